@@ -1,0 +1,39 @@
+"""Checks of users' arguments. Each returns the value in its plain form or raises a ValueError."""
+
+from __future__ import annotations
+
+import secrets
+from numbers import Integral, Real
+
+import numpy as np
+
+MAX_SEED = 2**63 - 1
+
+Randomness = np.random.Generator | int | None
+
+
+def whole_number(name: str, value: object, low: int, high: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
+        raise ValueError(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r}")
+    return int(value)
+
+
+def probability(name: str, value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= 1:
+        raise ValueError(f"{name} must be a number from 0 to 1, not {value!r}")
+    return abs(float(value))  # -0.0 would print, and be cached, apart from 0.0
+
+
+def true_or_false(name: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
+def seed_from(source: Randomness) -> int:
+    """A seed as given, or drawn from a generator, or, for None, from the operating system."""
+    if source is None:
+        return secrets.randbelow(MAX_SEED)
+    if isinstance(source, np.random.Generator):
+        return int(source.integers(MAX_SEED))
+    return whole_number("seed", source, 0, MAX_SEED)

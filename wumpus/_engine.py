@@ -1,0 +1,166 @@
+"""The game itself, as kernels. `Game` and `GameBatch` both play through these."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from wumpus._board import WALL, adjacency
+from wumpus._dice import draw, uniform
+from wumpus._jit import Array, Record, kernel
+from wumpus._rules import Rewards, Rules, board_of, rewards_of, slip_chances
+from wumpus._terms import (
+    BREEZE,
+    BUMP,
+    DEATH,
+    GLITTER,
+    GOLD,
+    LEFT_TURN,
+    RIGHT_TURN,
+    RUNNING,
+    SCREAM,
+    SLIP_TURNS,
+    STENCH,
+    TIMEOUT,
+    Action,
+    Heading,
+    Slip,
+)
+
+UNFORCED = -1
+
+# A game in progress. Its pits travel beside it, as one flag for each square.
+GAME = np.dtype(
+    [
+        ("square", np.int64),
+        ("heading", np.int64),
+        ("wumpus", np.int64),
+        ("gold", np.int64),
+        ("score", np.int64),
+        ("steps", np.int64),
+        ("slip_seed", np.int64),
+        ("moves", np.int64),  # slips are drawn by move, not by step, so two agents share their luck
+        ("wumpus_alive", np.bool_),
+        ("has_arrow", np.bool_),
+        ("percept", np.uint8),
+        ("outcome", np.uint8),
+    ],
+    align=True,
+)
+
+
+class Physics(NamedTuple):
+    """The rules in the form that kernels take."""
+
+    adjacent: Array  # [square, heading]
+    slip_chances: tuple[float, float, float]
+    max_steps: int
+    rewards: Rewards
+
+
+@lru_cache(maxsize=64)
+def physics_of(rules: Rules) -> Physics:
+    if rules.fp is None:
+        raise ValueError("a game needs a forward probability, but these rules have fp=None")
+    return Physics(adjacency(board_of(rules)), slip_chances(rules.fp), rules.max_steps, rewards_of(rules))
+
+
+@kernel
+def deal(games: Array, pits: Array, world_seeds: Array, n_pits: int, random_start: bool) -> None:
+    """Lay out one world for each seed, every world that the rules allow being equally likely."""
+    n_squares = pits.shape[1]
+    for i, seed in enumerate(world_seeds):
+        game = games[i]
+        game.square = draw(seed, 0) % n_squares if random_start else 0
+        game.heading = draw(seed, 1) % 4 if random_start else Heading.EAST.value
+        game.gold = draw(seed, 2) % n_squares
+        game.wumpus = (game.square + 1 + draw(seed, 3) % (n_squares - 1)) % n_squares
+        placed, counter = 0, 4
+        while placed < n_pits:
+            square = draw(seed, counter) % n_squares
+            counter += 1
+            if square != game.square and not pits[i, square]:
+                pits[i, square] = True
+                placed += 1
+
+
+@kernel
+def begin(games: Array, pits: Array, physics: Physics) -> None:
+    for i, game in enumerate(games):
+        game.wumpus_alive = game.has_arrow = True
+        game.percept = _sense(game, pits[i], physics)
+
+
+@kernel
+def step(games: Array, pits: Array, physics: Physics, i: int, action: int, slip: int) -> int:
+    """Play an action in game `i`. Returns the next percept."""
+    game, rewards = games[i], physics.rewards
+    reward, event = rewards.step, 0
+    if action == Action.GO_FORWARD:
+        event = _move(game, physics, slip)
+        if pits[i, game.square] or (game.wumpus_alive and game.square == game.wumpus):
+            reward, game.outcome = rewards.death, DEATH
+    elif action == Action.TURN_LEFT:
+        game.heading = (game.heading + LEFT_TURN) % 4
+    elif action == Action.TURN_RIGHT:
+        game.heading = (game.heading + RIGHT_TURN) % 4
+    elif action == Action.GRAB and game.square == game.gold:
+        reward, game.outcome = rewards.gold, GOLD
+    elif action == Action.SHOOT and game.has_arrow:
+        reward, event = rewards.arrow, _shoot(game, physics)
+    elif action == Action.NO_OP:
+        reward = rewards.no_op
+
+    game.score += reward
+    game.steps += 1
+    if game.outcome == RUNNING and game.steps == physics.max_steps:
+        game.outcome = TIMEOUT
+    game.percept = _sense(game, pits[i], physics) | event
+    return game.percept
+
+
+@kernel
+def step_each(games: Array, pits: Array, physics: Physics, which: Array, actions: Array) -> None:
+    for n, i in enumerate(which):
+        step(games, pits, physics, i, actions[n], np.int64(UNFORCED))  # type: ignore[arg-type]
+
+
+@kernel
+def _move(game: Record, physics: Physics, slip: int) -> int:
+    if slip == UNFORCED:
+        ahead, left, _ = physics.slip_chances
+        roll = uniform(game.slip_seed, game.moves)
+        slip = (
+            Slip.AHEAD.value if roll < ahead else Slip.LEFT.value if roll < ahead + left else Slip.RIGHT.value
+        )
+    game.moves += 1
+    target = physics.adjacent[game.square, (game.heading + SLIP_TURNS[slip]) % 4]
+    if target == WALL:
+        return BUMP
+    game.square = target
+    return 0
+
+
+@kernel
+def _shoot(game: Record, physics: Physics) -> int:
+    game.has_arrow = False
+    square = game.square
+    while square != WALL and square != game.wumpus:
+        square = physics.adjacent[square, game.heading]
+    if square == WALL:
+        return 0
+    game.wumpus_alive = False
+    return SCREAM
+
+
+@kernel
+def _sense(game: Record, pits: Array, physics: Physics) -> int:
+    percept = GLITTER if game.square == game.gold else 0
+    for neighbour in physics.adjacent[game.square]:
+        if neighbour != WALL and pits[neighbour]:
+            percept |= BREEZE
+        if neighbour == game.wumpus and game.wumpus_alive:
+            percept |= STENCH
+    return percept

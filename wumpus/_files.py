@@ -1,0 +1,39 @@
+"""Writing a file so that it is either whole or untouched."""
+
+from __future__ import annotations
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+DRAFT_SUFFIX = ".draft"
+
+_open_drafts: set[Path] = set()
+
+
+@contextmanager
+def atomic_write(path: Path) -> Iterator[BinaryIO]:
+    """Write to a draft beside `path`, which takes its place only if the block ends well."""
+    path = path.resolve()  # write through a link, not over it
+    draft = path.with_name(f".{path.name[:100]}.{secrets.token_hex(4)}{DRAFT_SUFFIX}")
+    _open_drafts.add(draft)
+    try:
+        with draft.open("xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+        _open_drafts.discard(draft)
+
+
+def discard_drafts() -> None:
+    """Remove every unfinished file, for a process that is about to exit without unwinding."""
+    for draft in list(_open_drafts):
+        with suppress(OSError):
+            draft.unlink()

@@ -1,0 +1,96 @@
+"""One game, played a step at a time."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from wumpus import _engine
+from wumpus._board import Board
+from wumpus._checks import Randomness, seed_from
+from wumpus._rules import Rules, board_of, checked_rules, legal_action
+from wumpus._terms import OUTCOMES, PERCEPTS, Action, Heading, Outcome, Percept, Slip, Square, parse_term
+from wumpus._world import World
+
+
+class Game:
+    """A world being played under some rules. `seed`, a number or a Generator, decides the slips.
+
+    Any world of the right size can be played, even one that the rules would never deal.
+    Without `rules`, they are the standard ones on the world's board.
+
+    >>> game = Game(World(pits=[(3, 1), (3, 3)], wumpus=(1, 3), gold=(2, 1)))
+    >>> game.step("go_forward")
+    Percept(stench=False, breeze=True, glitter=True, bump=False, scream=False)
+    >>> _ = game.step(Action.GRAB)
+    >>> game.outcome, game.score
+    ('gold', 999)
+    """
+
+    def __init__(self, world: World, rules: Rules | None = None, seed: Randomness = None) -> None:
+        if not isinstance(world, World):
+            raise TypeError(f"world must be a World, such as World.random(rules, 0), not {world!r}")
+        self.world = world
+        self.rules = Rules(size=world.size) if rules is None else checked_rules(rules)
+        self._board = board = board_of(self.rules)
+        if world.size != self.rules.size:
+            raise ValueError(
+                f"the world is {Board.of(world.size)} but the rules are for {board}; "
+                f"use Rules(size={world.size})"
+            )
+        self._physics = _engine.physics_of(self.rules)
+
+        # The engine plays batches; this is a batch of one.
+        self._games = np.zeros(1, _engine.GAME)
+        self._games["square"] = board.index_of(world.start)
+        self._games["heading"] = world.heading
+        self._games["wumpus"] = board.index_of(world.wumpus)
+        self._games["gold"] = board.index_of(world.gold)
+        self._games["slip_seed"] = seed_from(seed)
+        self._pits = np.zeros((1, board.n_squares), np.bool_)
+        self._pits[0, [board.index_of(pit) for pit in world.pits]] = True
+        _engine.begin(self._games, self._pits, self._physics)
+
+    def step(self, action: Action | str, slip: Slip | str | None = None) -> Percept:
+        """Play an action and return the next percept. `slip` forces where GO_FORWARD goes."""
+        chosen = int(legal_action(self.rules, action))
+        forced = _engine.UNFORCED if slip is None else int(parse_term(Slip, slip))
+        if self.outcome is not None:
+            raise ValueError(f"the game is over: it ended in {self.outcome} at step {self.steps}")
+        return PERCEPTS[_engine.step(self._games, self._pits, self._physics, 0, chosen, forced)]
+
+    def _read(self, field: str) -> int:
+        return self._games[field].item()
+
+    @property
+    def percept(self) -> Percept:
+        return PERCEPTS[self._read("percept")]
+
+    @property
+    def outcome(self) -> Outcome | None:
+        """None while the game runs, then "gold", "death" or "timeout"."""
+        return OUTCOMES[self._read("outcome")]
+
+    @property
+    def score(self) -> int:
+        return self._read("score")
+
+    @property
+    def steps(self) -> int:
+        """How many actions have been played."""
+        return self._read("steps")
+
+    @property
+    def square(self) -> Square:
+        return self._board.square_at(self._read("square"))
+
+    @property
+    def heading(self) -> Heading:
+        return Heading(self._read("heading"))
+
+    @property
+    def has_arrow(self) -> bool:
+        return bool(self._read("has_arrow"))
+
+    @property
+    def wumpus_alive(self) -> bool:
+        return bool(self._read("wumpus_alive"))
