@@ -1,0 +1,36 @@
+"""Random play for the tests."""
+
+import copy
+
+import numpy as np
+
+from wumpus import Action, Game, World
+
+_WANDERING = [Action.GO_FORWARD] * 9 + [Action.TURN_LEFT, Action.TURN_RIGHT] * 2 + list(Action)[3:6]
+
+
+def random_history(rules, seed, steps=None):
+    """The first percept and the (action, percept) pairs of a wanderer that never dies and never wins."""
+    rng = np.random.default_rng(seed)
+    game = Game(World.random(rules, rng), rules, rng)
+    first, history = game.percept, []
+    while len(history) < (rules.max_steps if steps is None else steps):
+        action = _WANDERING[rng.integers(len(_WANDERING))]
+        if seed % 2 and game.has_arrow:  # a shot at random seldom hits, so odd seeds wait for one that does
+            if copy.deepcopy(game).step(Action.SHOOT).scream:
+                action = Action.SHOOT
+            elif action == Action.SHOOT:
+                continue
+        attempt = copy.deepcopy(game)
+        percept = attempt.step(action)
+        if attempt.outcome in (None, "timeout"):
+            game = attempt
+            history.append((action, percept))
+    return first, history
+
+
+def follow(first, history, *filters):
+    for each in filters:
+        each.observe(first)
+        for action, percept in history:
+            each.update(action, percept)
