@@ -55,6 +55,7 @@ class WumpusBelief:
         self._model = model_of(self._board, self._rules.pits, self._candidates)
         self._parts = _filter.prior(self._model, self._rules.random_start)
         self._steps = 0
+        self._has_percept = False
         self._marginals: Array | None = None
 
     def observe(self, percept: Percept) -> None:
@@ -78,10 +79,10 @@ class WumpusBelief:
                 f"step {step}: {PERCEPTS[code]} cannot come {when} in any world that fits the rules "
                 "and the history, unless the game has ended"
             )
-        self._parts, self._steps, self._marginals = parts, step, None
+        self._parts, self._steps, self._has_percept, self._marginals = parts, step, True, None
 
     def copy(self) -> WumpusBelief:
-        """An independent belief. It costs next to nothing, because updates replace arrays, never edit them."""
+        """An independent belief. It is cheap, because updates replace arrays and never edit them."""
         twin = object.__new__(type(self))
         twin.__dict__.update(self.__dict__)
         return twin
@@ -132,7 +133,7 @@ class WumpusBelief:
         return self._marginal_at(_queries.SAFE, square)
 
     def grid(self, what: str) -> Array:
-        """The probability of "pit", "wumpus", "gold", "agent" or "safe" for every square, at [y - 1, x - 1]."""
+        """Each square's probability of "pit", "wumpus", "gold", "agent" or "safe", at [y - 1, x - 1]."""
         if what not in _queries.MARGINALS:
             raise ValueError(f"there is no grid of {what!r}; choose from {', '.join(_queries.MARGINALS)}")
         row = self._all_marginals()[_queries.MARGINALS.index(what)]

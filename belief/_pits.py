@@ -18,7 +18,7 @@ def count_layouts(model: Model, suspects: int, breezy: int) -> int:
 
 @kernel
 def _count(neighbours: Array, binomials: Array, suspects: int, unexplained: int, n_pits: int) -> int:
-    """Branch on which neighbour is the first to explain a breeze; once all are explained, pits fall freely."""
+    """Branch on which neighbour is the first to explain a breeze. With all explained, pits fall freely."""
     if unexplained == 0:
         return binomials[count(suspects), n_pits]
     total = 0

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from wumpus._jit import kernel
+from wumpus._jit import kernel, widen
 
 _GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)
 
@@ -24,7 +24,7 @@ def _scramble(bits: np.uint64) -> np.uint64:
 def draw(seed: int, counter: int) -> int:
     """63 random bits, which can seed a stream of their own."""
     bits = _scramble(_scramble(np.uint64(seed)) + np.uint64(counter + 1) * _GOLDEN_GAMMA)
-    return np.int64(bits >> np.uint64(1))  # type: ignore[return-value]
+    return widen(bits >> np.uint64(1))
 
 
 @kernel

@@ -9,7 +9,7 @@ import numpy as np
 
 from wumpus._board import WALL, adjacency
 from wumpus._dice import draw, uniform
-from wumpus._jit import Array, Record, kernel
+from wumpus._jit import Array, Record, kernel, widen
 from wumpus._rules import Rewards, Rules, board_of, rewards_of, slip_chances
 from wumpus._terms import (
     BREEZE,
@@ -124,7 +124,7 @@ def step(games: Array, pits: Array, physics: Physics, i: int, action: int, slip:
 @kernel
 def step_each(games: Array, pits: Array, physics: Physics, which: Array, actions: Array) -> None:
     for n, i in enumerate(which):
-        step(games, pits, physics, i, actions[n], np.int64(UNFORCED))  # type: ignore[arg-type]
+        step(games, pits, physics, i, actions[n], widen(UNFORCED))
 
 
 @kernel

@@ -15,16 +15,20 @@ _open_drafts: set[Path] = set()
 
 
 @contextmanager
-def atomic_write(path: Path) -> Iterator[BinaryIO]:
-    """Write to a draft beside `path`, which takes its place only if the block ends well."""
+def atomic_write(path: Path, durable: bool = True) -> Iterator[BinaryIO]:
+    """Write to a draft beside `path`, which takes its place only if the block ends well.
+
+    A `durable` file is on the disk before it replaces the old one, so a power cut cannot lose both.
+    """
     path = path.resolve()  # write through a link, not over it
     draft = path.with_name(f".{path.name[:100]}.{secrets.token_hex(4)}{DRAFT_SUFFIX}")
     _open_drafts.add(draft)
     try:
         with draft.open("xb") as file:
             yield file
-            file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         draft.replace(path)
     finally:
         with suppress(OSError):

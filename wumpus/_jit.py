@@ -10,11 +10,15 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 from numba.core.caching import FunctionCache
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Record = Any  # one element of a structured array; kernels read its fields as attributes
+
+# numba compiles a kernel afresh for each literal or narrow integer that it is called with. This stops that.
+widen: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -62,7 +62,7 @@ class World:
         games, pits = np.zeros(1, GAME), np.zeros((1, board.n_squares), np.bool_)
         deal(games, pits, np.array([seed_from(rng)], np.int64), rules.pits, rules.random_start)
         return cls(
-            pits=map(board.square_at, np.flatnonzero(pits)),
+            pits=map(board.square_at, np.flatnonzero(pits).tolist()),
             wumpus=board.square_at(games[0]["wumpus"]),
             gold=board.square_at(games[0]["gold"]),
             size=rules.size,

@@ -1,0 +1,1 @@
+"""The utility-based agent. docs/uba.md explains the design."""

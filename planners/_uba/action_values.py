@@ -1,0 +1,40 @@
+"""The worth of every action on any belief, even one that the agent's own play would never reach."""
+
+from __future__ import annotations
+
+from belief import WumpusBelief
+from planners._uba.decide import ANY, evaluate
+from planners._uba.fetch import fetch_value
+from planners._uba.lookahead import look_ahead
+from planners._uba.planner import Planner
+from wumpus import Action
+
+
+def action_values(planner: Planner, belief: WumpusBelief) -> dict[Action, float]:
+    if belief.steps_left == 0:
+        return dict.fromkeys(belief.rules.actions, 0.0)
+    values = {action: _action_value(planner, belief, action) for action in belief.rules.actions}
+    if belief._has_percept:
+        # Waiting then reveals nothing, but the table's rounding could put it a hair ahead.
+        best_deed = max(value for action, value in values.items() if action != Action.NO_OP)
+        values[Action.NO_OP] = min(values[Action.NO_OP], max(best_deed, 0.0))
+    return values
+
+
+def _action_value(planner: Planner, belief: WumpusBelief, action: Action) -> float:
+    is_move = action == Action.GO_FORWARD or (action == Action.SHOOT and belief.has_arrow)
+    if is_move and belief._has_percept and not _gold_seen(belief):
+        # Searched from the root as when deciding, so that the action chosen has the highest value.
+        return evaluate(*planner, belief._parts, belief.steps_left, int(action))[0]
+    reward, branches = look_ahead(belief, action)
+    return reward + sum(chance * _value(planner, after) for chance, after in branches)
+
+
+def _value(planner: Planner, belief: WumpusBelief) -> float:
+    if _gold_seen(belief):
+        return fetch_value(belief)
+    return evaluate(*planner, belief._parts, belief.steps_left, ANY)[0]
+
+
+def _gold_seen(belief: WumpusBelief) -> bool:
+    return bool((belief._parts["gold"] & belief._parts["visited"]).any())

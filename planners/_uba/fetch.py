@@ -1,0 +1,100 @@
+"""The value of a belief in which the gold was seen and left lying.
+
+The agent itself always grabs, so the table has no such states; other agents' games do.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from belief import WumpusBelief
+from belief._masks import first
+from belief._model import Model
+from belief._queries import hazards
+from planners._uba.lookahead import look_ahead
+from wumpus import Action
+from wumpus._board import WALL
+from wumpus._jit import Array, Record, allocating_kernel, kernel
+from wumpus._rules import Rewards, rewards_of
+from wumpus._terms import LEFT_TURN, RIGHT_TURN, SLIP_TURNS
+
+_USEFUL = (Action.GO_FORWARD, Action.TURN_LEFT, Action.TURN_RIGHT, Action.SHOOT)
+_TOLERANCE = 1e-6
+
+
+def fetch_value(belief: WumpusBelief) -> float:
+    """Under slip, the value of walking back told the way. Without, the optimum, shortcuts and all."""
+    if len(belief._parts) > 1 or belief._candidates[belief._parts[0]["candidate"]] < 1:
+        return _walk(belief, hopeful=False)
+    return _best_fetch(belief, floor=0.0)
+
+
+def _best_fetch(belief: WumpusBelief, floor: float) -> float:
+    """The optimum, or `floor` if that is higher, by branch and bound. The walk seldom leaves a gap."""
+    best = max(floor, _walk(belief, hopeful=False))
+    for action in _USEFUL:
+        value, branches = look_ahead(belief, action)
+        hopes = [_walk(after, hopeful=True) for _, after in branches]
+        value += sum(chance * hope for (chance, _), hope in zip(branches, hopes, strict=True))
+        for (chance, after), hope in zip(branches, hopes, strict=True):
+            if value > best + _TOLERANCE:
+                value -= chance * (hope - _best_fetch(after, floor=hope - (value - best) / chance))
+        best = max(best, value)
+    return best
+
+
+def _walk(belief: WumpusBelief, hopeful: bool) -> float:
+    return _walk_back(belief._parts, belief._model, rewards_of(belief.rules), belief.steps_left, hopeful)
+
+
+@allocating_kernel
+def _walk_back(parts: Array, model: Model, rewards: Rewards, steps: int, hopeful: bool) -> float:
+    """The value of heading for the gold, told one's square but learning nothing else and never shooting.
+
+    If `hopeful`, every square is safe unless it surely holds a pit, which gives an upper bound.
+    """
+    n_squares = len(model.adjacent)
+    survival = np.empty(n_squares)
+    total = 0.0
+    for part in parts:
+        for square in range(n_squares):
+            survival[square] = _survival(part, model, square, hopeful)
+        old, new = np.zeros((n_squares, 4)), np.zeros((n_squares, 4))
+        for _ in range(steps):
+            change = _sweep(
+                model, model.slip_chances[part.candidate], rewards, survival, first(part.gold), old, new
+            )
+            old, new = new, old
+            if change < _TOLERANCE:
+                break
+        total += part.mass * old[part.square, part.heading]
+    return total
+
+
+@kernel
+def _survival(part: Record, model: Model, square: int, hopeful: bool) -> float:
+    pit, wumpus = hazards(part, model, square)
+    if hopeful:
+        return 1.0 if pit < 1 else 0.0
+    return (1 - pit) * (1 - wumpus)
+
+
+@kernel
+def _sweep(
+    model: Model, slip_chances: Array, rewards: Rewards, survival: Array, gold: int, old: Array, new: Array
+) -> float:
+    change = 0.0
+    for square in range(len(survival)):
+        for heading in range(4):
+            forward = 0.0
+            for slip, turn in enumerate(SLIP_TURNS):
+                target = model.adjacent[square, (heading + turn) % 4]
+                safe, target = (1.0, square) if target == WALL else (survival[target], target)
+                arrival = safe * (rewards.step + old[target, heading]) + (1 - safe) * rewards.death
+                forward += slip_chances[slip] * arrival
+            turned = max(old[square, (heading + LEFT_TURN) % 4], old[square, (heading + RIGHT_TURN) % 4])
+            new[square, heading] = (
+                rewards.gold if square == gold else max(forward, rewards.step + turned, 0.0)
+            )
+            change = max(change, new[square, heading] - old[square, heading])
+    return change

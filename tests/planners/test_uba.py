@@ -1,0 +1,167 @@
+from dataclasses import replace
+from itertools import combinations, product
+
+import numpy as np
+import pytest
+
+from belief import WumpusBelief
+from experiments import run_trials, trial_game
+from planners import make_agent
+from planners._uba.planner import Planner
+from planners._uba.search import new_stack
+from tests.histories import follow, random_history
+from tests.oracle import BruteForce, NaiveFilter
+from wumpus import Action, Game, Percept, Rules, World
+
+ROUNDING = 0.02  # the table holds 64ths of a point
+
+
+def finish(agent, game):
+    agent.reset()
+    while game.outcome is None:
+        action = agent.process(game.percept)
+        if action == Action.NO_OP:
+            break
+        game.step(action)
+    return game.score
+
+
+def mean_over_all_worlds(rules):
+    agent, squares = (
+        make_agent("uba", rules),
+        list(product(range(1, rules.width + 1), range(1, rules.height + 1))),
+    )
+    worlds = product(combinations(squares[1:], rules.pits), squares[1:], squares)
+    return np.mean([finish(agent, Game(World(*world, size=rules.size), rules)) for world in worlds])
+
+
+def test_it_plays_the_known_optimum_over_all_25200_worlds():
+    assert mean_over_all_worlds(Rules()) == pytest.approx(595.093, abs=0.001)
+
+
+@pytest.mark.parametrize(
+    ("percept", "value"),
+    [
+        (Percept(), 784.67),
+        (Percept(stench=True), 635.25),
+        (Percept(breeze=True), 0),
+        (Percept(glitter=True), 1000),
+    ],
+)
+def test_known_values_after_the_first_percept(percept, value):
+    agent = make_agent("uba", Rules())
+    agent.process(percept)
+    assert max(agent.action_values().values()) == pytest.approx(value, abs=ROUNDING)
+
+
+def test_the_prior_is_worth_the_optimum():
+    assert make_agent("uba").action_values(WumpusBelief())[Action.NO_OP] == pytest.approx(595.09, abs=0.1)
+
+
+@pytest.mark.parametrize("max_steps", [1, 2, 3, 6, 7, 9])
+def test_it_is_optimal_at_any_step_limit(max_steps):
+    rules = Rules(size=(3, 2), pits=1, max_steps=max_steps)
+    optimum = BruteForce(rules).action_values(NaiveFilter(rules), max_steps + 1)[Action.NO_OP]
+    assert mean_over_all_worlds(rules) == pytest.approx(optimum, abs=ROUNDING)
+
+
+@pytest.mark.parametrize(("size", "pits"), [(3, 1), (3, 2), ((4, 2), 0)])
+def test_action_values_are_exact_without_slip_on_a_wanderers_beliefs(size, pits):
+    rules = Rules(size=size, pits=pits, max_steps=24)
+    agent, oracle = make_agent("uba", rules), BruteForce(rules)
+    gold_left_behind = 0
+    for seed in range(40):
+        belief, naive = WumpusBelief(rules), NaiveFilter(rules)
+        follow(*random_history(rules, seed, steps=23 - seed % 8), belief, naive)
+        gold_left_behind += ((belief.grid("gold") == 1) & (belief.grid("agent") == 0)).any()
+        expected = oracle.action_values(naive, belief.steps_left)
+        assert agent.action_values(belief) == pytest.approx(expected, abs=ROUNDING)
+    assert gold_left_behind
+
+
+@pytest.mark.parametrize(("fp", "size"), [(0.8, (3, 2)), (0.0, 3), (1 / 3, 2)])
+def test_the_table_holds_the_told_position_value(fp, size):
+    """One move of search with nothing marked down, and five steps behind it, reads a rung as it is."""
+    rules = Rules(fp=fp, size=size, pits=1, max_steps=6)
+    agent, naive = make_agent("uba", rules, depth=1), NaiveFilter(rules)
+    without_shortcuts(agent)
+    agent.process(Percept())
+    naive.observe(Percept())
+    expected = BruteForce(rules, told=True).action_values(naive, 6)
+    for action in Action.GO_FORWARD, Action.SHOOT:
+        assert agent.action_values()[action] == pytest.approx(expected[action], abs=ROUNDING)
+
+
+def without_shortcuts(agent):
+    table, settings, _ = agent._own_planner()
+    settings = settings._replace(markdown=0.0, doubt_markdown=0.0, cut=0.0, grain=1e-5)
+    agent._planner = Planner(table, settings, new_stack(settings.depth, settings.grain))
+
+
+@pytest.mark.parametrize("fp", [0.8, 1 / 3])
+def test_a_search_to_the_end_of_the_game_finds_the_optimum_under_slip(fp, monkeypatch):
+    # A table that keeps every step, so that no interpolation caps the search.
+    for module in "solve", "load":
+        monkeypatch.setattr(f"planners._table.{module}.LADDER", tuple(range(2, 9)))
+    rules = Rules(fp=fp, size=3, pits=1, max_steps=8)
+    oracle, compared = BruteForce(rules), 0
+    for seed in range(12):
+        agent, naive = make_agent("uba", rules, depth=4), NaiveFilter(rules)
+        without_shortcuts(agent)
+        first, history = random_history(rules, seed, steps=4)
+        follow(first, history, agent._belief, naive)
+        if not first.glitter and not any(percept.glitter for _, percept in history):
+            assert agent.action_values() == pytest.approx(oracle.action_values(naive, 4), abs=0.05)
+            compared += 1
+    assert compared >= 5
+
+
+@pytest.mark.parametrize(("fp", "hide_fp"), [(1, False), (0.8, False), (1 / 3, False), (0.8, True)])
+def test_each_choice_is_the_best_by_its_own_action_values(fp, hide_fp):
+    rules = Rules(fp=fp, size=3 if hide_fp else 4)
+    agent = make_agent("uba", replace(rules, fp=None) if hide_fp else rules)
+    for trial in range(15):
+        game = trial_game(rules, 3, trial)
+        agent.reset()
+        while game.outcome is None:
+            action = agent.process(game.percept)
+            values = agent.action_values()
+            assert list(values) == list(rules.actions)
+            assert values[action] == pytest.approx(max(values.values()), abs=ROUNDING)
+            game.step(action)
+
+
+def test_action_values_follow_the_rules_of_the_belief():
+    rules = Rules(fp=0.5, size=3, max_steps=20)
+    belief = WumpusBelief(rules)
+    follow(*random_history(rules, 0, steps=10), belief)
+    assert make_agent("uba", Rules()).action_values(belief) == make_agent("uba", rules).action_values(belief)
+
+
+@pytest.mark.parametrize(("fp", "target"), [(0.8, 372), (1 / 3, 200)])
+def test_scores_under_slip_are_not_below_their_targets(fp, target):
+    scores = run_trials("uba", Rules(fp=fp), trials=40_000, seed=11)["score"]
+    assert scores.mean() > target - 2 * scores.sem()
+
+
+@pytest.mark.parametrize("fp", [0, 0.5, 1])
+def test_a_step_limit_beyond_the_last_rung_does_no_harm(fp):
+    short, long = (
+        run_trials("uba", Rules(fp, size=3, max_steps=n), 2000, seed=1)["score"] for n in (20, 1000)
+    )
+    assert long.mean() >= short.mean() - 2 * (long - short).sem()
+
+
+@pytest.mark.parametrize(
+    ("attempt", "cause"),
+    [
+        (lambda: make_agent("oracle"), "unknown agent 'oracle'; choose from .*uba"),
+        (lambda: make_agent("uba", dept=2), "no option 'dept'.*depth"),
+        (lambda: make_agent("uba", depth=0), "depth must be"),
+        (lambda: make_agent("uba", Rules(size=5)), "at most 16 squares"),
+        (lambda: make_agent("uba", Rules(random_start=True)), "random_start"),
+    ],
+)
+def test_bad_input_names_its_cause(attempt, cause):
+    with pytest.raises(ValueError, match=cause):
+        attempt()

@@ -1,0 +1,114 @@
+from collections import Counter
+from dataclasses import FrozenInstanceError
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from wumpus import Action, Game, Heading, Percept, Rules, Slip, World
+
+CAVE = World(pits=[(3, 1), (3, 3)], wumpus=(1, 3), gold=(2, 3))
+
+
+def play(game, actions):
+    names = {"F": "go_forward", "L": "turn_left", "R": "turn_right", "G": "grab", "S": "shoot", "N": "no_op"}
+    return [game.step(names[letter]) for letter in actions]
+
+
+@pytest.mark.parametrize(
+    ("actions", "score", "outcome"),
+    [
+        ("FF", -1001, "death"),
+        ("LFF", -1002, "death"),
+        ("FLFFG", 996, "gold"),
+        ("LSFFRFG", 985, "gold"),
+        ("SS", -11, None),
+        ("GN", -1, None),
+        ("N" * 50, 0, "timeout"),
+        ("N" * 45 + "FLFFG", 996, "gold"),
+    ],
+)
+def test_scores_and_endings(actions, score, outcome):
+    game = Game(CAVE)
+    play(game, actions)
+    assert (game.score, game.outcome, game.steps) == (score, outcome, len(actions))
+
+
+def test_bump_and_scream_last_one_percept_and_the_stench_dies_with_the_wumpus():
+    assert play(Game(CAVE), "LFSNLFN")[1:] == [
+        Percept(stench=True),
+        Percept(scream=True),
+        Percept(),
+        Percept(),
+        Percept(bump=True),
+        Percept(),
+    ]
+
+
+def test_a_slip_keeps_the_heading_and_can_bump():
+    game = Game(CAVE, Rules(fp=0.8))
+    assert game.step(Action.GO_FORWARD, slip=Slip.RIGHT).bump
+    game.step(Action.GO_FORWARD, slip="left")
+    assert (game.square, game.heading) == ((1, 2), Heading.EAST)
+
+
+def test_slips_come_as_often_as_fp_says():
+    world, rules = World([], (3, 3), (3, 3), start=(2, 2)), Rules(fp=0.6)
+    squares = Counter()
+    for seed in range(3000):
+        game = Game(world, rules, seed)
+        game.step(Action.GO_FORWARD)
+        squares[game.square] += 1
+    assert stats.chisquare([squares[3, 2], squares[2, 3], squares[2, 1]], [1800, 600, 600]).pvalue > 0.001
+
+
+def test_random_worlds_are_uniform():
+    rules = Rules(size=2, pits=2, random_start=True)
+    counts = Counter(World.random(rules, seed) for seed in range(12_000))
+    assert len(counts) == 4 * 4 * 3 * 3 * 4
+    assert stats.chisquare(list(counts.values())).pvalue > 0.001
+
+
+def test_a_seed_or_a_generator_fixes_the_world():
+    assert World.random(Rules(), 5) == World.random(Rules(), np.int64(5)) != World.random(Rules(), 6)
+    first, second = np.random.default_rng(1), np.random.default_rng(1)
+    assert World.random(Rules(), first) == World.random(Rules(), second) != World.random(Rules(), first)
+
+
+def test_reference_seeds_wrap_as_java_integers_do():
+    assert World.from_reference_seed(2**31 + 3) == World.from_reference_seed(-(2**31) + 3)
+
+
+def test_spellings_of_the_same_thing_are_equal():
+    assert Rules(fp=1, size=(4, 4)) == Rules()
+    assert World([[3, 3], [3, 1]], [1, 3], np.array([2, 3]), size=(4, 4), heading="east") == CAVE
+    with pytest.raises(FrozenInstanceError):
+        Rules().fp = 0.5
+
+
+@pytest.mark.parametrize(
+    ("attempt", "cause"),
+    [
+        (lambda: Rules(fp=1.2), "fp must be"),
+        (lambda: Rules(fp=float("nan")), "fp must be"),
+        (lambda: Rules(fp="0.8"), "fp must be"),
+        (lambda: Rules(size=1), "size"),
+        (lambda: Rules(size=100_000), "size"),
+        (lambda: Rules(pits=16), "pits"),
+        (lambda: Rules(max_steps=0), "max_steps"),
+        (lambda: Rules(random_start="false"), "random_start"),
+        (lambda: World([(5, 1)], (2, 2), (2, 2)), "a pit must be"),
+        (lambda: World([(2, 1), (2, 1)], (2, 2), (2, 2)), "share a square"),
+        (lambda: World([], (1, 1), (2, 2)), "start square"),
+        (lambda: Game(CAVE, Rules(fp=None)), "fp=None"),
+        (lambda: Game(CAVE, Rules(size=5)), "4x4 but the rules are for 5x5"),
+        (lambda: Game(CAVE, seed=-1), "seed"),
+        (lambda: Game(CAVE).step("jump"), "'jump' is no action"),
+        (lambda: Game(CAVE).step(True), "is no action"),
+        (lambda: Game(CAVE).step(Action.CLIMB), "not part of the standard game"),
+        (lambda: play(Game(CAVE), "FFF"), "the game is over"),
+    ],
+)
+def test_bad_input_names_its_cause(attempt, cause):
+    with pytest.raises(ValueError, match=cause):
+        attempt()

@@ -1,0 +1,45 @@
+"""The cache of compiled kernels, tried on a copy of the package."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import wumpus
+
+DEAL = "import wumpus; print(wumpus.World.random(wumpus.Rules(), 1))"
+EXPECTED = str(wumpus.World.random(wumpus.Rules(), 1))
+
+
+@pytest.fixture
+def package(tmp_path):
+    source = Path(wumpus.__file__).parent
+    return shutil.copytree(source, tmp_path / "wumpus", ignore=shutil.ignore_patterns("__pycache__"))
+
+
+def deal(package, **changes):
+    environment = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"} | changes
+    command = [sys.executable, "-c", DEAL]
+    return subprocess.check_output(command, cwd=package.parent, env=environment, text=True).strip()
+
+
+def test_damaged_machine_code_is_compiled_again_and_an_edit_elsewhere_is_noticed(package):
+    assert deal(package) == EXPECTED
+    stored = list(package.glob("__pycache__/*.nb?"))
+    assert stored
+    for file in stored:
+        file.write_bytes(file.read_bytes()[:40])
+    assert deal(package) == EXPECTED
+
+    dice = package / "_dice.py"
+    dice.write_text(dice.read_text().replace("counter + 1", "counter + 2"))
+    assert deal(package) != EXPECTED
+
+
+def test_kernels_run_with_nowhere_to_keep_them(package):
+    blocked = package / "__pycache__"
+    blocked.touch()  # a file in a folder's place stops even root
+    assert deal(package, HOME=str(blocked), XDG_CACHE_HOME=str(blocked)) == EXPECTED
