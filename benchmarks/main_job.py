@@ -1,0 +1,53 @@
+"""Time and peak memory of the command line, as whole processes. Needs Linux or macOS.
+
+Tables and compiled kernels go to a temporary folder, so the first run is a true first run.
+"""
+
+from __future__ import annotations
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+BYTES_PER_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
+
+
+def run_once(flags: str, folder: str) -> tuple[float, float]:
+    """Seconds and peak megabytes. No seed is given, so every run plays trials that no run has played."""
+    caches = {"WUMPUS_CACHE_DIR": f"{folder}/tables", "NUMBA_CACHE_DIR": f"{folder}/kernels"}
+    command = [sys.executable, "-m", "experiments.run", *flags.split()]
+    log = Path(folder, "log")
+    began = time.perf_counter()
+    with log.open("w") as output:
+        process = subprocess.Popen(command, cwd=folder, env=os.environ | caches, stdout=output, stderr=output)
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(log.read_text())
+    return time.perf_counter() - began, usage.ru_maxrss * BYTES_PER_RSS_UNIT / 1e6
+
+
+def main() -> None:
+    job = "--agent uba --out results.csv --fp {} --trials {}".format
+    cases = {
+        "first run": [job(0.8, 10_000)],
+        "warm": [job(0.8, 10_000)] * 5,
+        "warm, one worker": [job(0.8, 10_000) + " --workers 1"] * 3,
+        "100,000 trials": [job(0.8, 100_000)] * 3,
+        "1,000,000 trials": [job(0.8, 1_000_000)],
+        "a new fp": [job(fp, 10_000) for fp in ("0.9", "0.6", "1/3")],
+        "--help": ["--help"] * 5,
+    }
+    print(f"{'':18}{'runs':>5}{'median s':>10}{'slowest s':>11}{'peak MB':>9}")
+    with tempfile.TemporaryDirectory() as folder:
+        for name, runs in cases.items():
+            seconds, peaks = zip(*(run_once(flags, folder) for flags in runs), strict=True)
+            median = statistics.median(seconds)
+            print(f"{name:18}{len(runs):5}{median:10.2f}{max(seconds):11.2f}{max(peaks):9.0f}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

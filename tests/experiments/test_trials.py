@@ -1,0 +1,113 @@
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+from experiments import run_trials, trial_game
+from planners import make_agent
+from planners._uba.team import UtilityTeam
+from wumpus import Action, Rules, World
+
+PLAY = ["trial", "score", "steps", "outcome"]
+
+
+class Drunkard:
+    def reset(self, rng):
+        self.rng = rng
+
+    def process(self, percept):
+        return "grab" if percept.glitter else Action(self.rng.integers(3))
+
+
+@pytest.mark.parametrize(("fp", "hide_fp"), [(1, False), (0.8, False), (1 / 3, False), (0.8, True)])
+def test_the_batch_runner_makes_the_same_choices_as_process(fp, hide_fp, monkeypatch):
+    rules = Rules(fp=fp, size=3 if hide_fp else 4)  # three 4x4 tables at once would take a gigabyte
+    choices, process = [[] for _ in range(300)], UtilityTeam.process
+
+    def recording(team, games, percepts):
+        actions = process(team, games, percepts)
+        for game, action in zip(games, actions, strict=True):
+            choices[game].append(action)
+        return actions
+
+    monkeypatch.setattr(UtilityTeam, "process", recording)
+    table = run_trials("uba", rules, trials=300, seed=5, workers=1, hide_fp=hide_fp)
+    agent = make_agent("uba", replace(rules, fp=None) if hide_fp else rules)
+    for row in table.itertuples():
+        game = trial_game(rules, row.seed, row.trial)
+        agent.reset()
+        for action in choices[row.trial]:
+            assert agent.process(game.percept) == action
+            game.step(action)
+        assert (game.score, game.steps, game.outcome) == (row.score, row.steps, row.outcome)
+
+
+def test_results_depend_on_neither_workers_nor_batches_nor_the_number_of_trials(monkeypatch):
+    rules = Rules(fp=0.8)
+    table = run_trials("uba", rules, trials=501, seed=2, workers=1)
+    pd.testing.assert_frame_equal(table, run_trials("uba", rules, trials=501, seed=2, workers=3))
+    pd.testing.assert_frame_equal(table[:2], run_trials("uba", rules, trials=2, seed=2, workers=8))
+    monkeypatch.setattr("experiments._play._MAX_BATCH", 7)
+    pd.testing.assert_frame_equal(table, run_trials("uba", rules, trials=501, seed=2, workers=2))
+    through_process = run_trials(lambda rules: make_agent("uba", rules), rules, trials=501, seed=2)
+    pd.testing.assert_frame_equal(table[PLAY], through_process[PLAY])
+
+
+def test_neighbouring_seeds_share_no_trials():
+    worlds = [{trial_game(Rules(size=9), seed, trial).world for trial in range(50)} for seed in (1, 2)]
+    assert not worlds[0] & worlds[1]
+
+
+def test_the_dice_never_change():
+    """Stored results are replayed from their seed, so these figures are part of the result format."""
+    game = trial_game(Rules(fp=0.5), seed=1, trial=7)
+    assert game.world == World(pits=[(1, 4), (3, 1)], wumpus=(2, 2), gold=(3, 3))
+    assert [(game.step(Action.GO_FORWARD), game.square)[1] for _ in range(2)] == [(2, 1), (2, 2)]
+
+
+def test_an_agent_with_dice_is_reproducible_and_a_fresh_seed_is_recorded():
+    table = run_trials(Drunkard, Rules(fp=0.8), trials=50)
+    pd.testing.assert_frame_equal(
+        table, run_trials(Drunkard, Rules(fp=0.8), trials=50, seed=table["seed"][0])
+    )
+    assert table["score"].nunique() > 10
+    assert set(table["agent"]) == {"Drunkard"}
+
+
+def test_an_agent_gets_its_rules_options_and_endings():
+    seen = []
+
+    class Diarist(Drunkard):
+        def __init__(self, rules, mood):
+            seen.append((rules, mood))
+
+        def finish(self, outcome, score):
+            seen.append((outcome, score))
+
+    table = run_trials(Diarist, Rules(fp=0.8), trials=5, seed=0, hide_fp=True, mood="calm")
+    assert seen == [(Rules(fp=None), "calm"), *zip(table["outcome"], table["score"], strict=True)]
+    assert (table["fp"][0], table["options"][0]) == (0.8, '{"mood": "calm"}')
+
+
+def test_progress_runs_to_the_end():
+    reports = []
+    run_trials("uba", Rules(fp=0.61, size=3), trials=20, progress=lambda *report: reports.append(report))
+    assert ("Solving the table for fp 0.61", 50, 50) in reports
+    assert reports[-1] == ("Playing uba at fp 0.61", 20, 20)
+
+
+@pytest.mark.parametrize(
+    ("attempt", "cause"),
+    [
+        (lambda: run_trials("uba", trials=0), "trials must be"),
+        (lambda: run_trials("uba", trials=10**12), "trials must be"),
+        (lambda: run_trials("uba", workers=0), "workers must be"),
+        (lambda: run_trials("uba", Rules(fp=None)), "hide_fp"),
+        (lambda: run_trials("uba", 0.8), "must be a Rules"),
+        (lambda: run_trials(Drunkard()), "a name, a class"),
+        (lambda: run_trials(lambda rules: None), "reset"),
+    ],
+)
+def test_bad_input_names_its_cause(attempt, cause):
+    with pytest.raises((ValueError, TypeError), match=cause):
+        attempt()
