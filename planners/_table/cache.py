@@ -1,4 +1,7 @@
-"""A folder of arrays that took time to build. Nothing depends on it: any fault only means building again."""
+"""A folder of arrays that took time to build. Nothing depends on it: any fault only means building again.
+
+An entry is its arrays in .npy format, one after another, and then a CRC-32 of them and of its key.
+"""
 
 from __future__ import annotations
 
@@ -7,8 +10,8 @@ import logging
 import os
 import re
 import time
-import zipfile
-from collections.abc import Callable, Iterable
+import zlib
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -22,7 +25,7 @@ DEFAULT_CAP_MB = 2000
 
 _ABANDONED_AFTER_SECONDS = 600
 # The folder may be one that the user keeps other things in, so only names like these are ever deleted.
-_OUR_NAMES = re.compile(rf"\.?wumpus-[0-9a-f]{{24}}\.npz(\.\w+\{DRAFT_SUFFIX})?")
+_OUR_NAMES = re.compile(rf"\.?wumpus-[0-9a-f]{{24}}\.table(\.\w+\{DRAFT_SUFFIX})?")
 
 _log = logging.getLogger("planners")
 
@@ -43,10 +46,10 @@ def cap_in_bytes() -> int:
     return int(text) * 1_000_000
 
 
-def cached(key: str, names: Iterable[str], build: Callable[[], Arrays]) -> Arrays:
+def cached(key: str, names: Sequence[str], build: Callable[[], Arrays]) -> Arrays:
     """The arrays stored under `key`, or else those that `build` gives, which are stored for next time."""
     cap = cap_in_bytes()
-    path = cache_folder() / f"wumpus-{hashlib.sha256(key.encode()).hexdigest()[:24]}.npz"
+    path = cache_folder() / f"wumpus-{hashlib.sha256(key.encode()).hexdigest()[:24]}.table"
     arrays = _read(path, key, names)
     if arrays is None:
         arrays = build()
@@ -62,28 +65,28 @@ def cached(key: str, names: Iterable[str], build: Callable[[], Arrays]) -> Array
     return arrays
 
 
-def _read(path: Path, key: str, names: Iterable[str]) -> Arrays | None:
+def _read(path: Path, key: str, names: Sequence[str]) -> Arrays | None:
     try:
-        with zipfile.ZipFile(path) as archive:
-            if _read_array(archive, "key") != key:
-                raise ValueError("it holds another table")
-            arrays = {name: _read_array(archive, name) for name in names}
+        with path.open("rb") as file:
+            arrays = {name: np.lib.format.read_array(file, allow_pickle=False) for name in names}
+            if file.read(5) != _checksum(key, arrays):
+                raise ValueError("its checksum is wrong")
     except (FileNotFoundError, NotADirectoryError, PermissionError):
         return None
-    except Exception as error:  # damage can surface as almost any error from zipfile or numpy
-        _log.warning("The cached table %s is damaged (%s), so it is built anew.", path, error)
+    except Exception:  # a damaged header can surface as almost any error from numpy's parser
+        _log.warning("The cached table %s is damaged, so it is built anew.", path)
         return None
     with suppress(OSError):
         os.utime(path)  # eviction goes by last use
     return arrays
 
 
-def _read_array(archive: zipfile.ZipFile, name: str) -> Array:
-    with archive.open(f"{name}.npy") as member:
-        array = np.lib.format.read_array(member, allow_pickle=False)
-        if member.read(1):  # zipfile tests its checksum only on reaching the end
-            raise ValueError("an array is longer than its header says")
-    return array
+def _checksum(key: str, arrays: Arrays) -> bytes:
+    checksum = zlib.crc32(key.encode())
+    for name, array in arrays.items():
+        checksum = zlib.crc32(f"{name} {array.dtype.descr} {array.shape}".encode(), checksum)
+        checksum = zlib.crc32(np.ascontiguousarray(array).data, checksum)
+    return checksum.to_bytes(4, "little")
 
 
 def _write(path: Path, key: str, arrays: Arrays, cap: int) -> None:
@@ -93,7 +96,9 @@ def _write(path: Path, key: str, arrays: Arrays, cap: int) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     _evict(path.parent, cap - size)
     with atomic_write(path, durable=False) as file:
-        np.savez(file, key=key, **arrays)  # type: ignore[arg-type]
+        for array in arrays.values():
+            np.lib.format.write_array(file, array, allow_pickle=False)
+        file.write(_checksum(key, arrays))
     _evict(path.parent, cap)  # another run may have written meanwhile
 
 

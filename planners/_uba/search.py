@@ -23,11 +23,13 @@ from planners._uba.spots import (
     is_armed,
     told_value,
 )
-from wumpus._jit import Array, Record, kernel, widen
+from wumpus._jit import Array, Record, kernel
+from wumpus._terms import STENCH
 
 # Move m makes m % 4 clockwise quarter turns, and then steps or, from SHOT on, shoots.
 N_MOVES, SHOT, STOP = 8, 4, -1
 ALL_MOVES = (1 << N_MOVES) - 1
+_STEPS_ONLY = (1 << SHOT) - 1  # a shot can nearly always wait until there is a stench
 TURNS_NEEDED = (0, 1, 2, 1)
 
 
@@ -104,7 +106,8 @@ def search(
             for branch in range(N_BRANCHES):
                 if value > best and _deserves_search(settings, notes, level, branch):
                     kept = gather(children, branch, settings.grain * notes.mass[branch], stack.spots[below])
-                    found, _ = search(table, settings, stack, below, kept, faced, left, widen(ALL_MOVES), 0.0)
+                    sensible = ALL_MOVES if branch & STENCH else _STEPS_ONLY
+                    found, _ = search(table, settings, stack, below, kept, faced, left, sensible, 0.0)
                     value -= max(notes.leaf[branch] - found, 0.0)
         if value > best:
             best, best_move = value, move

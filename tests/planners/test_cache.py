@@ -61,7 +61,7 @@ def test_an_entry_under_the_wrong_name_is_not_believed(folder):
 def test_the_entry_used_longest_ago_is_evicted_and_other_files_are_left_alone(folder, monkeypatch):
     monkeypatch.setenv("WUMPUS_CACHE_MB", "1")
     was_built("a"), was_built("b")
-    thesis, abandoned = folder / "thesis.npz", folder / f".wumpus-{'0' * 24}.npz.1234.draft"
+    thesis, abandoned = folder / "thesis.table", folder / f".wumpus-{'0' * 24}.table.1234.draft"
     thesis.write_bytes(bytes(2_000_000))
     abandoned.touch()
     for path in folder.iterdir():
@@ -86,11 +86,11 @@ def test_a_folder_that_cannot_be_written_only_costs_time(folder, monkeypatch, ca
 
 
 def test_a_full_disk_leaves_nothing_behind(folder, monkeypatch, caplog):
-    def fill_up(file, **_arrays):
-        file.write(b"PK")
+    def fill_up(file, *_array, **_options):
+        file.write(b"half")
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(np, "savez", fill_up)
+    monkeypatch.setattr(np.lib.format, "write_array", fill_up)
     assert was_built("a")
     assert "No space left" in caplog.text
     assert not list(folder.iterdir())
