@@ -53,6 +53,6 @@ def tuned_settings(fp: float, max_steps: int, depth: int) -> Settings:
         depth,
         markdown=scale * float(np.interp(fp, fps, markdowns)),
         doubt_markdown=scale * float(np.interp(fp, fps, doubt_markdowns)),
-        cut=0.05,
+        cut=0.2 / depth,
         grain=0.02,
     )
