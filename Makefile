@@ -2,10 +2,13 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench clean
+RUN := $(BIN)/python -m experiments.run
+
+.PHONY: demo test lint bench clean check run tenk la-tenk
+.PHONY: sra mra uba pomcp random rla-deterministic rla-biased rla-uniform
 
 demo: $(VENV)/.installed  ## the main job
-	$(BIN)/python -m experiments.run --agent uba --fp 0.8 --trials 10000
+	$(RUN) --agent uba --fp 0.8 --trials 10000
 
 test: $(VENV)/.installed-test
 	$(BIN)/python -m pytest
@@ -19,6 +22,39 @@ lint: $(VENV)/.installed-lint
 bench: $(VENV)/.installed  ## the figures in docs/performance.md
 	$(BIN)/python benchmarks/main_job.py
 	$(BIN)/python benchmarks/belief_update.py
+	$(BIN)/python benchmarks/pomcp_speed.py
+
+check: $(VENV)/.installed  ## is everything in place?
+	$(BIN)/python --version
+	$(BIN)/python -m pip check
+	$(BIN)/python -c "import belief, experiments, planners, wumpus; print('Ready.')"
+
+sra mra uba pomcp random: $(VENV)/.installed  ## one game, board by board
+	$(RUN) --agent $@ --show 0 $(ARGS)
+
+rla-deterministic: FP := 1
+rla-biased: FP := 0.8
+rla-uniform: FP := 0.3334
+rla-deterministic rla-biased rla-uniform: $(VENV)/.installed
+	$(RUN) --agent rla --fp $(FP) --show 0 $(ARGS)
+
+run: $(VENV)/.installed  ## one game of AGENT
+	$(RUN) --agent "$(or $(AGENT),uba)" --show 0 $(ARGS)
+
+tenk: $(VENV)/.installed  ## 10,000 trials of AGENT at fp 1
+	$(RUN) --agent "$(or $(AGENT),uba)" -t 10000 -f wumpus_out.txt $(ARGS)
+
+LEARNER = $(RUN) --agent "$(or $(AGENT),rla)" --hide-fp $(ARGS)
+
+la-tenk: $(VENV)/.installed  ## 10,000 trials of AGENT on the even mix, not told fp
+	mkdir -p results
+	$(LEARNER) -n 1 -t 3334 -f results/deterministic.txt
+	$(LEARNER) -n 0.8 -t 3333 -f results/biased.txt
+	$(LEARNER) -n 0.3334 -t 3333 -f results/uniform.txt
+	cat results/deterministic.txt results/biased.txt results/uniform.txt > results/joined.txt
+	mv results/joined.txt wumpus_out.txt
+	@$(BIN)/python -c "from experiments import load; scores = load('wumpus_out.txt')['score']; \
+	print(f'All {len(scores):,} trials, in wumpus_out.txt: mean {scores.mean():.2f}, se {scores.sem():.2f}')"
 
 clean:  ## leaves results/ and the table cache alone
 	rm -rf $(VENV) build dist *.egg-info .*_cache

@@ -11,7 +11,7 @@ import numpy as np
 from belief import _filter, _queries
 from belief._model import model_of
 from wumpus import Action, Heading, Percept, Rules, World
-from wumpus._checks import MAX_SEED, Randomness, probability, seed_from, whole_number
+from wumpus._checks import MAX_SEED, Randomness, probabilities, seed_from, whole_number
 from wumpus._jit import Array
 from wumpus._rules import board_of, checked_rules, legal_action
 from wumpus._terms import PERCEPTS, Square, percept_code
@@ -85,6 +85,13 @@ class WumpusBelief:
         """An independent belief. It is cheap, because updates replace arrays and never edit them."""
         twin = object.__new__(type(self))
         twin.__dict__.update(self.__dict__)
+        return twin
+
+    def _with(self, parts: Array, steps_left: int) -> WumpusBelief:
+        """A belief under the same rules, made of these parts."""
+        twin = self.copy()
+        twin._parts, twin._steps = parts, self._rules.max_steps - steps_left
+        twin._has_percept, twin._marginals = True, None
         return twin
 
     @property
@@ -203,6 +210,6 @@ def _checked_candidates(rules: Rules, candidates: Iterable[float] | None) -> tup
         return DEFAULT_FP_CANDIDATES if rules.fp is None else (rules.fp,)
     if rules.fp is not None:
         raise ValueError(f"fp_candidates need Rules(fp=None), but these rules say that fp is {rules.fp}")
-    distinct = tuple(dict.fromkeys(probability("each of fp_candidates", fp) for fp in candidates))
+    distinct = probabilities("fp_candidates", candidates)
     whole_number("the number of fp_candidates", len(distinct), 1, MAX_FP_CANDIDATES)
     return distinct

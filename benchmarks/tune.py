@@ -19,11 +19,11 @@ import numpy as np
 from numba import njit
 
 from belief import WumpusBelief
+from planners import make_agent
 from planners._table.load import Table
 from planners._uba.planner import DEFAULT_DEPTH, MAX_DEPTH, Planner, planner_for
-from planners._uba.search import STOP, new_stack
+from planners._uba.search import new_stack
 from planners._uba.spots import blend_for, fire, go_forward, locate, told_value
-from planners._uba.team import UtilityTeam
 from wumpus import Action, Heading, Rules
 from wumpus._batch import GameBatch
 from wumpus._jit import Array, widen
@@ -80,16 +80,18 @@ def steady_scores(planner: Planner, prior: WumpusBelief, seeds: Array) -> tuple[
     start = table_value(table, spots, int(Heading.EAST), prior.steps_left)
     scores, seconds = np.full(n_games, start + prior.p_gold((1, 1)) * table.rewards.gold), 0.0
 
-    batch, team = GameBatch(prior.rules, *seeds), UtilityTeam(planner.twin(), prior, n_games)
+    agent = make_agent("uba", prior.rules)
+    agent._planner = planner
+    batch, team = GameBatch(prior.rules, *seeds), agent._team(seeds[0])
     while len(games := batch.running()):
-        thinking, steps = games[team._intents[games] != STOP], team._steps_left
+        thinking, steps = games[~team.stopped[games]], team.steps_left
         began = time.thread_time()
         actions = team.process(games, batch.percepts(games))
         seconds += time.thread_time() - began
         if len(thinking):
-            crowd = team._beliefs
+            crowd = team.beliefs
             chosen = np.empty(len(crowd), np.int64)
-            chosen[crowd.belief_of[thinking]] = team._actions[thinking]
+            chosen[crowd.belief_of[thinking]] = team.minds["action"][thinking]
             lost = losses(table, crowd.parts, crowd.bounds, steps, chosen, room, children)
             scores[thinking] -= lost[crowd.belief_of[thinking]]
         batch.step(games, actions)

@@ -1,4 +1,4 @@
-"""Running trials and reading their results."""
+"""Running trials, and reading and comparing their results."""
 
 from __future__ import annotations
 
@@ -6,13 +6,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from experiments._load import load
-    from experiments._seeds import trial_game
+    from experiments._compare import compare
+    from experiments._files.load import load
+    from experiments._run.failures import AgentError
+    from experiments._run.seeds import trial_game
     from experiments._tables import run_trials
 
-__all__ = ["load", "run_trials", "trial_game"]
+__version__ = "0.1.0"
 
-_HOMES = {"load": "_load", "run_trials": "_tables", "trial_game": "_seeds"}
+__all__ = ["AgentError", "compare", "load", "run_trials", "trial_game"]
+
+_HOMES = {
+    "AgentError": "_run.failures",
+    "compare": "_compare",
+    "load": "_files.load",
+    "run_trials": "_tables",
+    "trial_game": "_run.seeds",
+}
 
 
 def __getattr__(name: str) -> Any:

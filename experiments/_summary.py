@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from experiments._job import Job
-from experiments._play import Results
-from wumpus._terms import DEATH, GOLD
+from experiments._run.job import Job
+from experiments._run.results import FAILED, Results
+from planners._registry import NEVER_TOLD_FP
+
+_SAME_FP = 1e-3  # so that 0.3334 counts as 1/3
 
 
 class Summary(NamedTuple):
@@ -32,6 +34,20 @@ class Summary(NamedTuple):
     gold_rate: float
     death_rate: float
     seconds: float
+    errors: int | None = None  # trials that the agent broke off
+    first_error: str | None = None
+    estimate_accuracy: float | None = None  # the share of all trials that ended with the right fp_estimate
+    estimated_rate: float | None = None  # the share that ended with any
+    confident_rate: float | None = None  # the share that ended with one that had passed `confidence`
+    confident_accuracy: float | None = None  # the share of those that were right
+
+    def as_json(self) -> dict[str, object]:
+        """The fields from `errors` on are left out where they do not apply."""
+        return {
+            name: value
+            for name, value in self._asdict().items()
+            if value is not None or name not in self._field_defaults
+        }
 
     def interval(self) -> tuple[float, float] | None:
         """Student's 95% confidence interval for the mean."""
@@ -44,15 +60,41 @@ class Summary(NamedTuple):
 
 
 class Tally:
-    def __init__(self) -> None:
+    def __init__(self, job: Job) -> None:
+        self._job = job
         self._scores: Counter[int] = Counter()
-        self._outcomes: Counter[int] = Counter()
+        self._outcomes: Counter[str] = Counter()
+        self._estimates: Counter[tuple[bool, bool]] = Counter()  # by (confident, right)
+        self._first_error: str | None = None
 
     def add(self, results: Results) -> None:
-        self._scores.update(results.scores.tolist())
-        self._outcomes.update(results.outcomes.tolist())
+        columns = results.columns
+        self._scores.update(columns["score"])
+        self._outcomes.update(columns["outcome"])
+        if self._outcomes[FAILED] and not self._first_error:
+            number, error = next(
+                each for each in zip(results.trials, columns["error"], strict=True) if each[1]
+            )
+            self._first_error = f"trial {number}: {error}"
+        estimates, steps = np.array(columns["fp_estimate"]), np.array(columns["estimate_step"])
+        made = ~np.isnan(estimates)
+        right = abs(estimates[made] - self._job.rules.fp) < _SAME_FP
+        self._estimates.update(zip((~np.isnan(steps[made])).tolist(), right.tolist(), strict=True))
 
-    def summary(self, job: Job, seconds: float) -> Summary:
+    def _learning(self, n: int) -> dict[str, Any]:
+        counts = self._estimates
+        if not counts and self._job.source not in NEVER_TOLD_FP:
+            return {}
+        confident = counts[True, True] + counts[True, False]
+        return {
+            "estimate_accuracy": (counts[True, True] + counts[False, True]) / n,
+            "estimated_rate": counts.total() / n,
+            "confident_rate": confident / n,
+            "confident_accuracy": counts[True, True] / confident if confident else None,
+        }
+
+    def summary(self, seconds: float) -> Summary:
+        job = self._job
         scores, counts = np.array(sorted(self._scores.items()), np.int64).T
         n = int(counts.sum())
         mean = float(scores @ counts / n)
@@ -80,7 +122,10 @@ class Tally:
             q3=quantile(0.75),
             max=int(scores[-1]),
             mode=int(scores[counts.argmax()]),
-            gold_rate=self._outcomes[GOLD] / n,
-            death_rate=self._outcomes[DEATH] / n,
+            gold_rate=self._outcomes["gold"] / n,
+            death_rate=self._outcomes["death"] / n,
             seconds=round(seconds, 3),
+            errors=self._outcomes[FAILED] if job.keep_going else None,
+            first_error=self._first_error,
+            **self._learning(n),
         )

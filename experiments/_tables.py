@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from contextlib import ExitStack, closing
 from typing import Any
 
 import pandas as pd
 
-from experiments._columns import COLUMNS, job_columns, trial_columns
-from experiments._job import AgentSource, new_job
-from experiments._play import play
-from experiments._seeds import checked_seed
+from experiments._files.columns import COLUMNS, job_columns, trial_columns
+from experiments._run.cluster import Cluster
+from experiments._run.job import AgentSource, Job, sources_of
+from experiments._run.results import Results
+from experiments._run.schedule import play, play_here
+from experiments._run.seeds import checked_seed
 from wumpus import Rules
+from wumpus._rules import checked_rules
 from wumpus._work import Progress, no_progress, worker_count
 
 
@@ -22,23 +27,48 @@ def run_trials(
     *,
     workers: int | None = None,
     hide_fp: bool = False,
+    keep_going: bool = False,
+    time_limit: float | None = None,
+    scheduler: str | None = None,
     progress: Progress | None = None,
     **options: Any,
 ) -> pd.DataFrame:
     """Play trials and return a table with a row for each.
 
     Args:
-        agent: A name such as "uba", or a class or function that takes the rules and returns an Agent.
+        agent: Anything that --agent takes, such as "uba" or "my_agent.py:MyAgent"; or a class or function
+            that takes the rules and returns an Agent.
         rules: The standard game at fp 1 if not given.
         trials: How many to play.
         seed: Decides every world and slip, so runs with the same seed can be compared row by row.
             If not given, a fresh one is drawn and recorded in the table.
-        workers: How many cores to use; all by default. The results do not depend on it.
+        workers: How many cores to use; the results do not depend on it. The default is all of them, except
+            that a class or function plays in this process unless you ask for more than one.
         hide_fp: Give the agent the rules with fp=None.
+        keep_going: Record an agent's failure as that trial's outcome, and raise no AgentError.
+        time_limit: The seconds that an agent in a worker process has for each trial.
+        scheduler: The address of a Dask scheduler to play on.
         progress: Called now and then with (task, done, total).
         **options: Passed on to the agent.
     """
-    job = new_job(agent, options, rules, hide_fp, trials, checked_seed(seed))
-    stretches = play(job, worker_count(workers), progress or no_progress)
-    table = pd.concat([pd.DataFrame(trial_columns(results)) for results in stretches], ignore_index=True)
-    return table.assign(**job_columns(job))[list(COLUMNS)]
+    rules, seed, n_workers = checked_rules(rules), checked_seed(seed), worker_count(workers)
+    progress = progress or no_progress
+    jobs = [
+        Job(source, rules, trials, seed, options, hide_fp, keep_going=keep_going, time_limit=time_limit)
+        for source in sources_of(agent)
+    ]
+    if callable(agent) and workers in (None, 1) and time_limit is None and scheduler is None:
+        return _table(jobs[0], play_here(jobs[0], progress))
+    with ExitStack() as stack:
+        cluster = stack.enter_context(closing(Cluster(scheduler))) if scheduler else None
+        tables = [_table(job, play(job, n_workers, progress, cluster)) for job in jobs]
+    return pd.concat(tables, ignore_index=True) if len(tables) > 1 else tables[0]
+
+
+def _table(job: Job, stretches: Iterable[Results]) -> pd.DataFrame:
+    parts = (pd.DataFrame(trial_columns(results)) for results in stretches)
+    table = pd.concat(parts, ignore_index=True)
+    table["estimate_step"] = table["estimate_step"].astype(COLUMNS["estimate_step"])
+    for name, value in job_columns(job).items():
+        table[name] = pd.Series([value], dtype=COLUMNS[name]).repeat(len(table)).set_axis(table.index)
+    return table[list(COLUMNS)]

@@ -6,31 +6,46 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from planners._mra.agent import ModelBasedAgent
+from planners._pomcp.agent import PomcpAgent
+from planners._reflex import random_agent, simple_reflex_agent
+from planners._rla import LearningAgent
 from planners._uba.agent import UtilityAgent
 from wumpus import Rules
 from wumpus._checks import seed_from
 
-_AGENTS: dict[str, Callable[..., Any]] = {"uba": UtilityAgent}
+# Each is called with the rules and a seed. Its keyword-only parameters are its options.
+AGENTS: dict[str, Callable[..., Any]] = {
+    "sra": simple_reflex_agent,
+    "mra": ModelBasedAgent,
+    "uba": UtilityAgent,
+    "pomcp": PomcpAgent,
+    "rla": LearningAgent,
+    "random": random_agent,
+}
+
+NEVER_TOLD_FP = {"rla"}
 
 
 def make_agent(name: str, rules: Rules | None = None, seed: int | None = None, **options: Any) -> Any:
     """Build an agent by name, with its options as keywords. `seed` is for an agent that rolls dice."""
     name = canonical_name(name)
-    seed_from(seed)
-    return _AGENTS[name](rules, **complete_options(name, options))
+    return AGENTS[name](rules, seed_from(seed), **complete_options(name, options))
 
 
 def canonical_name(name: str) -> str:
-    if not isinstance(name, str) or name.strip().lower() not in _AGENTS:
-        raise ValueError(f"unknown agent {name!r}; choose from {', '.join(_AGENTS)}")
+    if not isinstance(name, str) or name.strip().lower() not in AGENTS:
+        raise ValueError(f"unknown agent {name!r}; choose from {', '.join(AGENTS)}")
     return name.strip().lower()
 
 
 def complete_options(name: str, options: Mapping[str, Any]) -> dict[str, Any]:
     """These options, with the agent's defaults for the rest."""
-    parameters = inspect.signature(_AGENTS[name]).parameters.values()
+    parameters = inspect.signature(AGENTS[name]).parameters.values()
     defaults = {each.name: each.default for each in parameters if each.kind is each.KEYWORD_ONLY}
     for option in options:
         if option not in defaults:
-            raise ValueError(f"{name} has no option {option!r}; its options are: {', '.join(defaults)}")
+            raise ValueError(
+                f"{name} has no option {option!r}; its options are: {', '.join(defaults) or 'none'}"
+            )
     return defaults | dict(options)

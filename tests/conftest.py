@@ -15,6 +15,13 @@ def private_cache(tmp_path_factory):
 
 
 @pytest.fixture
+def empty_folder(tmp_path, monkeypatch):
+    """Work in an empty folder, from which child processes still find the checkout."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1]))
+
+
+@pytest.fixture
 def reference():
     folder = Path(__file__).parents[2] / "shared" / "reference"
     if not folder.is_dir():

@@ -12,7 +12,7 @@ PUBLIC = {
     "wumpus": {"Action", "Agent", "Game", "Heading", "Percept", "Rules", "Slip", "World"},
     "belief": {"Draw", "ImpossiblePercept", "WumpusBelief"},
     "planners": {"make_agent"},
-    "experiments": {"load", "run_trials", "trial_game"},
+    "experiments": {"AgentError", "compare", "load", "run_trials", "trial_game"},
 }
 
 

@@ -8,16 +8,21 @@ from wumpus import _engine
 from wumpus._jit import Array
 from wumpus._rules import Rules, board_of
 from wumpus._terms import RUNNING
+from wumpus._world import World, lay_out
 
 
 class GameBatch:
-    """Game `i` is `Game(World.random(rules, world_seeds[i]), rules, slip_seeds[i])`."""
+    """Game `i` is `Game(worlds[i], rules, slip_seeds[i])`. An array of seeds deals random worlds."""
 
-    def __init__(self, rules: Rules, world_seeds: Array, slip_seeds: Array) -> None:
+    def __init__(self, rules: Rules, worlds: list[World] | Array, slip_seeds: Array) -> None:
         self._physics = _engine.physics_of(rules)
-        self.games = np.zeros(len(world_seeds), _engine.GAME)
-        self._pits = np.zeros((len(world_seeds), board_of(rules).n_squares), np.bool_)
-        _engine.deal(self.games, self._pits, world_seeds, rules.pits, rules.random_start)
+        self.games = np.zeros(len(worlds), _engine.GAME)
+        self._pits = np.zeros((len(worlds), board_of(rules).n_squares), np.bool_)
+        if isinstance(worlds, list):
+            for i, world in enumerate(worlds):
+                lay_out(world, self.games[i], self._pits[i])
+        else:
+            _engine.deal(self.games, self._pits, worlds, rules.pits, rules.random_start)
         self.games["slip_seed"] = slip_seeds
         _engine.begin(self.games, self._pits, self._physics)
 

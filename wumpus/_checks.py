@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import secrets
+from collections.abc import Iterable
+from contextlib import suppress
 from numbers import Integral, Real
 
 import numpy as np
@@ -22,6 +25,28 @@ def probability(name: str, value: object) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= 1:
         raise ValueError(f"{name} must be a number from 0 to 1, not {value!r}")
     return abs(float(value))  # -0.0 would print, and be cached, apart from 0.0
+
+
+def probabilities(name: str, values: object) -> tuple[float, ...]:
+    """One probability or several, without repeats. Text such as "1, 0.8, 1/3" works too."""
+    items: object = values.strip("[]() ").split(",") if isinstance(values, str) else values
+    if not isinstance(items, Iterable):
+        items = [items]
+    return tuple(dict.fromkeys(probability(f"each of {name}", _number_in(item)) for item in items))
+
+
+def _number_in(value: object) -> object:
+    with suppress(ValueError, ZeroDivisionError):
+        if isinstance(value, str):
+            above, slash, below = value.partition("/")
+            return float(above) / float(below) if slash else float(above)
+    return value
+
+
+def positive_number(name: str, value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < math.inf:
+        raise ValueError(f"{name} must be a number above 0, not {value!r}")
+    return float(value)
 
 
 def true_or_false(name: str, value: object) -> bool:

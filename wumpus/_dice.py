@@ -31,3 +31,21 @@ def draw(seed: int, counter: int) -> int:
 def uniform(seed: int, counter: int) -> float:
     """A number in [0, 1)."""
     return (draw(seed, counter) >> 10) / 2.0**53
+
+
+def generator_for(seed: int) -> np.random.Generator:
+    """A numpy Generator from which `seed_in` reads `seed` back.
+
+    So an agent rolls the same dice whether it is handed a Generator or, in a batch, just the seed.
+    """
+    bits = np.random.SFC64(seed)
+    state = bits.state
+    words = state["state"]["state"]
+    words[0] = (2 * seed - int(words[1]) - int(words[3])) % 2**64  # SFC64 first outputs the sum of these
+    bits.state = state
+    return np.random.Generator(bits)
+
+
+def seed_in(rng: np.random.Generator) -> int:
+    """Draw a seed from any Generator."""
+    return int(rng.integers(2**63))

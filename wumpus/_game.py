@@ -9,7 +9,7 @@ from wumpus._board import Board
 from wumpus._checks import Randomness, seed_from
 from wumpus._rules import Rules, board_of, checked_rules, legal_action
 from wumpus._terms import OUTCOMES, PERCEPTS, Action, Heading, Outcome, Percept, Slip, Square, parse_term
-from wumpus._world import World
+from wumpus._world import World, lay_out
 
 
 class Game:
@@ -41,13 +41,9 @@ class Game:
 
         # The engine plays batches; this is a batch of one.
         self._games = np.zeros(1, _engine.GAME)
-        self._games["square"] = board.index_of(world.start)
-        self._games["heading"] = world.heading
-        self._games["wumpus"] = board.index_of(world.wumpus)
-        self._games["gold"] = board.index_of(world.gold)
         self._games["slip_seed"] = seed_from(seed)
         self._pits = np.zeros((1, board.n_squares), np.bool_)
-        self._pits[0, [board.index_of(pit) for pit in world.pits]] = True
+        lay_out(world, self._games[0], self._pits[0])
         _engine.begin(self._games, self._pits, self._physics)
 
     def step(self, action: Action | str, slip: Slip | str | None = None) -> Percept:

@@ -30,6 +30,11 @@ def kernel(function: Function) -> Function:
     return _compile(function, _nrt=False)
 
 
+def inlined_kernel(function: Function) -> Function:
+    """A kernel for the innermost loops, where passing a tuple of arrays would cost more than the work."""
+    return _compile(function, _nrt=False, forceinline=True)
+
+
 def allocating_kernel(function: Function) -> Function:
     """Compile a function that creates arrays."""
     return _compile(function, _nrt=True)

@@ -4,59 +4,53 @@ from __future__ import annotations
 
 import argparse
 import os
-import signal
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from types import FrameType
+from collections.abc import Sequence
+from importlib import import_module
 
-from experiments._cli.flags import RUN_DESCRIPTION, Parser, add_run_flags
+from experiments._cli.flags import Parser, add_compare_flags, add_replay_flags, add_run_flags
+from experiments._cli.interrupts import prompt_exit
+
+# Each command is the function of that name in the module of that name.
+_COMMANDS = {
+    "run": ("Play trials of the wumpus world, save them, and print their statistics.", add_run_flags),
+    "compare": (
+        "Give the difference in mean score between two results, with its interval.",
+        add_compare_flags,
+    ),
+    "replay": ("Show a saved trial step by step.", add_replay_flags),
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """The `wumpus` command."""
     parser = Parser(prog="wumpus", description="Belief-state planning in the wumpus world.")
     commands = parser.add_subparsers(dest="command", required=True)
-    add_run_flags(commands.add_parser("run", help=RUN_DESCRIPTION, description=RUN_DESCRIPTION))
-    return _execute(parser, argv)
+    for name, (description, add_flags) in _COMMANDS.items():
+        add_flags(commands.add_parser(name, help=description, description=description))
+    args = parser.parse_args(argv)
+    return _execute(args.command, args)
 
 
 def run_main(argv: Sequence[str] | None = None) -> int:
     """`python -m experiments.run`."""
-    parser = Parser(prog="python -m experiments.run", description=RUN_DESCRIPTION)
-    add_run_flags(parser)
-    return _execute(parser, argv)
+    description, add_flags = _COMMANDS["run"]
+    parser = Parser(prog="python -m experiments.run", description=description)
+    add_flags(parser)
+    return _execute("run", parser.parse_args(argv))
 
 
-def _execute(parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> int:
-    args = parser.parse_args(argv)
-    with _prompt_exit():
-        from experiments._cli.run import run
+def _execute(command: str, args: argparse.Namespace) -> int:
+    with prompt_exit():
+        from experiments import AgentError
 
         try:
-            run(args)
+            getattr(import_module(f"{__name__}.{command}"), command)(args)
+            sys.stdout.flush()
         except BrokenPipeError:  # the reader, `head` say, has seen enough
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return 1
-        except (ValueError, ImportError, OSError) as error:
+        except (ValueError, ImportError, OSError, AgentError) as error:
             print(f"error: {error}", file=sys.stderr)
-            return 2
+            return 1 if isinstance(error, AgentError) else 2
     return 0
-
-
-@contextmanager
-def _prompt_exit() -> Iterator[None]:
-    """Leave at once on Ctrl-C. An exception would wait for running kernels, or get lost in the compiler."""
-
-    def leave(signal_number: int, _frame: FrameType | None) -> None:
-        if discard_drafts := getattr(sys.modules.get("wumpus._files"), "discard_drafts", None):
-            discard_drafts()
-        os.write(2, b"\nStopped.\n")
-        os._exit(128 + signal_number)
-
-    previous = {number: signal.signal(number, leave) for number in (signal.SIGINT, signal.SIGTERM)}
-    try:
-        yield
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)

@@ -9,8 +9,6 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any, NoReturn
 
-RUN_DESCRIPTION = "Play trials of the wumpus world, save them, and print their statistics."
-
 
 class Parser(argparse.ArgumentParser):
     def __init__(self, **settings: Any) -> None:
@@ -22,8 +20,13 @@ class Parser(argparse.ArgumentParser):
 
 
 def add_run_flags(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--agent", default="uba", metavar="NAME", help="the agent (default: uba, the planner)")
+    add = parser.add_argument_group("what to play").add_argument
+    add(
+        "--agent",
+        default="uba",
+        metavar="A,B",
+        help="sra, mra, uba (the default), pomcp, rla, random, FILE.py:Name, module:Name, or a folder",
+    )
     add(
         "--set",
         type=option,
@@ -31,22 +34,98 @@ def add_run_flags(parser: argparse.ArgumentParser) -> None:
         default=[],
         dest="options",
         metavar="KEY=VALUE",
-        help="an option for the agent, such as depth=3; may be repeated",
+        help="an agent's option, such as depth=3, or uba.depth=3 for that agent alone; may be repeated",
     )
     add(
         "--fp",
+        "-n",
         type=probabilities,
         default=[1.0],
         metavar="P",
         help="the probability that a move goes ahead and does not slip, or a list: 1,0.8,1/3 (default: 1)",
     )
-    add("--hide-fp", action="store_true", help="do not tell the agent fp")
-    add("--trials", type=whole, default=1000, metavar="N", help="trials at each fp (default: 1000)")
+    add("--hide-fp", action="store_true", help="do not tell the agents fp")
+    add("--trials", "-t", type=whole, default=1000, metavar="N", help="for each agent and fp (default: 1000)")
     add("--seed", type=whole, metavar="N", help="decides all worlds and slips (default: a fresh one)")
-    add("--max-steps", type=whole, default=50, metavar="N", help="the step limit (default: 50)")
+    add("--max-steps", "-s", type=whole, default=50, metavar="N", help="the step limit (default: 50)")
+    add("--size", "-d", type=size, default=4, metavar="N|WxH", help="the board (default: 4)")
+
+    add = parser.add_argument_group("how to play it").add_argument
     add("--workers", type=whole, metavar="N", help="cores to use (default: all)")
-    add("--out", type=Path, metavar="FILE", help="a .csv or .parquet file (default: a new CSV in results/)")
+    add("--scheduler", metavar="ADDRESS", help="play on this Dask cluster")
+    add("--resume", action="store_true", help="finish the run that was writing --out")
+    add("--keep-going", action="store_true", help="record an agent's failures against it, and go on")
+    add("--time-limit", type=seconds, metavar="SECONDS", help="for each trial of a user's agent")
+    add("--show", type=whole, metavar="N", help="play only trial N, from 0, and print it board by board")
+
+    add = parser.add_argument_group("output").add_argument
+    add("--out", type=path, metavar="FILE", help="a .csv or .parquet file (default: a new CSV in results/)")
     add("--json", action="store_true", help="print the statistics as JSON")
+    add("--scores", type=path, metavar="FILE", help="also write the scores, one a line")
+
+    add = parser.add_argument_group("as in Theseus, with -n, -t, -s and -d above").add_argument
+    add("-f", type=path, dest="theseus_file", metavar="FILE", help="also write the layout of wumpus_out.txt")
+    add("--transcript", action="store_true", help="put every step's board in it (implies -f wumpus_out.txt)")
+    add(
+        "-a",
+        type=true_or_false,
+        default=False,
+        dest="random_start",
+        metavar="true|false",
+        help="random start",
+    )
+    add(
+        "-r",
+        type=reference_seed,
+        dest="reference_seed",
+        metavar="SEED",
+        help="replay the reference simulator's worlds, which are biased; use --seed to measure",
+    )
+
+
+def add_compare_flags(parser: argparse.ArgumentParser) -> None:
+    for side in "AB":
+        parser.add_argument(
+            side.lower(), metavar=side, help="a result file, or FILE:AGENT for one agent in it"
+        )
+    parser.add_argument("--json", action="store_true", help="print the comparison as JSON")
+
+
+def add_replay_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", type=path, metavar="FILE", help="a result file")
+    add("--trial", type=whole, default=0, metavar="N", help="as in the trial column, from 0 (default: 0)")
+    add("--agent", metavar="NAME", help="which agent's, if the file has several")
+    add("--fp", type=probabilities, metavar="P", help="at which fp, if the file has several")
+
+
+def path(text: str) -> Path:
+    return Path(text).expanduser()
+
+
+def size(text: str) -> int | tuple[int, int]:
+    width, by, height = text.lower().replace("\N{MULTIPLICATION SIGN}", "x").partition("x")
+    return (whole(width), whole(height)) if by else whole(width)
+
+
+def seconds(text: str) -> float:
+    try:
+        return float(text.strip().removesuffix("s"))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"expected seconds, such as 2 or 0.5, not {text!r}") from None
+
+
+def true_or_false(text: str) -> bool:
+    if text.lower() not in ("true", "false"):
+        raise argparse.ArgumentTypeError(f"expected true or false, not {text!r}")
+    return text.lower() == "true"
+
+
+def reference_seed(text: str) -> int:
+    """Wrapped to 32 signed bits, as in the reference."""
+    if text.lower() in ("true", "false"):
+        raise argparse.ArgumentTypeError(f"-r is a seed; for the random start, use -a {text.lower()}")
+    return (whole(text) + 2**31) % 2**32 - 2**31
 
 
 def whole(text: str) -> int:

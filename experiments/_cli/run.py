@@ -7,57 +7,133 @@ import json
 import secrets
 import sys
 import time
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
 from pathlib import Path
 
-from experiments._cli.display import summary_table
+from experiments._cli.display import leaderboard, summary_table
+from experiments._cli.interrupts import on_interrupt_say
+from experiments._cli.jobs import agent_specs, jobs_from
 from experiments._cli.progress import progress_on_stderr
-from experiments._job import Job, new_job
-from experiments._play import play
-from experiments._seeds import checked_seed
+from experiments._cli.resume import latest_unfinished, seed_to_resume, take_up_finished
+from experiments._cli.show import show
+from experiments._files.journal import Journal, journal_path
+from experiments._files.write import check_result_path, check_writable, write_results
+from experiments._files.write_theseus import write_output, write_score_list
+from experiments._run.cluster import Cluster
+from experiments._run.failures import Referee
+from experiments._run.job import Job
+from experiments._run.schedule import play
+from experiments._run.seeds import checked_seed
+from experiments._run.user_agents import UserAgent
+from experiments._run.worker import Worker
 from experiments._summary import Summary, Tally
-from experiments._write import WriteRows, result_file
 from planners._table.cache import cap_in_bytes
-from wumpus import Rules
 from wumpus._work import Progress, worker_count
+
+_RESULTS = Path("results")
 
 
 def run(args: argparse.Namespace) -> None:
-    seed, workers = checked_seed(args.seed), worker_count(args.workers)
+    out = args.out or (latest_unfinished(_RESULTS) if args.resume else _new_result_path())
+    args.theseus_file = args.theseus_file or (Path("wumpus_out.txt") if args.transcript else None)
+    workers = worker_count(args.workers)
     cap_in_bytes()  # a bad WUMPUS_CACHE_MB is bad input too
-    with progress_on_stderr() as progress:
-        all_rules = [Rules(fp=fp, max_steps=args.max_steps) for fp in args.fp]
-        jobs = [
-            new_job(args.agent, dict(args.options), rules, args.hide_fp, args.trials, seed)
-            for rules in all_rules
-        ]
-        path = args.out.expanduser() if args.out else _new_result_path()
-        try:
-            if not args.out:
-                path.parent.mkdir(exist_ok=True)
-            with result_file(path) as write_rows:
-                summaries = [_run_job(job, workers, write_rows, progress) for job in jobs]
-        except OSError as error:
-            cause = (
-                f"there is no folder {path.parent}"
-                if isinstance(error, FileNotFoundError)
-                else error.strerror
+    with progress_on_stderr() as progress, ExitStack() as stack:
+        jobs = jobs_from(args, _seed(args, out))
+        if args.show is not None:
+            return show(jobs, args, progress)
+        _check_outputs(args, out)
+        journal = stack.enter_context(closing(Journal(journal_path(out), jobs, args.resume)))
+        if args.resume and out.exists() and not journal.path.exists():
+            take_up_finished(out, jobs, journal)
+        cluster = stack.enter_context(closing(Cluster(args.scheduler))) if args.scheduler else None
+        if len(jobs) > len(args.fp) and not (args.keep_going or cluster):
+            _try_loading(jobs[:: len(args.fp)])
+        if args.reference_seed is not None:
+            print(
+                "-r replays the reference's worlds, which are biased. Use --seed to measure.", file=sys.stderr
             )
-            raise OSError(f"cannot write {path}: {cause or error}; choose another file with --out") from error
+
+        summaries = [
+            _run_job(index, job, journal, workers, cluster, progress) for index, job in enumerate(jobs)
+        ]
+        _write_outputs(args, out, jobs, journal)
+        journal.discard()
 
     if args.json:
-        print(json.dumps([summary._asdict() for summary in summaries], indent=2), flush=True)
+        print(json.dumps([summary.as_json() for summary in summaries], indent=2))
+    elif any(Path(spec).expanduser().is_dir() for spec in agent_specs(args.agent)):
+        print(leaderboard(summaries))
     else:
-        print(summary_table(summaries), flush=True)
-    print(f"Results are in {path}", file=sys.stderr)
+        print(summary_table(summaries))
+    sys.stdout.flush()
+    print(f"Results are in {out}", file=sys.stderr)
 
 
-def _run_job(job: Job, workers: int, write_rows: WriteRows, progress: Progress) -> Summary:
-    began, tally = time.perf_counter(), Tally()
-    for results in play(job, workers, progress):
-        tally.add(results)
-        write_rows(job, results)
-    return tally.summary(job, time.perf_counter() - began)
+def _seed(args: argparse.Namespace, out: Path) -> int:
+    seed = seed_to_resume(out) if args.seed is None and args.resume else args.seed
+    if seed is None and args.reference_seed is not None:
+        seed = args.reference_seed % 2**32  # so that -r alone fixes the slips too
+    return checked_seed(seed)
 
 
 def _new_result_path() -> Path:
-    return Path("results") / f"{time.strftime('%Y-%m-%d-%H%M%S')}-{secrets.token_hex(2)}.csv"
+    return _RESULTS / f"{time.strftime('%Y-%m-%d-%H%M%S')}-{secrets.token_hex(2)}.csv"
+
+
+def _check_outputs(args: argparse.Namespace, out: Path) -> None:
+    extras = [path for path in (args.scores, args.theseus_file) if path]
+    if len({path.resolve() for path in (out, *extras)}) <= len(extras):
+        raise ValueError("--out, --scores and -f must name different files")
+    for path in extras:
+        check_writable(path)
+    if not args.out:
+        try:
+            _RESULTS.mkdir(exist_ok=True)
+        except OSError as error:
+            raise ValueError(
+                f"cannot make the folder {_RESULTS}: {error.strerror}; name a file with --out"
+            ) from error
+    check_result_path(out)
+
+
+def _try_loading(jobs: Sequence[Job]) -> None:
+    """A typo in the last agent's file should not wait for all the others to play."""
+    for job in jobs:
+        if isinstance(job.source, UserAgent):
+            with closing(Worker(job)) as worker:
+                if error := worker.start_error():
+                    raise ValueError(f"{job.name} {error}; --keep-going would record that and go on")
+
+
+def _run_job(
+    index: int, job: Job, journal: Journal, workers: int, cluster: Cluster | None, progress: Progress
+) -> Summary:
+    tally, referee = Tally(job), Referee(job)
+    for results in journal.stretches(index):
+        tally.add(results)
+        referee.review(results)
+    saved_at = time.perf_counter()
+    for results in play(job, workers, progress, cluster, referee):
+        previous, saved_at = saved_at, time.perf_counter()
+        try:
+            journal.append(index, results, saved_at - previous)
+        except OSError as error:
+            raise OSError(f"cannot write {journal.path}: {error.strerror}") from error
+        on_interrupt_say(f"The finished trials are in {journal.path}; add --resume to go on.")
+        tally.add(results)
+    return tally.summary(journal.seconds[index])
+
+
+def _write_outputs(args: argparse.Namespace, out: Path, jobs: Sequence[Job], journal: Journal) -> None:
+    try:
+        write_results(out, ((job, journal.stretches(index)) for index, job in enumerate(jobs)))
+        if args.scores:
+            write_score_list(args.scores, jobs, journal.stretches)
+        if args.theseus_file:
+            write_output(args.theseus_file, jobs, journal.stretches, args.transcript)
+    except OSError as error:
+        raise OSError(
+            f"cannot write the results: {error}. They are in {journal.path}; add --resume"
+        ) from error

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from belief import WumpusBelief
+from planners._fetch import fetch_value, gold_seen
+from planners._lookahead import look_ahead
 from planners._uba.decide import ANY, evaluate
-from planners._uba.fetch import fetch_value
-from planners._uba.lookahead import look_ahead
 from planners._uba.planner import Planner
 from wumpus import Action
 
@@ -23,7 +23,7 @@ def action_values(planner: Planner, belief: WumpusBelief) -> dict[Action, float]
 
 def _action_value(planner: Planner, belief: WumpusBelief, action: Action) -> float:
     is_move = action == Action.GO_FORWARD or (action == Action.SHOOT and belief.has_arrow)
-    if is_move and belief._has_percept and not _gold_seen(belief):
+    if is_move and belief._has_percept and not gold_seen(belief):
         # Searched from the root as when deciding, so that the action chosen has the highest value.
         return evaluate(*planner, belief._parts, belief.steps_left, int(action))[0]
     reward, branches = look_ahead(belief, action)
@@ -31,10 +31,6 @@ def _action_value(planner: Planner, belief: WumpusBelief, action: Action) -> flo
 
 
 def _value(planner: Planner, belief: WumpusBelief) -> float:
-    if _gold_seen(belief):
+    if gold_seen(belief):
         return fetch_value(belief)
     return evaluate(*planner, belief._parts, belief.steps_left, ANY)[0]
-
-
-def _gold_seen(belief: WumpusBelief) -> bool:
-    return bool((belief._parts["gold"] & belief._parts["visited"]).any())

@@ -5,18 +5,15 @@ from __future__ import annotations
 import numpy as np
 
 from belief._masks import has
+from planners._moves import SHOT, UNDECIDED, carry_out
 from planners._table.load import Table
 from planners._uba.exact import best_exact_move
-from planners._uba.search import ALL_MOVES, SHOT, STOP, Settings, Stack, search
+from planners._uba.search import ALL_MOVES, Settings, Stack, search
 from planners._uba.spots import locate
 from wumpus import Action
 from wumpus._jit import Array, kernel, widen
-from wumpus._terms import LEFT_TURN, RIGHT_TURN
 
 ANY = -1
-
-# An agent's intent is the move that it is partway through, STOP, or else:
-UNDECIDED = -2
 
 
 @kernel
@@ -48,27 +45,13 @@ def decide(
     if has(parts[0].gold, parts[0].square):
         return Action.GRAB.value, UNDECIDED
     move = evaluate(table, settings, stack, parts, steps, widen(ANY))[1] if intent == UNDECIDED else intent
-    if move == STOP:
-        return Action.NO_OP.value, STOP
-    if move % 4 == 0:
-        return (Action.SHOOT.value if move == SHOT else Action.GO_FORWARD.value), UNDECIDED
-    if move % 4 == LEFT_TURN:
-        return Action.TURN_LEFT.value, move - LEFT_TURN
-    return Action.TURN_RIGHT.value, move - RIGHT_TURN
+    return carry_out(move)
 
 
 @kernel
 def decide_many(
-    table: Table,
-    settings: Settings,
-    stack: Stack,
-    parts: Array,
-    bounds: Array,
-    steps: int,
-    intents: Array,
-    actions: Array,
+    table: Table, settings: Settings, stack: Stack, parts: Array, bounds: Array, steps: int, minds: Array
 ) -> None:
-    for i, intent in enumerate(intents):
-        actions[i], intents[i] = decide(
-            table, settings, stack, parts[bounds[i] : bounds[i + 1]], steps, intent
-        )
+    for i, mind in enumerate(minds):
+        belief = parts[bounds[i] : bounds[i + 1]]
+        mind.action, mind.intent = decide(table, settings, stack, belief, steps, mind.intent)

@@ -6,9 +6,10 @@ next rung, at most four steps away, in place of interpolating.
 
 from __future__ import annotations
 
+from planners._moves import N_MOVES, SHOT, STOP, TURNS_NEEDED
 from planners._table.load import Table
 from planners._table.solve import RUNG_SPACING
-from planners._uba.search import N_MOVES, SHOT, STOP, TURNS_NEEDED, Stack
+from planners._uba.search import Stack
 from planners._uba.spots import blend_for, fire, go_forward, is_armed, state_of, told_value
 from wumpus._jit import Record, kernel, widen
 from wumpus._terms import LEFT_TURN, RIGHT_TURN

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from planners._moves import N_BRANCHES, N_MOVES, SHOT, STOP, TURNS_NEEDED
 from planners._table.atlas import MAX_SQUARES
 from planners._table.load import Table
 from planners._uba.spots import (
     MAX_CHILDREN,
-    N_BRANCHES,
     SPOT,
     blend_for,
     fire,
@@ -26,11 +26,8 @@ from planners._uba.spots import (
 from wumpus._jit import Array, Record, kernel
 from wumpus._terms import STENCH
 
-# Move m makes m % 4 clockwise quarter turns, and then steps or, from SHOT on, shoots.
-N_MOVES, SHOT, STOP = 8, 4, -1
 ALL_MOVES = (1 << N_MOVES) - 1
 _STEPS_ONLY = (1 << SHOT) - 1  # a shot can nearly always wait until there is a stench
-TURNS_NEEDED = (0, 1, 2, 1)
 
 
 class Settings(NamedTuple):

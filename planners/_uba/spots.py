@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from belief._masks import has, only
+from planners._moves import EVENT
 from planners._table.atlas import ARMED, DEAD, find_factor, shot
 from planners._table.load import Table
 from planners._table.solve import UNITS_PER_POINT
@@ -27,9 +28,6 @@ SPOT = np.dtype(
     align=True,
 )
 
-# Glitter ends the search, so a move has eight branches: stench, breeze, and the move's own bump or scream.
-EVENT = 4
-N_BRANCHES = 8
 MAX_CHILDREN = 12  # of one spot: three slips, and four ways for a square to feel
 
 

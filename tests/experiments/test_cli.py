@@ -1,8 +1,7 @@
 import json
 import os
 import signal
-import subprocess
-import sys
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -10,20 +9,9 @@ from scipy import stats
 
 from experiments import load
 from experiments._cli import main, run_main
+from tests.commands import start
 
-ROOT = Path(__file__).parents[2]
-
-
-@pytest.fixture(autouse=True)
-def in_an_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("PYTHONPATH", str(ROOT))
-
-
-def start(*flags, **environment):
-    command = [sys.executable, "-m", "experiments.run", *flags]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    return subprocess.Popen(command, text=True, env=os.environ | environment, **pipes)
+pytestmark = pytest.mark.usefixtures("empty_folder")
 
 
 def test_json_holds_the_statistics_of_the_saved_rows(capsys):
@@ -61,6 +49,29 @@ def test_the_table_shows_the_interval_and_the_seed_and_the_file_is_named(capsys)
     assert (rows["options"][0], rows["steps"].max()) == ('{"depth": 1}', 49)
 
 
+def test_a_sweep_plays_every_pair_on_the_same_worlds(capsys):
+    flags = "--agent sra,uba,rla --fp 1,0.3334 --size 3 --trials 200 --out r.csv"
+    flags += " --set depth=1 --set rla.confidence=0.6"
+    assert run_main([*flags.split(), "--json"]) == 0
+    summaries, rows = json.loads(capsys.readouterr().out), load("r.csv")
+    assert [(each["agent"], each["fp"]) for each in summaries] == list(
+        product(["sra", "uba", "rla"], [1, 0.3334])
+    )
+    gold_at_the_start = (rows["actions"] == "G").to_numpy().reshape(6, 200)
+    assert gold_at_the_start.any()
+    assert (gold_at_the_start == gold_at_the_start[0]).all()
+    assert rows.groupby("agent")["hide_fp"].all().to_dict() == {"sra": False, "uba": False, "rla": True}
+    last = rows[-200:]
+    assert json.loads(last["options"].iloc[0]) == {
+        "candidates": [1, 0.8, 1 / 3],
+        "confidence": 0.6,
+        "depth": 1,
+    }
+    assert summaries[-1]["estimate_accuracy"] == (last["fp_estimate"] == 1 / 3).mean() > 0
+    assert run_main(flags.split()) == 0
+    assert "fp right" in capsys.readouterr().out
+
+
 def test_one_trial_has_no_spread(capsys):
     assert run_main(["--trials", "1", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)[0]["se"] is None
@@ -88,6 +99,16 @@ def test_one_trial_has_no_spread(capsys):
         ("--colour", "--colour"),
         ("--out missing/r.csv", "no folder missing"),
         ("--out .", "it is a folder"),
+        ("--agent missing.py:Mine", "no agent file missing.py"),
+        ("--agent sra,mra --set depth=2", "no option 'depth'"),
+        ("--set rla.depth=2", "no such agent"),
+        ("--agent rla --set candidates=0,8", "candidates must be"),
+        ("--time-limit 0", "time_limit must be"),
+        ("--resume", "no unfinished run"),
+        ("-r false", "use -a false"),
+        ("-d 5", "at most 16 squares"),
+        ("-f missing/out.txt", "no folder missing"),
+        ("--out r.csv --scores r.csv", "different files"),
         ("--out r.xlsx", ".csv or .parquet"),
     ],
 )
@@ -117,7 +138,7 @@ def test_ctrl_c_leaves_the_old_file_and_nothing_else(stage, tmp_path):
     with start("--fp", "0.8", "--trials", "9000000", "--out", "r.csv", WUMPUS_CACHE_DIR="cache") as run:
         next(line for line in run.stderr if line.startswith(stage))
         run.send_signal(signal.SIGINT)
-        assert run.stderr.read().strip().endswith("Stopped.")
+        assert "Stopped." in run.stderr.read()
     assert run.returncode == 130
     assert Path("r.csv").read_text() == "precious"
     assert not list(tmp_path.rglob("*.draft"))

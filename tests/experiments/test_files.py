@@ -1,3 +1,6 @@
+import csv
+import io
+import re
 import sys
 from pathlib import Path
 
@@ -6,9 +9,9 @@ import pytest
 
 from experiments import load, run_trials
 from experiments._cli import run_main
-from experiments._job import new_job
-from experiments._play import play
-from experiments._write import result_file
+from experiments._files.write import write_results
+from experiments._run.job import Job
+from experiments._run.schedule import play_here
 from wumpus import Action, Rules
 from wumpus._work import no_progress
 
@@ -28,22 +31,47 @@ def test_a_file_loads_as_the_table_that_run_trials_gives(name, tmp_path):
 
 def test_format_version_1_still_opens():
     table = load(VERSION_1)
-    assert table.shape == (4, 15)
+    assert table.shape == (8, 21)
     assert table.loc[3, ["agent", "fp", "trial", "seed", "options"]].tolist() == [
         "uba",
         1 / 3,
         1,
-        1,
+        5,
         '{"depth": 2}',
     ]
 
 
-@pytest.mark.parametrize("name", ["=1+1", "'quoted", "NA", "007", 'a,"b"'])
+def as_german_excel(text):
+    rows = [
+        [re.sub(r"^0\.(\d{1,9})\d*$", r"0,\1", cell) for cell in row] for row in csv.reader(text.splitlines())
+    ]
+    saved = io.StringIO()
+    csv.writer(saved, delimiter=";").writerows([["Ergebnisse für Übung 3", "", ""], [], *rows, [""] * 21])
+    return saved.getvalue().replace("False", "FALSCH").replace("True", "WAHR").encode("cp1252")
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        as_german_excel,
+        lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+        lambda text: text.encode("utf-16"),
+        lambda text: text.replace("\n", ",\n\n").encode(),
+        lambda text: text.replace(",1000,", ',"1,000",').replace("agent,fp", " Agent ,FP").encode(),
+        lambda text: text.replace("\nrla,0.8,0", f"\n{text.splitlines()[0]}\nrla,0.8,0").encode(),
+    ],
+    ids=["German Excel", "BOM and CRLF", "UTF-16", "blank rows and cells", "formatted", "joined"],
+)
+def test_a_file_loads_the_same_however_it_was_saved(save, tmp_path):
+    (tmp_path / "saved.csv").write_bytes(save(VERSION_1.read_text()))
+    pd.testing.assert_frame_equal(load(tmp_path / "saved.csv"), load(VERSION_1), check_exact=True)
+
+
+@pytest.mark.parametrize("name", ["=1+1", "'quoted", "NA", "007", "100%s", 'a,"b"'])
 def test_an_agents_name_stays_text(name, tmp_path):
     idler = type(name, (), {"reset": lambda self: None, "process": lambda self, percept: Action.NO_OP})
-    job, path = new_job(idler, {}, Rules(), False, 1, 0), tmp_path / "named.csv"
-    with result_file(path) as write_rows:
-        write_rows(job, *play(job, 1, no_progress))
+    job, path = Job(idler, Rules(), trials=1, seed=0), tmp_path / "named.csv"
+    write_results(path, [(job, play_here(job, no_progress))])
     assert not path.read_text().splitlines()[1].startswith("=")
     assert load(path)["agent"].tolist() == [name]
 
@@ -52,7 +80,12 @@ def test_an_agents_name_stays_text(name, tmp_path):
     ("text", "cause"),
     [
         ("", "other.csv"),
-        ("a,b\n1,2\n", "no column agent"),
+        ("a,b\n1,2\n", "no header with trial and score"),
+        ("trial,score\n0,5\n", "no column agent"),
+        (VERSION_1.read_text().replace(",1000,", ",lots,"), "line 2 has 'lots' for score"),
+        (VERSION_1.read_text().replace(",1000,", ",1.2E+17,"), "scientific notation"),
+        (VERSION_1.read_text()[:-40], "line 9 has '' for"),
+        ("PK\x03\x04", "save the sheet as CSV"),
         (VERSION_1.read_text().replace(",1\n", ",99\n"), "newer"),
     ],
 )

@@ -1,14 +1,13 @@
-from dataclasses import replace
+import inspect
 
 import pandas as pd
 import pytest
 
-from experiments import run_trials, trial_game
+from experiments import AgentError, run_trials, trial_game
 from planners import make_agent
-from planners._uba.team import UtilityTeam
 from wumpus import Action, Rules, World
 
-PLAY = ["trial", "score", "steps", "outcome"]
+PLAY = ["trial", "score", "steps", "outcome", "actions", "fp_estimate", "estimate_step"]
 
 
 class Drunkard:
@@ -19,27 +18,20 @@ class Drunkard:
         return "grab" if percept.glitter else Action(self.rng.integers(3))
 
 
-@pytest.mark.parametrize(("fp", "hide_fp"), [(1, False), (0.8, False), (1 / 3, False), (0.8, True)])
-def test_the_batch_runner_makes_the_same_choices_as_process(fp, hide_fp, monkeypatch):
-    rules = Rules(fp=fp, size=3 if hide_fp else 4)  # three 4x4 tables at once would take a gigabyte
-    choices, process = [[] for _ in range(300)], UtilityTeam.process
-
-    def recording(team, games, percepts):
-        actions = process(team, games, percepts)
-        for game, action in zip(games, actions, strict=True):
-            choices[game].append(action)
-        return actions
-
-    monkeypatch.setattr(UtilityTeam, "process", recording)
-    table = run_trials("uba", rules, trials=300, seed=5, workers=1, hide_fp=hide_fp)
-    agent = make_agent("uba", replace(rules, fp=None) if hide_fp else rules)
-    for row in table.itertuples():
-        game = trial_game(rules, row.seed, row.trial)
-        agent.reset()
-        for action in choices[row.trial]:
-            assert agent.process(game.percept) == action
-            game.step(action)
-        assert (game.score, game.steps, game.outcome) == (row.score, row.steps, row.outcome)
+@pytest.mark.parametrize(
+    ("name", "rules", "hide_fp"),
+    [
+        *((name, Rules(fp=fp), False) for name in ("sra", "mra", "uba", "random") for fp in (1, 0.8, 1 / 3)),
+        # On 3x3, since three 4x4 tables at once would take a gigabyte.
+        *((name, Rules(fp=fp, size=3), True) for name in ("uba", "rla") for fp in (1, 0.8, 1 / 3)),
+    ],
+    ids=str,
+)
+def test_the_batch_runner_makes_the_same_choices_as_process(name, rules, hide_fp):
+    in_batches = run_trials(name, rules, trials=300, seed=5, hide_fp=hide_fp)
+    one_by_one = run_trials(lambda told: make_agent(name, told), rules, trials=300, seed=5, hide_fp=hide_fp)
+    assert in_batches["actions"].nunique() > 5
+    pd.testing.assert_frame_equal(in_batches[PLAY], one_by_one[PLAY])
 
 
 def test_results_depend_on_neither_workers_nor_batches_nor_the_number_of_trials(monkeypatch):
@@ -47,10 +39,8 @@ def test_results_depend_on_neither_workers_nor_batches_nor_the_number_of_trials(
     table = run_trials("uba", rules, trials=501, seed=2, workers=1)
     pd.testing.assert_frame_equal(table, run_trials("uba", rules, trials=501, seed=2, workers=3))
     pd.testing.assert_frame_equal(table[:2], run_trials("uba", rules, trials=2, seed=2, workers=8))
-    monkeypatch.setattr("experiments._play._MAX_BATCH", 7)
+    monkeypatch.setattr("experiments._run.lockstep._MAX_CELLS", 7 * rules.max_steps)
     pd.testing.assert_frame_equal(table, run_trials("uba", rules, trials=501, seed=2, workers=2))
-    through_process = run_trials(lambda rules: make_agent("uba", rules), rules, trials=501, seed=2)
-    pd.testing.assert_frame_equal(table[PLAY], through_process[PLAY])
 
 
 def test_neighbouring_seeds_share_no_trials():
@@ -89,6 +79,30 @@ def test_an_agent_gets_its_rules_options_and_endings():
     assert (table["fp"][0], table["options"][0]) == (0.8, '{"mood": "calm"}')
 
 
+def test_a_class_from_a_notebook_cell_plays_in_workers():
+    cell = {"__name__": "__main__"}
+    exec(f"from wumpus import Action\n{inspect.getsource(Drunkard)}", cell)
+    here, in_workers = (
+        run_trials(cell["Drunkard"], Rules(fp=0.8), 200, seed=3, workers=n) for n in (None, 2)
+    )
+    pd.testing.assert_frame_equal(here, in_workers)
+
+
+def test_a_failure_names_the_trial_and_the_step_and_keeps_its_cause():
+    class Fainter(Drunkard):
+        def process(self, percept):
+            return 1 / 0 if percept.bump else super().process(percept)
+
+    table = run_trials(Fainter, trials=20, seed=1, keep_going=True)
+    first = table[table["outcome"] == "error"].iloc[0]
+    assert (first["score"], len(first["actions"])) == (-1000, first["steps"])
+    with pytest.raises(
+        AgentError, match=f"trial {first['trial']}, step {first['steps']}, Fainter raised"
+    ) as caught:
+        run_trials(Fainter, trials=20, seed=1)
+    assert isinstance(caught.value.__cause__, ZeroDivisionError)
+
+
 def test_progress_runs_to_the_end():
     reports = []
     run_trials("uba", Rules(fp=0.61, size=3), trials=20, progress=lambda *report: reports.append(report))
@@ -105,7 +119,7 @@ def test_progress_runs_to_the_end():
         (lambda: run_trials("uba", Rules(fp=None)), "hide_fp"),
         (lambda: run_trials("uba", 0.8), "must be a Rules"),
         (lambda: run_trials(Drunkard()), "a name, a class"),
-        (lambda: run_trials(lambda rules: None), "reset"),
+        (lambda: run_trials(lambda rules: None), "needs reset"),
     ],
 )
 def test_bad_input_names_its_cause(attempt, cause):

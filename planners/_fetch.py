@@ -1,6 +1,6 @@
 """The value of a belief in which the gold was seen and left lying.
 
-The agent itself always grabs, so the table has no such states; other agents' games do.
+The planners always grab, so their searches have no such states; other agents' games do.
 """
 
 from __future__ import annotations
@@ -11,7 +11,7 @@ from belief import WumpusBelief
 from belief._masks import first
 from belief._model import Model
 from belief._queries import hazards
-from planners._uba.lookahead import look_ahead
+from planners._lookahead import look_ahead
 from wumpus import Action
 from wumpus._board import WALL
 from wumpus._jit import Array, Record, allocating_kernel, kernel
@@ -20,6 +20,10 @@ from wumpus._terms import LEFT_TURN, RIGHT_TURN, SLIP_TURNS
 
 _USEFUL = (Action.GO_FORWARD, Action.TURN_LEFT, Action.TURN_RIGHT, Action.SHOOT)
 _TOLERANCE = 1e-6
+
+
+def gold_seen(belief: WumpusBelief) -> bool:
+    return bool((belief._parts["gold"] & belief._parts["visited"]).any())
 
 
 def fetch_value(belief: WumpusBelief) -> float:

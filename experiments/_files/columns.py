@@ -1,4 +1,4 @@
-"""The result format: a row for each trial, which carries all that is needed to play that trial again."""
+"""The result format: a row for each trial, which carries all that is needed to show that trial again."""
 
 from __future__ import annotations
 
@@ -7,36 +7,42 @@ from typing import Any
 
 import numpy as np
 
-from experiments._job import Job
-from experiments._play import Results
-from wumpus._jit import Array
+from experiments import __version__
+from experiments._run.job import Job
+from experiments._run.results import Results, Trial
 from wumpus._rules import board_of
-from wumpus._terms import OUTCOMES
 
 FORMAT_VERSION = 1
 
-COLUMNS: dict[str, type] = {
-    "agent": str,
-    "fp": float,
-    "trial": int,
-    "score": int,
-    "steps": int,
-    "outcome": str,
-    "seed": int,
-    "options": str,
-    "hide_fp": bool,
-    "rules": str,
-    "size": str,
-    "pits": int,
-    "max_steps": int,
-    "random_start": bool,
-    "format_version": int,
+# Each column's pandas type. An "Int64", unlike an "int64", can be missing.
+COLUMNS = {
+    "agent": "str",
+    "fp": "float64",
+    "trial": "int64",
+    "score": "int64",
+    "steps": "int64",
+    "outcome": "str",
+    "actions": "str",
+    "fp_estimate": "float64",
+    "estimate_step": "Int64",
+    "error": "str",
+    "seed": "int64",
+    "reference_seed": "Int64",
+    "options": "str",
+    "hide_fp": "bool",
+    "rules": "str",
+    "size": "str",
+    "pits": "int64",
+    "max_steps": "int64",
+    "random_start": "bool",
+    "version": "str",
+    "format_version": "int64",
 }
+
+TRIAL_COLUMNS = ("trial", *Trial._fields)
 
 # A spreadsheet runs a cell that starts with one of these as a formula, unless an apostrophe comes first.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
-
-_OUTCOME_NAMES = np.array(OUTCOMES, object)
 
 
 def job_columns(job: Job) -> dict[str, Any]:
@@ -45,6 +51,7 @@ def job_columns(job: Job) -> dict[str, Any]:
         "agent": job.name,
         "fp": job.rules.fp,
         "seed": job.seed,
+        "reference_seed": job.reference_seed,
         "options": json.dumps(dict(job.options), sort_keys=True, default=_plain),
         "hide_fp": job.hide_fp,
         "rules": "standard",
@@ -52,17 +59,13 @@ def job_columns(job: Job) -> dict[str, Any]:
         "pits": job.rules.pits,
         "max_steps": job.rules.max_steps,
         "random_start": job.rules.random_start,
+        "version": __version__,
         "format_version": FORMAT_VERSION,
     }
 
 
-def trial_columns(results: Results) -> dict[str, Array]:
-    return {
-        "trial": np.arange(results.trials.start, results.trials.stop, dtype=np.int64),
-        "score": results.scores,
-        "steps": results.steps,
-        "outcome": _OUTCOME_NAMES[results.outcomes],
-    }
+def trial_columns(results: Results) -> dict[str, Any]:
+    return {"trial": results.trials, **results.columns}
 
 
 def shield_text(text: str) -> str:

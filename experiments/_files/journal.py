@@ -1,0 +1,137 @@
+"""The journal of a run: its finished trials, saved as they come, so that it can be resumed.
+
+It is JSON Lines. The first line holds the settings, and each later one a stretch of one job's trials. Lines
+are only ever appended, so a killed run can leave nothing worse than a torn last line.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from experiments._files.columns import job_columns
+from experiments._run.job import Job
+from experiments._run.results import Results, Trial
+
+JOURNAL_VERSION = 1
+SUFFIX = ".partial"
+
+_log = logging.getLogger("experiments")
+
+
+def journal_path(out: Path) -> Path:
+    return out.with_name(out.name + SUFFIX)
+
+
+def saved_seed(path: Path) -> int:
+    return _saved_settings(path)[0]["seed"]
+
+
+class Journal:
+    """Opening one writes nothing. The file appears with the first finished trials."""
+
+    def __init__(self, path: Path, jobs: Sequence[Job], resume: bool) -> None:
+        self.path = path
+        self._settings = [_settings_of(job) for job in jobs]
+        self._offsets: list[list[int]] = [[] for _ in jobs]  # where each job's lines begin
+        self._file: Any = None
+        self.seconds = [0.0] * len(jobs)
+        if resume and path.exists():
+            refuse_other_settings(path, _saved_settings(path), self._settings)
+            self._file = path.open("r+b")
+            self._index()
+
+    def _index(self) -> None:
+        """Find the stretches, and cut the file off where they stop making sense."""
+        next_trials = [0] * len(self._offsets)
+        end = len(self._file.readline())
+        with suppress(ValueError, LookupError, TypeError):
+            while (line := self._file.readline()).endswith(b"\n"):
+                entry = json.loads(line)
+                job, results = entry["job"], Results(entry["first"], entry["columns"])
+                if results.first != next_trials[job] or set(results.columns) != set(Trial._fields):
+                    break
+                self._offsets[job].append(end)
+                self.seconds[job] += entry["seconds"]
+                next_trials[job], end = results.trials.stop, end + len(line)
+        self._file.truncate(end)
+
+    def append(self, job: int, results: Results, seconds: float) -> None:
+        if self._file is None:
+            self._create()
+        self._offsets[job].append(self._file.seek(0, 2))
+        self.seconds[job] += seconds
+        self._write({"job": job, "first": results.first, "seconds": seconds, "columns": results.columns})
+
+    def _create(self) -> None:
+        if self.path.exists():
+            older = self.path.replace(self.path.with_name(f"{self.path.name}.old"))
+            _log.warning(
+                "An earlier run was never finished. Without --resume, its trials are put aside in %s.", older
+            )
+        self._file = self.path.open("w+b")
+        self._write({"journal_version": JOURNAL_VERSION, "jobs": self._settings})
+
+    def _write(self, entry: dict[str, Any]) -> None:
+        self._file.write(json.dumps(entry, separators=(",", ":")).encode() + b"\n")
+        self._file.flush()
+
+    def stretches(self, job: int) -> Iterator[Results]:
+        for offset in list(self._offsets[job]):
+            self._file.seek(offset)
+            entry = json.loads(self._file.readline())
+            yield Results(entry["first"], entry["columns"])
+
+    @property
+    def has_trials(self) -> bool:
+        return any(self._offsets)
+
+    def close(self) -> None:
+        if self._file is not None:
+            with suppress(OSError):  # a full disk has been reported already
+                self._file.close()
+
+    def discard(self) -> None:
+        self.close()
+        self.path.unlink(missing_ok=True)
+
+
+def refuse_other_settings(
+    path: Path, saved: Sequence[dict[str, Any]], wanted: Sequence[dict[str, Any]]
+) -> None:
+    """Compare each job's settings, as far as they were saved."""
+    advice = f"cannot resume from {path}: it was made with other settings"
+    if len(saved) != len(wanted):
+        raise ValueError(f"{advice} ({len(saved)} pairs of agent and fp, not {len(wanted)})")
+    for then, now in zip(saved, wanted, strict=True):
+        for name in then:
+            if then[name] != now.get(name):
+                raise ValueError(f"{advice} ({name} was {then[name]}, not {now.get(name)})")
+
+
+def _settings_of(job: Job) -> dict[str, Any]:
+    source = getattr(job.source, "source", None)
+    digest = hashlib.sha256(source).hexdigest()[:16] if source else None
+    return job_columns(job) | {
+        "trials": job.trials,
+        "time_limit": job.time_limit,
+        "agent file's digest": digest,
+    }
+
+
+def _saved_settings(path: Path) -> list[dict[str, Any]]:
+    try:
+        with path.open("rb") as file:
+            header = json.loads(file.readline())
+        version, jobs = header["journal_version"], header["jobs"]
+        int(jobs[0]["seed"])
+    except (ValueError, LookupError, TypeError) as error:
+        raise ValueError(f"cannot resume from {path}: it is damaged; run without --resume") from error
+    if version != JOURNAL_VERSION:
+        raise ValueError(f"cannot resume from {path}: it was made by a newer wumpus-pomdp")
+    return jobs

@@ -1,0 +1,79 @@
+"""Writing results as CSV or Parquet, a stretch at a time."""
+
+from __future__ import annotations
+
+import math
+import os
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import BinaryIO
+
+from experiments._extras import import_extra
+from experiments._files.columns import COLUMNS, TRIAL_COLUMNS, job_columns, shield_text, trial_columns
+from experiments._run.job import Job
+from experiments._run.results import Results
+from wumpus._files import atomic_write
+
+Played = Iterable[tuple[Job, Iterable[Results]]]
+
+
+def check_writable(path: Path) -> None:
+    """Raise now what writing this file would raise after the run."""
+    if path.is_dir():
+        raise ValueError(f"cannot write {path}: it is a folder")
+    if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
+        raise ValueError(f"cannot write {path}: it is read-only, or no ordinary file")
+    try:
+        tempfile.TemporaryFile(dir=path.resolve().parent).close()
+    except OSError as error:
+        cause = error.strerror if path.parent.is_dir() else f"there is no folder {path.parent}"
+        raise ValueError(f"cannot write {path}: {cause}") from error
+
+
+def check_result_path(path: Path) -> None:
+    check_writable(path)
+    if path.suffix.lower() not in (".csv", ".parquet"):
+        raise ValueError(f"cannot write {path}: its name must end in .csv or .parquet")
+    if path.suffix.lower() == ".parquet":
+        import_extra("pyarrow", "parquet")
+
+
+def write_results(path: Path, played: Played) -> None:
+    with atomic_write(path) as file:
+        (_write_parquet if path.suffix.lower() == ".parquet" else _write_csv)(file, played)
+
+
+def _write_csv(file: BinaryIO, played: Played) -> None:
+    """A job's settings are rendered once, not once a row, which the csv module has no way to do."""
+    file.write(f"{','.join(COLUMNS)}\n".encode())
+    for job, stretches in played:
+        shared = {name: _cell(value).replace("%", "%%") for name, value in job_columns(job).items()}
+        row = ",".join(shared.get(name, "%s") for name in COLUMNS) + "\n"
+        for results in stretches:
+            own = trial_columns(results)
+            for name in "fp_estimate", "estimate_step", "error":
+                own[name] = list(map(_cell, own[name]))
+            rows = zip(*(own[name] for name in TRIAL_COLUMNS), strict=True)
+            file.write("".join([row % cells for cells in rows]).encode(errors="backslashreplace"))
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, str):
+        text = shield_text(value) if value else value
+        return '"{}"'.format(text.replace('"', '""')) if text and set(text) & set(',;"\r\n') else text
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    return str(value).removesuffix(".0")
+
+
+def _write_parquet(file: BinaryIO, played: Played) -> None:
+    arrow, parquet = import_extra("pyarrow", "parquet"), import_extra("pyarrow.parquet", "parquet")
+    schema = arrow.schema({name: arrow.type_for_alias(kind.lower()) for name, kind in COLUMNS.items()})
+    with parquet.ParquetWriter(file, schema) as writer:
+        for job, stretches in played:
+            for results in stretches:
+                shared = {name: [value] * len(results.trials) for name, value in job_columns(job).items()}
+                columns = shared | trial_columns(results)
+                arrays = [arrow.array(columns[name], from_pandas=True) for name in COLUMNS]
+                writer.write_table(arrow.table(arrays, list(COLUMNS)).cast(schema))

@@ -1,0 +1,71 @@
+"""Writing results as Theseus does: the layout of wumpus_out.txt, and score lists."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+
+from experiments._boards import narrate
+from experiments._run.job import Job
+from experiments._run.results import Results, actions_in
+from experiments._run.seeds import trial_game
+from wumpus._files import atomic_write
+from wumpus._rules import board_of
+
+# On the first line, this says that the seed below is one of ours and not the reference's.
+OWN_WORLDS = "(worlds dealt by wumpus-pomdp)"
+
+_DIVIDER = "\n\n" + "_" * 43 + "\n\n"
+
+Stretches = Callable[[int], Iterable[Results]]  # of the job with this index; can be asked for again
+
+
+def write_score_list(path: Path, jobs: Sequence[Job], stretches: Stretches) -> None:
+    with atomic_write(path) as file:
+        for index in range(len(jobs)):
+            for results in stretches(index):
+                file.write("".join(f"{score}\n" for score in results.columns["score"]).encode())
+
+
+def write_output(path: Path, jobs: Sequence[Job], stretches: Stretches, transcript: bool) -> None:
+    """Several jobs are written one after another, as if their files had been joined."""
+    with atomic_write(path) as file:
+        for index, job in enumerate(jobs):
+            paragraphs = [[_header(job, path)], _games(job, stretches(index)) if transcript else []]
+            for text in (*paragraphs, _scores(job, stretches(index))):
+                file.writelines(each.encode(errors="backslashreplace") for each in text)
+
+
+def _header(job: Job, path: Path) -> str:
+    rules, own = job.rules, job.reference_seed is None
+    fp = f"{rules.fp:.2f}"
+    return (
+        f"Wumpus-Lite v0.18h{f' {OWN_WORLDS}' if own else ''}\n\n"
+        f"Dimensions: {board_of(rules)}\n"
+        f"Maximum number of steps: {rules.max_steps}\n"
+        f"Number of trials: {job.trials}\n"
+        f"Random Agent Location: {str(rules.random_start).lower()}\n"
+        f"Random number seed: {job.seed if own else job.reference_seed}\n"
+        f"Output filename: {path}\n"
+        f"Non-Deterministic Forward Probability: {fp if float(fp) == rules.fp else rules.fp}\n\n"
+    )
+
+
+def _games(job: Job, stretches: Iterable[Results]) -> Iterator[str]:
+    for results in stretches:
+        for number, trial in zip(results.trials, results.rows(), strict=True):
+            game = trial_game(job.rules, job.seed, number, job.reference_seed)
+            yield from narrate(game, actions_in(trial.actions, trial.steps), job.name)
+            yield _DIVIDER
+
+
+def _scores(job: Job, stretches: Iterable[Results]) -> Iterator[str]:
+    total = 0
+    for results in stretches:
+        scores = results.columns["score"]
+        total += sum(scores)
+        yield "".join(
+            f"Trial {number + 1} score: {score}\n"
+            for number, score in zip(results.trials, scores, strict=True)
+        )
+    yield f"\nTotal Score: {total}\nAverage Score: {total / job.trials}\n"

@@ -1,0 +1,88 @@
+"""A bench: where a job's stretches are played, on one machine."""
+
+from __future__ import annotations
+
+import threading
+from contextlib import suppress
+
+from experiments._run.job import Job
+from experiments._run.lockstep import Lockstep
+from experiments._run.results import Results
+from experiments._run.worker import Worker
+from planners._batch import PlaysBatches
+from wumpus._work import Progress
+
+
+def batch_agent(job: Job) -> PlaysBatches | None:
+    """Only a name counts: a user's subclass may have a `process` of its own, which batches would bypass."""
+    agent = job.new_agent() if isinstance(job.source, str) else None
+    return agent if isinstance(agent, PlaysBatches) else None
+
+
+class LockstepBench:
+    def __init__(self, job: Job, agent: PlaysBatches, workers: int, progress: Progress) -> None:
+        self._job, self._agent = job, agent
+        self._batches: dict[int, Lockstep] = {}
+        agent._prepare(workers, progress)
+
+    def play(self, trials: range) -> Results:
+        batch = self._batches[trials.start] = Lockstep(self._job, self._agent, trials)
+        try:
+            return batch.play()
+        finally:
+            self._batches.pop(trials.start, None)
+
+    def n_ended(self) -> int:
+        """Trials that have ended in stretches that have not."""
+        return sum(batch.n_ended for batch in list(self._batches.values()))
+
+    def close(self) -> None:
+        for batch in list(self._batches.values()):
+            batch.abandoned = True
+
+
+class WorkerBench:
+    """Gives each thread that plays a worker process to itself."""
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._all: list[Worker] = []
+        self._idle: list[Worker] = []
+        self._lock = threading.Lock()
+        self._closed = False
+
+    def play(self, trials: range) -> Results:
+        worker = self._borrow()
+        played = []
+        for trial in trials:
+            played.append(worker.play(trial))
+            if played[-1].error:  # end the stretch here, so that the run hears of it at once
+                break
+        self._idle.append(worker)
+        return Results.of(trials.start, played)
+
+    def _borrow(self) -> Worker:
+        with self._lock:
+            if self._closed:
+                raise InterruptedError("the run was stopped")
+            with suppress(IndexError):
+                return self._idle.pop()
+            self._all.append(Worker(self._job))
+            return self._all[-1]
+
+    def n_ended(self) -> int:
+        return 0
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+        for worker in self._all:
+            worker.close()
+
+
+Bench = LockstepBench | WorkerBench
+
+
+def open_bench(job: Job, workers: int, progress: Progress) -> Bench:
+    agent = batch_agent(job)
+    return WorkerBench(job) if agent is None else LockstepBench(job, agent, workers, progress)

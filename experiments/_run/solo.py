@@ -1,0 +1,104 @@
+"""Playing trials one at a time, through an agent's `reset` and `process`."""
+
+from __future__ import annotations
+
+import inspect
+import math
+import os
+import random
+import reprlib
+import sysconfig
+import traceback
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from experiments._run.job import Job
+from experiments._run.results import LETTERS, NO_OP_LETTER, Trial, failure
+from experiments._run.seeds import AGENT, trial_game, trial_seeds
+from wumpus._dice import generator_for
+from wumpus._rules import legal_action
+
+_MAX_ERROR_LENGTH = 500
+_NOT_USERS = (
+    *(
+        f"{Path(__file__).parents[2] / layer}{os.sep}"
+        for layer in ("wumpus", "belief", "planners", "experiments")
+    ),
+    *(sysconfig.get_path(libraries) for libraries in ("stdlib", "purelib")),
+    "<frozen",
+)
+
+
+class Solo:
+    """An agent, built once, and the trials that it plays. What it does wrong is recorded, not raised.
+
+    `owns_process` says that no other user code runs here, so the global generators may be seeded for the
+    agent. That makes one that calls `random.choice` reproducible.
+    """
+
+    def __init__(self, job: Job, owns_process: bool) -> None:
+        self._job, self._owns_process = job, owns_process
+        self._agent: Any = None
+        self.cause: BaseException | None = None  # of the latest failure
+        self.start_error = ""
+        try:
+            self._seed_globals(job.seed)
+            self._agent = job.new_agent()
+            self._wants_dice = "rng" in inspect.signature(self._agent.reset).parameters
+        except (Exception, SystemExit) as error:
+            self.cause, self.start_error = error, f"could not start: {_describe(error)}"
+
+    def play(self, trial: int) -> Trial:
+        if self.start_error:
+            return failure(self.start_error)
+        job, agent = self._job, self._agent
+        game = trial_game(job.rules, job.seed, trial, job.reference_seed)
+        letters: list[str] = []
+        dice_seed = trial_seeds(job.seed, range(trial, trial + 1))[AGENT].item()
+        self._seed_globals(dice_seed)
+        try:
+            agent.reset(**{"rng": generator_for(dice_seed)} if self._wants_dice else {})
+            percept = game.percept
+            while (outcome := game.outcome) is None:
+                choice = agent.process(percept)
+                try:
+                    action = legal_action(job.rules, choice)
+                except ValueError as error:
+                    self.cause = error
+                    allowed = ", ".join(each.name for each in job.rules.actions)
+                    return failure(
+                        f"returned {reprlib.repr(choice)}, which is none of {allowed}", "".join(letters)
+                    )
+                letters.append(LETTERS[action])
+                percept = game.step(action)
+            if hasattr(agent, "finish"):
+                agent.finish(outcome, game.score)
+            notes = [_number(getattr(agent, note, None)) for note in ("fp_estimate", "estimate_step")]
+        except (Exception, SystemExit) as error:
+            self.cause = error
+            return failure(f"raised {_describe(error)}", "".join(letters))
+        return Trial(
+            game.score, game.steps, outcome, "".join(letters).rstrip(NO_OP_LETTER), notes[0], notes[1]
+        )
+
+    def _seed_globals(self, seed: int) -> None:
+        if self._owns_process:
+            random.seed(seed)
+            np.random.seed(seed % 2**32)  # noqa: NPY002
+
+
+def _number(value: object) -> float:
+    return float(value) if isinstance(value, Real) else math.nan
+
+
+def _describe(error: BaseException) -> str:
+    """The error on one line, with the last place in the user's own code that it passed through."""
+    frames = [
+        each for each in traceback.extract_tb(error.__traceback__) if not each.filename.startswith(_NOT_USERS)
+    ]
+    place = f" at {frames[-1].filename}, line {frames[-1].lineno}" if frames else ""
+    text = " ".join(f"{type(error).__name__}: {error}".removesuffix(": ").split())[:_MAX_ERROR_LENGTH]
+    return "".join(char if char.isprintable() else "?" for char in text + place)

@@ -1,0 +1,152 @@
+"""A worker process, in which an agent can print, hang, exit or crash without harming the run.
+
+Parent and worker trade pickles over private pipes: the job and then trial numbers one way, results the other.
+"""
+
+from __future__ import annotations
+
+import os
+import pickle
+import queue
+import signal
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from typing import IO, Any
+
+import cloudpickle
+
+from belief import WumpusBelief
+from experiments._run.job import Job
+from experiments._run.results import Trial, failure
+from experiments._run.seeds import trial_game
+from experiments._run.solo import Solo
+from wumpus import Action, Rules
+
+# Under a time limit, loading an agent may take this long, or the limit if that is longer.
+STARTUP_SECONDS = 60.0
+
+OVERRAN, DIED = "ran past the time limit", "ended its process"
+
+_LAUNCH = "import sys; sys.path[:] = sys.argv[1:]; from experiments._run.worker import serve; serve()"
+_ENDED = object()
+
+
+class Worker:
+    """The parent's end. A process that is lost is replaced for the next trial."""
+
+    def __init__(self, job: Job) -> None:
+        try:
+            self._pickled_job = cloudpickle.dumps(job)
+        except Exception as error:
+            raise ValueError(
+                f"{job.name} cannot be sent to a worker process ({error}); use workers=1"
+            ) from error
+        self._time_limit = job.time_limit
+        self._process: subprocess.Popen[bytes] | None = None
+        self._closed = False
+        self._start_error = ""
+
+    def start_error(self) -> str:
+        """Start the process unless it runs, and say why the agent cannot be built, if it cannot."""
+        if self._process is None and not self._start_error:
+            self._launch()
+            self._send(self._pickled_job)
+            if self._replies.get() is _ENDED:  # the first reply comes before the agent is built
+                raise OSError(f"a worker process {self._lose()} while starting")
+            reply = self._reply_within(self._time_limit and max(self._time_limit, STARTUP_SECONDS))
+            self._start_error = f"could not start: {reply.error}" if isinstance(reply, Trial) else reply
+        return self._start_error
+
+    def play(self, trial: int) -> Trial:
+        if error := self.start_error():
+            return failure(error)
+        self._send(trial)
+        return self._reply_within(self._time_limit)
+
+    def close(self) -> None:
+        """May be called from any thread."""
+        self._closed = True
+        if process := self._process:
+            process.kill()
+            process.wait()
+
+    def _launch(self) -> None:
+        # A fixed hash seed, so that an agent walks through a set of strings alike in all workers.
+        environment = {"PYTHONHASHSEED": "0"} | dict(os.environ)
+        command = [sys.executable, "-u", "-c", _LAUNCH, *map(str, sys.path)]
+        self._process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment
+        )
+        self._replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        threading.Thread(target=_forward, args=(self._process.stdout, self._replies), daemon=True).start()
+        if self._closed:
+            self.close()
+
+    def _send(self, message: object) -> None:
+        assert self._process and self._process.stdin
+        with suppress(OSError):  # a dead process shows in its replies
+            pickle.dump(message, self._process.stdin)
+            self._process.stdin.flush()
+
+    def _reply_within(self, seconds: float | None) -> Any:
+        try:
+            reply = self._replies.get(timeout=seconds and min(seconds, threading.TIMEOUT_MAX))
+        except queue.Empty:
+            self._lose()
+            return failure(f"{OVERRAN} of {seconds:g} s")
+        return failure(self._lose()) if reply is _ENDED else reply
+
+    def _lose(self) -> str:
+        process, self._process = self._process, None
+        assert process and process.stdin
+        process.kill()
+        with suppress(OSError):
+            process.stdin.close()
+        status = process.wait()
+        if self._closed:
+            raise InterruptedError("the run was stopped")
+        return f"{DIED} with status {status}"
+
+
+def _forward(pipe: IO[bytes], messages: queue.SimpleQueue[Any]) -> None:
+    with suppress(EOFError, OSError, pickle.UnpicklingError), pipe:
+        while True:
+            messages.put(pickle.load(pipe))
+    messages.put(_ENDED)
+
+
+def serve() -> None:
+    """The worker's end."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)  # what the agent prints joins the progress, on standard error
+    requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
+
+    def listen() -> None:
+        _forward(incoming, requests)
+        os._exit(0)  # the parent has gone, perhaps while the agent is in an endless loop
+
+    def reply(message: object) -> None:
+        pickle.dump(message, outgoing)
+        outgoing.flush()
+
+    threading.Thread(target=listen, daemon=True).start()
+    job = pickle.loads(requests.get())
+    if job.time_limit:
+        _load_kernels()
+    reply(None)
+    solo = Solo(job, owns_process=True)
+    reply(solo.start_error)
+    while (trial := requests.get()) is not _ENDED:
+        reply(solo.play(trial))
+
+
+def _load_kernels() -> None:
+    """Use the game and the belief once, so that compiling them is not counted against an agent."""
+    game, belief = trial_game(Rules(), seed=0, trial=0), WumpusBelief()
+    belief.observe(game.percept)
+    belief.update(Action.NO_OP, game.step(Action.NO_OP))
+    belief.grid("safe"), belief.p_death(Action.GO_FORWARD), belief.entropy(), belief.sample(1, 0)

@@ -1,0 +1,30 @@
+"""Moves, the unit in which the agents plan: face some way, and then step or shoot."""
+
+from __future__ import annotations
+
+from wumpus import Action
+from wumpus._jit import kernel
+from wumpus._terms import LEFT_TURN, RIGHT_TURN
+
+# Move m makes m % 4 clockwise quarter turns, and then steps or, from SHOT on, shoots.
+N_MOVES, SHOT = 8, 4
+TURNS_NEEDED = (0, 1, 2, 1)
+
+# An agent's intent is the move that it is partway through, or one of these.
+STOP, UNDECIDED = -1, -2
+
+# Glitter ends a plan, so a move has eight branches: stench, breeze, and the move's own bump or scream.
+EVENT = 4
+N_BRANCHES = 8
+
+
+@kernel
+def carry_out(move: int) -> tuple[int, int]:
+    """A move's next action, and the intent that remains after it."""
+    if move == STOP:
+        return Action.NO_OP.value, STOP
+    if move % 4 == 0:
+        return (Action.SHOOT.value if move == SHOT else Action.GO_FORWARD.value), UNDECIDED
+    if move % 4 == LEFT_TURN:
+        return Action.TURN_LEFT.value, move - LEFT_TURN
+    return Action.TURN_RIGHT.value, move - RIGHT_TURN

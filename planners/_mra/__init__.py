@@ -1,0 +1,1 @@
+"""The model-based reflex agent. docs/mra.md explains the design."""

@@ -1,0 +1,1 @@
+"""Partially observable Monte-Carlo planning (Silver and Veness, 2010). docs/pomcp.md explains the design."""

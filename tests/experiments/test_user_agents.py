@@ -1,0 +1,122 @@
+import json
+import shlex
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from experiments import load, run_trials
+from experiments._cli import run_main
+from tests.commands import start
+from wumpus import Rules
+
+pytestmark = pytest.mark.usefixtures("empty_folder")
+
+TEMPLATE = Path(__file__).parents[2] / "examples" / "my_agent.py"
+
+
+def write_agent(path, on_bump):
+    """An agent that walks east until it bumps, and then runs one line."""
+    Path(path).parent.mkdir(exist_ok=True)
+    Path(path).write_text(
+        "import os, random, sys\n"
+        "class Mine:\n"
+        "    def reset(self): pass\n"
+        "    def process(self, percept):\n"
+        "        if not percept.bump: return 'grab' if percept.glitter else 'go_forward'\n"
+        f"        {on_bump}\n"
+    )
+
+
+def test_the_template_runs_with_options_even_as_windows_saves_it(capfd):
+    Path("mine.py").write_bytes(TEMPLATE.read_text().replace("\n", "\r\n").encode("utf-8-sig"))
+    assert run_main(shlex.split("--agent mine.py:MyAgent --fp 0.8 --trials 60 --seed 1 --out safe.csv")) == 0
+    assert "death" not in set(load("safe.csv")["outcome"])
+    shutil.copy(TEMPLATE, "importable.py")
+    assert "death" in set(run_trials("importable:MyAgent", Rules(fp=0.8), 60, 1, max_risk=1)["outcome"])
+
+
+def test_what_an_agent_prints_stays_out_of_the_json():
+    write_agent("mine.py", "print('ouch'); os.write(1, b'OUCH'); return 'no_op'")
+    out, err = start("--agent", "mine.py", "--trials", "20", "--seed", "1", "--json").communicate()
+    assert json.loads(out)[0]["agent"] == "mine.py"
+    assert "ouch" in err
+    assert "OUCH" in err
+
+
+def test_an_agent_that_uses_the_random_module_is_reproducible():
+    write_agent("mine.py", "return random.choice(['turn_left', 'turn_right', 'no_op'])")
+    one, two = (run_trials("mine.py", trials=100, seed=1, workers=n) for n in (1, 2))
+    pd.testing.assert_frame_equal(one, two)
+
+
+@pytest.mark.parametrize(
+    ("on_bump", "cause"),
+    [
+        ("return 1 / 0", "raised ZeroDivisionError: division by zero at my agent.py, line 6"),
+        ("pass", "returned None"),
+    ],
+)
+def test_a_failure_gives_the_trial_the_step_and_a_command_that_replays_it(on_bump, cause, capsys):
+    write_agent("my agent.py", on_bump)
+    assert run_main(["--agent", "my agent.py:Mine", "--seed", "1"]) == 1
+    message, command = capsys.readouterr().err.splitlines()[-2:]
+    assert message.startswith("error: in trial ")
+    assert f", step 4, my agent.py:Mine {cause}" in message
+    out, err = start(*shlex.split(command.partition("experiments.run")[2])).communicate()
+    assert "Percept: <bump," in out
+    assert message in err
+
+
+@pytest.mark.parametrize(
+    ("source", "spec", "cause"),
+    [
+        ("def broken(:", "sra,mine.py", "SyntaxError"),
+        ("class Other:\n def process(self, percept): pass", "mine.py:Mine", "its agent classes are: Other"),
+        ("class Mine:\n def process(self, percept): pass", "mine.py:Mine", "needs reset()"),
+    ],
+)
+def test_an_agent_that_cannot_be_built_is_bad_input(source, spec, cause, capsys):
+    Path("mine.py").write_text(source)
+    assert run_main(["--agent", spec]) == 2
+    assert cause in capsys.readouterr().err
+    assert not list(Path("results").iterdir())
+
+
+def test_a_class_gets_a_leaderboard_whatever_its_agents_do(capsys):
+    behaviours = {
+        "calm": "return 'no_op'",
+        "crash": "raise KeyError('=oops')",
+        "exit": "sys.exit(3)",
+        "random": "os._exit(7)",
+        "loop": "while True: pass",
+    }
+    for name, on_bump in behaviours.items():
+        write_agent(f"class/{name}.py", on_bump)
+    Path("class/typo.py").write_text("def broken(:")
+    Path("class/_helpers.py").write_text("")
+    assert (
+        run_main(shlex.split("--agent class --trials 6 --seed 1 --keep-going --time-limit 1 --out r.csv"))
+        == 0
+    )
+
+    board = capsys.readouterr().out.splitlines()
+    assert "95% interval" in board[0]
+    assert [line.split()[:2] for line in (board[1], board[6])] == [["1", "calm.py"], ["6", "typo.py"]]
+    errors = load("r.csv").pivot(index="trial", columns="agent", values="error")
+    bumped = errors["crash.py"] != ""
+    assert 0 < bumped.sum() < 6
+    causes = {"crash": "KeyError", "exit": "SystemExit: 3", "random": "status 7", "loop": "time limit of 1 s"}
+    for name, cause in causes.items():
+        assert errors[f"{name}.py"].str.contains(cause).tolist() == bumped.tolist()
+    assert errors["typo.py"].str.contains("SyntaxError").all()
+    assert (errors["calm.py"] == "").all()
+
+
+def test_an_agent_that_only_ever_exits_is_cut_short():
+    Path("mine.py").write_text(
+        "import os\nclass Mine:\n def reset(self): os._exit(1)\n def process(self, p): pass"
+    )
+    errors = run_trials("mine.py", trials=1000, keep_going=True)["error"]
+    assert errors.str.startswith("not played").tolist() == [False] * 5 + [True] * 995
