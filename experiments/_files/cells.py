@@ -81,4 +81,4 @@ def read_flag(cell: str) -> bool:
 
 
 def read_text(cell: str) -> str:
-    return unshield_text(cell.strip())
+    return unshield_text(cell.replace("\xa0", " ").strip())

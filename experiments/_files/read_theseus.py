@@ -85,7 +85,7 @@ class _Run:
     outcomes: list[str] = field(default_factory=list)
 
     def take(self, text: str) -> None:
-        label, _, value = text.lower().partition(":")
+        label, _, value = " ".join(text.lower().split()).partition(":")
         if label == "last action":
             if (name := value.strip().upper()) == "START_TRIAL":
                 self.histories.append([])

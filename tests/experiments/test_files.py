@@ -57,7 +57,12 @@ def as_german_excel(text):
         lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
         lambda text: text.encode("utf-16"),
         lambda text: text.replace("\n", ",\n\n").encode(),
-        lambda text: text.replace(",1000,", ',"1,000",').replace("agent,fp", " Agent ,FP").encode(),
+        lambda text: (
+            text.replace(",1000,", ',"1,000",')
+            .replace("agent,fp", " Agent ,FP")
+            .replace(": ", ":\xa0")
+            .encode()
+        ),
         lambda text: text.replace("\nrla,0.8,0", f"\n{text.splitlines()[0]}\nrla,0.8,0").encode(),
     ],
     ids=["German Excel", "BOM and CRLF", "UTF-16", "blank rows and cells", "formatted", "joined"],
