@@ -39,7 +39,7 @@ def main() -> None:
         "100,000 trials": [job(0.8, 100_000)] * 3,
         "1,000,000 trials": [job(0.8, 1_000_000)],
         "a new fp": [job(fp, 10_000) for fp in ("0.9", "0.6", "1/3")],
-        "sra, first run": ["--agent sra --out results.csv"],
+        "sra, 1,000": ["--agent sra --out results.csv"],
         "sra, 1,000,000": ["--agent sra --out results.csv --trials 1000000"] * 3,
         "--help": ["--help"] * 5,
     }

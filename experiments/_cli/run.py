@@ -45,7 +45,7 @@ def run(args: argparse.Namespace) -> None:
             return show(jobs, args, progress)
         _check_outputs(args, out)
         journal = stack.enter_context(closing(Journal(journal_path(out), jobs, args.resume)))
-        if args.resume and out.exists() and not journal.path.exists():
+        if finished := args.resume and out.exists() and not journal.path.exists():
             take_up_finished(out, jobs, journal)
         cluster = stack.enter_context(closing(Cluster(args.scheduler))) if args.scheduler else None
         if len(jobs) > len(args.fp) and not (args.keep_going or cluster):
@@ -58,7 +58,7 @@ def run(args: argparse.Namespace) -> None:
         summaries = [
             _run_job(index, job, journal, workers, cluster, progress) for index, job in enumerate(jobs)
         ]
-        _write_outputs(args, out, jobs, journal)
+        _write_outputs(args, None if finished else out, jobs, journal)
         journal.discard()
 
     if args.json:
@@ -126,9 +126,10 @@ def _run_job(
     return tally.summary(journal.seconds[index])
 
 
-def _write_outputs(args: argparse.Namespace, out: Path, jobs: Sequence[Job], journal: Journal) -> None:
+def _write_outputs(args: argparse.Namespace, out: Path | None, jobs: Sequence[Job], journal: Journal) -> None:
     try:
-        write_results(out, ((job, journal.stretches(index)) for index, job in enumerate(jobs)))
+        if out:
+            write_results(out, ((job, journal.stretches(index)) for index, job in enumerate(jobs)))
         if args.scores:
             write_score_list(args.scores, jobs, journal.stretches)
         if args.theseus_file:

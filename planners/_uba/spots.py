@@ -19,7 +19,7 @@ SPOT = np.dtype(
     [
         ("mass", np.float64),  # probability from the root of the search
         ("region", np.uint16),
-        ("pit", np.uint8),
+        ("pit", np.uint16),
         ("wumpus", np.uint8),
         ("square", np.uint8),
         ("candidate", np.uint8),
