@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from experiments._files.columns import COLUMNS, job_columns, trial_columns
+from experiments._files.columns import COLUMNS, TRIAL_COLUMNS, job_columns, trial_columns
 from experiments._run.cluster import Cluster
 from experiments._run.job import AgentSource, Job, sources_of
 from experiments._run.results import Results
@@ -66,9 +66,12 @@ def run_trials(
 
 
 def _table(job: Job, stretches: Iterable[Results]) -> pd.DataFrame:
-    parts = (pd.DataFrame(trial_columns(results)) for results in stretches)
-    table = pd.concat(parts, ignore_index=True)
-    table["estimate_step"] = table["estimate_step"].astype(COLUMNS["estimate_step"])
+    """Joined a column at a time, so that a large table is never in memory twice."""
+    pieces: dict[str, list[pd.Series]] = {name: [] for name in TRIAL_COLUMNS}
+    for results in stretches:
+        for name, values in trial_columns(results).items():
+            pieces[name].append(pd.Series(values, dtype=COLUMNS[name]))
+    columns = {name: pd.concat(pieces.pop(name), ignore_index=True).array for name in TRIAL_COLUMNS}
     for name, value in job_columns(job).items():
-        table[name] = pd.Series([value], dtype=COLUMNS[name]).repeat(len(table)).set_axis(table.index)
-    return table[list(COLUMNS)]
+        columns[name] = pd.Series([value], dtype=COLUMNS[name]).array.repeat(job.trials)
+    return pd.DataFrame({name: columns[name] for name in COLUMNS}, copy=False)

@@ -60,6 +60,9 @@ def _rows(lines: Iterable[str], n_skipped: int, delimiter: str, names: list[str]
     try:
         for cells in reader:
             line = reader.line_num + n_skipped
+            if len(cells) == width and cells[score][-1:].isdigit():  # nearly every row
+                yield [*cells, line]
+                continue
             if "".join(cells[width:]).strip():
                 raise ValueError(f"line {line} has more cells than the header")
             cells = cells[:width] + [""] * (width - len(cells))
@@ -92,7 +95,9 @@ def _column(name: str, cells: Sequence[str], lines: Sequence[int]) -> pd.Series:
             raise ValueError(
                 f"line {lines[cells.index(cell)]} has {cell[:50]!r} for {name}: {error}"
             ) from None
-    return pd.Series([values[cell] for cell in cells], dtype=kind)
+    if len(values) == 1:
+        return pd.Series(pd.Series([value], dtype=kind).array.repeat(len(cells)))
+    return pd.Series(list(map(values.get, cells)), dtype=kind)
 
 
 def _read_outcome(cell: str) -> str:

@@ -13,6 +13,7 @@ import time
 import zlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -56,13 +57,14 @@ def cached(key: str, names: Sequence[str], build: Callable[[], Arrays]) -> Array
         try:
             _write(path, key, arrays, cap)
         except OSError as error:
-            _log.warning(
-                "Tables cannot be kept in %s (%s), so each run builds them anew. Set WUMPUS_CACHE_DIR to "
-                "another folder.",
-                path.parent,
-                error.strerror or error,
-            )
+            _warn_once(path.parent, error.strerror or "no room left")
     return arrays
+
+
+@cache
+def _warn_once(folder: Path, cause: str) -> None:
+    advice = "Set WUMPUS_CACHE_DIR to another folder."
+    _log.warning("Tables cannot be kept in %s (%s), so each run builds them anew. %s", folder, cause, advice)
 
 
 def _read(path: Path, key: str, names: Sequence[str]) -> Arrays | None:
