@@ -10,7 +10,7 @@ import numpy as np
 from belief import WumpusBelief
 from belief._masks import first
 from belief._model import Model
-from belief._queries import hazards
+from belief._queries import hazards, safety
 from planners._lookahead import look_ahead
 from wumpus import Action
 from wumpus._board import WALL
@@ -77,10 +77,10 @@ def _walk_back(parts: Array, model: Model, rewards: Rewards, steps: int, hopeful
 
 @kernel
 def _survival(part: Record, model: Model, square: int, hopeful: bool) -> float:
-    pit, wumpus = hazards(part, model, square)
     if hopeful:
+        pit, _ = hazards(part, model, square)
         return 1.0 if pit < 1 else 0.0
-    return (1 - pit) * (1 - wumpus)
+    return safety(part, model, square)
 
 
 @kernel

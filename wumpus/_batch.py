@@ -5,26 +5,27 @@ from __future__ import annotations
 import numpy as np
 
 from wumpus import _engine
-from wumpus._jit import Array
+from wumpus._board import Board
+from wumpus._jit import Array, Record
 from wumpus._rules import Rules, board_of
 from wumpus._terms import RUNNING
-from wumpus._world import World, lay_out
+from wumpus._world import World
 
 
 class GameBatch:
     """Game `i` is `Game(worlds[i], rules, slip_seeds[i])`. An array of seeds deals random worlds."""
 
     def __init__(self, rules: Rules, worlds: list[World] | Array, slip_seeds: Array) -> None:
-        self._physics = _engine.physics_of(rules)
+        self.physics = _engine.physics_of(rules)
         self.games = np.zeros(len(worlds), _engine.GAME)
-        self._pits = np.zeros((len(worlds), board_of(rules).n_squares), np.bool_)
+        self.pits = np.zeros((len(worlds), board_of(rules).n_squares), np.bool_)
         if isinstance(worlds, list):
             for i, world in enumerate(worlds):
-                lay_out(world, self.games[i], self._pits[i])
+                _lay_out(world, self.games[i], self.pits[i])
         else:
-            _engine.deal(self.games, self._pits, worlds, rules.pits, rules.random_start)
+            _engine.deal(self.games, self.pits, worlds, rules.pits, rules.random_start)
         self.games["slip_seed"] = slip_seeds
-        _engine.begin(self.games, self._pits, self._physics)
+        _engine.begin(self.games, self.pits, self.physics)
 
     def running(self) -> Array:
         """The indices of the games that have not ended."""
@@ -34,4 +35,12 @@ class GameBatch:
         return self.games["percept"][which]
 
     def step(self, which: Array, actions: Array) -> None:
-        _engine.step_each(self.games, self._pits, self._physics, which, actions)
+        _engine.step_each(self.games, self.pits, self.physics, which, actions)
+
+
+def _lay_out(world: World, game: Record, pits: Array) -> None:
+    """Write a world into one of the engine's games and its cleared row of pits."""
+    index_of = Board.of(world.size).index_of
+    game["square"], game["heading"] = index_of(world.start), world.heading
+    game["wumpus"], game["gold"] = index_of(world.wumpus), index_of(world.gold)
+    pits[[index_of(pit) for pit in world.pits]] = True

@@ -5,11 +5,12 @@ from __future__ import annotations
 import numpy as np
 
 from wumpus import _engine
+from wumpus._batch import GameBatch
 from wumpus._board import Board
 from wumpus._checks import Randomness, seed_from
 from wumpus._rules import Rules, board_of, checked_rules, legal_action
 from wumpus._terms import OUTCOMES, PERCEPTS, Action, Heading, Outcome, Percept, Slip, Square, parse_term
-from wumpus._world import World, lay_out
+from wumpus._world import World
 
 
 class Game:
@@ -37,14 +38,9 @@ class Game:
                 f"the world is {Board.of(world.size)} but the rules are for {board}; "
                 f"use Rules(size={world.size})"
             )
-        self._physics = _engine.physics_of(self.rules)
-
         # The engine plays batches; this is a batch of one.
-        self._games = np.zeros(1, _engine.GAME)
-        self._games["slip_seed"] = seed_from(seed)
-        self._pits = np.zeros((1, board.n_squares), np.bool_)
-        lay_out(world, self._games[0], self._pits[0])
-        _engine.begin(self._games, self._pits, self._physics)
+        batch = GameBatch(self.rules, [world], np.array([seed_from(seed)]))
+        self._games, self._pits, self._physics = batch.games, batch.pits, batch.physics
 
     def step(self, action: Action | str, slip: Slip | str | None = None) -> Percept:
         """Play an action and return the next percept. `slip` forces where GO_FORWARD goes."""

@@ -22,7 +22,7 @@ widen: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_LAYERS = ("wumpus", "belief", "planners", "experiments")
+LAYERS = ("wumpus", "belief", "planners", "experiments")
 
 
 def kernel(function: Function) -> Function:
@@ -72,7 +72,7 @@ class _KernelCache(FunctionCache):
 def _digest_up_to(layer: str) -> str:
     """A digest of all source that a kernel in this layer can call."""
     digest = hashlib.sha256()
-    for package in _LAYERS[: _LAYERS.index(layer) + 1]:
+    for package in LAYERS[: LAYERS.index(layer) + 1]:
         for source in sorted((Path(__file__).parents[1] / package).rglob("*.py")):
             digest.update(source.read_bytes())
     return digest.hexdigest()

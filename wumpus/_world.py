@@ -11,7 +11,6 @@ from wumpus._board import HOME, Board, Size
 from wumpus._checks import MAX_SEED, Randomness, seed_from, true_or_false, whole_number
 from wumpus._engine import GAME, deal
 from wumpus._java_random import JavaRandom
-from wumpus._jit import Array, Record
 from wumpus._rules import Rules, board_of, checked_rules
 from wumpus._terms import Heading, Square, parse_term
 
@@ -95,11 +94,3 @@ class World:
         second_pit = square_avoiding(start, first_pit)
         wumpus = square_avoiding(start)
         return cls((first_pit, second_pit), wumpus, square_avoiding(), size, start, heading)
-
-
-def lay_out(world: World, game: Record, pits: Array) -> None:
-    """Write a world into one of the engine's games and its cleared row of pits."""
-    index_of = Board.of(world.size).index_of
-    game["square"], game["heading"] = index_of(world.start), world.heading
-    game["wumpus"], game["gold"] = index_of(world.wumpus), index_of(world.gold)
-    pits[[index_of(pit) for pit in world.pits]] = True

@@ -87,10 +87,6 @@ class Journal:
             entry = json.loads(self._file.readline())
             yield Results(entry["first"], entry["columns"])
 
-    @property
-    def has_trials(self) -> bool:
-        return any(self._offsets)
-
     def close(self) -> None:
         if self._file is not None:
             with suppress(OSError):  # a full disk has been reported already

@@ -7,9 +7,8 @@ import shlex
 from collections.abc import Iterator
 
 from experiments._run.job import Job
-from experiments._run.results import Results, Trial, failure
+from experiments._run.results import DIED, NO_START, OVERRAN, Results, Trial, failure
 from experiments._run.user_agents import UserAgent
-from experiments._run.worker import DIED, OVERRAN
 
 # Each hang costs the time limit and a new process, so an agent that does nothing else is cut short.
 MAX_LOSSES_IN_A_ROW = 5
@@ -35,7 +34,7 @@ class Referee:
         self.next_trial = results.trials.stop
         for error in results.columns["error"] if any(results.columns["error"]) else [""]:
             self._losses_in_a_row = self._losses_in_a_row + 1 if error.startswith((OVERRAN, DIED)) else 0
-            if error.startswith("could not start"):
+            if error.startswith(NO_START):
                 self.forfeit = error
             elif self._losses_in_a_row == MAX_LOSSES_IN_A_ROW:
                 self.forfeit = _FORFEIT
@@ -49,7 +48,7 @@ class Referee:
 
 def error_for(job: Job, number: int, trial: Trial) -> Exception:
     """The exception that ends a run at a failed trial."""
-    if trial.error.startswith("could not start"):
+    if trial.error.startswith(NO_START):
         return ValueError(f"{job.name} {trial.error}")
     step = "" if trial.error.startswith((OVERRAN, DIED)) else f", step {trial.steps}"
     return AgentError(

@@ -15,6 +15,9 @@ NO_OP_LETTER = LETTERS[Action.NO_OP]
 FAILED = "error"  # the outcome of a trial that the agent broke off
 FAILURE_SCORE = -1000
 
+# How an error begins tells the run what kind it is.
+NO_START, OVERRAN, DIED = "could not start", "ran past the time limit", "ended its process"
+
 
 class Trial(NamedTuple):
     score: int

@@ -16,17 +16,15 @@ from typing import Any
 import numpy as np
 
 from experiments._run.job import Job
-from experiments._run.results import LETTERS, NO_OP_LETTER, Trial, failure
+from experiments._run.results import LETTERS, NO_OP_LETTER, NO_START, Trial, failure
 from experiments._run.seeds import AGENT, trial_game, trial_seeds
 from wumpus._dice import generator_for
+from wumpus._jit import LAYERS
 from wumpus._rules import legal_action
 
 _MAX_ERROR_LENGTH = 500
 _NOT_USERS = (
-    *(
-        f"{Path(__file__).parents[2] / layer}{os.sep}"
-        for layer in ("wumpus", "belief", "planners", "experiments")
-    ),
+    *(f"{Path(__file__).parents[2] / layer}{os.sep}" for layer in LAYERS),
     *(sysconfig.get_path(libraries) for libraries in ("stdlib", "purelib")),
     "<frozen",
 )
@@ -49,7 +47,7 @@ class Solo:
             self._agent = job.new_agent()
             self._wants_dice = "rng" in inspect.signature(self._agent.reset).parameters
         except (Exception, SystemExit) as error:
-            self.cause, self.start_error = error, f"could not start: {_describe(error)}"
+            self.cause, self.start_error = error, f"{NO_START}: {_describe(error)}"
 
     def play(self, trial: int) -> Trial:
         if self.start_error:

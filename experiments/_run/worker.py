@@ -19,15 +19,13 @@ import cloudpickle
 
 from belief import WumpusBelief
 from experiments._run.job import Job
-from experiments._run.results import Trial, failure
+from experiments._run.results import DIED, NO_START, OVERRAN, Trial, failure
 from experiments._run.seeds import trial_game
 from experiments._run.solo import Solo
 from wumpus import Action, Rules
 
 # Under a time limit, loading an agent may take this long, or the limit if that is longer.
 STARTUP_SECONDS = 60.0
-
-OVERRAN, DIED = "ran past the time limit", "ended its process"
 
 _LAUNCH = "import sys; sys.path[:] = sys.argv[1:]; from experiments._run.worker import serve; serve()"
 _ENDED = object()
@@ -56,7 +54,7 @@ class Worker:
             if self._replies.get() is _ENDED:  # the first reply comes before the agent is built
                 raise OSError(f"a worker process {self._lose()} while starting")
             reply = self._reply_within(self._time_limit and max(self._time_limit, STARTUP_SECONDS))
-            self._start_error = f"could not start: {reply.error}" if isinstance(reply, Trial) else reply
+            self._start_error = f"{NO_START}: {reply.error}" if isinstance(reply, Trial) else reply
         return self._start_error
 
     def play(self, trial: int) -> Trial:

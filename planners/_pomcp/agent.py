@@ -13,7 +13,7 @@ from planners._fetch import fetch_value, gold_seen
 from planners._lookahead import look_ahead
 from planners._moves import N_MOVES, STOP, UNDECIDED, carry_out
 from planners._pomcp.rollout import edges_of
-from planners._pomcp.tree import MAX_NODES, ROOT, Search, new_tree, plant, simulate
+from planners._pomcp.tree import ROOT, Search, new_tree, plant, simulate
 from wumpus import Action, Rules
 from wumpus._checks import positive_number, probability, whole_number
 from wumpus._dice import draw
@@ -48,7 +48,7 @@ class PomcpAgent(Believer):
         prior = WumpusBelief(rules)
         self._exploration = positive_number("exploration", exploration)
         self._discount = positive_number("discount", probability("discount", discount))
-        self._tree = new_tree(min(self._simulations + 1, MAX_NODES))
+        self._tree = new_tree(self._simulations + 1)
         self._dice = Dice(seed)
         super().__init__(prior)
 
