@@ -2,28 +2,30 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from belief import _filter, _queries
+from belief import _filter, _priors, _queries
+from belief._budget import Budget, affordable_parts
+from belief._clues import Evidence, Step
+from belief._errors import BeliefTooLarge, ImpossiblePercept
+from belief._explain import Explainer
+from belief._map import draw_map
+from belief._masks import unpack
 from belief._model import model_of
 from wumpus import Action, Heading, Percept, Rules, World
 from wumpus._checks import MAX_SEED, Randomness, probabilities, seed_from, whole_number
 from wumpus._jit import Array
 from wumpus._rules import board_of, checked_rules, legal_action
-from wumpus._terms import PERCEPTS, Square, percept_code
+from wumpus._terms import CARRIED, PERCEPTS, SCREAM, Square, parse_term, percept_code
 
 DEFAULT_FP_CANDIDATES = (1.0, 0.8, 1 / 3)
 MAX_FP_CANDIDATES = 101
 MAX_DRAWS = 10_000_000
-MAX_ENTROPY_WORLDS = 2_000_000_000
 
-
-class ImpossiblePercept(ValueError):
-    """No world that fits the history could have given this percept."""
+_DRAWS_AT_A_TIME = 10_000
 
 
 class Draw(NamedTuple):
@@ -39,7 +41,8 @@ class WumpusBelief:
     """The exact probability of every world, and of the agent's place in it, given the history so far.
 
     With `Rules(fp=None)` the forward probability is unknown too: one of `fp_candidates`, each equally
-    likely at first.
+    likely at first. Under slip the belief is a mixture, which can grow fast on a large board. Past
+    `max_parts` an update raises BeliefTooLarge, unless `approximate` allows it to keep just the likeliest parts.
 
     >>> belief = WumpusBelief()
     >>> belief.observe(Percept())
@@ -48,38 +51,122 @@ class WumpusBelief:
     (1.0, 0.522)
     """
 
-    def __init__(self, rules: Rules | None = None, fp_candidates: Iterable[float] | None = None) -> None:
+    def __init__(
+        self,
+        rules: Rules | None = None,
+        fp_candidates: Iterable[float] | None = None,
+        *,
+        max_parts: int | None = None,
+        approximate: bool = False,
+    ) -> None:
         self._rules = checked_rules(rules)
         self._candidates = _checked_candidates(self._rules, fp_candidates)
         self._board = board_of(self._rules)
-        self._model = model_of(self._board, self._rules.pits, self._candidates)
-        self._parts = _filter.prior(self._model, self._rules.random_start)
-        self._steps = 0
-        self._has_percept = False
+        self._model = model_of(self._rules, self._candidates)
+        self._budget = Budget.of(self._model, max_parts, approximate)
+        poses = _priors.starting_poses(self._model, self._rules.random_start)
+        n_parts = len(poses) * len(self._candidates) * _priors.N_FEELINGS
+        if n_parts > max(affordable_parts(self._model), self._budget.max_parts):
+            raise BeliefTooLarge(
+                f"the prior needs {n_parts:,} parts; use fewer fp_candidates or raise max_parts"
+            )
+        self._dealt = _priors.as_dealt(self._model, poses)
+        self._parts = _priors.about_to_sense(self._dealt, self._model)
+        self._steps, self._dropped, self._has_percept = 0, 0.0, False
+        self._opening: tuple[Step, ...] = ()  # what was sensed before the first action
+        self._history = b""  # an action and a percept for each step
         self._marginals: Array | None = None
+
+    @classmethod
+    def from_squares(
+        cls,
+        percepts: Mapping[Square, Percept],
+        rules: Rules | None = None,
+        heading: Heading | str = Heading.EAST,
+    ) -> WumpusBelief:
+        """The belief of an agent that has been on these squares and sensed this, as in the textbook.
+
+        It now stands on the last one, facing `heading`. With a random start, it began on the first.
+        """
+        belief = cls(rules)
+        if not isinstance(percepts, Mapping):
+            raise TypeError(f"from_squares takes a dict such as {{(1, 1): Percept()}}, not {percepts!r}")
+        if not percepts:
+            return belief
+        board, model, facing = belief._board, belief._model, parse_term(Heading, heading)
+        steps = [
+            Step(
+                0,
+                Action.NO_OP,
+                percept_code(percept),
+                board.index_of(board.checked("a square", square)),
+                facing,
+            )
+            for square, percept in percepts.items()
+        ]
+        if belief.rules.random_start:
+            belief._dealt = _priors.as_dealt(model, [(steps[0].square, facing)])
+        parts = belief._dealt.copy()
+        for square, step in zip(percepts, steps, strict=True):
+            if step.percept & SCREAM:
+                raise ValueError(
+                    f"the scream on {square} needs its shot: give that to update(action, percept)"
+                )
+            _priors.enter_each(
+                parts, model, np.full(len(parts), step.square), np.full(len(parts), step.percept)
+            )
+            if not parts["mass"].any():
+                raise ImpossiblePercept(
+                    f"{PERCEPTS[step.percept]} on {square} fits no world with these rules and the squares before it"
+                )
+            parts["mass"], parts["heading"] = parts["mass"] / parts["mass"].sum(), facing
+        belief._parts, belief._opening, belief._has_percept = parts, tuple(steps), True
+        return belief
 
     def observe(self, percept: Percept) -> None:
         """Take in the first percept, which comes before any action."""
         if self._steps:
             raise ValueError("observe takes the first percept only; use update(action, percept) after that")
-        self._condition(Action.NO_OP, percept, step=0)
+        code = percept_code(percept)
+        self._condition(self._parts, Action.NO_OP, code, step=0)
+        self._opening = self._opening or (Step(0, Action.NO_OP, code),)
 
     def update(self, action: Action | str, percept: Percept) -> None:
         """Take in an action and the percept that followed. That the game went on is evidence too."""
+        self._advance(self._parts, action, percept)
+
+    def recover(self, action: Action | str, percept: Percept) -> None:
+        """In place of an `update` that failed because an approximation had dropped the truth.
+
+        The map and the agent's square are forgotten, and `dropped_mass` becomes 1.
+        """
+        if not self._budget.approximate:
+            raise ValueError("recover forgets evidence, so it needs WumpusBelief(rules, approximate=True)")
+        self._advance(_priors.lost(self._parts, self._model, self._rules.random_start), action, percept)
+        self._dropped = 1.0
+
+    def _advance(self, parts: Array, action: Action | str, percept: Percept) -> None:
         if self._steps == self._rules.max_steps:
             raise ValueError(f"the game is over: the rules allow {self._rules.max_steps} steps")
-        self._condition(legal_action(self._rules, action), percept, self._steps + 1)
+        action, code = legal_action(self._rules, action), percept_code(percept)
+        self._condition(parts, action, code, self._steps + 1)
+        self._history += bytes((action, code))
 
-    def _condition(self, action: Action, percept: Percept, step: int) -> None:
-        code = percept_code(percept)
-        parts, likelihood = _filter.update(self._parts, self._model, int(action), code)
+    def _condition(self, parts: Array, action: Action, code: int, step: int) -> None:
+        parts, likelihood = _filter.update(parts, self._model, int(action), code)
         if likelihood == 0:
             when = f"after {action.name}" if step else "at the start"
-            raise ImpossiblePercept(
-                f"step {step}: {PERCEPTS[code]} cannot come {when} in any world that fits the rules "
-                "and the history, unless the game has ended"
+            worlds = (
+                "that the approximation kept; see recover"
+                if self._dropped
+                else "that fits the rules and the history"
             )
-        self._parts, self._steps, self._has_percept, self._marginals = parts, step, True, None
+            raise ImpossiblePercept(
+                f"step {step}: unless the game has ended, {PERCEPTS[code]} cannot come {when} in any world {worlds}"
+            )
+        self._parts, dropped = self._budget.fit(parts, step)
+        self._dropped += (1 - self._dropped) * dropped
+        self._steps, self._has_percept, self._marginals = step, True, None
 
     def copy(self) -> WumpusBelief:
         """An independent belief. It is cheap, because updates replace arrays and never edit them."""
@@ -109,12 +196,26 @@ class WumpusBelief:
         return bool(self._parts["has_arrow"][0])
 
     @property
+    def has_gold(self) -> bool:
+        """Whether the agent carries the gold, which then lies on no square."""
+        return bool(self._parts["gold_at"][0] == CARRIED)
+
+    @property
     def wumpus_alive(self) -> bool:
         return bool(self._parts["wumpus_alive"][0])
 
     @property
     def steps_left(self) -> int:
         return self._rules.max_steps - self._steps
+
+    @property
+    def n_parts(self) -> int:
+        return len(self._parts)
+
+    @property
+    def dropped_mass(self) -> float:
+        """0 while the belief is exact. An update that drops a share d leaves (1 - d) of what was kept so far."""
+        return self._dropped
 
     @property
     def fp_posterior(self) -> dict[float, float]:
@@ -153,12 +254,12 @@ class WumpusBelief:
     def _all_marginals(self) -> Array:
         if self._marginals is None:
             marginals = np.zeros((len(_queries.MARGINALS), self._board.n_squares))
-            _queries.fill_marginals(self._parts, self._model, marginals)
+            _queries.fill_marginals(self._parts, self._model, np.empty(self._board.n_squares), marginals)
             self._marginals = marginals
         return self._marginals
 
     def percept_probabilities(self, action: Action | str) -> dict[Percept, float]:
-        """The percepts that can follow an action. What is missing from 1 is death or a win."""
+        """The percepts that can follow an action. What is missing from 1 is death, a win or climbing out."""
         chosen = int(legal_action(self._rules, action))
         chances = (_filter.update(self._parts, self._model, chosen, code)[1] for code in range(len(PERCEPTS)))
         return {percept: min(p, 1.0) for percept, p in zip(PERCEPTS, chances, strict=True) if p > 0}
@@ -171,38 +272,62 @@ class WumpusBelief:
 
     def entropy(self) -> float:
         """The uncertainty about the world as it was dealt, in bits."""
-        starts = self._parts["start"].astype(np.int64) * len(Heading) + self._parts["start_heading"]
-        groups = [self._parts[starts == start] for start in np.unique(starts)]
-        suspects = (int(np.bitwise_or.reduce(group["pits"]).astype(np.uint64)) for group in groups)
-        n_layouts = sum(math.comb(mask.bit_count(), self._rules.pits) for mask in suspects)
-        n_worlds = n_layouts * self._board.n_squares**2
-        if n_worlds > MAX_ENTROPY_WORLDS:
-            raise ValueError(f"entropy sums over at most {MAX_ENTROPY_WORLDS:,} worlds, not {n_worlds:,}")
-        return max(0.0, sum(_queries.entropy_of_worlds(group, self._model) for group in groups))
+        from belief._entropy import entropy  # scipy is slow to import
+
+        return entropy(self._parts, self._model)
+
+    def information_gain(self, action: Action | str) -> float:
+        """By how many bits this action is expected to lower `entropy`. Death and the other endings tell too."""
+        from belief._entropy import information_gain
+
+        chosen, sequels = int(legal_action(self._rules, action)), []
+        for code in range(len(PERCEPTS)):
+            parts, chance = _filter.update(self._parts, self._model, chosen, code)
+            parts["mass"] *= chance
+            sequels += [parts] * (chance > 0)
+        return information_gain(self._parts, sequels, self._model)
+
+    def explain(self, square: Square) -> str:
+        """A square's verdict with a minimal set of percepts that forces it, or its odds and what bears on them."""
+        index = self._board.index_of(self._board.checked("a square", square))
+        later = map(Step, range(1, self._steps + 1), self._history[::2], self._history[1::2])
+        evidence = Evidence(self._dealt, self._model, [*self._opening, *later])
+        sentences = Explainer(evidence, self._model, self._board, index).sentences(self._all_marginals())
+        return "\n".join([*sentences, *self._caveats()])
 
     def sample(self, n: int, rng: Randomness = None) -> list[Draw]:
         """`n` independent draws from the belief. `rng` is a numpy Generator or a seed."""
         n = whole_number("n", n, 0, MAX_DRAWS)
         generator = np.random.default_rng(seed_from(rng))
         chosen = generator.choice(len(self._parts), n, p=self._parts["mass"])
-        rolls = generator.integers(MAX_SEED, size=(n, 3))
-        return [self._draw(i, *row) for i, row in zip(chosen.tolist(), rolls.tolist(), strict=True)]
+        batches = np.split(chosen, range(_DRAWS_AT_A_TIME, n, _DRAWS_AT_A_TIME))
+        return [draw for batch in batches for draw in self._draws(self._parts.take(batch), generator)]
 
-    def _draw(self, i: int, *rolls: int) -> Draw:
-        part, square_at = self._parts[i], self._board.square_at
-        layout, wumpus, gold = _queries.draw_world(self._parts, self._model, i, *rolls)
-        world = World(
-            pits=[square_at(index) for index in range(self._board.n_squares) if layout >> index & 1],
-            wumpus=square_at(wumpus),
-            gold=square_at(gold),
-            size=self._rules.size,
-            start=square_at(part["start"]),
-            heading=part["start_heading"],
+    def _draws(self, parts: Array, generator: np.random.Generator) -> Iterable[Draw]:
+        n, square_at = len(parts), self._board.square_at
+        pits, (wumpuses, golds) = np.empty(n, self._model.only.dtype), np.empty((2, n), np.int64)
+        _queries.draw_worlds(parts, self._model, generator.integers(MAX_SEED, size=n), pits, wumpuses, golds)
+        for part, layout, wumpus, gold in zip(
+            parts, unpack(pits, self._board.n_squares), wumpuses, golds, strict=True
+        ):
+            dealt = map(square_at, np.flatnonzero(layout).tolist()), square_at(wumpus), square_at(gold)
+            world = World(*dealt, self._rules.size, square_at(part["start"]), part["start_heading"])
+            yield Draw(world, square_at(part["square"]), Heading(part["heading"]), bool(part["wumpus_alive"]))
+
+    def _caveats(self) -> list[str]:
+        return [f"This belief is approximate: it has dropped {self._dropped:.3g} of its mass."] * (
+            self._dropped > 0
         )
-        return Draw(world, square_at(part["square"]), Heading(part["heading"]), bool(part["wumpus_alive"]))
+
+    def __str__(self) -> str:
+        """The textbook's map."""
+        return "\n".join(
+            [draw_map(self._parts, self._model, self._all_marginals(), self._board), *self._caveats()]
+        )
 
     def __repr__(self) -> str:
-        return f"<WumpusBelief after {self._steps} steps of {self._rules}>"
+        caveat = f", approximate, {self._dropped:.3g} dropped" if self._dropped else ""
+        return f"<WumpusBelief after {self._steps} steps of {self._rules}{caveat}>"
 
 
 def _checked_candidates(rules: Rules, candidates: Iterable[float] | None) -> tuple[float, ...]:

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from belief._belief import ImpossiblePercept, WumpusBelief
-from belief._filter import update_many
+from belief._belief import WumpusBelief
+from belief._errors import ImpossiblePercept
+from belief._filter import update, update_many
+from belief._parts import joined
+from belief._priors import lost
 from wumpus import Action
 from wumpus._jit import Array
 from wumpus._terms import PERCEPTS
@@ -14,14 +17,16 @@ from wumpus._terms import PERCEPTS
 class Crowd:
     """Games with the same history share a belief, so it is updated, and decided on, only once.
 
-    Belief `i` is `parts[bounds[i] : bounds[i + 1]]`, and `belief_of[game]` is a game's `i`.
+    Belief `i` is `parts[bounds[i] : bounds[i + 1]]`, and `belief_of[game]` is a game's `i`. The prior's budget
+    holds for each belief, and one that has dropped the truth recovers by itself.
     """
 
     def __init__(self, prior: WumpusBelief, n_games: int) -> None:
-        self._model = prior._model
+        self._prior = prior
         self.parts = prior._parts
         self.bounds = np.array([0, len(self.parts)])
         self.belief_of = np.zeros(n_games, np.int64)
+        self.approximate = np.zeros(1, np.bool_)  # [belief]
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
@@ -32,6 +37,22 @@ class Crowd:
         histories = np.ravel_multi_index((self.belief_of[games], actions, percepts), shape)
         distinct, self.belief_of[games] = np.unique(histories, return_inverse=True)
         steps = np.array(np.unravel_index(distinct, shape), np.int64)
-        self.parts, self.bounds = update_many(self.parts, self.bounds, self._model, *steps)
-        if not np.diff(self.bounds).all():
+        parts, bounds = update_many(self.parts, self.bounds, self._prior._model, *steps)
+        self.approximate = self.approximate[steps[0]]
+        sizes = np.diff(bounds)
+        if not (self.approximate | (sizes > 0)).all():
             raise ImpossiblePercept("a game's percept fits no world that the agent's rules allow")
+        misfits = np.flatnonzero((sizes == 0) | (sizes > self._prior._budget.max_parts))
+        if len(misfits):
+            beliefs = np.split(parts, bounds[1:-1])
+            for i in misfits:
+                beliefs[i], _ = self._prior._budget.fit(
+                    beliefs[i] if sizes[i] else self._recovered(*steps[:, i]), 0
+                )
+            self.approximate[misfits] = True
+            parts, bounds = joined(beliefs), np.cumsum([0, *map(len, beliefs)])
+        self.parts, self.bounds = parts, bounds
+
+    def _recovered(self, parent: int, action: int, percept: int) -> Array:
+        before, model = self.parts[self.bounds[parent] : self.bounds[parent + 1]], self._prior._model
+        return update(lost(before, model, self._prior.rules.random_start), model, action, percept)[0]

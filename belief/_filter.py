@@ -2,48 +2,17 @@
 
 from __future__ import annotations
 
-from itertools import product
-
 import numpy as np
 
-from belief._masks import count, has, only
+from belief._masks import has
 from belief._model import Model
-from belief._parts import MAX_PARTS, PART, merge_equal, n_worlds, total_mass
-from belief._pits import count_layouts
-from wumpus import Action, Heading
+from belief._parts import UNSEEN, clear_of_pits, confine_gold, confine_wumpus, merge_equal, total_mass
+from wumpus import Action
 from wumpus._board import WALL
-from wumpus._jit import Array, Record, allocating_kernel, kernel
-from wumpus._terms import BREEZE, BUMP, GLITTER, LEFT_TURN, RIGHT_TURN, SCREAM, SLIP_TURNS, STENCH
+from wumpus._jit import Array, Record, allocating_kernel, kernel, widen
+from wumpus._terms import BREEZE, BUMP, CARRIED, GLITTER, LEFT_TURN, RIGHT_TURN, SCREAM, SLIP_TURNS, STENCH
 
 SENSES = STENCH | BREEZE | GLITTER  # the part of a percept that belongs to a square, not to an action
-
-_TOO_LARGE = f"the exact belief would need more than {MAX_PARTS:,} parts; use a smaller board or fewer steps"
-
-
-def prior(model: Model, random_start: bool) -> Array:
-    """The belief before the first percept: a part for each start, fp, and percept that could come first."""
-    n_squares = len(model.neighbours)
-    places = (range(n_squares), list(Heading)) if random_start else ([0], [Heading.EAST])
-    cases = product(*places, range(len(model.slip_chances)), range(SENSES + 1))
-    starts, headings, candidates, percepts = np.array(list(cases), np.int64).T.copy()
-    parts = np.zeros(len(starts), PART)
-    parts["start"] = parts["square"] = starts
-    parts["start_heading"] = parts["heading"] = headings
-    parts["candidate"] = candidates
-    parts["gold"] = everywhere = np.bitwise_or.reduce(model.neighbours)
-    parts["pits"] = parts["wumpus"] = everywhere & ~(1 << starts)
-    parts["n_layouts"] = model.binomials[n_squares - 1, model.n_pits]
-    parts["mass"] = parts["has_arrow"] = parts["wumpus_alive"] = 1
-    _enter_starts(parts, model, starts, percepts)
-    parts = parts[parts["mass"] > 0]
-    parts["mass"] /= parts["mass"].sum()
-    return parts
-
-
-@kernel
-def _enter_starts(parts: Array, model: Model, starts: Array, percepts: Array) -> None:
-    for i, part in enumerate(parts):
-        _enter(part, model, starts[i], percepts[i])
 
 
 @allocating_kernel
@@ -53,15 +22,13 @@ def update(parts: Array, model: Model, action: int, percept: int) -> tuple[Array
     An impossible percept gives no parts and probability 0.
     """
     if action == Action.GO_FORWARD:
-        after = np.empty(len(SLIP_TURNS) * len(parts), PART)
+        after = np.empty(len(SLIP_TURNS) * len(parts), parts.dtype)
         kept = merge_equal(after[: _move(parts, model, percept, after)])
     else:
-        after = np.empty(len(parts), PART)
+        after = np.empty(len(parts), parts.dtype)
         kept = _stay(parts, model, action, percept, after)
-    if kept > MAX_PARTS:
-        raise ValueError(_TOO_LARGE)
     likelihood = total_mass(after[:kept])
-    posterior = np.empty(kept, PART)
+    posterior = np.empty(kept, parts.dtype)
     for i in range(kept):
         posterior[i] = after[i]
         posterior[i].mass /= likelihood
@@ -80,7 +47,7 @@ def _move(parts: Array, model: Model, percept: int, after: Array) -> int:
             target = model.adjacent[part.square, (part.heading + turn) % 4]
             if chance == 0 or (target == WALL) != (percept & BUMP != 0):
                 continue
-            square = part.square if target == WALL else target
+            square = widen(part.square) if target == WALL else target
             known = has(part.visited, square)
             if known and senses_on(part, model, square) != percept & SENSES:
                 continue
@@ -89,31 +56,48 @@ def _move(parts: Array, model: Model, percept: int, after: Array) -> int:
             moved.square = square
             moved.mass *= chance
             if not known:
-                _enter(moved, model, square, percept)
+                enter(moved, model, square, percept)
             if moved.mass > 0:
                 kept += 1
     return kept
 
 
 @kernel
-def _enter(part: Record, model: Model, square: int, percept: int) -> None:
-    """Narrow a part to the worlds in which a new square is survivable and gives this percept."""
-    worlds_before = n_worlds(part)
-    here, around = only(square), model.neighbours[square]
+def enter(part: Record, model: Model, square: int, percept: int) -> None:
+    """Put the agent on a new square, and narrow the part to the worlds where it lives and senses this."""
+    here = model.only[square]
+    part.square = square
     part.visited |= here
-    part.gold &= here if percept & GLITTER else ~here
+    if part.gold_at == UNSEEN:
+        confine_gold(part, here if percept & GLITTER else ~here)
+        part.gold_at = square if percept & GLITTER else UNSEEN
+    elif percept & GLITTER:
+        part.mass = 0
+    meet_wumpus(part, model, square, percept & STENCH != 0)
+    if part.mass > 0:
+        meet_pits(part, model, square, percept & BREEZE != 0)
 
+
+@kernel
+def meet_wumpus(part: Record, model: Model, square: int, stench: bool) -> None:
+    here = model.only[square]
+    near = model.neighbours[square] | here
     if part.wumpus_alive:
-        part.wumpus &= around if percept & STENCH else ~(around | here)
-    elif percept & STENCH:
-        part.wumpus = 0
+        confine_wumpus(part, near & ~here if stench else ~near)
+    elif model.classic:
+        confine_wumpus(part, near if stench else ~near)
+    elif stench:
+        part.mass = 0
 
-    part.pits &= ~here if percept & BREEZE else ~(around | here)
-    if percept & BREEZE:
-        part.breezy |= here
-    if part.gold and part.wumpus:
-        part.n_layouts = count_layouts(model, part.pits, part.breezy)
-    part.mass *= n_worlds(part) / worlds_before
+
+@kernel
+def meet_pits(part: Record, model: Model, square: int, breeze: bool) -> None:
+    cleared = model.only[square]
+    if breeze:
+        part.breezy |= cleared
+    else:
+        cleared |= model.neighbours[square]
+    clear_of_pits(part, model, cleared)
 
 
 @kernel
@@ -128,30 +112,36 @@ def _stay(parts: Array, model: Model, action: int, percept: int, after: Array) -
             acted.heading = (part.heading + LEFT_TURN) % 4
         elif action == Action.TURN_RIGHT:
             acted.heading = (part.heading + RIGHT_TURN) % 4
-        elif action == Action.GRAB and has(part.gold, part.square):
-            continue  # that would have won
+        elif action == Action.GRAB and part.gold_at == part.square:
+            if not model.classic:
+                continue  # that would have won
+            acted.gold_at = CARRIED
         elif action == Action.SHOOT and part.has_arrow:
             event = percept & SCREAM
-            _shoot(acted, model, event != 0)
-        if acted.mass > 0 and senses_on(acted, model, part.square) | event == percept:
+            shoot(acted, model, event != 0)
+        elif action == Action.RELEASE and part.gold_at == CARRIED:
+            acted.gold_at = part.square
+        elif action == Action.CLIMB and part.square == part.start:
+            continue  # that would have ended the game
+        if acted.mass > 0 and senses_on(acted, model, widen(part.square)) | event == percept:
             kept += 1
     return kept
 
 
 @kernel
-def _shoot(part: Record, model: Model, hit: bool) -> None:
-    line = model.line_of_fire[part.square, part.heading]
-    remaining = part.wumpus & (line if hit else ~line)
-    part.mass *= count(remaining) / count(part.wumpus)
-    part.wumpus, part.wumpus_alive, part.has_arrow = remaining, not hit, False
+def shoot(part: Record, model: Model, hit: bool) -> None:
+    missed = ~model.line_of_fire[part.square, part.heading]
+    confine_wumpus(part, ~missed if hit else missed)
+    part.wumpus_alive, part.has_arrow = not hit, False
 
 
 @kernel
 def senses_on(part: Record, model: Model, square: int) -> int:
     """What a visited square feels like. All the worlds of a part agree on that."""
-    stench = STENCH if part.wumpus_alive and part.wumpus & model.neighbours[square] else 0
+    smelly = part.wumpus_alive or model.classic
+    stench = STENCH if smelly and bool(part.wumpus & (model.neighbours[square] | model.only[square])) else 0
     breeze = BREEZE if has(part.breezy, square) else 0
-    glitter = GLITTER if has(part.gold, square) else 0
+    glitter = GLITTER if part.gold_at == square else 0
     return stench | breeze | glitter
 
 
@@ -160,13 +150,13 @@ def update_many(
     parts: Array, bounds: Array, model: Model, parents: Array, actions: Array, percepts: Array
 ) -> tuple[Array, Array]:
     """Extend many histories at once. Belief `i` is `parts[bounds[i] : bounds[i + 1]]`, before and after."""
-    children = np.empty(2 * len(parts), PART)
+    children = np.empty(2 * len(parts), parts.dtype)
     child_bounds = np.empty(len(parents) + 1, np.int64)
     child_bounds[0] = end = 0
     for i, parent in enumerate(parents):
         child, _ = update(parts[bounds[parent] : bounds[parent + 1]], model, actions[i], percepts[i])
         if end + len(child) > len(children):
-            roomier = np.empty(2 * (end + len(child)), PART)
+            roomier = np.empty(2 * (end + len(child)), parts.dtype)
             _copy(children[:end], roomier)
             children = roomier
         _copy(child, children[end:])

@@ -2,43 +2,76 @@
 
 from __future__ import annotations
 
-import math
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from belief._masks import MAX_SQUARES
+from belief._masks import MAX_SQUARES, Mask, pack
+from wumpus import Heading, Rules
 from wumpus._board import WALL, Board, adjacency
-from wumpus._jit import Array
-from wumpus._rules import slip_chances
-
-_BINOMIALS = np.array(
-    [[math.comb(n, k) for k in range(MAX_SQUARES + 1)] for n in range(MAX_SQUARES + 1)], np.int64
-)
+from wumpus._jit import Array, inlined_kernel
+from wumpus._rules import PitLaw, board_of, is_classic, pit_law_of, slip_chances
 
 
 class Model(NamedTuple):
     adjacent: Array  # [square, heading]: the next square, or WALL
+    only: Array  # [square]: mask of that square alone
     neighbours: Array  # [square]: mask of the squares beside it
     line_of_fire: Array  # [square, heading]: mask of the squares that an arrow crosses
+    open_towards: Array  # [heading]: mask of the squares with no wall on that side
     slip_chances: Array  # [fp candidate, slip]
-    binomials: Array  # [n, k]
-    n_pits: int
+    binomials: Array  # [squares, pits]
+    n_pits: int  # or INDEPENDENT
+    pit_chance: float  # if INDEPENDENT, and otherwise 0
+    width: int
+    classic: bool
+
+
+def model_of(rules: Rules, fp_candidates: tuple[float, ...]) -> Model:
+    return _model_of(board_of(rules), pit_law_of(rules), is_classic(rules), fp_candidates)
 
 
 @lru_cache(maxsize=64)
-def model_of(board: Board, n_pits: int, fp_candidates: tuple[float, ...]) -> Model:
-    if board.n_squares > MAX_SQUARES:
-        raise ValueError(f"a belief covers at most {MAX_SQUARES} squares, and {board} has {board.n_squares}")
+def _model_of(board: Board, law: PitLaw, classic: bool, fp_candidates: tuple[float, ...]) -> Model:
+    n_squares = board.n_squares
+    if n_squares > MAX_SQUARES:
+        raise ValueError(f"a belief covers at most {MAX_SQUARES:,} squares, and {board} has {n_squares:,}")
     adjacent = adjacency(board)
-    neighbours = np.zeros(board.n_squares, np.int64)
-    line_of_fire = np.zeros_like(adjacent)
+    beside = np.zeros((n_squares, n_squares), np.bool_)
+    in_line = np.zeros((n_squares, len(Heading), n_squares), np.bool_)
     for (square, heading), beyond in np.ndenumerate(adjacent):
         if beyond != WALL:
-            neighbours[square] |= np.int64(1) << beyond
+            beside[square, beyond] = True
         while beyond != WALL:
-            line_of_fire[square, heading] |= np.int64(1) << beyond
+            in_line[square, heading, beyond] = True
             beyond = adjacent[beyond, heading]
-    slips = np.array([slip_chances(fp) for fp in fp_candidates])
-    return Model(adjacent, neighbours, line_of_fire, slips, _BINOMIALS, n_pits)
+    return Model(
+        adjacent=adjacent,
+        only=pack(np.eye(n_squares, dtype=np.bool_)),
+        neighbours=pack(beside),
+        line_of_fire=pack(in_line),
+        open_towards=pack(adjacent.T != WALL),
+        slip_chances=np.array([slip_chances(fp) for fp in fp_candidates]),
+        binomials=_pascals_triangle(n_squares, law.n_pits),
+        n_pits=law.n_pits,
+        pit_chance=law.chance,
+        width=board.width,
+        classic=classic,
+    )
+
+
+def _pascals_triangle(n_squares: int, n_pits: int) -> Array:
+    binomials = np.zeros((n_squares + 1, max(n_pits, 0) + 1))
+    binomials[:, 0] = 1
+    for n in range(n_squares):
+        binomials[n + 1, 1:] = binomials[n, 1:] + binomials[n, :-1]
+    return binomials
+
+
+@inlined_kernel
+def around(model: Model, squares: Mask) -> Mask:
+    """Every square that is beside one of these."""
+    north, east = model.open_towards[0], model.open_towards[1]
+    vertical = (squares & north) << model.width | (squares >> model.width) & north
+    return vertical | (squares & east) << 1 | (squares >> 1) & east

@@ -21,7 +21,8 @@ from numba import njit
 from belief import WumpusBelief
 from planners import make_agent
 from planners._table.load import Table
-from planners._uba.planner import DEFAULT_DEPTH, MAX_DEPTH, Planner, planner_for
+from planners._uba.agent import DEFAULT_DEPTH, MAX_DEPTH, planner_for
+from planners._uba.planner import TablePlanner
 from planners._uba.search import new_stack
 from planners._uba.spots import blend_for, fire, go_forward, locate, told_value
 from wumpus import Action, Heading, Rules
@@ -71,7 +72,7 @@ def losses(
     return each
 
 
-def steady_scores(planner: Planner, prior: WumpusBelief, seeds: Array) -> tuple[Array, float]:
+def steady_scores(planner: TablePlanner, prior: WumpusBelief, seeds: Array) -> tuple[Array, float]:
     """Each trial's low-noise score, and the processor seconds that the agent took."""
     table, n_games = planner.table, seeds.shape[1]
     (room,), (children,), _ = new_stack(1, FINE_GRAIN)
@@ -116,7 +117,7 @@ def main() -> None:
     for values in product(*(choices.split(",") for choices in grid.values())):
         changes = {name: type(getattr(defaults, name))(text) for name, text in zip(grid, values, strict=True)}
         settings = defaults._replace(**changes)
-        planner = Planner(table, settings, new_stack(MAX_DEPTH, settings.grain))
+        planner = TablePlanner(table, settings, new_stack(MAX_DEPTH, settings.grain))
         with ThreadPoolExecutor(workers) as pool:
             parts, seconds = zip(
                 *pool.map(steady_scores, [planner] * workers, [prior] * workers, shares), strict=True

@@ -9,7 +9,7 @@ from wumpus._terms import Square
 
 _ARROWS = {Heading.NORTH: "A", Heading.EAST: ">", Heading.SOUTH: "V", Heading.WEST: "<"}
 _SENSES = ("bump", "glitter", "breeze", "stench", "scream")
-_ENDINGS = {"gold": "found the GOLD!!", "death": "is DEAD!!"}
+_ENDINGS = {"gold": "found the GOLD!!", "death": "is DEAD!!", "climbed": "climbed out without the gold."}
 
 
 def narrate(game: Game, actions: Iterable[Action], agent_name: str) -> Iterator[str]:
@@ -45,6 +45,7 @@ def _board(game: Game) -> str:
     for pit in world.pits:
         mark(pit, below=False, right=False, letter="P")
     mark(world.wumpus, below=False, right=True, letter="W" if game.wumpus_alive else "*")
-    mark(world.gold, below=True, right=False, letter=" " if game.outcome == "gold" else "G")
+    if game.gold:
+        mark(game.gold, below=True, right=False, letter="G")
     mark(game.square, below=True, right=True, letter=_ARROWS[game.heading])
     return "\n" + "\n".join(lines) + "\n\n"

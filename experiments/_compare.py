@@ -70,9 +70,10 @@ def _by_world(table: pd.DataFrame) -> pd.Series | None:
         return None
     seeds = ours.where(~by_reference, 0)
     worlds = table["trial"] + theirs.fillna(0)
-    scores = table["score"].set_axis(
-        pd.MultiIndex.from_arrays([*map(table.get, _BOARD), by_reference, seeds, worlds])
-    )
+    settings = table.reindex(columns=[*_BOARD, "pit_probability", "world"]).astype(object)
+    settings = settings.where(settings.notna(), "")
+    keys = [*map(settings.get, settings), by_reference, seeds, worlds]
+    scores = table["score"].set_axis(pd.MultiIndex.from_arrays(keys))
     return scores if scores.index.is_unique else None
 
 

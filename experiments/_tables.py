@@ -8,12 +8,13 @@ from typing import Any
 
 import pandas as pd
 
-from experiments._files.columns import COLUMNS, TRIAL_COLUMNS, job_columns, trial_columns
+from experiments._files.columns import COLUMNS, job_columns, trial_columns
 from experiments._run.cluster import Cluster
-from experiments._run.job import AgentSource, Job, sources_of
+from experiments._run.job import DEFAULT_TRIALS, AgentSource, Job, sources_of
 from experiments._run.results import Results
 from experiments._run.schedule import play, play_here
 from experiments._run.seeds import checked_seed
+from experiments._run.worlds import Worlds, given_worlds
 from wumpus import Rules
 from wumpus._rules import checked_rules
 from wumpus._work import Progress, no_progress, worker_count
@@ -22,10 +23,11 @@ from wumpus._work import Progress, no_progress, worker_count
 def run_trials(
     agent: AgentSource,
     rules: Rules | None = None,
-    trials: int = 1000,
+    trials: int | None = None,
     seed: int | None = None,
     *,
     workers: int | None = None,
+    worlds: Worlds | None = None,
     hide_fp: bool = False,
     keep_going: bool = False,
     time_limit: float | None = None,
@@ -39,11 +41,13 @@ def run_trials(
         agent: Anything that --agent takes, such as "uba" or "my_agent.py:MyAgent"; or a class or function
             that takes the rules and returns an Agent.
         rules: The standard game at fp 1 if not given.
-        trials: How many to play.
+        trials: How many to play: 1,000 if not given, or one for each of the `worlds`.
         seed: Decides every world and slip, so runs with the same seed can be compared row by row.
             If not given, a fresh one is drawn and recorded in the table.
         workers: How many cores to use; the results do not depend on it. The default is all of them, except
             that a class or function plays in this process unless you ask for more than one.
+        worlds: Play these in turn, each on its own board, and deal none: a World, a world file, a folder of
+            them, or a list of any of those.
         hide_fp: Give the agent the rules with fp=None.
         keep_going: Record an agent's failure as that trial's outcome, and raise no AgentError.
         time_limit: The seconds that an agent in a worker process has for each trial.
@@ -53,8 +57,20 @@ def run_trials(
     """
     rules, seed, n_workers = checked_rules(rules), checked_seed(seed), worker_count(workers)
     progress = progress or no_progress
+    given = () if worlds is None else given_worlds(worlds)
+    trials = (len(given) or DEFAULT_TRIALS) if trials is None else trials
     jobs = [
-        Job(source, rules, trials, seed, options, hide_fp, keep_going=keep_going, time_limit=time_limit)
+        Job(
+            source,
+            rules,
+            trials,
+            seed,
+            options,
+            hide_fp,
+            keep_going=keep_going,
+            time_limit=time_limit,
+            worlds=given,
+        )
         for source in sources_of(agent)
     ]
     if callable(agent) and workers in (None, 1) and time_limit is None and scheduler is None:
@@ -67,11 +83,12 @@ def run_trials(
 
 def _table(job: Job, stretches: Iterable[Results]) -> pd.DataFrame:
     """Joined a column at a time, so that a large table is never in memory twice."""
-    pieces: dict[str, list[pd.Series]] = {name: [] for name in TRIAL_COLUMNS}
+    pieces: dict[str, list[pd.Series]] = {}
     for results in stretches:
-        for name, values in trial_columns(results).items():
-            pieces[name].append(pd.Series(values, dtype=COLUMNS[name]))
-    columns = {name: pd.concat(pieces.pop(name), ignore_index=True).array for name in TRIAL_COLUMNS}
+        for name, values in trial_columns(job, results).items():
+            pieces.setdefault(name, []).append(pd.Series(values, dtype=COLUMNS[name]))
+    columns = {name: pd.concat(pieces.pop(name), ignore_index=True).array for name in list(pieces)}
     for name, value in job_columns(job).items():
-        columns[name] = pd.Series([value], dtype=COLUMNS[name]).array.repeat(job.trials)
+        if name not in columns:
+            columns[name] = pd.Series([value], dtype=COLUMNS[name]).array.repeat(job.trials)
     return pd.DataFrame({name: columns[name] for name in COLUMNS}, copy=False)

@@ -9,6 +9,7 @@ import numpy as np
 
 from belief import WumpusBelief
 from belief._crowd import Crowd
+from planners._believer import say_approximate
 from wumpus import Action
 from wumpus._jit import Array
 from wumpus._work import Progress
@@ -37,10 +38,7 @@ Think = Callable[[Array, Array, int, Array], None]
 
 
 class BeliefTeam:
-    """The team of any agent that decides from its belief, without dice, and never moves again after a NO_OP.
-
-    A mind is a record of what the agent remembers besides its belief, with its last `action`.
-    """
+    """The team of any agent that decides from its belief, without dice, and never moves again after a NO_OP."""
 
     def __init__(self, prior: WumpusBelief, minds: Array, think: Think) -> None:
         self.minds = minds
@@ -48,7 +46,6 @@ class BeliefTeam:
         self.steps_left = prior.steps_left
         self.stopped = np.zeros(len(minds), np.bool_)
         self._think = think
-        minds["action"] = Action.NO_OP  # which is what a Crowd takes with the first percept
 
     def process(self, games: Array, percepts: Array) -> Array:
         active = ~self.stopped[games]
@@ -60,6 +57,8 @@ class BeliefTeam:
     def _advance(self, games: Array, percepts: Array) -> None:
         beliefs = self.beliefs
         beliefs.update(games, self.minds["action"][games], percepts)
+        if beliefs.approximate.any():
+            say_approximate()
         belief_of = beliefs.belief_of[games]
         minds = np.empty(len(beliefs), self.minds.dtype)
         minds[belief_of] = self.minds[games]

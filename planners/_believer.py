@@ -2,12 +2,49 @@
 
 from __future__ import annotations
 
-from belief import WumpusBelief
-from wumpus import Action, Percept
+import logging
+from collections.abc import Iterable
+from functools import cache
+
+from belief import ImpossiblePercept, WumpusBelief
+from belief._budget import Budget
+from planners._mind import fresh_minds
+from planners._table.load import may_have_table
+from wumpus import Action, Heading, Percept, Rules
+from wumpus._jit import Array
+
+MAX_PARTS = 300
+
+_BYTES_IN_A_BATCH = 20_000_000
+
+
+def prior_for_agents(rules: Rules | None, fp_candidates: Iterable[float] | None = None) -> WumpusBelief:
+    """Exact on the small standard boards, where that is always affordable. Elsewhere it may approximate."""
+    prior = WumpusBelief(rules, fp_candidates, approximate=True)
+    if not may_have_table(prior.rules, prior._candidates):
+        n_starts = prior._board.n_squares * len(Heading) if prior.rules.random_start else 0
+        prior._budget = Budget(MAX_PARTS + n_starts * len(prior._candidates), approximate=True)
+    return prior
+
+
+def games_in_a_batch(prior: WumpusBelief) -> int:
+    """A batch holds all its beliefs at once."""
+    if may_have_table(prior.rules, prior._candidates):
+        return 10_000
+    if prior._candidates == (1,) and not prior.rules.random_start:
+        return 2500
+    return min(max(_BYTES_IN_A_BATCH // (prior._budget.max_parts * prior._parts.itemsize), 1), 500)
+
+
+@cache
+def say_approximate() -> None:
+    logging.getLogger("planners").warning(
+        "An agent's belief outgrew its budget, so it keeps only the likeliest parts."
+    )
 
 
 class Believer:
-    """Keeps the exact belief up to date, and leaves the choice to `_choose`."""
+    """Keeps a belief up to date, and leaves the choice to `_choose`."""
 
     def __init__(self, prior: WumpusBelief) -> None:
         self.rules = prior.rules
@@ -16,7 +53,11 @@ class Believer:
 
     def reset(self) -> None:
         self._belief = self._prior.copy()
+        self._mind = self._fresh_minds(1)
         self._last_action: Action | None = None
+
+    def _fresh_minds(self, n: int) -> Array:
+        return fresh_minds(n)
 
     @property
     def belief(self) -> WumpusBelief:
@@ -27,9 +68,19 @@ class Believer:
         if self._last_action is None:
             self._belief.observe(percept)
         else:
-            self._belief.update(self._last_action, percept)
+            self._take_in(self._last_action, percept)
         self._last_action = self._choose(self._belief)
         return self._last_action
+
+    def _take_in(self, action: Action, percept: Percept) -> None:
+        try:
+            self._belief.update(action, percept)
+        except ImpossiblePercept:
+            if not self._belief.dropped_mass:
+                raise
+            self._belief.recover(action, percept)
+        if self._belief.dropped_mass:
+            say_approximate()
 
     def _choose(self, belief: WumpusBelief) -> Action:
         raise NotImplementedError

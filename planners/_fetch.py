@@ -1,4 +1,4 @@
-"""The value of a belief in which the gold was seen and left lying.
+"""The value of a belief in which the gold was seen and left lying, in the standard game.
 
 The planners always grab, so their searches have no such states; other agents' games do.
 """
@@ -8,8 +8,8 @@ from __future__ import annotations
 import numpy as np
 
 from belief import WumpusBelief
-from belief._masks import first
 from belief._model import Model
+from belief._parts import UNSEEN
 from belief._queries import hazards, safety
 from planners._lookahead import look_ahead
 from wumpus import Action
@@ -23,7 +23,7 @@ _TOLERANCE = 1e-6
 
 
 def gold_seen(belief: WumpusBelief) -> bool:
-    return bool((belief._parts["gold"] & belief._parts["visited"]).any())
+    return bool(belief._parts["gold_at"][0] != UNSEEN)
 
 
 def fetch_value(belief: WumpusBelief) -> float:
@@ -66,7 +66,7 @@ def _walk_back(parts: Array, model: Model, rewards: Rewards, steps: int, hopeful
         old, new = np.zeros((n_squares, 4)), np.zeros((n_squares, 4))
         for _ in range(steps):
             change = _sweep(
-                model, model.slip_chances[part.candidate], rewards, survival, first(part.gold), old, new
+                model, model.slip_chances[part.candidate], rewards, survival, part.gold_at, old, new
             )
             old, new = new, old
             if change < _TOLERANCE:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from wumpus import Action
-from wumpus._jit import kernel
+from wumpus._jit import Array, kernel
 from wumpus._terms import LEFT_TURN, RIGHT_TURN
 
 # Move m makes m % 4 clockwise quarter turns, and then steps or, from SHOT on, shoots.
 N_MOVES, SHOT = 8, 4
 TURNS_NEEDED = (0, 1, 2, 1)
+CLIMB = N_MOVES  # one more, in the classic game
 
 # An agent's intent is the move that it is partway through, or one of these.
 STOP, UNDECIDED = -1, -2
@@ -23,8 +24,20 @@ def carry_out(move: int) -> tuple[int, int]:
     """A move's next action, and the intent that remains after it."""
     if move == STOP:
         return Action.NO_OP.value, STOP
+    if move == CLIMB:
+        return Action.CLIMB.value, UNDECIDED
     if move % 4 == 0:
         return (Action.SHOOT.value if move == SHOT else Action.GO_FORWARD.value), UNDECIDED
     if move % 4 == LEFT_TURN:
         return Action.TURN_LEFT.value, move - LEFT_TURN
     return Action.TURN_RIGHT.value, move - RIGHT_TURN
+
+
+@kernel
+def largest(values: Array) -> int:
+    """np.argmax, less the cost of its care for NaNs."""
+    largest = 0
+    for i in range(1, len(values)):
+        if values[i] > values[largest]:
+            largest = i
+    return largest

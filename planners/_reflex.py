@@ -11,11 +11,11 @@ from planners._dice import Dice
 from wumpus import Action, Percept, Rules
 from wumpus._dice import uniform
 from wumpus._jit import Array, kernel
-from wumpus._rules import checked_rules
+from wumpus._rules import checked_rules, is_classic
 from wumpus._terms import PERCEPTS, percept_code
 from wumpus._work import Progress
 
-FORWARD, LEFT, RIGHT, GRAB, SHOOT, WAIT = Rules().actions
+FORWARD, LEFT, RIGHT, GRAB, SHOOT, WAIT, _, CLIMB = Action
 
 
 class Reflex(NamedTuple):
@@ -40,6 +40,15 @@ SLIPPERY = (
     Reflex("walk on", lambda felt: True, {FORWARD: 1}),
 )
 SURE_FOOTED_FROM = 0.9
+# It knows neither whether it holds the gold nor where home is, so it tries the exit now and then.
+CLASSIC = (
+    Reflex("grab the gold", lambda felt: felt.glitter, {GRAB: 1}),
+    Reflex(
+        "get out of danger", lambda felt: felt.breeze or felt.stench, {CLIMB: 0.95, LEFT: 0.04, FORWARD: 0.01}
+    ),
+    Reflex("try the exit at a wall, or turn", lambda felt: felt.bump, {CLIMB: 0.5, LEFT: 0.5}),
+    Reflex("try the exit, or walk on", lambda felt: True, {CLIMB: 0.9, FORWARD: 0.1}),
+)
 
 
 class ReflexAgent:
@@ -72,6 +81,8 @@ class ReflexAgent:
 
 def simple_reflex_agent(rules: Rules | None, seed: int | None) -> ReflexAgent:
     rules = checked_rules(rules)
+    if is_classic(rules):
+        return ReflexAgent(rules, CLASSIC, seed)
     return ReflexAgent(rules, SURE_FOOTED if (rules.fp or 0) >= SURE_FOOTED_FROM else SLIPPERY, seed)
 
 

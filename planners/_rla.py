@@ -4,19 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from belief import WumpusBelief
 from belief._belief import DEFAULT_FP_CANDIDATES
-from planners._batch import BeliefTeam
-from planners._moves import UNDECIDED
+from planners._believer import prior_for_agents
+from planners._mind import fresh_minds
 from planners._table.load import MAX_FP_CANDIDATES
-from planners._uba.action_values import action_values
-from planners._uba.agent import UtilityAgent
-from planners._uba.decide import decide_many
-from planners._uba.planner import DEFAULT_DEPTH, Planner, tuned_settings
+from planners._uba.agent import DEFAULT_DEPTH, Planner, UtilityAgent
 from wumpus import Action, Rules
 from wumpus._checks import probabilities, probability, whole_number
 from wumpus._jit import Array
@@ -24,15 +20,11 @@ from wumpus._rules import checked_rules
 
 _OPEN = -1
 
-_MIND = np.dtype(
-    [
-        ("action", np.int64),
-        ("intent", np.int64),
-        ("settled_on", np.int64),  # the candidate being exploited, or _OPEN
-        ("estimate_step", np.float64),  # when it was settled on, or NaN
-        ("fp_estimate", np.float64),  # the likeliest candidate, or NaN while none stands out
-    ]
-)
+_LEARNING = {
+    "settled_on": _OPEN,  # the candidate being exploited
+    "estimate_step": np.nan,  # when it was settled on
+    "fp_estimate": np.nan,  # the likeliest candidate, unless none stands out
+}
 
 # An fp of 0 or 1 can be refuted outright. If all candidates can, this one stands by with next to no prior.
 _STANDBY_FP, _STANDBY_PRIOR = 0.5, 1e-100
@@ -58,15 +50,14 @@ class LearningAgent(UtilityAgent):
         self.confidence = probability("confidence", confidence)
         whole_number("the number of candidates", len(self.candidates), 1, MAX_FP_CANDIDATES)
         standby = (_STANDBY_FP,) if set(self.candidates) <= {0, 1} else ()
-        prior = WumpusBelief(replace(checked_rules(rules), fp=None), self.candidates + standby)
+        prior = prior_for_agents(replace(checked_rules(rules), fp=None), self.candidates + standby)
         prior._parts["mass"][prior._parts["candidate"] == len(self.candidates)] *= _STANDBY_PRIOR
         prior._parts["mass"] /= prior._parts["mass"].sum()
         self._set_up(prior, depth)
-        self._batch_size //= 2  # its beliefs are larger than uba's
+        self._batch_size = max(self._batch_size // 2, 1)  # its beliefs are larger than uba's
 
-    def reset(self) -> None:
-        super().reset()
-        self._mind = _fresh_minds(1)
+    def _fresh_minds(self, n: int) -> Array:
+        return fresh_minds(n, **_LEARNING)
 
     @property
     def fp_estimate(self) -> float | None:
@@ -88,16 +79,7 @@ class LearningAgent(UtilityAgent):
         assumed = parts[parts["candidate"] == candidate]
         assumed["mass"] /= assumed["mass"].sum()
         planner = self._planner_assuming(self._own_planner(), candidate)
-        return action_values(planner, self._belief._with(assumed, self._belief.steps_left))
-
-    def _choose(self, belief: WumpusBelief) -> Action:
-        bounds = np.array([0, len(belief._parts)])
-        self._think(self._own_planner(), belief._parts, bounds, belief.steps_left, self._mind)
-        return Action(self._mind["action"].item())
-
-    def _team(self, dice_seeds: Array) -> BeliefTeam:
-        think = partial(self._think, self._own_planner().twin())
-        return BeliefTeam(self._prior, _fresh_minds(len(dice_seeds)), think)
+        return planner.action_values(self._belief._with(assumed, self._belief.steps_left))
 
     def _think(self, planner: Planner, parts: Array, bounds: Array, steps_left: int, minds: Array) -> None:
         owners = np.repeat(np.arange(len(minds)), np.diff(bounds))
@@ -113,7 +95,7 @@ class LearningAgent(UtilityAgent):
             if candidate != _OPEN:
                 assumed["mass"] /= posteriors[owners[kept], candidate]
             edges = np.append(0, np.bincount(owners[kept], minlength=len(minds))[chosen].cumsum())
-            decide_many(*self._planner_assuming(planner, candidate), assumed, edges, steps_left, group)
+            self._planner_assuming(planner, candidate).think(assumed, edges, steps_left, group)
             minds[chosen] = group
 
     def _estimate(self, posteriors: Array, step: int, minds: Array) -> None:
@@ -128,11 +110,4 @@ class LearningAgent(UtilityAgent):
         minds["settled_on"][settling], minds["estimate_step"][settling] = likeliest[settling], step
 
     def _planner_assuming(self, planner: Planner, candidate: int) -> Planner:
-        if candidate == _OPEN:
-            return planner
-        settings = tuned_settings(self.candidates[candidate], self.rules.max_steps, self._depth)
-        return planner._replace(settings=settings)
-
-
-def _fresh_minds(n: int) -> Array:
-    return np.array([(Action.NO_OP, UNDECIDED, _OPEN, np.nan, np.nan)], _MIND).repeat(n)
+        return planner if candidate == _OPEN else planner.assuming(self.candidates[candidate], self.rules)

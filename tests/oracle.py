@@ -11,6 +11,7 @@ from wumpus import Action, Percept
 
 STRIDES = [(0, 1), (1, 0), (0, -1), (-1, 0)]  # north, east, south, west
 EAST = 1
+FAR = (-9, -9)  # where carried gold is, and the pits that a layout does not have
 
 
 class States(NamedTuple):
@@ -22,6 +23,8 @@ class States(NamedTuple):
     y: np.ndarray
     heading: np.ndarray
     alive: np.ndarray
+    gold_x: np.ndarray
+    gold_y: np.ndarray
     weight: np.ndarray
 
     def where(self, keep):
@@ -29,16 +32,23 @@ class States(NamedTuple):
 
 
 @cache
-def all_worlds(width, height, n_pits, random_start):
-    """Arrays of pits [world, pit, xy], wumpus, gold and start [world, xy], and heading [world]."""
+def all_worlds(width, height, n_pits, random_start, pit_probability=None, classic=False):
+    """Arrays of pits [world, pit, xy], wumpus, gold and start [world, xy], heading and probability [world]."""
     squares = list(product(range(1, width + 1), range(1, height + 1)))
     starts = product(squares, range(4)) if random_start else [((1, 1), EAST)]
+    counts = range(len(squares)) if n_pits is None else [n_pits]
     worlds = []
-    for start, heading in starts:
+    for (start, heading), n in product(starts, counts):
         others = [square for square in squares if square != start]
-        worlds += product(combinations(others, n_pits), others, squares, [start], [heading])
-    pits, *rest = (np.array(column, int) for column in zip(*worlds, strict=True))
-    return pits.reshape(len(worlds), n_pits, 2), *rest
+        chance = 1 if n_pits is not None else pit_probability**n * (1 - pit_probability) ** (len(others) - n)
+        layouts = [pits + (FAR,) * (counts[-1] - n) for pits in combinations(others, n) if chance]
+        worlds += product(layouts, others, others if classic else squares, [start], [heading], [chance])
+    pits, *rest, chances = map(np.array, zip(*worlds, strict=True))
+    return pits.astype(int).reshape(len(worlds), counts[-1], 2), *rest, chances / chances.sum()
+
+
+def bits(chances):
+    return -(chances[chances > 1e-15] * np.log2(chances[chances > 1e-15])).sum()
 
 
 class NaiveFilter:
@@ -46,11 +56,16 @@ class NaiveFilter:
 
     def __init__(self, rules, fps=None):
         self.rules, self.fps, self.has_arrow = rules, np.array(fps or [rules.fp]), True
-        worlds = all_worlds(rules.width, rules.height, rules.pits, rules.random_start)
-        self.pits, self.wumpus, self.gold, start, heading = worlds
-        world, candidate = np.divmod(np.arange(len(start) * len(self.fps)), len(self.fps))
-        alive, weight = np.ones(len(world), bool), np.full(len(world), 1 / len(world))
-        self.states = States(world, candidate, *start[world].T, heading[world], alive, weight)
+        self.classic = rules.game == "classic"
+        worlds = all_worlds(
+            rules.width, rules.height, rules.pits, rules.random_start, rules.pit_probability, self.classic
+        )
+        self.pits, self.wumpus, self.gold, self.start, heading, chances = worlds
+        world, candidate = np.divmod(np.arange(len(chances) * len(self.fps)), len(self.fps))
+        alive, weight = np.ones(len(world), bool), chances[world] / len(self.fps)
+        self.states = States(
+            world, candidate, *self.start[world].T, heading[world], alive, *self.gold[world].T, weight
+        )
 
     def _distances(self, states, x, y):
         """From (x, y) to each pit, to the wumpus and to the gold."""
@@ -58,7 +73,7 @@ class NaiveFilter:
         return (
             abs(self.pits[states.world] - here[:, None]).sum(axis=2),
             abs(self.wumpus[states.world] - here).sum(axis=1),
-            abs(self.gold[states.world] - here).sum(axis=1),
+            abs(states.gold_x - x) + abs(states.gold_y - y),
         )
 
     def _after(self, action):
@@ -78,11 +93,20 @@ class NaiveFilter:
             towards = np.sign(self.wumpus[s.world] - np.stack([s.x, s.y], axis=1))
             scream = (towards == np.array(STRIDES)[s.heading]).all(axis=1)
             s = s._replace(alive=~scream)
+        elif action == Action.GRAB and self.classic:
+            taken = (s.gold_x == s.x) & (s.gold_y == s.y)
+            s = s._replace(gold_x=np.where(taken, FAR[0], s.gold_x), gold_y=np.where(taken, FAR[1], s.gold_y))
+        elif action == Action.RELEASE:
+            held = s.gold_x == FAR[0]
+            s = s._replace(gold_x=np.where(held, s.x, s.gold_x), gold_y=np.where(held, s.y, s.gold_y))
         to_pits, to_wumpus, to_gold = self._distances(s, s.x, s.y)
         over = (to_pits == 0).any(axis=1) | (s.alive & (to_wumpus == 0))
         if action == Action.GRAB:
             over |= to_gold == 0
-        senses = [s.alive & (to_wumpus == 1), (to_pits == 1).any(axis=1), to_gold == 0, bump, scream]
+        if action == Action.CLIMB:
+            over |= (self.start[s.world] == np.stack([s.x, s.y], axis=1)).all(axis=1)
+        stench = to_wumpus <= 1 if self.classic else s.alive & (to_wumpus == 1)
+        senses = [stench, (to_pits == 1).any(axis=1), to_gold == 0, bump, scream]
         keep = ~over & (s.weight > 0)
         return s.where(keep), np.stack(senses, axis=1)[keep]
 
@@ -92,7 +116,8 @@ class NaiveFilter:
     def update(self, action, percept):
         s, percepts = self._after(action)
         s = s.where((percepts == percept).all(axis=1))
-        keys = np.ravel_multi_index(s[:5], [column.max() + 1 for column in s[:5]])
+        columns = [*s[:5], s.gold_x.clip(0), s.gold_y.clip(0)]
+        keys = np.ravel_multi_index(columns, [column.max() + 1 for column in columns])
         _, firsts, group = np.unique(keys, return_index=True, return_inverse=True)
         self.states = s.where(firsts)._replace(weight=np.bincount(group, s.weight) / s.weight.sum())
         self.has_arrow &= action != Action.SHOOT
@@ -118,8 +143,17 @@ class NaiveFilter:
         return grids
 
     def entropy(self):
-        chances = np.bincount(self.states.world, self.states.weight)
-        return -(chances[chances > 0] * np.log2(chances[chances > 0])).sum()
+        return bits(np.bincount(self.states.world, self.states.weight))
+
+    def information_gain(self, action):
+        """The entropy now, less its mean over the outcomes: each percept, and the end of the game."""
+        s, percepts = self._after(action)
+        codes, n = percepts @ [16, 8, 4, 2, 1], len(self.wumpus)
+        outcomes = [np.bincount(s.world[codes == code], s.weight[codes == code], n) for code in set(codes)]
+        outcomes.append(np.bincount(self.states.world, self.states.weight, n) - sum(outcomes))
+        return self.entropy() - sum(
+            each.sum() * bits(each / each.sum()) for each in outcomes if each.sum() > 1e-12
+        )
 
     def fp_posterior(self):
         return np.bincount(self.states.candidate, self.states.weight, len(self.fps))
@@ -129,7 +163,11 @@ class NaiveFilter:
         s = self.states
         return {
             (
-                (frozenset(map(tuple, self.pits[w].tolist())), tuple(self.wumpus[w]), tuple(self.gold[w])),
+                (
+                    frozenset(map(tuple, self.pits[w].tolist())) - {FAR},
+                    tuple(self.wumpus[w]),
+                    tuple(self.gold[w]),
+                ),
                 (int(x), int(y)),
             ): weight
             for w, x, y, weight in zip(s.world, s.x, s.y, s.weight, strict=True)
@@ -137,7 +175,7 @@ class NaiveFilter:
 
 
 class BruteForce:
-    """The best expected score, by trying every action on explicit sets of worlds. For tiny games only.
+    """The best expected score, by trying every action on explicit sets of worlds. For tiny standard games.
 
     With `told`, the agent learns its square after each move. Without slip that changes nothing.
     """

@@ -9,8 +9,19 @@ import pytest
 ROOT = Path(__file__).parents[1]
 
 PUBLIC = {
-    "wumpus": {"Action", "Agent", "Game", "Heading", "Percept", "Rules", "Slip", "World"},
-    "belief": {"Draw", "ImpossiblePercept", "WumpusBelief"},
+    "wumpus": {
+        "Action",
+        "Agent",
+        "Environment",
+        "Game",
+        "Heading",
+        "Percept",
+        "Rules",
+        "Slip",
+        "World",
+        "interact",
+    },
+    "belief": {"BeliefTooLarge", "Draw", "ImpossiblePercept", "WumpusBelief"},
     "planners": {"make_agent"},
     "experiments": {"AgentError", "compare", "load", "run_trials", "trial_game"},
 }

@@ -2,8 +2,20 @@
 
 from wumpus._agent import Agent
 from wumpus._game import Game
+from wumpus._loop import Environment, interact
 from wumpus._rules import Rules
 from wumpus._terms import Action, Heading, Percept, Slip
 from wumpus._world import World
 
-__all__ = ["Action", "Agent", "Game", "Heading", "Percept", "Rules", "Slip", "World"]
+__all__ = [
+    "Action",
+    "Agent",
+    "Environment",
+    "Game",
+    "Heading",
+    "Percept",
+    "Rules",
+    "Slip",
+    "World",
+    "interact",
+]

@@ -7,7 +7,7 @@ import numpy as np
 from wumpus import _engine
 from wumpus._board import Board
 from wumpus._jit import Array, Record
-from wumpus._rules import Rules, board_of
+from wumpus._rules import Rules, board_of, is_classic, pit_law_of
 from wumpus._terms import RUNNING
 from wumpus._world import World
 
@@ -23,7 +23,9 @@ class GameBatch:
             for i, world in enumerate(worlds):
                 _lay_out(world, self.games[i], self.pits[i])
         else:
-            _engine.deal(self.games, self.pits, worlds, rules.pits, rules.random_start)
+            _engine.deal(
+                self.games, self.pits, worlds, pit_law_of(rules), rules.random_start, is_classic(rules)
+            )
         self.games["slip_seed"] = slip_seeds
         _engine.begin(self.games, self.pits, self.physics)
 

@@ -10,10 +10,12 @@ import numpy as np
 from wumpus._board import WALL, adjacency
 from wumpus._dice import draw, uniform
 from wumpus._jit import Array, Record, kernel, widen
-from wumpus._rules import Rewards, Rules, board_of, rewards_of, slip_chances
+from wumpus._rules import INDEPENDENT, PitLaw, Rewards, Rules, board_of, is_classic, rewards_of, slip_chances
 from wumpus._terms import (
     BREEZE,
     BUMP,
+    CARRIED,
+    CLIMBED,
     DEATH,
     GLITTER,
     GOLD,
@@ -37,7 +39,8 @@ GAME = np.dtype(
         ("square", np.int64),
         ("heading", np.int64),
         ("wumpus", np.int64),
-        ("gold", np.int64),
+        ("gold", np.int64),  # a square, or CARRIED
+        ("start", np.int64),
         ("score", np.int64),
         ("steps", np.int64),
         ("slip_seed", np.int64),
@@ -58,27 +61,36 @@ class Physics(NamedTuple):
     slip_chances: tuple[float, float, float]
     max_steps: int
     rewards: Rewards
+    classic: bool
 
 
 @lru_cache(maxsize=64)
 def physics_of(rules: Rules) -> Physics:
     if rules.fp is None:
         raise ValueError("a game needs a forward probability, but these rules have fp=None")
-    return Physics(adjacency(board_of(rules)), slip_chances(rules.fp), rules.max_steps, rewards_of(rules))
+    adjacent = adjacency(board_of(rules))
+    return Physics(adjacent, slip_chances(rules.fp), rules.max_steps, rewards_of(rules), is_classic(rules))
 
 
 @kernel
-def deal(games: Array, pits: Array, world_seeds: Array, n_pits: int, random_start: bool) -> None:
-    """Lay out one world for each seed, every world that the rules allow being equally likely."""
+def deal(
+    games: Array, pits: Array, world_seeds: Array, law: PitLaw, random_start: bool, classic: bool
+) -> None:
+    """Lay out one world for each seed."""
     n_squares = pits.shape[1]
     for i, seed in enumerate(world_seeds):
         game = games[i]
         game.square = draw(seed, 0) % n_squares if random_start else 0
         game.heading = draw(seed, 1) % 4 if random_start else Heading.EAST.value
-        game.gold = draw(seed, 2) % n_squares
-        game.wumpus = (game.square + 1 + draw(seed, 3) % (n_squares - 1)) % n_squares
+        game.gold = (
+            _elsewhere(game.square, n_squares, draw(seed, 2)) if classic else draw(seed, 2) % n_squares
+        )
+        game.wumpus = _elsewhere(game.square, n_squares, draw(seed, 3))
         placed, counter = 0, 4
-        while placed < n_pits:
+        if law.n_pits == INDEPENDENT:
+            for square in range(n_squares):
+                pits[i, square] = square != game.square and uniform(seed, counter + square) < law.chance
+        while placed < law.n_pits:
             square = draw(seed, counter) % n_squares
             counter += 1
             if square != game.square and not pits[i, square]:
@@ -87,9 +99,15 @@ def deal(games: Array, pits: Array, world_seeds: Array, n_pits: int, random_star
 
 
 @kernel
+def _elsewhere(start: int, n_squares: int, roll: int) -> int:
+    return (start + 1 + roll % (n_squares - 1)) % n_squares
+
+
+@kernel
 def begin(games: Array, pits: Array, physics: Physics) -> None:
     for i, game in enumerate(games):
         game.wumpus_alive = game.has_arrow = True
+        game.start = game.square
         game.percept = _sense(game, pits[i], physics)
 
 
@@ -107,11 +125,18 @@ def step(games: Array, pits: Array, physics: Physics, i: int, action: int, slip:
     elif action == Action.TURN_RIGHT:
         game.heading = (game.heading + RIGHT_TURN) % 4
     elif action == Action.GRAB and game.square == game.gold:
-        reward, game.outcome = rewards.gold, GOLD
+        if physics.classic:
+            game.gold = CARRIED
+        else:
+            reward, game.outcome = rewards.gold, GOLD
     elif action == Action.SHOOT and game.has_arrow:
         reward, event = rewards.arrow, _shoot(game, physics)
     elif action == Action.NO_OP:
         reward = rewards.no_op
+    elif action == Action.RELEASE and game.gold == CARRIED:
+        game.gold = game.square
+    elif action == Action.CLIMB and game.square == game.start:
+        reward, game.outcome = (rewards.gold, GOLD) if game.gold == CARRIED else (reward, CLIMBED)
 
     game.score += reward
     game.steps += 1
@@ -158,9 +183,11 @@ def _shoot(game: Record, physics: Physics) -> int:
 @kernel
 def _sense(game: Record, pits: Array, physics: Physics) -> int:
     percept = GLITTER if game.square == game.gold else 0
+    if physics.classic and game.square == game.wumpus:
+        percept |= STENCH
     for neighbour in physics.adjacent[game.square]:
         if neighbour != WALL and pits[neighbour]:
             percept |= BREEZE
-        if neighbour == game.wumpus and game.wumpus_alive:
+        if neighbour == game.wumpus and (game.wumpus_alive or physics.classic):
             percept |= STENCH
     return percept

@@ -1,7 +1,8 @@
-"""Writing a file so that it is either whole or untouched."""
+"""Files: writing one so that it is either whole or untouched, and telling how one is encoded."""
 
 from __future__ import annotations
 
+import codecs
 import os
 import secrets
 from collections.abc import Iterator
@@ -41,3 +42,20 @@ def discard_drafts() -> None:
     for draft in list(_open_drafts):
         with suppress(OSError):
             draft.unlink()
+
+
+def encoding_of(path: Path) -> str:
+    with path.open("rb") as file:
+        start = file.read(2)
+        if start in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+            return "utf-16"
+        if b"\0" in start:
+            return "utf-16-be" if start[0] == 0 else "utf-16-le"
+        file.seek(0)
+        decoder = codecs.getincrementaldecoder("utf-8")()
+        try:
+            while block := file.read(1 << 20):
+                decoder.decode(block)
+        except UnicodeDecodeError:
+            return "cp1252"
+    return "utf-8-sig"

@@ -9,7 +9,18 @@ from wumpus._batch import GameBatch
 from wumpus._board import Board
 from wumpus._checks import Randomness, seed_from
 from wumpus._rules import Rules, board_of, checked_rules, legal_action
-from wumpus._terms import OUTCOMES, PERCEPTS, Action, Heading, Outcome, Percept, Slip, Square, parse_term
+from wumpus._terms import (
+    CARRIED,
+    OUTCOMES,
+    PERCEPTS,
+    Action,
+    Heading,
+    Outcome,
+    Percept,
+    Slip,
+    Square,
+    parse_term,
+)
 from wumpus._world import World
 
 
@@ -59,7 +70,7 @@ class Game:
 
     @property
     def outcome(self) -> Outcome | None:
-        """None while the game runs, then "gold", "death" or "timeout"."""
+        """None while the game runs, then "gold", "death", "timeout", or "climbed" out without the gold."""
         return OUTCOMES[self._read("outcome")]
 
     @property
@@ -82,6 +93,16 @@ class Game:
     @property
     def has_arrow(self) -> bool:
         return bool(self._read("has_arrow"))
+
+    @property
+    def has_gold(self) -> bool:
+        return self.gold is None
+
+    @property
+    def gold(self) -> Square | None:
+        """The square on which the gold lies now; None once the agent has taken it."""
+        square = self._read("gold")
+        return None if square == CARRIED or self.outcome == "gold" else self._board.square_at(square)
 
     @property
     def wumpus_alive(self) -> bool:

@@ -56,8 +56,10 @@ STENCH, BREEZE, GLITTER, BUMP, SCREAM = 1, 2, 4, 8, 16
 PERCEPTS = tuple(Percept(*reversed(senses)) for senses in product((False, True), repeat=5))
 _PERCEPT_CODES = {percept: code for code, percept in enumerate(PERCEPTS)}
 
-RUNNING, GOLD, DEATH, TIMEOUT = range(4)
-OUTCOMES: tuple[Outcome | None, ...] = (None, "gold", "death", "timeout")
+RUNNING, GOLD, DEATH, TIMEOUT, CLIMBED = range(5)
+OUTCOMES: tuple[Outcome | None, ...] = (None, "gold", "death", "timeout", "climbed")
+
+CARRIED = -1  # in place of the gold's square
 
 # Clockwise quarter turns.
 LEFT_TURN, RIGHT_TURN = 3, 1

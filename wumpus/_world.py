@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -11,8 +13,11 @@ from wumpus._board import HOME, Board, Size
 from wumpus._checks import MAX_SEED, Randomness, seed_from, true_or_false, whole_number
 from wumpus._engine import GAME, deal
 from wumpus._java_random import JavaRandom
-from wumpus._rules import Rules, board_of, checked_rules
+from wumpus._rules import Rules, board_of, checked_rules, is_classic, pit_law_of
 from wumpus._terms import Heading, Square, parse_term
+from wumpus._world_files.layout import Layout
+from wumpus._world_files.read import read_layout
+from wumpus._world_files.write import write_layout
 
 
 @dataclass(frozen=True, init=False)
@@ -56,11 +61,12 @@ class World:
 
     @classmethod
     def random(cls, rules: Rules | None = None, rng: Randomness = None) -> World:
-        """Deal a world, each that the rules allow being equally likely. `rng` is a Generator or a seed."""
+        """Deal a world as the rules do. `rng` is a Generator or a seed."""
         rules = checked_rules(rules)
         board = board_of(rules)
         games, pits = np.zeros(1, GAME), np.zeros((1, board.n_squares), np.bool_)
-        deal(games, pits, np.array([seed_from(rng)], np.int64), rules.pits, rules.random_start)
+        seeds = np.array([seed_from(rng)], np.int64)
+        deal(games, pits, seeds, pit_law_of(rules), rules.random_start, is_classic(rules))
         return cls(
             pits=map(board.square_at, np.flatnonzero(pits).tolist()),
             wumpus=board.square_at(games[0]["wumpus"]),
@@ -69,6 +75,15 @@ class World:
             start=board.square_at(games[0]["square"]),
             heading=games[0]["heading"],
         )
+
+    @classmethod
+    def read(cls, path: str | os.PathLike[str]) -> World:
+        """The world in a file of keyword lines, of number lines, or with a drawn grid."""
+        return cls(*read_layout(Path(path).expanduser()))
+
+    def write(self, path: str | os.PathLike[str], format: str = "keywords") -> None:
+        """Save as "keywords", "numbers" or "grid". A format that cannot hold this world is refused."""
+        write_layout(Layout(**vars(self)), Path(path).expanduser(), format)
 
     @classmethod
     def from_reference_seed(cls, seed: int, size: Size = 4, random_start: bool = False) -> World:

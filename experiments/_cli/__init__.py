@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -44,6 +45,7 @@ def _execute(command: str, args: argparse.Namespace) -> int:
     with prompt_exit():
         from experiments import AgentError
 
+        warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"  # type: ignore[assignment]
         try:
             getattr(import_module(f"{__name__}.{command}"), command)(args)
             sys.stdout.flush()

@@ -45,10 +45,31 @@ def add_run_flags(parser: argparse.ArgumentParser) -> None:
         help="the probability that a move goes ahead and does not slip, or a list: 1,0.8,1/3 (default: 1)",
     )
     add("--hide-fp", action="store_true", help="do not tell the agents fp")
-    add("--trials", "-t", type=whole, default=1000, metavar="N", help="for each agent and fp (default: 1000)")
+    add(
+        "--trials",
+        "-t",
+        type=whole,
+        metavar="N",
+        help="for each agent and fp (default: 1000, or one a world file)",
+    )
     add("--seed", type=whole, metavar="N", help="decides all worlds and slips (default: a fresh one)")
-    add("--max-steps", "-s", type=whole, default=50, metavar="N", help="the step limit (default: 50)")
-    add("--size", "-d", type=size, default=4, metavar="N|WxH", help="the board (default: 4)")
+    add(
+        "--rules",
+        type=str.lower,
+        choices=["standard", "classic"],
+        default="standard",
+        help="the game (default: standard)",
+    )
+    add("--max-steps", "-s", type=whole, metavar="N", help="the step limit (default: 50; classic: 1000)")
+    add("--size", "-d", type=size, metavar="N|WxH", help="the board (default: 4, or each world file's own)")
+    add("--pits", type=whole, metavar="N", help="exactly this many pits (standard default: 2)")
+    add(
+        "--pit-probability",
+        type=pit_probability,
+        metavar="P",
+        help="or this chance on each square (classic default: 0.2)",
+    )
+    add("--world", type=path, metavar="FILE|FOLDER", help="play these world files in turn, and deal none")
 
     add = parser.add_argument_group("how to play it").add_argument
     add("--workers", type=whole, metavar="N", help="cores to use (default: all)")
@@ -145,6 +166,15 @@ def probabilities(text: str) -> list[float]:
     if None in values:
         raise argparse.ArgumentTypeError(f"fp must be from 0 to 1, such as 0.8 or 1/3, not {text!r}")
     return list(dict.fromkeys(value for value in values if value is not None))
+
+
+def pit_probability(text: str) -> float:
+    """0.2, 0,2, 1/5 or 20%."""
+    number = text.strip().replace(",", ".")
+    value = _probability(f"{number[:-1]}e-2".replace(" ", "") if number.endswith("%") else number)
+    if value is None:
+        raise argparse.ArgumentTypeError(f"expected a number from 0 to 1, such as 0.2, not {text!r}")
+    return value
 
 
 def _probability(text: str) -> float | None:

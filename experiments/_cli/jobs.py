@@ -7,10 +7,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from experiments._run.job import AgentSource, Job, sources_of
+from experiments._run.job import DEFAULT_TRIALS, AgentSource, Job, sources_of
 from experiments._run.user_agents import UserAgent
+from experiments._run.worlds import GivenWorld, given_worlds
 from planners._registry import AGENTS, complete_options
 from wumpus import Rules
+from wumpus._board import Board
 
 
 def agent_specs(text: str) -> list[str]:
@@ -25,15 +27,28 @@ def jobs_from(args: argparse.Namespace, seed: int) -> list[Job]:
     names = [each.name if isinstance(each, UserAgent) else each for each in sources]
     if twice := [name for name in names if names.count(name) > 1]:
         raise ValueError(f"two agents are called {twice[0]}; rename one of the files")
-    all_rules = [
-        Rules(fp, args.size, max_steps=args.max_steps, random_start=args.random_start) for fp in args.fp
-    ]
-    shared = args.hide_fp, args.reference_seed, args.keep_going, args.time_limit
+    worlds = given_worlds(args.world) if args.world else ()
+    all_rules = [_rules_from(args, fp, worlds) for fp in args.fp]
+    trials = (len(worlds) or DEFAULT_TRIALS) if args.trials is None else args.trials
+    shared = args.hide_fp, args.reference_seed, args.keep_going, args.time_limit, worlds
     return [
-        Job(source, rules, args.trials, seed, options, *shared)
+        Job(source, rules, trials, seed, options, *shared)
         for source, options in zip(sources, _share_out(args.options, sources), strict=True)
         for rules in all_rules
     ]
+
+
+def _rules_from(args: argparse.Namespace, fp: float, worlds: Sequence[GivenWorld]) -> Rules:
+    if args.pits is not None and args.pit_probability is not None:
+        raise ValueError("give --pits or --pit-probability, not both")
+    for world, path in worlds if args.size is not None else ():
+        if (board := Board.of(world.size)) != Board.of(args.size):
+            raise ValueError(f"the world in {path} is {board}, not {Board.of(args.size)}; leave out --size")
+    settings = {name: getattr(args, name) for name in ("size", "pits", "pit_probability", "max_steps")}
+    settings["size"] = worlds[0].world.size if worlds else args.size
+    build = Rules.classic if args.rules == "classic" else Rules
+    given = {name: value for name, value in settings.items() if value is not None}
+    return build(fp=fp, random_start=args.random_start, **given)
 
 
 def _share_out(options: Sequence[tuple[str, Any]], sources: Sequence[AgentSource]) -> list[dict[str, Any]]:

@@ -11,6 +11,7 @@ from experiments import load, trial_game
 from experiments._boards import narrate
 from experiments._cli.flags import size
 from experiments._run.results import FAILED, actions_in
+from experiments._run.worlds import world_in
 from wumpus import Game, Rules
 from wumpus._checks import whole_number
 
@@ -55,14 +56,17 @@ def _chosen_row(table: pd.DataFrame, args: argparse.Namespace) -> dict[str, Any]
 
 
 def _game_of(row: dict[str, Any]) -> Game:
+    pits = "pit_probability" if "pit_probability" in row else "pits"
     if missing := [
-        name for name in ("actions", "size", "pits", "max_steps", "random_start") if name not in row
+        name for name in ("actions", "size", pits, "max_steps", "random_start") if name not in row
     ]:
         raise ValueError(f"this file does not record the {missing[0]}, so its trials cannot be replayed")
     if "seed" not in row and (row["fp"] < 1 or "reference_seed" not in row):
         raise ValueError("this file does not record the seed of the slips, so its trials cannot be replayed")
     try:
-        rules = Rules(row["fp"], size(row["size"]), row["pits"], row["max_steps"], row["random_start"])
+        settings = {name: row[name] for name in (pits, "max_steps", "random_start")}
+        rules = Rules(row["fp"], size(row["size"]), game=row.get("rules", "standard").lower(), **settings)
     except argparse.ArgumentTypeError as error:
         raise ValueError(f"the size column is damaged: {error}") from error
-    return trial_game(rules, row.get("seed", 0), row["trial"], row.get("reference_seed"))
+    world = world_in(row["world"]) if row.get("world") else None
+    return trial_game(rules, row.get("seed", 0), row["trial"], row.get("reference_seed"), world)

@@ -7,7 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from experiments._files.columns import job_columns
-from experiments._files.journal import SUFFIX, Journal, journal_path, refuse_other_settings, saved_seed
+from experiments._files.journal import (
+    SUFFIX,
+    WORLDS,
+    Journal,
+    digest_of,
+    journal_path,
+    refuse_other_settings,
+    saved_seed,
+    worlds_setting,
+)
 from experiments._run.job import Job
 from experiments._run.results import Results, Trial
 
@@ -28,12 +37,14 @@ def seed_to_resume(out: Path) -> int | None:
 def take_up_finished(out: Path, jobs: Sequence[Job], journal: Journal) -> None:
     """Resuming a run that did finish plays nothing again, provided that it is the same run."""
     groups = [rows for _, rows in _load(out).groupby(["agent", "fp"], sort=False)]
-    wanted = [job_columns(job) | {"trials": job.trials} for job in jobs]
+    wanted = [job_columns(job) | worlds_setting(job) | {"trials": job.trials} for job in jobs]
     saved = [
         rows.head(1).astype(object).where(rows.head(1).notna(), None).to_dict("records")[0] for rows in groups
     ]
+    by_trial = ("world", "world_file", "size") if jobs[0].worlds else ("world", "world_file")
     settings = [
-        {name: first.get(name) for name in wanted[0]} | {"trials": len(rows)}
+        {name: first.get(name) for name in wanted[0] if name not in by_trial}
+        | {"trials": len(rows), WORLDS: digest_of(rows.sort_values("trial").get("world", []))}
         for first, rows in zip(saved, groups, strict=True)
     ]
     refuse_other_settings(out, settings, wanted)

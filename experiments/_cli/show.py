@@ -8,11 +8,10 @@ import traceback
 from collections.abc import Sequence
 
 from experiments._boards import narrate
-from experiments._run.bench import batch_agent
+from experiments._run.bench import batch_agents
 from experiments._run.failures import error_for
 from experiments._run.job import MAX_TRIALS, Job
 from experiments._run.results import actions_in
-from experiments._run.seeds import trial_game
 from experiments._run.solo import Solo
 from wumpus._checks import whole_number
 from wumpus._work import Progress, worker_count
@@ -23,14 +22,17 @@ def show(jobs: Sequence[Job], args: argparse.Namespace, progress: Progress) -> N
     if args.out or args.scores or args.theseus_file or args.json or args.resume or args.scheduler:
         raise ValueError("--show only prints; it goes with no output file, --json, --resume or --scheduler")
     for job in jobs:
-        if agent := batch_agent(job):
+        for agent in batch_agents(job).values():
             agent._prepare(worker_count(args.workers), progress)
         print(f"Trial {number} of {job.name} at fp {job.rules.fp:.4g}, seed {job.seed}", flush=True)
         solo = Solo(job, owns_process=True)
         trial = solo.play(number)
         if not solo.start_error:
-            game = trial_game(job.rules, job.seed, number, job.reference_seed)
-            print(*narrate(game, actions_in(trial.actions, trial.steps), job.name), sep="", flush=True)
+            print(
+                *narrate(job.game(number), actions_in(trial.actions, trial.steps), job.name),
+                sep="",
+                flush=True,
+            )
         if trial.error:
             traceback.print_exception(solo.cause)
             raise error_for(job, number, trial)

@@ -2,35 +2,16 @@
 
 from __future__ import annotations
 
-import codecs
 import math
 import re
 import unicodedata
 from fractions import Fraction
-from pathlib import Path
 
 from experiments._files.columns import unshield_text
 
 _MISSING = ("", "na", "n/a", "nan", "null", "none", "#n/a", "<na>", "-")
 _TRUE = ("true", "1", "1.0", "yes", "y", "wahr", "vrai", "verdadero", "vero")
 _FALSE = ("false", "0", "0.0", "no", "n", "falsch", "faux", "falso")
-
-
-def encoding_of(path: Path) -> str:
-    with path.open("rb") as file:
-        start = file.read(2)
-        if start in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
-            return "utf-16"
-        if b"\0" in start:
-            return "utf-16-be" if start[0] == 0 else "utf-16-le"
-        file.seek(0)
-        decoder = codecs.getincrementaldecoder("utf-8")()
-        try:
-            while block := file.read(1 << 20):
-                decoder.decode(block)
-        except UnicodeDecodeError:
-            return "cp1252"
-    return "utf-8-sig"
 
 
 def _tidy(cell: str) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,11 @@ import numpy as np
 from experiments import __version__
 from experiments._run.job import Job
 from experiments._run.results import Results, Trial
+from experiments._run.worlds import world_text
+from wumpus._board import Board
 from wumpus._rules import board_of
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 # Each column's pandas type. An "Int64", unlike an "int64", can be missing.
 COLUMNS = {
@@ -32,12 +35,18 @@ COLUMNS = {
     "hide_fp": "bool",
     "rules": "str",
     "size": "str",
-    "pits": "int64",
+    "pits": "Int64",
     "max_steps": "int64",
     "random_start": "bool",
     "version": "str",
     "format_version": "int64",
+    "pit_probability": "float64",
+    "world": "str",
+    "world_file": "str",
 }
+
+# What a file of format 1, which knew only dealt worlds with a fixed number of pits, means by not having these.
+ADDED_IN_2 = {"pit_probability": None, "world": "", "world_file": ""}
 
 TRIAL_COLUMNS = ("trial", *Trial._fields)
 
@@ -46,7 +55,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
 
 def job_columns(job: Job) -> dict[str, Any]:
-    """The columns that are the same in all of a job's rows."""
+    """The columns that are the same in all of a job's rows, unless `trial_columns` has them too."""
     return {
         "agent": job.name,
         "fp": job.rules.fp,
@@ -54,18 +63,27 @@ def job_columns(job: Job) -> dict[str, Any]:
         "reference_seed": job.reference_seed,
         "options": json.dumps(dict(job.options), sort_keys=True, default=_plain),
         "hide_fp": job.hide_fp,
-        "rules": "standard",
+        "rules": job.rules.game,
         "size": str(board_of(job.rules)),
         "pits": job.rules.pits,
         "max_steps": job.rules.max_steps,
         "random_start": job.rules.random_start,
         "version": __version__,
         "format_version": FORMAT_VERSION,
+        "pit_probability": job.rules.pit_probability,
+        "world": "",
+        "world_file": "",
     }
 
 
-def trial_columns(results: Results) -> dict[str, Any]:
-    return {"trial": results.trials, **results.columns}
+def trial_columns(job: Job, results: Results) -> dict[str, Any]:
+    columns = {"trial": results.trials, **results.columns}
+    if job.worlds:
+        given = [job.given_world(trial) for trial in results.trials]
+        columns["size"] = [str(Board.of(each.world.size)) for each in given]
+        columns["world"] = [world_text(each.world) for each in given]
+        columns["world_file"] = [PurePath(each.path).name.encode(errors="replace").decode() for each in given]
+    return columns
 
 
 def shield_text(text: str) -> str:

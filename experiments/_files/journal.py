@@ -9,7 +9,7 @@ from __future__ import annotations
 import hashlib
 import json
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -17,9 +17,11 @@ from typing import Any
 from experiments._files.columns import job_columns
 from experiments._run.job import Job
 from experiments._run.results import Results, Trial
+from experiments._run.worlds import world_text
 
 JOURNAL_VERSION = 1
 SUFFIX = ".partial"
+WORLDS = "the worlds' digest"
 
 _log = logging.getLogger("experiments")
 
@@ -105,19 +107,33 @@ def refuse_other_settings(
     if len(saved) != len(wanted):
         raise ValueError(f"{advice} ({len(saved)} pairs of agent and fp, not {len(wanted)})")
     for then, now in zip(saved, wanted, strict=True):
-        for name in then:
-            if then[name] != now.get(name):
-                raise ValueError(f"{advice} ({name} was {then[name]}, not {now.get(name)})")
+        for name, value in ({"pit_probability": None, WORLDS: None} | then).items():  # format 1 had neither
+            if value != now.get(name) and name not in ("version", "format_version"):
+                raise ValueError(f"{advice} ({name} was {value}, not {now.get(name)})")
+
+
+def digest_of(world_texts: Iterable[str]) -> str | None:
+    text = "\n".join(dict.fromkeys(world_texts)).strip()
+    return hashlib.sha256(text.encode()).hexdigest()[:16] if text else None
+
+
+def worlds_setting(job: Job) -> dict[str, str | None]:
+    """Only which worlds are played, and in what order, matters; not what their files are called."""
+    return {WORLDS: digest_of(world_text(given.world) for given in job.worlds[: job.trials])}
 
 
 def _settings_of(job: Job) -> dict[str, Any]:
     source = getattr(job.source, "source", None)
     digest = hashlib.sha256(source).hexdigest()[:16] if source else None
-    return job_columns(job) | {
-        "trials": job.trials,
-        "time_limit": job.time_limit,
-        "agent file's digest": digest,
-    }
+    return (
+        job_columns(job)
+        | worlds_setting(job)
+        | {
+            "trials": job.trials,
+            "time_limit": job.time_limit,
+            "agent file's digest": digest,
+        }
+    )
 
 
 def _saved_settings(path: Path) -> list[dict[str, Any]]:

@@ -8,10 +8,10 @@ from pathlib import Path
 import pandas as pd
 
 from experiments._extras import import_extra
-from experiments._files.cells import encoding_of
-from experiments._files.columns import COLUMNS, FORMAT_VERSION, TRIAL_COLUMNS
+from experiments._files.columns import ADDED_IN_2, COLUMNS, FORMAT_VERSION, TRIAL_COLUMNS
 from experiments._files.read_csv import find_header, read_csv
 from experiments._files.read_theseus import read_theseus
+from wumpus._files import encoding_of
 
 _ESSENTIAL = ("agent", "fp", *TRIAL_COLUMNS[:4])
 
@@ -52,6 +52,9 @@ def _checked(table: pd.DataFrame) -> pd.DataFrame:
         raise ValueError(f"it has no column {', '.join(missing)}")
     if table.empty:
         raise ValueError("it has no trials")
+    if "format_version" in table and version == 1:
+        for name, value in ADDED_IN_2.items():
+            table[name] = table.get(name, pd.Series(value, table.index, COLUMNS[name]))
     return table[
         [name for name in COLUMNS if name in table] + [name for name in table if name not in COLUMNS]
     ]

@@ -16,6 +16,7 @@ from experiments._files.columns import COLUMNS
 from experiments._files.write_theseus import OWN_WORLDS
 from experiments._run.results import LETTERS, NO_OP_LETTER
 from wumpus import Action
+from wumpus._rules import STANDARD_PITS
 
 _SETTINGS: dict[str, tuple[str, Callable[[str], Any]]] = {
     "dimensions": ("size", str.strip),
@@ -24,7 +25,12 @@ _SETTINGS: dict[str, tuple[str, Callable[[str], Any]]] = {
     "random agent location": ("random_start", read_flag),
     "random number seed": ("seed", read_whole),
     "non-deterministic forward probability": ("fp", read_probability),
+    "rules": ("rules", str.strip),
+    "pits": ("pits", read_whole),
+    "pit probability": ("pit_probability", read_probability),
+    "worlds given": ("worlds given", read_whole),
 }
+_ENDINGS = {"gold!!": "gold", "dead!!": "death", "gold.": "climbed"}
 _BANNER = "wumpus-lite"
 
 Lines = Iterable[tuple[int, str]]
@@ -97,8 +103,8 @@ class _Run:
             self.settings[name] = read(value)
         elif re.fullmatch(r"trial \d+ score", label):
             self.scores.append(read_whole(value))
-        elif label.endswith(("gold!!", "dead!!")) and self.outcomes:
-            self.outcomes[-1] = "gold" if label.endswith("gold!!") else "death"
+        elif (last_word := label.rpartition(" ")[2]) in _ENDINGS and self.outcomes:
+            self.outcomes[-1] = _ENDINGS[last_word]
 
     def table(self) -> pd.DataFrame:
         expected = self.settings.pop("trials", None)
@@ -106,12 +112,15 @@ class _Run:
             raise ValueError(
                 f"the run at line {self.line} is cut short: {len(self.scores)} of {expected} scores"
             )
-        columns = {"trial": range(len(self.scores)), "score": self.scores, "rules": "standard", "pits": 2}
+        columns: dict[str, Any] = {"trial": range(len(self.scores)), "score": self.scores, "rules": "standard"}
+        columns["pits"] = None if "pit_probability" in self.settings else STANDARD_PITS
         if len(self.histories) == expected:
             columns["steps"], columns["outcome"] = list(map(len, self.histories)), self.outcomes
             columns["actions"] = ["".join(letters).rstrip(NO_OP_LETTER) for letters in self.histories]
         table = pd.DataFrame(columns)
         seed = self.settings.pop("seed", None)
+        if self.settings.pop("worlds given", None):  # then neither the seed nor one size says what was played
+            seed, self.settings["size"] = None, None
         table["seed" if self.own_worlds else "reference_seed"] = pd.array([seed] * len(table), "Int64")
         return table.assign(**self.settings)
 

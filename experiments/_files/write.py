@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from experiments._extras import import_extra
-from experiments._files.columns import COLUMNS, TRIAL_COLUMNS, job_columns, shield_text, trial_columns
+from experiments._files.columns import COLUMNS, job_columns, shield_text, trial_columns
 from experiments._run.job import Job
 from experiments._run.results import Results
 from wumpus._files import atomic_write
@@ -49,12 +49,12 @@ def _write_csv(file: BinaryIO, played: Played) -> None:
     file.write(f"{','.join(COLUMNS)}\n".encode())
     for job, stretches in played:
         shared = {name: _cell(value).replace("%", "%%") for name, value in job_columns(job).items()}
-        row = ",".join(shared.get(name, "%s") for name in COLUMNS) + "\n"
         for results in stretches:
-            own = trial_columns(results)
-            for name in "fp_estimate", "estimate_step", "error":
+            own = trial_columns(job, results)
+            row = ",".join("%s" if name in own else shared[name] for name in COLUMNS) + "\n"
+            for name in own.keys() & {"fp_estimate", "estimate_step", "error", "world_file"}:
                 own[name] = list(map(_cell, own[name]))
-            rows = zip(*(own[name] for name in TRIAL_COLUMNS), strict=True)
+            rows = zip(*(own[name] for name in COLUMNS if name in own), strict=True)
             file.write("".join([row % cells for cells in rows]).encode(errors="backslashreplace"))
 
 
@@ -74,6 +74,6 @@ def _write_parquet(file: BinaryIO, played: Played) -> None:
         for job, stretches in played:
             for results in stretches:
                 shared = {name: [value] * len(results.trials) for name, value in job_columns(job).items()}
-                columns = shared | trial_columns(results)
+                columns = shared | trial_columns(job, results)
                 arrays = [arrow.array(columns[name], from_pandas=True) for name in COLUMNS]
                 writer.write_table(arrow.table(arrays, list(COLUMNS)).cast(schema))

@@ -8,9 +8,8 @@ from pathlib import Path
 from experiments._boards import narrate
 from experiments._run.job import Job
 from experiments._run.results import Results, actions_in
-from experiments._run.seeds import trial_game
 from wumpus._files import atomic_write
-from wumpus._rules import board_of
+from wumpus._rules import STANDARD_PITS, board_of, is_classic
 
 # On the first line, this says that the seed below is one of ours and not the reference's.
 OWN_WORLDS = "(worlds dealt by wumpus-pomdp)"
@@ -41,21 +40,33 @@ def _header(job: Job, path: Path) -> str:
     fp = f"{rules.fp:.2f}"
     return (
         f"Wumpus-Lite v0.18h{f' {OWN_WORLDS}' if own else ''}\n\n"
-        f"Dimensions: {board_of(rules)}\n"
+        f"Dimensions: {' '.join(str(board_of(each)) for each in job.all_rules)}\n"
         f"Maximum number of steps: {rules.max_steps}\n"
         f"Number of trials: {job.trials}\n"
         f"Random Agent Location: {str(rules.random_start).lower()}\n"
         f"Random number seed: {job.seed if own else job.reference_seed}\n"
         f"Output filename: {path}\n"
-        f"Non-Deterministic Forward Probability: {fp if float(fp) == rules.fp else rules.fp}\n\n"
+        f"Non-Deterministic Forward Probability: {fp if float(fp) == rules.fp else rules.fp}\n"
+        + "".join(f"{line}\n" for line in _unusual(job))
+        + "\n"
+    )
+
+
+def _unusual(job: Job) -> list[str]:
+    """Lines for the settings that Theseus does not have."""
+    rules = job.rules
+    return (
+        [f"Rules: {rules.game}"] * is_classic(rules)
+        + [f"Pits: {rules.pits}"] * (rules.pits not in (None, STANDARD_PITS))
+        + [f"Pit probability: {rules.pit_probability}"] * (rules.pits is None)
+        + [f"Worlds given: {len(job.worlds)}"] * bool(job.worlds)
     )
 
 
 def _games(job: Job, stretches: Iterable[Results]) -> Iterator[str]:
     for results in stretches:
         for number, trial in zip(results.trials, results.rows(), strict=True):
-            game = trial_game(job.rules, job.seed, number, job.reference_seed)
-            yield from narrate(game, actions_in(trial.actions, trial.steps), job.name)
+            yield from narrate(job.game(number), actions_in(trial.actions, trial.steps), job.name)
             yield _DIVIDER
 
 

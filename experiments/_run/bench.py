@@ -6,27 +6,28 @@ import threading
 from contextlib import suppress
 
 from experiments._run.job import Job
-from experiments._run.lockstep import Lockstep
+from experiments._run.lockstep import Agents, Lockstep
 from experiments._run.results import Results
 from experiments._run.worker import Worker
 from planners._batch import PlaysBatches
 from wumpus._work import Progress
 
 
-def batch_agent(job: Job) -> PlaysBatches | None:
+def batch_agents(job: Job) -> Agents:
     """Only a name counts: a user's subclass may have a `process` of its own, which batches would bypass."""
-    agent = job.new_agent() if isinstance(job.source, str) else None
-    return agent if isinstance(agent, PlaysBatches) else None
+    agents = {rules: job.new_agent(rules) for rules in job.all_rules if isinstance(job.source, str)}
+    return {rules: agent for rules, agent in agents.items() if isinstance(agent, PlaysBatches)}
 
 
 class LockstepBench:
-    def __init__(self, job: Job, agent: PlaysBatches, workers: int, progress: Progress) -> None:
-        self._job, self._agent = job, agent
+    def __init__(self, job: Job, agents: Agents, workers: int, progress: Progress) -> None:
+        self._job, self._agents = job, agents
         self._batches: dict[int, Lockstep] = {}
-        agent._prepare(workers, progress)
+        for agent in agents.values():
+            agent._prepare(workers, progress)
 
     def play(self, trials: range) -> Results:
-        batch = self._batches[trials.start] = Lockstep(self._job, self._agent, trials)
+        batch = self._batches[trials.start] = Lockstep(self._job, self._agents, trials)
         try:
             return batch.play()
         finally:
@@ -84,5 +85,5 @@ Bench = LockstepBench | WorkerBench
 
 
 def open_bench(job: Job, workers: int, progress: Progress) -> Bench:
-    agent = batch_agent(job)
-    return WorkerBench(job) if agent is None else LockstepBench(job, agent, workers, progress)
+    agents = batch_agents(job)
+    return LockstepBench(job, agents, workers, progress) if agents else WorkerBench(job)

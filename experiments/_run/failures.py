@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from experiments._run.job import Job
 from experiments._run.results import DIED, NO_START, OVERRAN, Results, Trial, failure
 from experiments._run.user_agents import UserAgent
+from wumpus._rules import STANDARD_PITS, is_classic
 
 # Each hang costs the time limit and a new process, so an agent that does nothing else is cut short.
 MAX_LOSSES_IN_A_ROW = 5
@@ -57,9 +58,10 @@ def error_for(job: Job, number: int, trial: Trial) -> Exception:
 
 
 def _replay(job: Job, number: int) -> str:
-    rules = job.rules
-    if callable(job.source) or rules.pits != 2:
+    rules, given = job.rules_of(number), job.given_world(number) if job.worlds else None
+    if callable(job.source) or (given and not given.path):
         reference = "" if job.reference_seed is None else f", reference_seed={job.reference_seed}"
+        reference += f", world={given.world}" if given else ""
         return (
             f"play the agent in experiments.trial_game({rules}, seed={job.seed}, trial={number}{reference})"
         )
@@ -70,5 +72,10 @@ def _replay(job: Job, number: int) -> str:
     words += ["--fp", str(rules.fp), "--seed", str(job.seed), "--max-steps", str(rules.max_steps)]
     words += ["--hide-fp"] * job.hide_fp + ["-a", "true"] * rules.random_start
     words += ["--size", f"{rules.width}x{rules.height}"] * (rules.size != 4)
+    words += ["--rules", rules.game] * is_classic(rules) + (["--world", given.path] if given else [])
+    words += ["--pits", str(rules.pits)] * (
+        rules.pits not in (None, None if is_classic(rules) else STANDARD_PITS)
+    )
+    words += ["--pit-probability", str(rules.pit_probability)] * (rules.pits is None)
     words += ["-r", str(job.reference_seed)] * (job.reference_seed is not None)
     return shlex.join([*words, "--show", str(number)])

@@ -5,15 +5,18 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
-from experiments._run.seeds import reference_world
+from experiments._run.seeds import reference_world, trial_game
 from experiments._run.user_agents import UserAgent, user_agents
+from experiments._run.worlds import GivenWorld, check_dealable, rules_on
 from planners._registry import AGENTS, NEVER_TOLD_FP, complete_options, make_agent
-from wumpus import Agent, Rules
+from wumpus import Agent, Game, Rules, World
 from wumpus._checks import positive_number, true_or_false, whole_number
-from wumpus._rules import checked_rules
+from wumpus._rules import STANDARD_PITS, checked_rules, is_classic
 
+DEFAULT_TRIALS = 1000
 MAX_TRIALS = 50_000_000
 
 AgentSource = str | UserAgent | Callable[..., Agent]  # the text is a built-in agent's name
@@ -32,6 +35,7 @@ class Job:
     reference_seed: int | None = None  # deal the reference simulator's worlds, from this seed on
     keep_going: bool = False
     time_limit: float | None = None  # seconds for each trial
+    worlds: tuple[GivenWorld, ...] = ()  # play these in turn, each on its own board, and deal none
 
     def __post_init__(self) -> None:
         plain: dict[str, Any] = {
@@ -51,9 +55,36 @@ class Job:
                 "trials need the true fp in their rules; to keep it from the agent, use hide_fp=True"
             )
         if self.reference_seed is not None:
+            if self.worlds or is_classic(self.rules) or self.rules.pits != STANDARD_PITS:
+                raise ValueError(
+                    "-r deals the reference's worlds, so it goes only with the standard game and its two pits"
+                )
             reference_world(self.rules, self.reference_seed)
-        if isinstance(self.source, str):
-            self.new_agent()  # quick, and it checks the options
+        for given in self.worlds:
+            check_dealable(given, self.rules)
+        for rules in self.all_rules if isinstance(self.source, str) else ():
+            self.new_agent(rules)  # quick, and it checks the options
+
+    @cached_property
+    def all_rules(self) -> list[Rules]:
+        """One for each size of board."""
+        by_size = {given.world.size: given.world for given in self.worlds}
+        return [rules_on(world, self.rules) for world in by_size.values()] or [self.rules]
+
+    def given_world(self, trial: int) -> GivenWorld:
+        return self.worlds[trial % len(self.worlds)]
+
+    def chosen_world(self, trial: int) -> World | None:
+        """None if the trial's world is dealt from the seed."""
+        if self.reference_seed is not None:
+            return reference_world(self.rules, self.reference_seed + trial)
+        return self.given_world(trial).world if self.worlds else None
+
+    def rules_of(self, trial: int) -> Rules:
+        return rules_on(self.given_world(trial).world, self.rules) if self.worlds else self.rules
+
+    def game(self, trial: int) -> Game:
+        return trial_game(self.rules_of(trial), self.seed, trial, world=self.chosen_world(trial))
 
     @property
     def name(self) -> str:
@@ -61,8 +92,8 @@ class Job:
             return self.source if isinstance(self.source, str) else self.source.name
         return getattr(self.source, "__name__", type(self.source).__name__)
 
-    def new_agent(self) -> Agent:
-        told = replace(self.rules, fp=None) if self.hide_fp else self.rules
+    def new_agent(self, rules: Rules) -> Agent:
+        told = replace(rules, fp=None) if self.hide_fp else rules
         if isinstance(self.source, str):
             return make_agent(self.source, told, **self.options)
         build = self.source.load() if isinstance(self.source, UserAgent) else self.source

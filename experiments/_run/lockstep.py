@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 
 from experiments._run.job import Job
-from experiments._run.results import LETTERS, NO_OP_LETTER, Results
-from experiments._run.seeds import AGENT, SLIPS, WORLD, reference_world, trial_seeds
+from experiments._run.results import LETTERS, NO_OP_LETTER, Results, Trial
+from experiments._run.seeds import AGENT, SLIPS, WORLD, trial_seeds
 from planners._batch import PlaysBatches
+from wumpus import Rules
 from wumpus._batch import GameBatch
+from wumpus._jit import Array
 from wumpus._rules import board_of
 from wumpus._terms import OUTCOMES
 
@@ -18,33 +21,49 @@ _MAX_CELLS = 20_000_000  # bytes of actions, or of pits, in one batch
 
 _LETTER_CODES = np.frombuffer(LETTERS.encode(), np.uint8)
 
+Agents = dict[Rules, PlaysBatches]  # one for each of a job's boards
 
-def batch_size(job: Job, agent: PlaysBatches) -> int:
-    return min(agent._batch_size, _MAX_CELLS // max(job.rules.max_steps, board_of(job.rules).n_squares))
+
+def batch_size(agents: Agents) -> int:
+    return min(
+        min(agent._batch_size, _MAX_CELLS // max(rules.max_steps, board_of(rules).n_squares))
+        for rules, agent in agents.items()
+    )
 
 
 class Lockstep:
     """One batch, played on one thread and watched from another."""
 
-    def __init__(self, job: Job, agent: PlaysBatches, trials: range) -> None:
-        self._job, self._agent, self._trials = job, agent, trials
+    def __init__(self, job: Job, agents: Agents, trials: range) -> None:
+        self._job, self._agents, self._trials = job, agents, trials
         self.n_ended = 0
         self.abandoned = False
 
     def play(self) -> Results:
-        job, n = self._job, len(self._trials)
+        job, first = self._job, self._trials.start
         seeds = trial_seeds(job.seed, self._trials)
-        if job.reference_seed is None:
-            batch = GameBatch(job.rules, seeds[WORLD], seeds[SLIPS])
-        else:
-            worlds = [reference_world(job.rules, job.reference_seed + trial) for trial in self._trials]
-            batch = GameBatch(job.rules, worlds, seeds[SLIPS])
-        team = self._agent._team(seeds[AGENT])
+        if len(self._agents) == 1:
+            return Results(first, self._play_board(job.all_rules[0], np.arange(len(self._trials)), seeds))
+        by_board: dict[Rules, list[int]] = {}
+        for trial in self._trials:
+            by_board.setdefault(job.rules_of(trial), []).append(trial - first)
+        played: dict[int, Trial] = {}
+        for rules, rows in by_board.items():
+            columns = self._play_board(rules, np.array(rows), seeds.take(rows, axis=1))
+            played.update(zip(rows, Results(first, columns).rows(), strict=True))
+        return Results.of(first, [played[row] for row in range(len(played))])
+
+    def _play_board(self, rules: Rules, rows: Array, seeds: Array) -> dict[str, list[Any]]:
+        job, n, ended_before = self._job, len(rows), self.n_ended
+        worlds: Any = seeds[WORLD]
+        if job.worlds or job.reference_seed is not None:
+            worlds = [job.chosen_world(self._trials[row]) for row in rows]
+        batch, team = GameBatch(rules, worlds, seeds[SLIPS]), self._agents[rules]._team(seeds[AGENT])
 
         letters = np.full((n, job.rules.max_steps), ord(NO_OP_LETTER), np.uint8)
         for step in range(job.rules.max_steps):
             games = batch.running()
-            self.n_ended = n - len(games)
+            self.n_ended = ended_before + n - len(games)
             if self.abandoned or not len(games):
                 break
             actions = team.process(games, batch.percepts(games))
@@ -62,4 +81,4 @@ class Lockstep:
         minds = getattr(team, "minds", np.zeros(0, []))
         for note in "fp_estimate", "estimate_step":
             columns[note] = minds[note].tolist() if note in (minds.dtype.names or ()) else [math.nan] * n
-        return Results(self._trials.start, columns)
+        return columns

@@ -9,7 +9,7 @@ from concurrent.futures import Future, wait
 from contextlib import ExitStack, closing
 from functools import partial
 
-from experiments._run.bench import batch_agent, open_bench
+from experiments._run.bench import batch_agents, open_bench
 from experiments._run.cluster import Cluster
 from experiments._run.failures import Referee, error_for
 from experiments._run.job import Job
@@ -66,8 +66,8 @@ def _task(job: Job) -> str:
 
 
 def _dispatch(job: Job, first: int, workers: int, cluster: Cluster | None, progress: Progress) -> Stretches:
-    agent = batch_agent(job)
-    longest = None if agent is None else batch_size(job, agent)
+    agents = batch_agents(job)
+    longest = batch_size(agents) if agents else None
     trials = range(first, job.trials)
 
     def report(delivered: int) -> None:

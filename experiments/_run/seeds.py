@@ -34,16 +34,19 @@ def _fill(seeds: Array, seed: int, first_trial: int) -> None:
             seeds[purpose, i] = draw(draw(seed, purpose), first_trial + i)
 
 
-def trial_game(rules: Rules, seed: int, trial: int, reference_seed: int | None = None) -> Game:
+def trial_game(
+    rules: Rules, seed: int, trial: int, reference_seed: int | None = None, world: World | None = None
+) -> Game:
     """One trial's game, not yet played, with the world and slips that it has in any run with this seed.
 
-    With `reference_seed`, the world is the one that Theseus's simulator deals for that trial.
+    With `reference_seed`, the world is the one that Theseus's simulator deals for that trial. With `world`,
+    only the slips come from the seed.
     """
     trial = whole_number("trial", trial, 0, MAX_SEED - 1)
     seeds = trial_seeds(whole_number("seed", seed, 0, MAX_SEED), range(trial, trial + 1))[:, 0]
-    if reference_seed is None:
-        return Game(World.random(rules, seeds[WORLD]), rules, seeds[SLIPS])
-    return Game(reference_world(rules, reference_seed + trial), rules, seeds[SLIPS])
+    if world is None and reference_seed is not None:
+        world = reference_world(rules, reference_seed + trial)
+    return Game(world or World.random(rules, seeds[WORLD]), rules, seeds[SLIPS])
 
 
 def reference_world(rules: Rules, seed: int) -> World:

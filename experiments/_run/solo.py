@@ -17,7 +17,8 @@ import numpy as np
 
 from experiments._run.job import Job
 from experiments._run.results import LETTERS, NO_OP_LETTER, NO_START, Trial, failure
-from experiments._run.seeds import AGENT, trial_game, trial_seeds
+from experiments._run.seeds import AGENT, trial_seeds
+from wumpus import Rules
 from wumpus._dice import generator_for
 from wumpus._jit import LAYERS
 from wumpus._rules import legal_action
@@ -31,7 +32,7 @@ _NOT_USERS = (
 
 
 class Solo:
-    """An agent, built once, and the trials that it plays. What it does wrong is recorded, not raised.
+    """An agent, built once for each size of board, and the trials that it plays. What it does wrong is recorded, not raised.
 
     `owns_process` says that no other user code runs here, so the global generators may be seeded for the
     agent. That makes one that calls `random.choice` reproducible.
@@ -39,21 +40,22 @@ class Solo:
 
     def __init__(self, job: Job, owns_process: bool) -> None:
         self._job, self._owns_process = job, owns_process
-        self._agent: Any = None
+        self._agents: dict[Rules, Any] = {}
         self.cause: BaseException | None = None  # of the latest failure
         self.start_error = ""
         try:
             self._seed_globals(job.seed)
-            self._agent = job.new_agent()
-            self._wants_dice = "rng" in inspect.signature(self._agent.reset).parameters
+            for rules in job.all_rules:
+                self._agents[rules] = agent = job.new_agent(rules)
+            self._wants_dice = "rng" in inspect.signature(agent.reset).parameters
         except (Exception, SystemExit) as error:
             self.cause, self.start_error = error, f"{NO_START}: {_describe(error)}"
 
     def play(self, trial: int) -> Trial:
         if self.start_error:
             return failure(self.start_error)
-        job, agent = self._job, self._agent
-        game = trial_game(job.rules, job.seed, trial, job.reference_seed)
+        job, game = self._job, self._job.game(trial)
+        agent = self._agents[game.rules]
         letters: list[str] = []
         dice_seed = trial_seeds(job.seed, range(trial, trial + 1))[AGENT].item()
         self._seed_globals(dice_seed)

@@ -18,6 +18,7 @@ from typing import IO, Any
 import cloudpickle
 
 from belief import WumpusBelief
+from belief._masks import MAX_SQUARES
 from experiments._run.job import Job
 from experiments._run.results import DIED, NO_START, OVERRAN, Trial, failure
 from experiments._run.seeds import trial_game
@@ -134,7 +135,8 @@ def serve() -> None:
     threading.Thread(target=listen, daemon=True).start()
     job = pickle.loads(requests.get())
     if job.time_limit:
-        _load_kernels()
+        for rules in job.all_rules:
+            _load_kernels(rules)
     reply(None)
     solo = Solo(job, owns_process=True)
     reply(solo.start_error)
@@ -142,9 +144,16 @@ def serve() -> None:
         reply(solo.play(trial))
 
 
-def _load_kernels() -> None:
+def _load_kernels(rules: Rules) -> None:
     """Use the game and the belief once, so that compiling them is not counted against an agent."""
-    game, belief = trial_game(Rules(), seed=0, trial=0), WumpusBelief()
+    rules = Rules(size=rules.size) if rules.width * rules.height <= MAX_SQUARES else Rules()
+    game, belief = trial_game(rules, seed=0, trial=0), WumpusBelief(rules)
     belief.observe(game.percept)
     belief.update(Action.NO_OP, game.step(Action.NO_OP))
-    belief.grid("safe"), belief.p_death(Action.GO_FORWARD), belief.entropy(), belief.sample(1, 0)
+    (
+        belief.grid("safe"),
+        belief.p_death(Action.GO_FORWARD),
+        belief.entropy(),
+        belief.sample(1, 0),
+        belief.explain((1, 2)),
+    )

@@ -56,7 +56,7 @@ def _value_new_squares(part: Record, model: Model, errand: Errand, entries: Arra
     gold_chance = 1 / count(part.gold)
     prize = gold_chance * errand.gold + (1 - gold_chance) * errand.new_square
     for square, around in enumerate(model.neighbours):
-        if around & part.visited and not has(part.visited, square):
+        if bool(around & part.visited) and not has(part.visited, square):
             safe = safety(part, model, square)
             entries[square] = safe * prize + (1 - safe) * errand.death
 
@@ -95,6 +95,6 @@ def _step(
 
 @kernel
 def _shot(part: Record, model: Model, errand: Errand, square: int, heading: int) -> float:
-    if not (errand.kill and part.has_arrow and part.wumpus & model.neighbours[square]):
+    if not (errand.kill and part.has_arrow and bool(part.wumpus & model.neighbours[square])):
         return 0.0
     return errand.kill * count(part.wumpus & model.line_of_fire[square, heading]) / count(part.wumpus)

@@ -7,12 +7,13 @@ import time
 import numpy as np
 
 from belief import WumpusBelief
-from planners._believer import Believer
+from planners._believer import Believer, prior_for_agents
 from planners._dice import Dice
-from planners._fetch import fetch_value, gold_seen
-from planners._lookahead import look_ahead
+from planners._fetch import fetch_value
+from planners._lookahead import action_values_by
 from planners._moves import N_MOVES, STOP, UNDECIDED, carry_out
-from planners._pomcp.rollout import edges_of
+from planners._open.guide import GRAIN, Guide, has_seen_gold, is_on_gold
+from planners._open.unsure import representatives
 from planners._pomcp.tree import ROOT, Search, new_tree, plant, simulate
 from wumpus import Action, Rules
 from wumpus._checks import positive_number, probability, whole_number
@@ -26,7 +27,7 @@ _BETWEEN_CLOCK_READINGS = 250  # simulations
 
 
 class PomcpAgent(Believer):
-    """Grows a tree of simulated games for each move, from worlds drawn from the exact belief.
+    """Grows a tree of simulated games for each move, from worlds drawn from its belief.
 
     The budget for a decision is `simulations`, or `seconds`, or whichever runs out first if both are given.
     """
@@ -45,48 +46,63 @@ class PomcpAgent(Believer):
             simulations = DEFAULT_SIMULATIONS if seconds is None else MAX_SIMULATIONS
         self._simulations = whole_number("simulations", simulations, 1, MAX_SIMULATIONS)
         self._seconds = None if seconds is None else positive_number("seconds", seconds)
-        prior = WumpusBelief(rules)
+        prior = prior_for_agents(rules)
         self._exploration = positive_number("exploration", exploration)
         self._discount = positive_number("discount", probability("discount", discount))
-        self._tree = new_tree(self._simulations + 1)
+        self._tree = new_tree(self._simulations + 1, prior._model)
+        self._guide = Guide(prior)
         self._dice = Dice(seed)
         super().__init__(prior)
 
     def reset(self, rng: np.random.Generator | None = None) -> None:
         super().reset()
-        self._seed, self._intent = self._dice.next_seed(rng), UNDECIDED
+        self._seed = self._dice.next_seed(rng)
 
     def action_values(self, belief: WumpusBelief | None = None) -> dict[Action, float]:
         """Each action's expected reward, plus a search's estimate of each belief that can follow it."""
         belief = self._belief if belief is None else belief
         if not isinstance(belief, WumpusBelief):
             raise TypeError(f"action_values takes a WumpusBelief, not {belief!r}")
-        values = dict.fromkeys(belief.rules.actions, 0.0)
-        for action in values if belief.steps_left else ():
-            values[action], branches = look_ahead(belief, action)
-            for chance, after in branches:
-                values[action] += chance * (fetch_value(after) if gold_seen(after) else self._best(after)[0])
-        return values
+        return action_values_by(self._value, belief)
+
+    def _value(self, belief: WumpusBelief) -> float:
+        guide, parts, steps = Guide(belief), belief._parts, belief.steps_left
+        if not guide.model.classic:
+            return fetch_value(belief) if has_seen_gold(parts) else self._best(belief, steps)[0]
+        leaving, _ = guide.search(representatives(parts, GRAIN), steps, horizon=0, urgency=1.0, depth=1)
+        return (
+            leaving if has_seen_gold(parts) else leaving + self._best(belief, guide.horizon(parts, steps))[0]
+        )
 
     def _choose(self, belief: WumpusBelief) -> Action:
-        if gold_seen(belief):
+        guide, parts, steps, mind = self._guide, belief._parts, belief.steps_left, self._mind[0]
+        urgency = guide.urgency(parts, mind) if guide.model.classic else 1.0  # else waiting is free
+        if is_on_gold(parts):
             return Action.GRAB
-        action, self._intent = carry_out(self._best(belief)[1] if self._intent == UNDECIDED else self._intent)
+        if mind["intent"] == UNDECIDED and not mind["leaving"]:
+            done = has_seen_gold(parts) or urgency > 1
+            move = STOP if done else self._best(belief, guide.horizon(parts, steps))[1]
+            mind["leaving"], mind["intent"] = (True, UNDECIDED) if move == STOP else (False, move)
+        if mind["leaving"]:
+            return guide.leave(parts, steps, urgency, mind)
+        action, mind["intent"] = carry_out(int(mind["intent"]))
         return Action(action)
 
-    def _best(self, belief: WumpusBelief) -> tuple[float, int]:
-        """Search, and give the mean return of the move tried most, and that move."""
-        self._grow(belief)
+    def _best(self, belief: WumpusBelief, horizon: int) -> tuple[float, int]:
+        """Search, and give the move tried most and its mean return over that of leaving now."""
+        self._grow(belief, horizon)
         root = self._tree.nodes[ROOT]
         move = int(root["visits"].argmax())
         value = float(root["values"][move])
         return (value, move) if move < N_MOVES and value > 0 else (0.0, STOP)
 
-    def _grow(self, belief: WumpusBelief) -> None:
+    def _grow(self, belief: WumpusBelief, horizon: int) -> None:
         model, parts = belief._model, belief._parts
-        search = Search(model, edges_of(model), rewards_of(belief.rules), self._exploration, self._discount)
+        search = Search(model, rewards_of(belief.rules), self._exploration, self._discount)
+        if self._tree.particle["pits"].dtype != model.only.dtype:  # a belief from another board
+            self._tree = new_tree(self._simulations + 1, model)
         plant(self._tree, draw(self._seed, belief.steps_left))
-        arguments = self._tree, search, parts, parts["mass"].cumsum(), belief.steps_left
+        arguments = self._tree, search, parts, parts["mass"].cumsum(), horizon
         if self._seconds is None:
             simulate(*arguments, self._simulations)
             return

@@ -9,8 +9,8 @@ import numpy as np
 
 from belief._model import Model
 from planners._moves import N_BRANCHES, N_MOVES, SHOT, TURNS_NEEDED
-from planners._pomcp.particle import PARTICLE, draw_from, play, smells
-from planners._pomcp.rollout import Edges, rollout
+from planners._pomcp.particle import draw_from, particle_dtype, play, smells
+from planners._pomcp.rollout import rollout
 from wumpus._jit import Array, Record, inlined_kernel, kernel
 from wumpus._rules import Rewards
 
@@ -47,15 +47,19 @@ class Tree(NamedTuple):
 
 class Search(NamedTuple):
     model: Model
-    edges: Edges
     rewards: Rewards
     exploration: float
     discount: float
 
 
-def new_tree(n_nodes: int) -> Tree:
+def new_tree(n_nodes: int, model: Model) -> Tree:
     nodes = np.zeros(min(n_nodes, MAX_NODES), NODE)
-    return Tree(nodes, np.zeros(1, np.int64), np.zeros(MAX_DEPTH, _STEP), np.zeros(1, PARTICLE))
+    return Tree(
+        nodes,
+        np.zeros(1, np.int64),
+        np.zeros(MAX_DEPTH, _STEP),
+        np.zeros(1, particle_dtype(model.only.dtype)),
+    )
 
 
 @kernel
@@ -72,7 +76,7 @@ def simulate(tree: Tree, search: Search, parts: Array, cumulative: Array, steps:
     for _ in range(n):
         draw_from(particle, parts, cumulative, search.model, steps)
         depth = _descend(tree, search, particle)
-        _back_up(tree, depth, rollout(particle, search.model, search.edges, search.rewards, search.discount))
+        _back_up(tree, depth, rollout(particle, search.model, search.rewards, search.discount))
 
 
 @inlined_kernel

@@ -12,11 +12,11 @@ from belief._model import model_of
 from planners._table.atlas import MAX_SQUARES, Atlas, region_sizes
 from planners._table.cache import Arrays, cached
 from planners._table.solve import LADDER, SOLVER_VERSION, rungs_needed, solve
-from planners._table.survey import build_atlas
+from planners._table.survey import TableTooLarge, build_atlas
 from wumpus import Rules
 from wumpus._board import Board
 from wumpus._jit import Array
-from wumpus._rules import Rewards, board_of, rewards_of, slip_chances
+from wumpus._rules import Rewards, board_of, is_classic, rewards_of, slip_chances
 from wumpus._work import Progress
 
 MAX_FP_CANDIDATES = 8
@@ -36,33 +36,39 @@ _recent: dict[tuple[object, ...], Table] = {}
 _loading = threading.Lock()
 
 
-def check_solvable(rules: Rules) -> None:
-    board = board_of(rules)
-    if board.n_squares > MAX_SQUARES:
-        raise ValueError(f"uba plans on at most {MAX_SQUARES} squares, and {board} has {board.n_squares}")
-    if rules.random_start:
-        raise ValueError("uba needs to know where it starts, so it cannot play with random_start=True")
+def may_have_table(rules: Rules, fp_candidates: tuple[float, ...]) -> bool:
+    """Whether these rules are of the kind that tables are for. One may still turn out too large."""
+    small = board_of(rules).n_squares <= MAX_SQUARES and len(fp_candidates) <= MAX_FP_CANDIDATES
+    return small and not is_classic(rules) and rules.pits is not None and not rules.random_start
 
 
-def load_table(rules: Rules, fp_candidates: tuple[float, ...], workers: int, progress: Progress) -> Table:
-    check_solvable(rules)
-    if len(fp_candidates) > MAX_FP_CANDIDATES:
-        raise ValueError(f"uba weighs at most {MAX_FP_CANDIDATES} fp candidates, not {len(fp_candidates)}")
+def load_table(
+    rules: Rules, fp_candidates: tuple[float, ...], workers: int, progress: Progress
+) -> Table | None:
+    """None if no table fits these rules."""
+    if not may_have_table(rules, fp_candidates):
+        return None
     rungs = LADDER[: rungs_needed(rules.max_steps)]
     key = (board_of(rules), rules.pits, rewards_of(rules), rungs, fp_candidates)
     with _loading:
+        if (atlas := _load_atlas(board_of(rules), rules.pits)) is None:
+            return None
         table = _recent.pop(key, None)
         while len(_recent) >= _KEPT_IN_MEMORY:
             del _recent[next(iter(_recent))]
-        _recent[key] = table = table or _assemble(rules, rungs, fp_candidates, workers, progress)
+        _recent[key] = table = table or _assemble(atlas, rules, rungs, fp_candidates, workers, progress)
     return table
 
 
 def _assemble(
-    rules: Rules, rungs: tuple[int, ...], fps: tuple[float, ...], workers: int, progress: Progress
+    atlas: Atlas,
+    rules: Rules,
+    rungs: tuple[int, ...],
+    fps: tuple[float, ...],
+    workers: int,
+    progress: Progress,
 ) -> Table:
     board, rewards = board_of(rules), rewards_of(rules)
-    atlas = _load_atlas(board, rules.pits)
     shape = len(rungs), region_sizes(atlas.regions).sum()
 
     def values_at(fp: float) -> Array:
@@ -84,8 +90,11 @@ def _assemble(
 
 
 @lru_cache(maxsize=4)
-def _load_atlas(board: Board, n_pits: int) -> Atlas:
+def _load_atlas(board: Board, n_pits: int) -> Atlas | None:
     def build() -> Arrays:
-        return build_atlas(board, model_of(board, n_pits, (1.0,)))._asdict()
+        return build_atlas(board, model_of(Rules(size=board.size, pits=n_pits), (1.0,)))._asdict()
 
-    return Atlas(**cached(f"atlas v{SOLVER_VERSION} {board} pits={n_pits}", Atlas._fields, build))
+    try:
+        return Atlas(**cached(f"atlas v{SOLVER_VERSION} {board} pits={n_pits}", Atlas._fields, build))
+    except TableTooLarge:
+        return None

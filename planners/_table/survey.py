@@ -15,6 +15,10 @@ from wumpus._jit import Array
 MAX_STATES = 40_000_000
 
 
+class TableTooLarge(ValueError):
+    pass
+
+
 def build_atlas(board: Board, model: Model) -> Atlas:
     visited = _connected_regions(model)
     mirror = _mirror_images(board)
@@ -28,9 +32,7 @@ def build_atlas(board: Board, model: Model) -> Atlas:
     regions["mirrored"] = mirror[visited] < visited
     regions["gold_chance"] = 1 / (~members(visited, board.n_squares)).sum(axis=1).clip(min=1)
     if (n_states := region_sizes(regions).sum()) > MAX_STATES:
-        raise ValueError(
-            f"uba plans over at most {MAX_STATES:,} states; {model.n_pits} pits on {board} make {n_states:,}"
-        )
+        raise TableTooLarge(f"{model.n_pits} pits on {board} make {n_states:,} states")
 
     # The entries for masks that are no region are reached only by branches with no chance.
     region_of = np.zeros(1 << board.n_squares, np.int32)

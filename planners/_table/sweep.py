@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from belief._masks import has, only
+from belief._masks import has
 from planners._table.atlas import ARMED, DEAD, Atlas, shot
 from wumpus._board import WALL
 from wumpus._jit import Array, kernel
@@ -63,7 +63,7 @@ def _revisit(atlas: Atlas, region: int, square: int, rewards: Rewards, old: Arra
 def _explore(atlas: Atlas, region: int, square: int, rewards: Rewards, old: Array, arrivals: Array) -> None:
     """The value of a step onto a new square: death, the gold, or one of four larger charts."""
     here = atlas.regions[region]
-    beyond = atlas.region_of[here.visited | only(square)]
+    beyond = atlas.region_of[here.visited | 1 << square]
     stride = np.uint32(atlas.regions[beyond].n_wumpus_factors)
     rows = atlas.rows[beyond, square]
     no_gold = np.float32(1 - here.gold_chance)

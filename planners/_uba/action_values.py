@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from belief import WumpusBelief
 from planners._fetch import fetch_value, gold_seen
 from planners._lookahead import look_ahead
-from planners._uba.decide import ANY, evaluate
-from planners._uba.planner import Planner
+from planners._uba.decide import ANY
 from wumpus import Action
+from wumpus._jit import Array
+
+Evaluate = Callable[[Array, int, int], tuple[float, int]]  # `decide.evaluate`, with its table bound
 
 
-def action_values(planner: Planner, belief: WumpusBelief) -> dict[Action, float]:
+def action_values(evaluate: Evaluate, belief: WumpusBelief) -> dict[Action, float]:
     if belief.steps_left == 0:
         return dict.fromkeys(belief.rules.actions, 0.0)
-    values = {action: _action_value(planner, belief, action) for action in belief.rules.actions}
+    values = {action: _action_value(evaluate, belief, action) for action in belief.rules.actions}
     if belief._has_percept:
         # Waiting then reveals nothing, but the table's rounding could put it a hair ahead.
         best_deed = max(value for action, value in values.items() if action != Action.NO_OP)
@@ -21,16 +25,16 @@ def action_values(planner: Planner, belief: WumpusBelief) -> dict[Action, float]
     return values
 
 
-def _action_value(planner: Planner, belief: WumpusBelief, action: Action) -> float:
+def _action_value(evaluate: Evaluate, belief: WumpusBelief, action: Action) -> float:
     is_move = action == Action.GO_FORWARD or (action == Action.SHOOT and belief.has_arrow)
     if is_move and belief._has_percept and not gold_seen(belief):
         # Searched from the root as when deciding, so that the action chosen has the highest value.
-        return evaluate(*planner, belief._parts, belief.steps_left, int(action))[0]
+        return evaluate(belief._parts, belief.steps_left, int(action))[0]
     reward, branches = look_ahead(belief, action)
-    return reward + sum(chance * _value(planner, after) for chance, after in branches)
+    return reward + sum(chance * _value(evaluate, after) for chance, after in branches)
 
 
-def _value(planner: Planner, belief: WumpusBelief) -> float:
+def _value(evaluate: Evaluate, belief: WumpusBelief) -> float:
     if gold_seen(belief):
         return fetch_value(belief)
-    return evaluate(*planner, belief._parts, belief.steps_left, ANY)[0]
+    return evaluate(belief._parts, belief.steps_left, ANY)[0]

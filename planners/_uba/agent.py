@@ -8,54 +8,68 @@ import numpy as np
 
 from belief import WumpusBelief
 from planners._batch import BeliefTeam
-from planners._believer import Believer
-from planners._moves import UNDECIDED
-from planners._table.load import check_solvable
-from planners._uba.action_values import action_values
-from planners._uba.decide import decide, decide_many
-from planners._uba.planner import DEFAULT_DEPTH, MAX_DEPTH, Planner, planner_for
+from planners._believer import Believer, games_in_a_batch, prior_for_agents
+from planners._open.outlook import Guesses
+from planners._open.planner import OpenPlanner
+from planners._open.tour import Touring
+from planners._table.load import load_table
+from planners._uba.planner import TablePlanner
 from wumpus import Action, Rules
 from wumpus._checks import whole_number
 from wumpus._jit import Array
 from wumpus._work import Progress, no_progress, worker_count
 
-_MIND = np.dtype([("action", np.int64), ("intent", np.int64)])
+DEFAULT_DEPTH = 2
+MAX_DEPTH = 8
+
+# Either can `think` for a batch of beliefs, give a belief's `action_values`, give a `twin` with memory of its
+# own for another thread, and give itself `assuming` one of its fp candidates.
+Planner = TablePlanner | OpenPlanner
+
+
+def planner_for(belief: WumpusBelief, depth: int, workers: int, progress: Progress) -> Planner:
+    table = load_table(belief.rules, belief._candidates, workers, progress)
+    return (
+        TablePlanner.of(table, belief, depth)
+        if table
+        else OpenPlanner(belief, depth, progress, Guesses(), Touring())
+    )
 
 
 class UtilityAgent(Believer):
-    """Keeps the exact belief, and at every step takes the action with the best expected score.
+    """Keeps a belief, and at every step takes the action with the best expected score.
 
-    `depth` is how many moves it looks ahead under slip. Without slip it plays the optimum at any depth.
+    `depth` is how far it looks ahead. On small boards without slip it plays the optimum at any depth.
     """
 
     def __init__(self, rules: Rules | None, seed: int | None, *, depth: int = DEFAULT_DEPTH) -> None:
-        self._set_up(WumpusBelief(rules), depth)
+        self._set_up(prior_for_agents(rules), depth)
 
     def _set_up(self, prior: WumpusBelief, depth: int) -> None:
-        check_solvable(prior.rules)
         self._depth = whole_number("depth", depth, 1, MAX_DEPTH)
-        self._batch_size = 20_000 // 3 ** max(self._depth - DEFAULT_DEPTH, 0)
+        self._batch_size = max(2 * games_in_a_batch(prior) // 3 ** max(self._depth - DEFAULT_DEPTH, 0), 1)
         self._planner: Planner | None = None
         super().__init__(prior)
-
-    def reset(self) -> None:
-        super().reset()
-        self._intent = UNDECIDED
 
     def action_values(self, belief: WumpusBelief | None = None) -> dict[Action, float]:
         """The expected score still to come after each action, for the agent's own belief or any other.
 
-        The values are exact without slip, and estimates with it. They follow the belief's rules.
+        The values are exact where it plays the optimum, and estimates elsewhere. They follow the belief's rules.
         """
         if belief is None:
-            return action_values(self._own_planner(), self._belief)
+            return self._own_planner().action_values(self._belief)
         if not isinstance(belief, WumpusBelief):
             raise TypeError(f"action_values takes a WumpusBelief, not {belief!r}")
-        return action_values(planner_for(belief, self._depth, worker_count(None), no_progress), belief)
+        return planner_for(belief, self._depth, worker_count(None), no_progress).action_values(belief)
 
     def _choose(self, belief: WumpusBelief) -> Action:
-        action, self._intent = decide(*self._own_planner(), belief._parts, belief.steps_left, self._intent)
-        return Action(action)
+        if self._last_action is not Action.NO_OP:
+            bounds = np.array([0, len(belief._parts)])
+            self._think(self._own_planner(), belief._parts, bounds, belief.steps_left, self._mind)
+        return Action(self._mind["action"].item())
+
+    def _think(self, planner: Planner, parts: Array, bounds: Array, steps_left: int, minds: Array) -> None:
+        planner.think(parts, bounds, steps_left, minds)
 
     def _own_planner(self) -> Planner:
         return self._planner or self._prepare(worker_count(None), no_progress)
@@ -65,5 +79,5 @@ class UtilityAgent(Believer):
         return self._planner
 
     def _team(self, dice_seeds: Array) -> BeliefTeam:
-        minds = np.full(len(dice_seeds), UNDECIDED, _MIND)
-        return BeliefTeam(self._prior, minds, partial(decide_many, *self._own_planner().twin()))
+        think = partial(self._think, self._own_planner().twin())
+        return BeliefTeam(self._prior, self._fresh_minds(len(dice_seeds)), think)

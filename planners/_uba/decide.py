@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numpy as np
 
-from belief._masks import has
 from planners._moves import SHOT, UNDECIDED, carry_out
 from planners._table.load import Table
 from planners._uba.exact import best_exact_move
@@ -42,7 +41,7 @@ def decide(
     Turning and waiting reveal nothing and leave less time. Searching again after them would only
     confirm the intent, so it is kept.
     """
-    if has(parts[0].gold, parts[0].square):
+    if parts[0].gold_at == parts[0].square:
         return Action.GRAB.value, UNDECIDED
     move = evaluate(table, settings, stack, parts, steps, widen(ANY))[1] if intent == UNDECIDED else intent
     return carry_out(move)

@@ -1,19 +1,20 @@
-"""A search, ready to run: its table, its settings and its memory."""
+"""The search over a table, ready to run: its table, its settings and its memory."""
 
 from __future__ import annotations
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from belief import WumpusBelief
-from planners._table.load import Table, load_table
+from planners._table.load import Table
+from planners._uba.action_values import action_values
+from planners._uba.decide import decide_many, evaluate
 from planners._uba.exact import LEVELS_NEEDED
 from planners._uba.search import Settings, Stack, new_stack
-from wumpus._work import Progress
-
-DEFAULT_DEPTH = 2
-MAX_DEPTH = 8
+from wumpus import Action, Rules
+from wumpus._jit import Array
 
 # (fp, markdown, doubt markdown), chosen at the default depth with benchmarks/tune.py.
 _TUNED = (
@@ -28,22 +29,29 @@ _TUNED = (
 )
 
 
-class Planner(NamedTuple):
-    """The first three arguments of the kernels in `decide`."""
+class TablePlanner(NamedTuple):
+    """A Planner whose fields are the first three arguments of the kernels in `decide`."""
 
     table: Table
     settings: Settings
     stack: Stack
 
-    def twin(self) -> Planner:
-        """The same planner with memory of its own, for another thread."""
+    @classmethod
+    def of(cls, table: Table, belief: WumpusBelief, depth: int) -> TablePlanner:
+        settings = tuned_settings(float(np.mean(belief._candidates)), belief.rules.max_steps, depth)
+        return cls(table, settings, new_stack(max(depth, LEVELS_NEEDED), settings.grain))
+
+    def twin(self) -> TablePlanner:
         return self._replace(stack=Stack(*map(np.empty_like, self.stack)))
 
+    def assuming(self, fp: float, rules: Rules) -> TablePlanner:
+        return self._replace(settings=tuned_settings(fp, rules.max_steps, self.settings.depth))
 
-def planner_for(belief: WumpusBelief, depth: int, workers: int, progress: Progress) -> Planner:
-    table = load_table(belief.rules, belief._candidates, workers, progress)
-    settings = tuned_settings(float(np.mean(belief._candidates)), belief.rules.max_steps, depth)
-    return Planner(table, settings, new_stack(max(depth, LEVELS_NEEDED), settings.grain))
+    def think(self, parts: Array, bounds: Array, steps_left: int, minds: Array) -> None:
+        decide_many(*self, parts, bounds, steps_left, minds)
+
+    def action_values(self, belief: WumpusBelief) -> dict[Action, float]:
+        return action_values(partial(evaluate, *self), belief)
 
 
 def tuned_settings(fp: float, max_steps: int, depth: int) -> Settings:

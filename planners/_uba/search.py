@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from planners._moves import N_BRANCHES, N_MOVES, SHOT, STOP, TURNS_NEEDED
+from planners._moves import N_BRANCHES, N_MOVES, SHOT, STOP, TURNS_NEEDED, largest
 from planners._table.atlas import MAX_SQUARES
 from planners._table.load import Table
 from planners._uba.spots import (
@@ -92,7 +92,7 @@ def search(
 
     best_move = STOP
     while True:
-        move = _largest(notes.hopes)
+        move = largest(notes.hopes)
         value, notes.hopes[move] = notes.hopes[move], -np.inf
         if value <= best:
             return best, best_move
@@ -144,7 +144,7 @@ def _try_move(
 def _markdown(settings: Settings, notes: Record, branch: int) -> float:
     """The points that the table owes to being told the square: more the less sure the agent is of it."""
     by_square = notes.mass_by_square[branch]
-    doubt = 1 - by_square[_largest(by_square)] / notes.mass[branch]
+    doubt = 1 - by_square[largest(by_square)] / notes.mass[branch]
     return settings.markdown + settings.doubt_markdown * doubt
 
 
@@ -159,13 +159,3 @@ def _clear(notes: Record) -> None:
         notes.mass[branch] = notes.leaf[branch] = 0
         for square in range(MAX_SQUARES):
             notes.mass_by_square[branch, square] = 0
-
-
-@kernel
-def _largest(values: Array) -> int:
-    """np.argmax, less the cost of its care for NaNs."""
-    largest = 0
-    for i in range(1, len(values)):
-        if values[i] > values[largest]:
-            largest = i
-    return largest

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from belief._masks import has, only
+from belief._masks import has
 from planners._moves import EVENT
 from planners._table.atlas import ARMED, DEAD, find_factor, shot
 from planners._table.load import Table
@@ -132,7 +132,7 @@ def go_forward(table: Table, spots: Array, heading: int, steps: int, children: A
             target = atlas.adjacent[spot.square, (heading + SLIP_TURNS[slip]) % 4]
             square, bump = (widen(spot.square), EVENT) if target == WALL else (target, 0)
             gold_chance = 0.0 if has(region.visited, square) else region.gold_chance
-            beyond = atlas.region_of[region.visited | only(square)]
+            beyond = atlas.region_of[region.visited | 1 << square]
             survival = 0.0
             for breeze in range(2):
                 pit = atlas.pit_branches[region.first_pit_factor + spot.pit, square, breeze]

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -12,11 +14,12 @@ def assert_agree(belief, naive):
         np.testing.assert_allclose(belief.grid(name), grid, rtol=0, atol=1e-9, err_msg=name)
     np.testing.assert_allclose(list(belief.fp_posterior.values()), naive.fp_posterior(), rtol=0, atol=1e-9)
     assert belief.entropy() == pytest.approx(naive.entropy(), abs=1e-9)
-    for action in Action.GO_FORWARD, Action.SHOOT, Action.GRAB:
+    for action in set(belief.rules.actions) - {Action.TURN_LEFT, Action.TURN_RIGHT, Action.NO_OP}:
         expected = naive.percept_probabilities(action)
         assert belief.percept_probabilities(action) == pytest.approx(expected, abs=1e-9)
         if action == Action.GO_FORWARD:
             assert belief.p_death(action) == pytest.approx(1 - sum(expected.values()), abs=1e-9)
+            assert belief.information_gain(action) == pytest.approx(naive.information_gain(action), abs=1e-7)
     headings = set(naive.states.heading)
     assert belief.heading == (headings.pop() if len(headings) == 1 else None)
     assert belief.has_arrow == naive.has_arrow
@@ -29,7 +32,7 @@ def walk_together(belief, naive, rules, seed):
     for action, percept in history:
         belief.update(action, percept)
         naive.update(action, percept)
-        if action in (Action.GO_FORWARD, Action.SHOOT) or belief.steps_left == 0:
+        if action not in (Action.TURN_LEFT, Action.TURN_RIGHT, Action.NO_OP) or belief.steps_left == 0:
             assert_agree(belief, naive)
 
 
@@ -61,6 +64,11 @@ def test_unknown_fp(fp, seed):
         Rules(fp=1, size=3, random_start=True, max_steps=20),
         Rules(fp=0.6, size=(3, 2), pits=1, random_start=True, max_steps=20),
         Rules(fp=0.8, size=8, pits=0, max_steps=12),
+        Rules(fp=0.8, size=(4, 3), pits=5, max_steps=20),
+        Rules(fp=0.8, size=(33, 2), pits=0, max_steps=6),
+        Rules.classic(3, fp=0.7, max_steps=25),
+        Rules.classic(2, fp=0.7, pit_probability=0, max_steps=15),
+        Rules.classic((3, 2), fp=0.7, pit_probability=1, max_steps=8),
     ],
     ids=str,
 )
@@ -68,3 +76,30 @@ def test_other_boards(rules):
     assert_agree(WumpusBelief(rules), NaiveFilter(rules))
     for seed in range(2):
         walk_together(WumpusBelief(rules), NaiveFilter(rules), rules, seed)
+
+
+@pytest.mark.parametrize("game", ["standard", "classic"])
+@pytest.mark.parametrize("pits", [{"pits": 1}, {"pit_probability": 0.25}], ids=str)
+@pytest.mark.parametrize("random_start", [False, True])
+@pytest.mark.parametrize("fp", [1, 0.6, None])
+def test_every_combination_of_rules(game, pits, random_start, fp):
+    told = Rules(fp, (3, 2), max_steps=14, random_start=random_start, game=game, **pits)
+    rules = replace(told, fp=fp or 0.8)
+    for seed in range(1 if random_start else 6):
+        naive = NaiveFilter(rules, None if fp else [1, 0.8, 1 / 3])
+        walk_together(WumpusBelief(told), naive, rules, seed)
+
+
+def test_the_classic_histories_move_the_gold_and_smell_a_dead_wumpus():
+    seen = set()
+    for seed in range(6):
+        rules = Rules.classic((3, 2), fp=0.6, pit_probability=0.25, max_steps=14)
+        first, history = random_history(rules, seed)
+        belief = WumpusBelief(rules)
+        belief.observe(first)
+        for action, percept in history:
+            seen |= {"dropped"} if belief.has_gold and action == Action.RELEASE else set()
+            belief.update(action, percept)
+            seen |= {"dead stench"} if percept.stench and not belief.wumpus_alive else set()
+            seen |= {"failed climb"} if action == Action.CLIMB else set()
+    assert seen == {"dropped", "dead stench", "failed climb"}

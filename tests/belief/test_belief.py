@@ -90,9 +90,9 @@ def test_an_impossible_percept_is_named_and_changes_nothing(action, percept):
     )
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_samples_follow_the_joint_distribution(seed):
-    rules = Rules(fp=0.5, size=(4, 3))
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("rules", [Rules(0.5, (4, 3)), Rules(0.5, (4, 2), pit_probability=0.4)], ids=str)
+def test_samples_follow_the_joint_distribution(rules, seed):
     belief, naive = WumpusBelief(rules), NaiveFilter(rules)
     follow(*random_history(rules, seed, steps=5), belief, naive)
     draws = belief.sample(20_000, np.random.default_rng(seed))
@@ -115,8 +115,16 @@ def test_samples_follow_the_joint_distribution(seed):
         (lambda: WumpusBelief().grid("pits"), "choose from"),
         (lambda: WumpusBelief().observe("breeze"), "expected a Percept"),
         (lambda: WumpusBelief().sample(-1), "n must be"),
-        (lambda: WumpusBelief(Rules(size=9)), "at most 64 squares"),
-        (lambda: WumpusBelief(Rules(size=8, pits=20)).entropy(), "at most"),
+        (lambda: WumpusBelief(Rules(size=33)), "at most 1,024 squares"),
+        (lambda: WumpusBelief(max_parts=0), "max_parts must be"),
+        (lambda: WumpusBelief(Rules(None, 32, random_start=True), np.arange(99) / 99), "prior needs"),
+        (lambda: WumpusBelief().recover("no_op", Percept()), "approximate=True"),
+        (lambda: WumpusBelief.from_squares({(5, 1): Percept()}), "counted from"),
+        (lambda: WumpusBelief.from_squares({(1, 1): Percept(scream=True)}), "needs its shot"),
+        (
+            lambda: WumpusBelief.from_squares({(1, 1): Percept(stench=True), (2, 2): Percept()}),
+            r"on \(2, 2\)",
+        ),
         (lambda: WumpusBelief(Rules(), [0.5]), "fp=None"),
         (lambda: WumpusBelief(Rules(fp=None), []), "number of fp_candidates"),
         (lambda: WumpusBelief(Rules(fp=None), [2]), "from 0 to 1"),

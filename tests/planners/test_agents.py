@@ -10,7 +10,7 @@ from scipy import stats
 from belief import WumpusBelief
 from experiments import run_trials
 from planners import make_agent
-from planners._pomcp.particle import PARTICLE, draw_from
+from planners._pomcp.particle import draw_from, particle_dtype
 from planners._pomcp.tree import ROOT
 from tests.histories import follow, random_history
 from tests.oracle import BruteForce, NaiveFilter
@@ -100,7 +100,7 @@ def test_pomcp_draws_its_root_states_from_the_exact_belief():
     for ((pits, wumpus, _), square), chance in naive.possibilities().items():
         lair, *holes, here = (4 * y + x - 5 for x, y in (wumpus, *pits, square))
         expected[sum(1 << hole for hole in holes), 1 << lair, here] += chance
-    particle, drawn = np.zeros(1, PARTICLE)[0], Counter()
+    particle, drawn = np.zeros(1, particle_dtype(np.dtype(np.int64)))[0], Counter()
     for _ in range(20_000):
         draw_from(particle, belief._parts, belief._parts["mass"].cumsum(), belief._model, 10)
         drawn[particle["pits"], particle["wumpus"], particle["square"]] += 1

@@ -7,7 +7,7 @@ import pytest
 from belief import WumpusBelief
 from experiments import run_trials, trial_game
 from planners import make_agent
-from planners._uba.planner import Planner
+from planners._uba.planner import TablePlanner
 from planners._uba.search import new_stack
 from tests.histories import follow, random_history
 from tests.oracle import BruteForce, NaiveFilter
@@ -95,7 +95,7 @@ def test_the_table_holds_the_told_position_value(fp, size):
 def without_shortcuts(agent):
     table, settings, _ = agent._own_planner()
     settings = settings._replace(markdown=0.0, doubt_markdown=0.0, cut=0.0, grain=1e-5)
-    agent._planner = Planner(table, settings, new_stack(settings.depth, settings.grain))
+    agent._planner = TablePlanner(table, settings, new_stack(settings.depth, settings.grain))
 
 
 @pytest.mark.parametrize("fp", [0.8, 1 / 3])
@@ -158,8 +158,7 @@ def test_a_step_limit_beyond_the_last_rung_does_no_harm(fp):
         (lambda: make_agent("oracle"), "unknown agent 'oracle'; choose from .*uba"),
         (lambda: make_agent("uba", dept=2), "no option 'dept'.*depth"),
         (lambda: make_agent("uba", depth=0), "depth must be"),
-        (lambda: make_agent("uba", Rules(size=5)), "at most 16 squares"),
-        (lambda: make_agent("uba", Rules(random_start=True)), "random_start"),
+        (lambda: make_agent("uba", Rules(size=33)), "at most 1,024 squares"),
     ],
 )
 def test_bad_input_names_its_cause(attempt, cause):

@@ -1,0 +1,35 @@
+"""Files from earlier formats. Each was written by the code of its day, and must never be edited."""
+
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from experiments import compare, load, run_trials
+from experiments._cli import main, run_main
+from wumpus import Rules
+
+HERE = Path(__file__).parent
+
+
+def test_format_1_gains_the_later_columns_and_still_pairs():
+    old = load(HERE / "results_v1.csv").query("agent == 'uba' and fp < 0.5")
+    new = run_trials("uba", Rules(fp=1 / 3, size=3), 1)
+    assert old.dtypes.equals(new.dtypes)
+    assert old["pit_probability"].isna().all() and (old[["world", "world_file"]] == "").all(axis=None)
+    assert compare(old, run_trials("sra", Rules(fp=1 / 3), 2, seed=5))["paired"].all()
+
+
+@pytest.mark.parametrize("name", ["results_v1.csv", "results_v2.csv"])
+def test_every_stored_trial_replays_to_its_score(name):
+    for row in load(HERE / name).itertuples():
+        assert main(["replay", str(HERE / name), "--agent", row.agent, "--fp", str(row.fp), "--trial", str(row.trial)]) == 0
+
+
+def test_a_run_begun_under_format_1_resumes(tmp_path):
+    shutil.copy(HERE / "results_v1.csv.partial", tmp_path / "r.csv.partial")
+    flags = ["--agent", "sra", "--fp", "0.8", "--trials", "6", "--resume", "--out", str(tmp_path / "r.csv")]
+    assert run_main([*flags, "--pit-probability", "0.2"]) == 2
+    assert run_main(flags) == 0
+    pd.testing.assert_frame_equal(load(tmp_path / "r.csv"), run_trials("sra", Rules(fp=0.8), 6, seed=5))

@@ -1,0 +1,173 @@
+import re
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from wumpus import Rules, World
+
+TEXTBOOK = World(pits=[(3, 1), (3, 3), (4, 4)], wumpus=(1, 3), gold=(2, 3))
+OURS = World(pits=[(2, 1), (3, 2)], wumpus=(1, 2), gold=(3, 2), size=(3, 2))
+TEXTS = {
+    "keywords": "size 3 2\nwumpus 1 2\ngold 3 2\npit 2 1\npit 3 2\n",
+    "numbers": "3\t2\n0\t1\n2\t1\n2\n1\t0\n2\t1\n",
+    "grid": "W  -  PG\nA  P  -\n",
+}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, encoding="utf-8"):
+        (tmp_path / "cave.txt").write_bytes(text.encode(encoding))
+        return World.read(tmp_path / "cave.txt")
+
+    return read
+
+
+def test_the_sample_files_hold_the_textbooks_world(reference):
+    samples = list((reference.parent / "worlds").iterdir())
+    assert [World.read(path) for path in samples] == [TEXTBOOK] * 4
+
+
+@pytest.mark.parametrize("format", TEXTS)
+def test_what_is_written(format, tmp_path):
+    OURS.write(tmp_path / "cave", format)
+    assert (tmp_path / "cave").read_text() == TEXTS[format]
+
+
+@pytest.mark.parametrize("format", TEXTS)
+def test_any_world_comes_back_whole_or_is_refused(format, tmp_path):
+    rng, path, n_written = np.random.default_rng(0), tmp_path / "cave", 0
+    for n in range(300):
+        size = tuple(rng.integers(2, 6 if n else 129, 2).tolist())
+        world = World.random(Rules(size=size, pit_probability=rng.random(), random_start=n % 3 == 2), rng)
+        try:
+            world.write(path, format)
+        except ValueError as error:
+            assert format != "keywords" and "use format='keywords'" in str(error)
+        else:
+            assert World.read(path) == world
+            n_written += 1
+    assert n_written >= 200
+
+
+DISGUISES = {
+    "crlf": lambda text: text.replace("\n", "\r\n"),
+    "cr": lambda text: text.replace("\n", "\r"),
+    "bom": lambda text: "\ufeff" + text,
+    "upper": str.upper,
+    "lower": str.lower,
+    "tabs": lambda text: re.sub(" +", "\t", text),
+    "spaces": lambda text: text.replace("\t", "   "),
+    "hard spaces": lambda text: text.replace(" ", "\xa0"),
+    "commas": lambda text: re.sub("[ \t]+", ",", text),
+    "a spreadsheet's padding": lambda text: re.sub("[ \t]+", ";", text).replace("\n", ";;\n") + ";;;\n",
+    "comments": lambda text: "# pit 1 1\n" + text.replace("\n", " // P W\n"),
+    "blank lines": lambda text: "\n" + text.replace("\n", "\n \n"),
+    "indented": lambda text: "  " + text.replace("\n", " \n  "),
+    "no last newline": str.rstrip,
+}
+
+
+@pytest.mark.parametrize("format", TEXTS)
+@pytest.mark.parametrize("disguise", DISGUISES)
+def test_how_a_file_is_saved_changes_nothing(format, disguise, read):
+    assert read(DISGUISES[disguise](TEXTS[format])) == OURS
+
+
+@pytest.mark.parametrize("format", TEXTS)
+@pytest.mark.parametrize(
+    "title",
+    ["Wumpus world 1", "Gold rush", "A cave", "World 4x4", "WUMPUS", "Figure 7.2", "Höhle", "Map\n=====", "3 pits, 1 wumpus", "Wumpus 2", "Lab 2 - map A", "--- my cave ---", "Size 4 cave"],
+)
+def test_a_title_changes_nothing(format, title, read):
+    assert read(f"{title}\n{TEXTS[format]}") == read(f"{title}\n{TEXTS[format]}", "utf-16") == OURS
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "3 2\nW.-.GP\nS.P.-",
+        "size 3x2\nW,_,PG\n_,P,_",
+        "W,,PG\nA,P,",
+        "+---+---+---+\n| W |   |P,G|\n+---+---+---+\n| A | P |   |\n+---+---+---+",
+        "W \N{EN DASH} PG\nA P \N{EN DASH}",
+        "pit (2, 1)\npit: 3,2\nGold = 3 2\nwumpus 1 2\nsize 3x2\npit 2 1",
+    ],
+)
+def test_other_ways_to_write_the_same_world(text, read):
+    assert read(text) == OURS
+
+
+def test_pits_beyond_the_wall_in_number_lines_are_dropped_by_name(read):
+    with pytest.warns(UserWarning, match=r"cave.txt: dropped .* \(1, 2\) on line 6$"):
+        assert read("3 2\n0 1\n2 1\n3\n1 0\n1 2\n2 1") == OURS
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "it is empty"),
+        ("just some\nwords here", "line 2: .*no keyword lines"),
+        ("\x00\x01\x02\x00\x00\x00", "not a text file"),
+        ("size 100000\nwumpus 1 2\ngold 2 2", "line 1: .*100,000 x 100,000"),
+        ("100000 100000\n1 1\n2 2\n0", "line 1: .*100,000 x 100,000"),
+        ("100000\nW G\nA -", "line 1: .*100,000 x 100,000"),
+        ("size 4\nwumpus 1 2\ngold 5 2", r"line 3: the gold on \(5, 2\) is off the 4x4 board"),
+        ("size 4\nwumpus 0 2\ngold 2 2", "line 2: .*count from 1"),
+        ("size 4\nwumpus 1 2\nwumpus 2 2\ngold 2 2", "line 3: a second wumpus; the first is on line 2"),
+        ("size 4\n\nwumpus 1 2", "line 3: .*has no gold"),
+        ("wumpus 1 2\ngold 2 2", "has no size"),
+        ("pti 3 1\nsize 4\nwumpus 1 2\ngold 2 2", "line 1: 'pti' is no keyword"),
+        ("pit 3 x\nsize 4\nwumpus 1 2\ngold 2 2", "line 1: expected 'pit x y'"),
+        ("size 4\nwumpus 1 2\ngold 2 2\npit 1 1", "line 4: a pit cannot be on the start"),
+        ("size 4\nwumpus 1 2\ngold 2 2.5", "line 3: expected"),
+        ("4 4\n0 2\n1 2\n3\n2 0", "line 4: it announces 3 pits, but 1 follow"),
+        ("4 4\n0 2\n1 2", "line 3: .*no pit count"),
+        ("4 4\n0 2\n1 2\n1\n-1 0", "line 5: .*off the"),
+        ("- - X\nW G -\nA - -", "line 1: 'X' is no cell"),
+        ("- PIT -\nW G -\nA - -", "line 1: 'PIT' is no cell"),
+        ("- -\nW G -\nA - -", "line 1: this row has 2 cells, and others have 3"),
+        ("4\nW G\nA -", "line 1: the size is 4x4, but the grid is 2x2"),
+        ("W G\nAP -", "line 2: a pit cannot be on the start"),
+    ],
+)
+def test_a_wrong_file_gets_its_name_line_and_cause(text, cause, read):
+    with pytest.raises(ValueError, match=f"cave.txt: .*{cause}"):
+        read(text)
+
+
+def test_what_is_no_small_file_is_refused_unread(tmp_path):
+    with (tmp_path / "huge").open("wb") as file:
+        file.truncate(10**9)
+    for path, cause in (tmp_path / "huge", "at most"), (tmp_path, "folder"):
+        with pytest.raises(ValueError, match=cause):
+            World.read(path)
+
+
+def test_a_refused_write_leaves_the_old_file(tmp_path):
+    OURS.write(tmp_path / "cave")
+    with pytest.raises(ValueError, match="choose from"):
+        TEXTBOOK.write(tmp_path / "cave", "yaml")
+    assert [World.read(path) for path in Path(tmp_path).iterdir()] == [OURS]
+
+
+@pytest.mark.parametrize("format", TEXTS)
+def test_fuzzed_files_give_a_world_or_a_named_line(format, read):
+    rng, n_refused = np.random.default_rng(1), 0
+    scraps = [*"0123456789PWGASx-_.,;|#=+()\n\n\t  \r\x0c²٣é", "size", "pit", "heading", "start", "9" * 5000, "1e9", "-1"]
+    for _ in range(2000):
+        text = TEXTS[format]
+        for _ in range(rng.integers(1, 5)):
+            at = rng.integers(len(text) + 1)
+            text = text[:at] + scraps[rng.integers(len(scraps))] * rng.integers(3) + text[at + rng.integers(5) :]
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                read(text)
+        except ValueError as error:
+            assert re.search(r"cave.txt: (line \d+: |it is empty)", str(error)), text
+            assert len(str(error)) < 400
+            n_refused += 1
+    assert 500 < n_refused < 2000

@@ -1,0 +1,1 @@
+"""World files. docs/world-files.md describes the three formats."""
