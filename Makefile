@@ -23,6 +23,7 @@ bench: $(VENV)/.installed  ## the figures in docs/performance.md
 	$(BIN)/python benchmarks/main_job.py
 	$(BIN)/python benchmarks/belief_update.py
 	$(BIN)/python benchmarks/pomcp_speed.py
+	$(BIN)/python benchmarks/large_boards.py
 
 check: $(VENV)/.installed  ## is everything in place?
 	$(BIN)/python --version

@@ -42,7 +42,7 @@ class WumpusBelief:
 
     With `Rules(fp=None)` the forward probability is unknown too: one of `fp_candidates`, each equally
     likely at first. Under slip the belief is a mixture, which can grow fast on a large board. Past
-    `max_parts` an update raises BeliefTooLarge, unless `approximate` allows it to keep just the likeliest parts.
+    `max_parts` an update raises BeliefTooLarge, unless `approximate` lets it keep the likeliest parts.
 
     >>> belief = WumpusBelief()
     >>> belief.observe(Percept())
@@ -117,7 +117,7 @@ class WumpusBelief:
             )
             if not parts["mass"].any():
                 raise ImpossiblePercept(
-                    f"{PERCEPTS[step.percept]} on {square} fits no world with these rules and the squares before it"
+                    f"{PERCEPTS[step.percept]} on {square} fits no world, given the squares before it"
                 )
             parts["mass"], parts["heading"] = parts["mass"] / parts["mass"].sum(), facing
         belief._parts, belief._opening, belief._has_percept = parts, tuple(steps), True
@@ -162,7 +162,8 @@ class WumpusBelief:
                 else "that fits the rules and the history"
             )
             raise ImpossiblePercept(
-                f"step {step}: unless the game has ended, {PERCEPTS[code]} cannot come {when} in any world {worlds}"
+                f"step {step}: unless the game has ended, {PERCEPTS[code]} cannot come {when} "
+                f"in any world {worlds}"
             )
         self._parts, dropped = self._budget.fit(parts, step)
         self._dropped += (1 - self._dropped) * dropped
@@ -214,7 +215,7 @@ class WumpusBelief:
 
     @property
     def dropped_mass(self) -> float:
-        """0 while the belief is exact. An update that drops a share d leaves (1 - d) of what was kept so far."""
+        """0 while the belief is exact; then 1 less the product of the shares that each update kept."""
         return self._dropped
 
     @property
@@ -277,7 +278,7 @@ class WumpusBelief:
         return entropy(self._parts, self._model)
 
     def information_gain(self, action: Action | str) -> float:
-        """By how many bits this action is expected to lower `entropy`. Death and the other endings tell too."""
+        """By how many bits this action is expected to lower `entropy`. An ending tells something too."""
         from belief._entropy import information_gain
 
         chosen, sequels = int(legal_action(self._rules, action)), []
@@ -288,7 +289,7 @@ class WumpusBelief:
         return information_gain(self._parts, sequels, self._model)
 
     def explain(self, square: Square) -> str:
-        """A square's verdict with a minimal set of percepts that forces it, or its odds and what bears on them."""
+        """A square's verdict with the percepts that force it, or its odds and those that bear on them."""
         index = self._board.index_of(self._board.checked("a square", square))
         later = map(Step, range(1, self._steps + 1), self._history[::2], self._history[1::2])
         evidence = Evidence(self._dealt, self._model, [*self._opening, *later])

@@ -31,8 +31,9 @@ class Budget(NamedTuple):
             return parts, 0.0
         if not self.approximate:
             raise BeliefTooLarge(
-                f"step {step}: the exact belief needs {len(parts):,} parts, and its budget is {self.max_parts:,}; "
-                "raise max_parts, or keep only the likeliest parts with WumpusBelief(rules, approximate=True)"
+                f"step {step}: the exact belief needs {len(parts):,} parts, "
+                f"and its budget is {self.max_parts:,}; raise max_parts, "
+                "or keep only the likeliest parts with WumpusBelief(rules, approximate=True)"
             )
         order = np.argsort(-parts["mass"], kind="stable")
         kept = parts.take(order[: self.max_parts])

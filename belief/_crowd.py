@@ -17,8 +17,8 @@ from wumpus._terms import PERCEPTS
 class Crowd:
     """Games with the same history share a belief, so it is updated, and decided on, only once.
 
-    Belief `i` is `parts[bounds[i] : bounds[i + 1]]`, and `belief_of[game]` is a game's `i`. The prior's budget
-    holds for each belief, and one that has dropped the truth recovers by itself.
+    Belief `i` is `parts[bounds[i] : bounds[i + 1]]`, and `belief_of[game]` is a game's `i`.
+    The prior's budget holds for each belief, and one that has dropped the truth recovers by itself.
     """
 
     def __init__(self, prior: WumpusBelief, n_games: int) -> None:

@@ -33,7 +33,7 @@ def entropy(parts: Array, model: Model) -> float:
 
 
 def information_gain(parts: Array, sequels: list[Array], model: Model) -> float:
-    """The mutual information of the world and an action's outcome: one of the `sequels`, or the game's end."""
+    """The mutual information of the world and an action's outcome: one of the `sequels`, or the end."""
     chances = [sequel["mass"].sum() for sequel in sequels]
     surprise = bits_of([*chances, 1 - sum(chances)])
     if (model.slip_chances[parts["candidate"], 0] == 1).all():

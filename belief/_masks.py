@@ -88,7 +88,7 @@ def nth(mask: Mask, n: int) -> int:
 
 @kernel
 def by_value(mask: Mask) -> Mask:
-    """For a recursive kernel's arguments: numba's cache crashes if the first call's types are not the later ones'."""
+    """For a recursive kernel: numba's cache crashes unless the first call has the later ones' types."""
     return _loaded(mask)
 
 

@@ -116,7 +116,7 @@ def _group_of(model: Model, suspects: Mask, breezy: Mask, seeds: Mask) -> Mask:
 
 @kernel
 def _causes_to_try(model: Model, suspects: Mask, group: Mask) -> Mask:
-    """The suspects beside a breeze that leaves no choice, or else beside the one that best halves the group."""
+    """The suspects beside a breeze that leaves no choice, or else beside the middle one of the group."""
     rest = group
     while rest:
         causes, rest = model.neighbours[first(rest)] & suspects, without_first(rest)

@@ -59,7 +59,7 @@ def _spill(context: Any, builder: Any, _wide: Wide, record: Any, bits: Any) -> A
 
 
 def unary(emit: Callable[[Any, Any], Any], result: Any = None) -> Any:
-    """A function of one mask of any width. `emit` writes its LLVM; it returns a mask unless told otherwise."""
+    """A function of one mask of any width. `emit` writes its LLVM; its `result` is a mask by default."""
 
     @intrinsic
     def function(_context: Any, mask: Any) -> Any:

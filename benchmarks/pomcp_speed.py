@@ -19,7 +19,9 @@ def search_times(rules: Rules, n_games: int) -> list[float]:
         game = trial_game(rules, 0, trial)
         agent.reset()
         while game.outcome is None:
-            searches, began = agent._intent == UNDECIDED and not game.percept.glitter, time.perf_counter()
+            (mind,) = agent._mind
+            searches = mind["intent"] == UNDECIDED and not mind["leaving"] and not game.percept.glitter
+            began = time.perf_counter()
             action = agent.process(game.percept)
             if searches:
                 times.append(time.perf_counter() - began)

@@ -1,8 +1,8 @@
 """Score settings of the planner that needs no table, against mra on the same worlds.
 
-    python benchmarks/tune_open.py --rules classic --size 7 optimism=0.8,1 edge_price=0,0.3
+    python benchmarks/tune_open.py --rules classic --size 7 steps_per_square=2,2.5 overlap=0,0.5
 
-A name is a field of Guesses or of Touring. Each layout of pits and wumpus is played with the gold on every
+A name is a field of Guesses. Each layout of pits and wumpus is played with the gold on every
 square. Those games share their decisions until it glitters, so this removes much noise at little cost.
 """
 
@@ -21,7 +21,6 @@ from belief import WumpusBelief
 from planners import make_agent
 from planners._open.outlook import Guesses
 from planners._open.planner import OpenPlanner
-from planners._open.tour import Touring
 from wumpus import Rules, World
 from wumpus._batch import GameBatch
 from wumpus._jit import Array
@@ -52,15 +51,6 @@ def scores(agent: Any, rules: Rules, seeds: Array) -> Array:
         return np.concatenate(list(pool.map(lambda share: mean_by_layout(agent, rules, share), shares)))
 
 
-def changed(settings: Any, changes: dict[str, str]) -> Any:
-    own = {
-        name: type(getattr(settings, name))(text)
-        for name, text in changes.items()
-        if name in settings._fields
-    }
-    return settings._replace(**own)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("settings", nargs="*", metavar="NAME=A,B", help="every combination is tried")
@@ -75,9 +65,8 @@ def main() -> None:
     print(f"mra: {baseline.mean():.1f}")
     grid = dict(setting.split("=") for setting in args.settings)
     for values in product(*(choices.split(",") for choices in grid.values())):
-        changes = dict(zip(grid, values, strict=True))
-        settings = changed(Guesses(), changes), changed(Touring(), changes)
-        agent._planner = OpenPlanner(WumpusBelief(rules), args.depth, no_progress, *settings)
+        changes = dict(zip(grid, map(float, values), strict=True))
+        agent._planner = OpenPlanner(WumpusBelief(rules), args.depth, no_progress, Guesses(**changes))
         began = time.perf_counter()
         gains = scores(agent, rules, seeds) - baseline
         error, seconds = gains.std(ddof=1) / np.sqrt(len(gains)), time.perf_counter() - began

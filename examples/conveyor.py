@@ -2,7 +2,7 @@
 
 python examples/conveyor.py examples/belt.txt
 
-The file holds a number for each place on the belt: the flaws of its item, 0 if it is empty, and -1 for the end.
+The file holds a number for each place on the belt: its item's flaws, 0 if it is empty, and -1 for the end.
 """
 
 from __future__ import annotations

@@ -44,6 +44,6 @@ class MyAgent:
             return Action.GO_FORWARD
         return Action.TURN_LEFT if self.rng.random() < 0.7 else Action.TURN_RIGHT
 
-    # Optional. Called when a trial ends, in "gold", "death" or "timeout".
+    # Optional. Called when a trial ends, in "gold", "death", "timeout" or "climbed".
     def finish(self, outcome: str, score: int) -> None:
         pass

@@ -62,7 +62,7 @@ class Park:
         place = self.places[name]
         if name == "person":
             return View(place, self.places["dog"], self.ball)
-        whereabouts = {**self.things, "ball": {self.ball}, "person": {self.places.get("person")}}
+        whereabouts: dict[str, set] = {**self.things, "ball": {self.ball}, "person": {self.places.get("person")}}
         here = frozenset(thing for thing, places in whereabouts.items() if place in places)
         return Sniff(here, self._bumped[name], self.ball == name)
 
@@ -129,8 +129,9 @@ class Person:
 def watch(title: str, park: Park, agents: dict[str, Agent]) -> None:
     print(title)
     for name, _, action in interact(park, agents):
-        if action != "wait":
-            print(f"  {name} at {park.places[name]}: {f'throw to {action.target}' if isinstance(action, Throw) else action}")
+        deed = f"throw to {action.target}" if isinstance(action, Throw) else action
+        if deed != "wait":
+            print(f"  {name} at {park.places[name]}: {deed}")
     print("  Nothing is left to eat or drink.")
 
 

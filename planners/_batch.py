@@ -38,7 +38,7 @@ Think = Callable[[Array, Array, int, Array], None]
 
 
 class BeliefTeam:
-    """The team of any agent that decides from its belief, without dice, and never moves again after a NO_OP."""
+    """The team of an agent that decides from its belief, without dice, and never moves after a NO_OP."""
 
     def __init__(self, prior: WumpusBelief, minds: Array, think: Think) -> None:
         self.minds = minds

@@ -33,7 +33,7 @@ class States(NamedTuple):
 
 @cache
 def all_worlds(width, height, n_pits, random_start, pit_probability=None, classic=False):
-    """Arrays of pits [world, pit, xy], wumpus, gold and start [world, xy], heading and probability [world]."""
+    """Arrays of pits [world, pit, xy], wumpus, gold and start [world, xy], heading and chance [world]."""
     squares = list(product(range(1, width + 1), range(1, height + 1)))
     starts = product(squares, range(4)) if random_start else [((1, 1), EAST)]
     counts = range(len(squares)) if n_pits is None else [n_pits]

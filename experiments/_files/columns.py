@@ -45,7 +45,7 @@ COLUMNS = {
     "world_file": "str",
 }
 
-# What a file of format 1, which knew only dealt worlds with a fixed number of pits, means by not having these.
+# Format 1 knew only dealt worlds with a fixed number of pits, so its rows read as having these.
 ADDED_IN_2 = {"pit_probability": None, "world": "", "world_file": ""}
 
 TRIAL_COLUMNS = ("trial", *Trial._fields)

@@ -112,7 +112,11 @@ class _Run:
             raise ValueError(
                 f"the run at line {self.line} is cut short: {len(self.scores)} of {expected} scores"
             )
-        columns: dict[str, Any] = {"trial": range(len(self.scores)), "score": self.scores, "rules": "standard"}
+        columns: dict[str, Any] = {
+            "trial": range(len(self.scores)),
+            "score": self.scores,
+            "rules": "standard",
+        }
         columns["pits"] = None if "pit_probability" in self.settings else STANDARD_PITS
         if len(self.histories) == expected:
             columns["steps"], columns["outcome"] = list(map(len, self.histories)), self.outcomes

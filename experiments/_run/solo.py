@@ -32,7 +32,7 @@ _NOT_USERS = (
 
 
 class Solo:
-    """An agent, built once for each size of board, and the trials that it plays. What it does wrong is recorded, not raised.
+    """An agent, built once for each board, and its trials. What it does wrong is recorded, not raised.
 
     `owns_process` says that no other user code runs here, so the global generators may be seeded for the
     agent. That makes one that calls `random.choice` reproducible.

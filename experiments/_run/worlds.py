@@ -64,16 +64,16 @@ def rules_on(world: World, rules: Rules) -> Rules:
 def check_dealable(given: GivenWorld, rules: Rules) -> None:
     """An agent trusts its rules, so a world that they never deal would only mislead it."""
     if objection := _objection(given.world, rules):
-        raise ValueError(
-            f"the {rules.game} rules never deal {f'the world in {given.path}' if given.path else given.world}: {objection}"
-        )
+        which = f"the world in {given.path}" if given.path else given.world
+        raise ValueError(f"the {rules.game} rules never deal {which}: {objection}")
 
 
 def _objection(world: World, rules: Rules) -> str | None:
     n_pits, room = len(world.pits), Board.of(world.size).n_squares - 1
     if rules.pits not in (None, n_pits):
         any_count = "--pit-probability 0.2" if is_classic(rules) else "--rules classic"
-        return f"it has {n_pits} pit{'s' * (n_pits != 1)}, not {rules.pits}; use --pits {n_pits}, or for any number {any_count}"
+        pits = "1 pit" if n_pits == 1 else f"{n_pits} pits"
+        return f"it has {pits}, not {rules.pits}; use --pits {n_pits}, or for any number {any_count}"
     if (rules.pit_probability, n_pits > 0) == (0, True) or (rules.pit_probability, n_pits < room) == (
         1,
         True,

@@ -41,7 +41,7 @@ class Ground(NamedTuple):
 
 @allocating_kernel
 def fill_field(part: Record, model: Model, outlook: Outlook, terms: Terms, field: Array) -> None:
-    """[square, heading]: on a visited square the value of standing there, and beside one of stepping onto it."""
+    """[square, heading]: the value of standing on a visited square, or of stepping onto a new one."""
     safeties = np.empty(len(model.only))
     fill_safeties(part, model, safeties)
     ground = _ground_of(part, model, _walkable(part, model), safeties)

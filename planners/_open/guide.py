@@ -1,4 +1,4 @@
-"""What every agent needs away from the tables: the way home, the time that it takes, and an end to dithering."""
+"""What every agent needs: the way home, the time that it takes, and an end to dithering."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from belief._model import Model
 from belief._parts import UNSEEN
 from planners._moves import UNDECIDED, carry_out
 from planners._open.fields import Terms
-from planners._open.outlook import Guesses, new_outlook
+from planners._open.outlook import Guesses, new_outlook, price_of_time
 from planners._open.unsure import mixture_value, representatives
 from planners._open.walks import FAR, WALK, safe_squares, steps_home
 from wumpus import Action
@@ -39,7 +39,7 @@ class Guide:
     def urgency(self, parts: Array, mind: Record) -> float:
         """What a step is taken to cost, in steps. Call this once for each step.
 
-        A search that ends at hopeful leaves can put a risk off for ever. This grows while nothing is achieved.
+        A search with hopeful leaves can put a risk off for ever. This grows while nothing is achieved.
         """
         progress, fp = _progress_and_fp(parts, self.model)
         if progress > mind["progress"] + 0.5 or self.is_sure(parts):
@@ -50,7 +50,7 @@ class Guide:
         return min(1 + max(overdue, 0) / _STEPS_FOR_A_POINT, _MAX_URGENCY)
 
     def horizon(self, parts: Array, steps_left: int) -> int:
-        """How many steps may go into exploring, if each has to be walked back and there must be time to get out."""
+        """How many steps may go into exploring, if each must be walked back in time to get out."""
         if not self.model.classic:
             return steps_left
         needed = _longest_way_home(parts, self.model, self._across)
@@ -63,11 +63,14 @@ class Guide:
         """The value of a mixture of at most 1 / GRAIN parts, and its best move short of a shot."""
         rewards = self.rewards
         waiting = float(steps_left * rewards.no_op)
-        terms = Terms(urgency * rewards.step, float(rewards.death), float(rewards.gold), waiting, horizon)
+        step = urgency * rewards.step
+        if horizon >= 2 and not has_seen_gold(parts):
+            step -= price_of_time(self.outlook, parts, self.model, horizon)
+        terms = Terms(step, float(rewards.death), float(rewards.gold), waiting, horizon)
         return mixture_value(parts, self.model, self.outlook, terms, depth)
 
     def leave(self, parts: Array, steps_left: int, urgency: float, mind: Record) -> Action:
-        """The next action on the way out: home and CLIMB in the classic game, and in the standard one NO_OP."""
+        """The next action in leaving: home and CLIMB in the classic game, and in the standard one NO_OP."""
         if not self.model.classic:
             return Action.NO_OP
         move = int(mind["intent"])

@@ -10,6 +10,7 @@ from belief._masks import digest
 from wumpus._jit import Array, Record, kernel
 
 MAX_SQUARES = 16
+MAX_SLOTS = 1 << 22  # 67 MB
 EMPTY = 0
 
 
@@ -23,7 +24,7 @@ NO_MEMO = Memo(np.zeros(0, np.int64), np.zeros(0), np.zeros(1, np.int64))
 
 
 def new_memo(n_squares: int) -> Memo:
-    n_slots = 1 << min(n_squares + 9, 22)  # 67 MB at most
+    n_slots = min(512 << n_squares, MAX_SLOTS)
     return Memo(np.zeros(n_slots, np.int64), np.zeros(n_slots), np.array([n_slots * 3 // 4]))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from belief._masks import count, first, has, without_first
 from belief._model import Model, around
-from belief._parts import part_dtype
+from belief._parts import part_dtype, total_mass
 from belief._pits import fill_pit_chances
 from belief._queries import wumpus_chance
 from wumpus._board import WALL
@@ -25,8 +25,10 @@ class Guesses(NamedTuple):
     overlap: float = 0.5  # how far two ways into a square count as independent chances
     armed_threat: float = 0.3  # what is left of the wumpus as an obstacle while the agent has its arrow
     steps_per_square: float = 2.2  # without slip
-    slip_price: float = 1000.0  # points for each new square, times the chances of a slip and of a hazard
-    optimism: float = 1.0
+    slip_delay: float = 0.7  # how much slower exploring is if every move slips
+    slip_price: float = 600.0  # points for each new square, times the chances of a slip and of a hazard
+    exposure: float = 0.3  # the share of slips that go towards any one neighbour
+    restlessness: float = 2.0  # the least price of time, so that putting a risk off is never free
 
 
 _PLOT = np.dtype([("reach", np.float64), ("queued", np.bool_), ("queue", np.int64)], align=True)
@@ -53,11 +55,29 @@ def prospect(outlook: Outlook, part: Record, model: Model, steps: int) -> float:
         return 0.0
     guesses, fp = outlook.guesses, model.slip_chances[part.candidate, 0]
     density = _fill_dangers(outlook, part, model) / n_unvisited
-    pace = guesses.steps_per_square / (0.5 + fp / 2)
+    pace = guesses.steps_per_square * (1 + guesses.slip_delay * (1 - fp))
+    exposure = 0.0  # the risk of slipping into danger on the way off this square
+    for beside in model.adjacent[part.square]:
+        exposure += 0.0 if beside == WALL else guesses.exposure * (1 - fp) * outlook.dangers[beside]
     n_squares = min(_expected_reach(outlook, part, model), (steps - 1) / pace)
     price = pace + guesses.slip_price * (1 - fp) * density
     found = n_squares / n_unvisited
-    return guesses.optimism * max(found * outlook.rewards.gold - price * n_squares * (1 - found / 2), 0.0)
+    gain = found * outlook.rewards.gold - price * n_squares * (1 - found / 2)
+    # In the classic game that risk is run anyway, to get home.
+    return max((1 - exposure) * gain + (0.0 if model.classic else exposure * outlook.rewards.death), 0.0)
+
+
+@kernel
+def price_of_time(outlook: Outlook, parts: Array, model: Model, steps: int) -> float:
+    """The points of prospect that each step uses up, which is much where the step limit presses."""
+    price = 0.0
+    for part in parts:
+        price += (
+            part.mass
+            * (prospect(outlook, part, model, steps + 2) - prospect(outlook, part, model, steps - 2))
+            / 4
+        )
+    return max(price / total_mass(parts), outlook.guesses.restlessness)
 
 
 @kernel

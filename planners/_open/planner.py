@@ -13,7 +13,6 @@ from planners._open.guide import GRAIN, Guide, has_seen_gold, is_on_gold
 from planners._open.outlook import Guesses
 from planners._open.solved import AMPLE_STEPS, exact_value, solved_memo
 from planners._open.sure import LEAVE, chart_value, new_search
-from planners._open.tour import Touring, favoured_entry
 from planners._open.unsure import aftermath, representatives
 from planners._open.walks import next_action
 from wumpus import Action, Rules
@@ -21,20 +20,20 @@ from wumpus._jit import Array, Record
 from wumpus._terms import STENCH
 from wumpus._work import Progress, no_progress
 
+_CUT = 0.015  # each level of depth then triples the work
+
 
 class OpenPlanner:
     """For one thread."""
 
-    def __init__(
-        self, belief: WumpusBelief, depth: int, progress: Progress, guesses: Guesses, touring: Touring
-    ) -> None:
-        self._belief, self._depth, self._touring = belief, depth, touring
+    def __init__(self, belief: WumpusBelief, depth: int, progress: Progress, guesses: Guesses) -> None:
+        self._belief, self._depth = belief, depth
         self._model, self._guide = belief._model, Guide(belief, guesses)
-        self._search = new_search(self._model, self._guide.outlook, cut=0.03 / 3**depth)
+        self._search = new_search(self._model, self._guide.outlook, cut=_CUT / 3**depth)
         self._solution = solved_memo(self._search, belief, progress)
 
     def twin(self) -> OpenPlanner:
-        return OpenPlanner(self._belief, self._depth, no_progress, self._guide.outlook.guesses, self._touring)
+        return OpenPlanner(self._belief, self._depth, no_progress, self._guide.outlook.guesses)
 
     def assuming(self, fp: float, rules: Rules) -> OpenPlanner:
         return self  # each part brings its own fp
@@ -83,15 +82,10 @@ class OpenPlanner:
         return action
 
     def _best_walk(self, parts: Array, steps: int) -> tuple[float, int]:
-        """The value of a sure-footed agent's belief, and its goal: to enter a new square, or a place to shoot from."""
+        """The value of a sure-footed belief, and the goal: a new square, or a place to shoot from."""
         search, solution = self._search, self._solution if steps >= AMPLE_STEPS else None
         found = solution and exact_value(search, solution, parts)
-        if not found:
-            favoured = favoured_entry(
-                parts[0], self._model, self._touring, search.outlook.dangers, search.seen, search.walks
-            )
-            found = chart_value(search, parts[0], 0.0, 0, steps, 1.0, favoured)
-        value, walk = found
+        value, walk = found or chart_value(search, parts[0], 0.0, 0, steps, 1.0)
         chosen = search.walks[0, walk]
         return value, NO_GOAL if walk == LEAVE else 4 * int(chosen["square"]) + int(chosen["heading"])
 

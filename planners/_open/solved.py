@@ -7,7 +7,6 @@ import threading
 from belief import WumpusBelief
 from planners._open.memo import MAX_SQUARES, NO_MEMO, Memo, new_memo
 from planners._open.sure import Search, chart_value
-from planners._open.walks import ANY_WALK
 from planners._table.cache import Arrays, cached
 from wumpus._jit import Array
 from wumpus._rules import pit_law_of
@@ -15,7 +14,7 @@ from wumpus._work import Progress
 
 SOLVER_VERSION = 1
 
-# The solution takes no account of time. None of its games lasts this long, so it holds while this much is left.
+# The solution ignores time. None of its games lasts this long, so it holds while this much is left.
 AMPLE_STEPS = 100
 
 _KEPT_IN_MEMORY = 2
@@ -39,7 +38,7 @@ def solved_memo(search: Search, belief: WumpusBelief, progress: Progress) -> Mem
         memo, parts = new_memo(n_squares), WumpusBelief(rules, None if rules.fp else [1])._parts
         for i, part in enumerate(parts):
             progress(f"Solving the {belief._board} game", i, len(parts))
-            chart_value(search._replace(memo=memo, cut=0.0), part, 0.0, 0, 100 * AMPLE_STEPS, 1.0, ANY_WALK)
+            chart_value(search._replace(memo=memo, cut=0.0), part, 0.0, 0, 100 * AMPLE_STEPS, 1.0)
         progress(f"Solving the {belief._board} game", len(parts), len(parts))
         return (memo if memo.room[0] >= 0 else NO_MEMO)._asdict()
 
@@ -55,7 +54,5 @@ def solved_memo(search: Search, belief: WumpusBelief, progress: Progress) -> Mem
 def exact_value(search: Search, memo: Memo, parts: Array) -> tuple[float, int] | None:
     """As `chart_value`; None if the memo has run out of room."""
     with _lock:
-        found = chart_value(
-            search._replace(memo=memo, cut=0.0), parts[0], 0.0, 0, 100 * AMPLE_STEPS, 1.0, ANY_WALK
-        )
+        found = chart_value(search._replace(memo=memo, cut=0.0), parts[0], 0.0, 0, 100 * AMPLE_STEPS, 1.0)
         return found if memo.room[0] >= 0 else None

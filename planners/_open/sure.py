@@ -12,17 +12,18 @@ from typing import NamedTuple
 import numpy as np
 
 from belief._filter import meet_pits, meet_wumpus, shoot
-from belief._masks import Mask, by_value, count, emptied, has
+from belief._masks import Mask, count, emptied, has
 from belief._model import Model, around
 from belief._queries import safety
 from planners._open.memo import NO_MEMO, Memo, key_of, slot_of, store
 from planners._open.outlook import Outlook, prospect
-from planners._open.walks import ANY_WALK, FAR, WALK, safe_squares, steps_home, survey
+from planners._open.walks import FAR, WALK, safe_squares, steps_home, survey
 from wumpus._jit import Array, Record, kernel, widen
 
 LEAVE = -1
 
 _LEVELS = 24  # more than a solved game has new squares and shots
+_ROOT_SLACK = 2  # how many steps further than the nearest safe square another may be, and still be tried
 _DETOUR = 10.0  # the most points that taking a risk now, and not after the safe squares, can save
 
 
@@ -44,12 +45,12 @@ def new_search(model: Model, outlook: Outlook, cut: float) -> Search:
 
 @kernel
 def chart_value(
-    search: Search, part: Record, gold_chance: float, level: int, steps: int, effort: float, favoured: int
+    search: Search, part: Record, gold_chance: float, level: int, steps: int, effort: float
 ) -> tuple[float, int]:
-    """The expected score to come, and the best of `walks[level]`, or LEAVE. A walk that does not arrive shoots.
+    """The expected score to come, and the best of `walks[level]`, or LEAVE.
 
-    `gold_chance` is that of a glitter on the square just entered. Unless the search is exact, it tries only one
-    safe square: the nearest, or the one that the `favoured` walk arrives on.
+    `gold_chance` is that of a glitter on the square just entered. `effort` is shared out among the options,
+    and among their outcomes by probability.
     """
     model, memo = search.model, search.memo
     exact, key = len(memo.keys) > 0, key_of(part, gold_chance > 0)
@@ -65,7 +66,7 @@ def chart_value(
     if effort < search.cut or level + 1 == _LEVELS:
         best += prospect(search.outlook, part, model, steps - home - model.classic)
     elif gold_chance < 1:
-        n_options = _shortlist(search, part, safe, favoured, walks)
+        n_options = _shortlist(search, part, safe, level)
         for i in range(n_options):
             walk, children = walks[i], search.children[level]
             left = steps - walk.steps - (not walk.arrives)
@@ -77,10 +78,7 @@ def chart_value(
             glitter = 1 / count(part.gold) if walk.arrives else 0.0
             for child in children[:n]:
                 share = effort * child.mass / n_options
-                value += (
-                    child.mass
-                    * chart_value(search, child, glitter, level + 1, left, share, widen(ANY_WALK))[0]
-                )
+                value += child.mass * chart_value(search, child, glitter, level + 1, left, share)[0]
             if value > best:
                 best, best_walk = value, i
 
@@ -101,39 +99,30 @@ def _leaving(search: Search, home: int, steps: int) -> tuple[float, float]:
 
 
 @kernel
-def _shortlist(search: Search, part: Record, safe: Mask, favoured: int, walks: Array) -> int:
-    """Move the walks worth trying to the front, and return their number."""
-    model, exact = search.model, len(search.memo.keys) > 0
+def _shortlist(search: Search, part: Record, safe: Mask, level: int) -> int:
+    """Move the walks worth trying to the front, and count them. One that does not arrive ends in a shot.
+
+    An inexact search takes no risk while there are safe squares, and below the root goes to the nearest.
+    """
+    model, walks, exact = search.model, search.walks[level], len(search.memo.keys) > 0
     frontier = around(model, part.visited) & ~part.visited
-    stuck, smelt = not frontier & safe, bool(part.wumpus & frontier)
-    slack = FAR if exact or stuck or favoured != ANY_WALK else 0
-    targets = frontier if exact or stuck else frontier & safe
-    n_walks = survey(
-        model,
-        by_value(part.visited),
-        targets,
-        widen(part.square),
-        widen(part.heading),
-        slack,
-        search.seen,
-        walks,
-    )
+    stuck = not frontier & safe
+    targets, slack = (frontier, FAR) if exact or stuck else (frontier & safe, _ROOT_SLACK * (level == 0))
+    n_walks = survey(model, part, part.visited, targets, slack, search.seen, walks)
+    choosy = exact or stuck or level == 0
+    may_shoot = choosy and part.has_arrow and bool(part.wumpus & frontier)  # which means that it was smelt
     kept, entered, aimed_at = 0, emptied(safe), emptied(safe)
     for walk in walks[:n_walks]:
-        square = widen(walk.square)
-        if not walk.arrives:
-            hits = model.line_of_fire[square, walk.heading] & part.wumpus
-            keep = part.has_arrow and smelt and has(part.visited, square) and bool(hits)
-            keep = keep and (exact or (stuck and bool(hits & ~aimed_at)))
-            aimed_at = aimed_at | hits if keep else aimed_at
-        elif not has(safe, square):
-            keep = (exact or not has(entered, square)) and (
-                stuck or _risk_of_haste(search, part, square) < _DETOUR
-            )
-        else:
-            keep = exact or (kept == 0 if favoured == ANY_WALK else 4 * square + walk.heading == favoured)
-        if walk.arrives:
+        square, keep = widen(walk.square), False
+        if walk.arrives and has(safe, square):
+            keep = choosy or kept == 0
+        elif walk.arrives and (exact or not has(entered, square)):
+            keep = _may_be_worth_its_risk(search, part, square, stuck)
             entered |= model.only[square]
+        elif may_shoot and has(part.visited, square):
+            hits = model.line_of_fire[square, walk.heading] & part.wumpus
+            keep = bool(hits if exact else hits & ~aimed_at)
+            aimed_at |= hits
         if keep:
             walks[kept] = walk
             kept += 1
@@ -141,10 +130,10 @@ def _shortlist(search: Search, part: Record, safe: Mask, favoured: int, walks: A
 
 
 @kernel
-def _risk_of_haste(search: Search, part: Record, square: int) -> float:
-    """What is lost by taking a risk that the gold on a safe square would have made needless."""
-    rewards = search.outlook.rewards
-    return (1 - safety(part, search.model, square)) * (rewards.gold - rewards.death) / count(part.gold)
+def _may_be_worth_its_risk(search: Search, part: Record, square: int, stuck: bool) -> bool:
+    """While safe squares remain, the gold on one of them would make the risk needless."""
+    rewards, risk = search.outlook.rewards, 1 - safety(part, search.model, square)
+    return risk < 0.5 and (stuck or risk * (rewards.gold - rewards.death) / count(part.gold) < _DETOUR)
 
 
 @kernel

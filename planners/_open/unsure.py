@@ -1,7 +1,7 @@
 """Expectimax for an agent that can slip or does not know its square.
 
 Each of the likeliest charts gets a field. The search then follows the agent's doubt about its square and its
-chart through the next moves, by what it would sense, and reads the fields where it ends or meets a new square.
+chart through the next moves, by what it would sense. It reads the fields at its end, or at a new square.
 Values are not normalised: a node's value is its expected score times its probability.
 """
 
@@ -39,7 +39,7 @@ class Atlas(NamedTuple):
 
 @allocating_kernel
 def representatives(parts: Array, grain: float) -> Array:
-    """At most 1 / grain parts. The light ones pool their mass, and whichever fills the pool stands for them all."""
+    """At most 1 / grain parts. Light ones pool their mass, and whichever fills the pool stands for it."""
     chosen, n, pool = np.empty(int(1 / grain) + 2, parts.dtype), 0, 0.0
     for part in parts:
         pool += part.mass if part.mass < grain else 0.0

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from belief._masks import Mask, by_value, emptied, has
+from belief._masks import Mask, emptied, has
 from belief._model import Model
 from belief._pits import fill_pit_chances
 from wumpus import Action
@@ -13,7 +13,7 @@ from wumpus._jit import Array, Record, kernel, widen
 from wumpus._terms import LEFT_TURN, RIGHT_TURN
 
 FAR = 10**9
-NO_ACTION = ANY_WALK = -1
+NO_ACTION = -1
 
 WALK = np.dtype(
     [
@@ -29,28 +29,16 @@ WALK = np.dtype(
 
 @kernel
 def survey(
-    model: Model,
-    walkable: Mask,
-    targets: Mask,
-    square: int,
-    heading: int,
-    slack: int,
-    seen: Array,
-    walks: Array,
+    model: Model, part: Record, walkable: Mask, targets: Mask, slack: int, seen: Array, walks: Array
 ) -> int:
     """List the walks to each square and heading, shortest first, up to `slack` steps past the nearest target.
 
     No walk goes on beyond a target. `seen` is all False, before and after. Returns the number of walks.
     """
     origin = walks[0]
-    origin.square, origin.heading, origin.opening, origin.steps, origin.arrives = (
-        square,
-        heading,
-        NO_ACTION,
-        0,
-        False,
-    )
-    seen[square, heading] = True
+    origin.square, origin.heading = part.square, part.heading
+    origin.opening, origin.steps, origin.arrives = NO_ACTION, 0, False
+    seen[part.square, part.heading] = True
     n_walks, n_done, longest = 1, 0, FAR
     while n_done < n_walks and walks[n_done].steps < longest:
         walk = walks[n_done]
@@ -91,16 +79,7 @@ def steps_home(part: Record, model: Model, safe: Mask, seen: Array, walks: Array
     """The length of the shortest walk to the start over safe squares, or FAR."""
     if part.square == part.start:
         return 0
-    n = survey(
-        model,
-        safe,
-        by_value(model.only[part.start]),
-        widen(part.square),
-        widen(part.heading),
-        widen(0),
-        seen,
-        walks,
-    )
+    n = survey(model, part, safe, model.only[part.start], widen(0), seen, walks)
     for walk in walks[:n]:
         if walk.arrives:
             return walk.steps
@@ -110,16 +89,7 @@ def steps_home(part: Record, model: Model, safe: Mask, seen: Array, walks: Array
 @kernel
 def next_action(part: Record, model: Model, goal: int, seen: Array, walks: Array) -> tuple[int, bool]:
     """The way to enter a new square, or to shoot from a visited one, and whether this action does so."""
-    n = survey(
-        model,
-        by_value(part.visited),
-        ~part.visited,
-        widen(part.square),
-        widen(part.heading),
-        widen(FAR),
-        seen,
-        walks,
-    )
+    n = survey(model, part, part.visited, ~part.visited, widen(FAR), seen, walks)
     for walk in walks[:n]:
         if 4 * walk.square + walk.heading == goal:
             if walk.steps == 0:

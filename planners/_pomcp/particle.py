@@ -101,7 +101,7 @@ def play(particle: Record, model: Model, rewards: Rewards, discount: float, move
 
 @inlined_kernel
 def _way_home(particle: Record, model: Model, rewards: Rewards) -> float:
-    """A guess at the score of leaving from here. Each move pays the change in it, so quitting stays worth 0."""
+    """A guess at the score of leaving now. Each move pays the change in it, so quitting stays worth 0."""
     if (
         not model.classic
         or particle.square == particle.start

@@ -11,7 +11,6 @@ from planners._batch import BeliefTeam
 from planners._believer import Believer, games_in_a_batch, prior_for_agents
 from planners._open.outlook import Guesses
 from planners._open.planner import OpenPlanner
-from planners._open.tour import Touring
 from planners._table.load import load_table
 from planners._uba.planner import TablePlanner
 from wumpus import Action, Rules
@@ -29,11 +28,7 @@ Planner = TablePlanner | OpenPlanner
 
 def planner_for(belief: WumpusBelief, depth: int, workers: int, progress: Progress) -> Planner:
     table = load_table(belief.rules, belief._candidates, workers, progress)
-    return (
-        TablePlanner.of(table, belief, depth)
-        if table
-        else OpenPlanner(belief, depth, progress, Guesses(), Touring())
-    )
+    return TablePlanner.of(table, belief, depth) if table else OpenPlanner(belief, depth, progress, Guesses())
 
 
 class UtilityAgent(Believer):
@@ -54,7 +49,7 @@ class UtilityAgent(Believer):
     def action_values(self, belief: WumpusBelief | None = None) -> dict[Action, float]:
         """The expected score still to come after each action, for the agent's own belief or any other.
 
-        The values are exact where it plays the optimum, and estimates elsewhere. They follow the belief's rules.
+        They are exact where it plays the optimum and estimates elsewhere, and follow the belief's rules.
         """
         if belief is None:
             return self._own_planner().action_values(self._belief)

@@ -58,7 +58,7 @@ def test_pits_agree_with_enumeration_wherever_the_evidence_lies(rules, seed):
 
 
 def test_a_long_chain_of_breezes_is_one_group_and_matches_its_recurrence():
-    """Each breeze on the diagonal needs a pit below it or to its right, and no two neighbours may both lack one."""
+    """Each breeze on the diagonal needs a pit below it or to its right: a chain with no two gaps in a row."""
     rules, p = Rules.classic(16), 0.2
     percepts = {(i, i): Percept(breeze=True) for i in range(2, 16)}
     percepts |= {(i, i + 1): Percept(breeze=True) for i in range(1, 16)}

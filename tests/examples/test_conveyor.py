@@ -13,7 +13,15 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 
 @pytest.mark.parametrize(
     ("front", "behind", "move"),
-    [(3, 2, "PICKUP"), (2, 2, "ADVANCE"), (1, 2, "ADVANCE"), (1, 0, "PICKUP"), (4, -1, "PICKUP"), (0, -1, "ADVANCE"), (-1, -1, "STOP")],
+    [
+        (3, 2, "PICKUP"),
+        (2, 2, "ADVANCE"),
+        (1, 2, "ADVANCE"),
+        (1, 0, "PICKUP"),
+        (4, -1, "PICKUP"),
+        (0, -1, "ADVANCE"),
+        (-1, -1, "STOP"),
+    ],
 )
 def test_the_rule(front, behind, move):
     assert Inspector().decide(front, behind) is Move[move]
@@ -24,7 +32,9 @@ def test_every_belt_ends_with_the_right_items_picked():
         belt, agent = Belt(places), Adapter(Inspector().decide)
         turns = list(islice(interact(belt, {"inspector": agent}), 2 * len(places) + 1))
         assert turns[-1].action is Move.STOP
-        assert belt.picked == [item for item, behind in zip(places, (*places[1:], 0), strict=False) if item > behind]
+        assert belt.picked == [
+            item for item, behind in zip(places, (*places[1:], 0), strict=False) if item > behind
+        ]
     assert isinstance(agent, Agent)
 
 
@@ -46,5 +56,9 @@ def test_the_harness_prints_each_step(empty_folder):
     printed = subprocess.check_output([sys.executable, EXAMPLES / "conveyor.py", "belt"], text=True)
     steps = [line.split() for line in printed.splitlines()]
     assert [(int(front), int(behind), move) for _, front, _, behind, move in steps] == [
-        (2, 1, "PICKUP"), (0, 1, "ADVANCE"), (1, -1, "PICKUP"), (0, -1, "ADVANCE"), (-1, -1, "STOP"),
+        (2, 1, "PICKUP"),
+        (0, 1, "ADVANCE"),
+        (1, -1, "PICKUP"),
+        (0, -1, "ADVANCE"),
+        (-1, -1, "STOP"),
     ]

@@ -37,7 +37,10 @@ def caves():
     ("flags", "rules"),
     [
         ("--rules Classic --size 3", Rules.classic(3)),
-        ("--rules classic --pits 1 --size 5x2 --fp 0.8 -s 90", Rules.classic((5, 2), 0.8, max_steps=90, pits=1)),
+        (
+            "--rules classic --pits 1 --size 5x2 --fp 0.8 -s 90",
+            Rules.classic((5, 2), 0.8, max_steps=90, pits=1),
+        ),
         ("--pit-probability 10% -a true", Rules(pit_probability=0.1, random_start=True)),
         ("--pits 0 --size 5", Rules(size=5, pits=0)),
     ],
@@ -49,12 +52,17 @@ def test_the_flags_give_the_rules_and_every_trial_replays(flags, rules, out):
     pd.testing.assert_frame_equal(table, run_trials("mra", rules, 12, 3))
     assert load("theirs.txt")["outcome"].tolist() == table["outcome"].tolist()
     assert compare(table, load("theirs.txt"))["paired"].all()
-    assert all(main(["replay", file, "--trial", str(n)]) == 0 for n in range(12) for file in (out, "theirs.txt"))
+    assert all(
+        main(["replay", file, "--trial", str(n)]) == 0 for n in range(12) for file in (out, "theirs.txt")
+    )
 
 
 def test_a_folder_is_played_in_order_each_world_on_its_own_board(caves, capsys):
     assert run("--agent mra,sra --rules classic --world caves --fp 0.9 --seed 1 --out r.csv --json") == 0
-    assert [(each["agent"], each["trials"]) for each in json.loads(capsys.readouterr().out)] == [("mra", 12), ("sra", 12)]
+    assert [(each["agent"], each["trials"]) for each in json.loads(capsys.readouterr().out)] == [
+        ("mra", 12),
+        ("sra", 12),
+    ]
     table = load("r.csv").head(12)
     assert table["world_file"].tolist() == [f"world_{n}.txt" for n in range(12)]
     assert table["size"].tolist() == ["3x3", "4x3", "5x3"] * 4
@@ -110,7 +118,9 @@ def test_bad_input_names_its_cause(flags, cause, caves, capsys):
     assert cause in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("flags", ["--rules classic --world caves", "--rules classic --pits 2 -t 9", "--pits 4 -t 9"])
+@pytest.mark.parametrize(
+    "flags", ["--rules classic --world caves", "--rules classic --pits 2 -t 9", "--pits 4 -t 9"]
+)
 def test_a_failure_names_a_command_that_shows_the_same_game(flags, caves, capfd):
     Path("frail.py").write_text(
         "class Frail:\n    def reset(self): pass\n"

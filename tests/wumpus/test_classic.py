@@ -63,7 +63,11 @@ def test_worlds_are_dealt_as_the_rules_say():
 
 
 def test_either_game_takes_a_count_or_a_probability():
-    assert (Rules.classic().pits, Rules.classic().pit_probability, Rules.classic().max_steps) == (None, 0.2, 1000)
+    assert (Rules.classic().pits, Rules.classic().pit_probability, Rules.classic().max_steps) == (
+        None,
+        0.2,
+        1000,
+    )
     assert len(World.random(Rules.classic(pits=7), 0).pits) == 7
     assert len(World.random(Rules(pit_probability=1), 0).pits) == 15
     assert replace(Rules.classic(5), fp=None) == Rules.classic(5, None)

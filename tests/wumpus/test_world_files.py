@@ -79,7 +79,21 @@ def test_how_a_file_is_saved_changes_nothing(format, disguise, read):
 @pytest.mark.parametrize("format", TEXTS)
 @pytest.mark.parametrize(
     "title",
-    ["Wumpus world 1", "Gold rush", "A cave", "World 4x4", "WUMPUS", "Figure 7.2", "Höhle", "Map\n=====", "3 pits, 1 wumpus", "Wumpus 2", "Lab 2 - map A", "--- my cave ---", "Size 4 cave"],
+    [
+        "Wumpus world 1",
+        "Gold rush",
+        "A cave",
+        "World 4x4",
+        "WUMPUS",
+        "Figure 7.2",
+        "Höhle",
+        "Map\n=====",
+        "3 pits, 1 wumpus",
+        "Wumpus 2",
+        "Lab 2 - map A",
+        "--- my cave ---",
+        "Size 4 cave",
+    ],
 )
 def test_a_title_changes_nothing(format, title, read):
     assert read(f"{title}\n{TEXTS[format]}") == read(f"{title}\n{TEXTS[format]}", "utf-16") == OURS
@@ -156,12 +170,23 @@ def test_a_refused_write_leaves_the_old_file(tmp_path):
 @pytest.mark.parametrize("format", TEXTS)
 def test_fuzzed_files_give_a_world_or_a_named_line(format, read):
     rng, n_refused = np.random.default_rng(1), 0
-    scraps = [*"0123456789PWGASx-_.,;|#=+()\n\n\t  \r\x0c²٣é", "size", "pit", "heading", "start", "9" * 5000, "1e9", "-1"]
+    scraps = [
+        *"0123456789PWGASx-_.,;|#=+()\n\n\t  \r\x0c²٣é",
+        "size",
+        "pit",
+        "heading",
+        "start",
+        "9" * 5000,
+        "1e9",
+        "-1",
+    ]
     for _ in range(2000):
         text = TEXTS[format]
         for _ in range(rng.integers(1, 5)):
             at = rng.integers(len(text) + 1)
-            text = text[:at] + scraps[rng.integers(len(scraps))] * rng.integers(3) + text[at + rng.integers(5) :]
+            text = (
+                text[:at] + scraps[rng.integers(len(scraps))] * rng.integers(3) + text[at + rng.integers(5) :]
+            )
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")

@@ -54,7 +54,7 @@ def parse_numbers(lines: list[Line], source: str) -> Layout:
         raise lines[3].fault(f"it announces {n_pits} pits, but {len(pits)} follow")
     beyond = []
     for line, (x, y) in pits:
-        # The tournament's generator swaps a pit's coordinates, and its reader drops those that miss the board.
+        # The tournament's generator swaps a pit's coordinates, and its reader drops those off the board.
         if x >= draft.board.width or y >= draft.board.height:
             beyond.append(f"({x}, {y}) on line {line.number}")
         else:
@@ -93,7 +93,7 @@ def parse_grid(lines: list[Line]) -> Layout:
 
 
 def _cells(line: Line) -> list[str]:
-    """Split at the strongest separator in the line, so that "|P,W|" is one cell and ",," holds an empty one."""
+    """Split at the line's strongest separator, so that "|P,W|" is one cell and ",," holds an empty one."""
     text = line.text.strip().lower()
     separator = next((each for each in "|;,." if each in text.strip(",;")), None)
     if separator is None:

@@ -69,7 +69,8 @@ class Draft:
         square = x + 1 - counted_from, y + 1 - counted_from
         if not self.board.holds(*square):
             raise line.fault(
-                f"the {thing} on ({x}, {y}) is off the {self.board} board, whose squares count from {counted_from}"
+                f"the {thing} on ({x}, {y}) is off the {self.board} board, "
+                f"whose squares count from {counted_from}"
             )
         if thing == "pit":
             self._pits.setdefault(square, line)

@@ -1,0 +1,89 @@
+"""The time of a belief update on 16x16, and of uba's decisions on 7x7, on one core."""
+
+from __future__ import annotations
+
+import time
+
+import numpy as np
+
+from belief import WumpusBelief
+from experiments import trial_game
+from planners import make_agent
+from wumpus import Action, Game, Heading, Rules, World
+
+STRIDES = dict(zip(Heading, [(0, 1), (1, 0), (0, -1), (-1, 0)], strict=True))
+
+
+def entry_times(rules: Rules, seed: int) -> list[tuple[float, float]]:
+    """For each new square, the seconds for the update and for all marginals after it.
+
+    The walker is shown the world, so it goes past breezes and leaves a longer frontier than an agent.
+    """
+    rng = np.random.default_rng(seed)
+    game, belief, times = Game(World.random(rules, rng), rules), WumpusBelief(rules), []
+    belief.observe(game.percept)
+    closed, path = {*game.world.pits, game.world.wumpus, game.square}, []
+    while True:
+        x, y = game.square
+        ahead = {way: (x + dx, y + dy) for way, (dx, dy) in STRIDES.items()}
+        ways = [
+            way for way, to in ahead.items() if to not in closed and min(to) > 0 and max(to) <= rules.width
+        ]
+        if not ways and not path:
+            return times
+        way = ways[rng.integers(len(ways))] if ways else (path.pop() + 2) % 4
+        while game.heading != way:
+            belief.update(Action.TURN_RIGHT, game.step(Action.TURN_RIGHT))
+        percept, began = game.step(Action.GO_FORWARD), time.perf_counter()
+        belief.update(Action.GO_FORWARD, percept)
+        if ways:
+            updated = time.perf_counter()
+            belief.grid("pit")
+            times.append((updated - began, time.perf_counter() - updated))
+            closed.add(game.square)
+            path.append(way)
+
+
+def decision_times(rules: Rules, n_games: int) -> list[float]:
+    agent, times = make_agent("uba", rules), []
+    for trial in range(n_games):
+        game = trial_game(rules, 0, trial)
+        agent.reset()
+        while game.outcome is None:
+            began = time.perf_counter()
+            action = agent.process(game.percept)
+            times.append(time.perf_counter() - began)
+            game.step(action)
+    return times
+
+
+def spread(seconds: list[float] | np.ndarray) -> str:
+    return " | ".join(
+        f"{each * 1e3:.3g}" for each in (np.mean(seconds), np.quantile(seconds, 0.99), max(seconds))
+    )
+
+
+def main() -> None:
+    print("| what | times taken | mean ms | 99th percentile | slowest |\n|---|---|---|---|---|")
+    for name, pits in {"pit probability 0.2": {}, "51 pits": {"pits": 51}}.items():
+        rules = Rules.classic(16, max_steps=10_000, **pits)
+        entry_times(rules, 0)  # compile
+        updates, marginals = np.concatenate(
+            [times for seed in range(50) if (times := entry_times(rules, seed))]
+        ).T
+        print(f"| update onto a new square, 16x16, {name} | {len(updates):,} | {spread(updates)} |")
+        print(f"| all marginals after it | {len(updates):,} | {spread(marginals)} |")
+    games = {
+        "classic": Rules.classic(7),
+        "standard": Rules(size=7),
+        "classic, fp 0.8": Rules.classic(7, 0.8),
+        "standard, fp 0.8": Rules(0.8, 7),
+    }
+    for name, rules in games.items():
+        decision_times(rules, 20)
+        times = decision_times(rules, 200)
+        print(f"| `uba`'s `process`, 7x7, {name} | {len(times):,} | {spread(times)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
