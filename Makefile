@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 RUN := $(BIN)/python -m experiments.run
 
 .PHONY: demo test lint bench clean check run tenk la-tenk
-.PHONY: sra mra uba pomcp random rla-deterministic rla-biased rla-uniform
+.PHONY: sra mra uba pomcp random lba rla-deterministic rla-biased rla-uniform
 
 demo: $(VENV)/.installed  ## the main job
 	$(RUN) --agent uba --fp 0.8 --trials 10000
@@ -32,6 +32,9 @@ check: $(VENV)/.installed  ## is everything in place?
 
 sra mra uba pomcp random: $(VENV)/.installed  ## one game, board by board
 	$(RUN) --agent $@ --show 0 $(ARGS)
+
+lba: $(VENV)/.installed-llm  ## needs a Gemini key, or ARGS="--set base_url=... --set model=..."
+	$(RUN) --agent lba --show 0 $(ARGS)
 
 rla-deterministic: FP := 1
 rla-biased: FP := 0.8

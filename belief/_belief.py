@@ -261,9 +261,11 @@ class WumpusBelief:
 
     def percept_probabilities(self, action: Action | str) -> dict[Percept, float]:
         """The percepts that can follow an action. What is missing from 1 is death, a win or climbing out."""
-        chosen = int(legal_action(self._rules, action))
-        chances = (_filter.update(self._parts, self._model, chosen, code)[1] for code in range(len(PERCEPTS)))
-        return {percept: min(p, 1.0) for percept, p in zip(PERCEPTS, chances, strict=True) if p > 0}
+        chances = np.empty(len(PERCEPTS))
+        _filter.fill_percept_chances(
+            self._parts, self._model, int(legal_action(self._rules, action)), chances
+        )
+        return {percept: min(p, 1.0) for percept, p in zip(PERCEPTS, chances.tolist(), strict=True) if p > 0}
 
     def p_death(self, action: Action | str) -> float:
         """The probability that this action is fatal."""

@@ -35,6 +35,12 @@ def update(parts: Array, model: Model, action: int, percept: int) -> tuple[Array
     return posterior, likelihood
 
 
+@allocating_kernel
+def fill_percept_chances(parts: Array, model: Model, action: int, chances: Array) -> None:
+    for percept in range(len(chances)):
+        chances[percept] = update(parts, model, action, percept)[1]
+
+
 @kernel
 def _move(parts: Array, model: Model, percept: int, after: Array) -> int:
     """Follow each part through each slip, keeping those that survive and would sense `percept`."""

@@ -10,12 +10,12 @@ from experiments import compare, run_trials
 from wumpus import Rules, World
 
 GAMES = {
-    "classic 4x4": (Rules.classic(4), 200_000),
-    "classic 5x5": (Rules.classic(5), 100_000),
-    "classic 7x7": (Rules.classic(7), 60_000),
-    "standard 6x6": (Rules(size=6), 20_000),
+    "classic 4x4": (Rules.classic(4), 100_000),
+    "classic 5x5": (Rules.classic(5), 50_000),
+    "classic 7x7": (Rules.classic(7), 40_000),
+    "standard 6x6": (Rules(size=6), 10_000),
     "classic 4x4, fp 0.8": (Rules.classic(4, fp=0.8), 20_000),
-    "UC Irvine's mix": (Rules.classic(), 60_000),
+    "UC Irvine's mix": (Rules.classic(), 40_000),
 }
 
 

@@ -62,7 +62,11 @@ class Park:
         place = self.places[name]
         if name == "person":
             return View(place, self.places["dog"], self.ball)
-        whereabouts: dict[str, set] = {**self.things, "ball": {self.ball}, "person": {self.places.get("person")}}
+        whereabouts: dict[str, set] = {
+            **self.things,
+            "ball": {self.ball},
+            "person": {self.places.get("person")},
+        }
         here = frozenset(thing for thing, places in whereabouts.items() if place in places)
         return Sniff(here, self._bumped[name], self.ball == name)
 

@@ -8,17 +8,19 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from experiments._compare import compare
     from experiments._files.load import load
+    from experiments._grade import grade
     from experiments._run.failures import AgentError
     from experiments._run.seeds import trial_game
     from experiments._tables import run_trials
 
 __version__ = "0.1.0"
 
-__all__ = ["AgentError", "compare", "load", "run_trials", "trial_game"]
+__all__ = ["AgentError", "compare", "grade", "load", "run_trials", "trial_game"]
 
 _HOMES = {
     "AgentError": "_run.failures",
     "compare": "_compare",
+    "grade": "_grade",
     "load": "_files.load",
     "run_trials": "_tables",
     "trial_game": "_run.seeds",

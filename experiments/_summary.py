@@ -10,6 +10,8 @@ import numpy as np
 
 from experiments._run.job import Job
 from experiments._run.results import FAILED, Results
+from experiments._run.talk import talks
+from experiments._usage import Usage
 from planners._registry import NEVER_TOLD_FP
 
 _SAME_FP = 1e-3  # so that 0.3334 counts as 1/3
@@ -40,6 +42,7 @@ class Summary(NamedTuple):
     estimated_rate: float | None = None  # the share that ended with any
     confident_rate: float | None = None  # the share that ended with one that had passed `confidence`
     confident_accuracy: float | None = None  # the share of those that were right
+    usage: dict[str, Any] | None = None  # a language model's
 
     def as_json(self) -> dict[str, object]:
         """The fields from `errors` on are left out where they do not apply."""
@@ -66,11 +69,14 @@ class Tally:
         self._outcomes: Counter[str] = Counter()
         self._estimates: Counter[tuple[bool, bool]] = Counter()  # by (confident, right)
         self._first_error: str | None = None
+        self._usage = Usage() if talks(job) else None
 
     def add(self, results: Results) -> None:
         columns = results.columns
         self._scores.update(columns["score"])
         self._outcomes.update(columns["outcome"])
+        if self._usage:
+            self._usage.add(columns["notes"])
         if self._outcomes[FAILED] and not self._first_error:
             number, error = next(
                 each for each in zip(results.trials, columns["error"], strict=True) if each[1]
@@ -127,5 +133,6 @@ class Tally:
             seconds=round(seconds, 3),
             errors=self._outcomes[FAILED] if job.keep_going else None,
             first_error=self._first_error,
+            usage=self._usage.totals() if self._usage else None,
             **self._learning(n),
         )

@@ -14,6 +14,7 @@ from experiments._run.job import DEFAULT_TRIALS, AgentSource, Job, sources_of
 from experiments._run.results import Results
 from experiments._run.schedule import play, play_here
 from experiments._run.seeds import checked_seed
+from experiments._run.talk import with_one_model
 from experiments._run.worlds import Worlds, given_worlds
 from wumpus import Rules
 from wumpus._rules import checked_rules
@@ -73,6 +74,7 @@ def run_trials(
         )
         for source in sources_of(agent)
     ]
+    jobs = with_one_model(jobs)
     if callable(agent) and workers in (None, 1) and time_limit is None and scheduler is None:
         return _table(jobs[0], play_here(jobs[0], progress))
     with ExitStack() as stack:

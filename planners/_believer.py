@@ -43,6 +43,21 @@ def say_approximate() -> None:
     )
 
 
+def take_in(belief: WumpusBelief, action: Action | None, percept: Percept) -> None:
+    """The first percept comes after no action. An approximation that has lost the truth recovers."""
+    if action is None:
+        belief.observe(percept)
+        return
+    try:
+        belief.update(action, percept)
+    except ImpossiblePercept:
+        if not belief.dropped_mass:
+            raise
+        belief.recover(action, percept)
+    if belief.dropped_mass:
+        say_approximate()
+
+
 class Believer:
     """Keeps a belief up to date, and leaves the choice to `_choose`."""
 
@@ -65,22 +80,9 @@ class Believer:
         return self._belief.copy()
 
     def process(self, percept: Percept) -> Action:
-        if self._last_action is None:
-            self._belief.observe(percept)
-        else:
-            self._take_in(self._last_action, percept)
+        take_in(self._belief, self._last_action, percept)
         self._last_action = self._choose(self._belief)
         return self._last_action
-
-    def _take_in(self, action: Action, percept: Percept) -> None:
-        try:
-            self._belief.update(action, percept)
-        except ImpossiblePercept:
-            if not self._belief.dropped_mass:
-                raise
-            self._belief.recover(action, percept)
-        if self._belief.dropped_mass:
-            say_approximate()
 
     def _choose(self, belief: WumpusBelief) -> Action:
         raise NotImplementedError

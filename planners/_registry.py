@@ -6,6 +6,7 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from planners._lba.agent import LanguageModelAgent
 from planners._mra.agent import ModelBasedAgent
 from planners._pomcp.agent import PomcpAgent
 from planners._reflex import random_agent, simple_reflex_agent
@@ -14,13 +15,14 @@ from planners._uba.agent import UtilityAgent
 from wumpus import Rules
 from wumpus._checks import seed_from
 
-# Each is called with the rules and a seed. Its keyword-only parameters are its options.
+# Each is called with the rules and a seed. Its options are its OPTIONS, or its keyword-only parameters.
 AGENTS: dict[str, Callable[..., Any]] = {
     "sra": simple_reflex_agent,
     "mra": ModelBasedAgent,
     "uba": UtilityAgent,
     "pomcp": PomcpAgent,
     "rla": LearningAgent,
+    "lba": LanguageModelAgent,
     "random": random_agent,
 }
 
@@ -43,6 +45,7 @@ def complete_options(name: str, options: Mapping[str, Any]) -> dict[str, Any]:
     """These options, with the agent's defaults for the rest."""
     parameters = inspect.signature(AGENTS[name]).parameters.values()
     defaults = {each.name: each.default for each in parameters if each.kind is each.KEYWORD_ONLY}
+    defaults = getattr(AGENTS[name], "OPTIONS", defaults)
     for option in options:
         if option not in defaults:
             raise ValueError(

@@ -22,8 +22,8 @@ PUBLIC = {
         "interact",
     },
     "belief": {"BeliefTooLarge", "Draw", "ImpossiblePercept", "WumpusBelief"},
-    "planners": {"make_agent"},
-    "experiments": {"AgentError", "compare", "load", "run_trials", "trial_game"},
+    "planners": {"LanguageModel", "ModelError", "ModelUnavailable", "Observation", "Scaffold", "make_agent"},
+    "experiments": {"AgentError", "compare", "grade", "load", "run_trials", "trial_game"},
 }
 
 

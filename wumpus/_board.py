@@ -17,7 +17,7 @@ HOME: Square = (1, 1)
 
 Size = int | tuple[int, int]
 
-_STRIDES = {Heading.NORTH: (0, 1), Heading.EAST: (1, 0), Heading.SOUTH: (0, -1), Heading.WEST: (-1, 0)}
+STRIDES = {Heading.NORTH: (0, 1), Heading.EAST: (1, 0), Heading.SOUTH: (0, -1), Heading.WEST: (-1, 0)}
 
 
 class Board(NamedTuple):
@@ -68,7 +68,7 @@ def adjacency(board: Board) -> Array:
     table = np.full((board.n_squares, len(Heading)), WALL, np.int64)
     for index in range(board.n_squares):
         x, y = board.square_at(index)
-        for heading, (dx, dy) in _STRIDES.items():
+        for heading, (dx, dy) in STRIDES.items():
             if board.holds(x + dx, y + dy):
                 table[index, heading] = board.index_of((x + dx, y + dy))
     return table

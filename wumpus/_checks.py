@@ -21,10 +21,14 @@ def whole_number(name: str, value: object, low: int, high: int) -> int:
     return int(value)
 
 
+def number_from(name: str, value: object, low: float, high: float) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
+        raise ValueError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}")
+    return float(value)
+
+
 def probability(name: str, value: object) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= 1:
-        raise ValueError(f"{name} must be a number from 0 to 1, not {value!r}")
-    return abs(float(value))  # -0.0 would print, and be cached, apart from 0.0
+    return abs(number_from(name, value, 0, 1))  # -0.0 would print, and be cached, apart from 0.0
 
 
 def probabilities(name: str, values: object) -> tuple[float, ...]:

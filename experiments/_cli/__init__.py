@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
-from experiments._cli.flags import Parser, add_compare_flags, add_replay_flags, add_run_flags
+from experiments._cli.flags import Parser, add_compare_flags, add_grade_flags, add_replay_flags, add_run_flags
 from experiments._cli.interrupts import prompt_exit
 
 # Each command is the function of that name in the module of that name.
@@ -20,6 +20,7 @@ _COMMANDS = {
         add_compare_flags,
     ),
     "replay": ("Show a saved trial step by step.", add_replay_flags),
+    "grade": ("Grade saved trials, decision by decision, against the planner.", add_grade_flags),
 }
 
 
@@ -44,6 +45,7 @@ def run_main(argv: Sequence[str] | None = None) -> int:
 def _execute(command: str, args: argparse.Namespace) -> int:
     with prompt_exit():
         from experiments import AgentError
+        from planners import ModelUnavailable
 
         warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"  # type: ignore[assignment]
         try:
@@ -52,7 +54,7 @@ def _execute(command: str, args: argparse.Namespace) -> int:
         except BrokenPipeError:  # the reader, `head` say, has seen enough
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return 1
-        except (ValueError, ImportError, OSError, AgentError) as error:
+        except (ValueError, ImportError, OSError, AgentError, ModelUnavailable) as error:
             print(f"error: {error}", file=sys.stderr)
-            return 1 if isinstance(error, AgentError) else 2
+            return 1 if isinstance(error, AgentError | ModelUnavailable) else 2
     return 0

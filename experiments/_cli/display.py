@@ -14,10 +14,12 @@ def summary_table(summaries: Sequence[Summary]) -> str:
     jobs = [_cells(summary) for summary in summaries]
     if len(jobs) > _MAX_SIDE_BY_SIDE:
         return _by_lines(jobs, summaries)
-    labels = dict.fromkeys(label for job in jobs for label in job)
-    return _align([[label, *(job.get(label, "-") for job in jobs)] for label in labels], 1) + _failures(
-        summaries
-    )
+    return columns_table(jobs) + _failures(summaries)
+
+
+def columns_table(columns: Sequence[dict[str, str]]) -> str:
+    labels = dict.fromkeys(label for column in columns for label in column)
+    return _align([[label, *(column.get(label, "-") for column in columns)] for label in labels], 1)
 
 
 def leaderboard(summaries: Sequence[Summary]) -> str:
@@ -58,6 +60,14 @@ def _align(lines: Sequence[Sequence[str]], n_left: int) -> str:
     )
 
 
+def _used(value: int | list[str] | dict[str, int]) -> str:
+    if isinstance(value, int):
+        return f"{value:,}"
+    return (
+        ", ".join(value if isinstance(value, list) else (f"{tool} {n:,}" for tool, n in value.items())) or "-"
+    )
+
+
 def _cells(summary: Summary) -> dict[str, str]:
     interval = summary.interval()
     shares = {
@@ -83,6 +93,7 @@ def _cells(summary: Summary) -> dict[str, str]:
         "death rate": f"{summary.death_rate:.2%}",
         **({} if summary.errors is None else {"errors": f"{summary.errors:,}"}),
         **{label: f"{share:.1%}" for label, share in shares.items() if share is not None},
+        **{name.replace("_", " "): _used(value) for name, value in (summary.usage or {}).items()},
         "time": f"{summary.seconds:.2f} s",
         "seed": f"{summary.seed}",
     }

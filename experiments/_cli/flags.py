@@ -25,7 +25,7 @@ def add_run_flags(parser: argparse.ArgumentParser) -> None:
         "--agent",
         default="uba",
         metavar="A,B",
-        help="sra, mra, uba (the default), pomcp, rla, random, FILE.py:Name, module:Name, or a folder",
+        help="sra, mra, uba (the default), pomcp, rla, lba, random, FILE.py:Name, module:Name, or a folder",
     )
     add(
         "--set",
@@ -118,6 +118,16 @@ def add_replay_flags(parser: argparse.ArgumentParser) -> None:
     add("--trial", type=whole, default=0, metavar="N", help="as in the trial column, from 0 (default: 0)")
     add("--agent", metavar="NAME", help="which agent's, if the file has several")
     add("--fp", type=probabilities, metavar="P", help="at which fp, if the file has several")
+
+
+def add_grade_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", type=path, metavar="FILE", help="a result file")
+    add("--agent", metavar="NAME", help="only this agent's trials")
+    add("--fp", type=probabilities, metavar="P", help="only those at this fp, or these")
+    add("--trials", type=whole, metavar="N", help="only the first N of each agent and fp")
+    add("--worst", type=whole, default=3, metavar="N", help="how many decisions to show of each (default: 3)")
+    add("--json", action="store_true", help="print the grades as JSON")
 
 
 def path(text: str) -> Path:

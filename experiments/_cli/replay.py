@@ -7,24 +7,15 @@ from typing import Any
 
 import pandas as pd
 
-from experiments import load, trial_game
+from experiments import load
 from experiments._boards import narrate
-from experiments._cli.flags import size
-from experiments._run.results import FAILED, actions_in
-from experiments._run.worlds import world_in
-from wumpus import Game, Rules
-from wumpus._checks import whole_number
+from experiments._recorded import recorded_game
+from experiments._run.results import FAILED
 
 
 def replay(args: argparse.Namespace) -> None:
     row = _chosen_row(load(args.file), args)
-    game = _game_of(row)
-    actions = actions_in(row["actions"], whole_number("steps", row["steps"], 0, game.rules.max_steps))
-    paragraphs = list(narrate(game, actions, row["agent"]))
-    if row["outcome"] != FAILED and (game.score, game.outcome) != (row["score"], row["outcome"]):
-        raise ValueError(
-            f"trial {args.trial} does not replay to its recorded score; has its row been edited?"
-        )
+    paragraphs = narrate(*recorded_game(row), row["agent"])
     print(f"Trial {args.trial} of {row['agent']} at fp {row['fp']:.4g}")
     print(*paragraphs, sep="")
     if row["outcome"] == FAILED:
@@ -52,21 +43,4 @@ def _chosen_row(table: pd.DataFrame, args: argparse.Namespace) -> dict[str, Any]
         raise ValueError(
             f"{args.file} joins several runs that each have a trial {args.trial}; replay from one of them"
         )
-    return {name: value for name, value in rows.to_dict("records")[0].items() if not pd.isna(value)}
-
-
-def _game_of(row: dict[str, Any]) -> Game:
-    pits = "pit_probability" if "pit_probability" in row else "pits"
-    if missing := [
-        name for name in ("actions", "size", pits, "max_steps", "random_start") if name not in row
-    ]:
-        raise ValueError(f"this file does not record the {missing[0]}, so its trials cannot be replayed")
-    if "seed" not in row and (row["fp"] < 1 or "reference_seed" not in row):
-        raise ValueError("this file does not record the seed of the slips, so its trials cannot be replayed")
-    try:
-        settings = {name: row[name] for name in (pits, "max_steps", "random_start")}
-        rules = Rules(row["fp"], size(row["size"]), game=row.get("rules", "standard").lower(), **settings)
-    except argparse.ArgumentTypeError as error:
-        raise ValueError(f"the size column is damaged: {error}") from error
-    world = world_in(row["world"]) if row.get("world") else None
-    return trial_game(rules, row.get("seed", 0), row["trial"], row.get("reference_seed"), world)
+    return rows.to_dict("records")[0]

@@ -25,9 +25,12 @@ from experiments._run.failures import Referee
 from experiments._run.job import Job
 from experiments._run.schedule import play
 from experiments._run.seeds import checked_seed
+from experiments._run.talk import talks, with_one_model
 from experiments._run.user_agents import UserAgent
 from experiments._run.worker import Worker
 from experiments._summary import Summary, Tally
+from planners import ModelUnavailable
+from planners._llm.transcript import Recording
 from planners._table.cache import cap_in_bytes
 from wumpus._work import Progress, worker_count
 
@@ -41,9 +44,11 @@ def run(args: argparse.Namespace) -> None:
     cap_in_bytes()  # a bad WUMPUS_CACHE_MB is bad input too
     with progress_on_stderr() as progress, ExitStack() as stack:
         jobs = jobs_from(args, _seed(args, out))
+        if args.show is None or any(map(talks, jobs)):
+            _check_outputs(args, out)
+        jobs = _connected(jobs, args, out)
         if args.show is not None:
             return show(jobs, args, progress)
-        _check_outputs(args, out)
         journal = stack.enter_context(closing(Journal(journal_path(out), jobs, args.resume)))
         if finished := args.resume and out.exists() and not journal.path.exists():
             take_up_finished(out, jobs, journal)
@@ -55,9 +60,15 @@ def run(args: argparse.Namespace) -> None:
                 "-r replays the reference's worlds, which are biased. Use --seed to measure.", file=sys.stderr
             )
 
-        summaries = [
-            _run_job(index, job, journal, workers, cluster, progress) for index, job in enumerate(jobs)
-        ]
+        try:
+            summaries = [
+                _run_job(index, job, journal, workers, cluster, progress) for index, job in enumerate(jobs)
+            ]
+        except ModelUnavailable as error:
+            journal.create()  # even with no trial in it, so that the seed is kept
+            raise ModelUnavailable(
+                f"{error}. The run so far is in {journal.path}; add --resume to go on"
+            ) from None
         _write_outputs(args, None if finished else out, jobs, journal)
         journal.discard()
 
@@ -73,9 +84,20 @@ def run(args: argparse.Namespace) -> None:
 
 def _seed(args: argparse.Namespace, out: Path) -> int:
     seed = seed_to_resume(out) if args.seed is None and args.resume else args.seed
+    replay = [value for key, value in args.options if key in ("replay", "lba.replay")]
+    if seed is None and replay and "lba" in args.agent.lower():
+        seed = Recording(Path(str(replay[-1])).expanduser()).last_label.get("seed")
     if seed is None and args.reference_seed is not None:
         seed = args.reference_seed % 2**32  # so that -r alone fixes the slips too
     return checked_seed(seed)
+
+
+def _connected(jobs: list[Job], args: argparse.Namespace, out: Path) -> list[Job]:
+    transcript = out.with_name(f"{out.stem}.transcript.jsonl")
+    for options in [job.options for job in jobs if talks(job)][:1]:
+        if options["transcript"] or not options["replay"]:
+            print(f"Prompts and replies go to {options['transcript'] or transcript}", file=sys.stderr)
+    return with_one_model(jobs, transcript, args.resume)
 
 
 def _new_result_path() -> Path:

@@ -11,7 +11,7 @@ from experiments._boards import narrate
 from experiments._run.bench import batch_agents
 from experiments._run.failures import error_for
 from experiments._run.job import MAX_TRIALS, Job
-from experiments._run.results import actions_in
+from experiments._run.results import MODEL_FAULTS, actions_in
 from experiments._run.solo import Solo
 from wumpus._checks import whole_number
 from wumpus._work import Progress, worker_count
@@ -27,14 +27,17 @@ def show(jobs: Sequence[Job], args: argparse.Namespace, progress: Progress) -> N
         print(f"Trial {number} of {job.name} at fp {job.rules.fp:.4g}, seed {job.seed}", flush=True)
         solo = Solo(job, owns_process=True)
         trial = solo.play(number)
-        if not solo.start_error:
+        if not (solo.start_error or trial.error.startswith(MODEL_FAULTS)):
             print(
                 *narrate(job.game(number), actions_in(trial.actions, trial.steps), job.name),
                 sep="",
                 flush=True,
             )
         if trial.error:
-            traceback.print_exception(solo.cause)
+            if not trial.error.startswith(MODEL_FAULTS):
+                traceback.print_exception(solo.cause)
             raise error_for(job, number, trial)
+        if trial.notes:
+            print(f"Its notes: {trial.notes}")
         if not math.isnan(trial.fp_estimate):
             print(f"Its estimate of fp: {trial.fp_estimate:.4g}")

@@ -11,7 +11,9 @@ import numpy as np
 from experiments import __version__
 from experiments._run.job import Job
 from experiments._run.results import Results, Trial
+from experiments._run.talk import talks
 from experiments._run.worlds import world_text
+from planners._lba.agent import LOGISTICS
 from wumpus._board import Board
 from wumpus._rules import board_of
 
@@ -43,10 +45,11 @@ COLUMNS = {
     "pit_probability": "float64",
     "world": "str",
     "world_file": "str",
+    "notes": "str",
 }
 
-# Format 1 knew only dealt worlds with a fixed number of pits, so its rows read as having these.
-ADDED_IN_2 = {"pit_probability": None, "world": "", "world_file": ""}
+# Format 1 knew no notes, and only dealt worlds with a number of pits, so its rows read as having these.
+ADDED_IN_2 = {"pit_probability": None, "world": "", "world_file": "", "notes": ""}
 
 TRIAL_COLUMNS = ("trial", *Trial._fields)
 
@@ -56,12 +59,13 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
 def job_columns(job: Job) -> dict[str, Any]:
     """The columns that are the same in all of a job's rows, unless `trial_columns` has them too."""
+    options = {name: value for name, value in job.options.items() if not (talks(job) and name in LOGISTICS)}
     return {
         "agent": job.name,
         "fp": job.rules.fp,
         "seed": job.seed,
         "reference_seed": job.reference_seed,
-        "options": json.dumps(dict(job.options), sort_keys=True, default=_plain),
+        "options": json.dumps(options, sort_keys=True, default=_plain),
         "hide_fp": job.hide_fp,
         "rules": job.rules.game,
         "size": str(board_of(job.rules)),

@@ -55,7 +55,7 @@ class Journal:
         with suppress(ValueError, LookupError, TypeError):
             while (line := self._file.readline()).endswith(b"\n"):
                 entry = json.loads(line)
-                job, results = entry["job"], Results(entry["first"], entry["columns"])
+                job, results = entry["job"], _results_in(entry)
                 if results.first != next_trials[job] or set(results.columns) != set(Trial._fields):
                     break
                 self._offsets[job].append(end)
@@ -64,13 +64,14 @@ class Journal:
         self._file.truncate(end)
 
     def append(self, job: int, results: Results, seconds: float) -> None:
-        if self._file is None:
-            self._create()
+        self.create()
         self._offsets[job].append(self._file.seek(0, 2))
         self.seconds[job] += seconds
         self._write({"job": job, "first": results.first, "seconds": seconds, "columns": results.columns})
 
-    def _create(self) -> None:
+    def create(self) -> None:
+        if self._file is not None:
+            return
         if self.path.exists():
             older = self.path.replace(self.path.with_name(f"{self.path.name}.old"))
             _log.warning(
@@ -86,8 +87,7 @@ class Journal:
     def stretches(self, job: int) -> Iterator[Results]:
         for offset in list(self._offsets[job]):
             self._file.seek(offset)
-            entry = json.loads(self._file.readline())
-            yield Results(entry["first"], entry["columns"])
+            yield _results_in(json.loads(self._file.readline()))
 
     def close(self) -> None:
         if self._file is not None:
@@ -97,6 +97,11 @@ class Journal:
     def discard(self) -> None:
         self.close()
         self.path.unlink(missing_ok=True)
+
+
+def _results_in(entry: dict[str, Any]) -> Results:
+    columns = entry["columns"]
+    return Results(entry["first"], {"notes": [""] * len(columns["score"])} | columns)  # format 1 had none
 
 
 def refuse_other_settings(

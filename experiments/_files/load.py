@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from experiments._extras import import_extra
 from experiments._files.columns import ADDED_IN_2, COLUMNS, FORMAT_VERSION, TRIAL_COLUMNS
 from experiments._files.read_csv import find_header, read_csv
 from experiments._files.read_theseus import read_theseus
+from wumpus._extras import import_extra
 from wumpus._files import encoding_of
 
 _ESSENTIAL = ("agent", "fp", *TRIAL_COLUMNS[:4])

@@ -9,10 +9,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import BinaryIO
 
-from experiments._extras import import_extra
 from experiments._files.columns import COLUMNS, job_columns, shield_text, trial_columns
 from experiments._run.job import Job
 from experiments._run.results import Results
+from wumpus._extras import import_extra
 from wumpus._files import atomic_write
 
 Played = Iterable[tuple[Job, Iterable[Results]]]
@@ -52,7 +52,7 @@ def _write_csv(file: BinaryIO, played: Played) -> None:
         for results in stretches:
             own = trial_columns(job, results)
             row = ",".join("%s" if name in own else shared[name] for name in COLUMNS) + "\n"
-            for name in own.keys() & {"fp_estimate", "estimate_step", "error", "world_file"}:
+            for name in own.keys() & {"fp_estimate", "estimate_step", "error", "world_file", "notes"}:
                 own[name] = list(map(_cell, own[name]))
             rows = zip(*(own[name] for name in COLUMNS if name in own), strict=True)
             file.write("".join([row % cells for cells in rows]).encode(errors="backslashreplace"))

@@ -8,6 +8,7 @@ from contextlib import suppress
 from experiments._run.job import Job
 from experiments._run.lockstep import Agents, Lockstep
 from experiments._run.results import Results
+from experiments._run.talk import TalkBench, talks
 from experiments._run.worker import Worker
 from planners._batch import PlaysBatches
 from wumpus._work import Progress
@@ -81,9 +82,11 @@ class WorkerBench:
             worker.close()
 
 
-Bench = LockstepBench | WorkerBench
+Bench = LockstepBench | TalkBench | WorkerBench
 
 
 def open_bench(job: Job, workers: int, progress: Progress) -> Bench:
+    if talks(job):
+        return TalkBench(job)
     agents = batch_agents(job)
     return LockstepBench(job, agents, workers, progress) if agents else WorkerBench(job)

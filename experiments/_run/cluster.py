@@ -9,10 +9,10 @@ from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any
 
-from experiments._extras import import_extra
 from experiments._run.bench import Bench, open_bench
 from experiments._run.job import Job
 from experiments._run.results import Results
+from wumpus._extras import import_extra
 from wumpus._work import no_progress, worker_count
 
 _CONNECT_SECONDS = 5

@@ -7,8 +7,19 @@ import shlex
 from collections.abc import Iterator
 
 from experiments._run.job import Job
-from experiments._run.results import DIED, NO_START, OVERRAN, Results, Trial, failure
+from experiments._run.results import (
+    DIED,
+    MISCONFIGURED,
+    MODEL_FAULTS,
+    NO_START,
+    OUTAGE,
+    OVERRAN,
+    Results,
+    Trial,
+    failure,
+)
 from experiments._run.user_agents import UserAgent
+from planners._llm.exchange import ModelMisconfigured, ModelUnavailable
 from wumpus._rules import STANDARD_PITS, is_classic
 
 # Each hang costs the time limit and a new process, so an agent that does nothing else is cut short.
@@ -47,10 +58,18 @@ class Referee:
             )
 
 
+def ends_the_run(job: Job, error: str) -> bool:
+    return bool(error) and (not job.keep_going or error.startswith(MODEL_FAULTS))
+
+
 def error_for(job: Job, number: int, trial: Trial) -> Exception:
     """The exception that ends a run at a failed trial."""
     if trial.error.startswith(NO_START):
         return ValueError(f"{job.name} {trial.error}")
+    if trial.error.startswith(MISCONFIGURED):
+        return ModelMisconfigured(trial.error.removeprefix(MISCONFIGURED))
+    if trial.error.startswith(OUTAGE):
+        return ModelUnavailable(f"{trial.error.removeprefix(OUTAGE)}. Trial {number} is not scored")
     step = "" if trial.error.startswith((OVERRAN, DIED)) else f", step {trial.steps}"
     return AgentError(
         f"in trial {number}{step}, {job.name} {trial.error}\nTo replay it: {_replay(job, number)}"

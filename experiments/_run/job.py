@@ -11,6 +11,7 @@ from typing import Any
 from experiments._run.seeds import reference_world, trial_game
 from experiments._run.user_agents import UserAgent, user_agents
 from experiments._run.worlds import GivenWorld, check_dealable, rules_on
+from planners import LanguageModel
 from planners._registry import AGENTS, NEVER_TOLD_FP, complete_options, make_agent
 from wumpus import Agent, Game, Rules, World
 from wumpus._checks import positive_number, true_or_false, whole_number
@@ -36,6 +37,7 @@ class Job:
     keep_going: bool = False
     time_limit: float | None = None  # seconds for each trial
     worlds: tuple[GivenWorld, ...] = ()  # play these in turn, each on its own board, and deal none
+    model: LanguageModel | None = None  # lba's, once it is shared
 
     def __post_init__(self) -> None:
         plain: dict[str, Any] = {
@@ -95,7 +97,9 @@ class Job:
     def new_agent(self, rules: Rules) -> Agent:
         told = replace(rules, fp=None) if self.hide_fp else rules
         if isinstance(self.source, str):
-            return make_agent(self.source, told, **self.options)
+            return make_agent(
+                self.source, told, **{**self.options, **({"model": self.model} if self.model else {})}
+            )
         build = self.source.load() if isinstance(self.source, UserAgent) else self.source
         agent = build(told, **self.options) if _takes_rules(build) else build(**self.options)
         if not isinstance(agent, Agent):

@@ -77,6 +77,7 @@ class Lockstep:
             "outcome": [OUTCOMES[outcome] for outcome in batch.games["outcome"].tolist()],
             "actions": [history.decode().rstrip(NO_OP_LETTER) for history in histories],
             "error": [""] * n,
+            "notes": [""] * n,
         }
         minds = getattr(team, "minds", np.zeros(0, []))
         for note in "fp_estimate", "estimate_step":

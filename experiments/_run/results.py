@@ -17,6 +17,9 @@ FAILURE_SCORE = -1000
 
 # How an error begins tells the run what kind it is.
 NO_START, OVERRAN, DIED = "could not start", "ran past the time limit", "ended its process"
+MODEL_FAULTS = OUTAGE, MISCONFIGURED = "lost its model: ", "cannot use its model: "  # these are never scored
+
+MAX_NOTES = 1_000_000  # characters
 
 
 class Trial(NamedTuple):
@@ -27,6 +30,7 @@ class Trial(NamedTuple):
     fp_estimate: float = math.nan
     estimate_step: float = math.nan
     error: str = ""
+    notes: str = ""  # the agent's `trial_notes`, as JSON
 
 
 class Results(NamedTuple):

@@ -11,11 +11,12 @@ from functools import partial
 
 from experiments._run.bench import batch_agents, open_bench
 from experiments._run.cluster import Cluster
-from experiments._run.failures import Referee, error_for
+from experiments._run.failures import Referee, ends_the_run, error_for
 from experiments._run.job import Job
 from experiments._run.lockstep import batch_size
 from experiments._run.results import Results
 from experiments._run.solo import Solo
+from experiments._run.talk import talks
 from wumpus._work import Progress, thread_pool
 
 _REPORT_EVERY_SECONDS = 0.2
@@ -34,7 +35,7 @@ def play(
     if referee.next_trial < job.trials and not referee.forfeit:
         with closing(_dispatch(job, referee.next_trial, workers, cluster, progress)) as stretches:
             for results in stretches:
-                if results.columns["error"][-1] and not job.keep_going:
+                if ends_the_run(job, results.columns["error"][-1]):
                     *finished, failed = results.rows()
                     if finished:
                         yield Results.of(results.first, finished)
@@ -55,7 +56,7 @@ def play_here(job: Job, progress: Progress) -> Iterator[Results]:
         for number in range(first, min(first + _MAX_SOLO_STRETCH, job.trials)):
             progress(_task(job), number, job.trials)
             played.append(solo.play(number))
-            if played[-1].error and not job.keep_going:
+            if ends_the_run(job, played[-1].error):
                 raise error_for(job, number, played[-1]) from solo.cause
         yield Results.of(first, played)
     progress(_task(job), job.trials, job.trials)
@@ -68,6 +69,12 @@ def _task(job: Job) -> str:
 def _dispatch(job: Job, first: int, workers: int, cluster: Cluster | None, progress: Progress) -> Stretches:
     agents = batch_agents(job)
     longest = batch_size(agents) if agents else None
+    if talks(job):
+        if cluster:
+            raise ValueError(
+                "lba plays on this machine, under one set of limits; use --set concurrency=N, not a scheduler"
+            )
+        workers, longest = job.options["concurrency"], 1
     trials = range(first, job.trials)
 
     def report(delivered: int) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import json
 import math
 import os
 import random
@@ -16,8 +17,19 @@ from typing import Any
 import numpy as np
 
 from experiments._run.job import Job
-from experiments._run.results import LETTERS, NO_OP_LETTER, NO_START, Trial, failure
+from experiments._run.results import (
+    LETTERS,
+    MAX_NOTES,
+    MISCONFIGURED,
+    NO_OP_LETTER,
+    NO_START,
+    OUTAGE,
+    Trial,
+    failure,
+)
 from experiments._run.seeds import AGENT, trial_seeds
+from planners import ModelError
+from planners._lba.agent import LanguageModelAgent
 from wumpus import Rules
 from wumpus._dice import generator_for
 from wumpus._jit import LAYERS
@@ -61,6 +73,8 @@ class Solo:
         self._seed_globals(dice_seed)
         try:
             agent.reset(**{"rng": generator_for(dice_seed)} if self._wants_dice else {})
+            if isinstance(agent, LanguageModelAgent):
+                agent._label = {"seed": job.seed, "fp": job.rules.fp, "trial": trial}
             percept = game.percept
             while (outcome := game.outcome) is None:
                 choice = agent.process(percept)
@@ -76,12 +90,20 @@ class Solo:
                 percept = game.step(action)
             if hasattr(agent, "finish"):
                 agent.finish(outcome, game.score)
-            notes = [_number(getattr(agent, note, None)) for note in ("fp_estimate", "estimate_step")]
+            estimate, step = (
+                _number(getattr(agent, name, None)) for name in ("fp_estimate", "estimate_step")
+            )
+            notes = _as_json(getattr(agent, "trial_notes", None))
+        except ModelError as error:
+            self.cause = error
+            return failure(
+                f"{MISCONFIGURED if isinstance(error, ValueError) else OUTAGE}{error}", "".join(letters)
+            )
         except (Exception, SystemExit) as error:
             self.cause = error
             return failure(f"raised {_describe(error)}", "".join(letters))
         return Trial(
-            game.score, game.steps, outcome, "".join(letters).rstrip(NO_OP_LETTER), notes[0], notes[1]
+            game.score, game.steps, outcome, "".join(letters).rstrip(NO_OP_LETTER), estimate, step, "", notes
         )
 
     def _seed_globals(self, seed: int) -> None:
@@ -92,6 +114,13 @@ class Solo:
 
 def _number(value: object) -> float:
     return float(value) if isinstance(value, Real) else math.nan
+
+
+def _as_json(notes: object) -> str:
+    text = "" if notes is None else json.dumps(notes, default=str, separators=(",", ":"))
+    if len(text) > MAX_NOTES:
+        raise ValueError(f"trial_notes may come to {MAX_NOTES:,} characters, not {len(text):,}")
+    return text
 
 
 def _describe(error: BaseException) -> str:

@@ -16,6 +16,7 @@ from planners._open.walks import FAR, WALK, safe_squares, steps_home
 from wumpus import Action
 from wumpus._jit import Array, Record, allocating_kernel, kernel
 from wumpus._rules import rewards_of
+from wumpus._terms import CARRIED
 
 GRAIN = 0.02  # parts lighter than this are pooled, in the search only
 
@@ -60,8 +61,12 @@ class Guide:
     def search(
         self, parts: Array, steps_left: int, horizon: int, urgency: float, depth: int
     ) -> tuple[float, int]:
-        """The value of a mixture of at most 1 / GRAIN parts, and its best move short of a shot."""
+        """The value of a mixture of at most 1 / GRAIN parts, and its best move but a shot or a grab."""
         rewards = self.rewards
+        if is_on_gold(parts) and self.model.classic:
+            laden = parts.copy()
+            laden["gold_at"] = CARRIED
+            return rewards.step + self.search(laden, steps_left - 1, horizon, urgency, depth)[0], UNDECIDED
         waiting = float(steps_left * rewards.no_op)
         step = urgency * rewards.step
         if horizon >= 2 and not has_seen_gold(parts):

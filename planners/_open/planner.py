@@ -45,6 +45,10 @@ class OpenPlanner:
     def action_values(self, belief: WumpusBelief) -> dict[Action, float]:
         return action_values_by(lambda after: self._value(after._parts, after.steps_left), belief)
 
+    def is_exact(self, belief: WumpusBelief) -> bool:
+        solved = self._solution is not None and self._solution.room[0] >= 0
+        return bool(solved and belief._candidates == (1,) and belief.steps_left > AMPLE_STEPS)
+
     def _value(self, parts: Array, steps: int) -> float:
         if is_on_gold(parts) and not self._model.classic:
             return self._guide.rewards.gold

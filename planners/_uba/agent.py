@@ -21,8 +21,8 @@ from wumpus._work import Progress, no_progress, worker_count
 DEFAULT_DEPTH = 2
 MAX_DEPTH = 8
 
-# Either can `think` for a batch of beliefs, give a belief's `action_values`, give a `twin` with memory of its
-# own for another thread, and give itself `assuming` one of its fp candidates.
+# Either can `think` for a batch of beliefs, give a belief's `action_values` and say if that `is_exact`, give
+# a `twin` with memory of its own for another thread, and give itself `assuming` one of its fp candidates.
 Planner = TablePlanner | OpenPlanner
 
 

@@ -50,6 +50,9 @@ class TablePlanner(NamedTuple):
     def think(self, parts: Array, bounds: Array, steps_left: int, minds: Array) -> None:
         decide_many(*self, parts, bounds, steps_left, minds)
 
+    def is_exact(self, belief: WumpusBelief) -> bool:
+        return belief._candidates == (1,)
+
     def action_values(self, belief: WumpusBelief) -> dict[Action, float]:
         return action_values(partial(evaluate, *self), belief)
 

@@ -106,7 +106,7 @@ def test_one_trial_has_no_spread(capsys):
         ("--time-limit 0", "time_limit must be"),
         ("--resume", "no unfinished run"),
         ("-r false", "use -a false"),
-        ("-d 5", "at most 16 squares"),
+        ("-d 33", "at most 1,024 squares"),
         ("-f missing/out.txt", "no folder missing"),
         ("--out r.csv --scores r.csv", "different files"),
         ("--out r.xlsx", ".csv or .parquet"),

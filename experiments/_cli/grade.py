@@ -1,0 +1,108 @@
+"""The grade command."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from typing import Any
+
+import pandas as pd
+
+from experiments import load
+from experiments._cli.display import columns_table
+from experiments._cli.progress import progress_on_stderr
+from experiments._grade import BLUNDERS
+from experiments._grade import grade as grade_table
+from wumpus._checks import MAX_SEED, whole_number
+
+_LABELS = {
+    "certain_death": "steps into certain death",
+    "gold_left": "gold left lying",
+    "wasted_arrow": "wasted arrows",
+    "loop": "steps in loops",
+}
+_WORST = """
+{agent} at fp {fp:.4g}, trial {trial}, after {step} steps
+{action}, where {best_action} was best ({kind} {regret:.1f})
+{belief}"""
+
+
+def grade(args: argparse.Namespace) -> None:
+    n_worst = whole_number("--worst", args.worst, 0, 1000)
+    reports = []
+    with progress_on_stderr() as progress:
+        for trials in _chosen(load(args.file), args):
+            # Decisions are tied to their row, since joined files can repeat a trial's number.
+            graded = grade_table(trials, progress=progress).assign(row=trials.index.repeat(trials["steps"]))
+            reports.append(_summary(trials, graded) | {"worst": _worst(trials, graded, n_worst)})
+    if args.json:
+        print(json.dumps(reports, indent=2))
+        return
+    print(columns_table([_cells(report) for report in reports]))
+    for report in reports:
+        for each in report["worst"]:
+            print(_WORST.format(**each, kind="regret" if each["exact"] else "estimated regret"))
+
+
+def _chosen(table: pd.DataFrame, args: argparse.Namespace) -> list[pd.DataFrame]:
+    limit = MAX_SEED if args.trials is None else whole_number("--trials", args.trials, 1, MAX_SEED)
+    keys = [name for name in ("agent", "fp", "options") if name in table]
+    groups = [
+        rows.head(min(limit, len(rows)))
+        for (agent, fp, *_), rows in table.groupby(keys, sort=False, dropna=False)
+        if args.agent in (None, agent) and (not args.fp or any(abs(fp - each) < 1e-4 for each in args.fp))
+    ]
+    if not groups:
+        held = ", ".join(
+            f"{agent} at fp {fp:.4g}" for agent, fp in table[["agent", "fp"]].drop_duplicates().to_numpy()
+        )
+        raise ValueError(f"no trials match; {args.file} has {held}")
+    return groups
+
+
+def _summary(trials: pd.DataFrame, graded: pd.DataFrame) -> dict[str, Any]:
+    regrets = graded.groupby("row")["regret"].sum().reindex(trials.index, fill_value=0.0)
+    n_forecasts = int(graded["forecasts"].sum())
+    return {
+        "agent": trials["agent"].iloc[0],
+        "fp": float(trials["fp"].iloc[0]),
+        "trials": len(trials),
+        "decisions": len(graded),
+        "mean": float(trials["score"].mean()),
+        "se": float(trials["score"].sem()) if len(trials) > 1 else None,
+        "regret": float(regrets.mean()),
+        "regret_se": float(regrets.sem()) if len(trials) > 1 else None,
+        "exact": bool(graded["exact"].all()),
+        "mistakes": int((graded["regret"] > 0).sum()),
+        **{name: int(graded[name].sum()) for name in BLUNDERS},
+        "forecasts": n_forecasts,
+        "brier": float((graded["brier"] * graded["forecasts"]).sum() / n_forecasts) if n_forecasts else None,
+    }
+
+
+def _worst(trials: pd.DataFrame, graded: pd.DataFrame, n: int) -> list[dict[str, Any]]:
+    shown = ["agent", "fp", "trial", "step", "action", "best_action", "regret", "exact", "belief"]
+    worst = graded[graded["regret"] > 0].sort_values("regret", ascending=False, kind="stable").head(n)
+    return [
+        grade_table(trials.loc[[row]], beliefs=True)[shown].to_dict("records")[step]
+        for row, step in zip(worst["row"], worst["step"], strict=True)
+    ]
+
+
+def _cells(report: dict[str, Any]) -> dict[str, str]:
+    def with_error(name: str, error: str) -> str:
+        return f"{report[name]:.1f}" + ("" if report[error] is None else f" (se {report[error]:.1f})")
+
+    return {
+        "agent": report["agent"],
+        "fp": f"{report['fp']:.4g}",
+        "trials": f"{report['trials']:,}",
+        "mean score": with_error("mean", "se"),
+        "regret a trial": with_error("regret", "regret_se"),
+        "regrets are": "exact" if report["exact"] else "estimates",
+        "decisions": f"{report['decisions']:,}",
+        "with regret": f"{report['mistakes']:,}",
+        **{label: f"{report[name]:,}" for name, label in _LABELS.items()},
+        "forecasts": f"{report['forecasts']:,}",
+        "Brier score": "-" if report["brier"] is None else f"{report['brier']:.4f}",
+    }

@@ -1,0 +1,152 @@
+"""Grading recorded games, decision by decision, against the belief and the planner."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from belief import WumpusBelief
+from experiments._recorded import recorded_game
+from planners._believer import prior_for_agents, take_in
+from planners._uba.agent import DEFAULT_DEPTH, planner_for
+from wumpus import Action, Game, Rules
+from wumpus._work import Progress, no_progress, worker_count
+
+BLUNDERS = ("certain_death", "gold_left", "wasted_arrow", "loop")
+
+_TIE = 0.05  # points; the planner's table is rounded
+_REMEMBERED = 200_000  # decisions
+
+
+class Verdict(NamedTuple):
+    """A row of `grade`."""
+
+    agent: str
+    fp: float
+    trial: int
+    step: int
+    action: str
+    best_action: str
+    regret: float
+    exact: bool
+    certain_death: bool
+    gold_left: bool
+    wasted_arrow: bool
+    loop: bool
+    forecasts: int
+    brier: float
+    belief: str
+
+
+def grade(table: pd.DataFrame, *, beliefs: bool = False, progress: Progress | None = None) -> pd.DataFrame:
+    """A row for each decision in these trials, with its regret and blunders. See docs/grading.md.
+
+    With `beliefs`, each row also has the map of what the agent could have known then.
+    """
+    if not isinstance(table, pd.DataFrame):
+        raise TypeError(f"grade takes a table from run_trials or load, not {table!r}")
+    progress = progress or no_progress
+    judges: dict[Rules, _Judge] = {}
+    verdicts: list[Verdict] = []
+    for n, row in enumerate(table.to_dict("records")):
+        game, actions = recorded_game(row)
+        told = replace(game.rules, fp=None) if row.get("hide_fp") is True else game.rules
+        if told not in judges:
+            judges = {
+                rules: judge for rules, judge in judges.items() if rules.fp == told.fp
+            }  # tables are large
+            judges[told] = _Judge(told, progress)
+        verdicts += judges[told].verdicts(row, game, actions, beliefs)
+        progress("Grading", n + 1, len(table))
+    graded = pd.DataFrame(verdicts, columns=Verdict._fields)
+    return graded if beliefs else graded.drop(columns="belief")
+
+
+class _Judge:
+    """Knows what the agent was told: so under --hide-fp, not fp."""
+
+    def __init__(self, told: Rules, progress: Progress) -> None:
+        self._prior = prior_for_agents(told)
+        self._planner = planner_for(self._prior, DEFAULT_DEPTH, worker_count(None), progress)
+        self._known: dict[tuple[object, ...], tuple[dict[Action, float], bool]] = {}
+
+    def verdicts(
+        self, row: dict[str, Any], game: Game, actions: list[Action], beliefs: bool
+    ) -> Iterator[Verdict]:
+        belief, forecasts, last = self._prior.copy(), _forecasts_in(row), None
+        smelt, visited, situations = False, set(), set()
+        for step, action in enumerate(actions):
+            percept = game.percept
+            take_in(belief, last, percept)
+            values, exact = self._values(belief)
+            best = max(values, key=values.__getitem__)
+            regret = values[best] - values[action] if values[best] - values[action] > _TIE else 0.0
+            smelt, last = smelt or percept.stench, action
+            visited.add(game.square)
+            situation = action, game.square, game.heading, game.has_arrow, game.gold, len(visited)
+            leaves = action in (Action.GO_FORWARD, Action.CLIMB) or (
+                belief.steps_left == 1 and action != Action.GRAB
+            )
+            errors = [
+                (chance - getattr(belief, f"p_{hazard}")(square)) ** 2
+                for hazard, square, chance in forecasts[step]
+            ]
+            yield Verdict(
+                *(
+                    row["agent"],
+                    row["fp"],
+                    row["trial"],
+                    step,
+                    action.name,
+                    (best if regret else action).name,
+                ),
+                regret=regret,
+                exact=exact,
+                certain_death=belief.p_death(action) == 1,
+                gold_left=percept.glitter and leaves,
+                wasted_arrow=action == Action.SHOOT and belief.has_arrow and not (smelt and _may_hit(belief)),
+                loop=action != Action.NO_OP and situation in situations,
+                forecasts=len(errors),
+                brier=sum(errors) / len(errors) if errors else math.nan,
+                belief=f"{belief}\n{_bearing(belief)}" if beliefs else "",
+            )
+            situations.add(situation)
+            game.step(action)
+
+    def _values(self, belief: WumpusBelief) -> tuple[dict[Action, float], bool]:
+        """Games share their openings, so each history is valued once."""
+        history = belief._opening, belief._history
+        if history not in self._known:
+            if len(self._known) == _REMEMBERED:
+                self._known.clear()
+            self._known[history] = self._planner.action_values(belief), self._planner.is_exact(belief)
+        return self._known[history]
+
+
+def _may_hit(belief: WumpusBelief) -> bool:
+    return any(percept.scream for percept in belief.percept_probabilities(Action.SHOOT))
+
+
+def _bearing(belief: WumpusBelief) -> str:
+    facing = "Heading unknown" if belief.heading is None else f"Facing {belief.heading.name.lower()}"
+    load = " and ".join(["the arrow"] * belief.has_arrow + ["the gold"] * belief.has_gold) or "no arrow"
+    return f"{facing}, with {load} and {belief.steps_left} steps left."
+
+
+def _forecasts_in(row: dict[str, Any]) -> dict[int, list[tuple[str, tuple[int, int], float]]]:
+    by_step = defaultdict(list)
+    try:
+        notes = json.loads(row["notes"]) if isinstance(row.get("notes"), str) and row["notes"] else {}
+        for step, hazard, x, y, chance in notes.get("forecasts", ()) if isinstance(notes, dict) else ():
+            if hazard not in ("pit", "wumpus") or not 0 <= chance <= 1:
+                raise ValueError("a forecast is [step, 'pit' or 'wumpus', x, y, probability]")
+            by_step[step].append((hazard, (x, y), chance))
+    except (ValueError, TypeError) as error:
+        raise ValueError(f"the notes of trial {row['trial']} are damaged: {error}") from None
+    return by_step

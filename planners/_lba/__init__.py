@@ -1,0 +1,1 @@
+"""The language-model agent: the wumpus world put into words for the scaffold. docs/lba.md has the design."""

@@ -1,0 +1,110 @@
+"""lba through the runner: transcripts, outages, caps and concurrency."""
+
+import json
+import shlex
+import threading
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from experiments import load, run_trials
+from experiments._cli import run_main
+from planners import ModelUnavailable
+from tests.fake_models import KEY, VERSION, Fault, act, wanderer
+from wumpus import Rules
+
+pytestmark = pytest.mark.usefixtures("empty_folder")
+
+LBA = "--agent lba -t 6 -s 8 --set backoff=0 --set retries=1"
+
+
+def run(line):
+    return run_main(shlex.split(line))
+
+
+def test_the_transcript_replays_the_run_with_no_model(server, monkeypatch, capsys):
+    server.script = [Fault(500, f"Bad day for {KEY}"), act("NO_OP", reason=f"my key is {KEY}")]
+    assert run(f"{LBA} --fp 1,0.5 --hide-fp --out r.csv --json --set concurrency=3") == 0
+    printed = capsys.readouterr()
+    usages = [each["usage"] for each in json.loads(printed.out)]
+    n_lines = len(Path("r.transcript.jsonl").read_text().splitlines())
+    assert sum(each["requests"] for each in usages) == n_lines == len(server.seen) - 1
+    assert (usages[0]["models"], usages[0]["input_tokens"]) == ([VERSION], 100 * usages[0]["requests"])
+    assert KEY not in printed.out + printed.err + "".join(path.read_text() for path in Path().iterdir())
+
+    server.stop()
+    monkeypatch.delenv("GEMINI_API_KEY")
+    replay = f"{LBA} --fp 1,0.5 --hide-fp --set replay=r.transcript.jsonl --out again.csv"
+    assert run(replay) == 0
+    pd.testing.assert_frame_equal(load("again.csv"), load("r.csv"))
+    assert run(f"{replay} --set map=false") == 2
+    assert "has no reply to request 0" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("n_answered", [0, 20])
+@pytest.mark.parametrize("flags", ["", "--keep-going", "--set concurrency=4"])
+def test_an_outage_is_never_scored_and_resuming_asks_for_nothing_twice(server, n_answered, flags, capsys):
+    assert run(f"{LBA} {flags} --seed 1 --out whole.csv") == 0
+    n_needed = len(server.seen)
+    server.policy = lambda seen: wanderer(seen) if len(server.seen) <= n_needed + n_answered else Fault(503)
+    assert run(f"{LBA} {flags} --seed 1 --out r.csv") == 1
+    assert "add --resume" in capsys.readouterr().err
+    assert not Path("r.csv").exists()
+
+    server.policy = wanderer
+    with Path("r.transcript.jsonl").open("a") as file:
+        file.write('{"transcript_version": 1, "ga' * bool(n_answered))  # as a kill would leave it
+    assert run(f"{LBA} {flags} --out r.csv --resume --set rpm=1000000") == 0
+    pd.testing.assert_frame_equal(load("r.csv"), load("whole.csv"))
+    assert len(Path("r.transcript.jsonl").read_text().splitlines()) == n_needed + bool(n_answered)
+
+
+def test_a_cap_holds_for_the_whole_sweep(server, capsys):
+    server.policy = lambda seen: act("NO_OP")
+    assert run(f"{LBA} --fp 1,0.8 --out r.csv --set max_tokens=6600") == 1
+    assert "max_tokens=6600 is reached" in capsys.readouterr().err
+    assert len(server.seen) == 60
+    assert run(f"{LBA} --fp 1,0.8 --out r.csv --set max_requests=36 --resume") == 0
+    assert len(server.seen) == 2 * 6 * 8
+
+
+@pytest.mark.parametrize("flags", ["--keep-going", "--show 0"])
+def test_a_wrong_key_stops_the_run_at_once(server, flags, capsys):
+    server.policy = lambda seen: Fault(400, "API key not valid.")
+    assert run(f"{LBA} {flags}") == 2
+    assert "error: Gemini refuses the key in GEMINI_API_KEY" in capsys.readouterr().err
+    assert len(server.seen) == 1
+    assert not list(Path("results").iterdir())
+
+
+def test_a_missing_key_stops_the_run_before_any_agent_plays(capsys):
+    assert run("--agent sra,lba") == 2
+    assert "Playing" not in capsys.readouterr().err
+
+
+def test_trials_really_run_at_once(server):
+    together = threading.Barrier(5)
+    server.policy = lambda seen: act("NO_OP") if together.wait(60) >= 0 else None
+    assert len(run_trials("lba", Rules(max_steps=2), 5, concurrency=5, retries=0)) == 5
+
+
+def test_an_outage_in_a_users_agent_is_not_held_against_it(server):
+    Path("mine.py").write_text(
+        "from planners import make_agent\ndef Mine(rules): return make_agent('lba', rules, retries=0)\n"
+    )
+    server.policy = lambda seen: Fault(503)
+    with pytest.raises(ModelUnavailable):
+        run_trials("mine.py:Mine", trials=2, workers=1, keep_going=True)
+
+
+def test_a_transcript_of_version_1_still_replays():
+    """If this fails after a change to the prompts, keep the old words for version 1. Never edit the file."""
+    here = Path(__file__).parent
+    flags = "--agent lba --rules classic --fp 0.8 -t 1 -s 22 --set belief=true --out r.csv"
+    assert run_main([*flags.split(), "--set", f"replay={here / 'transcript_v1.jsonl'}"]) == 0
+    stored = load(here / "results_v2.csv").query("agent == 'lba'")
+    assert (
+        load("r.csv")[["actions", "notes"]].to_numpy().tolist()
+        == stored[["actions", "notes"]].to_numpy().tolist()
+    )

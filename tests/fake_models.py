@@ -1,0 +1,124 @@
+"""A server on loopback that speaks Gemini's and OpenAI's wire formats, for the real SDKs to talk to."""
+
+import json
+import threading
+import zlib
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import NamedTuple
+
+KEY = "AIza-not-a-real-key-0123456789"
+VERSION = "fake-flash-001"
+
+BLOCKED, HANG, HANG_UP, WEB_PAGE = (object() for _ in range(4))
+
+
+class Fault(NamedTuple):
+    status: int
+    message: str = "It went wrong."
+    retry_after: float | None = None
+
+
+class Seen(NamedTuple):
+    path: str
+    key: str
+    body: dict
+    system: str
+    turns: list
+    schema: dict | None
+
+
+def act(action, **more):
+    return json.dumps({"action": action, **more})
+
+
+def wanderer(seen):
+    """Depends on the prompt alone, as a model at temperature 0 would."""
+    if "glitter" in seen.turns[0].partition("At the start")[2]:
+        return act("GRAB")
+    choices = ["GO_FORWARD", "GO_FORWARD", "TURN_LEFT", "SHOOT", "tool:map", "jump"]
+    return act(choices[zlib.crc32(json.dumps(seen.turns).encode()) % len(choices)])
+
+
+class FakeModels(ThreadingHTTPServer):
+    """Answers from `script` while that lasts, and then by `policy`."""
+
+    daemon_threads = True
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.script, self.policy, self.seen = [], wanderer, []
+        self.stopping = threading.Event()
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def stop(self):
+        self.stopping.set()
+        self.shutdown()
+        self.server_close()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.gemini = "generateContent" in self.path
+        seen = self._from_gemini(body) if self.gemini else self._from_openai(body)
+        self.server.seen.append(seen)
+        answer = self.server.script.pop(0) if self.server.script else self.server.policy(seen)
+        if answer is HANG:
+            self.server.stopping.wait()
+        elif answer is WEB_PAGE:
+            self._send(200, "<html>Please sign in to the campus network</html>", "text/html")
+        elif isinstance(answer, Fault):
+            self._send_fault(answer)
+        elif answer is not HANG_UP:
+            self._send(
+                200, json.dumps(self._gemini_reply(answer) if self.gemini else self._openai_reply(answer))
+            )
+
+    def _from_gemini(self, body):
+        system, *turns = (each["parts"][0]["text"] for each in (body["systemInstruction"], *body["contents"]))
+        schema = body["generationConfig"].get("responseJsonSchema")
+        return Seen(self.path, self.headers["x-goog-api-key"], body, system, turns, schema)
+
+    def _from_openai(self, body):
+        system, *turns = (message["content"] for message in body["messages"])
+        schema = body.get("response_format", {}).get("json_schema", {}).get("schema")
+        return Seen(
+            self.path, self.headers["Authorization"].removeprefix("Bearer "), body, system, turns, schema
+        )
+
+    def _gemini_reply(self, text):
+        usage = {"promptTokenCount": 100, "candidatesTokenCount": 7, "thoughtsTokenCount": 3}
+        candidate = {"content": {"role": "model", "parts": [{"text": text}]}, "finishReason": "STOP"}
+        content = (
+            {"promptFeedback": {"blockReason": "SAFETY"}} if text is BLOCKED else {"candidates": [candidate]}
+        )
+        return content | {"usageMetadata": usage, "modelVersion": VERSION}
+
+    def _openai_reply(self, text):
+        text, ending = (None, "content_filter") if text is BLOCKED else (text, "stop")
+        choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": ending}
+        return {
+            "choices": [choice],
+            "model": VERSION,
+            "usage": {"prompt_tokens": 100, "completion_tokens": 10},
+        }
+
+    def _send_fault(self, fault):
+        error, headers = {"code": fault.status, "message": fault.message}, {}
+        if fault.retry_after and self.gemini:
+            kind = "type.googleapis.com/google.rpc.RetryInfo"
+            error["details"] = [{"@type": kind, "retryDelay": f"{fault.retry_after}s"}]
+        elif fault.retry_after:
+            headers["Retry-After"] = fault.retry_after
+        self._send(fault.status, json.dumps({"error": error}), **headers)
+
+    def _send(self, status, text, kind="application/json", **headers):
+        self.send_response(status)
+        for name, value in {"Content-Type": kind, "Content-Length": len(text.encode()), **headers}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(text.encode())
