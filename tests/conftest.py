@@ -1,3 +1,6 @@
+import os
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -60,3 +63,19 @@ def server(monkeypatch, no_real_keys):
 def service(request, server):
     """The options that choose each client."""
     return {"backoff": 0} | ({} if request.param == "gemini" else {"base_url": server.url, "model": "tiny"})
+
+
+@pytest.fixture(scope="session")
+def story(tmp_path_factory):
+    """examples/cellar.inf, compiled."""
+    library = Path("/usr/share/inform6/library")
+    if not os.environ.get(
+        "WUMPUS_REAL_MODEL_URL"
+    ):  # where the real parts are asked for, a missing one is a failure
+        pytest.importorskip("jericho", reason='it needs pip install ".[adventure]"')
+        if not (shutil.which("inform6") and library.is_dir()):
+            pytest.skip("it needs Debian's inform6-compiler and inform6-library")
+    path = tmp_path_factory.mktemp("story") / "cellar.z5"
+    source = Path(__file__).parents[1] / "examples" / "cellar.inf"
+    subprocess.run(["inform6", "-v5", f"+{library}", source, path], check=True, capture_output=True)
+    return str(path)

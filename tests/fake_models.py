@@ -61,6 +61,9 @@ class _Handler(BaseHTTPRequestHandler):
     def log_message(self, *_):
         pass
 
+    def do_GET(self):
+        self._send(200, json.dumps({"object": "list", "data": [{"id": "tiny", "object": "model"}]}))
+
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.gemini = "generateContent" in self.path

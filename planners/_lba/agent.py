@@ -30,11 +30,16 @@ LOGISTICS = (MODEL_OPTIONS.keys() - {"model", "temperature", "reply_tokens"}) | 
 _MAX_PARTS = 100_000
 _MAX_FORECASTS = 20_000  # that are kept of one game
 _HAZARDS = ("pit", "wumpus")
-_FORECAST = {
-    "type": "object",
-    "properties": {"x": {"type": "integer"}, "y": {"type": "integer"}}
-    | {name: {"type": "number"} for name in _HAZARDS},
-    "required": ["x", "y"],
+_FORECASTS = {
+    "type": "array",
+    "description": 'a list of {"x", "y", "pit", "wumpus"}: your probability of a pit and a live wumpus there',
+    "items": {
+        "type": "object",
+        "properties": {
+            name: {"type": "number" if name in _HAZARDS else "integer"} for name in (*"xy", *_HAZARDS)
+        },
+        "required": ["x", "y"],
+    },
 }
 
 
@@ -80,7 +85,7 @@ class LanguageModelAgent:
             objective=objective_in_words(rules),
             actions=[action.name for action in rules.actions],
             directions=DIRECTIONS,
-            fields={"forecasts": {"type": "array", "items": _FORECAST}},
+            fields={"forecasts": _FORECASTS},
             parts=parts,
             max_tool_calls=options["max_tool_calls"],
             reasks=options["reasks"],

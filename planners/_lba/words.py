@@ -26,8 +26,7 @@ scores {rewards.death}.
 Scores {rewards.arrow}.
 - NO_OP: do nothing. Scores {rewards.no_op}.
 - GRAB: take the gold if it is here. {winning}
-The game ends after {rules.max_steps} actions at the latest.
-In "forecasts" you may state the probability of a pit and of a live wumpus on any squares."""
+The game ends after {rules.max_steps} actions at the latest."""
 
 _SLIPPING = (
     " with {odds}; otherwise you slip one square to your left or right, equally likely, still facing the "

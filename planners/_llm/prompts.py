@@ -38,29 +38,44 @@ class Parts(NamedTuple):
 def reply_schema(
     parts: Parts, actions: Sequence[str] | None, tools: Sequence[str], fields: Mapping[str, Any]
 ) -> dict[str, Any]:
-    text: dict[str, Any] = {"type": "string"}
-    thing = {"type": "object", "properties": {"name": text, "place": text}, "required": ["name", "place"]}
-    choices = {} if actions is None else {"enum": [*actions, *(TOOL_PREFIX + tool for tool in tools)]}
-    properties = {"reason": text, "action": text | choices}
-    properties |= {"objective": text} if parts.objective else {}
-    properties |= {"note": text} if parts.memory else {}
-    properties |= {"objects": {"type": "array", "items": thing}} if parts.objects else {}
+    def text(description: str) -> dict[str, Any]:
+        return {"type": "string", "description": description}
+
+    thing = {
+        "type": "object",
+        "properties": {"name": {"type": "string"}, "place": {"type": "string"}},
+        "required": ["name", "place"],
+    }
+    things = 'a list of {"name", "place"} to add to your list of objects; an empty place strikes one off'
+    properties = {"reason": text("why, in a sentence"), "action": text("what you do (required)")}
+    if actions is not None:
+        properties["action"]["enum"] = [*actions, *(TOOL_PREFIX + tool for tool in tools)]
+    properties |= {"objective": text("a new objective")} if parts.objective else {}
+    properties |= {"note": text("something to keep in your memory")} if parts.memory else {}
+    properties |= (
+        {"objects": {"type": "array", "items": thing, "description": things}} if parts.objects else {}
+    )
     return {"type": "object", "properties": properties | dict(fields), "required": ["action"]}
 
 
 def system_prompt(instructions: str, parts: Parts, max_tool_calls: int, schema: Mapping[str, Any]) -> str:
+    """The schema is put in words too, for servers that ignore it. Small models copy a raw one back."""
     paragraphs = [instructions]
     if parts.tools and max_tool_calls:
         lines = [f'- "{TOOL_PREFIX}{tool}" {_TOOLS[tool]}.' for tool in parts.tools]
         lead = f"As your action you may call a tool, up to {max_tool_calls} times a step. It uses no step."
         paragraphs.append("\n".join([lead, *lines]))
-    paragraphs.append(
-        f"Reply with one JSON object that fits this schema:\n{json.dumps(schema, separators=(',', ':'))}"
-    )
+    fields = [
+        f'- "{name}": {each.get("description") or json.dumps(each)}'
+        for name, each in schema["properties"].items()
+    ]
+    paragraphs.append("\n".join(["Reply with one JSON object. Its fields:", *fields]))
     return "\n\n".join(paragraphs)
 
 
-def step_prompt(notebook: Notebook, parts: Parts, tool_counts: Counter[str], status: str) -> str:
+def step_prompt(
+    notebook: Notebook, parts: Parts, tool_counts: Counter[str], status: str, actions: Sequence[str] | None
+) -> str:
     step, paragraphs = len(notebook.history), []
 
     def every(n_steps: int, text: str) -> str:
@@ -77,6 +92,11 @@ def step_prompt(notebook: Notebook, parts: Parts, tool_counts: Counter[str], sta
         paragraphs.append(
             f"Your tool calls so far: {', '.join(f'{tool} {tool_counts[tool]}' for tool in parts.tools)}."
         )
-    return "\n\n".join(
-        [*paragraphs, *[status] * bool(status), 'Choose your next action. Reply in JSON: {"action": "..."}']
+    return "\n\n".join([*paragraphs, *[status] * bool(status), question(actions)])
+
+
+def question(actions: Sequence[str] | None) -> str:
+    choice, example = (
+        (f"one of {', '.join(actions)}", actions[0]) if actions else ("your next command", "look")
     )
+    return f"Choose {choice}. Reply in JSON only, in the form {json.dumps({'action': example})}"

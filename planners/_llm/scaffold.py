@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from planners._llm.exchange import Reply, Request
 from planners._llm.model import LanguageModel
 from planners._llm.notebook import Notebook, Observation
-from planners._llm.prompts import TOOL_PREFIX, Parts, reply_schema, step_prompt, system_prompt
+from planners._llm.prompts import TOOL_PREFIX, Parts, question, reply_schema, step_prompt, system_prompt
 from planners._llm.replies import json_objects, one_line
 from planners._llm.transcript import Label
 from wumpus._checks import true_or_false, whole_number
@@ -33,7 +33,7 @@ class Scaffold:
         objective: The first objective.
         actions: The legal actions; any text if not given.
         directions: Those that the map lists as tried or untried.
-        fields: JSON schemas of further things that a reply may hold.
+        fields: JSON schemas, each with a "description", of further things that a reply may hold.
         parts: Set any of objective, brief, map, memory, inventory, objects and tool_counts to False.
         max_tool_calls: For one step.
         reasks: How often in one step a malformed or illegal reply is asked for again.
@@ -88,7 +88,7 @@ class Scaffold:
 
     def decide(self, status: str = "") -> Decision:
         """`status` is anything more that the model should know for this step alone."""
-        turns = [step_prompt(self._notebook, self._parts, self._tool_counts, status)]
+        turns = [step_prompt(self._notebook, self._parts, self._tool_counts, status, self._actions)]
         calls_left, reasks_left = self._max_tool_calls, self._reasks
         while True:
             tools = self._parts.tools if calls_left else []
@@ -101,7 +101,7 @@ class Scaffold:
                     self._counts["forfeits"] += 1
                     return Decision(None, {})
                 reasks_left -= 1
-                answer = f'That reply is not valid: {fault}. Reply in JSON only: {{"action": "..."}}'
+                answer = f"That reply is not valid: {fault}. {question(self._actions)}"
             else:
                 self._take_down(said)
                 if not action.startswith(TOOL_PREFIX):

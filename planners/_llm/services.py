@@ -98,7 +98,8 @@ class Gemini:
 
 class OpenAICompatible:
     def __init__(self, model: str | None, base_url: str, tuning: Tuning) -> None:
-        self._url, self._tuning, self._takes_schema = _checked_url(base_url), tuning, True
+        self._url, self._tuning = _checked_url(base_url), tuning
+        self._takes_schema, self._has_answered = True, False
         if not model:
             raise ModelMisconfigured("base_url needs the name of a model on that server: --set model=NAME")
         self.model, self._openai = model, import_extra("openai", "llm")
@@ -129,8 +130,17 @@ class OpenAICompatible:
         except Exception as error:  # it does not validate answers, so a proxy's page surfaces as any error
             raise Hiccup(f"no proper answer from {self._url}: {brief(error)}") from None
 
+    def _is_unlisted(self) -> bool:
+        """`transformers serve` answers an unknown model with a bare 500, which would pass for an outage."""
+        if not self._has_answered:
+            with suppress(Exception):
+                # With retries, because the 500 has closed the connection under us.
+                listed = self._client.with_options(max_retries=2).models.list()
+                return self.model not in [each.id for each in listed]
+        return False
+
     def _read(self, completion: Any) -> Reply:
-        choice = completion.choices[0]
+        choice, self._has_answered = completion.choices[0], True
         n_in, n_out = (
             int(getattr(completion.usage, f"{kind}_tokens", 0) or 0) for kind in ("prompt", "completion")
         )
@@ -141,7 +151,7 @@ class OpenAICompatible:
 
     def _meaning_of(self, error: Any, sent_schema: bool) -> Exception:
         status, cause = error.status_code, brief(error)
-        if status == 404 or _NO_SUCH_MODEL.search(str(error)):
+        if status == 404 or _NO_SUCH_MODEL.search(str(error)) or (status == 500 and self._is_unlisted()):
             return ModelMisconfigured(
                 f"{self._url} has no model {self.model!r}; check --set model=NAME, "
                 f"and that base_url ends in /v1 ({cause})"

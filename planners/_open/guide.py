@@ -43,7 +43,7 @@ class Guide:
         A search with hopeful leaves can put a risk off for ever. This grows while nothing is achieved.
         """
         progress, fp = _progress_and_fp(parts, self.model)
-        if progress > mind["progress"] + 0.5 or self.is_sure(parts):
+        if progress > mind["progress"] + 0.5:
             mind["progress"], mind["idle"] = progress, 0
         else:
             mind["idle"] += 1
@@ -78,7 +78,7 @@ class Guide:
         """The next action in leaving: home and CLIMB in the classic game, and in the standard one NO_OP."""
         if not self.model.classic:
             return Action.NO_OP
-        move = int(mind["intent"])
+        move, urgency = int(mind["intent"]), 1.0 if self.is_sure(parts) else urgency
         if move == UNDECIDED:
             _, move = self.search(representatives(parts, GRAIN), steps_left, 0, urgency, _DEPTH_FOR_LEAVING)
         action, mind["intent"] = carry_out(move)

@@ -21,6 +21,7 @@ from wumpus._terms import STENCH
 from wumpus._work import Progress, no_progress
 
 _CUT = 0.015  # each level of depth then triples the work
+_GIVING_UP = 8.0  # the urgency at which it explores no more
 
 
 class OpenPlanner:
@@ -96,6 +97,7 @@ class OpenPlanner:
     def _best_move(self, parts: Array, steps: int, urgency: float) -> tuple[float, int]:
         guide, model = self._guide, self._model
         parts, horizon = representatives(parts, GRAIN), guide.horizon(parts, steps)
+        horizon = horizon if urgency < _GIVING_UP else 0
         best = guide.search(parts, steps, horizon, urgency, self._depth)
         if parts["has_arrow"][0] and senses_on(parts[0], model, int(parts["square"][0])) & STENCH:
             for turns, n_turns in enumerate(TURNS_NEEDED):

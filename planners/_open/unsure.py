@@ -122,7 +122,7 @@ def _try_move(
     """A move's value by the fields, and the number of `children`: the outcomes on visited squares."""
     if move == CLIMB:
         return _try_climbing(atlas, model, terms, spots, children)
-    value, n = 0.0, 0
+    value, n, goes_anywhere = 0.0, 0, False
     for spot in spots:
         chart, faced = atlas.charts[spot.chart], (spot.heading + move) % 4
         value += spot.mass * (TURNS_NEEDED[move] + 1) * terms.step
@@ -131,12 +131,13 @@ def _try_move(
             target = model.adjacent[spot.square, (faced + turn) % 4]
             square, bump = (spot.square, BUMP) if target == WALL else (target, 0)
             value += mass * atlas.fields[spot.chart, square, faced]
+            goes_anywhere |= mass > 0 and not bump
             if mass > 0 and has(chart.visited, square):
                 child = children[n]
                 child.mass, child.chart, child.square, child.heading = mass, spot.chart, square, faced
                 child.percept = senses_on(chart, model, square) | bump
                 n += 1
-    return value, n
+    return value if goes_anywhere else -np.inf, n  # a certain bump would only put the choice off
 
 
 @kernel

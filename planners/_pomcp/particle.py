@@ -112,7 +112,7 @@ def _way_home(particle: Record, model: Model, rewards: Rewards) -> float:
     slip = 1 - model.slip_chances[particle.candidate, 0]
     distance = abs(x - home_x) + abs(y - home_y)
     hazards = count((particle.pits | particle.wumpus) & model.neighbours[particle.square])
-    return distance * (1.5 + _SLIP_PRICE * slip) * rewards.step + hazards * slip / 3 * rewards.death
+    return distance * (1 + _SLIP_PRICE * slip) * rewards.step + hazards * slip / 3 * rewards.death
 
 
 @inlined_kernel

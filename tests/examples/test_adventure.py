@@ -1,5 +1,3 @@
-import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -7,19 +5,7 @@ import pytest
 from examples.adventure import main
 from tests.fake_models import act
 
-LIBRARY = Path("/usr/share/inform6/library")
 WALKTHROUGH = ["n", "go east", "take key", "W", "unlock door with key", "open door", "north", "take cheese"]
-
-
-@pytest.fixture(scope="module")
-def story(tmp_path_factory):
-    pytest.importorskip("jericho", reason='it needs pip install ".[adventure]"')
-    if not (shutil.which("inform6") and LIBRARY.is_dir()):
-        pytest.skip("it needs Debian's inform6-compiler and inform6-library")
-    path = tmp_path_factory.mktemp("story") / "cellar.z5"
-    source = Path(__file__).parents[2] / "examples" / "cellar.inf"
-    subprocess.run(["inform6", "-v5", f"+{LIBRARY}", source, path], check=True, capture_output=True)
-    return str(path)
 
 
 def test_the_story_is_won_with_the_scaffolds_help_and_replays(story, server, empty_folder, capsys):

@@ -110,6 +110,11 @@ def test_the_gold_is_brought_home(name, rules):
     assert (grabbed["outcome"] == "gold").mean() >= (1 if rules.fp == 1 and name != "rla" else 0.85)
 
 
+@pytest.mark.parametrize("name", ["mra", "uba"])
+def test_an_agent_that_cannot_place_itself_does_not_dither_to_the_step_limit(name):
+    assert run_trials(name, Rules.classic(random_start=True), 600, seed=1)["steps"].max() < 200
+
+
 @pytest.mark.parametrize("name", BELIEVERS)
 def test_agents_recover_when_their_approximation_drops_the_truth(name, monkeypatch):
     monkeypatch.setattr("planners._believer.MAX_PARTS", 2)

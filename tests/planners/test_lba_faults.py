@@ -125,6 +125,12 @@ def test_geminis_400_for_a_wrong_key_names_the_variable_that_was_used(server, mo
     assert server.seen[0].key == "another-key-entirely"
 
 
+def test_a_bare_500_for_a_model_that_the_server_does_not_list_is_no_outage(server):
+    server.script = [Fault(500)]
+    with pytest.raises(ValueError, match="no model 'tyni'"):
+        make_agent("lba", base_url=server.url, model="tyni").process(Percept())
+
+
 def test_a_local_server_needs_no_key_nor_schema_and_never_gets_geminis_key(server, monkeypatch):
     monkeypatch.delenv("OPENAI_API_KEY")
     server.script = [Fault(400, "response_format is not supported"), act("GRAB")]
