@@ -23,7 +23,7 @@ from wumpus._terms import CARRIED, PERCEPTS, SCREAM, Square, parse_term, percept
 
 DEFAULT_FP_CANDIDATES = (1.0, 0.8, 1 / 3)
 MAX_FP_CANDIDATES = 101
-MAX_DRAWS = 10_000_000
+MAX_DRAWS = 10_000_000  # on up to 64 squares
 
 _DRAWS_AT_A_TIME = 10_000
 
@@ -300,7 +300,7 @@ class WumpusBelief:
 
     def sample(self, n: int, rng: Randomness = None) -> list[Draw]:
         """`n` independent draws from the belief. `rng` is a numpy Generator or a seed."""
-        n = whole_number("n", n, 0, MAX_DRAWS)
+        n = whole_number("n", n, 0, MAX_DRAWS * 64 // max(self._board.n_squares, 64))
         generator = np.random.default_rng(seed_from(rng))
         chosen = generator.choice(len(self._parts), n, p=self._parts["mass"])
         batches = np.split(chosen, range(_DRAWS_AT_A_TIME, n, _DRAWS_AT_A_TIME))

@@ -16,8 +16,8 @@ from wumpus._dice import draw, uniform
 from wumpus._jit import Array, allocating_kernel, kernel
 from wumpus._rules import INDEPENDENT
 
-MAX_GROUP = 60
-_TANGLED = f"more than {MAX_GROUP} breezes hang together, which is too many to weigh exactly"
+MAX_CHOICES = 90  # in a group, counting for each breeze its suspects beyond the first
+_TANGLED = f"too many breezes hang together to be weighed exactly: they leave over {MAX_CHOICES} choices"
 
 _FEW_PITS = 4  # up to here, plain branching ends sooner than the groups can be found
 
@@ -117,12 +117,13 @@ def _group_of(model: Model, suspects: Mask, breezy: Mask, seeds: Mask) -> Mask:
 @kernel
 def _causes_to_try(model: Model, suspects: Mask, group: Mask) -> Mask:
     """The suspects beside a breeze that leaves no choice, or else beside the middle one of the group."""
-    rest = group
+    rest, choices = group, 0
     while rest:
         causes, rest = model.neighbours[first(rest)] & suspects, without_first(rest)
         if count(causes) < 2:
             return causes
-    if count(group) > MAX_GROUP:
+        choices += count(causes) - 1
+    if choices > MAX_CHOICES:
         raise BeliefTooLarge(_TANGLED)
     return model.neighbours[nth(group, count(group) // 2)] & suspects
 

@@ -14,6 +14,7 @@ from pathlib import Path
 from experiments._cli.display import leaderboard, summary_table
 from experiments._cli.interrupts import on_interrupt_say
 from experiments._cli.jobs import agent_specs, jobs_from
+from experiments._cli.models import connected, resumable_from_the_start, seed_to_replay
 from experiments._cli.progress import progress_on_stderr
 from experiments._cli.resume import latest_unfinished, seed_to_resume, take_up_finished
 from experiments._cli.show import show
@@ -25,12 +26,10 @@ from experiments._run.failures import Referee
 from experiments._run.job import Job
 from experiments._run.schedule import play
 from experiments._run.seeds import checked_seed
-from experiments._run.talk import talks, with_one_model
+from experiments._run.talk import talks
 from experiments._run.user_agents import UserAgent
 from experiments._run.worker import Worker
 from experiments._summary import Summary, Tally
-from planners import ModelUnavailable
-from planners._llm.transcript import Recording
 from planners._table.cache import cap_in_bytes
 from wumpus._work import Progress, worker_count
 
@@ -46,7 +45,7 @@ def run(args: argparse.Namespace) -> None:
         jobs = jobs_from(args, _seed(args, out))
         if args.show is None or any(map(talks, jobs)):
             _check_outputs(args, out)
-        jobs = _connected(jobs, args, out)
+        jobs = connected(jobs, args, out)
         if args.show is not None:
             return show(jobs, args, progress)
         journal = stack.enter_context(closing(Journal(journal_path(out), jobs, args.resume)))
@@ -60,15 +59,10 @@ def run(args: argparse.Namespace) -> None:
                 "-r replays the reference's worlds, which are biased. Use --seed to measure.", file=sys.stderr
             )
 
-        try:
+        with resumable_from_the_start(jobs, journal):
             summaries = [
                 _run_job(index, job, journal, workers, cluster, progress) for index, job in enumerate(jobs)
             ]
-        except ModelUnavailable as error:
-            journal.create()  # even with no trial in it, so that the seed is kept
-            raise ModelUnavailable(
-                f"{error}. The run so far is in {journal.path}; add --resume to go on"
-            ) from None
         _write_outputs(args, None if finished else out, jobs, journal)
         journal.discard()
 
@@ -84,20 +78,10 @@ def run(args: argparse.Namespace) -> None:
 
 def _seed(args: argparse.Namespace, out: Path) -> int:
     seed = seed_to_resume(out) if args.seed is None and args.resume else args.seed
-    replay = [value for key, value in args.options if key in ("replay", "lba.replay")]
-    if seed is None and replay and "lba" in args.agent.lower():
-        seed = Recording(Path(str(replay[-1])).expanduser()).last_label.get("seed")
+    seed = seed_to_replay(args) if seed is None else seed
     if seed is None and args.reference_seed is not None:
         seed = args.reference_seed % 2**32  # so that -r alone fixes the slips too
     return checked_seed(seed)
-
-
-def _connected(jobs: list[Job], args: argparse.Namespace, out: Path) -> list[Job]:
-    transcript = out.with_name(f"{out.stem}.transcript.jsonl")
-    for options in [job.options for job in jobs if talks(job)][:1]:
-        if options["transcript"] or not options["replay"]:
-            print(f"Prompts and replies go to {options['transcript'] or transcript}", file=sys.stderr)
-    return with_one_model(jobs, transcript, args.resume)
 
 
 def _new_result_path() -> Path:

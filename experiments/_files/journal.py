@@ -35,7 +35,7 @@ def saved_seed(path: Path) -> int:
 
 
 class Journal:
-    """Opening one writes nothing. The file appears with the first finished trials."""
+    """Opening one writes nothing. The file appears with the first finished trials, or at `create`."""
 
     def __init__(self, path: Path, jobs: Sequence[Job], resume: bool) -> None:
         self.path = path
@@ -83,6 +83,9 @@ class Journal:
     def _write(self, entry: dict[str, Any]) -> None:
         self._file.write(json.dumps(entry, separators=(",", ":")).encode() + b"\n")
         self._file.flush()
+
+    def is_empty(self) -> bool:
+        return not any(self._offsets)
 
     def stretches(self, job: int) -> Iterator[Results]:
         for offset in list(self._offsets[job]):

@@ -6,6 +6,7 @@ import hashlib
 import json
 import logging
 import threading
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,8 @@ from planners._llm.exchange import ModelMisconfigured, ModelUnavailable, Reply, 
 from wumpus._files import encoding_of
 
 TRANSCRIPT_VERSION = 1
+
+_OPENING = b'{"transcript_version"'
 
 Label = dict[str, Any]  # which game a request belongs to
 
@@ -28,8 +31,11 @@ class Recorder:
             raise ModelMisconfigured(
                 f"cannot write the transcript {path}: it must be a file in a folder that exists"
             )
-        if path.is_file() and path.stat().st_size and encoding_of(path) != "utf-8-sig":
-            raise ModelMisconfigured(f"cannot add to the transcript {path}: it is not UTF-8")
+        if path.is_file():
+            with path.open("rb") as file:
+                opening = file.read(len(_OPENING) + len(BOM_UTF8)).removeprefix(BOM_UTF8)
+            if not _OPENING.startswith(opening[: len(_OPENING)]):
+                raise ModelMisconfigured(f"cannot add to {path}: it is no transcript in UTF-8")
         self._path, self._lock = path, threading.Lock()
 
     def add(self, label: Label, number: int, request: Request, reply: Reply) -> None:

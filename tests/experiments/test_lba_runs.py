@@ -101,7 +101,7 @@ def test_an_outage_in_a_users_agent_is_not_held_against_it(server):
 def test_a_transcript_of_version_1_still_replays():
     """If this fails after a change to the prompts, keep the old words for version 1. Never edit the file."""
     here = Path(__file__).parent
-    flags = "--agent lba --rules classic --fp 0.8 -t 1 -s 22 --set belief=true --out r.csv"
+    flags = "--agent lba --rules classic --fp 0.8 -t 1 -s 21 --set belief=true --out r.csv"
     assert run_main([*flags.split(), "--set", f"replay={here / 'transcript_v1.jsonl'}"]) == 0
     stored = load(here / "results_v2.csv").query("agent == 'lba'")
     assert (

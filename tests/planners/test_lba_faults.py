@@ -147,6 +147,7 @@ def test_a_local_server_needs_no_key_nor_schema_and_never_gets_geminis_key(serve
         ({"rpm": 0}, "rpm must be"),
         ({"scaffold": "perhaps"}, "scaffold must be"),
         ({"transcript": "no/such/folder/t.jsonl"}, "cannot write the transcript"),
+        ({"transcript": __file__}, "it is no transcript"),
         ({"replay": "nothing.jsonl"}, "no transcript nothing.jsonl"),
         ({"replay": __file__}, "is no transcript: line 1"),
     ],
