@@ -97,7 +97,7 @@ def test_format_version_1_still_replays(capsys):
         ("replay r.csv", "choose with --agent from what r.csv has: sra, mra"),
         ("replay r.csv --agent sra", "choose with --fp"),
         ("replay r.csv --agent sra --fp 1 --trial 80", "from 0 to 79"),
-        ("replay s.txt", "does not record the actions"),
+        ("replay s.txt", "do not record the actions"),
         ("replay edited.csv --agent sra --fp 1", "does not replay"),
         ("replay missing.csv", "missing.csv"),
         ("compare r.csv missing.csv", "no result file missing.csv"),
