@@ -12,12 +12,10 @@ from belief._trace import NOT_GIVEN, STEP, WENT_ON, trace
 from wumpus import Action
 from wumpus._board import WALL
 from wumpus._jit import Array
-from wumpus._terms import BREEZE, BUMP, GLITTER, LEFT_TURN, RIGHT_TURN, SCREAM, STENCH
+from wumpus._terms import ACTION_TURNS, BREEZE, BUMP, GLITTER, SCREAM, STENCH
 
 _MAX_PARTS = 50_000
 _MAX_WORK = 20_000_000  # parts moved a step, for one verdict: a few seconds
-
-_TURNS = {Action.TURN_LEFT: LEFT_TURN, Action.TURN_RIGHT: RIGHT_TURN}
 
 
 class Step(NamedTuple):
@@ -75,7 +73,7 @@ class Evidence:
         square = int(dealt["square"][0]) if (dealt["square"] == dealt["square"][0]).all() else None
         heading = int(dealt["heading"][0])
         for step in steps:
-            heading = (heading + _TURNS.get(Action(step.action), 0)) % 4
+            heading = (heading + ACTION_TURNS.get(Action(step.action), 0)) % 4
             if step.square != NOT_GIVEN:
                 square, heading = step.square, step.heading
             elif step.action == Action.GO_FORWARD and square is not None:

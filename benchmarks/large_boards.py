@@ -9,9 +9,8 @@ import numpy as np
 from belief import WumpusBelief
 from experiments import trial_game
 from planners import make_agent
-from wumpus import Action, Game, Heading, Rules, World
-
-STRIDES = dict(zip(Heading, [(0, 1), (1, 0), (0, -1), (-1, 0)], strict=True))
+from wumpus import Action, Game, Rules, World
+from wumpus._board import STRIDES
 
 
 def entry_times(rules: Rules, seed: int) -> list[tuple[float, float]]:

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-_COUNTS = ("requests", "input_tokens", "output_tokens", "invalid_replies", "forfeits")
+from planners._llm.scaffold import COUNTS
 
 
 class Usage:
@@ -19,7 +19,7 @@ class Usage:
     def add(self, notes: Iterable[str]) -> None:
         for each in map(json.loads, filter(None, notes)):
             self._models |= dict.fromkeys(each["models"])
-            self._counts.update({name: each[name] for name in _COUNTS})
+            self._counts.update({name: each[name] for name in COUNTS})
             self._tool_calls.update(each["tool_calls"])
 
     def totals(self) -> dict[str, Any]:

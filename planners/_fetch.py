@@ -9,7 +9,6 @@ import numpy as np
 
 from belief import WumpusBelief
 from belief._model import Model
-from belief._parts import UNSEEN
 from belief._queries import hazards, safety
 from planners._lookahead import look_ahead
 from wumpus import Action
@@ -20,10 +19,6 @@ from wumpus._terms import LEFT_TURN, RIGHT_TURN, SLIP_TURNS
 
 _USEFUL = (Action.GO_FORWARD, Action.TURN_LEFT, Action.TURN_RIGHT, Action.SHOOT)
 _TOLERANCE = 1e-6
-
-
-def gold_seen(belief: WumpusBelief) -> bool:
-    return bool(belief._parts["gold_at"][0] != UNSEEN)
 
 
 def fetch_value(belief: WumpusBelief) -> float:

@@ -64,6 +64,7 @@ CARRIED = -1  # in place of the gold's square
 # Clockwise quarter turns.
 LEFT_TURN, RIGHT_TURN = 3, 1
 SLIP_TURNS = (0, LEFT_TURN, RIGHT_TURN)
+ACTION_TURNS = {Action.TURN_LEFT: LEFT_TURN, Action.TURN_RIGHT: RIGHT_TURN}
 
 
 def percept_code(percept: Percept) -> int:

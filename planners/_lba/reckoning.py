@@ -7,11 +7,9 @@ from planners._llm.notebook import Observation
 from wumpus import Action, Heading, Percept, Rules
 from wumpus._board import HOME, STRIDES
 from wumpus._rules import board_of
-from wumpus._terms import LEFT_TURN, RIGHT_TURN
+from wumpus._terms import ACTION_TURNS
 
 DIRECTIONS = tuple(heading.name.lower() for heading in Heading)
-
-_TURNS = {Action.TURN_LEFT: LEFT_TURN, Action.TURN_RIGHT: RIGHT_TURN}
 
 
 def reckoning_in_words(rules: Rules) -> str:
@@ -32,7 +30,7 @@ class Reckoning:
         self._has_arrow, self._has_gold, self._glitter = True, False, False
 
     def observe(self, action: Action, percept: Percept) -> Observation:
-        self._heading = Heading((self._heading + _TURNS.get(action, 0)) % len(Heading))
+        self._heading = Heading((self._heading + ACTION_TURNS.get(action, 0)) % len(Heading))
         (x, y), (dx, dy), moved = self._square, STRIDES[self._heading], action == Action.GO_FORWARD
         if (
             moved

@@ -15,6 +15,8 @@ from planners._llm.replies import json_objects, one_line
 from planners._llm.transcript import Label
 from wumpus._checks import true_or_false, whole_number
 
+COUNTS = ("requests", "input_tokens", "output_tokens", "invalid_replies", "forfeits")
+
 _MAX_ECHO = 1000  # characters of its own reply that the model is shown again
 _MAX_COMMAND = 120
 
@@ -72,9 +74,7 @@ class Scaffold:
 
     def _begin(self, first: Observation, label: Label) -> None:
         self._notebook, self._label = Notebook(first, self._objective, self._directions), label
-        self._counts = Counter(
-            dict.fromkeys(("requests", "input_tokens", "output_tokens", "invalid_replies", "forfeits"), 0)
-        )
+        self._counts = Counter(dict.fromkeys(COUNTS, 0))
         self._tool_counts = Counter(dict.fromkeys(self._parts.tools, 0))
         self._versions: dict[str, None] = {}
 

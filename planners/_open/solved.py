@@ -8,7 +8,7 @@ from belief import WumpusBelief
 from planners._open.memo import MAX_SQUARES, NO_MEMO, Memo, new_memo
 from planners._open.sure import Search, chart_value
 from planners._table.cache import Arrays, cached
-from wumpus._jit import Array
+from wumpus._jit import Array, Record
 from wumpus._rules import pit_law_of
 from wumpus._work import Progress
 
@@ -38,7 +38,7 @@ def solved_memo(search: Search, belief: WumpusBelief, progress: Progress) -> Mem
         memo, parts = new_memo(n_squares), WumpusBelief(rules, None if rules.fp else [1])._parts
         for i, part in enumerate(parts):
             progress(f"Solving the {belief._board} game", i, len(parts))
-            chart_value(search._replace(memo=memo, cut=0.0), part, 0.0, 0, 100 * AMPLE_STEPS, 1.0)
+            _solve(search, memo, part)
         progress(f"Solving the {belief._board} game", len(parts), len(parts))
         return (memo if memo.room[0] >= 0 else NO_MEMO)._asdict()
 
@@ -54,5 +54,9 @@ def solved_memo(search: Search, belief: WumpusBelief, progress: Progress) -> Mem
 def exact_value(search: Search, memo: Memo, parts: Array) -> tuple[float, int] | None:
     """As `chart_value`; None if the memo has run out of room."""
     with _lock:
-        found = chart_value(search._replace(memo=memo, cut=0.0), parts[0], 0.0, 0, 100 * AMPLE_STEPS, 1.0)
+        found = _solve(search, memo, parts[0])
         return found if memo.room[0] >= 0 else None
+
+
+def _solve(search: Search, memo: Memo, part: Record) -> tuple[float, int]:
+    return chart_value(search._replace(memo=memo, cut=0.0), part, 0.0, 0, 100 * AMPLE_STEPS, 1.0)

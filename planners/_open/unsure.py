@@ -14,10 +14,11 @@ import numpy as np
 from belief._filter import senses_on, shoot
 from belief._masks import has
 from belief._model import Model
-from belief._parts import same_chart
+from belief._parts import same_chart, total_mass
 from planners._moves import CLIMB, STOP, TURNS_NEEDED, largest
 from planners._open.fields import Terms, fill_field
 from planners._open.outlook import Outlook
+from planners._pooling import pooled
 from wumpus._board import WALL
 from wumpus._jit import Array, allocating_kernel, kernel
 from wumpus._terms import BUMP, CARRIED, GLITTER, SLIP_TURNS
@@ -42,11 +43,10 @@ def representatives(parts: Array, grain: float) -> Array:
     """At most 1 / grain parts. Light ones pool their mass, and whichever fills the pool stands for it."""
     chosen, n, pool = np.empty(int(1 / grain) + 2, parts.dtype), 0, 0.0
     for part in parts:
-        pool += part.mass if part.mass < grain else 0.0
-        if part.mass >= grain or pool >= grain:
+        mass, pool = pooled(part.mass, pool, grain)
+        if mass > 0:
             chosen[n] = part
-            if part.mass < grain:
-                chosen[n].mass, pool = pool, 0.0
+            chosen[n].mass = mass
             n += 1
     chosen[n - 1].mass += pool
     return chosen[:n]
@@ -86,7 +86,7 @@ def mixture_value(
 @allocating_kernel
 def _search(atlas: Atlas, model: Model, terms: Terms, spots: Array, depth: int) -> tuple[float, int]:
     """Looking deeper may only lower a move's hope, so moves are tried in order of it until none can win."""
-    best, best_move = _mass_of(spots) * terms.waiting, STOP
+    best, best_move = total_mass(spots) * terms.waiting, STOP
     children, sibling = (
         np.empty(len(SLIP_TURNS) * len(spots), _SPOT),
         np.empty(len(SLIP_TURNS) * len(spots), _SPOT),
@@ -109,7 +109,7 @@ def _search(atlas: Atlas, model: Model, terms: Terms, spots: Array, depth: int) 
                         n + 1,
                         leaf + child.mass * atlas.fields[child.chart, child.square, child.heading],
                     )
-            if value > best and not percept & GLITTER and _mass_of(sibling[:n]) >= _CUT:
+            if value > best and not percept & GLITTER and total_mass(sibling[:n]) >= _CUT:
                 value -= max(leaf - _search(atlas, model, terms, sibling[:n], depth - 1)[0], 0.0)
         if value > best:
             best, best_move = value, _MOVES[i]
@@ -156,11 +156,3 @@ def _try_climbing(
             children[n].percept = 0
             n += 1
     return value if model.classic and n < len(spots) else -np.inf, n
-
-
-@kernel
-def _mass_of(spots: Array) -> float:
-    mass = 0.0
-    for spot in spots:
-        mass += spot.mass
-    return mass

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from belief import WumpusBelief
-from planners._fetch import fetch_value, gold_seen
+from planners._fetch import fetch_value
 from planners._lookahead import look_ahead
+from planners._open.guide import has_seen_gold
 from planners._uba.decide import ANY
 from wumpus import Action
 from wumpus._jit import Array
@@ -27,7 +28,7 @@ def action_values(evaluate: Evaluate, belief: WumpusBelief) -> dict[Action, floa
 
 def _action_value(evaluate: Evaluate, belief: WumpusBelief, action: Action) -> float:
     is_move = action == Action.GO_FORWARD or (action == Action.SHOOT and belief.has_arrow)
-    if is_move and belief._has_percept and not gold_seen(belief):
+    if is_move and belief._has_percept and not has_seen_gold(belief._parts):
         # Searched from the root as when deciding, so that the action chosen has the highest value.
         return evaluate(belief._parts, belief.steps_left, int(action))[0]
     reward, branches = look_ahead(belief, action)
@@ -35,6 +36,6 @@ def _action_value(evaluate: Evaluate, belief: WumpusBelief, action: Action) -> f
 
 
 def _value(evaluate: Evaluate, belief: WumpusBelief) -> float:
-    if gold_seen(belief):
+    if has_seen_gold(belief._parts):
         return fetch_value(belief)
     return evaluate(belief._parts, belief.steps_left, ANY)[0]

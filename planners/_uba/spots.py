@@ -8,6 +8,7 @@ import numpy as np
 
 from belief._masks import has
 from planners._moves import EVENT
+from planners._pooling import pooled
 from planners._table.atlas import ARMED, DEAD, find_factor, shot
 from planners._table.load import Table
 from planners._table.solve import UNITS_PER_POINT
@@ -76,7 +77,7 @@ def locate(table: Table, parts: Array, grain: float, spots: Array) -> int:
     atlas = table.atlas
     n, pool = 0, 0.0
     for part in parts:
-        mass, pool = _pooled(part.mass, pool, grain)
+        mass, pool = pooled(part.mass, pool, grain)
         if mass > 0:
             spot = spots[n]
             spot.mass, spot.square, spot.candidate = mass, part.square, part.candidate
@@ -97,7 +98,7 @@ def gather(children: Array, branch: int, grain: float, spots: Array) -> int:
     n, pool = 0, 0.0
     for child in children:
         if child.branch == branch:
-            mass, pool = _pooled(child.mass, pool, grain)
+            mass, pool = pooled(child.mass, pool, grain)
             if mass > 0:
                 spots[n] = child
                 spots[n].mass = mass
@@ -105,16 +106,6 @@ def gather(children: Array, branch: int, grain: float, spots: Array) -> int:
     if n:
         spots[n - 1].mass += pool
     return n
-
-
-@kernel
-def _pooled(mass: float, pool: float, grain: float) -> tuple[float, float]:
-    """The mass to keep now, if any, and what stays in the pool."""
-    if mass >= grain:
-        return mass, pool
-    if mass + pool >= grain:
-        return mass + pool, 0.0
-    return 0.0, mass + pool
 
 
 @kernel
