@@ -12,12 +12,16 @@ from belief._budget import Budget, affordable_parts
 from belief._clues import Evidence, Step
 from belief._errors import BeliefTooLarge, ImpossiblePercept
 from belief._explain import Explainer
-from belief._map import draw_map
+from belief._map import draw_map, marks_of
 from belief._masks import unpack
 from belief._model import model_of
+from belief._pictures import HEAT_MAPS, heat_pictures, heat_text
 from wumpus import Action, Heading, Percept, Rules, World
 from wumpus._checks import MAX_SEED, Randomness, probabilities, seed_from, whole_number
 from wumpus._jit import Array
+from wumpus._pictures.board import captioned
+from wumpus._pictures.shapes import Picture
+from wumpus._pictures.svg import svg
 from wumpus._rules import board_of, checked_rules, legal_action
 from wumpus._terms import CARRIED, PERCEPTS, SCREAM, Square, parse_term, percept_code
 
@@ -324,9 +328,23 @@ class WumpusBelief:
 
     def __str__(self) -> str:
         """The textbook's map."""
+        return "\n".join([draw_map(self._board, self._marks()), *self._caveats()])
+
+    def heat_maps(self) -> str:
+        """The chances of a pit, the wumpus, the gold and the agent on each square, as text."""
         return "\n".join(
-            [draw_map(self._parts, self._model, self._all_marginals(), self._board), *self._caveats()]
+            [heat_text(self._board, {what: self.grid(what) for what in HEAT_MAPS}), *self._caveats()]
         )
+
+    def _marks(self) -> dict[str, Array]:
+        return marks_of(self._parts, self._model, self._all_marginals())
+
+    def _picture(self, in_a_row: int = 4) -> Picture:
+        grids = {what: self.grid(what) for what in HEAT_MAPS}
+        return captioned(heat_pictures(self._board, grids, in_a_row), self._caveats())
+
+    def _repr_svg_(self) -> str:
+        return svg(self._picture(), repr(self))
 
     def __repr__(self) -> str:
         caveat = f", approximate, {self._dropped:.3g} dropped" if self._dropped else ""

@@ -31,6 +31,10 @@ class Crowd:
     def __len__(self) -> int:
         return len(self.bounds) - 1
 
+    def branch(self, games: Array) -> None:
+        """Go on with a copy of each of these games, numbered afresh."""
+        self.belief_of = self.belief_of[games]
+
     def update(self, games: Array, actions: Array, percepts: Array) -> None:
         """Move these games on a step, and forget the others. The first percept goes with NO_OP."""
         shape = len(self), len(Action), len(PERCEPTS)

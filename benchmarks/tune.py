@@ -1,11 +1,11 @@
-"""Compare search settings for uba, with a fifth of the noise of plain trials.
+"""Compare search settings for uba or rla, with about a tenth of the noise of plain trials.
 
-    python benchmarks/tune.py --fp 0.8 markdown=40,80 doubt_markdown=0,20,50
+    python benchmarks/tune.py --fp 0.8,1/3 depth=1,2 margin=5,10
 
-A trial is scored as the table's value of the start, less the expected loss against the table of each
-decision that the agent made. That has the same mean as the real score, since the losses add up to the
-difference, but most of the luck cancels. The worlds are not those that `experiments.run` deals for any
-seed in the docs, so tuning here does not flatter the figures there.
+A trial is scored as the critic's value of the start, less the expected loss by the critic of each decision
+that the agent made. However wrong the critic is, that has the same mean as the real score, since the losses
+add up to the difference. But most of the luck cancels. The worlds are not those that `experiments.run` deals
+for any seed in the docs, so tuning here does not flatter the figures there.
 """
 
 from __future__ import annotations
@@ -14,87 +14,93 @@ import argparse
 import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import product
+from typing import Any
 
 import numpy as np
 from numba import njit
 
 from belief import WumpusBelief
+from belief._crowd import Crowd
+from experiments._cli.readers import probabilities
 from planners import make_agent
+from planners._moves import SHOT
 from planners._table.load import Table
-from planners._uba.agent import DEFAULT_DEPTH, MAX_DEPTH, planner_for
-from planners._uba.planner import TablePlanner
-from planners._uba.search import new_stack
-from planners._uba.spots import blend_for, fire, go_forward, locate, told_value
-from wumpus import Action, Heading, Rules
+from planners._uba.agent import MAX_DEPTH, planner_for
+from planners._uba.leaves import Critic, appraise, look_up
+from planners._uba.search import Settings, Stack, new_stack, weigh_moves
+from planners._uba.spots import locate
+from wumpus import Action, Rules
 from wumpus._batch import GameBatch
 from wumpus._jit import Array, widen
 from wumpus._terms import LEFT_TURN, RIGHT_TURN
 from wumpus._work import no_progress, worker_count
 
-FINE_GRAIN = 1e-5
+FINE = Settings(depth=1, grain=1e-4)
+GAMES_AT_A_TIME = 5000
 
 
 @njit(nogil=True)
-def table_value(table: Table, spots: Array, heading: int, steps: int) -> float:
-    blend = blend_for(table.rungs, steps)
-    total = 0.0
-    for spot in spots:
-        total += spot.mass * told_value(table, spot, heading, blend)
-    return total
+def value(table: Table, critic: Critic, stack: Stack, n: int, heading: int, steps: int) -> float:
+    look_up(table, stack.spots[0, :n], heading, steps, stack.notes[0, 0])
+    appraise(table, critic, stack.spots[0, :n], heading, steps, stack.notes[0, 0])
+    return max(stack.notes[0, 0].leaf[0], 0.0)
 
 
 @njit(nogil=True)
-def loss(table: Table, parts: Array, steps: int, action: int, room: Array, children: Array) -> float:
-    """How much the table's value of a belief is expected to fall with this action, rewards counted."""
+def worth(
+    table: Table, critic: Critic, stack: Stack, parts: Array, steps: int, action: int
+) -> tuple[float, float]:
+    """A belief's value, and how much that is expected to fall with this action, rewards counted."""
     if action == Action.GRAB:
-        return 0.0
-    spots, heading = room[: locate(table, parts, FINE_GRAIN, room)], widen(parts[0].heading)
-    before = table_value(table, spots, heading, steps)
-    if action == Action.NO_OP:
-        return before
-    if action == Action.GO_FORWARD:
-        n, reward = go_forward(table, spots, heading, steps, children)
-    elif action == Action.SHOOT:
-        n, reward = fire(table, spots, heading, children)
-    else:
+        return table.rewards.gold, 0.0
+    n, heading = locate(table, parts, FINE.grain, stack.spots[0]), widen(parts[0].heading)
+    before, after = value(table, critic, stack, n, heading, steps), 0.0
+    if action in (Action.GO_FORWARD.value, Action.SHOOT.value):
+        move = SHOT * (action == Action.SHOOT)
+        weigh_moves(table, critic, FINE, stack, widen(0), n, heading, steps, 1 << move, -np.inf)
+        after = stack.hopes[0, move]
+    elif action != Action.NO_OP:
         faced = (heading + (LEFT_TURN if action == Action.TURN_LEFT else RIGHT_TURN)) % 4
-        return before - table.rewards.step - table_value(table, spots, faced, steps - 1)
-    return before - reward - table_value(table, children[:n], heading, steps - 1)
+        after = table.rewards.step + value(table, critic, stack, n, faced, steps - 1)
+    return before, before - after
 
 
 @njit(nogil=True)
-def losses(
-    table: Table, parts: Array, bounds: Array, steps: int, actions: Array, room: Array, children: Array
+def worths(
+    table: Table, critic: Critic, stack: Stack, parts: Array, bounds: Array, steps: int, actions: Array
 ) -> Array:
-    each = np.empty(len(actions))
+    each = np.empty((len(actions), 2))
     for i, action in enumerate(actions):
-        each[i] = loss(table, parts[bounds[i] : bounds[i + 1]], steps, action, room, children)
+        each[i] = worth(table, critic, stack, parts[bounds[i] : bounds[i + 1]], steps, action)
     return each
 
 
-def steady_scores(planner: TablePlanner, prior: WumpusBelief, seeds: Array) -> tuple[Array, float]:
+def steady_scores(agent: Any, judge: Any, rules: Rules, seeds: Array) -> tuple[Array, float]:
     """Each trial's low-noise score, and the processor seconds that the agent took."""
-    table, n_games = planner.table, seeds.shape[1]
-    (room,), (children,), _ = new_stack(1, FINE_GRAIN)
-    no_glitter = prior._parts[prior._parts["gold"] != 1]
-    spots = room[: locate(table, no_glitter, FINE_GRAIN, room)]
-    start = table_value(table, spots, int(Heading.EAST), prior.steps_left)
-    scores, seconds = np.full(n_games, start + prior.p_gold((1, 1)) * table.rewards.gold), 0.0
+    prior, n_games = WumpusBelief(rules), seeds.shape[1]
+    judging = judge.table, judge.critic, new_stack(1, FINE.grain)
+    start = 0.0
+    for percept, chance in prior.percept_probabilities(Action.NO_OP).items():
+        first = prior.copy()
+        first.observe(percept)
+        action = int(Action.GRAB if percept.glitter else Action.NO_OP)
+        start += chance * worth(*judging, first._parts, rules.max_steps, action)[0]
 
-    agent = make_agent("uba", prior.rules)
-    agent._planner = planner
-    batch, team = GameBatch(prior.rules, *seeds), agent._team(seeds[0])
+    scores, seconds = np.full(n_games, start), 0.0
+    batch, team, truth = GameBatch(rules, *seeds), agent._team(seeds[0]), Crowd(prior, n_games)
     while len(games := batch.running()):
         thinking, steps = games[~team.stopped[games]], team.steps_left
+        if not len(thinking):
+            break
+        truth.update(thinking, team.minds["action"][thinking], batch.percepts(thinking))
         began = time.thread_time()
         actions = team.process(games, batch.percepts(games))
         seconds += time.thread_time() - began
-        if len(thinking):
-            crowd = team.beliefs
-            chosen = np.empty(len(crowd), np.int64)
-            chosen[crowd.belief_of[thinking]] = team.minds["action"][thinking]
-            lost = losses(table, crowd.parts, crowd.bounds, steps, chosen, room, children)
-            scores[thinking] -= lost[crowd.belief_of[thinking]]
+        chosen = np.empty(len(truth), np.int64)
+        chosen[truth.belief_of[thinking]] = team.minds["action"][thinking]
+        scores[thinking] -= worths(*judging, truth.parts, truth.bounds, steps, chosen)[
+            truth.belief_of[thinking], 1
+        ]
         batch.step(games, actions)
     return scores, seconds
 
@@ -102,31 +108,39 @@ def steady_scores(planner: TablePlanner, prior: WumpusBelief, seeds: Array) -> t
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("settings", nargs="*", metavar="NAME=A,B", help="every combination is tried")
-    parser.add_argument("--fp", type=float, default=0.8)
+    parser.add_argument("--agent", choices=["uba", "rla"], default="uba")
+    parser.add_argument("--effort", default="normal")
+    parser.add_argument("--fp", type=probabilities, default=[0.8])
     parser.add_argument("--max-steps", type=int, default=50)
-    parser.add_argument("--trials", type=int, default=16_000)
+    parser.add_argument("--trials", type=int, default=10_000)
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
 
-    workers = worker_count(None)
-    prior = WumpusBelief(Rules(fp=args.fp, max_steps=args.max_steps))
-    table, defaults, _ = planner_for(prior, DEFAULT_DEPTH, workers, no_progress)
+    workers, grid = worker_count(None), dict(setting.split("=") for setting in args.settings)
     seeds = np.random.default_rng(args.seed).integers(2**63, size=(2, args.trials))
-    shares = [share.copy() for share in np.array_split(seeds, workers, axis=1)]
-    grid = dict(setting.split("=") for setting in args.settings)
-    for values in product(*(choices.split(",") for choices in grid.values())):
-        changes = {name: type(getattr(defaults, name))(text) for name, text in zip(grid, values, strict=True)}
-        settings = defaults._replace(**changes)
-        planner = TablePlanner(table, settings, new_stack(MAX_DEPTH, settings.grain))
-        with ThreadPoolExecutor(workers) as pool:
-            parts, seconds = zip(
-                *pool.map(steady_scores, [planner] * workers, [prior] * workers, shares), strict=True
-            )
-        scores = np.concatenate(parts)
-        error = scores.std(ddof=1) / np.sqrt(len(scores))
-        print(
-            f"fp {args.fp} {changes}: {scores.mean():.1f} (se {error:.1f}), {sum(seconds):.1f} s", flush=True
+    shares = [
+        each.copy() for each in np.array_split(seeds, max(workers, args.trials // GAMES_AT_A_TIME), axis=1)
+    ]
+    for fp, values in product(args.fp, product(*(choices.split(",") for choices in grid.values()))):
+        rules = Rules(fp=fp, max_steps=args.max_steps)
+        agent, judge = (
+            make_agent(args.agent, rules, effort=args.effort),
+            planner_for(WumpusBelief(rules), workers, no_progress),
         )
+        planner = agent._own_planner()
+        changes = {
+            name: type(getattr(planner.settings, name))(text) for name, text in zip(grid, values, strict=True)
+        }
+        settings = planner.settings._replace(**changes)
+        agent._planner = planner._replace(settings=settings, stack=new_stack(MAX_DEPTH, settings.grain))
+        with ThreadPoolExecutor(workers) as pool:
+            played = [pool.submit(steady_scores, agent, judge, rules, share) for share in shares]
+        scores, seconds = (
+            np.concatenate([each.result()[0] for each in played]),
+            sum(each.result()[1] for each in played),
+        )
+        error = scores.std(ddof=1) / np.sqrt(len(scores))
+        print(f"fp {fp:.4g} {changes}: {scores.mean():.2f} (se {error:.2f}), {seconds:.1f} s", flush=True)
 
 
 if __name__ == "__main__":

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 import warnings
-from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
 import pandas as pd
 from scipy import stats
+
+from experiments._groups import by_agent
 
 _BOARD = ("rules", "size", "pits", "random_start")
 
@@ -22,22 +23,13 @@ def compare(a: pd.DataFrame, b: pd.DataFrame) -> pd.DataFrame:
     """
     rows = [
         {"a": name_a, "b": name_b, "fp_a": _fp(part_a), "fp_b": _fp(part_b), **_difference(part_a, part_b)}
-        for (name_a, rows_a), (name_b, rows_b) in product(_agents(a), _agents(b))
+        for (name_a, rows_a), (name_b, rows_b) in product(by_agent(a), by_agent(b))
         for part_a, part_b in _matched(rows_a, rows_b)
     ]
     if not rows:
         fps_a, fps_b = (", ".join(f"{fp:.4g}" for fp in table["fp"].unique()) for table in (a, b))
         raise ValueError(f"the results have no fp in common: one has {fps_a} and the other {fps_b}")
     return pd.DataFrame(rows)
-
-
-def _agents(table: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
-    """An agent with two sets of options counts as two."""
-    for name, rows in table.groupby("agent", sort=False):
-        if "options" in rows and rows["options"].nunique() > 1:
-            yield from ((f"{name} {options}", part) for options, part in rows.groupby("options", sort=False))
-        else:
-            yield name, rows
 
 
 def _matched(a: pd.DataFrame, b: pd.DataFrame) -> list[tuple[pd.DataFrame, pd.DataFrame]]:
@@ -99,4 +91,20 @@ def _difference(a: pd.DataFrame, b: pd.DataFrame) -> dict[str, Any]:
     return {
         **{"paired": paired, "n_a": len(x), "n_b": len(y), "mean_a": x.mean(), "mean_b": y.mean()},
         **{"difference": difference, "se": se, "low": low, "high": high, "p_value": p_value},
+    }
+
+
+def comparison_cells(row: Any) -> dict[str, str]:
+    """A row of `compare`, for reading."""
+    fps = dict.fromkeys("-" if math.isnan(fp) else f"{fp:.4g}" for fp in (row.fp_a, row.fp_b))
+    return {
+        "A": row.a,
+        "B": row.b,
+        "fp": " / ".join(fps),
+        "mean A": f"{row.mean_a:.2f}",
+        "mean B": f"{row.mean_b:.2f}",
+        "A - B": f"{row.difference:+.2f}",
+        "95% interval": f"{row.low:.2f} to {row.high:.2f}",
+        "p": f"{row.p_value:.2g}",
+        "trials": f"{row.n_a:,} paired" if row.paired else f"{row.n_a:,} and {row.n_b:,} unpaired",
     }

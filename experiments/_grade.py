@@ -14,7 +14,7 @@ import pandas as pd
 from belief import WumpusBelief
 from experiments._recorded import recorded_game
 from planners._believer import prior_for_agents, take_in
-from planners._uba.agent import DEFAULT_DEPTH, planner_for
+from planners._uba.agent import planner_for
 from wumpus import Action, Game, Rules
 from wumpus._work import Progress, no_progress, worker_count
 
@@ -73,7 +73,7 @@ class _Judge:
 
     def __init__(self, told: Rules, progress: Progress) -> None:
         self._prior = prior_for_agents(told)
-        self._planner = planner_for(self._prior, DEFAULT_DEPTH, worker_count(None), progress)
+        self._planner = planner_for(self._prior, worker_count(None), progress)
         self._known: dict[tuple[object, ...], tuple[dict[Action, float], bool]] = {}
 
     def verdicts(
@@ -85,8 +85,7 @@ class _Judge:
             percept = game.percept
             take_in(belief, last, percept)
             values, exact = self._values(belief)
-            best = max(values, key=values.__getitem__)
-            regret = values[best] - values[action] if values[best] - values[action] > _TIE else 0.0
+            best, regret = best_and_regret(values, action)
             smelt, last = smelt or percept.stench, action
             visited.add(game.square)
             situation = action, game.square, game.heading, game.has_arrow, game.gold, len(visited)
@@ -104,7 +103,7 @@ class _Judge:
                     row["trial"],
                     step,
                     action.name,
-                    (best if regret else action).name,
+                    best.name,
                 ),
                 regret=regret,
                 exact=exact,
@@ -127,6 +126,12 @@ class _Judge:
                 self._known.clear()
             self._known[history] = self._planner.action_values(belief), self._planner.is_exact(belief)
         return self._known[history]
+
+
+def best_and_regret(values: dict[Action, float], action: Action) -> tuple[Action, float]:
+    """The best action, which is this one if it ties, and what this one gives up."""
+    best = max(values, key=values.__getitem__)
+    return (best, values[best] - values[action]) if values[best] - values[action] > _TIE else (action, 0.0)
 
 
 def _may_hit(belief: WumpusBelief) -> bool:

@@ -54,6 +54,11 @@ class BeliefTeam:
         self.steps_left -= 1
         return self.minds["action"][games]
 
+    def branch(self, games: Array) -> None:
+        """Go on with a copy of each of these games, numbered afresh."""
+        self.minds, self.stopped = self.minds[games], self.stopped[games]
+        self.beliefs.branch(games)
+
     def _advance(self, games: Array, percepts: Array) -> None:
         beliefs = self.beliefs
         beliefs.update(games, self.minds["action"][games], percepts)

@@ -9,6 +9,7 @@ from typing import Any
 from planners._lba.agent import LanguageModelAgent
 from planners._mra.agent import ModelBasedAgent
 from planners._pomcp.agent import PomcpAgent
+from planners._pomdp_py.agent import PomdpPyAgent
 from planners._reflex import random_agent, simple_reflex_agent
 from planners._rla import LearningAgent
 from planners._uba.agent import UtilityAgent
@@ -23,10 +24,12 @@ AGENTS: dict[str, Callable[..., Any]] = {
     "pomcp": PomcpAgent,
     "rla": LearningAgent,
     "lba": LanguageModelAgent,
+    "pomdp-py": PomdpPyAgent,
     "random": random_agent,
 }
 
 NEVER_TOLD_FP = {"rla"}
+DETERMINISTIC = {"mra", "uba", "rla"}
 
 
 def make_agent(name: str, rules: Rules | None = None, seed: int | None = None, **options: Any) -> Any:

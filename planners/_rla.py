@@ -45,6 +45,7 @@ class LearningAgent(UtilityAgent):
         candidates: Iterable[float] | str = DEFAULT_FP_CANDIDATES,
         confidence: float = 0.9,
         depth: int = DEFAULT_DEPTH,
+        effort: str = "normal",
     ) -> None:
         self.candidates = probabilities("candidates", candidates)
         self.confidence = probability("confidence", confidence)
@@ -53,7 +54,7 @@ class LearningAgent(UtilityAgent):
         prior = prior_for_agents(replace(checked_rules(rules), fp=None), self.candidates + standby)
         prior._parts["mass"][prior._parts["candidate"] == len(self.candidates)] *= _STANDBY_PRIOR
         prior._parts["mass"] /= prior._parts["mass"].sum()
-        self._set_up(prior, depth)
+        self._set_up(prior, depth, effort)
         self._batch_size = max(self._batch_size // 2, 1)  # its beliefs are larger than uba's
 
     def _fresh_minds(self, n: int) -> Array:

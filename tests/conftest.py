@@ -7,6 +7,8 @@ import pytest
 
 from tests.fake_models import KEY, FakeModels
 
+os.environ["MPLBACKEND"] = "agg"
+
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):

@@ -3,6 +3,7 @@
 from wumpus._agent import Agent
 from wumpus._game import Game
 from wumpus._loop import Environment, interact
+from wumpus._model import Model, State
 from wumpus._rules import Rules
 from wumpus._terms import Action, Heading, Percept, Slip
 from wumpus._world import World
@@ -13,9 +14,11 @@ __all__ = [
     "Environment",
     "Game",
     "Heading",
+    "Model",
     "Percept",
     "Rules",
     "Slip",
+    "State",
     "World",
     "interact",
 ]

@@ -8,7 +8,11 @@ from wumpus import _engine
 from wumpus._batch import GameBatch
 from wumpus._board import Board
 from wumpus._checks import Randomness, seed_from
-from wumpus._rules import Rules, board_of, checked_rules, legal_action
+from wumpus._pictures.board import draw_scene
+from wumpus._pictures.scene import Scene, status_lines
+from wumpus._pictures.svg import svg
+from wumpus._pictures.text import text_scene
+from wumpus._rules import Rules, board_of, checked_rules, is_classic, legal_action
 from wumpus._terms import (
     CARRIED,
     OUTCOMES,
@@ -107,3 +111,25 @@ class Game:
     @property
     def wumpus_alive(self) -> bool:
         return bool(self._read("wumpus_alive"))
+
+    def _scene(self) -> Scene:
+        load = self.has_arrow, self.has_gold
+        return self.world._scene()._replace(
+            gold=self.gold,
+            square=self.square,
+            heading=self.heading,
+            wumpus_alive=self.wumpus_alive,
+            classic=is_classic(self.rules),
+            captions=status_lines(
+                self.steps, self.rules.max_steps, self.score, load, self.percept, self.outcome
+            ),
+        )
+
+    def __str__(self) -> str:
+        return text_scene(self._scene())
+
+    def __repr__(self) -> str:
+        return f"<Game after {self.steps} steps, score {self.score}, {self.outcome or 'running'}>"
+
+    def _repr_svg_(self) -> str:
+        return svg(draw_scene(self._scene()), repr(self))

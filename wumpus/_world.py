@@ -13,6 +13,10 @@ from wumpus._board import HOME, Board, Size
 from wumpus._checks import MAX_SEED, Randomness, seed_from, true_or_false, whole_number
 from wumpus._engine import GAME, deal
 from wumpus._java_random import JavaRandom
+from wumpus._pictures.board import draw_scene
+from wumpus._pictures.scene import Scene
+from wumpus._pictures.svg import svg
+from wumpus._pictures.text import text_scene
 from wumpus._rules import Rules, board_of, checked_rules, is_classic, pit_law_of
 from wumpus._terms import Heading, Square, parse_term
 from wumpus._world_files.layout import Layout
@@ -58,6 +62,15 @@ class World:
             raise ValueError(f"two pits cannot share a square, as they do in {list(self.pits)}")
         if self.start in self.pits or self.start == self.wumpus:
             raise ValueError(f"neither a pit nor the wumpus can be on the start square, {self.start}")
+
+    def _scene(self) -> Scene:
+        return Scene(Board.of(self.size), self.pits, self.wumpus, self.gold, self.start, self.heading)
+
+    def __str__(self) -> str:
+        return text_scene(self._scene())
+
+    def _repr_svg_(self) -> str:
+        return svg(draw_scene(self._scene()), repr(self))
 
     @classmethod
     def random(cls, rules: Rules | None = None, rng: Randomness = None) -> World:

@@ -9,24 +9,31 @@ import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
-from experiments._cli.flags import Parser, add_compare_flags, add_grade_flags, add_replay_flags, add_run_flags
+from experiments._cli import flags
 from experiments._cli.interrupts import prompt_exit
 
 # Each command is the function of that name in the module of that name.
 _COMMANDS = {
-    "run": ("Play trials of the wumpus world, save them, and print their statistics.", add_run_flags),
+    "run": ("Play trials of the wumpus world, save them, and print their statistics.", flags.add_run_flags),
     "compare": (
         "Give the difference in mean score between two results, with its interval.",
-        add_compare_flags,
+        flags.add_compare_flags,
     ),
-    "replay": ("Show a saved trial step by step.", add_replay_flags),
-    "grade": ("Grade saved trials, decision by decision, against the planner.", add_grade_flags),
+    "replay": ("Show a saved trial step by step.", flags.add_replay_flags),
+    "grade": ("Grade saved trials, decision by decision, against the planner.", flags.add_grade_flags),
+    "report": (
+        "Write one HTML page with the statistics, plots and trials of some results.",
+        flags.add_report_flags,
+    ),
+    "play": ("Play a game yourself, and see your regret move by move.", flags.add_play_flags),
+    "bound": ("Prove a ceiling on any agent's expected score.", flags.add_bound_flags),
+    "export": ("Write a small game in Cassandra's .pomdp format.", flags.add_export_flags),
 }
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """The `wumpus` command."""
-    parser = Parser(prog="wumpus", description="Belief-state planning in the wumpus world.")
+    parser = flags.Parser(prog="wumpus", description="Belief-state planning in the wumpus world.")
     commands = parser.add_subparsers(dest="command", required=True)
     for name, (description, add_flags) in _COMMANDS.items():
         add_flags(commands.add_parser(name, help=description, description=description))
@@ -37,7 +44,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def run_main(argv: Sequence[str] | None = None) -> int:
     """`python -m experiments.run`."""
     description, add_flags = _COMMANDS["run"]
-    parser = Parser(prog="python -m experiments.run", description=description)
+    parser = flags.Parser(prog="python -m experiments.run", description=description)
     add_flags(parser)
     return _execute("run", parser.parse_args(argv))
 

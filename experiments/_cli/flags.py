@@ -1,13 +1,23 @@
-"""The flags, and how their text is read."""
+"""The flags of each command."""
 
 from __future__ import annotations
 
 import argparse
-import json
-import re
-from fractions import Fraction
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
+
+from experiments._cli.readers import (
+    option,
+    path,
+    probabilities,
+    probability,
+    reference_seed,
+    seconds,
+    size,
+    true_or_false,
+    whole,
+)
 
 
 class Parser(argparse.ArgumentParser):
@@ -53,25 +63,15 @@ def add_run_flags(parser: argparse.ArgumentParser) -> None:
         help="for each agent and fp (default: 1000, or one a world file)",
     )
     add("--seed", type=whole, metavar="N", help="decides all worlds and slips (default: a fresh one)")
-    add(
-        "--rules",
-        type=str.lower,
-        choices=["standard", "classic"],
-        default="standard",
-        help="the game (default: standard)",
-    )
-    add("--max-steps", "-s", type=whole, metavar="N", help="the step limit (default: 50; classic: 1000)")
-    add("--size", "-d", type=size, metavar="N|WxH", help="the board (default: 4, or each world file's own)")
-    add("--pits", type=whole, metavar="N", help="exactly this many pits (standard default: 2)")
-    add(
-        "--pit-probability",
-        type=pit_probability,
-        metavar="P",
-        help="or this chance on each square (classic default: 0.2)",
-    )
+    _add_rules_flags(add)
     add("--world", type=path, metavar="FILE|FOLDER", help="play these world files in turn, and deal none")
 
     add = parser.add_argument_group("how to play it").add_argument
+    add(
+        "--exact",
+        action="store_true",
+        help="score a deterministic agent over its percept tree, for the work of --trials (64000)",
+    )
     add("--workers", type=whole, metavar="N", help="cores to use (default: all)")
     add("--scheduler", metavar="ADDRESS", help="play on this Dask cluster")
     add("--resume", action="store_true", help="finish the run that was writing --out")
@@ -87,14 +87,6 @@ def add_run_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("as in Theseus, with -n, -t, -s and -d above").add_argument
     add("-f", type=path, dest="theseus_file", metavar="FILE", help="also write the layout of wumpus_out.txt")
     add("--transcript", action="store_true", help="put every step's board in it (implies -f wumpus_out.txt)")
-    add(
-        "-a",
-        type=true_or_false,
-        default=False,
-        dest="random_start",
-        metavar="true|false",
-        help="random start",
-    )
     add(
         "-r",
         type=reference_seed,
@@ -118,6 +110,14 @@ def add_replay_flags(parser: argparse.ArgumentParser) -> None:
     add("--trial", type=whole, default=0, metavar="N", help="as in the trial column, from 0 (default: 0)")
     add("--agent", metavar="NAME", help="which agent's, if the file has several")
     add("--fp", type=probabilities, metavar="P", help="at which fp, if the file has several")
+    add(
+        "--gif",
+        type=path,
+        nargs="?",
+        const=Path("replay.gif"),
+        metavar="OUT",
+        help="write it as an animation, with the belief beside the world (default: replay.gif)",
+    )
 
 
 def add_grade_flags(parser: argparse.ArgumentParser) -> None:
@@ -130,77 +130,71 @@ def add_grade_flags(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print the grades as JSON")
 
 
-def path(text: str) -> Path:
-    return Path(text).expanduser()
+def add_play_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--belief", action="store_true", help="begin with the belief shown; b toggles it")
+    add("--hints", "--hint", action="store_true", help="begin with the planner's advice shown; h toggles it")
+    add("--seed", type=whole, metavar="N", help="decides the world and the slips (default: a fresh one)")
+    add("--world", type=path, metavar="FILE|FOLDER", help="play this world file, or one from this folder")
+    _add_one_game_flags(add)
 
 
-def size(text: str) -> int | tuple[int, int]:
-    width, by, height = text.lower().replace("\N{MULTIPLICATION SIGN}", "x").partition("x")
-    return (whole(width), whole(height)) if by else whole(width)
+def add_report_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("files", type=path, nargs="+", metavar="RESULTS", help="result files")
+    add("--out", "-o", type=path, default=Path("report.html"), metavar="FILE", help="(default: report.html)")
 
 
-def seconds(text: str) -> float:
-    try:
-        return float(text.strip().removesuffix("s"))
-    except ValueError:
-        raise argparse.ArgumentTypeError(f"expected seconds, such as 2 or 0.5, not {text!r}") from None
+def add_export_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", type=path, nargs="?", metavar="FILE", help="where to write (default: wumpus.pomdp)")
+    add("--out", "-o", type=path, metavar="FILE", help="the same")
+    add("--discount", type=probability, default=1.0, metavar="D", help="(default: 1, as in the game)")
+    _add_one_game_flags(add)
 
 
-def true_or_false(text: str) -> bool:
-    if text.lower() not in ("true", "false"):
-        raise argparse.ArgumentTypeError(f"expected true or false, not {text!r}")
-    return text.lower() == "true"
+def add_bound_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--seconds", type=seconds, default=60.0, metavar="N", help="how long to work (default: 60)")
+    add("--workers", type=whole, metavar="N", help="cores to use (default: all)")
+    add("--json", action="store_true", help="print the bound as JSON")
+    _add_one_game_flags(add)
 
 
-def reference_seed(text: str) -> int:
-    """Wrapped to 32 signed bits, as in the reference."""
-    if text.lower() in ("true", "false"):
-        raise argparse.ArgumentTypeError(f"-r is a seed; for the random start, use -a {text.lower()}")
-    return (whole(text) + 2**31) % 2**32 - 2**31
+def _add_one_game_flags(add: Callable[..., object]) -> None:
+    add(
+        "--fp",
+        "-n",
+        type=probability,
+        default=1.0,
+        metavar="P",
+        help="the probability that a move goes ahead (default: 1)",
+    )
+    _add_rules_flags(add)
 
 
-def whole(text: str) -> int:
-    """10000, 10_000 or 10,000."""
-    try:
-        return int(text.replace(",", "") if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", text) else text)
-    except ValueError:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number") from None
-
-
-def probabilities(text: str) -> list[float]:
-    """Decimals or fractions, with commas between them."""
-    values = [_probability(item) for item in text.split(",")]
-    if re.fullmatch(r"\s*(0,([2-9]|\d\d+)|1,00+)\s*", text):
-        pointed = text.strip().replace(",", ".")
-        raise argparse.ArgumentTypeError(f"a comma separates values of fp, so write {text!r} as {pointed}")
-    if None in values:
-        raise argparse.ArgumentTypeError(f"fp must be from 0 to 1, such as 0.8 or 1/3, not {text!r}")
-    return list(dict.fromkeys(value for value in values if value is not None))
-
-
-def pit_probability(text: str) -> float:
-    """0.2, 0,2, 1/5 or 20%."""
-    number = text.strip().replace(",", ".")
-    value = _probability(f"{number[:-1]}e-2".replace(" ", "") if number.endswith("%") else number)
-    if value is None:
-        raise argparse.ArgumentTypeError(f"expected a number from 0 to 1, such as 0.2, not {text!r}")
-    return value
-
-
-def _probability(text: str) -> float | None:
-    try:
-        value = float(Fraction(text.replace(" ", ""))) if "/" in text else float(text)
-    except (ValueError, ZeroDivisionError, OverflowError):
-        return None
-    return value if 0 <= value <= 1 else None
-
-
-def option(text: str) -> tuple[str, Any]:
-    """KEY=VALUE. The value is read as JSON where it can be, and else is text."""
-    key, equals, value = (part.strip() for part in text.partition("="))
-    if not (key and equals):
-        raise argparse.ArgumentTypeError(f"expected KEY=VALUE, such as depth=3, not {text!r}")
-    try:
-        return key, json.loads(value.lower() if value in ("True", "False") else value)
-    except ValueError:
-        return key, value
+def _add_rules_flags(add: Callable[..., object]) -> None:
+    add(
+        "--rules",
+        type=str.lower,
+        choices=["standard", "classic"],
+        default="standard",
+        help="the game (default: standard)",
+    )
+    add("--max-steps", "-s", type=whole, metavar="N", help="the step limit (default: 50; classic: 1000)")
+    add("--size", "-d", type=size, metavar="N|WxH", help="the board (default: 4)")
+    add("--pits", type=whole, metavar="N", help="exactly this many pits (standard default: 2)")
+    add(
+        "--pit-probability",
+        type=probability,
+        metavar="P",
+        help="or this chance on each square (classic default: 0.2)",
+    )
+    add(
+        "-a",
+        type=true_or_false,
+        default=False,
+        dest="random_start",
+        metavar="true|false",
+        help="random start",
+    )

@@ -28,7 +28,7 @@ def jobs_from(args: argparse.Namespace, seed: int) -> list[Job]:
     if twice := [name for name in names if names.count(name) > 1]:
         raise ValueError(f"two agents are called {twice[0]}; rename one of the files")
     worlds = given_worlds(args.world) if args.world else ()
-    all_rules = [_rules_from(args, fp, worlds) for fp in args.fp]
+    all_rules = [rules_from(args, fp, worlds) for fp in args.fp]
     trials = (len(worlds) or DEFAULT_TRIALS) if args.trials is None else args.trials
     shared = args.hide_fp, args.reference_seed, args.keep_going, args.time_limit, worlds
     return [
@@ -38,7 +38,7 @@ def jobs_from(args: argparse.Namespace, seed: int) -> list[Job]:
     ]
 
 
-def _rules_from(args: argparse.Namespace, fp: float, worlds: Sequence[GivenWorld]) -> Rules:
+def rules_from(args: argparse.Namespace, fp: float, worlds: Sequence[GivenWorld]) -> Rules:
     if args.pits is not None and args.pit_probability is not None:
         raise ValueError("give --pits or --pit-probability, not both")
     for world, path in worlds if args.size is not None else ():

@@ -9,12 +9,19 @@ import pandas as pd
 
 from experiments import load
 from experiments._boards import narrate
+from experiments._files.write import check_output
+from experiments._frames import write_gif
 from experiments._recorded import recorded_game
 from experiments._run.results import FAILED
 
 
 def replay(args: argparse.Namespace) -> None:
+    if args.gif:
+        check_output(args.gif, ".gif")
     row = _chosen_row(load(args.file), args)
+    if args.gif:
+        write_gif(row, args.gif)
+        return print(f"The picture is in {args.gif}")
     paragraphs = narrate(*recorded_game(row), row["agent"])
     print(f"Trial {args.trial} of {row['agent']} at fp {row['fp']:.4g}")
     print(*paragraphs, sep="")

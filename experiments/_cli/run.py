@@ -12,6 +12,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from experiments._cli.display import leaderboard, summary_table
+from experiments._cli.exact import check_exact_flags, exact_report
 from experiments._cli.interrupts import on_interrupt_say
 from experiments._cli.jobs import agent_specs, jobs_from
 from experiments._cli.models import connected, resumable_from_the_start, seed_to_replay
@@ -37,10 +38,15 @@ _RESULTS = Path("results")
 
 
 def run(args: argparse.Namespace) -> None:
-    out = args.out or (latest_unfinished(_RESULTS) if args.resume else _new_result_path())
     args.theseus_file = args.theseus_file or (Path("wumpus_out.txt") if args.transcript else None)
     workers = worker_count(args.workers)
     cap_in_bytes()  # a bad WUMPUS_CACHE_MB is bad input too
+    if args.exact:
+        check_exact_flags(args)
+        with progress_on_stderr() as progress:
+            report = exact_report(jobs_from(args, checked_seed(args.seed)), args, progress)
+        return print(report)
+    out = args.out or (latest_unfinished(_RESULTS) if args.resume else _new_result_path())
     with progress_on_stderr() as progress, ExitStack() as stack:
         jobs = jobs_from(args, _seed(args, out))
         if args.show is None or any(map(talks, jobs)):

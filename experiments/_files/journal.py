@@ -115,9 +115,19 @@ def refuse_other_settings(
     if len(saved) != len(wanted):
         raise ValueError(f"{advice} ({len(saved)} pairs of agent and fp, not {len(wanted)})")
     for then, now in zip(saved, wanted, strict=True):
-        for name, value in ({"pit_probability": None, WORLDS: None} | then).items():  # format 1 had neither
+        then = {"pit_probability": None, WORLDS: None} | then  # format 1 had neither
+        for name, value in _with_later_options(then).items():
             if value != now.get(name) and name not in ("version", "format_version"):
                 raise ValueError(f"{advice} ({name} was {value}, not {now.get(name)})")
+
+
+def _with_later_options(settings: dict[str, Any]) -> dict[str, Any]:
+    """A run from before uba and rla had an `effort` was played at the normal one."""
+    if settings.get("agent") not in ("uba", "rla") or "options" not in settings:
+        return settings
+    return settings | {
+        "options": json.dumps({"effort": "normal"} | json.loads(settings["options"]), sort_keys=True)
+    }
 
 
 def digest_of(world_texts: Iterable[str]) -> str | None:

@@ -31,10 +31,15 @@ def check_writable(path: Path) -> None:
         raise ValueError(f"cannot write {path}: {cause}") from error
 
 
-def check_result_path(path: Path) -> None:
+def check_output(path: Path, *suffixes: str) -> None:
+    """Insisting on the suffix keeps a slip of the hand from overwriting some other file."""
     check_writable(path)
-    if path.suffix.lower() not in (".csv", ".parquet"):
-        raise ValueError(f"cannot write {path}: its name must end in .csv or .parquet")
+    if path.suffix.lower() not in suffixes:
+        raise ValueError(f"cannot write {path}: its name must end in {' or '.join(suffixes)}")
+
+
+def check_result_path(path: Path) -> None:
+    check_output(path, ".csv", ".parquet")
     if path.suffix.lower() == ".parquet":
         import_extra("pyarrow", "parquet")
 

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 from experiments._run.job import Job
 from experiments._run.lockstep import Agents, Lockstep
 from experiments._run.results import Results
+from experiments._run.solo import Solo
 from experiments._run.talk import TalkBench, talks
 from experiments._run.worker import Worker
 from planners._batch import PlaysBatches
@@ -62,6 +65,12 @@ class WorkerBench:
                 break
         self._idle.append(worker)
         return Results.of(trials.start, played)
+
+    def perform(self, task: Callable[[Solo], Any]) -> Any:
+        worker = self._borrow()
+        result = worker.perform(task)
+        self._idle.append(worker)
+        return result
 
     def _borrow(self) -> Worker:
         with self._lock:

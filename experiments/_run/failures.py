@@ -80,7 +80,7 @@ def _replay(job: Job, number: int) -> str:
     rules, given = job.rules_of(number), job.given_world(number) if job.worlds else None
     if callable(job.source) or (given and not given.path):
         reference = "" if job.reference_seed is None else f", reference_seed={job.reference_seed}"
-        reference += f", world={given.world}" if given else ""
+        reference += f", world={given.world!r}" if given else ""
         return (
             f"play the agent in experiments.trial_game({rules}, seed={job.seed}, trial={number}{reference})"
         )

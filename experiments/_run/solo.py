@@ -51,7 +51,7 @@ class Solo:
     """
 
     def __init__(self, job: Job, owns_process: bool) -> None:
-        self._job, self._owns_process = job, owns_process
+        self.job, self._owns_process = job, owns_process
         self._agents: dict[Rules, Any] = {}
         self.cause: BaseException | None = None  # of the latest failure
         self.start_error = ""
@@ -61,18 +61,16 @@ class Solo:
                 self._agents[rules] = agent = job.new_agent(rules)
             self._wants_dice = "rng" in inspect.signature(agent.reset).parameters
         except (Exception, SystemExit) as error:
-            self.cause, self.start_error = error, f"{NO_START}: {_describe(error)}"
+            self.cause, self.start_error = error, f"{NO_START}: {describe_error(error)}"
 
     def play(self, trial: int) -> Trial:
         if self.start_error:
             return failure(self.start_error)
-        job, game = self._job, self._job.game(trial)
-        agent = self._agents[game.rules]
+        job, game = self.job, self.job.game(trial)
         letters: list[str] = []
         dice_seed = trial_seeds(job.seed, range(trial, trial + 1))[AGENT].item()
-        self._seed_globals(dice_seed)
         try:
-            agent.reset(**{"rng": generator_for(dice_seed)} if self._wants_dice else {})
+            agent = self.fresh_agent(game.rules, dice_seed)
             if isinstance(agent, LanguageModelAgent):
                 agent._label = {"seed": job.seed, "fp": job.rules.fp, "trial": trial}
             percept = game.percept
@@ -101,10 +99,15 @@ class Solo:
             )
         except (Exception, SystemExit) as error:
             self.cause = error
-            return failure(f"raised {_describe(error)}", "".join(letters))
+            return failure(f"raised {describe_error(error)}", "".join(letters))
         return Trial(
             game.score, game.steps, outcome, "".join(letters).rstrip(NO_OP_LETTER), estimate, step, "", notes
         )
+
+    def fresh_agent(self, rules: Rules, dice_seed: int) -> Any:
+        self._seed_globals(dice_seed)
+        self._agents[rules].reset(**{"rng": generator_for(dice_seed)} if self._wants_dice else {})
+        return self._agents[rules]
 
     def _seed_globals(self, seed: int) -> None:
         if self._owns_process:
@@ -123,7 +126,7 @@ def _as_json(notes: object) -> str:
     return text
 
 
-def _describe(error: BaseException) -> str:
+def describe_error(error: BaseException) -> str:
     """The error on one line, with the last place in the user's own code that it passed through."""
     frames = [
         each for each in traceback.extract_tb(error.__traceback__) if not each.filename.startswith(_NOT_USERS)

@@ -1,6 +1,6 @@
 """A worker process, in which an agent can print, hang, exit or crash without harming the run.
 
-Parent and worker trade pickles over private pipes: the job and then trial numbers one way, results the other.
+Parent and worker trade pickles over private pipes: the job and then requests one way, results the other.
 """
 
 from __future__ import annotations
@@ -12,6 +12,7 @@ import signal
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, Any
 
@@ -19,6 +20,7 @@ import cloudpickle
 
 from belief import WumpusBelief
 from belief._masks import MAX_SQUARES
+from experiments._run.failures import AgentError
 from experiments._run.job import Job
 from experiments._run.results import DIED, NO_START, OVERRAN, Trial, failure
 from experiments._run.seeds import trial_game
@@ -42,7 +44,7 @@ class Worker:
             raise ValueError(
                 f"{job.name} cannot be sent to a worker process ({error}); use workers=1"
             ) from error
-        self._time_limit = job.time_limit
+        self._name, self._time_limit = job.name, job.time_limit
         self._process: subprocess.Popen[bytes] | None = None
         self._closed = False
         self._start_error = ""
@@ -63,6 +65,18 @@ class Worker:
             return failure(error)
         self._send(trial)
         return self._reply_within(self._time_limit)
+
+    def perform(self, task: Callable[[Solo], Any]) -> Any:
+        """Run a task on the agent in its process. Here a failure is raised."""
+        if error := self.start_error():
+            raise ValueError(f"{self._name} {error}")
+        self._send(task)
+        reply = self._reply_within(None)
+        if isinstance(reply, Trial):
+            raise AgentError(f"{self._name} {reply.error}")
+        if isinstance(reply, Exception):
+            raise reply
+        return reply
 
     def close(self) -> None:
         """May be called from any thread."""
@@ -140,8 +154,15 @@ def serve() -> None:
     reply(None)
     solo = Solo(job, owns_process=True)
     reply(solo.start_error)
-    while (trial := requests.get()) is not _ENDED:
-        reply(solo.play(trial))
+    while (request := requests.get()) is not _ENDED:
+        reply(_performed(request, solo) if callable(request) else solo.play(request))
+
+
+def _performed(task: Callable[[Solo], Any], solo: Solo) -> Any:
+    try:
+        return task(solo)
+    except (ValueError, AgentError) as error:
+        return error
 
 
 def _load_kernels(rules: Rules) -> None:

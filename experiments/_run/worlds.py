@@ -64,7 +64,7 @@ def rules_on(world: World, rules: Rules) -> Rules:
 def check_dealable(given: GivenWorld, rules: Rules) -> None:
     """An agent trusts its rules, so a world that they never deal would only mislead it."""
     if objection := _objection(given.world, rules):
-        which = f"the world in {given.path}" if given.path else given.world
+        which = f"the world in {given.path}" if given.path else repr(given.world)
         raise ValueError(f"the {rules.game} rules never deal {which}: {objection}")
 
 

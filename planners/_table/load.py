@@ -60,6 +60,14 @@ def load_table(
     return table
 
 
+def table_without_values(rules: Rules, fp: float) -> Table | None:
+    """For those who only move about the atlas."""
+    if not may_have_table(rules, (fp,)) or (atlas := _load_atlas(board_of(rules), rules.pits)) is None:
+        return None
+    no_values = np.empty((1, 0, 0), np.uint16)
+    return Table(atlas, no_values, np.array(LADDER[:0], int), np.array([slip_chances(fp)]), rewards_of(rules))
+
+
 def _assemble(
     atlas: Atlas,
     rules: Rules,

@@ -34,7 +34,7 @@ def solve(atlas: Atlas, fp: float, rewards: Rewards, values: Array, workers: int
     task, last = f"Solving the table for fp {fp:.4g}", LADDER[len(values) - 1]
     progress(task, 1, last)
     rung = 0
-    for steps, layer in _layers(atlas, fp, rewards, workers):
+    for steps, layer in layers(atlas, fp, rewards, workers):
         progress(task, steps, last)
         if steps == LADDER[rung]:
             _quantise(layer, values[rung])
@@ -46,7 +46,7 @@ def solve(atlas: Atlas, fp: float, rewards: Rewards, values: Array, workers: int
     progress(task, last, last)
 
 
-def _layers(atlas: Atlas, fp: float, rewards: Rewards, workers: int) -> Iterator[tuple[int, Array]]:
+def layers(atlas: Atlas, fp: float, rewards: Rewards, workers: int) -> Iterator[tuple[int, Array]]:
     """The values with 2, 3, 4... steps left. With one step left they are 0: no time to move and grab."""
     sizes = region_sizes(atlas.regions)
     old, new = np.zeros((2, sizes.sum()), np.float32)

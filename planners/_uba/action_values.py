@@ -7,6 +7,7 @@ from collections.abc import Callable
 from belief import WumpusBelief
 from planners._fetch import fetch_value
 from planners._lookahead import look_ahead
+from planners._moves import carry_out
 from planners._open.guide import has_seen_gold
 from planners._uba.decide import ANY
 from wumpus import Action
@@ -20,10 +21,18 @@ def action_values(evaluate: Evaluate, belief: WumpusBelief) -> dict[Action, floa
         return dict.fromkeys(belief.rules.actions, 0.0)
     values = {action: _action_value(evaluate, belief, action) for action in belief.rules.actions}
     if belief._has_percept:
+        _put_the_choice_first(evaluate, belief, values)
         # Waiting then reveals nothing, but the table's rounding could put it a hair ahead.
         best_deed = max(value for action, value in values.items() if action != Action.NO_OP)
         values[Action.NO_OP] = min(values[Action.NO_OP], max(best_deed, 0.0))
     return values
+
+
+def _put_the_choice_first(evaluate: Evaluate, belief: WumpusBelief, values: dict[Action, float]) -> None:
+    """The search skips moves to save time. Valued after all, one may seem better than its choice."""
+    if not has_seen_gold(belief._parts):
+        choice = Action(carry_out(evaluate(belief._parts, belief.steps_left, ANY)[1])[0])
+        values.update({action: min(value, values[choice]) for action, value in values.items()})
 
 
 def _action_value(evaluate: Evaluate, belief: WumpusBelief, action: Action) -> float:

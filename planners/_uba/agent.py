@@ -20,29 +20,46 @@ from wumpus._work import Progress, no_progress, worker_count
 
 DEFAULT_DEPTH = 2
 MAX_DEPTH = 8
+EFFORTS = ("normal", "high")
 
 # Either can `think` for a batch of beliefs, give a belief's `action_values` and say if that `is_exact`, give
 # a `twin` with memory of its own for another thread, and give itself `assuming` one of its fp candidates.
 Planner = TablePlanner | OpenPlanner
 
 
-def planner_for(belief: WumpusBelief, depth: int, workers: int, progress: Progress) -> Planner:
+def planner_for(
+    belief: WumpusBelief,
+    workers: int,
+    progress: Progress,
+    depth: int = DEFAULT_DEPTH,
+    high_effort: bool = False,
+) -> Planner:
     table = load_table(belief.rules, belief._candidates, workers, progress)
-    return TablePlanner.of(table, belief, depth) if table else OpenPlanner(belief, depth, progress, Guesses())
+    if table:
+        return TablePlanner.of(table, belief, depth, high_effort)
+    return OpenPlanner(belief, depth + 2 * high_effort, progress, Guesses())
 
 
 class UtilityAgent(Believer):
     """Keeps a belief, and at every step takes the action with the best expected score.
 
-    `depth` is how far it looks ahead. On small boards without slip it plays the optimum at any depth.
+    `depth` is how far it looks ahead, and `effort="high"` looks further and wider. On small boards without
+    slip it plays the optimum whatever they are.
     """
 
-    def __init__(self, rules: Rules | None, seed: int | None, *, depth: int = DEFAULT_DEPTH) -> None:
-        self._set_up(prior_for_agents(rules), depth)
+    def __init__(
+        self, rules: Rules | None, seed: int | None, *, depth: int = DEFAULT_DEPTH, effort: str = "normal"
+    ) -> None:
+        self._set_up(prior_for_agents(rules), depth, effort)
 
-    def _set_up(self, prior: WumpusBelief, depth: int) -> None:
-        self._depth = whole_number("depth", depth, 1, MAX_DEPTH)
-        self._batch_size = max(2 * games_in_a_batch(prior) // 3 ** max(self._depth - DEFAULT_DEPTH, 0), 1)
+    def _set_up(self, prior: WumpusBelief, depth: int, effort: str) -> None:
+        if str(effort).strip().lower() not in EFFORTS:
+            raise ValueError(f"effort must be {' or '.join(EFFORTS)}, not {effort!r}")
+        high_effort = effort.strip().lower() == "high"
+        self._search = whole_number("depth", depth, 1, MAX_DEPTH), high_effort
+        self._batch_size = max(
+            2 * games_in_a_batch(prior) // 3 ** max(depth + high_effort - DEFAULT_DEPTH, 0), 1
+        )
         self._planner: Planner | None = None
         super().__init__(prior)
 
@@ -55,7 +72,7 @@ class UtilityAgent(Believer):
             return self._own_planner().action_values(self._belief)
         if not isinstance(belief, WumpusBelief):
             raise TypeError(f"action_values takes a WumpusBelief, not {belief!r}")
-        return planner_for(belief, self._depth, worker_count(None), no_progress).action_values(belief)
+        return planner_for(belief, worker_count(None), no_progress, *self._search).action_values(belief)
 
     def _choose(self, belief: WumpusBelief) -> Action:
         if self._last_action is not Action.NO_OP:
@@ -70,7 +87,7 @@ class UtilityAgent(Believer):
         return self._planner or self._prepare(worker_count(None), no_progress)
 
     def _prepare(self, workers: int, progress: Progress) -> Planner:
-        self._planner = planner_for(self._prior, self._depth, workers, progress)
+        self._planner = planner_for(self._prior, workers, progress, *self._search)
         return self._planner
 
     def _team(self, dice_seeds: Array) -> BeliefTeam:

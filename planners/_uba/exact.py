@@ -22,7 +22,7 @@ def best_exact_move(
     table: Table, stack: Stack, heading: int, steps: int, moves: int, best: float
 ) -> tuple[float, int]:
     """As `search`, for the one spot at the root."""
-    root, children = stack.spots[0, :1], stack.children[0]
+    root, children = stack.spots[0, :1], stack.children[0, 0]
     best_move = STOP
     for move in range(N_MOVES):
         turns, faced = TURNS_NEEDED[move % 4], (heading + move) % 4
@@ -45,7 +45,7 @@ def _exact_value(table: Table, stack: Stack, level: int, spot: Record, heading: 
     """A spot's value times its mass."""
     if _table_suffices(table, spot, heading, steps):
         return spot.mass * told_value(table, spot, heading, blend_for(table.rungs, steps))
-    alone, children = stack.spots[level, :1], stack.children[level]
+    alone, children = stack.spots[level, :1], stack.children[level, 0]
     alone[0] = spot
     best = 0.0
     for turn in LEFT_TURN, RIGHT_TURN:

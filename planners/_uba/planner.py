@@ -1,4 +1,4 @@
-"""The search over a table, ready to run: its table, its settings and its memory."""
+"""The search over a table, ready to run: its table, its critic, its settings and its memory."""
 
 from __future__ import annotations
 
@@ -8,16 +8,20 @@ from typing import NamedTuple
 import numpy as np
 
 from belief import WumpusBelief
+from planners._critic.features import SIDE, maps_of
+from planners._critic.network import NO_NETWORK, read_network
 from planners._table.load import Table
 from planners._uba.action_values import action_values
 from planners._uba.decide import decide_many, evaluate
 from planners._uba.exact import LEVELS_NEEDED
+from planners._uba.leaves import Critic
 from planners._uba.search import Settings, Stack, new_stack
 from wumpus import Action, Rules
 from wumpus._jit import Array
+from wumpus._rules import STANDARD_PITS
 
-# (fp, markdown, doubt markdown), chosen at the default depth with benchmarks/tune.py.
-_TUNED = (
+# (fp, markdown, doubt markdown), for boards without the network.
+_MARKDOWNS = (
     (0.0, 40, 30),
     (0.15, 50, 120),
     (1 / 3, 35, 100),
@@ -30,22 +34,35 @@ _TUNED = (
 
 
 class TablePlanner(NamedTuple):
-    """A Planner whose fields are the first three arguments of the kernels in `decide`."""
+    """A Planner whose fields are the first four arguments of the kernels in `decide`."""
 
     table: Table
+    critic: Critic
     settings: Settings
     stack: Stack
 
     @classmethod
-    def of(cls, table: Table, belief: WumpusBelief, depth: int) -> TablePlanner:
-        settings = tuned_settings(float(np.mean(belief._candidates)), belief.rules.max_steps, depth)
-        return cls(table, settings, new_stack(max(depth, LEVELS_NEEDED), settings.grain))
+    def of(cls, table: Table, belief: WumpusBelief, depth: int, high_effort: bool) -> TablePlanner:
+        rules = belief.rules
+        fitted = (rules.size, rules.pits) == (SIDE, STANDARD_PITS)
+        critic = Critic(read_network() if fitted else NO_NETWORK, maps_of(table.atlas), 0.0, 0.0)
+        settings = _settings(depth, high_effort)
+        planner = cls(table, critic, settings, new_stack(max(settings.depth, LEVELS_NEEDED), settings.grain))
+        return planner.assuming(float(np.mean(belief._candidates)), rules)
 
     def twin(self) -> TablePlanner:
         return self._replace(stack=Stack(*map(np.empty_like, self.stack)))
 
     def assuming(self, fp: float, rules: Rules) -> TablePlanner:
-        return self._replace(settings=tuned_settings(fp, rules.max_steps, self.settings.depth))
+        if len(self.critic.network):
+            return self  # it reads fp off the belief
+        fps, *columns = zip(*_MARKDOWNS, strict=True)
+        scale = min(rules.max_steps / 50, 1)  # in a shorter game, being told the square is worth less
+        flat, doubt = (scale * float(np.interp(fp, fps, column)) for column in columns)
+        return self._replace(
+            critic=self.critic._replace(markdown=flat, doubt_markdown=doubt),
+            settings=self.settings._replace(margin=flat / 2 + doubt / 6),
+        )
 
     def think(self, parts: Array, bounds: Array, steps_left: int, minds: Array) -> None:
         decide_many(*self, parts, bounds, steps_left, minds)
@@ -57,13 +74,8 @@ class TablePlanner(NamedTuple):
         return action_values(partial(evaluate, *self), belief)
 
 
-def tuned_settings(fp: float, max_steps: int, depth: int) -> Settings:
-    fps, markdowns, doubt_markdowns = zip(*_TUNED, strict=True)
-    scale = min(max_steps / 50, 1)  # in a shorter game, being told the square is worth less
-    return Settings(
-        depth,
-        markdown=scale * float(np.interp(fp, fps, markdowns)),
-        doubt_markdown=scale * float(np.interp(fp, fps, doubt_markdowns)),
-        cut=0.2 / depth,
-        grain=0.02,
-    )
+def _settings(depth: int, high_effort: bool) -> Settings:
+    """Chosen with benchmarks/tune.py."""
+    if high_effort:
+        return Settings(depth + 4, grain=0.015, margin=15.0, cut=0.04, trust=0.8)
+    return Settings(depth, grain=0.02, window=45.0, clear_lead=8.0, margin=15.0, cut=0.4 / depth, trust=0.7)

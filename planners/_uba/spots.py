@@ -19,6 +19,7 @@ from wumpus._terms import BREEZE, SLIP_TURNS, STENCH
 SPOT = np.dtype(
     [
         ("mass", np.float64),  # probability from the root of the search
+        ("told", np.float32),  # its value in the table, once looked up
         ("region", np.uint16),
         ("pit", np.uint16),
         ("wumpus", np.uint8),
@@ -80,7 +81,7 @@ def locate(table: Table, parts: Array, grain: float, spots: Array) -> int:
         mass, pool = pooled(part.mass, pool, grain)
         if mass > 0:
             spot = spots[n]
-            spot.mass, spot.square, spot.candidate = mass, part.square, part.candidate
+            spot.mass, spot.square, spot.candidate, spot.branch = mass, part.square, part.candidate, 0
             spot.region = atlas.region_of[part.visited]
             region = atlas.regions[spot.region]
             wumpus_key = (part.wumpus | ARMED * part.has_arrow) if part.wumpus_alive else DEAD
@@ -165,3 +166,19 @@ def fire(table: Table, spots: Array, heading: int, children: Array) -> tuple[int
 def is_armed(table: Table, spot: Record) -> bool:
     first = table.atlas.regions[spot.region].first_wumpus_factor
     return table.atlas.wumpus_keys[first + spot.wumpus] & ARMED != 0
+
+
+@kernel
+def total_mass(spots: Array) -> float:
+    total = 0.0
+    for spot in spots:
+        total += spot.mass
+    return total
+
+
+@kernel
+def smells(table: Table, part: Record) -> bool:
+    smelly = False
+    for beside in table.atlas.adjacent[part.square]:
+        smelly |= beside != WALL and has(part.wumpus, beside)
+    return smelly and part.wumpus_alive

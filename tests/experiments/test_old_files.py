@@ -47,3 +47,11 @@ def test_a_run_begun_under_format_1_resumes(tmp_path):
     assert run_main([*flags, "--pit-probability", "0.2"]) == 2
     assert run_main(flags) == 0
     pd.testing.assert_frame_equal(load(tmp_path / "r.csv"), run_trials("sra", Rules(fp=0.8), 6, seed=5))
+
+
+def test_a_run_begun_before_uba_had_an_effort_resumes(tmp_path):
+    shutil.copy(HERE / "results_v2.csv.partial", tmp_path / "r.csv.partial")
+    flags = ["--size", "3", "--trials", "6", "--resume", "--out", str(tmp_path / "r.csv")]
+    assert run_main([*flags, "--set", "effort=high"]) == 2
+    assert run_main(flags) == 0
+    pd.testing.assert_frame_equal(load(tmp_path / "r.csv"), run_trials("uba", Rules(size=3), 6, seed=5))

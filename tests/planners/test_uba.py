@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from belief import WumpusBelief
-from experiments import run_trials, trial_game
+from experiments import expected_score, run_trials, trial_game
 from planners import make_agent
 from planners._uba.planner import TablePlanner
-from planners._uba.search import new_stack
+from planners._uba.search import Settings, new_stack
 from tests.histories import follow, random_history
 from tests.oracle import BruteForce, NaiveFilter
 from wumpus import Action, Game, Percept, Rules, World
@@ -93,9 +93,10 @@ def test_the_table_holds_the_told_position_value(fp, size):
 
 
 def without_shortcuts(agent):
-    table, settings, _ = agent._own_planner()
-    settings = settings._replace(markdown=0.0, doubt_markdown=0.0, cut=0.0, grain=1e-5)
-    agent._planner = TablePlanner(table, settings, new_stack(settings.depth, settings.grain))
+    table, critic, settings, _ = agent._own_planner()
+    critic = critic._replace(markdown=0.0, doubt_markdown=0.0)
+    settings = Settings(settings.depth, cut=0.0, grain=1e-4)
+    agent._planner = TablePlanner(table, critic, settings, new_stack(settings.depth, settings.grain))
 
 
 @pytest.mark.parametrize("fp", [0.8, 1 / 3])
@@ -138,10 +139,17 @@ def test_action_values_follow_the_rules_of_the_belief():
     assert make_agent("uba", Rules()).action_values(belief) == make_agent("uba", rules).action_values(belief)
 
 
-@pytest.mark.parametrize(("fp", "target"), [(0.8, 372), (1 / 3, 200)])
+@pytest.mark.parametrize(("fp", "target"), [(0.8, 385), (1 / 3, 220)])
 def test_scores_under_slip_are_not_below_their_targets(fp, target):
-    scores = run_trials("uba", Rules(fp=fp), trials=40_000, seed=11)["score"]
-    assert scores.mean() > target - 2 * scores.sem()
+    found = expected_score("uba", Rules(fp=fp), 32_000, seed=11)
+    assert found.mean > target - 2 * found.se
+
+
+def test_high_effort_scores_more():
+    normal, high = (
+        expected_score("uba", Rules(0.6, 3, 1, 14), effort=effort) for effort in ("normal", "high")
+    )
+    assert high.mean > normal.mean and normal.se == high.se == 0
 
 
 @pytest.mark.parametrize("fp", [0, 0.5, 1])
@@ -157,6 +165,7 @@ def test_a_step_limit_beyond_the_last_rung_does_no_harm(fp):
     [
         (lambda: make_agent("oracle"), "unknown agent 'oracle'; choose from .*uba"),
         (lambda: make_agent("uba", dept=2), "no option 'dept'.*depth"),
+        (lambda: make_agent("uba", effort="hard"), "effort must be normal or high"),
         (lambda: make_agent("uba", depth=0), "depth must be"),
         (lambda: make_agent("uba", Rules(size=33)), "at most 1,024 squares"),
     ],

@@ -1,0 +1,157 @@
+"""Sharing the time between the table and the tree."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import product
+from time import monotonic
+from typing import Any
+
+import numpy as np
+
+from belief import WumpusBelief
+from planners._bound.ceilings import UNITS_PER_POINT, told_ceilings
+from planners._bound.tighten import Workspace, new_workspace
+from planners._bound.traffic import count_visits, lower_region
+from planners._bound.tree import Node
+from planners._table.atlas import MAX_SQUARES, members, region_sizes
+from planners._table.load import Table, table_without_values
+from planners._uba.spots import SPOT, locate, state_of
+from wumpus import Action, Heading, Percept, Rules
+from wumpus._checks import positive_number
+from wumpus._rules import checked_rules
+from wumpus._work import Progress, no_progress, thread_pool, worker_count
+
+MAX_TABLE_BYTES = 3_000_000_000
+MAX_STEPS = 1000
+
+_TABLE_SHARE = 0.6  # of the time
+_GAMES = 200_000  # that count the traffic
+_ERRANDS = 8  # into which they are split
+_SCALES = (0.0, *(0.004 * 2**n for n in range(12)))  # the effort for each visit, round by round
+_ROUND_GROWTH = 2.0  # about how much longer each round takes
+_MAX_REFINEMENTS = 1_500_000  # the tree's memory grows with them
+
+
+def upper_bound(
+    rules: Rules | None = None,
+    seconds: float = 60.0,
+    *,
+    workers: int | None = None,
+    progress: Progress | None = None,
+) -> float:
+    """A score that no agent's mean can pass under these rules. More `seconds` give a lower one."""
+    return min(falling_bounds(checked_rules(rules), seconds, worker_count(workers), progress or no_progress))
+
+
+def falling_bounds(rules: Rules, seconds: float, workers: int, progress: Progress) -> Iterator[float]:
+    """Bounds as they are proven. The first, the told-position value, is finished however long it takes."""
+    began, seconds = monotonic(), positive_number("seconds", seconds)
+
+    def used() -> float:
+        return (monotonic() - began) / seconds
+
+    def report(task: str) -> None:
+        progress(task, round(min(used(), 1) * seconds), round(seconds))
+
+    with thread_pool(workers) as pool:
+        proof = _Proof(rules, _table_for(rules), pool, workers, progress)
+        yield proof.bound()
+        if rules.fp < 1:  # else being told changes nothing
+            for _ in proof.lower_table(lambda: used() / _TABLE_SHARE):
+                report("Lowering the table")
+            for _ in proof.grow_tree(used):
+                report("Searching from the start")
+                yield proof.bound()
+
+
+def _table_for(rules: Rules) -> Table:
+    if rules.fp is None:
+        raise ValueError("a bound needs a forward probability, but these rules have fp=None")
+    if (table := table_without_values(rules, rules.fp)) is None:
+        raise ValueError(
+            f"bounds are for the standard game on up to {MAX_SQUARES} squares, "
+            "with a known start and a small number of pits"
+        )
+    longest = min(MAX_TABLE_BYTES // (2 * region_sizes(table.atlas.regions).sum()) - 1, MAX_STEPS)
+    if rules.max_steps > longest:
+        raise ValueError(f"on this board a bound covers at most {longest:,} steps, not {rules.max_steps:,}")
+    return table
+
+
+class _Proof:
+    def __init__(self, rules: Rules, table: Table, pool: Any, workers: int, progress: Progress) -> None:
+        self._rules, self._table, self._pool = rules, table, pool
+        self._ceilings = told_ceilings(table, rules.max_steps, workers, progress)
+        self._threads = threading.local()
+        prior = WumpusBelief(rules)
+        self._gold_at_once = prior.p_gold((1, 1)) * table.rewards.gold
+        chances = prior.percept_probabilities(Action.NO_OP)
+        self._roots = [self._root(prior.copy(), felt, chances[felt]) for felt in chances if not felt.glitter]
+
+    def _root(self, belief: WumpusBelief, percept: Percept, chance: float) -> Node:
+        belief.observe(percept)
+        spots = np.zeros(1, SPOT)
+        locate(self._table, belief._parts, 0.0, spots)
+        spots["mass"] = chance
+        told = self._ceilings[state_of(self._table, spots[0], int(Heading.EAST)), -1] / UNITS_PER_POINT
+        return Node(spots, int(Heading.EAST), self._rules.max_steps, chance, chance * float(told))
+
+    def bound(self) -> float:
+        return self._gold_at_once + sum(root.value for root in self._roots)
+
+    def _each(
+        self, task: Callable[[Any, Workspace], None], items: Iterable[Any], used: Callable[[], float]
+    ) -> Iterator[None]:
+        """Run the task on each item, on all threads, until the time is used up."""
+
+        def run(item: Any) -> None:
+            if not hasattr(self._threads, "work"):
+                self._threads.work = new_workspace(self._rules.max_steps)
+            if used() < 1:
+                task(item, self._threads.work)
+
+        return self._pool.map(run, items)
+
+    def lower_table(self, used: Callable[[], float]) -> Iterator[None]:
+        """Rounds of growing effort. Large regions go first, since the others' values rest on theirs.
+
+        Threads read entries that others are lowering. Either value is a bound.
+        """
+        table, ceilings = self._table, self._ceilings
+        sizes = members(table.atlas.regions["visited"], MAX_SQUARES).sum(axis=1)
+        regions = [each for each in np.argsort(-sizes).tolist() if not table.atlas.regions["mirrored"][each]]
+        visits = np.ones(len(ceilings), np.float32)  # the first round takes every state
+        games = min(_GAMES, len(ceilings)) // _ERRANDS
+
+        def lower(scale: float, region: int, work: Workspace) -> None:
+            lower_region(table, ceilings, work, region, visits, scale)
+
+        def drive(errand: tuple[Node, int], work: Workspace) -> None:
+            root, seed = errand
+            count_visits(
+                table, ceilings, work, root.spots[0], root.heading, int(games * root.mass), seed, visits
+            )
+
+        for rounds, scale in enumerate(_SCALES):
+            before = used()
+            yield from self._each(partial(lower, scale), regions, used)
+            if used() + _ROUND_GROWTH * (used() - before) * (rounds > 0) > 1:
+                break
+            visits *= 0.5 * (rounds > 0)
+            seeds = range(rounds * _ERRANDS, (rounds + 1) * _ERRANDS)
+            yield from self._each(drive, product(self._roots, seeds), used)
+
+    def grow_tree(self, used: Callable[[], float]) -> Iterator[None]:
+        scale, refinements = 8.0, 0
+        while used() < 1 and refinements < _MAX_REFINEMENTS and scale < 1e15:
+            leaves = [leaf for root in self._roots for leaf in root.leaves_to_refine(scale)]
+            list(self._each(lambda leaf, work: leaf.refine(self._table, self._ceilings, work), leaves, used))
+            for root in self._roots:
+                root.back_up()
+            refinements += len(leaves)
+            if not leaves:
+                scale *= 1.5
+            yield

@@ -1,0 +1,109 @@
+"""What the critic sees of a belief on the 4x4 board: maps of its marginals, and a few summaries.
+
+The board is turned so that the agent faces north. Where the game began no longer matters to its future.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from planners._table.atlas import Atlas, members
+from planners._table.load import Table
+from wumpus._board import WALL
+from wumpus._jit import Array, Record, inlined_kernel, kernel
+
+SIDE = 4
+N_SQUARES = SIDE * SIDE
+HORIZON = 50  # the most steps left that it has been fitted on
+
+# Where each feature lies. First four maps, of a number for each square.
+AGENT, VISITED, PIT, WUMPUS = range(0, 4 * N_SQUARES, N_SQUARES)
+# Then, for each heading, the square on that side of the agent. These keep what the maps lose: which hazards
+# go with which square of the agent's.
+DEADLY, NEW = 64, 68
+# Then means over the parts, and summaries of the maps.
+TOLD, TOLD_SPREAD, HOPELESS, SLIP, SLIP_SPREAD = range(72, 77)
+ROOT_OF_SLIP, STEPS, HASTE, ARMED, CERTAINTY, VISITED_DOUBT, SAFE_AND_NEW = range(77, 84)
+N_FEATURES = 84
+
+_HOPELESS_BELOW = 20.0  # points
+_POINTS = 500.0  # brings values near 1
+
+
+def _reordering(squares: Array, headings: Array) -> Array:
+    maps = [start + squares.ravel() for start in (AGENT, VISITED, PIT, WUMPUS)]
+    return np.concatenate([*maps, DEADLY + headings, NEW + headings, np.arange(TOLD, N_FEATURES)])
+
+
+_GRID, _HEADINGS = np.arange(N_SQUARES).reshape(SIDE, SIDE), np.arange(4)
+_FACING_NORTH = np.array([_reordering(np.rot90(_GRID, -h), (_HEADINGS + h) % 4) for h in _HEADINGS], np.uint8)
+MIRRORED = _reordering(np.fliplr(_GRID), -_HEADINGS % 4)
+
+
+class Maps(NamedTuple):
+    visited: Array  # [region, square]
+    pits: Array  # [pit factor, square]
+    wumpuses: Array  # [wumpus factor, square]
+
+
+def maps_of(atlas: Atlas) -> Maps:
+    def hazard(branches: Array) -> Array:
+        return (1 - branches["chance"][..., 0] - branches["chance"][..., 1]).clip(min=0)
+
+    visited = members(atlas.regions["visited"], len(atlas.adjacent)).astype(np.float32)
+    return Maps(visited, hazard(atlas.pit_branches), hazard(atlas.wumpus_branches))
+
+
+@inlined_kernel
+def add_spot(table: Table, maps: Maps, spot: Record, told: float, sums: Array) -> None:
+    """Add a spot's features, times its mass, to the `sums` of its belief."""
+    region, mass = table.atlas.regions[spot.region], np.float32(spot.mass)
+    visited = maps.visited[spot.region]
+    pits = maps.pits[region.first_pit_factor + spot.pit]
+    wumpuses = maps.wumpuses[region.first_wumpus_factor + spot.wumpus]
+    sums[AGENT + spot.square] += mass
+    for square in range(N_SQUARES):
+        sums[VISITED + square] += mass * visited[square]
+        sums[PIT + square] += mass * pits[square]
+        sums[WUMPUS + square] += mass * wumpuses[square]
+    for heading in range(4):
+        beside = table.atlas.adjacent[spot.square, heading]
+        if beside != WALL:
+            sums[DEADLY + heading] += mass * (pits[beside] + wumpuses[beside])
+            sums[NEW + heading] += mass * (1 - visited[beside])
+    slip = 1 - table.slip_chances[spot.candidate, 0]
+    sums[TOLD] += mass * told
+    sums[TOLD_SPREAD] += mass * told * told
+    sums[HOPELESS] += mass * max(1 - told / _HOPELESS_BELOW, 0.0)
+    sums[SLIP] += mass * slip
+    sums[SLIP_SPREAD] += mass * slip * slip
+
+
+@kernel
+def describe(sums: Array, mass: float, heading: int, steps: int, armed: bool, features: Array) -> None:
+    """Turn a belief's `sums`, which this spoils, into its `features`."""
+    for i in range(N_FEATURES):
+        sums[i] *= np.float32(1 / mass)
+    certainty = doubt = safe_and_new = 0.0
+    for square in range(N_SQUARES):
+        new, deadly = 1 - sums[VISITED + square], sums[PIT + square] + sums[WUMPUS + square]
+        certainty += sums[AGENT + square] ** 2
+        doubt += new * (1 - new)
+        safe_and_new += new * max(1 - 8 * deadly, 0.0)
+    sums[CERTAINTY], sums[VISITED_DOUBT], sums[SAFE_AND_NEW] = certainty, doubt, safe_and_new / 4
+    for i in range(PIT, NEW):
+        sums[i] = np.sqrt(sums[i])  # small risks matter
+    sums[TOLD_SPREAD] = 2 * _spread(sums[TOLD], sums[TOLD_SPREAD]) / _POINTS
+    sums[TOLD] /= _POINTS
+    sums[SLIP_SPREAD] = 4 * _spread(sums[SLIP], sums[SLIP_SPREAD])
+    sums[ROOT_OF_SLIP] = np.sqrt(sums[SLIP])
+    sums[STEPS], sums[HASTE], sums[ARMED] = 2 * min(steps / HORIZON, 1.0), 4 / (steps + 2), armed
+    for i in range(N_FEATURES):
+        features[i] = sums[_FACING_NORTH[heading, i]]
+
+
+@kernel
+def _spread(mean: float, mean_square: float) -> float:
+    return np.sqrt(max(mean_square - mean * mean, 0.0))

@@ -1,0 +1,1 @@
+"""The bridge to pomdp-py. Only `agent` can be imported without it."""

@@ -1,0 +1,121 @@
+"""Our belief as pomdp-py's distribution, the game as its POMDP, and our planner as its Planner."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from belief import WumpusBelief
+from belief._states import draw_states, state_probability
+from planners._believer import prior_for_agents, take_in
+from planners._pomdp_py.models import ObservationModel, PolicyModel, RewardModel, TransitionModel
+from planners._pomdp_py.terms import ACTIONS, Action, Observation, State, pomdp_py
+from planners._uba.agent import UtilityAgent
+from wumpus import Model, Rules, World
+from wumpus._checks import Randomness, seed_from, whole_number
+from wumpus._rules import checked_rules
+
+MAX_PARTICLES = 1_000_000
+_DRAWS_AT_A_TIME = 100
+
+
+class Belief(pomdp_py.GenerativeDistribution):  # type: ignore[name-defined]
+    """A WumpusBelief, kept as `value`. `belief[state]` is exact."""
+
+    def __init__(self, value: WumpusBelief, rng: Randomness = None) -> None:
+        self.value, self._dice = value.copy(), np.random.default_rng(seed_from(rng))
+        self._drawn: list[Any] = []
+
+    def __getitem__(self, state: State) -> float:
+        return state_probability(self.value, state.value)
+
+    def random(self) -> State:
+        if not self._drawn:
+            self._drawn = draw_states(self.value, _DRAWS_AT_A_TIME, self._dice)
+        return State(self._drawn.pop())
+
+    def updated(self, action: Action, observation: Observation) -> Belief:
+        """The belief after a step. At the end of the game it stays as it was."""
+        after = self.value.copy()
+        if observation.value is not None:
+            take_in(after, action.value, observation.value)
+        return Belief(after, self._dice)
+
+    def particles(self, n: int) -> Any:
+        """`n` draws as `pomdp_py.Particles`, which POMCP insists on."""
+        states = draw_states(
+            self.value, whole_number("the number of particles", n, 1, MAX_PARTICLES), self._dice
+        )
+        return _Particles([State(state) for state in states], self._dice)
+
+
+class _Particles(pomdp_py.Particles):  # type: ignore[name-defined]
+    """Draws with dice of its own, where pomdp-py's would use the global ones."""
+
+    def __init__(self, states: list[State], dice: np.random.Generator) -> None:
+        super().__init__(states)
+        self._dice = dice
+
+    def random(self) -> State:
+        return self.particles[int(self._dice.random() * len(self))]
+
+    def __deepcopy__(self, memo: object) -> _Particles:
+        return _Particles(list(self.particles), self._dice)
+
+
+def agent_with(belief: Belief, rng: Randomness) -> Any:
+    rules, dice = belief.value.rules, np.random.default_rng(seed_from(rng))
+    models = TransitionModel(rules, dice), ObservationModel(rules), RewardModel(rules)
+    return pomdp_py.Agent(belief, PolicyModel(rules, dice), *models)
+
+
+class Problem(pomdp_py.POMDP):  # type: ignore[name-defined]
+    """One game: an `env` in `world`, or in a random one, and an `agent` that has had its first percept."""
+
+    def __init__(
+        self, rules: Rules | None = None, world: World | None = None, seed: Randomness = None
+    ) -> None:
+        rules = checked_rules(rules)
+        for_env, for_agent = np.random.default_rng(seed_from(seed)).spawn(2)
+        model, belief = Model(rules), prior_for_agents(rules)
+        state = model.start(world or World.random(rules, for_env))
+        belief.observe(model.observation(state))  # type: ignore[arg-type]
+        env = pomdp_py.Environment(State(state), TransitionModel(rules, for_env), RewardModel(rules))
+        super().__init__(agent_with(Belief(belief, for_agent), for_agent), env, name="Wumpus")
+
+
+class Planner(pomdp_py.Planner):  # type: ignore[name-defined]
+    """uba, with its options as keywords, for an agent that has a `Belief`. `update` renews that belief."""
+
+    def __init__(self, **options: Any) -> None:
+        self._options = options
+        self._uba: UtilityAgent | None = None
+        self._planned: tuple[Any, Action] | None = None  # a belief, and the action chosen for it
+        self._expected: Any = None  # the belief that following the plan led to
+
+    def plan(self, agent: Any) -> Action:
+        belief = _belief_of(agent)
+        if self._planned and self._planned[0] is belief:
+            return self._planned[1]
+        if self._uba is None or self._uba.rules != belief.value.rules:
+            self._uba = UtilityAgent(belief.value.rules, None, **self._options)
+        elif belief is not self._expected:  # another game, or its advice was not taken
+            self._uba.reset()
+        self._planned = belief, ACTIONS[self._uba._choose(belief.value)]
+        return self._planned[1]
+
+    def update(self, agent: Any, real_action: Action, real_observation: Observation) -> None:
+        belief = _belief_of(agent)
+        agent.set_belief(belief.updated(real_action, real_observation))
+        followed = self._planned and self._planned[0] is belief and self._planned[1] == real_action
+        self._expected = agent.belief if followed else None
+
+    def updates_agent_belief(self) -> bool:
+        return True
+
+
+def _belief_of(agent: Any) -> Belief:
+    if not isinstance(agent.belief, Belief):
+        raise TypeError(f"this planner needs a planners.pomdp.Belief, not a {type(agent.belief).__name__}")
+    return agent.belief

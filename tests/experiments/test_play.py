@@ -1,0 +1,76 @@
+import io
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+
+from experiments import grade, run_trials
+from experiments._cli import main
+from tests.commands import wait_until
+from wumpus import Rules, World
+
+WORLD = World(pits=[(3, 1), (3, 3)], wumpus=(1, 3), gold=(2, 2))
+
+
+@pytest.fixture
+def play(empty_folder, monkeypatch, capsys):
+    def play(typed, *flags, world=WORLD):
+        world.write("cave.txt")
+        monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
+        assert main(["play", "--world", "cave.txt", "--seed", "1", *flags]) == 0
+        return capsys.readouterr().out
+
+    return play
+
+
+@pytest.mark.parametrize("typed", ["wawg\n", "w\r\nA\r\nw\r\ng\r\n", "forward, TURN_LEFT go_forward grab"])
+def test_the_regrets_at_the_end_are_the_graders(play, typed):
+    class Scripted:
+        def reset(self):
+            self.actions = iter(["go_forward", "turn_left", "go_forward", "grab"])
+
+        def process(self, percept):
+            return next(self.actions)
+
+    regrets = grade(run_trials(Scripted, Rules(), worlds=WORLD))["regret"]
+    out = play(typed)
+    assert re.findall(r"^\d +[A-Z_]+ .* (\S+)$", out, re.MULTILINE) == [f"{regret:.1f}" for regret in regrets]
+    assert regrets.sum() > 100 and f"Your score is 997, and your regret {regrets.sum():.1f}." in out
+
+
+def test_until_the_end_it_shows_nothing_but_what_was_sensed(play):
+    other = World(pits=[(3, 1), (4, 4)], wumpus=(4, 3), gold=(1, 4))
+    first, second = (play("b h w", world=world).split("Step 1 of 50") for world in (WORLD, other))
+    assert first[0] == second[0] and first[1] != second[1]
+    assert "P?" in first[0] and "Pit, %" in first[0] and "Hint" in first[0]
+    assert not re.search(r"P\?|Pit, %|Hint|OK", play("w").split("Step 1 of 50")[0])
+
+
+def test_stopping_early_has_its_regret_and_a_wrong_key_costs_nothing(play):
+    out = play("c q")
+    assert "'c' does nothing in this game" in out and "Your score is 0, and your regret 784.7." in out
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it needs a pseudo-terminal")
+def test_on_a_terminal_single_keys_play_and_ctrl_c_leaves_it_usable(empty_folder):
+    import termios
+
+    WORLD.write("cave.txt")
+    ours, theirs = os.openpty()
+    command = [
+        sys.executable,
+        "-c",
+        "from experiments._cli import main; main(['play', '--world', 'cave.txt'])",
+    ]
+    with subprocess.Popen(command, stdin=theirs, stdout=subprocess.PIPE, text=True) as process:
+        for step, key in enumerate([b"\x1b[C", b"\x1b[D", b"W", b"\x03"]):
+            next(line for line in process.stdout if f"Step {step} of 50" in line)
+            wait_until(lambda: not termios.tcgetattr(theirs)[3] & termios.ICANON)
+            os.write(ours, key)
+        out = process.stdout.read()
+    assert re.findall(r"^\d +(\w+)", out, re.MULTILINE) == ["TURN_RIGHT", "TURN_LEFT", "GO_FORWARD", "stop"]
+    assert termios.tcgetattr(theirs)[3] & termios.ECHO
+    os.close(ours)
+    os.close(theirs)

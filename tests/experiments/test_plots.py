@@ -1,0 +1,73 @@
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib import pyplot
+from matplotlib.axes import Axes
+from matplotlib.patches import StepPatch
+from scipy import stats
+
+from experiments import plot_cdf, plot_estimates, plot_means, plot_outcomes, plot_scores
+
+PLOTS = [plot_cdf, plot_estimates, plot_means, plot_outcomes, plot_scores]
+
+TABLE = pd.DataFrame(
+    {
+        "agent": r"_my $\frac$ agent",
+        "fp": [1.0] * 4 + [0.5] * 4,
+        "score": [1000, 990, 990, -1003, 0, 0, -20, 960],
+        "outcome": ["gold"] * 3 + ["death"] + ["timeout"] * 3 + ["gold"],
+        "fp_estimate": [1, 1, 1, np.nan, 1, 0.5, 0.5, np.nan],
+    }
+)
+
+
+@pytest.fixture(autouse=True)
+def no_figures_left():
+    yield
+    pyplot.close("all")
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("plot", PLOTS)
+@pytest.mark.parametrize("rows", [8, 1])
+def test_each_plot_renders_with_the_name_as_text(plot, rows):
+    ax = plot(TABLE.head(rows))
+    assert isinstance(ax, Axes)
+    ax.figure.canvas.draw()
+    labels = [*ax.get_yticklabels(), *(ax.get_legend().get_texts() if ax.get_legend() else [])]
+    assert any(label.get_text().startswith(r"_my \$\frac\$ agent") for label in labels)
+    own = pyplot.subplots()[1]
+    assert plot(TABLE, ax=own) is own
+
+
+def test_each_cluster_gets_an_equal_share_of_the_axis():
+    ax = plot_scores(TABLE)
+    x = ax.transData.transform([(score, 0) for score in (-20, 0, 960, 1000)])[:, 0]
+    assert x[1] - x[0] == pytest.approx(x[3] - x[2], rel=0.05)
+    assert x[2] - x[1] < (x[1] - x[0]) / 4
+    assert [text.get_text() for text in ax.texts] == ["25.0%", "75.0%", "75.0%", "25.0%"]
+    assert sum(isinstance(patch, StepPatch) for patch in ax.patches) == 4
+
+
+def test_the_numbers_drawn_are_the_tables():
+    assert plot_cdf(TABLE).lines[0].get_xydata()[1:-1].tolist() == [[-1003, 0.25], [990, 0.75], [1000, 1]]
+    (bars,) = plot_means(TABLE).collections
+    scores = TABLE["score"][4:]
+    assert bars.get_segments()[0][:, 1] == pytest.approx(
+        stats.t.interval(0.95, 3, scores.mean(), scores.sem())
+    )
+    assert [bar.get_width() for bar in plot_outcomes(TABLE).patches] == [0.75, 0.25, 0, 0.75, 0.25, 0]
+    assert [bar.get_width() for bar in plot_estimates(TABLE).patches] == [0.75, 0.25, 0, 0.5, 0.25, 0.25]
+
+
+@pytest.mark.parametrize(
+    ("plot", "table", "cause"),
+    [
+        (plot_scores, TABLE.head(0), "no trials"),
+        (plot_estimates, TABLE.assign(fp_estimate=np.nan), "no fp_estimate"),
+        (plot_outcomes, TABLE.drop(columns="outcome"), "no outcome"),
+    ],
+)
+def test_a_table_without_the_data_is_refused(plot, table, cause):
+    with pytest.raises(ValueError, match=cause):
+        plot(table)

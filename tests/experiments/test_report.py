@@ -1,0 +1,87 @@
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+from experiments import load, run_trials
+from experiments._cli import main
+from tests.browser import chromium_page
+from wumpus import Rules
+
+pytestmark = pytest.mark.usefixtures("empty_folder")
+
+NAME = """<img src=x onerror="document.title='run'"> $x^$ 猫"""
+NOTE = "</pre></script><script>document.title='run'</script> {{ 1 + 1 }}"
+
+
+def test_the_report_works_in_a_browser_and_text_stays_text():
+    rules = Rules(fp=0.8, size=3, pits=1)
+    tables = [run_trials(agent, rules, 200, seed=1) for agent in ("rla", "sra")]
+    tables[1] = tables[1].assign(agent=NAME, notes=json.dumps(NOTE))
+    pd.concat(tables).to_csv("<b>.csv", index=False)
+    Path("old.txt").write_text("990\n-1002\n0\n")
+    assert main(["report", "<b>.csv", "old.txt"]) == 0
+
+    with chromium_page() as page:
+        requests, complaints = [], []
+        page.on("request", lambda request: requests.append(request.url))
+        page.on("console", lambda message: complaints.append(message.text))
+        page.on("pageerror", complaints.append)
+        page.goto(address := Path("report.html").resolve().as_uri())
+
+        rows = [row.locator("td").all_inner_texts()[:4] for row in page.locator("#statistics tr").all()[1:]]
+        means = [f"{table['score'].mean():.2f}" for table in tables]
+        assert rows == [
+            ["rla", "0.8", "200", means[0]],
+            [NAME, "0.8", "200", means[1]],
+            ["old", "-", "3", "-4.00"],
+        ]
+        expect(page.locator("#comparisons")).to_contain_text("200 paired")
+        assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 5
+        assert f"notes: {json.dumps(NOTE)}" in page.locator("pre").all_text_contents()
+
+        worst = tables[0].loc[tables[0]["score"].idxmin()]
+        page.get_by_text(f"the worst trial, number {worst['trial']}, scored {worst['score']}").first.click()
+        trial = page.locator(".trial").nth(1)
+        expect(trial.locator(".frame")).to_contain_text("Step 0 of 50")
+        trial.get_by_role("button", name="Next").click()
+        expect(trial.locator(".frame")).to_contain_text("Step 1 of 50")
+        trial.locator("input").press("End")
+        for text in f"Step {worst['steps']} of 50, score {worst['score']}", "Died", "Pit, %":
+            expect(trial.locator(".frame")).to_contain_text(text)
+        trial.get_by_role("button", name="Back").click()
+        expect(trial.locator(".frame")).to_contain_text(f"Step {worst['steps'] - 1} of 50")
+
+        assert page.title() == "Wumpus results: <b>.csv, old.txt"
+        assert not complaints and {url for url in requests if not url.startswith("data:")} == {address}
+
+
+def test_old_files_and_namesakes_are_told_apart():
+    folder = Path(__file__).parent
+    run_trials("sra", Rules.classic(40, max_steps=9), 1, seed=1).to_csv("one.csv", index=False)
+    run_trials("sra", Rules(), 5, seed=1).to_csv("five.csv", index=False)
+    files = ["one.csv", "five.csv", str(folder / "results_v1.csv"), str(folder / "results_v2.csv")]
+    assert main(["report", *files, "--out", "all.html"]) == 0
+    page = Path("all.html").read_text(encoding="utf-8")
+    assert "sra (one.csv)" in page and "sra (five.csv)" in page and "not shown" not in page
+
+
+@pytest.mark.parametrize(
+    "command", [["report", "r.csv", "--out", "r.csv"], ["replay", "r.csv", "--gif", "r.csv"]]
+)
+def test_results_cannot_be_overwritten_by_a_picture_of_them(command, capsys):
+    run_trials("sra", Rules(), 5, seed=1).to_csv("r.csv", index=False)
+    assert main(command) == 2
+    assert "must end in" in capsys.readouterr().err and len(load("r.csv")) == 5
+
+
+def test_the_gif_has_a_frame_for_each_step():
+    table = run_trials("mra", Rules(), 20, seed=1)
+    table.to_csv("r.csv", index=False)
+    won = table[table["outcome"] == "gold"].nlargest(1, "steps").iloc[0]
+    assert main(["replay", "r.csv", "--trial", str(won["trial"]), "--gif"]) == 0
+    with Image.open("replay.gif") as gif:
+        assert gif.n_frames == won["steps"] + 1

@@ -1,0 +1,91 @@
+import json
+import signal
+import subprocess
+import sys
+from functools import cache
+from itertools import count
+
+import pytest
+
+from experiments import expected_score
+from experiments._cli import main
+from planners import upper_bound
+from planners._bound.prove import falling_bounds
+from tests.oracle import BruteForce, NaiveFilter
+from wumpus import Action, Rules
+from wumpus._work import no_progress
+
+TINY = [
+    Rules(0.8, 2, 0, max_steps=6),
+    Rules(1 / 3, (3, 2), 0, max_steps=5),
+    Rules(0.5, (2, 3), 1, max_steps=4),
+    Rules(0.8, (3, 2), 0, max_steps=6),
+    Rules(0.0, 3, 0, max_steps=4),
+    Rules(1.0, (3, 2), 1, max_steps=5),
+    Rules(0.6, 3, 1, max_steps=2),
+    Rules(0.6, 3, 1, max_steps=1),
+]
+
+
+@cache
+def optimum(rules, told=False):
+    values = BruteForce(rules, told).action_values(NaiveFilter(rules), rules.max_steps + 1)
+    return values[Action.NO_OP] - 1e-8  # the oracle rounds its weights
+
+
+@pytest.mark.parametrize("rules", TINY, ids=str)
+def test_it_falls_from_the_told_value_to_the_optimum_and_never_below(rules):
+    bounds = list(falling_bounds(rules, 1e6, 2, no_progress))  # it ends when nothing is left to gain
+    assert bounds == sorted(bounds, reverse=True)
+    assert optimum(rules, told=True) <= bounds[0] < optimum(rules, told=True) + 0.1
+    assert optimum(rules) <= bounds[-1] < optimum(rules) + 0.5
+
+
+def test_being_told_is_worth_something_in_those_games():
+    assert sum(optimum(rules, told=True) > optimum(rules) + 2 for rules in TINY) >= 2
+
+
+@pytest.mark.parametrize("rules", [TINY[0], TINY[3]], ids=str)
+def test_it_is_valid_whenever_the_time_runs_out(rules, monkeypatch):
+    bounds = set()
+    for readings in 1, 5, 20, 50, 100, 200, 400:
+        monkeypatch.setattr("planners._bound.prove.monotonic", count().__next__)
+        bounds.add(upper_bound(rules, readings, workers=1))
+    assert min(bounds) >= optimum(rules) and len(bounds) > 1
+
+
+def test_in_a_long_game_it_stays_above_what_uba_scores(monkeypatch):
+    monkeypatch.setattr("planners._bound.prove.monotonic", count().__next__)
+    rules = Rules(0.7, 3, 1, max_steps=30)
+    told, *_, best = falling_bounds(rules, 2000, 2, no_progress)
+    played = expected_score("uba", rules, 8000, seed=1)
+    assert played.mean - 3 * played.se < best < told - 10
+
+
+def test_the_command_rounds_up(capsys):
+    assert main(["bound", "--fp", "0.8", "--size", "3x2", "--pits", "0", "-s", "6", "--json"]) == 0
+    found = json.loads(capsys.readouterr().out)
+    assert optimum(TINY[3]) <= found["bound"] < found["told_position"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it sends a signal")
+def test_ctrl_c_gives_the_bound_so_far(empty_folder):
+    script = "from experiments._cli import main; main('bound --fp 0.5 --size 3 --seconds 900'.split())"
+    with subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.PIPE, text=True) as process:
+        next(line for line in process.stderr if line.startswith("Lowering"))
+        process.send_signal(signal.SIGINT)
+        assert "Stopped. No agent's expected score at fp 0.5 is above" in process.stderr.read()
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--rules classic", "standard game"),
+        ("--size 5", "16 squares"),
+        ("-s 500", "94 steps"),
+        ("--seconds 0", "above 0"),
+    ],
+)
+def test_what_it_cannot_bound_is_refused(flags, cause, capsys):
+    assert main(["bound", *flags.split()]) == 2
+    assert cause in capsys.readouterr().err

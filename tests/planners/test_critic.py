@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+
+from belief import WumpusBelief
+from experiments import expected_score
+from planners._critic.features import AGENT, MIRRORED, N_SQUARES, PIT, WUMPUS
+from planners._critic.fit import fit
+from planners._critic.network import ACTIVITY, read_network, shortfall, write_network
+from planners._uba.agent import planner_for
+from planners._uba.leaves import appraise, look_up
+from planners._uba.search import new_stack
+from planners._uba.spots import locate
+from tests.histories import follow, random_history
+from wumpus import Action, Rules
+from wumpus._work import no_progress
+
+RULES = Rules(fp=0.8)
+
+
+def features_of(belief):
+    table, critic, *_ = planner_for(belief, 2, no_progress)
+    stack, situation = new_stack(1, 1e-4), (int(belief.heading), belief.steps_left)
+    spots, notes = stack.spots[0, : locate(table, belief._parts, 1e-12, stack.spots[0])], stack.notes[0, 0]
+    if not look_up(table, spots, *situation, notes):
+        return None
+    appraise(table, critic, spots, *situation, notes)
+    return notes["activity"]["features"].copy()
+
+
+def test_the_features_are_the_beliefs_maps_facing_north_and_mirror_with_the_game():
+    swap, compared = {Action.TURN_LEFT: Action.TURN_RIGHT, Action.TURN_RIGHT: Action.TURN_LEFT}, 0
+    for seed in range(40):
+        first, history = random_history(RULES, seed, steps=10)
+        if first.glitter or any(percept.glitter for _, percept in history):
+            continue
+        belief, mirror = WumpusBelief(RULES), WumpusBelief(RULES)
+        follow(first, [(Action.NO_OP, first), *history], belief)
+        follow(first, [(Action.TURN_LEFT, first), *((swap.get(a, a), felt) for a, felt in history)], mirror)
+        if (features := features_of(belief)) is None:
+            continue
+        for start, what, power in (AGENT, "agent", 1), (PIT, "pit", 2), (WUMPUS, "wumpus", 2):
+            facing_north = np.rot90(belief.grid(what), -belief.heading).ravel()
+            assert features[start : start + N_SQUARES] ** power == pytest.approx(facing_north, abs=1e-5)
+        assert features_of(mirror)[MIRRORED] == pytest.approx(features, abs=3e-3)
+        compared += 1
+    assert compared >= 10
+
+
+def test_the_kernel_computes_the_network_in_its_file(tmp_path):
+    write_network(read_network(), tmp_path / "weights.json")
+    (network,), (activity,) = read_network(tmp_path / "weights.json"), np.zeros(1, ACTIVITY)
+    units = activity["features"][:] = np.random.default_rng(0).random(len(activity["features"]))
+    for layer in network["first"], network["second"]:
+        units = np.maximum(np.append(units, 1) @ layer, 0)
+    assert shortfall(read_network()[0], activity) == pytest.approx(
+        100 * np.append(units, 1) @ network["last"][:, 0], abs=0.01
+    )
+
+
+def test_a_short_fit_already_beats_the_bare_table(monkeypatch):
+    fitted = fit([(0.8,)] * 2, rounds=14, seed=0, workers=2, progress=no_progress)
+    scores = []
+    for network in fitted, np.zeros_like(fitted):
+        monkeypatch.setattr("planners._uba.planner.read_network", lambda network=network: network)
+        scores.append(expected_score("uba", RULES, 10_000, seed=1, depth=1))
+    assert scores[0].mean - scores[1].mean > 2 * np.hypot(scores[0].se, scores[1].se)

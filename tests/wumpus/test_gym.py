@@ -1,0 +1,84 @@
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+
+from belief.gym import BeliefObservation
+from experiments import run_trials
+from tests.oracle import NaiveFilter
+from wumpus import Action, Percept, Rules, World
+
+IDS = {"wumpus.gym:Wumpus-v0": Rules, "wumpus.gym:WumpusClassic-v0": Rules.classic}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", IDS)
+@pytest.mark.parametrize("render_mode", [None, "ansi", "rgb_array"])
+def test_it_passes_gymnasiums_checks(name, render_mode):
+    env = gymnasium.make(name, fp=0.8, render_mode=render_mode)
+    check_env(env.unwrapped)
+    assert env.action_space == gymnasium.spaces.Discrete(len(IDS[name]().actions))
+    assert env.observation_space == gymnasium.spaces.MultiBinary(5)
+
+
+def test_the_step_limit_truncates_and_the_gold_terminates():
+    env = gymnasium.make("wumpus.gym:Wumpus-v0", max_steps=2, render_mode="ansi")
+    options = {"world": World([(3, 1), (3, 3)], (1, 3), (2, 1))}
+    env.reset(options=options)
+    percept, *rest = env.step(Action.GO_FORWARD)
+    assert (percept.tolist(), rest) == ([0, 1, 1, 0, 0], [-1, False, False, {}])
+    assert "G >" in env.render()
+    assert env.step(np.int64(3))[1:] == (1000, True, False, {"outcome": "gold"})
+    env.reset(options=options)
+    env.step(Action.NO_OP)
+    assert env.step(np.array(4))[1:] == (-10, False, True, {"outcome": "timeout"})
+
+
+@pytest.mark.filterwarnings("ignore:.*different from the unwrapped")
+@pytest.mark.parametrize("name", IDS)
+def test_the_wrapper_shows_the_oracles_marginals(name):
+    env = BeliefObservation(gymnasium.make(name, size=3, fp=0.7, max_steps=12))
+    check_env(env, skip_render_check=True)
+    plain = gymnasium.make(name, size=3, fp=0.7, max_steps=12)
+    env.action_space.seed(0)
+    for seed in range(15):
+        naive, observation, over = NaiveFilter(env.unwrapped.rules), env.reset(seed=seed)[0], False
+        naive.observe(Percept(*plain.reset(seed=seed)[0]))
+        while not over:
+            assert observation in env.observation_space
+            assert observation["marginals"] == pytest.approx(np.array(list(naive.grids().values())), abs=1e-6)
+            assert observation["heading"].argmax() == naive.states.heading[0]
+            action = env.action_space.sample()
+            observation, _, terminated, truncated, _ = env.step(action)
+            percept = Percept(*plain.step(action)[0])
+            if not (over := terminated or truncated):
+                naive.update(action, percept)
+
+
+@pytest.mark.parametrize("name", IDS)
+def test_random_play_in_the_vector_environment_scores_as_in_the_runner(name):
+    n, rules = 20_000, IDS[name](fp=0.8, max_steps=25)
+    envs, dice = gymnasium.make_vec(name, n, rules=rules), np.random.default_rng(0)
+    assert type(envs).__name__ == "WumpusVectorEnv"
+    first = envs.reset(seed=1)[0]
+    scores, games, ended = np.zeros((n, 60)), np.zeros(n, int), np.zeros(n, bool)
+    for _ in range(2 * 26):
+        percepts, rewards, terminated, truncated, _ = envs.step(dice.integers(len(rules.actions), size=n))
+        assert not (rewards[ended].any() or terminated[ended].any() or percepts[ended, 3:].any())
+        scores[np.arange(n), games] += rewards
+        ended = terminated | truncated
+        games += ended
+    assert percepts in envs.observation_space
+    runner = run_trials("random", rules, n, seed=1)["score"]
+    for game in 0, 1:  # the second is dealt by the automatic reset
+        assert scores[:, game].mean() == pytest.approx(runner.mean(), abs=5 * runner.sem())
+    assert abs(np.corrcoef(scores[:, 0], scores[:, 1])[0, 1]) < 0.03
+    assert (envs.reset(seed=1)[0] == first).all() and (envs.reset(seed=2)[0] != first).any()
+
+
+@pytest.mark.parametrize("actions", [[0, 6], [-1, 0], [0], [0.0, 1.0]])
+def test_the_vector_environment_refuses_bad_actions(actions):
+    envs = gymnasium.make_vec("wumpus.gym:Wumpus-v0", 2)
+    envs.reset(seed=0)
+    with pytest.raises(ValueError, match="2 actions, each a whole number from 0 to 5"):
+        envs.step(actions)
