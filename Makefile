@@ -4,14 +4,17 @@ BIN := $(VENV)/bin
 
 RUN := $(BIN)/python -m experiments.run
 
-.PHONY: demo test lint bench clean check run tenk la-tenk
+.PHONY: demo test notebooks lint bench fit pictures clean check run tenk la-tenk
 .PHONY: sra mra uba pomcp random lba rla-deterministic rla-biased rla-uniform
 
 demo: $(VENV)/.installed  ## the main job
 	$(RUN) --agent uba --fp 0.8 --trials 10000
 
 test: $(VENV)/.installed-test
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
+
+notebooks: $(VENV)/.installed-notebook
+	$(BIN)/jupyter lab notebooks $(ARGS)
 
 lint: $(VENV)/.installed-lint
 	$(BIN)/ruff check .
@@ -19,11 +22,21 @@ lint: $(VENV)/.installed-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(VENV)/.installed  ## the figures in docs/performance.md
+bench: $(VENV)/.installed-pomdp-py $(VENV)/.installed-gym  ## the figures in docs/performance.md
+	$(BIN)/python benchmarks/peers.py
 	$(BIN)/python benchmarks/main_job.py
+	$(BIN)/python benchmarks/gym_speed.py
 	$(BIN)/python benchmarks/belief_update.py
 	$(BIN)/python benchmarks/pomcp_speed.py
 	$(BIN)/python benchmarks/large_boards.py
+
+fit: $(VENV)/.installed  ## uba's critic, from nothing
+	$(BIN)/python benchmarks/fit_critic.py $(ARGS)
+
+pictures: $(VENV)/.installed  ## the README's
+	mkdir -p results
+	$(RUN) --agent uba --fp 0.8 --trials 40 --seed 1 --out results/picture.csv
+	$(BIN)/wumpus replay results/picture.csv --trial 6 --gif docs/replay.gif
 
 check: $(VENV)/.installed  ## is everything in place?
 	$(BIN)/python --version

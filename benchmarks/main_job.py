@@ -36,19 +36,24 @@ def main() -> None:
         "first run": [job(0.8, 10_000)],
         "warm": [job(0.8, 10_000)] * 5,
         "warm, one worker": [job(0.8, 10_000) + " --workers 1"] * 3,
-        "100,000 trials": [job(0.8, 100_000)] * 3,
+        "1,000 trials": [job(0.8, 1000)] * 3,
+        "100,000 trials": [job(0.8, 100_000)],
+        "100,000, one worker": [job(0.8, 100_000) + " --workers 1"],
         "1,000,000 trials": [job(0.8, 1_000_000)],
         "a new fp": [job(fp, 10_000) for fp in ("0.9", "0.6", "1/3")],
+        "3x3": [job(0.8, 10_000) + " --size 3"] * 3,
+        "5x5, compiling": [job(0.8, 10) + " --size 5"],
+        **{f"{n}x{n}, 200 trials": [job(0.8, 200) + f" --size {n}"] for n in (5, 6, 8)},
         "sra, 1,000": ["--agent sra --out results.csv"],
         "sra, 1,000,000": ["--agent sra --out results.csv --trials 1000000"] * 3,
         "--help": ["--help"] * 5,
     }
-    print(f"{'':18}{'runs':>5}{'median s':>10}{'slowest s':>11}{'peak MB':>9}")
+    print(f"{'':22}{'runs':>5}{'median s':>10}{'slowest s':>11}{'peak MB':>9}")
     with tempfile.TemporaryDirectory() as folder:
         for name, runs in cases.items():
             seconds, peaks = zip(*(run_once(flags, folder) for flags in runs), strict=True)
             median = statistics.median(seconds)
-            print(f"{name:18}{len(runs):5}{median:10.2f}{max(seconds):11.2f}{max(peaks):9.0f}", flush=True)
+            print(f"{name:22}{len(runs):5}{median:10.2f}{max(seconds):11.2f}{max(peaks):9.0f}", flush=True)
 
 
 if __name__ == "__main__":

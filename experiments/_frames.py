@@ -54,7 +54,7 @@ def write_gif(row: Mapping[str, Any], path: Path) -> None:
     pictures = list(frames_of(row))
     width, height = max(each.width for each in pictures), max(each.height for each in pictures)
     images = [
-        pixels(each._replace(width=width, height=height)).quantize(128, Image.Quantize.MAXCOVERAGE)
+        pixels(each._replace(width=width, height=height)).quantize(256, Image.Quantize.MEDIANCUT)
         for each in pictures
     ]
     durations = [_FRAME_MS] * (len(images) - 1) + [_LAST_FRAME_MS]

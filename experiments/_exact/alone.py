@@ -20,7 +20,7 @@ from experiments._exact.branching import (
     ROOT,
     TOTALS,
     Walk,
-    branch_out_each,
+    branch_out,
 )
 from experiments._run.failures import AgentError
 from experiments._run.solo import Solo, describe_error
@@ -30,8 +30,6 @@ from wumpus._jit import Array
 from wumpus._pictures.scene import sensed
 from wumpus._rules import legal_action, rewards_of
 from wumpus._terms import PERCEPTS
-
-_ONLY = np.zeros(1, np.int64)
 
 
 def walk_alone(walk: Walk, solo: Solo) -> Array | None:
@@ -49,9 +47,10 @@ def walk_alone(walk: Walk, solo: Solo) -> Array | None:
             parts, _ = update(parts, prior._model, int(Action.NO_OP) if depth == 1 else action, percept)
             parts, _ = prior._budget.fit(parts, depth - 1)
             action = follower.action_after(depth - 1, percept)
-        belief = parts, np.array([0, len(parts)]), prior._model
-        level = node, _ONLY, np.array([action]), depth == rules.max_steps
-        n = branch_out_each(*belief, rewards, *level, walk.grain, pools[depth], totals, children)
+        last = depth == rules.max_steps
+        n = branch_out(
+            parts, prior._model, rewards, node[0], action, last, walk.grain, pools[depth], totals[0], children
+        )
         waiting += [(depth + 1, children[i : i + 1].copy(), parts, action) for i in range(n)]
         if not waiting:
             return totals

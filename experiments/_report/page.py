@@ -37,7 +37,7 @@ def report_page(tables: Mapping[str, pd.DataFrame], progress: Progress) -> str:
     groups = _distinct_groups(tables)
     if len(groups) > MAX_GROUPS:
         raise ValueError(f"a report holds {MAX_GROUPS} pairs of agent and fp, not {len(groups):,}")
-    trials = []
+    trials: list[dict[str, Any]] = []
     for done, group in enumerate(replayed := groups[:MAX_REPLAYED_GROUPS]):
         progress("Replaying trials", done, len(replayed))
         trials += _extremes(group)
@@ -131,9 +131,9 @@ def _comparisons(groups: Sequence[Group]) -> Iterator[dict[str, str]]:
         (each for each in groups if len(each.rows) > 1), key=lambda each: -each.rows["score"].mean()
     )
     fps = list(dict.fromkeys(round(each.fp, 2) for each in groups if not math.isnan(each.fp)))
-    for fp in fps or [None]:
+    for fp in fps or [math.nan]:
         rivals = [each for each in usable if math.isnan(each.fp) or round(each.fp, 2) == fp]
-        best = next((each for each in rivals if not math.isnan(each.fp) or fp is None), None)
+        best = next((each for each in rivals if not math.isnan(each.fp) or not fps), None)
         for other in rivals:
             if best and other is not best:
                 (row,) = compare(*(each.rows.assign(agent=each.agent) for each in (best, other))).itertuples()
@@ -141,11 +141,17 @@ def _comparisons(groups: Sequence[Group]) -> Iterator[dict[str, str]]:
 
 
 def _extremes(group: Group) -> Iterator[dict[str, Any]]:
-    scores = group.rows["score"].to_numpy()
-    places = {int(scores.argmin()): "worst", int(scores.argmax()): "best"}
-    for place, which in reversed(places.items()):
+    scores, won = (
+        group.rows["score"].to_numpy(),
+        (group.rows["outcome"] == "gold").to_numpy(bool, na_value=False),
+    )
+    places = {int(scores.argmax()): "best trial"}
+    places.setdefault(int(scores.argmin()), "worst trial")
+    if won.any():  # the best is often a game with the gold on the start square
+        places.setdefault(int(won.nonzero()[0][scores[won].argmin()]), "hardest win")
+    for place, which in places.items():
         (row,) = group.rows.iloc[[place]].to_dict("records")
-        title = f"{group.label}: the {which} trial, number {row['trial']}, scored {row['score']}"
+        title = f"{group.label}: the {which}, number {row['trial']}, scored {row['score']}"
         texts = {
             name: row[name] for name in ("world_file", "error", "notes") if isinstance(row.get(name), str)
         }

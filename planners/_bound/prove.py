@@ -59,7 +59,7 @@ def falling_bounds(rules: Rules, seconds: float, workers: int, progress: Progres
     with thread_pool(workers) as pool:
         proof = _Proof(rules, _table_for(rules), pool, workers, progress)
         yield proof.bound()
-        if rules.fp < 1:  # else being told changes nothing
+        if rules.fp != 1:  # else being told changes nothing
             for _ in proof.lower_table(lambda: used() / _TABLE_SHARE):
                 report("Lowering the table")
             for _ in proof.grow_tree(used):

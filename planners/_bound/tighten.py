@@ -38,7 +38,8 @@ def new_workspace(max_steps: int) -> Workspace:
         np.empty((_LEVELS, MAX_CHILDREN * MAX_SPOTS), SPOT),
         np.empty((_LEVELS, MAX_CHILDREN * MAX_SPOTS), SPOT),
         np.empty((_LEVELS, N_MOVES, max_steps + 1)),
-        *np.empty((2, _LEVELS, max_steps + 1)),
+        np.empty((_LEVELS, max_steps + 1)),
+        np.empty((_LEVELS, max_steps + 1)),
         np.empty(4 * MAX_CHILDREN * MAX_SPOTS, np.int32),
     )
 

@@ -38,7 +38,7 @@ def _reordering(squares: Array, headings: Array) -> Array:
 
 
 _GRID, _HEADINGS = np.arange(N_SQUARES).reshape(SIDE, SIDE), np.arange(4)
-_FACING_NORTH = np.array([_reordering(np.rot90(_GRID, -h), (_HEADINGS + h) % 4) for h in _HEADINGS], np.uint8)
+_FACING_NORTH = np.array([_reordering(np.rot90(_GRID, -h), (_HEADINGS + h) % 4) for h in range(4)], np.uint8)
 MIRRORED = _reordering(np.fliplr(_GRID), -_HEADINGS % 4)
 
 

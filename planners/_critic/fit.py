@@ -16,7 +16,7 @@ from planners._table.load import Table, load_table
 from planners._uba.leaves import Critic
 from planners._uba.search import Settings, new_stack
 from wumpus import Percept, Rules
-from wumpus._checks import MAX_SEED
+from wumpus._checks import seed_from
 from wumpus._jit import Array
 from wumpus._work import Progress, thread_pool
 
@@ -59,8 +59,8 @@ class _Lesson(NamedTuple):
         openings = iter(dice.choice(len(_OPENINGS), 10 * len(shortfalls), p=list(_OPENINGS.values())))
         while n < _EXAMPLES_IN_A_LESSON:
             start = self.openings[next(openings)]
-            steps = dice.integers(2, HORIZON) if dice.random() < _SHORT_GAMES else HORIZON
-            game = start._model, start._parts, steps, dice.integers(MAX_SEED)
+            steps = int(dice.integers(2, HORIZON)) if dice.random() < _SHORT_GAMES else HORIZON
+            game = start._model, start._parts, steps, seed_from(dice)
             n += play(self.table, critic, _ONE_MOVE, stack, *game, features[n:], shortfalls[n:])
         mirrored = dice.random(n) < 0.5
         features[:n][mirrored] = features[:n][mirrored][:, MIRRORED]
@@ -80,9 +80,7 @@ def fit(
         for done in range(rounds):
             progress("Fitting the critic", done, rounds)
             critic = Critic(learner.network.copy(), maps, 0.0, 0.0)
-            playing = [
-                pool.submit(lessons[fps].examples, critic, dice.integers(MAX_SEED)) for fps in syllabus
-            ]
+            playing = [pool.submit(lessons[fps].examples, critic, seed_from(dice)) for fps in syllabus]
             if examples:
                 features, targets = map(np.concatenate, zip(*examples, strict=True))
                 rate = _LAST_RATE + (_FIRST_RATE - _LAST_RATE) * (1 - done / rounds) ** 2

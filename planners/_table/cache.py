@@ -1,6 +1,6 @@
 """A folder of arrays that took time to build. Nothing depends on it: any fault only means building again.
 
-An entry is its arrays in .npy format, one after another, and then a CRC-32 of them and of its key.
+An entry is its arrays in .npy format, one after another, and then a checksum of them and of its key.
 """
 
 from __future__ import annotations
@@ -10,7 +10,6 @@ import logging
 import os
 import re
 import time
-import zlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
@@ -18,12 +17,14 @@ from pathlib import Path
 
 import numpy as np
 import platformdirs
+import xxhash
 
 from wumpus._files import DRAFT_SUFFIX, atomic_write
 from wumpus._jit import Array
 
 DEFAULT_CAP_MB = 2000
 
+_LAYOUT = 2  # part of every name, so an entry of another layout is never read, and is evicted in time
 _ABANDONED_AFTER_SECONDS = 600
 # The folder may be one that the user keeps other things in, so only names like these are ever deleted.
 _OUR_NAMES = re.compile(rf"\.?wumpus-[0-9a-f]{{24}}\.table(\.\w+\{DRAFT_SUFFIX})?")
@@ -50,7 +51,7 @@ def cap_in_bytes() -> int:
 def cached(key: str, names: Sequence[str], build: Callable[[], Arrays]) -> Arrays:
     """The arrays stored under `key`, or else those that `build` gives, which are stored for next time."""
     cap = cap_in_bytes()
-    path = cache_folder() / f"wumpus-{hashlib.sha256(key.encode()).hexdigest()[:24]}.table"
+    path = cache_folder() / f"wumpus-{hashlib.sha256(f'{_LAYOUT} {key}'.encode()).hexdigest()[:24]}.table"
     arrays = _read(path, key, names)
     if arrays is None:
         arrays = build()
@@ -71,7 +72,7 @@ def _read(path: Path, key: str, names: Sequence[str]) -> Arrays | None:
     try:
         with path.open("rb") as file:
             arrays = {name: np.lib.format.read_array(file, allow_pickle=False) for name in names}
-            if file.read(5) != _checksum(key, arrays):
+            if file.read(9) != _checksum(key, arrays):
                 raise ValueError("its checksum is wrong")
     except (FileNotFoundError, NotADirectoryError, PermissionError):
         return None
@@ -84,11 +85,11 @@ def _read(path: Path, key: str, names: Sequence[str]) -> Arrays | None:
 
 
 def _checksum(key: str, arrays: Arrays) -> bytes:
-    checksum = zlib.crc32(key.encode())
+    checksum = xxhash.xxh3_64(key.encode())  # zlib's CRC would take a tenth of the main job's time
     for name, array in arrays.items():
-        checksum = zlib.crc32(f"{name} {array.dtype.descr} {array.shape}".encode(), checksum)
-        checksum = zlib.crc32(np.ascontiguousarray(array).data, checksum)
-    return checksum.to_bytes(4, "little")
+        checksum.update(f"{name} {array.dtype.descr} {array.shape}".encode())
+        checksum.update(np.ascontiguousarray(array).data)
+    return checksum.digest()
 
 
 def _write(path: Path, key: str, arrays: Arrays, cap: int) -> None:

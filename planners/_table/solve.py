@@ -9,7 +9,7 @@ import numpy as np
 
 from planners._table.atlas import Atlas, n_charts, region_sizes
 from planners._table.sweep import sweep
-from wumpus._jit import Array
+from wumpus._jit import Array, kernel
 from wumpus._rules import Rewards, slip_chances
 from wumpus._work import Progress, thread_pool
 
@@ -64,5 +64,7 @@ def layers(atlas: Atlas, fp: float, rewards: Rewards, workers: int) -> Iterator[
             old, new = new, old
 
 
+@kernel
 def _quantise(layer: Array, rung: Array) -> None:
-    np.rint(layer * UNITS_PER_POINT, out=rung, casting="unsafe")
+    for state in range(len(layer)):
+        rung[state] = np.rint(layer[state] * np.float32(UNITS_PER_POINT))

@@ -1,7 +1,8 @@
 """One sweep of value iteration: from the values with t steps left, those with t + 1.
 
 The innermost loops run over the charts of one region. They share its geometry and lie side by side in
-memory, so the compiler turns the loops into vector instructions.
+memory, so the compiler turns those of moves and turns into vector instructions. New squares and shots
+read scattered entries: there, unsigned indices spare numba's test for negative ones.
 """
 
 from __future__ import annotations
@@ -68,24 +69,22 @@ def _explore(atlas: Atlas, region: int, square: int, rewards: Rewards, old: Arra
     rows = atlas.rows[beyond, square]
     no_gold = np.float32(1 - here.gold_chance)
     gain = np.float32(rewards.step + here.gold_chance * rewards.gold - rewards.death)
-    for pit in range(here.n_pit_factors):
-        calm, breezy = atlas.pit_branches[here.first_pit_factor + pit, square]
-        for wumpus in range(here.n_wumpus_factors):
-            fresh, smelly = atlas.wumpus_branches[here.first_wumpus_factor + wumpus, square]
-            survival = (calm.chance + breezy.chance) * (fresh.chance + smelly.chance)
-            now = np.float32(rewards.death) + survival * gain
+    n_pit_factors, n_wumpus_factors = np.uint64(here.n_pit_factors), np.uint64(here.n_wumpus_factors)
+    for wumpus in range(n_wumpus_factors):
+        fresh, smelly = atlas.wumpus_branches[np.uint64(here.first_wumpus_factor) + wumpus, square]
+        p_fresh, if_fresh = fresh.chance, old[fresh.factor :]
+        p_smelly, if_smelly = smelly.chance, old[smelly.factor :]
+        for pit in range(n_pit_factors):
+            calm, breezy = atlas.pit_branches[np.uint64(here.first_pit_factor) + pit, square]
+            p_calm, to_calm = calm.chance, calm.factor * stride
+            p_breezy, to_breezy = breezy.chance, breezy.factor * stride
+            now = np.float32(rewards.death) + (p_calm + p_breezy) * (p_fresh + p_smelly) * gain
             for heading in range(4):
-                if_calm, if_breezy = (
-                    rows[heading] + calm.factor * stride,
-                    rows[heading] + breezy.factor * stride,
-                )
-                later = calm.chance * (
-                    fresh.chance * old[if_calm + fresh.factor] + smelly.chance * old[if_calm + smelly.factor]
-                ) + breezy.chance * (
-                    fresh.chance * old[if_breezy + fresh.factor]
-                    + smelly.chance * old[if_breezy + smelly.factor]
-                )
-                arrivals[heading, pit * here.n_wumpus_factors + wumpus] = now + no_gold * later
+                calm_row, breezy_row = rows[heading] + to_calm, rows[heading] + to_breezy
+                if_calm = p_fresh * if_fresh[calm_row] + p_smelly * if_smelly[calm_row]
+                if_breezy = p_fresh * if_fresh[breezy_row] + p_smelly * if_smelly[breezy_row]
+                later = p_calm * if_calm + p_breezy * if_breezy
+                arrivals[heading, pit * n_wumpus_factors + wumpus] = now + no_gold * later
 
 
 @kernel
@@ -122,7 +121,9 @@ def _shoot_if_better(
         key = atlas.wumpus_keys[here.first_wumpus_factor + wumpus]
         if key & ARMED and key & line:
             hit_chance, missed = shot(atlas.wumpus_keys, here, wumpus, line)
-            for pit in range(here.n_pit_factors):
-                row = atlas.rows[region, square, heading] + pit * here.n_wumpus_factors
-                value = rewards.arrow + hit_chance * old[row + DEAD] + (1 - hit_chance) * old[row + missed]
-                new[row + wumpus] = max(new[row + wumpus], np.float32(value))
+            first, stride = np.uint64(atlas.rows[region, square, heading]), np.uint64(here.n_wumpus_factors)
+            if_hit, if_missed, values = old[DEAD:], old[missed:], new[wumpus:]
+            for pit in range(np.uint64(here.n_pit_factors)):
+                row = first + pit * stride
+                value = rewards.arrow + hit_chance * if_hit[row] + (1 - hit_chance) * if_missed[row]
+                values[row] = max(values[row], np.float32(value))

@@ -12,27 +12,27 @@ from planners._open.guide import has_seen_gold
 from planners._uba.decide import ANY
 from wumpus import Action
 from wumpus._jit import Array
+from wumpus._rules import rewards_of
 
 Evaluate = Callable[[Array, int, int], tuple[float, int]]  # `decide.evaluate`, with its table bound
 
 
-def action_values(evaluate: Evaluate, belief: WumpusBelief) -> dict[Action, float]:
+def action_values(evaluate: Evaluate, choose: Evaluate, belief: WumpusBelief) -> dict[Action, float]:
+    """`choose` is the search that decides. It skips some moves to save time, where `evaluate` does not."""
     if belief.steps_left == 0:
         return dict.fromkeys(belief.rules.actions, 0.0)
     values = {action: _action_value(evaluate, belief, action) for action in belief.rules.actions}
+    if belief._has_percept and not has_seen_gold(belief._parts):
+        # Estimates that differ by a little must not make the agent's own choice look like a mistake.
+        choice = Action(carry_out(choose(belief._parts, belief.steps_left, ANY)[1])[0])
+        best, wasted = values[choice], {Action.GRAB} | ({Action.SHOOT} if not belief.has_arrow else set())
+        step = rewards_of(belief.rules).step
+        return {action: min(value, best + step * (action in wasted)) for action, value in values.items()}
     if belief._has_percept:
-        _put_the_choice_first(evaluate, belief, values)
-        # Waiting then reveals nothing, but the table's rounding could put it a hair ahead.
+        # Waiting then reveals nothing, but rounding could put it a hair ahead.
         best_deed = max(value for action, value in values.items() if action != Action.NO_OP)
         values[Action.NO_OP] = min(values[Action.NO_OP], max(best_deed, 0.0))
     return values
-
-
-def _put_the_choice_first(evaluate: Evaluate, belief: WumpusBelief, values: dict[Action, float]) -> None:
-    """The search skips moves to save time. Valued after all, one may seem better than its choice."""
-    if not has_seen_gold(belief._parts):
-        choice = Action(carry_out(evaluate(belief._parts, belief.steps_left, ANY)[1])[0])
-        values.update({action: min(value, values[choice]) for action, value in values.items()})
 
 
 def _action_value(evaluate: Evaluate, belief: WumpusBelief, action: Action) -> float:

@@ -71,11 +71,12 @@ class TablePlanner(NamedTuple):
         return belief._candidates == (1,)
 
     def action_values(self, belief: WumpusBelief) -> dict[Action, float]:
-        return action_values(partial(evaluate, *self), belief)
+        patient = self._replace(settings=self.settings._replace(clear_lead=np.inf))
+        return action_values(partial(evaluate, *patient), partial(evaluate, *self), belief)
 
 
 def _settings(depth: int, high_effort: bool) -> Settings:
     """Chosen with benchmarks/tune.py."""
     if high_effort:
-        return Settings(depth + 4, grain=0.015, margin=15.0, cut=0.04, trust=0.8)
+        return Settings(depth + 2, grain=0.01, margin=20.0, cut=0.04, trust=0.8)
     return Settings(depth, grain=0.02, window=45.0, clear_lead=8.0, margin=15.0, cut=0.4 / depth, trust=0.7)

@@ -25,7 +25,9 @@ class Settings(NamedTuple):
     depth: int = 1  # moves to look ahead
     grain: float = 0.02  # parts with less than this share of a node are pooled
     window: float = np.inf  # a move this many points behind the best by the table alone is dropped
-    clear_lead: float = np.inf  # at the root, one this far ahead by the critic needs no search
+    clear_lead: float = (
+        np.inf
+    )  # at the root, one this far ahead by the critic needs no search, and keeps its hope
     margin: float = 0.0  # how many points above its leaf a search may find a branch to be
     cut: float = 1.0  # a branch less likely than this, from the root, is a leaf at any depth
     trust: float = 1.0  # the weight of a branch's search; the rest stays with its leaf, and errors cancel

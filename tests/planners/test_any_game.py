@@ -13,11 +13,12 @@ from planners import make_agent
 from planners._open.planner import OpenPlanner
 from planners._registry import AGENTS
 from tests.histories import follow, random_history
+from tests.optional import need_pomdp_py
 from tests.oracle import FAR, all_worlds
 from wumpus import Action, Game, Percept, Rules, World
 
 BELIEVERS = ["mra", "uba", "pomcp", "rla"]
-QUICK = {"pomcp": {"simulations": 150}}
+QUICK = {"pomcp": {"simulations": 150}, "pomdp-py": {"simulations": 20}}
 
 
 def here(name, **options):
@@ -85,9 +86,11 @@ def test_uba_beats_mra(rules, n_layouts):
     ids=str,
 )
 def test_every_agent_plays_every_game(name, rules):
+    if name == "pomdp-py":
+        need_pomdp_py()
     table = run_trials(here(name), rules, 4, seed=2)
     assert table["steps"].between(1, rules.max_steps).all()
-    if name != "pomcp":
+    if name not in QUICK:
         assert run_trials(name, rules, 4, seed=2)["actions"].tolist() == table["actions"].tolist()
 
 
