@@ -39,7 +39,7 @@ def main() -> None:
         "1,000 trials": [job(0.8, 1000)] * 3,
         "100,000 trials": [job(0.8, 100_000)],
         "100,000, one worker": [job(0.8, 100_000) + " --workers 1"],
-        "1,000,000 trials": [job(0.8, 1_000_000)],
+        "300,000 trials": [job(0.8, 300_000)],
         "a new fp": [job(fp, 10_000) for fp in ("0.9", "0.6", "1/3")],
         "3x3": [job(0.8, 10_000) + " --size 3"] * 3,
         "5x5, compiling": [job(0.8, 10) + " --size 5"],

@@ -37,7 +37,7 @@ LINE_UP: dict[str, tuple[str, list[dict[str, Any]]]] = {
         for planner in ("pouct", "pomcp")
     },
 }
-TUNING = {"max_depth": (6, 15), "exploration": (100, 400), "discount": (0.9, 0.98)}
+TUNING = {"max_depth": (6, 15, 30), "exploration": (25, 100, 400), "discount": (0.9, 0.98)}
 TUNING_SEED, REPORTING_SEED = 1, 2026
 _SHARES = 8
 
@@ -107,7 +107,7 @@ def plot(table: pd.DataFrame, title: str, path: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--fp", type=probability, default=0.8)
-    parser.add_argument("--trials", type=int, default=600)
+    parser.add_argument("--trials", type=int, default=300)
     parser.add_argument("--tune", action="store_true")
     parser.add_argument("--plot", type=Path, default=Path("results/peers.png"))
     args = parser.parse_args()

@@ -23,6 +23,7 @@ from belief import WumpusBelief
 from belief._crowd import Crowd
 from experiments._cli.readers import probabilities
 from planners import make_agent
+from planners._critic.network import NO_NETWORK
 from planners._moves import SHOT
 from planners._table.load import Table
 from planners._uba.agent import MAX_DEPTH, planner_for
@@ -110,6 +111,7 @@ def main() -> None:
     parser.add_argument("settings", nargs="*", metavar="NAME=A,B", help="every combination is tried")
     parser.add_argument("--agent", choices=["uba", "rla"], default="uba")
     parser.add_argument("--effort", default="normal")
+    parser.add_argument("--no-network", action="store_true", help="use the markdowns of other boards")
     parser.add_argument("--fp", type=probabilities, default=[0.8])
     parser.add_argument("--max-steps", type=int, default=50)
     parser.add_argument("--trials", type=int, default=10_000)
@@ -128,6 +130,8 @@ def main() -> None:
             planner_for(WumpusBelief(rules), workers, no_progress),
         )
         planner = agent._own_planner()
+        if args.no_network:
+            planner = planner._replace(critic=planner.critic._replace(network=NO_NETWORK)).assuming(fp, rules)
         changes = {
             name: type(getattr(planner.settings, name))(text) for name, text in zip(grid, values, strict=True)
         }

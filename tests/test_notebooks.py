@@ -67,11 +67,11 @@ def lab(tmp_path):
 
 def test_the_game_can_be_played_in_jupyterlab(lab):
     with chromium_page() as page:
-        page.set_default_timeout(PATIENCE)
+        page.set_default_timeout(PATIENCE / 5)
         page.goto(lab)
         page.get_by_text("| Idle").wait_for()
         page.get_by_role("menuitem", name="Run", exact=True).click()
-        page.get_by_role("menuitem", name="Run All Cells", exact=True).click()
+        page.locator(".lm-Menu").get_by_text("Run All Cells", exact=True).click()
         boxes = page.locator(".widget-vbox")
         expect(boxes).to_have_count(3, timeout=PATIENCE)
 

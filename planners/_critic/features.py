@@ -43,6 +43,8 @@ MIRRORED = _reordering(np.fliplr(_GRID), -_HEADINGS % 4)
 
 
 class Maps(NamedTuple):
+    """A hazard reads 1 on a square that touches no visited one, since the atlas has no step there."""
+
     visited: Array  # [region, square]
     pits: Array  # [pit factor, square]
     wumpuses: Array  # [wumpus factor, square]

@@ -30,9 +30,9 @@ class PomdpPyAgent(Believer):
         *,
         planner: str = "pouct",
         simulations: int = 500,
-        max_depth: int = 12,
-        discount: float = 0.97,
-        exploration: float = 400.0,
+        max_depth: int = 15,
+        discount: float = 0.98,
+        exploration: float = 100.0,
     ) -> None:
         if str(planner).lower() not in _PLANNERS:
             raise ValueError(f"planner must be {' or '.join(_PLANNERS)}, not {planner!r}")

@@ -46,7 +46,7 @@ def test_the_table_shows_the_interval_and_the_seed_and_the_file_is_named(capsys)
     assert f"{low:.2f} to {high:.2f}" in out
     assert out.splitlines()[-1].split() == ["seed", str(rows["seed"][0])]
     assert str(path) in err
-    assert (rows["options"][0], rows["steps"].max()) == ('{"depth": 1}', 49)
+    assert (rows["options"][0], rows["steps"].max()) == ('{"depth": 1, "effort": "normal"}', 49)
 
 
 def test_a_sweep_plays_every_pair_on_the_same_worlds(capsys):
@@ -66,6 +66,7 @@ def test_a_sweep_plays_every_pair_on_the_same_worlds(capsys):
         "candidates": [1, 0.8, 1 / 3],
         "confidence": 0.6,
         "depth": 1,
+        "effort": "normal",
     }
     assert summaries[-1]["estimate_accuracy"] == (last["fp_estimate"] == 1 / 3).mean() > 0
     assert run_main(flags.split()) == 0

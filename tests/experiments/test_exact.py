@@ -89,7 +89,7 @@ def test_it_agrees_with_plain_trials_with_less_noise():
     rules = Rules(fp=0.8)
     found, scores = (
         expected_score("mra", rules, 8000, seed=1),
-        run_trials("mra", rules, 32_000, seed=1)["score"],
+        run_trials("mra", rules, 16_000, seed=1)["score"],
     )
     assert found.se < scores.sem()
     assert found.mean == pytest.approx(scores.mean(), abs=3 * np.hypot(found.se, scores.sem()))

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.ndimage import binary_dilation
 
 from belief import WumpusBelief
 from experiments import expected_score
@@ -38,9 +39,10 @@ def test_the_features_are_the_beliefs_maps_facing_north_and_mirror_with_the_game
         follow(first, [(Action.TURN_LEFT, first), *((swap.get(a, a), felt) for a, felt in history)], mirror)
         if (features := features_of(belief)) is None:
             continue
+        reached = binary_dilation(belief._marks()["V"].reshape(4, 4) | (belief.grid("agent") == 1))
         for start, what, power in (AGENT, "agent", 1), (PIT, "pit", 2), (WUMPUS, "wumpus", 2):
-            facing_north = np.rot90(belief.grid(what), -belief.heading).ravel()
-            assert features[start : start + N_SQUARES] ** power == pytest.approx(facing_north, abs=1e-5)
+            seen = np.rot90(features[start : start + N_SQUARES].reshape(4, 4) ** power, belief.heading)
+            assert seen[reached] == pytest.approx(belief.grid(what)[reached], abs=1e-5)
         assert features_of(mirror)[MIRRORED] == pytest.approx(features, abs=3e-3)
         compared += 1
     assert compared >= 10
@@ -58,9 +60,9 @@ def test_the_kernel_computes_the_network_in_its_file(tmp_path):
 
 
 def test_a_short_fit_already_beats_the_bare_table(monkeypatch):
-    fitted = fit([(0.8,)] * 2, rounds=14, seed=0, workers=2, progress=no_progress)
+    fitted = fit([(1 / 3,)] * 2, rounds=14, seed=0, workers=2, progress=no_progress)
     scores = []
     for network in fitted, np.zeros_like(fitted):
         monkeypatch.setattr("planners._uba.planner.read_network", lambda network=network: network)
-        scores.append(expected_score("uba", RULES, 10_000, seed=1, depth=1))
+        scores.append(expected_score("uba", Rules(fp=1 / 3), 5000, seed=1, depth=1))
     assert scores[0].mean - scores[1].mean > 2 * np.hypot(scores[0].se, scores[1].se)

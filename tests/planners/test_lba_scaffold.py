@@ -132,7 +132,6 @@ MARKS = {
         ({"scaffold": "off"}, set()),
         ({"scaffold": False, "map": True}, {"map"}),
     ],
-    ids=str,
 )
 def test_each_part_has_its_own_switch(server, options, expected):
     play(server, ["NO_OP"] * 12, **options)

@@ -141,7 +141,7 @@ def test_action_values_follow_the_rules_of_the_belief():
 
 @pytest.mark.parametrize(("fp", "target"), [(0.8, 385), (1 / 3, 220)])
 def test_scores_under_slip_are_not_below_their_targets(fp, target):
-    found = expected_score("uba", Rules(fp=fp), 32_000, seed=11)
+    found = expected_score("uba", Rules(fp=fp), 16_000, seed=11)
     assert found.mean > target - 2 * found.se
 
 

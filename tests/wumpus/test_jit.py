@@ -10,8 +10,8 @@ import pytest
 
 import wumpus
 
-DEAL = "import wumpus; print(wumpus.World.random(wumpus.Rules(), 1))"
-EXPECTED = str(wumpus.World.random(wumpus.Rules(), 1))
+DEAL = "import wumpus; print(repr(wumpus.World.random(wumpus.Rules(), 1)))"
+EXPECTED = repr(wumpus.World.random(wumpus.Rules(), 1))
 
 
 @pytest.fixture
