@@ -22,7 +22,7 @@ lint: $(VENV)/.installed-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(VENV)/.installed-pomdp-py $(VENV)/.installed-gym  ## the figures in docs/performance.md
+bench: $(VENV)/.installed-pomdp-py $(VENV)/.installed-gym  ## the times in docs/performance.md
 	$(BIN)/python benchmarks/peers.py
 	$(BIN)/python benchmarks/main_job.py
 	$(BIN)/python benchmarks/gym_speed.py

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import product
 from time import monotonic
@@ -21,6 +22,7 @@ from planners._table.load import Table, table_without_values
 from planners._uba.spots import SPOT, locate, state_of
 from wumpus import Action, Heading, Percept, Rules
 from wumpus._checks import positive_number
+from wumpus._jit import Array
 from wumpus._rules import checked_rules
 from wumpus._work import Progress, no_progress, thread_pool, worker_count
 
@@ -56,8 +58,8 @@ def falling_bounds(rules: Rules, seconds: float, workers: int, progress: Progres
     def report(task: str) -> None:
         progress(task, round(min(used(), 1) * seconds), round(seconds))
 
-    with thread_pool(workers) as pool:
-        proof = _Proof(rules, _table_for(rules), pool, workers, progress)
+    with thread_pool(workers) as pool, _halt_after(seconds) as halt:
+        proof = _Proof(rules, _table_for(rules), pool, halt, workers, progress)
         yield proof.bound()
         if rules.fp != 1:  # else being told changes nothing
             for _ in proof.lower_table(lambda: used() / _TABLE_SHARE):
@@ -65,6 +67,20 @@ def falling_bounds(rules: Rules, seconds: float, workers: int, progress: Progres
             for _ in proof.grow_tree(used):
                 report("Searching from the start")
                 yield proof.bound()
+
+
+@contextmanager
+def _halt_after(seconds: float) -> Iterator[Array]:
+    """A flag for the kernels, which cannot read the clock. One search among near ties can take a minute."""
+    halt = np.zeros(1, np.bool_)
+    timer = threading.Timer(min(seconds, threading.TIMEOUT_MAX), halt.fill, [True])
+    timer.daemon = True
+    timer.start()
+    try:
+        yield halt
+    finally:
+        timer.cancel()
+        halt.fill(True)
 
 
 def _table_for(rules: Rules) -> Table:
@@ -82,8 +98,10 @@ def _table_for(rules: Rules) -> Table:
 
 
 class _Proof:
-    def __init__(self, rules: Rules, table: Table, pool: Any, workers: int, progress: Progress) -> None:
-        self._rules, self._table, self._pool = rules, table, pool
+    def __init__(
+        self, rules: Rules, table: Table, pool: Any, halt: Array, workers: int, progress: Progress
+    ) -> None:
+        self._rules, self._table, self._pool, self._halt = rules, table, pool, halt
         self._ceilings = told_ceilings(table, rules.max_steps, workers, progress)
         self._threads = threading.local()
         prior = WumpusBelief(rules)
@@ -109,7 +127,7 @@ class _Proof:
 
         def run(item: Any) -> None:
             if not hasattr(self._threads, "work"):
-                self._threads.work = new_workspace(self._rules.max_steps)
+                self._threads.work = new_workspace(self._rules.max_steps, self._halt)
             if used() < 1:
                 task(item, self._threads.work)
 

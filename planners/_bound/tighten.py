@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from belief._parts import total_mass
 from planners._bound.ceilings import SLACK, UNITS_PER_POINT
 from planners._moves import EVENT, N_BRANCHES, N_MOVES, SHOT, TURNS_NEEDED
 from planners._table.load import Table
-from planners._uba.spots import MAX_CHILDREN, SPOT, fire, go_forward, is_armed, state_of, total_mass
+from planners._uba.spots import MAX_CHILDREN, SPOT, fire, go_forward, is_armed, state_of
 from wumpus._jit import Array, Record, inlined_kernel, kernel, widen
 
 MAX_SPOTS = 2048  # a larger belief is a leaf
@@ -31,9 +32,10 @@ class Workspace(NamedTuple):
     values: Array  # [level, steps left]
     found: Array  # [level, steps left]: what a search makes of one move
     slots: Array  # a hash table, for merging
+    halt: Array  # [0], shared by all threads: once set, every move not yet searched keeps its hope
 
 
-def new_workspace(max_steps: int) -> Workspace:
+def new_workspace(max_steps: int, halt: Array) -> Workspace:
     return Workspace(
         np.empty((_LEVELS, MAX_CHILDREN * MAX_SPOTS), SPOT),
         np.empty((_LEVELS, MAX_CHILDREN * MAX_SPOTS), SPOT),
@@ -41,6 +43,7 @@ def new_workspace(max_steps: int) -> Workspace:
         np.empty((_LEVELS, max_steps + 1)),
         np.empty((_LEVELS, max_steps + 1)),
         np.empty(4 * MAX_CHILDREN * MAX_SPOTS, np.int32),
+        halt,
     )
 
 
@@ -74,7 +77,7 @@ def bound(
             _shot_hope(table, ceilings, work, level, n, heading, move, low, high)
 
     searched = 0
-    while effort >= 1 and n <= MAX_SPOTS and level + 2 < _LEVELS:
+    while effort >= 1 and n <= MAX_SPOTS and level + 2 < _LEVELS and not work.halt[0]:
         move, first, end = _most_hopeful(hopes[:n_moves], values, searched, low, high, _NEAR_TIE * mass)
         if first >= end:
             break

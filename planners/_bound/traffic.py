@@ -5,11 +5,12 @@ from __future__ import annotations
 import numpy as np
 
 from belief._masks import count, has
+from belief._parts import total_mass
 from planners._bound.ceilings import UNITS_PER_POINT
 from planners._bound.tighten import Workspace, bound, expand
 from planners._moves import N_MOVES, SHOT, TURNS_NEEDED
 from planners._table.load import Table
-from planners._uba.spots import is_armed, state_of, total_mass
+from planners._uba.spots import is_armed, state_of
 from wumpus._dice import draw, uniform
 from wumpus._jit import Array, Record, kernel, widen
 

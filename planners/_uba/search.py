@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from belief._parts import total_mass
 from planners._moves import N_BRANCHES, N_MOVES, SHOT, STOP, TURNS_NEEDED, largest
 from planners._table.load import Table
 from planners._uba.leaves import NOTES, Critic, appraise, look_up
-from planners._uba.spots import MAX_CHILDREN, SPOT, fire, gather, go_forward, is_armed, total_mass
+from planners._uba.spots import MAX_CHILDREN, SPOT, fire, gather, go_forward, is_armed
 from wumpus._jit import Array, Record, inlined_kernel, kernel
 from wumpus._terms import STENCH
 

@@ -169,14 +169,6 @@ def is_armed(table: Table, spot: Record) -> bool:
 
 
 @kernel
-def total_mass(spots: Array) -> float:
-    total = 0.0
-    for spot in spots:
-        total += spot.mass
-    return total
-
-
-@kernel
 def smells(table: Table, part: Record) -> bool:
     smelly = False
     for beside in table.atlas.adjacent[part.square]:

@@ -2,9 +2,11 @@ import json
 import signal
 import subprocess
 import sys
+from contextlib import nullcontext
 from functools import cache
 from itertools import count
 
+import numpy as np
 import pytest
 
 from experiments import expected_score
@@ -52,6 +54,12 @@ def test_it_is_valid_whenever_the_time_runs_out(rules, monkeypatch):
         monkeypatch.setattr("planners._bound.prove.monotonic", count().__next__)
         bounds.add(upper_bound(rules, readings, workers=1))
     assert min(bounds) >= optimum(rules) and len(bounds) > 1
+
+
+def test_searches_that_are_halted_leave_it_valid(monkeypatch):
+    monkeypatch.setattr("planners._bound.prove._halt_after", lambda seconds: nullcontext(np.ones(1, bool)))
+    monkeypatch.setattr("planners._bound.prove.monotonic", count().__next__)
+    assert optimum(TINY[3]) <= upper_bound(TINY[3], 600) <= optimum(TINY[3], told=True) + 0.1
 
 
 def test_in_a_long_game_it_stays_above_what_uba_scores(monkeypatch):
