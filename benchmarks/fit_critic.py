@@ -1,6 +1,6 @@
 """Fit uba's critic from nothing, and write planners/_critic/weights.json. `make fit` runs this.
 
-It plays no dealt world, so no seed of `experiments.run` is flattered by it. It needs about 4 GB.
+It plays no dealt world, so no seed of `experiments.run` is flattered by it. It holds 3.1 GB of tables.
 """
 
 from __future__ import annotations

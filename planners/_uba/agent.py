@@ -37,7 +37,7 @@ def planner_for(
     table = load_table(belief.rules, belief._candidates, workers, progress)
     if table:
         return TablePlanner.of(table, belief, depth, high_effort)
-    return OpenPlanner(belief, depth + 2 * high_effort, progress, Guesses())
+    return OpenPlanner(belief, min(depth + 2 * high_effort, MAX_DEPTH), progress, Guesses())
 
 
 class UtilityAgent(Believer):
