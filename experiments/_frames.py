@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from belief._masks import MAX_SQUARES
-from experiments._recorded import recorded_game
+from experiments._recorded import recorded_game, told_rules
 from planners._believer import prior_for_agents, take_in
 from wumpus import Action
 from wumpus._files import atomic_write
@@ -26,7 +25,7 @@ _FRAME_MS, _LAST_FRAME_MS = 600, 3000
 def frames_of(row: Mapping[str, Any]) -> Iterator[Picture]:
     """A frame for each step, except those of waiting out the clock. A long game gets an even selection."""
     game, actions = recorded_game(row)
-    told = replace(game.rules, fp=None) if row.get("hide_fp") is True else game.rules
+    told = told_rules(row, game.rules)
     n_squares = board_of(told).n_squares
     belief = prior_for_agents(told) if n_squares <= MAX_SQUARES else None
     n_deeds = max((step for step, action in enumerate(actions, 1) if action != Action.NO_OP), default=0)

@@ -6,13 +6,12 @@ import json
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from belief import WumpusBelief
-from experiments._recorded import recorded_game
+from experiments._recorded import recorded_game, told_rules
 from planners._believer import prior_for_agents, take_in
 from planners._uba.agent import planner_for
 from wumpus import Action, Game, Rules
@@ -56,7 +55,7 @@ def grade(table: pd.DataFrame, *, beliefs: bool = False, progress: Progress | No
     verdicts: list[Verdict] = []
     for n, row in enumerate(table.to_dict("records")):
         game, actions = recorded_game(row)
-        told = replace(game.rules, fp=None) if row.get("hide_fp") is True else game.rules
+        told = told_rules(row, game.rules)
         if told not in judges:
             judges = {
                 rules: judge for rules, judge in judges.items() if rules.fp == told.fp

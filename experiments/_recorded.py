@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -26,6 +27,11 @@ def recorded_game(cells: Mapping[str, Any]) -> tuple[Game, list[Action]]:
             f"trial {row['trial']} does not replay to its recorded score; has its row been edited?"
         )
     return _game_of(row), actions
+
+
+def told_rules(row: Mapping[str, Any], rules: Rules) -> Rules:
+    """The rules as this trial's agent was given them."""
+    return replace(rules, fp=None) if row.get("hide_fp") is True else rules
 
 
 def _game_of(row: dict[str, Any]) -> Game:

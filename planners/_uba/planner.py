@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from belief import WumpusBelief
-from planners._critic.features import SIDE, maps_of
+from planners._critic.features import SIDE, Maps, maps_of
 from planners._critic.network import NO_NETWORK, read_network
-from planners._table.load import Table
+from planners._table.load import Table, table_without_values
 from planners._uba.action_values import action_values
 from planners._uba.decide import decide_many, evaluate
 from planners._uba.exact import LEVELS_NEEDED
 from planners._uba.leaves import Critic
 from planners._uba.search import Settings, Stack, new_stack
 from wumpus import Action, Rules
+from wumpus._board import Size
 from wumpus._jit import Array
 from wumpus._rules import STANDARD_PITS
 
@@ -45,7 +46,7 @@ class TablePlanner(NamedTuple):
     def of(cls, table: Table, belief: WumpusBelief, depth: int, high_effort: bool) -> TablePlanner:
         rules = belief.rules
         fitted = (rules.size, rules.pits) == (SIDE, STANDARD_PITS)
-        critic = Critic(read_network() if fitted else NO_NETWORK, maps_of(table.atlas), 0.0, 0.0)
+        critic = Critic(read_network() if fitted else NO_NETWORK, _maps_for(rules.size, rules.pits), 0.0, 0.0)
         settings = _settings(depth, high_effort)
         planner = cls(table, critic, settings, new_stack(max(settings.depth, LEVELS_NEEDED), settings.grain))
         return planner.assuming(float(np.mean(belief._candidates)), rules)
@@ -73,6 +74,14 @@ class TablePlanner(NamedTuple):
     def action_values(self, belief: WumpusBelief) -> dict[Action, float]:
         patient = self._replace(settings=self.settings._replace(clear_lead=np.inf))
         return action_values(partial(evaluate, *patient), partial(evaluate, *self), belief)
+
+
+@lru_cache(maxsize=4)
+def _maps_for(size: Size, pits: int) -> Maps:
+    """Kept, since `action_values(belief)` makes a planner at every call."""
+    table = table_without_values(Rules(size=size, pits=pits), 1.0)
+    assert table
+    return maps_of(table.atlas)
 
 
 def _settings(depth: int, high_effort: bool) -> Settings:
