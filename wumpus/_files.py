@@ -1,8 +1,7 @@
-"""Files: writing one so that it is either whole or untouched, and telling how one is encoded."""
+"""Files: writing one so that it is either whole or untouched, and reading one as text."""
 
 from __future__ import annotations
 
-import codecs
 import os
 import secrets
 from collections.abc import Iterator
@@ -11,6 +10,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 DRAFT_SUFFIX = ".draft"
+
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "cp1252"]
 
 _open_drafts: set[Path] = set()
 
@@ -44,18 +45,14 @@ def discard_drafts() -> None:
             draft.unlink()
 
 
-def encoding_of(path: Path) -> str:
-    with path.open("rb") as file:
-        start = file.read(2)
-        if start in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
-            return "utf-16"
-        if b"\0" in start:
-            return "utf-16-be" if start[0] == 0 else "utf-16-le"
-        file.seek(0)
-        decoder = codecs.getincrementaldecoder("utf-8")()
-        try:
-            while block := file.read(1 << 20):
-                decoder.decode(block)
-        except UnicodeDecodeError:
-            return "cp1252"
-    return "utf-8-sig"
+def read_text(path: Path) -> str:
+    """A file's text, from UTF-8, UTF-16 or Windows-1252, with "\\n" for every line ending."""
+    from charset_normalizer import from_bytes  # most runs read no text
+
+    # The threshold is raised because a grid is all punctuation, which the default takes for noise.
+    match = from_bytes(
+        path.read_bytes(), cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False
+    ).best()
+    if match is None:
+        raise ValueError("it is not a text file in UTF-8, UTF-16 or Windows-1252")
+    return str(match).replace("\r\n", "\n").replace("\r", "\n")

@@ -11,7 +11,7 @@ from experiments._files.columns import ADDED_IN_2, COLUMNS, FORMAT_VERSION, TRIA
 from experiments._files.read_csv import find_header, read_csv
 from experiments._files.read_theseus import read_theseus
 from wumpus._extras import import_extra
-from wumpus._files import encoding_of
+from wumpus._files import read_text
 
 _ESSENTIAL = ("agent", "fp", *TRIAL_COLUMNS[:4])
 
@@ -32,9 +32,9 @@ def load(path: str | os.PathLike[str]) -> pd.DataFrame:
             raise ValueError("it is an unfinished run; finish it with --resume")
         if magic == b"PAR1":
             return _checked(_read_parquet(path))
-        encoding = encoding_of(path)
-        header = find_header(path, encoding)
-        return _checked(read_csv(path, encoding, *header)) if header else read_theseus(path, encoding)
+        text = read_text(path)
+        header = find_header(text)
+        return _checked(read_csv(text, *header)) if header else read_theseus(text, path.stem)
     except ValueError as error:
         raise ValueError(f"cannot read {path} as results: {error}") from error
 

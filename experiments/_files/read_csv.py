@@ -6,8 +6,8 @@ import csv
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from io import StringIO
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -23,9 +23,9 @@ _HEADER_WITHIN_LINES = 50
 _ROWS_AT_A_TIME = 5000
 
 
-def find_header(path: Path, encoding: str) -> tuple[int, str, list[str]] | None:
+def find_header(content: str) -> tuple[int, str, list[str]] | None:
     """The header's line, from 0, its delimiter and its names; None if this is no table of results."""
-    with path.open(encoding=encoding, errors="replace") as file:
+    with StringIO(content) as file:
         for number, line in enumerate(islice(file, _HEADER_WITHIN_LINES)):
             for delimiter in _DELIMITERS:
                 names = [
@@ -37,12 +37,12 @@ def find_header(path: Path, encoding: str) -> tuple[int, str, list[str]] | None:
     return None
 
 
-def read_csv(path: Path, encoding: str, header_line: int, delimiter: str, names: list[str]) -> pd.DataFrame:
+def read_csv(content: str, header_line: int, delimiter: str, names: list[str]) -> pd.DataFrame:
     if twice := [name for name in COLUMNS if names.count(name) > 1]:
         raise ValueError(f"it has two columns named {twice[0]}")
     csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_STEPS))  # the actions of a long game
     parts = []
-    with path.open(encoding=encoding, errors="replace") as file:
+    with StringIO(content) as file:
         rows = _rows(islice(file, header_line + 1, None), header_line + 1, delimiter, names)
         while chunk := list(islice(rows, _ROWS_AT_A_TIME)):
             *columns, lines = zip(*chunk, strict=True)

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from io import StringIO
 from itertools import chain, islice
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -36,8 +36,8 @@ _BANNER = "wumpus-lite"
 Lines = Iterable[tuple[int, str]]
 
 
-def read_theseus(path: Path, encoding: str) -> pd.DataFrame:
-    with path.open(encoding=encoding, errors="replace") as file:
+def read_theseus(content: str, agent: str) -> pd.DataFrame:
+    with StringIO(content) as file:
         lines = (
             (number, text)
             for number, line in enumerate(file, 1)
@@ -46,7 +46,7 @@ def read_theseus(path: Path, encoding: str) -> pd.DataFrame:
         opening = list(islice(lines, 10))
         is_output = any(text.lower().startswith(_BANNER) for _, text in opening)
         table = (_read_output if is_output else _read_score_list)(chain(opening, lines))
-    table = table.assign(agent=path.stem)
+    table = table.assign(agent=agent)
     # These files do not hold everything, so any column of numbers can have gaps.
     gappy = {"int64": "Int64", "bool": "boolean", "str": object}
     table = table.reindex(

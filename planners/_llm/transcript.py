@@ -8,11 +8,12 @@ import logging
 import threading
 from codecs import BOM_UTF8
 from collections.abc import Iterator
+from io import StringIO
 from pathlib import Path
 from typing import Any
 
 from planners._llm.exchange import ModelMisconfigured, ModelUnavailable, Reply, Request
-from wumpus._files import encoding_of
+from wumpus._files import read_text
 
 TRANSCRIPT_VERSION = 1
 
@@ -71,7 +72,7 @@ def _entries(path: Path) -> Iterator[tuple[Label, int, Request, Reply]]:
     if not path.is_file():
         raise ModelMisconfigured(f"there is no transcript {path}")
     version, n_read, damaged = TRANSCRIPT_VERSION, 0, []
-    with path.open(encoding=encoding_of(path), errors="replace") as file:
+    with StringIO(read_text(path)) as file:
         for number, line in enumerate(file, 1):
             try:
                 entry = json.loads(line)

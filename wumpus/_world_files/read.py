@@ -7,7 +7,7 @@ import unicodedata
 from collections import Counter
 from pathlib import Path
 
-from wumpus._files import encoding_of
+from wumpus._files import read_text
 from wumpus._world_files.formats import CELL, KEYWORDS, parse_grid, parse_keywords, parse_numbers
 from wumpus._world_files.layout import Layout, Line, is_number
 
@@ -23,7 +23,7 @@ def read_layout(path: Path) -> Layout:
             raise ValueError("it is a folder" if path.is_dir() else "it is no ordinary file")
         if path.stat().st_size > MAX_BYTES:
             raise ValueError(f"a world file has at most {MAX_BYTES:,} bytes")
-        return parse_layout(path.read_text(encoding_of(path), errors="replace"), str(path))
+        return parse_layout(read_text(path), str(path))
     except ValueError as error:
         raise ValueError(f"cannot read the world in {path}: {error}") from None
 
