@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 
-from wumpus import Action, Game, Heading
+from wumpus import Action, Game, Heading, World
 from wumpus._terms import Square
 
 _ARROWS = {Heading.NORTH: "A", Heading.EAST: ">", Heading.SOUTH: "V", Heading.WEST: "<"}
@@ -49,3 +50,20 @@ def _board(game: Game) -> str:
         mark(game.gold, below=True, right=False, letter="G")
     mark(game.square, below=True, right=True, letter=_ARROWS[game.heading])
     return "\n" + "\n".join(lines) + "\n\n"
+
+
+def read_board(lines: Sequence[str]) -> World:
+    """The world on a game's first board."""
+    rows = [line.split("|")[1:-1] for line in lines if line.startswith("|")]
+    if not rows or len(rows) % 2 or any(len(row) != len(rows[0]) for row in rows):
+        raise ValueError("the board above it is cut short")
+    size = len(rows[0]), len(rows) // 2
+    squares: dict[str, list[Square]] = defaultdict(list)
+    for line, row in enumerate(rows):
+        for x, cell in enumerate(row, 1):
+            for letter in cell.split():
+                squares[letter].append((x, size[1] - line // 2))
+    poses = [(square, heading) for heading, arrow in _ARROWS.items() for square in squares[arrow]]
+    if not len(squares["W"]) == len(squares["G"]) == len(poses) == 1:
+        raise ValueError("the board above it needs one wumpus, one gold and one agent")
+    return World(squares["P"], squares["W"][0], squares["G"][0], size, *poses[0])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -11,10 +12,12 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from belief import WumpusBelief
+from experiments._groups import by_configuration
 from experiments._recorded import recorded_game, told_rules
 from planners._believer import prior_for_agents, take_in
 from planners._uba.agent import planner_for
 from wumpus import Action, Game, Rules
+from wumpus._rules import board_of
 from wumpus._work import Progress, no_progress, worker_count
 
 BLUNDERS = ("certain_death", "gold_left", "wasted_arrow", "loop")
@@ -50,6 +53,17 @@ def grade(table: pd.DataFrame, *, beliefs: bool = False, progress: Progress | No
     """
     if not isinstance(table, pd.DataFrame):
         raise TypeError(f"grade takes a table from run_trials or load, not {table!r}")
+    groups = by_configuration(table.reset_index(drop=True))
+    rows = (
+        pd.concat([each.rows.assign(label=each.label) for each in groups]).sort_index() if groups else table
+    )
+    graded = grade_rows(rows, beliefs=beliefs, progress=progress)
+    return graded.assign(label=rows["label"].repeat(rows["steps"]).array if groups else "")
+
+
+def grade_rows(
+    table: pd.DataFrame, *, beliefs: bool = False, progress: Progress | None = None
+) -> pd.DataFrame:
     progress = progress or no_progress
     judges: dict[Rules, _Judge] = {}
     verdicts: list[Verdict] = []
@@ -78,7 +92,7 @@ class _Judge:
     def verdicts(
         self, row: dict[str, Any], game: Game, actions: list[Action], beliefs: bool
     ) -> Iterator[Verdict]:
-        belief, forecasts, last = self._prior.copy(), _forecasts_in(row), None
+        belief, forecasts, last = self._prior.copy(), _forecasts_in(row, game.rules), None
         smelt, visited, situations = False, set(), set()
         for step, action in enumerate(actions):
             percept = game.percept
@@ -143,14 +157,15 @@ def _bearing(belief: WumpusBelief) -> str:
     return f"{facing}, with {load} and {belief.steps_left} steps left."
 
 
-def _forecasts_in(row: dict[str, Any]) -> dict[int, list[tuple[str, tuple[int, int], float]]]:
+def _forecasts_in(row: dict[str, Any], rules: Rules) -> dict[int, list[tuple[str, tuple[int, int], float]]]:
+    """One agent's malformed forecasts must not keep a whole class from being graded."""
     by_step = defaultdict(list)
     try:
         notes = json.loads(row["notes"]) if isinstance(row.get("notes"), str) and row["notes"] else {}
         for step, hazard, x, y, chance in notes.get("forecasts", ()) if isinstance(notes, dict) else ():
             if hazard not in ("pit", "wumpus") or not 0 <= chance <= 1:
                 raise ValueError("a forecast is [step, 'pit' or 'wumpus', x, y, probability]")
-            by_step[step].append((hazard, (x, y), chance))
+            by_step[step].append((hazard, board_of(rules).checked("its square", (x, y)), chance))
     except (ValueError, TypeError) as error:
-        raise ValueError(f"the notes of trial {row['trial']} are damaged: {error}") from None
+        warnings.warn(f"some forecasts of {row['agent']} are left out: {error}", stacklevel=2)
     return by_step

@@ -40,10 +40,12 @@ def _game_of(row: dict[str, Any]) -> Game:
         name for name in ("actions", "size", pits, "max_steps", "random_start") if name not in row
     ]:
         raise ValueError(f"these results do not record the {missing[0]}, so their trials cannot be replayed")
-    if "seed" not in row and (row["fp"] < 1 or "reference_seed" not in row):
+    if "seed" not in row and row["fp"] < 1:
         raise ValueError(
             "these results do not record the seed of the slips, so their trials cannot be replayed"
         )
+    if not ("seed" in row or "reference_seed" in row or row.get("world")):
+        raise ValueError("these results record neither seeds nor boards, so their trials cannot be replayed")
     sides = row["size"].lower().replace("\N{MULTIPLICATION SIGN}", "x").split("x")
     if len(sides) > 2 or not all(side.strip().isdecimal() for side in sides):
         raise ValueError(f"the size column is damaged: it has {row['size'][:30]!r}")

@@ -21,6 +21,7 @@ class Summary(NamedTuple):
     """The fields of --json. `se` and `sd` are None for a single trial."""
 
     agent: str
+    label: str
     fp: float | None
     trials: int
     seed: int
@@ -99,7 +100,7 @@ class Tally:
             "confident_accuracy": counts[True, True] / confident if confident else None,
         }
 
-    def summary(self, seconds: float) -> Summary:
+    def summary(self, label: str, seconds: float) -> Summary:
         job = self._job
         scores, counts = np.array(sorted(self._scores.items()), np.int64).T
         n = int(counts.sum())
@@ -116,6 +117,7 @@ class Tally:
 
         return Summary(
             agent=job.name,
+            label=label,
             fp=job.rules.fp,
             trials=n,
             seed=job.seed,

@@ -32,6 +32,7 @@ def run_trials(
     hide_fp: bool = False,
     keep_going: bool = False,
     time_limit: float | None = None,
+    memory_limit: float | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
     **options: Any,
@@ -52,6 +53,7 @@ def run_trials(
         hide_fp: Give the agent the rules with fp=None.
         keep_going: Record an agent's failure as that trial's outcome, and raise no AgentError.
         time_limit: The seconds that an agent in a worker process has for each trial.
+        memory_limit: The megabytes that it may take there: with `keep_going`, 4,000 if not given.
         scheduler: The address of a Dask scheduler to play on.
         progress: Called now and then with (task, done, total).
         **options: Passed on to the agent.
@@ -71,11 +73,16 @@ def run_trials(
             keep_going=keep_going,
             time_limit=time_limit,
             worlds=given,
+            memory_limit=memory_limit,
         )
         for source in sources_of(agent)
     ]
     jobs = with_one_model(jobs)
-    if callable(agent) and workers in (None, 1) and time_limit is None and scheduler is None:
+    if (
+        callable(agent)
+        and workers in (None, 1)
+        and (time_limit, memory_limit, scheduler) == (None, None, None)
+    ):
         return _table(jobs[0], play_here(jobs[0], progress))
     with ExitStack() as stack:
         cluster = stack.enter_context(closing(Cluster(scheduler))) if scheduler else None

@@ -45,14 +45,17 @@ def discard_drafts() -> None:
             draft.unlink()
 
 
-def read_text(path: Path) -> str:
-    """A file's text, from UTF-8, UTF-16 or Windows-1252, with "\\n" for every line ending."""
+def decode_text(data: bytes) -> str:
+    """From UTF-8, UTF-16 or Windows-1252."""
     from charset_normalizer import from_bytes  # most runs read no text
 
     # The threshold is raised because a grid is all punctuation, which the default takes for noise.
-    match = from_bytes(
-        path.read_bytes(), cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False
-    ).best()
+    match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False).best()
     if match is None:
         raise ValueError("it is not a text file in UTF-8, UTF-16 or Windows-1252")
-    return str(match).replace("\r\n", "\n").replace("\r", "\n")
+    return str(match)
+
+
+def read_text(path: Path) -> str:
+    """A file's text, with "\\n" for every line ending."""
+    return decode_text(path.read_bytes()).replace("\r\n", "\n").replace("\r", "\n")

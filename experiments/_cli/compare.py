@@ -5,28 +5,33 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-import pandas as pd
-
-import experiments
+from experiments import load
 from experiments._cli.display import grid
-from experiments._compare import comparison_cells
+from experiments._compare import compare_groups, comparison_cells
+from experiments._groups import Group, by_configuration, chosen_groups
 
 
 def compare(args: argparse.Namespace) -> None:
-    table = experiments.compare(_side(args.a), _side(args.b))
+    sides = [_file_and_agent(args.a), _file_and_agent(args.b)]
+    groups = {file: by_configuration(load(file)) for file in dict(sides)}
+    table = compare_groups(*(_chosen(file, groups[file], agent) for file, agent in sides))
     if args.json:
         print(table.to_json(orient="records", indent=2, double_precision=15))
     else:
-        print(grid([comparison_cells(row) for row in table.itertuples()]))
+        print(grid([comparison_cells(row) for row in table.to_dict("records")]))
 
 
-def _side(spec: str) -> pd.DataFrame:
+def _file_and_agent(spec: str) -> tuple[str, str]:
     """FILE, or FILE:AGENT. Either may have colons of its own."""
     ends = [len(spec), *(i for i, char in enumerate(spec) if char == ":")]
     end = next((end for end in ends if Path(spec[:end]).expanduser().is_file()), None)
     if end is None:
         raise ValueError(f"there is no result file {spec}")
-    table, agent = experiments.load(spec[:end]), spec[end + 1 :]
-    if agent and agent not in set(table["agent"]):
-        raise ValueError(f"{spec[:end]} has no agent {agent!r}; it has {', '.join(table['agent'].unique())}")
-    return table[table["agent"] == agent] if agent else table
+    return spec[:end], spec[end + 1 :]
+
+
+def _chosen(file: str, groups: list[Group], agent: str) -> list[Group]:
+    if chosen := chosen_groups(groups, agent or None):
+        return chosen
+    labels = ", ".join(dict.fromkeys(group.label for group in groups))
+    raise ValueError(f"{file} has no agent {agent!r}; it has {labels}")

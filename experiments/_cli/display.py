@@ -46,7 +46,7 @@ def _by_lines(jobs: Sequence[dict[str, str]], summaries: Sequence[Summary]) -> s
 
 def _failures(summaries: Sequence[Summary]) -> str:
     return "".join(
-        f"\n{each.agent} first failed in {each.first_error}" for each in summaries if each.first_error
+        f"\n{each.label} first failed in {each.first_error}" for each in summaries if each.first_error
     )
 
 
@@ -76,7 +76,7 @@ def _cells(summary: Summary) -> dict[str, str]:
         "then right": summary.confident_accuracy,
     }
     return {
-        "agent": summary.agent,
+        "agent": summary.label,
         "fp": f"{summary.fp:.4g}",
         "trials": f"{summary.trials:,}",
         "mean": f"{summary.mean:.2f}",

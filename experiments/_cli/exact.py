@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from experiments._cli.display import grid
+from experiments._configuration import Configuration, labels_of
 from experiments._exact.score import DEFAULT_PATHS, check_deterministic, expectation_of
 from experiments._run.job import Job
 from experiments._summary import Summary
@@ -26,6 +27,7 @@ _FOR_TRIALS_ONLY = {
     "scheduler": "--scheduler",
     "keep_going": "--keep-going",
     "time_limit": "--time-limit",
+    "memory_limit": "--memory-limit",
 }
 
 
@@ -39,20 +41,20 @@ def exact_report(jobs: Sequence[Job], args: argparse.Namespace, progress: Progre
     for job in jobs:
         check_deterministic(job)
     rows = []
-    for job in jobs:
+    for job, label in zip(jobs, labels_of([Configuration.of_job(job) for job in jobs]), strict=True):
         began = time.perf_counter()
         paths = args.trials or DEFAULT_PATHS
         found = expectation_of(replace(job, trials=paths), worker_count(args.workers), progress)
         # The keys of a plain run, of which those about single trials stay empty.
         row: dict[str, Any] = {name: None for name in Summary._fields if name not in Summary._field_defaults}
-        row |= {"agent": job.name, "fp": job.rules.fp, "seed": job.seed, **found._asdict()}
+        row |= {"agent": job.name, "label": label, "fp": job.rules.fp, "seed": job.seed, **found._asdict()}
         rows.append(row | {"seconds": round(time.perf_counter() - began, 3)})
     return json.dumps(rows, indent=2) if args.json else grid([_cells(row) for row in rows])
 
 
 def _cells(row: dict[str, Any]) -> dict[str, str]:
     return {
-        "agent": row["agent"],
+        "agent": row["label"],
         "fp": f"{row['fp']:.4g}",
         "mean": f"{row['mean']:.{2 if row['se'] else 3}f}",
         "se": f"{row['se']:.2f}" if row["se"] else "0 (exact)",

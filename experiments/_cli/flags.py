@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import argparse
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
 
 from experiments._cli.readers import (
+    megabytes,
     option,
     path,
     probabilities,
@@ -20,10 +22,24 @@ from experiments._cli.readers import (
 )
 
 
+class _Store(argparse.Action):
+    """The last of a repeated flag counts, so that make's ARGS can override a target's; but not silently."""
+
+    def __call__(
+        self, parser: Any, namespace: argparse.Namespace, value: Any, flag: str | None = None
+    ) -> None:
+        given = vars(namespace).setdefault("_given", {})
+        if given.setdefault(self.dest, value) != value:
+            advice = "; for several, list them with commas" * (self.dest in ("agent", "fp"))
+            print(f"warning: {flag} is given twice, and only the last counts{advice}", file=sys.stderr)
+        setattr(namespace, self.dest, value)
+
+
 class Parser(argparse.ArgumentParser):
     def __init__(self, **settings: Any) -> None:
         # An abbreviation that works today would break when a later release adds a flag like it.
         super().__init__(allow_abbrev=False, **settings)
+        self.register("action", None, _Store)
 
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"error: {message} (see {self.prog} --help)\n")
@@ -44,7 +60,7 @@ def add_run_flags(parser: argparse.ArgumentParser) -> None:
         default=[],
         dest="options",
         metavar="KEY=VALUE",
-        help="an agent's option, such as depth=3, or uba.depth=3 for that agent alone; may be repeated",
+        help="an agent's option, such as depth=3, or uba.depth=3 for that agent alone; once for each option",
     )
     add(
         "--fp",
@@ -77,6 +93,7 @@ def add_run_flags(parser: argparse.ArgumentParser) -> None:
     add("--resume", action="store_true", help="finish the run that was writing --out")
     add("--keep-going", action="store_true", help="record an agent's failures against it, and go on")
     add("--time-limit", type=seconds, metavar="SECONDS", help="for each trial of a user's agent")
+    add("--memory-limit", type=megabytes, metavar="MB", help="for a user's agent (with --keep-going: 4000)")
     add("--show", type=whole, metavar="N", help="play only trial N, from 0, and print it board by board")
 
     add = parser.add_argument_group("output").add_argument
@@ -108,7 +125,7 @@ def add_replay_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", type=path, metavar="FILE", help="a result file")
     add("--trial", type=whole, default=0, metavar="N", help="as in the trial column, from 0 (default: 0)")
-    add("--agent", metavar="NAME", help="which agent's, if the file has several")
+    add("--agent", metavar="NAME", help="an agent's name or label, if the file has several")
     add("--fp", type=probabilities, metavar="P", help="at which fp, if the file has several")
     add(
         "--gif",

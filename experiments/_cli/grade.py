@@ -11,8 +11,8 @@ import pandas as pd
 from experiments import load
 from experiments._cli.display import columns_table
 from experiments._cli.progress import progress_on_stderr
-from experiments._grade import BLUNDERS
-from experiments._grade import grade as grade_table
+from experiments._grade import BLUNDERS, grade_rows
+from experiments._groups import Group, by_configuration, chosen_groups
 from wumpus._checks import MAX_SEED, whole_number
 
 _LABELS = {
@@ -22,19 +22,21 @@ _LABELS = {
     "loop": "steps in loops",
 }
 _WORST = """
-{agent} at fp {fp:.4g}, trial {trial}, after {step} steps
+{label} at fp {fp:.4g}, trial {trial}, after {step} steps
 {action}, where {best_action} was best ({kind} {regret:.1f})
 {belief}"""
 
 
 def grade(args: argparse.Namespace) -> None:
     n_worst = whole_number("--worst", args.worst, 0, 1000)
-    reports = []
+    reports: list[dict[str, Any]] = []
     with progress_on_stderr() as progress:
-        for trials in _chosen(load(args.file), args):
+        for group in _chosen(by_configuration(load(args.file)), args):
+            trials, name = group.rows, {"label": group.label}
             # Decisions are tied to their row, since joined files can repeat a trial's number.
-            graded = grade_table(trials, progress=progress).assign(row=trials.index.repeat(trials["steps"]))
-            reports.append(_summary(trials, graded) | {"worst": _worst(trials, graded, n_worst)})
+            graded = grade_rows(trials, progress=progress).assign(row=trials.index.repeat(trials["steps"]))
+            worst = [name | each for each in _worst(trials, graded, n_worst)]
+            reports.append(_summary(trials, graded) | name | {"worst": worst})
     if args.json:
         print(json.dumps(reports, indent=2))
         return
@@ -44,20 +46,12 @@ def grade(args: argparse.Namespace) -> None:
             print(_WORST.format(**each, kind="regret" if each["exact"] else "estimated regret"))
 
 
-def _chosen(table: pd.DataFrame, args: argparse.Namespace) -> list[pd.DataFrame]:
+def _chosen(groups: list[Group], args: argparse.Namespace) -> list[Group]:
     limit = MAX_SEED if args.trials is None else whole_number("--trials", args.trials, 1, MAX_SEED)
-    keys = [name for name in ("agent", "fp", "options") if name in table]
-    groups = [
-        rows.head(min(limit, len(rows)))
-        for (agent, fp, *_), rows in table.groupby(keys, sort=False, dropna=False)
-        if args.agent in (None, agent) and (not args.fp or any(abs(fp - each) < 1e-4 for each in args.fp))
-    ]
-    if not groups:
-        held = ", ".join(
-            f"{agent} at fp {fp:.4g}" for agent, fp in table[["agent", "fp"]].drop_duplicates().to_numpy()
-        )
+    if not (chosen := chosen_groups(groups, args.agent, args.fp)):
+        held = ", ".join(f"{each.label} at fp {each.fp:.4g}" for each in groups)
         raise ValueError(f"no trials match; {args.file} has {held}")
-    return groups
+    return [each._replace(rows=each.rows.head(min(limit, len(each.rows)))) for each in chosen]
 
 
 def _summary(trials: pd.DataFrame, graded: pd.DataFrame) -> dict[str, Any]:
@@ -84,7 +78,7 @@ def _worst(trials: pd.DataFrame, graded: pd.DataFrame, n: int) -> list[dict[str,
     shown = ["agent", "fp", "trial", "step", "action", "best_action", "regret", "exact", "belief"]
     worst = graded[graded["regret"] > 0].sort_values("regret", ascending=False, kind="stable").head(n)
     return [
-        grade_table(trials.loc[[row]], beliefs=True)[shown].to_dict("records")[step]
+        grade_rows(trials.loc[[row]], beliefs=True)[shown].to_dict("records")[step]
         for row, step in zip(worst["row"], worst["step"], strict=True)
     ]
 
@@ -94,7 +88,7 @@ def _cells(report: dict[str, Any]) -> dict[str, str]:
         return f"{report[name]:.1f}" + ("" if report[error] is None else f" (se {report[error]:.1f})")
 
     return {
-        "agent": report["agent"],
+        "agent": report["label"],
         "fp": f"{report['fp']:.4g}",
         "trials": f"{report['trials']:,}",
         "mean score": with_error("mean", "se"),

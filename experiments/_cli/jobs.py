@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -16,9 +17,20 @@ from wumpus._board import Board
 
 
 def agent_specs(text: str) -> list[str]:
-    """Split at commas, unless the whole is a path that has one in it."""
-    is_path = Path(text).exists() or Path(text.rpartition(":")[0]).is_file()
-    return [text] if is_path else list(dict.fromkeys(spec.strip() for spec in text.strip(" ,").split(",")))
+    """Split at commas, but for those inside the path of a file or folder."""
+    pieces, specs = text.split(","), []
+    while pieces:
+        n = next((n for n in range(len(pieces), 1, -1) if _is_path(",".join(pieces[:n]).strip())), 1)
+        specs.append(",".join(pieces[:n]).strip())
+        pieces = pieces[n:]
+    return list(dict.fromkeys(filter(None, specs))) or [text]
+
+
+def _is_path(spec: str) -> bool:
+    """A file, a folder, or FILE:Name."""
+    location, _, attribute = spec.rpartition(":")
+    paths = [spec] + [location] * bool(location and attribute.isidentifier())
+    return any(os.path.exists(Path(each).expanduser()) for each in paths)  # noqa: PTH110  (a long name is no error)
 
 
 def jobs_from(args: argparse.Namespace, seed: int) -> list[Job]:
@@ -30,7 +42,7 @@ def jobs_from(args: argparse.Namespace, seed: int) -> list[Job]:
     worlds = given_worlds(args.world) if args.world else ()
     all_rules = [rules_from(args, fp, worlds) for fp in args.fp]
     trials = (len(worlds) or DEFAULT_TRIALS) if args.trials is None else args.trials
-    shared = args.hide_fp, args.reference_seed, args.keep_going, args.time_limit, worlds
+    shared = args.hide_fp, args.reference_seed, args.keep_going, args.time_limit, worlds, args.memory_limit
     return [
         Job(source, rules, trials, seed, options, *shared)
         for source, options in zip(sources, _share_out(args.options, sources), strict=True)
@@ -54,7 +66,8 @@ def rules_from(args: argparse.Namespace, fp: float, worlds: Sequence[GivenWorld]
 def _share_out(options: Sequence[tuple[str, Any]], sources: Sequence[AgentSource]) -> list[dict[str, Any]]:
     """An option goes to the built-in agents that have it, or else to users' agents. AGENT.KEY is for one."""
     shares: list[dict[str, Any]] = [{} for _ in sources]
-    for key, value in options:
+    given: dict[tuple[int, bool, str], Any] = {}
+    for key, value in sorted(options, key=lambda option: "." in option[0]):  # AGENT.KEY overrides KEY
         scope, _, name = key.rpartition(".")
         in_scope = [i for i, source in enumerate(sources) if not scope or scope in _aliases(source)]
         if not in_scope:
@@ -65,6 +78,11 @@ def _share_out(options: Sequence[tuple[str, Any]], sources: Sequence[AgentSource
             or in_scope  # which will say that they have no such option
         )
         for i in takers:
+            if (earlier := given.setdefault((i, bool(scope), name), value)) is not value and earlier != value:
+                raise ValueError(
+                    f"--set gives {key} twice; a run takes one value of each option, "
+                    "so make a run for each value and compare them"
+                )
             shares[i][name] = value
     return shares
 

@@ -26,6 +26,13 @@ def seconds(text: str) -> float:
         raise argparse.ArgumentTypeError(f"expected seconds, such as 2 or 0.5, not {text!r}") from None
 
 
+def megabytes(text: str) -> float:
+    """500, 500MB or 2GB."""
+    if match := re.fullmatch(r"(\d+\.?\d*|\d{1,3}(?:,\d{3})+) *(?:([mg])i?b?)?", text.strip().lower()):
+        return float(match[1].replace(",", "")) * (1000 if match[2] == "g" else 1)
+    raise argparse.ArgumentTypeError(f"expected megabytes, such as 500 or 2GB, not {text!r}")
+
+
 def true_or_false(text: str) -> bool:
     if text.lower() not in ("true", "false"):
         raise argparse.ArgumentTypeError(f"expected true or false, not {text!r}")

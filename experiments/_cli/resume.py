@@ -6,16 +6,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from experiments._files.columns import job_columns
+from experiments._files.columns import digest_of, job_columns
 from experiments._files.journal import (
     SUFFIX,
     WORLDS,
     Journal,
-    digest_of,
     journal_path,
     refuse_other_settings,
     saved_seed,
-    worlds_setting,
 )
 from experiments._run.job import Job
 from experiments._run.results import Results, Trial
@@ -37,17 +35,16 @@ def seed_to_resume(out: Path) -> int | None:
 def take_up_finished(out: Path, jobs: Sequence[Job], journal: Journal) -> None:
     """Resuming a run that did finish plays nothing again, provided that it is the same run."""
     groups = [rows for _, rows in _load(out).groupby(["agent", "fp"], sort=False)]
-    wanted = [job_columns(job) | worlds_setting(job) | {"trials": job.trials} for job in jobs]
     saved = [
         rows.head(1).astype(object).where(rows.head(1).notna(), None).to_dict("records")[0] for rows in groups
     ]
     by_trial = ("world", "world_file", "size") if jobs[0].worlds else ("world", "world_file")
     settings = [
-        {name: first.get(name) for name in wanted[0] if name not in by_trial}
+        {name: first.get(name) for name in job_columns(jobs[0]) if name not in by_trial}
         | {"trials": len(rows), WORLDS: digest_of(rows.sort_values("trial").get("world", []))}
         for first, rows in zip(saved, groups, strict=True)
     ]
-    refuse_other_settings(out, settings, wanted)
+    refuse_other_settings(out, settings, jobs)
     for index, rows in enumerate(groups):
         rows = rows.sort_values("trial").astype({"estimate_step": float})
         journal.append(index, Results(0, {name: rows[name].tolist() for name in Trial._fields}), seconds=0.0)

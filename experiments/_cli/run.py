@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 
 from experiments._cli.display import leaderboard, summary_table
@@ -19,7 +20,8 @@ from experiments._cli.models import connected, resumable_from_the_start, seed_to
 from experiments._cli.progress import progress_on_stderr
 from experiments._cli.resume import latest_unfinished, seed_to_resume, take_up_finished
 from experiments._cli.show import show
-from experiments._files.journal import Journal, journal_path
+from experiments._configuration import Configuration, labels_of
+from experiments._files.journal import Journal, journal_path, sole_writer
 from experiments._files.write import check_result_path, check_writable, write_results
 from experiments._files.write_theseus import write_output, write_score_list
 from experiments._run.cluster import Cluster
@@ -30,7 +32,7 @@ from experiments._run.seeds import checked_seed
 from experiments._run.talk import talks
 from experiments._run.user_agents import UserAgent
 from experiments._run.worker import Worker
-from experiments._summary import Summary, Tally
+from experiments._summary import Tally
 from planners._table.cache import cap_in_bytes
 from wumpus._work import Progress, worker_count
 
@@ -48,9 +50,12 @@ def run(args: argparse.Namespace) -> None:
         return print(report)
     out = args.out or (latest_unfinished(_RESULTS) if args.resume else _new_result_path())
     with progress_on_stderr() as progress, ExitStack() as stack:
-        jobs = jobs_from(args, _seed(args, out))
+        jobs = jobs_from(args, checked_seed(args.seed))
         if args.show is None or any(map(talks, jobs)):
             _check_outputs(args, out)
+            stack.enter_context(sole_writer(out))
+        seed = _seed(args, out)
+        jobs = jobs if seed is None else [replace(job, seed=seed) for job in jobs]
         jobs = connected(jobs, args, out)
         if args.show is not None:
             return show(jobs, args, progress)
@@ -66,12 +71,15 @@ def run(args: argparse.Namespace) -> None:
             )
 
         with resumable_from_the_start(jobs, journal):
-            summaries = [
+            tallies = [
                 _run_job(index, job, journal, workers, cluster, progress) for index, job in enumerate(jobs)
             ]
         _write_outputs(args, None if finished else out, jobs, journal)
         journal.discard()
 
+    configurations = [Configuration.of_job(job) for job in jobs]
+    summaries = list(map(Tally.summary, tallies, labels_of(configurations), journal.seconds))
+    print(f"The game: {configurations[0].describe_game()}", file=sys.stderr)
     if args.json:
         print(json.dumps([summary.as_json() for summary in summaries], indent=2))
     elif any(Path(spec).expanduser().is_dir() for spec in agent_specs(args.agent)):
@@ -82,12 +90,15 @@ def run(args: argparse.Namespace) -> None:
     print(f"Results are in {out}", file=sys.stderr)
 
 
-def _seed(args: argparse.Namespace, out: Path) -> int:
-    seed = seed_to_resume(out) if args.seed is None and args.resume else args.seed
+def _seed(args: argparse.Namespace, out: Path) -> int | None:
+    """The seed that follows from the other flags, if --seed is not given."""
+    if args.seed is not None:
+        return None
+    seed = seed_to_resume(out) if args.resume else None
     seed = seed_to_replay(args) if seed is None else seed
     if seed is None and args.reference_seed is not None:
         seed = args.reference_seed % 2**32  # so that -r alone fixes the slips too
-    return checked_seed(seed)
+    return None if seed is None else checked_seed(seed)
 
 
 def _new_result_path() -> Path:
@@ -121,7 +132,7 @@ def _try_loading(jobs: Sequence[Job]) -> None:
 
 def _run_job(
     index: int, job: Job, journal: Journal, workers: int, cluster: Cluster | None, progress: Progress
-) -> Summary:
+) -> Tally:
     tally, referee = Tally(job), Referee(job)
     for results in journal.stretches(index):
         tally.add(results)
@@ -135,7 +146,7 @@ def _run_job(
             raise OSError(f"cannot write {journal.path}: {error.strerror}") from error
         on_interrupt_say(f"The finished trials are in {journal.path}; add --resume to go on.")
         tally.add(results)
-    return tally.summary(journal.seconds[index])
+    return tally
 
 
 def _write_outputs(args: argparse.Namespace, out: Path | None, jobs: Sequence[Job], journal: Journal) -> None:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
+from collections.abc import Iterable
 from pathlib import PurePath
 from typing import Any
 
@@ -12,12 +14,14 @@ from experiments import __version__
 from experiments._run.job import Job
 from experiments._run.results import Results, Trial
 from experiments._run.talk import talks
+from experiments._run.user_agents import UserAgent
 from experiments._run.worlds import world_text
 from planners._lba.agent import LOGISTICS
+from wumpus import Rules
 from wumpus._board import Board
 from wumpus._rules import board_of
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 # Each column's pandas type. An "Int64", unlike an "int64", can be missing.
 COLUMNS = {
@@ -46,10 +50,14 @@ COLUMNS = {
     "world": "str",
     "world_file": "str",
     "notes": "str",
+    "agent_digest": "str",
 }
 
-# Format 1 knew no notes, and only dealt worlds with a number of pits, so its rows read as having these.
-ADDED_IN_2 = {"pit_probability": None, "world": "", "world_file": "", "notes": ""}
+# What the rows of earlier formats read as. Format 2 added the first four, and format 3 the last.
+ADDED_COLUMNS = {"pit_probability": None, "world": "", "world_file": "", "notes": "", "agent_digest": ""}
+
+# Options that built-in agents have gained, and how the agents played before they had them.
+_ADDED_OPTIONS: dict[str, dict[str, Any]] = {"uba": {"effort": "normal"}, "rla": {"effort": "normal"}}
 
 TRIAL_COLUMNS = ("trial", *Trial._fields)
 
@@ -62,22 +70,38 @@ def job_columns(job: Job) -> dict[str, Any]:
     options = {name: value for name, value in job.options.items() if not (talks(job) and name in LOGISTICS)}
     return {
         "agent": job.name,
-        "fp": job.rules.fp,
         "seed": job.seed,
         "reference_seed": job.reference_seed,
         "options": json.dumps(options, sort_keys=True, default=_plain),
         "hide_fp": job.hide_fp,
-        "rules": job.rules.game,
-        "size": str(board_of(job.rules)),
-        "pits": job.rules.pits,
-        "max_steps": job.rules.max_steps,
-        "random_start": job.rules.random_start,
+        **rules_columns(job.rules),
         "version": __version__,
         "format_version": FORMAT_VERSION,
-        "pit_probability": job.rules.pit_probability,
         "world": "",
         "world_file": "",
+        "agent_digest": job.source.digest if isinstance(job.source, UserAgent) else "",
     }
+
+
+def rules_columns(rules: Rules) -> dict[str, Any]:
+    return {
+        "fp": rules.fp,
+        "rules": rules.game,
+        "size": str(board_of(rules)),
+        "pits": rules.pits,
+        "pit_probability": rules.pit_probability,
+        "max_steps": rules.max_steps,
+        "random_start": rules.random_start,
+    }
+
+
+def with_later_options(agent: str, options: dict[str, Any]) -> dict[str, Any]:
+    return dict(sorted((_ADDED_OPTIONS.get(agent, {}) | options).items()))
+
+
+def digest_of(world_texts: Iterable[str]) -> str | None:
+    text = "\n".join(dict.fromkeys(world_texts)).strip()
+    return hashlib.sha256(text.encode()).hexdigest()[:16] if text else None
 
 
 def trial_columns(job: Job, results: Results) -> dict[str, Any]:

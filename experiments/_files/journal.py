@@ -9,25 +9,50 @@ from __future__ import annotations
 import hashlib
 import json
 import logging
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import Any
 
-from experiments._files.columns import job_columns
+from filelock import FileLock, Timeout
+
+from experiments._files.columns import digest_of, job_columns, with_later_options
 from experiments._run.job import Job
 from experiments._run.results import Results, Trial
+from experiments._run.user_agents import UserAgent
 from experiments._run.worlds import world_text
+from wumpus._files import decode_text
 
 JOURNAL_VERSION = 1
 SUFFIX = ".partial"
 WORLDS = "the worlds' digest"
+_FILE_DIGEST = "agent file's digest"
 
 _log = logging.getLogger("experiments")
 
 
 def journal_path(out: Path) -> Path:
     return out.with_name(out.name + SUFFIX)
+
+
+@contextmanager
+def sole_writer(out: Path) -> Iterator[None]:
+    """Keep other runs off this result file and its journal. The lock ends with the process."""
+    out = out.resolve()
+    lock = FileLock(out.with_name(f".{out.name}.lock"), timeout=0)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise ValueError(
+            f"another run is writing {out}; wait for it, or name another file with --out"
+        ) from None
+    try:
+        yield
+    finally:
+        with suppress(OSError):  # Windows removes it on release, and not before
+            Path(lock.lock_file).unlink()
+        lock.release()
 
 
 def saved_seed(path: Path) -> int:
@@ -44,7 +69,7 @@ class Journal:
         self._file: Any = None
         self.seconds = [0.0] * len(jobs)
         if resume and path.exists():
-            refuse_other_settings(path, _saved_settings(path), self._settings)
+            refuse_other_settings(path, _saved_settings(path), jobs)
             self._file = path.open("r+b")
             self._index()
 
@@ -73,7 +98,8 @@ class Journal:
         if self._file is not None:
             return
         if self.path.exists():
-            older = self.path.replace(self.path.with_name(f"{self.path.name}.old"))
+            names = (self.path.with_name(f"{self.path.name}.old{n if n > 1 else ''}") for n in count(1))
+            older = self.path.replace(next(name for name in names if not name.exists()))
             _log.warning(
                 "An earlier run was never finished. Without --resume, its trials are put aside in %s.", older
             )
@@ -107,32 +133,45 @@ def _results_in(entry: dict[str, Any]) -> Results:
     return Results(entry["first"], {"notes": [""] * len(columns["score"])} | columns)  # format 1 had none
 
 
-def refuse_other_settings(
-    path: Path, saved: Sequence[dict[str, Any]], wanted: Sequence[dict[str, Any]]
-) -> None:
+def refuse_other_settings(path: Path, saved: Sequence[dict[str, Any]], jobs: Sequence[Job]) -> None:
     """Compare each job's settings, as far as they were saved."""
     advice = f"cannot resume from {path}: it was made with other settings"
-    if len(saved) != len(wanted):
-        raise ValueError(f"{advice} ({len(saved)} pairs of agent and fp, not {len(wanted)})")
-    for then, now in zip(saved, wanted, strict=True):
-        then = {"pit_probability": None, WORLDS: None} | then  # format 1 had neither
-        for name, value in _with_later_options(then).items():
-            if value != now.get(name) and name not in ("version", "format_version"):
+    if len(saved) != len(jobs):
+        raise ValueError(f"{advice} ({len(saved)} pairs of agent and fp, not {len(jobs)})")
+    for then, job in zip(saved, jobs, strict=True):
+        now, then = _settings_of(job), {"pit_probability": None, WORLDS: None} | then  # format 1 had neither
+        then["options"] = json.dumps(with_later_options(job.name, json.loads(then.get("options") or "{}")))
+        for name, value in then.items():
+            if value != now.get(name) and name not in (
+                "version",
+                "format_version",
+                "agent_digest",
+                _FILE_DIGEST,
+            ):
                 raise ValueError(f"{advice} ({name} was {value}, not {now.get(name)})")
+        if isinstance(job.source, UserAgent):
+            _refuse_other_code(path, then, job.source)
 
 
-def _with_later_options(settings: dict[str, Any]) -> dict[str, Any]:
-    """A run from before uba and rla had an `effort` was played at the normal one."""
-    if settings.get("agent") not in ("uba", "rla") or "options" not in settings:
-        return settings
-    return settings | {
-        "options": json.dumps({"effort": "normal"} | json.loads(settings["options"]), sort_keys=True)
-    }
+def _refuse_other_code(path: Path, saved: dict[str, Any], agent: UserAgent) -> None:
+    if saved.get("agent_digest"):
+        is_edited = saved["agent_digest"] != agent.digest
+    else:
+        is_edited = bool(saved.get(_FILE_DIGEST)) and saved[_FILE_DIGEST] not in _file_digests(
+            agent.source or b""
+        )
+        unchecked = f"the modules that {agent.name} imports" if saved.get(_FILE_DIGEST) else agent.name
+        _log.warning("%s does not record the code of %s, so an edit to it goes unnoticed.", path, unchecked)
+    if is_edited:
+        raise ValueError(
+            f"cannot resume from {path}: {agent.name}, or a module that it imports from its folder, has been "
+            "edited since; undo the edit, or run without --resume"
+        )
 
 
-def digest_of(world_texts: Iterable[str]) -> str | None:
-    text = "\n".join(dict.fromkeys(world_texts)).strip()
-    return hashlib.sha256(text.encode()).hexdigest()[:16] if text else None
+def _file_digests(source: bytes) -> list[str]:
+    """Journals of result formats 1 and 2 hold one of these: the second for a file in UTF-16."""
+    return [hashlib.sha256(each).hexdigest()[:16] for each in (source, decode_text(source).encode())]
 
 
 def worlds_setting(job: Job) -> dict[str, str | None]:
@@ -141,17 +180,8 @@ def worlds_setting(job: Job) -> dict[str, str | None]:
 
 
 def _settings_of(job: Job) -> dict[str, Any]:
-    source = getattr(job.source, "source", None)
-    digest = hashlib.sha256(source).hexdigest()[:16] if source else None
-    return (
-        job_columns(job)
-        | worlds_setting(job)
-        | {
-            "trials": job.trials,
-            "time_limit": job.time_limit,
-            "agent file's digest": digest,
-        }
-    )
+    limits = {"trials": job.trials, "time_limit": job.time_limit, "memory_limit": job.memory_limit}
+    return job_columns(job) | worlds_setting(job) | limits
 
 
 def _saved_settings(path: Path) -> list[dict[str, Any]]:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from experiments._files.columns import ADDED_IN_2, COLUMNS, FORMAT_VERSION, TRIAL_COLUMNS
-from experiments._files.read_csv import find_header, read_csv
+from experiments._files.columns import ADDED_COLUMNS, COLUMNS, FORMAT_VERSION, TRIAL_COLUMNS
+from experiments._files.read_csv import find_headers, read_csv
 from experiments._files.read_theseus import read_theseus
 from wumpus._extras import import_extra
 from wumpus._files import read_text
@@ -31,10 +31,11 @@ def load(path: str | os.PathLike[str]) -> pd.DataFrame:
         if magic == b'{"jo':
             raise ValueError("it is an unfinished run; finish it with --resume")
         if magic == b"PAR1":
-            return _checked(_read_parquet(path))
+            return _joined([_checked(_read_parquet(path))])
         text = read_text(path)
-        header = find_header(text)
-        return _checked(read_csv(text, *header)) if header else read_theseus(text, path.stem)
+        if not (headers := list(find_headers(text))):
+            return read_theseus(text, path.stem)
+        return _joined([_checked(table) for table in read_csv(text, headers)])
     except ValueError as error:
         raise ValueError(f"cannot read {path} as results: {error}") from error
 
@@ -50,11 +51,22 @@ def _checked(table: pd.DataFrame) -> pd.DataFrame:
         raise ValueError(f"it has format version {version}, so it needs a newer wumpus-pomdp")
     if missing := [name for name in _ESSENTIAL if name not in table]:
         raise ValueError(f"it has no column {', '.join(missing)}")
-    if table.empty:
+    for name, value in (
+        ADDED_COLUMNS.items() if "format_version" in table and version < FORMAT_VERSION else ()
+    ):
+        if name not in table and (version == 1 or name == "agent_digest"):
+            table[name] = pd.Series(value, table.index, COLUMNS[name])
+    return table
+
+
+def _joined(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    """Columns are matched by name, and come in our order."""
+    if not sum(map(len, tables)):
         raise ValueError("it has no trials")
-    if "format_version" in table and version == 1:
-        for name, value in ADDED_IN_2.items():
-            table[name] = table.get(name, pd.Series(value, table.index, COLUMNS[name]))
+    names = list(dict.fromkeys(name for table in tables for name in table))
+    if partial := [name for name in names if name in COLUMNS and any(name not in table for table in tables)]:
+        raise ValueError(f"only some of the files joined in it have the column {partial[0]}")
+    table = pd.concat(tables, ignore_index=True) if len(tables) > 1 else tables[0]
     return table[
-        [name for name in COLUMNS if name in table] + [name for name in table if name not in COLUMNS]
+        [name for name in COLUMNS if name in names] + [name for name in names if name not in COLUMNS]
     ]

@@ -1,116 +1,134 @@
-"""Reading our CSV results, also after a trip through a spreadsheet."""
+"""Reading our CSV results, also after a trip through a spreadsheet, and several of them joined."""
 
 from __future__ import annotations
 
-import csv
-import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from io import StringIO
-from itertools import islice
-from typing import Any
+from collections.abc import Callable, Iterator
+from io import BytesIO
+from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from experiments._files.cells import read_flag, read_probability, read_text, read_whole
+from experiments._files.cells import (
+    Column,
+    read_columns,
+    read_flag,
+    read_number,
+    read_probability,
+    read_text,
+    read_whole,
+)
 from experiments._files.columns import COLUMNS
 from experiments._run.results import FAILED
-from wumpus._rules import MAX_STEPS
 from wumpus._terms import OUTCOMES
 
-_DELIMITERS = ",;\t|"
-_HEADER_WITHIN_LINES = 50
-_ROWS_AT_A_TIME = 5000
+_SEPARATORS = ",;\t|"
+_SCORE = re.compile(r"score(?=[\"' \xa0]*(?:[,;\t|]|$))", re.IGNORECASE | re.MULTILINE)
+_SPARE_COLUMNS = 16  # a spreadsheet pads rows with empty cells
 
 
-def find_header(content: str) -> tuple[int, str, list[str]] | None:
-    """The header's line, from 0, its delimiter and its names; None if this is no table of results."""
-    with StringIO(content) as file:
-        for number, line in enumerate(islice(file, _HEADER_WITHIN_LINES)):
-            for delimiter in _DELIMITERS:
-                names = [
-                    _name(cell)
-                    for cell in next(csv.reader([line[:10_000].replace("\0", "")], delimiter=delimiter), [])
-                ]
-                if {"trial", "score"} <= set(names):
-                    return number, delimiter, names
-    return None
+class Header(NamedTuple):
+    start: int  # in the text
+    line: int
+    separator: str
+    names: list[str]
 
 
-def read_csv(content: str, header_line: int, delimiter: str, names: list[str]) -> pd.DataFrame:
-    if twice := [name for name in COLUMNS if names.count(name) > 1]:
+def find_headers(text: str) -> Iterator[Header]:
+    """Each line that names the columns trial and score. There are several where files were joined."""
+    line, counted_to, end = 1, 0, 0
+    while match := _SCORE.search(text, end):
+        start = text.rfind("\n", 0, match.start()) + 1
+        end = text.find("\n", start) % (len(text) + 1)
+        for separator in _SEPARATORS:
+            names = [_name(cell) for cell in text[start : min(end, start + 10_000)].split(separator)]
+            if {"trial", "score"} <= set(names) and not any(map(str.isdecimal, names[:4])):
+                line, counted_to = line + text.count("\n", counted_to, start), start
+                yield Header(start, line, separator, names)
+                break
+
+
+def read_csv(text: str, headers: list[Header]) -> list[pd.DataFrame]:
+    """A table for each header that has rows under it."""
+    ends = [header.start for header in headers[1:]] + [len(text)]
+    tables = (_read_table(text[each.start : end], each) for each, end in zip(headers, ends, strict=True))
+    return [table for table in tables if len(table)]
+
+
+def _read_table(text: str, header: Header) -> pd.DataFrame:
+    if twice := [name for name in COLUMNS if header.names.count(name) > 1]:
         raise ValueError(f"it has two columns named {twice[0]}")
-    csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_STEPS))  # the actions of a long game
-    parts = []
-    with StringIO(content) as file:
-        rows = _rows(islice(file, header_line + 1, None), header_line + 1, delimiter, names)
-        while chunk := list(islice(rows, _ROWS_AT_A_TIME)):
-            *columns, lines = zip(*chunk, strict=True)
-            named = ((name, cells) for name, cells in zip(names, columns, strict=True) if _is_named(name))
-            parts.append(pd.DataFrame({name: _column(name, cells, lines) for name, cells in named}))
-    if not parts:
-        raise ValueError("it has no trials")
-    return pd.concat(parts, ignore_index=True)
+    cells = _read_cells(text, header)
+    columns, codes = {}, {}
+    for name, column in cells.items():
+        codes[name], distinct = pd.factorize(column)
+        lines = cells.index[np.unique(codes[name], return_index=True)[1]]
+        columns[name] = Column(dict(zip(distinct.tolist(), lines.tolist(), strict=True)), _reader(name))
+    # Where commas separate the cells, they are the decimal mark only if some number has one.
+    numbers = (cell for name in columns if COLUMNS.get(name, "str") != "str" for cell in columns[name].lines)
+    comma_is_possible = header.separator != "," or any(
+        re.search(r",(?!\d{3}\b)|\b0,", each) for each in numbers
+    )
+    values = read_columns(columns, ".," if comma_is_possible else ".")
+    return pd.DataFrame(
+        {name: _typed(name, values[name], columns[name]).array.take(codes[name]) for name in columns},
+        copy=False,
+    )
 
 
-def _rows(lines: Iterable[str], n_skipped: int, delimiter: str, names: list[str]) -> Iterator[list[Any]]:
-    """Each trial's cells and then its line number. Blank rows, comments and repeated headers are dropped."""
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    width, score = len(names), names.index("score")
+def _read_cells(text: str, header: Header) -> pd.DataFrame:
+    """The trials' cells as text, indexed by line. Blank rows and comments are left out."""
+    width = len(header.names)
     try:
-        for cells in reader:
-            line = reader.line_num + n_skipped
-            if len(cells) == width and cells[score][-1:].isdigit():  # nearly every row
-                yield [*cells, line]
-                continue
-            if "".join(cells[width:]).strip():
-                raise ValueError(f"line {line} has more cells than the header")
-            cells = cells[:width] + [""] * (width - len(cells))
-            is_filler = not cells[score].strip() and "".join(cells).strip(" \t\xa0\x1a")[:1] in ("", "#")
-            if not is_filler and cells[score].strip().lower() != "score":
-                yield [*cells, line]
-    except csv.Error as error:
-        raise ValueError(f"line {reader.line_num + n_skipped} is no CSV: {error}") from None
+        cells = pd.read_csv(
+            BytesIO(text.encode()),
+            sep=header.separator,
+            names=range(width + _SPARE_COLUMNS),
+            dtype="category",
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+        )
+    except pd.errors.ParserError as error:
+        cause = str(error).strip().rpartition("C error: ")[2]
+        raise ValueError(f"the table from line {header.line} on is cut short or damaged: {cause}") from None
+    cells = cells.set_axis(cells.index + header.line).iloc[1:]
+    unscored = cells[cells[header.names.index("score")].str.strip() == ""]
+    openings = ["".join(row).strip(" \t\xa0\x1a")[:1] for row in unscored.to_numpy()]
+    cells = cells.drop(unscored.index[np.isin(openings, ["", "#"])])
+    for spare in cells.columns[width:]:
+        if (filled := cells[spare].str.strip() != "").any():
+            raise ValueError(f"line {filled.idxmax()} has more cells than the header")
+    # pandas saves its index under no name, and then as "Unnamed: 0".
+    named = {name: i for i, name in enumerate(header.names) if name and not name.startswith("unnamed")}
+    return cells[list(named.values())].set_axis(list(named), axis=1)
 
 
 def _name(cell: str) -> str:
     return re.sub(r"[\s-]+", "_", cell.replace("\ufeff", "").strip(" \t\xa0\"'#").lower())
 
 
-def _is_named(name: str) -> bool:
-    """pandas saves its index under no name, and then as "Unnamed: 0"."""
-    return bool(name) and not name.startswith("unnamed")
-
-
-def _column(name: str, cells: Sequence[str], lines: Sequence[int]) -> pd.Series:
+def _typed(name: str, values: list[Any], column: Column) -> pd.Series:
     kind = COLUMNS.get(name, "str")  # a column that the user added stays text
-    read: Callable[[str], Any] = _read_outcome if name == "outcome" else _READERS[kind]
-    values = {}
-    for cell in dict.fromkeys(cells):
-        try:
-            value = values[cell] = read(cell)
-            if (kind == "int64" and value is None) or (name == "fp" and math.isnan(value)):
-                raise ValueError("a value is missing")
-        except ValueError as error:
-            raise ValueError(
-                f"line {lines[cells.index(cell)]} has {cell[:50]!r} for {name}: {error}"
-            ) from None
-    if len(values) == 1:
-        return pd.Series(pd.Series([value], dtype=kind).array.repeat(len(cells)))
-    return pd.Series(list(map(values.get, cells)), dtype=kind)
+    if (kind == "int64" or name == "fp") and (missing := pd.isna(values)).any():
+        cell, line = list(column.lines.items())[missing.argmax()]
+        raise ValueError(f"line {line} has {cell!r} for {name}: a value is missing")
+    if name == "estimate_step" and not all(
+        np.isnan(each) or (abs(each) < 2**53 and each % 1 == 0) for each in values
+    ):
+        kind = "float64"  # formats 1 and 2 stored whatever number the agent gave
+    return pd.Series(values, dtype=kind)
 
 
-def _read_outcome(cell: str) -> str:
+def _read_outcome(cell: str, mark: str) -> str:
     known = (*OUTCOMES[1:], FAILED)
     if (outcome := cell.strip().lower()) not in known:
         raise ValueError(f"it is none of {', '.join(map(str, known))}")
     return outcome
 
 
-_READERS: dict[str, Callable[[str], Any]] = {
-    "str": read_text,
-    "int64": read_whole,
-    "Int64": read_whole,
-    "float64": read_probability,
-    "bool": read_flag,
-}
+def _reader(name: str) -> Callable[[str, str], Any]:
+    by_name = {"outcome": _read_outcome, "fp_estimate": read_number, "estimate_step": read_number}
+    by_kind = {"str": read_text, "int64": read_whole, "float64": read_probability, "bool": read_flag}
+    return by_name.get(name) or by_kind[COLUMNS.get(name, "str").lower()]

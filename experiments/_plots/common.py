@@ -9,18 +9,18 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 
-from experiments._groups import Group, by_agent_and_fp
+from experiments._groups import Group, by_configuration
 from wumpus._pictures.shapes import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, SKY, VERMILION
 
 MAX_GROUPS = 400
 WIDTH = 8.5  # inches
 
 _PALETTE = (BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, INK, GREY)
-_LONGEST_NAME = 44
+_LONGEST_NAME = 60
 
 
 def groups_of(table: pd.DataFrame, *needed: str) -> list[Group]:
-    """The agents at each fp, of the rows that have the `needed` columns filled in."""
+    """The configurations of the rows that have the `needed` columns filled in."""
     if not isinstance(table, pd.DataFrame):
         raise TypeError(f"a plot takes a table from run_trials or load, not a {type(table).__name__}")
     if table.empty:
@@ -28,11 +28,9 @@ def groups_of(table: pd.DataFrame, *needed: str) -> list[Group]:
     for name in ("agent", "fp", *needed):
         if name not in table or (name in needed and table[name].isna().all()):
             raise ValueError(f"there is nothing to plot: the table records no {name}")
-    groups = by_agent_and_fp(table.dropna(subset=list(needed)))
+    groups = by_configuration(table.dropna(subset=list(needed)))
     if len(groups) > MAX_GROUPS:
-        raise ValueError(
-            f"a plot holds {MAX_GROUPS} pairs of agent and fp, not {len(groups):,}; filter the table"
-        )
+        raise ValueError(f"a plot holds {MAX_GROUPS} configurations, not {len(groups):,}; filter the table")
     return groups
 
 
@@ -62,7 +60,7 @@ def plain(name: str) -> str:
 
 def name_rows(ax: Axes, groups: Sequence[Group]) -> None:
     """A row for each group, from the top down."""
-    ax.set_yticks(range(len(groups)), [plain(group.label) for group in groups])
+    ax.set_yticks(range(len(groups)), [plain(group.title) for group in groups])
     ax.set_ylim(len(groups) - 0.4, -0.6)
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)

@@ -24,9 +24,9 @@ _DASHES = ("-", "--", ":", "-.")
 
 
 def plot_scores(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """A row of histograms for each agent and fp. Each cluster has its own scale, and shows its share."""
+    """A row of histograms for each configuration. Each cluster has its own scale, and shows its share."""
     groups = groups_of(table, "score")
-    ax, colours = axes_for(ax, height_for(len(groups), SCORE_ROW)), colours_for(each.agent for each in groups)
+    ax, colours = axes_for(ax, height_for(len(groups), SCORE_ROW)), colours_for(each.label for each in groups)
     clusters = _skip_gaps(ax, groups)
     for row, group in enumerate(groups):
         floor, scores = row + 0.45, group.rows["score"].to_numpy(float)
@@ -38,7 +38,7 @@ def plot_scores(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
             if counts.any():
                 # The square root keeps a spike, such as that of stopping at once, from flattening the rest.
                 tops = floor - 0.62 * np.sqrt(counts / counts.max())
-                ax.stairs(tops, edges, baseline=floor, fill=True, color=colours[group.agent])
+                ax.stairs(tops, edges, baseline=floor, fill=True, color=colours[group.label])
                 share = counts.sum() / len(scores)
                 ax.text(low, row - 0.2, f"{share:.1%}" if share >= 0.001 else "<0.1%", fontsize="small")
     name_rows(ax, groups)
@@ -51,14 +51,14 @@ def plot_scores(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
 def plot_cdf(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """The share of trials at or below each score: a colour for each agent, and dashes for each fp."""
     groups = groups_of(table, "score")
-    ax, colours = axes_for(ax), colours_for(group.agent for group in groups)
+    ax, colours = axes_for(ax), colours_for(group.label for group in groups)
     dashes = dict(zip(dict.fromkeys(str(group.fp) for group in groups), cycle(_DASHES)))
     clusters, entries = _skip_gaps(ax, groups), []
     for group in groups:
         scores, counts = np.unique(group.rows["score"].to_numpy(float), return_counts=True)
         x, y = [clusters[0][0], *scores, clusters[-1][1]], [0, *counts.cumsum() / counts.sum(), 1]
-        (line,) = ax.step(x, y, where="post", color=colours[group.agent], linestyle=dashes[str(group.fp)])
-        entries.append((line, group.label))
+        (line,) = ax.step(x, y, where="post", color=colours[group.label], linestyle=dashes[str(group.fp)])
+        entries.append((line, group.title))
     ax.set(ylim=(0, 1.01), ylabel="share of trials at or below")
     legend(ax, entries)
     return ax

@@ -1,4 +1,4 @@
-"""Means, outcomes and estimates, for each agent and fp."""
+"""Means, outcomes and estimates, for each configuration."""
 
 from __future__ import annotations
 
@@ -30,9 +30,9 @@ def margin_of(scores: pd.Series) -> float:
 def plot_means(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """Each agent's mean score against fp, with 95% intervals."""
     groups = groups_of(table, "score", "fp")
-    ax, colours, entries = axes_for(ax), colours_for(group.agent for group in groups), []
+    ax, colours, entries = axes_for(ax), colours_for(group.label for group in groups), []
     for (agent, colour), marker in zip(colours.items(), cycle("os^DvPX"), strict=False):
-        own = [(each.fp, each.rows["score"]) for each in groups if each.agent == agent]
+        own = [(each.fp, each.rows["score"]) for each in groups if each.label == agent]
         fps, means, margins = np.array(sorted((fp, scores.mean(), margin_of(scores)) for fp, scores in own)).T
         entries.append((ax.errorbar(fps, means, margins, color=colour, marker=marker, capsize=3), agent))
     if len(fps_used := sorted({group.fp for group in groups})) <= 11:
@@ -44,7 +44,7 @@ def plot_means(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
 
 
 def plot_outcomes(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """How the trials ended, as a bar for each agent and fp."""
+    """How the trials ended, as a bar for each configuration."""
     groups = groups_of(table, "outcome")
     kinds = [group.rows["outcome"] for group in groups]
     others = {kind: GREY for each in kinds for kind in each.unique() if kind not in _OUTCOME_COLOURS}

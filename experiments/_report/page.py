@@ -6,7 +6,6 @@ import base64
 import hashlib
 import math
 import warnings
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from importlib.resources import files
 from io import BytesIO
@@ -17,10 +16,10 @@ import matplotlib
 import pandas as pd
 from matplotlib.figure import Figure
 
-from experiments import __version__, compare
-from experiments._compare import comparison_cells
+from experiments import __version__
+from experiments._compare import comparison, comparison_cells
 from experiments._frames import frames_of
-from experiments._groups import Group, by_agent_and_fp
+from experiments._groups import Group, by_configuration, labelled
 from experiments._plots.common import MAX_GROUPS, WIDTH, height_for
 from experiments._plots.distributions import SCORE_ROW, plot_cdf, plot_scores
 from experiments._plots.summaries import SHARE_ROW, margin_of, plot_estimates, plot_means, plot_outcomes
@@ -29,14 +28,14 @@ from wumpus._work import Progress
 
 MAX_REPLAYED_GROUPS = 40
 _MAX_TEXT = 20_000  # characters of a trial's notes or error
-_SETTINGS = ("rules", "size", "max_steps", "seed", "options")
+_SETTINGS = ("seed", "options")
 
 
 def report_page(tables: Mapping[str, pd.DataFrame], progress: Progress) -> str:
     """`tables` goes by the names of their files."""
-    groups = _distinct_groups(tables)
+    groups = labelled([group for name, table in tables.items() for group in by_configuration(table, name)])
     if len(groups) > MAX_GROUPS:
-        raise ValueError(f"a report holds {MAX_GROUPS} pairs of agent and fp, not {len(groups):,}")
+        raise ValueError(f"a report holds {MAX_GROUPS} configurations, not {len(groups):,}")
     trials: list[dict[str, Any]] = []
     for done, group in enumerate(replayed := groups[:MAX_REPLAYED_GROUPS]):
         progress("Replaying trials", done, len(replayed))
@@ -58,22 +57,12 @@ def report_page(tables: Mapping[str, pd.DataFrame], progress: Progress) -> str:
     )
 
 
-def _distinct_groups(tables: Mapping[str, pd.DataFrame]) -> list[Group]:
-    """An agent that plays at the same fp in two files also goes by the file's name."""
-    found = [(name, group) for name, table in tables.items() for group in by_agent_and_fp(table)]
-    counts = Counter(group.label for _, group in found)
-    twice = {group.agent for _, group in found if counts[group.label] > 1}
-    return [
-        each._replace(agent=f"{each.agent} ({name})") if each.agent in twice else each for name, each in found
-    ]
-
-
 def _statistics(group: Group) -> dict[str, str]:
     scores, outcomes = group.rows["score"].astype(float), group.rows["outcome"].dropna()
     mean, margin, several = scores.mean(), margin_of(scores), len(scores) > 1
     quartiles = scores.quantile([0, 0.25, 0.5, 0.75, 1])
     return {
-        "agent": group.agent,
+        "agent": group.label,
         "fp": "-" if math.isnan(group.fp) else f"{group.fp:.4g}",
         "trials": f"{len(scores):,}",
         "mean": f"{mean:.2f}",
@@ -92,7 +81,8 @@ def _settings(groups: Sequence[Group]) -> list[dict[str, str]]:
         return ", ".join(map(str, rows[name].dropna().unique()[:5])) if name in rows else ""
 
     rows = [
-        {"agent": each.agent} | {name: values(each.rows, name) or "-" for name in _SETTINGS}
+        {"agent": each.label, "game": each.configuration.describe_game()}
+        | {name: values(each.rows, name) or "-" for name in _SETTINGS}
         for each in groups
     ]
     return list({tuple(row.values()): row for row in rows}.values())
@@ -102,7 +92,7 @@ def _plots(groups: Sequence[Group]) -> Iterator[tuple[str, str]]:
     """Titles and images. A plot of something that the results do not record is left out."""
     kinds = {"fp": float, "score": float, "outcome": object, "fp_estimate": float}
     table = pd.concat(
-        each.rows.reindex(columns=list(kinds)).astype(kinds).assign(agent=each.agent) for each in groups
+        each.rows.reindex(columns=list(kinds)).astype(kinds).assign(agent=each.label) for each in groups
     )
     n_learners = len(table.dropna(subset="fp_estimate")[["agent", "fp"]].drop_duplicates())
     plots = [
@@ -126,18 +116,18 @@ def _plots(groups: Sequence[Group]) -> Iterator[tuple[str, str]]:
 
 
 def _comparisons(groups: Sequence[Group]) -> Iterator[dict[str, str]]:
-    """At each fp, the best against each of the others. Results that record no fp meet every such best."""
-    usable = sorted(
+    """In each game, the best against each of the others. Results that record no game meet every such best."""
+    ranked = sorted(
         (each for each in groups if len(each.rows) > 1), key=lambda each: -each.rows["score"].mean()
     )
-    fps = list(dict.fromkeys(round(each.fp, 2) for each in groups if not math.isnan(each.fp)))
-    for fp in fps or [math.nan]:
-        rivals = [each for each in usable if math.isnan(each.fp) or round(each.fp, 2) == fp]
-        best = next((each for each in rivals if not math.isnan(each.fp) or not fps), None)
-        for other in rivals:
-            if best and other is not best:
-                (row,) = compare(*(each.rows.assign(agent=each.agent) for each in (best, other))).itertuples()
-                yield comparison_cells(row)
+    bests: list[Group] = []
+    for each in [each for each in ranked if each.configuration.game] or ranked[:1]:
+        if all(each.configuration.differences_from(best.configuration) for best in bests):
+            bests.append(each)
+    for best in bests:
+        for other in ranked:
+            if other is not best and not other.configuration.differences_from(best.configuration):
+                yield comparison_cells(comparison(best, other))
 
 
 def _extremes(group: Group) -> Iterator[dict[str, Any]]:
@@ -151,7 +141,7 @@ def _extremes(group: Group) -> Iterator[dict[str, Any]]:
         places.setdefault(int(won.nonzero()[0][scores[won].argmin()]), "hardest win")
     for place, which in places.items():
         (row,) = group.rows.iloc[[place]].to_dict("records")
-        title = f"{group.label}: the {which}, number {row['trial']}, scored {row['score']}"
+        title = f"{group.title}: the {which}, number {row['trial']}, scored {row['score']}"
         texts = {
             name: row[name] for name in ("world_file", "error", "notes") if isinstance(row.get(name), str)
         }

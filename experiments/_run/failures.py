@@ -8,12 +8,11 @@ from collections.abc import Iterator
 
 from experiments._run.job import Job
 from experiments._run.results import (
-    DIED,
+    LOST_PROCESS,
     MISCONFIGURED,
     MODEL_FAULTS,
     NO_START,
     OUTAGE,
-    OVERRAN,
     Results,
     Trial,
     failure,
@@ -25,12 +24,14 @@ from wumpus._rules import STANDARD_PITS, is_classic
 # Each hang costs the time limit and a new process, so an agent that does nothing else is cut short.
 MAX_LOSSES_IN_A_ROW = 5
 
-_FORFEIT = f"not played: the agent hung or ended its process in {MAX_LOSSES_IN_A_ROW} trials in a row"
+_FORFEIT = (
+    f"not played: the agent passed a limit or ended its process in {MAX_LOSSES_IN_A_ROW} trials in a row"
+)
 _FORFEITS_AT_A_TIME = 20_000
 
 
 class AgentError(RuntimeError):
-    """An agent raised, returned no action, ran out of time or ended its process."""
+    """An agent raised, returned no action, ran out of time or memory, or ended its process."""
 
 
 class Referee:
@@ -45,7 +46,7 @@ class Referee:
     def review(self, results: Results) -> None:
         self.next_trial = results.trials.stop
         for error in results.columns["error"] if any(results.columns["error"]) else [""]:
-            self._losses_in_a_row = self._losses_in_a_row + 1 if error.startswith((OVERRAN, DIED)) else 0
+            self._losses_in_a_row = self._losses_in_a_row + 1 if error.startswith(LOST_PROCESS) else 0
             if error.startswith(NO_START):
                 self.forfeit = error
             elif self._losses_in_a_row == MAX_LOSSES_IN_A_ROW:
@@ -70,7 +71,7 @@ def error_for(job: Job, number: int, trial: Trial) -> Exception:
         return ModelMisconfigured(trial.error.removeprefix(MISCONFIGURED))
     if trial.error.startswith(OUTAGE):
         return ModelUnavailable(f"{trial.error.removeprefix(OUTAGE)}. Trial {number} is not scored")
-    step = "" if trial.error.startswith((OVERRAN, DIED)) else f", step {trial.steps}"
+    step = "" if trial.error.startswith(LOST_PROCESS) else f", step {trial.steps}"
     return AgentError(
         f"in trial {number}{step}, {job.name} {trial.error}\nTo replay it: {_replay(job, number)}"
     )

@@ -37,6 +37,7 @@ class Job:
     keep_going: bool = False
     time_limit: float | None = None  # seconds for each trial
     worlds: tuple[GivenWorld, ...] = ()  # play these in turn, each on its own board, and deal none
+    memory_limit: float | None = None  # megabytes for a user's agent
     model: LanguageModel | None = None  # lba's, once it is shared
 
     def __post_init__(self) -> None:
@@ -46,6 +47,9 @@ class Job:
             "hide_fp": true_or_false("hide_fp", self.hide_fp),
             "keep_going": true_or_false("keep_going", self.keep_going),
             "time_limit": None if self.time_limit is None else positive_number("time_limit", self.time_limit),
+            "memory_limit": None
+            if self.memory_limit is None
+            else positive_number("memory_limit", self.memory_limit),
         }
         if isinstance(self.source, str):
             plain["options"] = complete_options(self.source, self.options)

@@ -16,7 +16,12 @@ FAILED = "error"  # the outcome of a trial that the agent broke off
 FAILURE_SCORE = -1000
 
 # How an error begins tells the run what kind it is.
-NO_START, OVERRAN, DIED = "could not start", "ran past the time limit", "ended its process"
+NO_START = "could not start"
+LOST_PROCESS = OVERRAN, OVERGREW, DIED = (
+    "ran past the time limit",
+    "passed the memory limit",
+    "ended its process",
+)
 MODEL_FAULTS = OUTAGE, MISCONFIGURED = "lost its model: ", "cannot use its model: "  # these are never scored
 
 MAX_NOTES = 1_000_000  # characters

@@ -33,7 +33,7 @@ from planners._lba.agent import LanguageModelAgent
 from wumpus import Rules
 from wumpus._dice import generator_for
 from wumpus._jit import LAYERS
-from wumpus._rules import legal_action
+from wumpus._rules import MAX_STEPS, legal_action
 
 _MAX_ERROR_LENGTH = 500
 _NOT_USERS = (
@@ -91,6 +91,7 @@ class Solo:
             estimate, step = (
                 _number(getattr(agent, name, None)) for name in ("fp_estimate", "estimate_step")
             )
+            step = step if 0 <= step <= MAX_STEPS and step % 1 == 0 else math.nan
             notes = _as_json(getattr(agent, "trial_notes", None))
         except ModelError as error:
             self.cause = error

@@ -11,6 +11,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from experiments._run.agent_code import file_digest, module_digest
+from wumpus._files import decode_text
+
 MAX_SOURCE_BYTES = 20_000_000
 
 
@@ -22,6 +25,7 @@ class UserAgent:
     location: str  # a file's path, or a module's name
     attribute: str  # empty for "the one agent class in there"
     source: bytes | None = field(default=None, repr=False)
+    digest: str = ""  # of its code
 
     @property
     def spec(self) -> str:
@@ -47,7 +51,7 @@ class UserAgent:
         module = ModuleType(f"_user_agent_{Path(self.location).stem}")
         module.__file__ = str(Path(self.location).resolve())
         sys.modules[module.__name__] = module  # dataclasses look their module up
-        exec(compile(self.source, self.location, "exec", dont_inherit=True), module.__dict__)
+        exec(compile(decode_text(self.source), self.location, "exec", dont_inherit=True), module.__dict__)
         return module
 
 
@@ -58,9 +62,9 @@ def user_agents(spec: str) -> list[UserAgent]:
         location, attribute = spec, ""
     path = Path(location).expanduser()
     if path.suffix.lower() == ".py" and not path.is_dir():
-        return [UserAgent(spec, str(path), attribute, _read(path))]
+        return [_in_file(spec, path, attribute)]
     if attribute:
-        return [UserAgent(spec, location, attribute)]
+        return [UserAgent(spec, location, attribute, None, module_digest(location))]
     if not (spec and path.is_dir()):
         return []
     files = [
@@ -68,17 +72,16 @@ def user_agents(spec: str) -> list[UserAgent]:
     ]
     if not files:
         raise ValueError(f"the folder {spec} has no .py files to play")
-    return [UserAgent(each.name, str(each), "", _read(each)) for each in files]
+    return [_in_file(each.name, each, "") for each in files]
 
 
-def _read(path: Path) -> bytes:
+def _in_file(name: str, path: Path, attribute: str) -> UserAgent:
     if not path.is_file():
         raise ValueError(f"there is no agent file {path}")
     if path.stat().st_size > MAX_SOURCE_BYTES:
         raise ValueError(f"{path} is over {MAX_SOURCE_BYTES:,} bytes, the limit for an agent file")
     source = path.read_bytes()
-    # Windows PowerShell saves text as UTF-16, which Python would refuse.
-    return source.decode("utf-16").encode() if source[:2] in (b"\xff\xfe", b"\xfe\xff") else source
+    return UserAgent(name, str(path), attribute, source, file_digest(path.resolve(), source))
 
 
 def _agents_in(module: ModuleType) -> list[type]:

@@ -5,6 +5,7 @@ Parent and worker trade pickles over private pipes: the job and then requests on
 
 from __future__ import annotations
 
+import math
 import os
 import pickle
 import queue
@@ -12,6 +13,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, Any
@@ -22,7 +24,7 @@ from belief import WumpusBelief
 from belief._masks import MAX_SQUARES
 from experiments._run.failures import AgentError
 from experiments._run.job import Job
-from experiments._run.results import DIED, NO_START, OVERRAN, Trial, failure
+from experiments._run.results import DIED, NO_START, OVERGREW, OVERRAN, Trial, failure
 from experiments._run.seeds import trial_game
 from experiments._run.solo import Solo
 from wumpus import Action, Rules
@@ -30,6 +32,10 @@ from wumpus import Action, Rules
 # Under a time limit, loading an agent may take this long, or the limit if that is longer.
 STARTUP_SECONDS = 60.0
 
+# With keep_going, so that one agent that allocates without end cannot take the machine from the others.
+DEFAULT_MEMORY_LIMIT = 4000.0
+
+_CHECK_MEMORY_EVERY = 0.02  # seconds
 _LAUNCH = "import sys; sys.path[:] = sys.argv[1:]; from experiments._run.worker import serve; serve()"
 _ENDED = object()
 
@@ -45,6 +51,7 @@ class Worker:
                 f"{job.name} cannot be sent to a worker process ({error}); use workers=1"
             ) from error
         self._name, self._time_limit = job.name, job.time_limit
+        self._memory_limit = job.memory_limit or (DEFAULT_MEMORY_LIMIT if job.keep_going else None)
         self._process: subprocess.Popen[bytes] | None = None
         self._closed = False
         self._start_error = ""
@@ -52,31 +59,38 @@ class Worker:
     def start_error(self) -> str:
         """Start the process unless it runs, and say why the agent cannot be built, if it cannot."""
         if self._process is None and not self._start_error:
-            self._launch()
-            self._send(self._pickled_job)
-            if self._replies.get() is _ENDED:  # the first reply comes before the agent is built
-                raise OSError(f"a worker process {self._lose()} while starting")
-            reply = self._reply_within(self._time_limit and max(self._time_limit, STARTUP_SECONDS))
+            reply = _tried_twice(self._start)
+            if isinstance(reply, Trial) and self._baseline is None:
+                raise OSError(f"a worker process {reply.error} while starting")
             self._start_error = f"{NO_START}: {reply.error}" if isinstance(reply, Trial) else reply
         return self._start_error
 
+    def _start(self) -> str | Trial:
+        self._launch()
+        self._send(self._pickled_job)
+        self._baseline: int | None = None
+        if (baseline := self._replies.get()) is _ENDED:  # the first reply comes before the agent is built
+            return failure(self._lose())
+        self._baseline, self._next_check = baseline, 0.0
+        return self._reply_within(self._time_limit and max(self._time_limit, STARTUP_SECONDS))
+
     def play(self, trial: int) -> Trial:
-        if error := self.start_error():
-            return failure(error)
-        self._send(trial)
-        return self._reply_within(self._time_limit)
+        return _tried_twice(lambda: self._ask(trial, self._time_limit))
 
     def perform(self, task: Callable[[Solo], Any]) -> Any:
         """Run a task on the agent in its process. Here a failure is raised."""
-        if error := self.start_error():
-            raise ValueError(f"{self._name} {error}")
-        self._send(task)
-        reply = self._reply_within(None)
+        reply = _tried_twice(lambda: self._ask(task, None))
         if isinstance(reply, Trial):
-            raise AgentError(f"{self._name} {reply.error}")
+            raise (ValueError if self._start_error else AgentError)(f"{self._name} {reply.error}")
         if isinstance(reply, Exception):
             raise reply
         return reply
+
+    def _ask(self, request: object, seconds: float | None) -> Any:
+        if error := self.start_error():
+            return failure(error)
+        self._send(request)
+        return self._reply_within(seconds)
 
     def close(self) -> None:
         """May be called from any thread."""
@@ -104,12 +118,25 @@ class Worker:
             self._process.stdin.flush()
 
     def _reply_within(self, seconds: float | None) -> Any:
-        try:
-            reply = self._replies.get(timeout=seconds and min(seconds, threading.TIMEOUT_MAX))
-        except queue.Empty:
-            self._lose()
-            return failure(f"{OVERRAN} of {seconds:g} s")
-        return failure(self._lose()) if reply is _ENDED else reply
+        deadline = time.monotonic() + (seconds or math.inf)
+        while True:
+            if self._is_over_memory_limit():
+                self._lose()
+                return failure(f"{OVERGREW} of {self._memory_limit:,.0f} MB")
+            with suppress(queue.Empty):
+                reply = self._replies.get(timeout=min(seconds or 1, _CHECK_MEMORY_EVERY))
+                return failure(self._lose()) if reply is _ENDED else reply
+            if time.monotonic() > deadline:
+                self._lose()
+                return failure(f"{OVERRAN} of {seconds:g} s")
+
+    def _is_over_memory_limit(self) -> bool:
+        """Resident memory is watched, since a limit on address space would break numba's threads."""
+        if not self._memory_limit or time.monotonic() < self._next_check:
+            return False
+        assert self._process and self._baseline
+        self._next_check = time.monotonic() + _CHECK_MEMORY_EVERY
+        return _resident_bytes(self._process.pid) - self._baseline > 1e6 * self._memory_limit
 
     def _lose(self) -> str:
         process, self._process = self._process, None
@@ -121,6 +148,20 @@ class Worker:
         if self._closed:
             raise InterruptedError("the run was stopped")
         return f"{DIED} with status {status}"
+
+
+def _tried_twice(attempt: Callable[[], Any]) -> Any:
+    """A process may be killed from outside, or hold memory from earlier trials, so a new one gets a try."""
+    reply = attempt()
+    return attempt() if isinstance(reply, Trial) and reply.error.startswith((DIED, OVERGREW)) else reply
+
+
+def _resident_bytes(pid: int) -> int:
+    import psutil  # only runs with worker processes need it
+
+    with suppress(psutil.Error):
+        return psutil.Process(pid).memory_info().rss
+    return 0
 
 
 def _forward(pipe: IO[bytes], messages: queue.SimpleQueue[Any]) -> None:
@@ -148,10 +189,10 @@ def serve() -> None:
 
     threading.Thread(target=listen, daemon=True).start()
     job = pickle.loads(requests.get())
-    if job.time_limit:
+    if job.time_limit or job.memory_limit:
         for rules in job.all_rules:
             _load_kernels(rules)
-    reply(None)
+    reply(_resident_bytes(os.getpid()))
     solo = Solo(job, owns_process=True)
     reply(solo.start_error)
     while (request := requests.get()) is not _ENDED:

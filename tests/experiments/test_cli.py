@@ -23,7 +23,7 @@ def test_json_holds_the_statistics_of_the_saved_rows(capsys):
         assert summary.pop("seconds") > 0
         assert summary == pytest.approx(
             {
-                **{"agent": "uba", "fp": fp, "trials": 1002, "seed": 4},
+                **{"agent": "uba", "label": "uba", "fp": fp, "trials": 1002, "seed": 4},
                 **{"mean": scores.mean(), "se": scores.sem(), "sd": scores.std(), "mode": scores.mode()[0]},
                 **dict(
                     zip(
@@ -97,6 +97,8 @@ def test_one_trial_has_no_spread(capsys):
         ("--set seed=3", "no option 'seed'"),
         ("--set depth=deep", "depth must be"),
         ("--set depth", "KEY=VALUE"),
+        ("--set depth=1 --set depth=3", "gives depth twice"),
+        ("--memory-limit lots", "expected megabytes"),
         ("--colour", "--colour"),
         ("--out missing/r.csv", "no folder missing"),
         ("--out .", "it is a folder"),
@@ -154,3 +156,10 @@ def test_two_runs_at_once_share_a_cache():
         assert "damaged" not in run.communicate()[1]
     assert run_main([*flags, "alone.csv"]) == 0
     assert Path("a.csv").read_text() == Path("b.csv").read_text() == Path("alone.csv").read_text()
+
+
+def test_an_option_for_one_agent_wins_and_a_repeated_flag_is_pointed_out(capsys):
+    flags = "--agent mra --agent uba -d 3 -t 2 --set uba.depth=1 --set depth=3 --set depth=3 --out r.csv"
+    assert run_main(flags.split()) == 0
+    assert "--agent is given twice" in capsys.readouterr().err
+    assert json.loads(load("r.csv")["options"][0])["depth"] == 1

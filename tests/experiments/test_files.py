@@ -31,7 +31,7 @@ def test_a_file_loads_as_the_table_that_run_trials_gives(name, tmp_path):
 
 def test_format_version_1_still_opens():
     table = load(VERSION_1)
-    assert table.shape == (8, 25)
+    assert table.shape == (8, 26)
     assert table.loc[3, ["agent", "fp", "trial", "seed", "options"]].tolist() == [
         "uba",
         1 / 3,
@@ -89,7 +89,8 @@ def test_an_agents_name_stays_text(name, tmp_path):
         ("trial,score\n0,5\n", "no column agent"),
         (VERSION_1.read_text().replace(",1000,", ",lots,"), "line 2 has 'lots' for score"),
         (VERSION_1.read_text().replace(",1000,", ",1.2E+17,"), "scientific notation"),
-        (VERSION_1.read_text()[:-40], "line 9 has '' for"),
+        (VERSION_1.read_text()[:-40], "cut short or damaged"),
+        (VERSION_1.read_text()[:-12], "line 9 has '' for"),
         ("PK\x03\x04", "save the sheet as CSV"),
         (VERSION_1.read_text().replace(",1\n", ",99\n"), "newer"),
     ],
@@ -105,3 +106,61 @@ def test_a_missing_extra_says_how_to_install_it(tmp_path, monkeypatch, capsys):
     assert run_main(["--out", str(tmp_path / "results.parquet")]) == 2
     assert 'pip install ".[parquet]"' in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("fp", [1, 0.8])
+@pytest.mark.parametrize(
+    ("separator", "marks", "style"),
+    [
+        (",", ",.", ".3f"),
+        (";", ".,", ".3f"),
+        ("\t", ",.", ".3f"),
+        (";", ".,", ",d"),
+        (",", ",.", ",d"),
+        (";", ".,", ",.3f"),
+    ],
+)
+def test_scores_load_the_same_with_decimals_and_thousands_separators(fp, separator, marks, style, tmp_path):
+    table = run_trials("sra", Rules(fp=fp), 60, seed=1)
+    assert {1000, -3} <= set(table["score"])
+    scores = [format(score, style).translate(str.maketrans(",.", marks)) for score in table["score"]]
+    fps = f"{fp:g}".replace(".", marks[1])
+    table.assign(score=scores, fp=fps).to_csv(tmp_path / "r.csv", sep=separator, index=False)
+    pd.testing.assert_frame_equal(load(tmp_path / "r.csv"), table)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    ["1;-3.000|1;990.000", "1;-3.000|1;-1003", "0.8;1.000|0.8;990", "0.8;5|0,8;5", "0,8;-3.00"],
+)
+def test_numbers_that_read_two_ways_are_refused(rows, tmp_path):
+    lines = [f"a;{trial};1;gold;{row}" for trial, row in enumerate(rows.split("|"))]
+    (tmp_path / "r.csv").write_text("\n".join(["agent;trial;steps;outcome;fp;score", *lines]))
+    with pytest.raises(ValueError, match=r"line [23] has .*(do not settle|decimal mark)"):
+        load(tmp_path / "r.csv")
+
+
+def test_joined_files_each_keep_their_own_columns_and_notation(tmp_path):
+    first, second = (run_trials("sra", Rules(fp=0.8), 5, seed) for seed in (1, 2))
+    turned = second[second.columns[::-1]].to_csv(index=False, sep=";", decimal=",")
+    (tmp_path / "r.csv").write_text(first.to_csv(index=False) + VERSION_1.read_text() + turned)
+    expected = pd.concat([first, load(VERSION_1), second], ignore_index=True)
+    pd.testing.assert_frame_equal(load(tmp_path / "r.csv"), expected)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+@pytest.mark.parametrize(
+    ("estimate", "step"), [(1.02, 3), (-1e-20, 2.5), (float("inf"), 1e30), (1234.567, -1)]
+)
+def test_whatever_an_agent_estimates_is_read_back(estimate, step, suffix, tmp_path):
+    members = {"reset": lambda self: None, "process": lambda self, percept: Action.NO_OP}
+    learner = type("Learner", (), members | {"fp_estimate": estimate, "estimate_step": step})
+    job, path = Job(learner, Rules(fp=0.8), trials=2, seed=0), tmp_path / f"r.{suffix}"
+    write_results(path, [(job, play_here(job, no_progress))])
+    assert load(path)["fp_estimate"].tolist() == [estimate] * 2
+    pd.testing.assert_frame_equal(load(path), run_trials(learner, Rules(fp=0.8), 2, seed=0))
+
+
+def test_an_odd_estimate_step_in_an_older_file_is_kept(tmp_path):
+    load(VERSION_1).assign(estimate_step=2.5).to_csv(tmp_path / "r.csv", index=False)
+    assert set(load(tmp_path / "r.csv")["estimate_step"]) == {2.5}

@@ -84,7 +84,7 @@ def test_a_crashed_run_keeps_its_trials_and_notices_an_edited_agent(capsys):
     assert run_main(flags) == 1
     Path("mine.py").write_text(source.replace("None", "1"))
     assert run_main([*flags, "--resume"]) == 2
-    assert "agent file's digest" in capsys.readouterr().err
+    assert "has been edited" in capsys.readouterr().err
     assert run_main(flags) == 0
     assert count_lines(Path("r.csv.partial.old")) > 1
 
@@ -128,3 +128,38 @@ def test_a_missing_scheduler_or_extra_gets_a_message(monkeypatch, capsys):
         monkeypatch.setitem(sys.modules, "distributed", None)
         assert run_main(flags) == 2
         assert 'pip install ".[dask]"' in capsys.readouterr().err
+
+
+def test_a_second_run_on_the_same_file_is_refused_and_the_first_loses_nothing(unbroken, capsys):
+    with start(*SWEEP, "--seed", "9", "--out", "r.csv") as run:
+        wait_until(lambda: count_lines(PLAYED) > 60)
+        for flags in ["--agent", "sra"], [*SWEEP, "--resume"]:
+            assert run_main([*flags, "--out", str(Path("r.csv").resolve())]) == 2
+            assert "another run is writing" in capsys.readouterr().err
+        HOLD.unlink()
+        run.communicate()
+    assert Path("r.csv").read_text() == unbroken
+    assert not list(Path().glob("*r.csv.*"))
+
+
+@pytest.mark.parametrize(
+    ("spec", "edited"), [("mine.py", "mine.py"), ("mine.py", "lib/deep.py"), ("mine:Mine", "helper.py")]
+)
+@pytest.mark.parametrize(("action", "status"), [("None", 1), ("1", 0)], ids=["broken off", "finished"])
+def test_resume_notices_an_edit_to_the_agent_or_what_it_imports(spec, edited, action, status, capsys):
+    Path("lib").mkdir()
+    Path("lib/deep.py").write_text(f"ON_BUMP = {action}\n")
+    Path("helper.py").write_text(
+        "def act(p):\n from lib import deep\n return deep.ON_BUMP if p.bump else 0\n"
+    )
+    Path("mine.py").write_text(
+        "import helper\nclass Mine:\n def reset(s): pass\n def process(s, p): return helper.act(p)\n"
+    )
+    flags = ["--agent", f"sra,{spec}", "--trials", "20", "--seed", "1", "--out", "r.csv", "--workers", "1"]
+    assert run_main(flags) == status
+    Path("unrelated.py").write_text("")
+    if not status:
+        assert run_main([*flags, "--resume"]) == 0
+    Path(edited).write_text(Path(edited).read_text() + "EDITED = True\n")
+    assert run_main([*flags, "--resume"]) == 2
+    assert "has been edited" in capsys.readouterr().err

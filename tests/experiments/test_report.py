@@ -63,10 +63,14 @@ def test_old_files_and_namesakes_are_told_apart():
     folder = Path(__file__).parent
     run_trials("sra", Rules.classic(40, max_steps=9), 1, seed=1).to_csv("one.csv", index=False)
     run_trials("sra", Rules(), 5, seed=1).to_csv("five.csv", index=False)
-    files = ["one.csv", "five.csv", str(folder / "results_v1.csv"), str(folder / "results_v2.csv")]
+    run_trials("sra", Rules(), 6, seed=2).to_csv("six.csv", index=False)
+    files = ["one.csv", "five.csv", "six.csv", str(folder / "results_v1.csv"), str(folder / "results_v2.csv")]
     assert main(["report", *files, "--out", "all.html"]) == 0
     page = Path("all.html").read_text(encoding="utf-8")
-    assert "sra (one.csv)" in page and "sra (five.csv)" in page and "not shown" not in page
+    assert (
+        all(label in page for label in ("size=40x40", ", five.csv)", ", six.csv)"))
+        and "not shown" not in page
+    )
 
 
 @pytest.mark.parametrize(

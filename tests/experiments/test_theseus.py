@@ -3,8 +3,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from experiments import load, trial_game
-from experiments._cli import run_main
+from experiments import compare, load, trial_game
+from experiments._cli import main, run_main
 from wumpus import Rules, World
 
 pytestmark = pytest.mark.usefixtures("empty_folder")
@@ -78,8 +78,9 @@ def test_our_own_files_load_again_also_joined(capsys):
     )
 
     Path("joined.txt").write_text(Path("a.txt").read_text() + Path("b.txt").read_text(), newline="\r\n")
-    shared = ["fp", "trial", "score", "reference_seed", "random_start"]
+    shared = ["fp", "trial", "score", "random_start"]
     pd.testing.assert_frame_equal(load("joined.txt")[shared], pd.concat([a, b], ignore_index=True)[shared])
+    assert load("joined.txt")["reference_seed"].fillna(0).tolist() == [-5] * 40 + [0] * 40  # b has no boards
 
     Path("cut.txt").write_text(Path("b.txt").read_text().partition("Trial 31")[0])
     with pytest.raises(ValueError, match="cut short: 30 of 40"):
@@ -95,3 +96,47 @@ def test_a_bad_line_in_a_score_list_is_named():
     Path("scores.txt").write_text("My scores\n\n12\n-1,000\nabc\n")
     with pytest.raises(ValueError, match="line 5 has 'abc'"):
         load("scores.txt")
+
+
+@pytest.mark.parametrize("random_start", ["false", "true"])
+def test_without_r_the_worlds_come_from_the_boards_and_nothing_is_paired(random_start, capsys):
+    flags = ["--agent", "random", "-t", "30", "-r", "7", "-a", random_start]
+    assert run_main([*flags, "-f", "seeded.txt", "--transcript"]) == run_main([*flags, "-f", "bare.txt"]) == 0
+    text = Path("seeded.txt").read_text()
+    Path("unseeded.txt").write_text(text.replace("seed: 7", "seed: 1234"))
+    for trial, game in enumerate(text.split("_" * 43)[:-1]):
+        capsys.readouterr()
+        assert main(["replay", "unseeded.txt", "--trial", str(trial)]) == 0
+        shown = capsys.readouterr().out.replace("unseeded", "random")
+        assert shown[shown.index("+") :].strip() == game[game.index("+") :].strip()
+    for name, paired in ("seeded.txt", True), ("unseeded.txt", False), ("bare.txt", False):
+        assert compare(load(name), load(name))["paired"].item() == paired
+
+
+def test_our_boards_load_with_given_worlds_failures_and_a_colon_in_the_name():
+    World([(3, 1), (3, 3)], (1, 3), (2, 3)).write("a.txt")
+    World([(1, 3), (3, 3)], (2, 3), (2, 2)).write("b.txt")
+    Path("caves").mkdir()
+    for name in "a.txt", "b.txt":
+        Path(name).rename(Path("caves", name))
+    Path("my.py").write_text(
+        "class A:\n def reset(self): pass\n def process(self, p): return None if p.bump else 0"
+    )
+    flags = "--agent my.py:A --world caves --keep-going --transcript --out r.csv"
+    assert run_main(flags.split()) == 0
+    assert load("wumpus_out.txt")["outcome"].tolist() == ["death", "error"]
+    pd.testing.assert_frame_equal(load("wumpus_out.txt")[[*PLAY, "world"]], load("r.csv")[[*PLAY, "world"]])
+
+
+@pytest.mark.parametrize(
+    ("text", "scores"),
+    [
+        ("-3.000\n1000.000", [-3, 1000]),
+        ("-3,000\n0,000", [-3, 0]),
+        ("1.000\n-3", [1000, -3]),
+        ("1,000\n-3", [1000, -3]),
+    ],
+)
+def test_a_score_list_has_one_decimal_mark(text, scores):
+    Path("scores.txt").write_text(text)
+    assert load("scores.txt")["score"].tolist() == scores

@@ -120,3 +120,30 @@ def test_an_agent_that_only_ever_exits_is_cut_short():
     )
     errors = run_trials("mine.py", trials=1000, keep_going=True)["error"]
     assert errors.str.startswith("not played").tolist() == [False] * 5 + [True] * 995
+
+
+@pytest.mark.parametrize("when", ["loading", "playing"])
+def test_a_worker_that_is_killed_once_costs_the_agent_nothing(when):
+    write_agent("mine.py", "return 'no_op'")
+    expected = run_trials("mine.py", trials=20, seed=1, workers=1)["score"].tolist()
+    kill = "os.path.exists('killed') or (os.mkdir('killed'), os.kill(os.getpid(), 9))"
+    write_agent("mine.py", f"{kill}; return 'no_op'")
+    if when == "loading":
+        Path("mine.py").write_text(f"{Path('mine.py').read_text()}{kill}\n")
+    assert run_trials("mine.py", trials=20, seed=1, workers=1, keep_going=True)["score"].tolist() == expected
+    assert Path("killed").exists()
+
+
+def test_an_agent_that_allocates_without_end_loses_only_that_trial():
+    # The pause and the bound keep a broken limit from taking the machine's memory.
+    write_agent("mine.py", "import time; [(b'x' * 10**7, time.sleep(0.005)) for _ in range(200)]")
+    flags = "--agent mine.py --trials 5 --seed 1 --keep-going --memory-limit 200MB --workers 1 --out r.csv"
+    assert run_main(flags.split()) == 0
+    assert set(load("r.csv")["error"]) == {"", "passed the memory limit of 200 MB"}
+
+
+def test_a_list_of_agents_may_hold_files_with_classes_and_commas():
+    write_agent("Doe, Jo.py", "return 'no_op'")
+    write_agent("mine.py", "return 'no_op'")
+    assert run_main(["--agent", "mine.py:Mine,sra, Doe, Jo.py:Mine", "-t", "1", "--out", "r.csv"]) == 0
+    assert load("r.csv")["agent"].tolist() == ["mine.py:Mine", "sra", "Doe, Jo.py:Mine"]

@@ -1,0 +1,71 @@
+"""The shell commands in the docs, run in order, page by page, on few trials."""
+
+import re
+import runpy
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from experiments._cli import main
+from tests.optional import need_pomdp_py
+from wumpus import World
+
+ROOT = Path(__file__).parents[1]
+
+# These install something, or start a server or the tests. .ci/run and other tests cover them.
+ELSEWHERE = re.compile(
+    r"make |pip |export |dask |transformers |inform6 |mkdocs |\.venv|python -m (venv|pytest)|.*adventure\.py"
+)
+SHORTER = {"run": ["--trials", "8"], "bound": ["--seconds", "1", "--size", "3"]}
+
+
+def commands_in(page):
+    blocks = re.findall(r"```sh\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+    lines = "".join(blocks).replace("\\\n", "").splitlines()
+    return [shlex.split(line, comments=True) for line in lines if line.strip() and not ELSEWHERE.match(line)]
+
+
+@pytest.fixture
+def users_files(empty_folder):
+    """What the pages take the reader to have."""
+    for folder in "submissions", "caves":
+        Path(folder).mkdir()
+    shutil.copytree(ROOT / "examples", "examples")
+    for path in "my_agent.py", "submissions/ada.py":
+        shutil.copy(ROOT / "examples" / "my_agent.py", path)
+    for path in "cave.txt", "caves/1.txt":
+        World([(3, 1), (3, 3), (4, 4)], (1, 3), (2, 3)).write(path)
+
+
+PAGES = [page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))) if commands_in(page)]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_commands_in_the_docs(page, users_files, server, monkeypatch):
+    monkeypatch.setattr("experiments._cli.play.typed", lambda known: iter("wq"))
+    for words in commands_in(page):
+        if "pomdp-py" in words:
+            need_pomdp_py()
+        words = [re.sub(r"^base_url=.*", f"base_url={server.url}", word) for word in words]
+        words = [re.sub(r"^rpm=.*", "rpm=60000", word) for word in words]
+        match words:
+            case ["python", "-m", "experiments.run", *flags]:
+                run("run", flags)
+            case ["wumpus", command, *flags]:
+                run(command, flags)
+            case ["python", script, *flags]:
+                monkeypatch.setattr(sys, "argv", [script, *flags])
+                runpy.run_path(script, run_name="__main__")
+            case _:
+                pytest.fail(f"this test does not know the command {words[0]}")
+
+
+def run(command, flags):
+    if "--scheduler" in flags:
+        at = flags.index("--scheduler")
+        flags = flags[:at] + flags[at + 2 :]
+    shorter = SHORTER.get(command, []) + ["--size", "2"] * ("--exact" in flags)
+    assert main([command, *flags, *shorter]) == 0, flags
