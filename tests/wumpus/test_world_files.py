@@ -1,3 +1,4 @@
+import json
 import re
 import warnings
 from pathlib import Path
@@ -26,8 +27,44 @@ def read(tmp_path):
 
 
 def test_the_sample_files_hold_the_textbooks_world(reference):
-    samples = list((reference.parent / "worlds").iterdir())
+    samples = [path for path in (reference.parent / "worlds").iterdir() if path.is_file()]
     assert [World.read(path) for path in samples] == [TEXTBOOK] * 4
+
+
+REFUSED = {
+    "csv_blank_column": "blank last column",
+    "csv_words": "grid of words",
+    "digits_then_letters": "letters with coordinates",
+    "dots_percepts": "breeze",
+    "dots_potions": "gas",
+    "dots_several": "a second gold",
+    "json_cells": "JSON",
+    "json_matrix": "JSON",
+    "letter_lines": "letters with coordinates",
+    "letter_rows": "letters with coordinates",
+    "letter_xy": "letters with coordinates",
+    "numbers_extra_pits": "announces 2 pits, but 3 follow",
+    "packed_dashes": "one character a square",
+    "packed_several": "one character a square",
+    "prolog_facts": "Prolog",
+    "spaces_several": "a second gold",
+    "tag_lists": "lists of words",
+}
+
+
+def test_published_shapes_are_read_right_or_refused_by_name(reference):
+    folder = reference.parent / "worlds" / "field"
+    if not folder.is_dir():
+        pytest.skip("the published shapes (../shared/worlds/field) are not here")
+    for name, meant in json.loads((folder / "expected.json").read_text()).items():
+        if cause := REFUSED.get(Path(name).stem):
+            with pytest.raises(ValueError, match=f"{name}: line .*{cause}"):
+                World.read(folder / name)
+        else:
+            (wumpus,), (gold,) = meant["wumpuses"], meant["golds"]
+            assert World.read(folder / name) == World(
+                meant["pits"], wumpus, gold, meant["size"], meant["start"]
+            )
 
 
 @pytest.mark.parametrize("format", TEXTS)
@@ -114,6 +151,54 @@ def test_other_ways_to_write_the_same_world(text, read):
     assert read(text) == OURS
 
 
+@pytest.mark.parametrize(
+    ("text", "plain"),
+    [
+        ("..W\nG..\n.P.", "- - W\nG - -\n- P -"),
+        ("W..\nG..\n...", "W - -\nG - -\n- - -"),
+        ("W.G\n...\nA.P", "W - G\n- - -\nA - P"),
+        (". W .\nPG . .\n. . .", "- W -\nPG - -\n- - -"),
+        ("size 4 2\nW..G\nA.P.", "W - - G\nA - P -"),
+        ("size 3 2\nW..G\nA.P.", "W - G\nA P -"),
+        ("W..PG\nA.P.", "W - PG\nA P -"),
+        ("W.G\nA.P", "W G\nA P"),
+        ("W,,G\n,,\nA,P,", "W - G\n- - -\nA P -"),
+        ("W,,G\n;;\nA,P,", "W - G\nA P -"),
+        ("W;;G\n;;\n;P;", "W - G\n- - -\n- P -"),
+        ("W\t\tG\n\t\t\nA\tP\t", "W - G\n- - -\nA P -"),
+        ("W\t\tG\t-\nA\tP\t\t", "W - G -\nA P - -"),
+        ("W\t\t-\tG\nA\t-\t\tP", "W - G\nA - P"),
+        ("W||G\n||\n|P|", "W - G\n- - -\n- P -"),
+        ("|W| |G| |\n| | | | |", "W - G -\n- - - -"),
+        ("W,-,G,\n,,,\nA,P,-,\n,,,", "W - G\nA P -"),
+        ("W,,G,-\nA,P,,", "W - G -\nA P - -"),
+        ("4 2\nW,,G,\nA,P,,", "W - G -\nA P - -"),
+        ("3 2\nW,,G,\n,,,\nA,P,,\n,,,", "W - G\nA P -"),
+        ("3\n,,\nW,,G\nA,P,", "- - -\nW - G\nA P -"),
+    ],
+)
+def test_no_empty_square_is_lost_or_made_up(text, plain, read):
+    assert read(text) == read(text.replace("\n", "\r\n") + "\r\n", "utf-16") == read(plain)
+
+
+@pytest.mark.parametrize("separator", ",;|\t")
+def test_any_sheet_with_blank_squares_comes_back_whole_or_is_refused(separator, read, tmp_path):
+    rng, n_read = np.random.default_rng(2), 0
+    for _ in range(200):
+        width, height = rng.integers(3, 6, 2).tolist()
+        world = World.random(Rules(size=(width, height), pit_probability=0.2), rng)
+        world.write(tmp_path / "plain", "grid")
+        rows = (tmp_path / "plain").read_text().splitlines()
+        sheet = "\n".join(separator.join(row.split()).replace("-", "") for row in rows)
+        assert read(f"size {width} {height}\n{sheet}") == world
+        try:
+            assert read(sheet) == world
+            n_read += 1
+        except ValueError as error:
+            assert "may be part of the board" in str(error)
+    assert 80 < n_read < 200
+
+
 def test_pits_beyond_the_wall_in_number_lines_are_dropped_by_name(read):
     with pytest.warns(UserWarning, match=r"cave.txt: dropped .* \(1, 2\) on line 6$"):
         assert read("3 2\n0 1\n2 1\n3\n1 0\n1 2\n2 1") == OURS
@@ -144,6 +229,18 @@ def test_pits_beyond_the_wall_in_number_lines_are_dropped_by_name(read):
         ("- PIT -\nW G -\nA - -", "line 1: 'PIT' is no cell"),
         ("- -\nW G -\nA - -", "line 1: this row has 2 cells, and others have 3"),
         ("4\nW G\nA -", "line 1: the size is 4x4, but the grid is 2x2"),
+        ("W - P_G\nA - -", "line 1: P_G means poison gas"),
+        ("W.G.H_P\nA.-.p_g", "line 2: P_G means poison gas"),
+        ("|W||G\n|A|P|", "line 1: the blank first column"),
+        ("W\t\tG\nA\t\tP", "line 1: a blank between tabs"),
+        ("W,,G,\nA,P,,", "line 1: the blank last column may be .* write - in one"),
+        ("W||G|\nA|P||", "line 1: the blank last column"),
+        (",W,-,G\n,A,P,-", "line 1: the blank first column"),
+        (",,\nW,,G\nA,P,", "line 1: this blank row may be .* a spreadsheet's empty row"),
+        ("W,,G\nA,P,\n,,", "line 3: this blank row"),
+        ("W..G\nA.P.", "line 1: a dot may be .* 4 or 3 wide.*'size 4 2'"),
+        ("-" * 60 + "W\n" + "-" * 60 + "G", "one character a square"),
+        ('{"pits": []}', "JSON"),
         ("W G\nAP -", "line 2: a pit cannot be on the start"),
     ],
 )

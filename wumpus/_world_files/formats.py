@@ -1,17 +1,13 @@
-"""A parser for each format."""
+"""The parsers for keyword lines and number lines."""
 
 from __future__ import annotations
 
-import re
 import warnings
 
 from wumpus._terms import Heading, parse_term
 from wumpus._world_files.layout import Draft, Layout, Line, board_on
 
 KEYWORDS = ("size", "wumpus", "gold", "pit", "start", "heading")
-CELL = re.compile(r"[pwgas_-]*")
-
-_THINGS = {"p": "pit", "w": "wumpus", "g": "gold", "a": "start", "s": "start"}
 
 
 def parse_keywords(lines: list[Line]) -> Layout:
@@ -61,51 +57,5 @@ def parse_numbers(lines: list[Line], source: str) -> Layout:
             draft.place("pit", x, y, line, counted_from=0)
     layout = draft.finish(lines[-1])
     if beyond:
-        warnings.warn(f"{source}: dropped the pits beyond the wall: {', '.join(beyond)}", stacklevel=5)
+        warnings.warn(f"{source}: dropped the pits beyond the wall: {', '.join(beyond)}", stacklevel=6)
     return layout
-
-
-def parse_grid(lines: list[Line]) -> Layout:
-    stated = None
-    if re.match(r"\s*(size\W*)?[0-9]", lines[0].text.lower()):
-        sides = lines[0].numbers("the size", 1, 2, after=int(lines[0].words[0] == "size"))
-        stated = board_on(lines[0], sides)
-    drawn = lines[1:] if stated else lines
-    rows = [_cells(line) for line in drawn]
-    while (
-        rows and not any(row and row[-1] for row in rows) and len(rows[0]) > (stated.width if stated else 0)
-    ):
-        rows = [row[:-1] for row in rows]  # a separator ends each line
-    if not rows:
-        raise lines[0].fault("the world ends here, and has only a size")
-    width = max(map(len, rows), key=list(map(len, rows)).count)
-    for line, row in zip(drawn, rows, strict=True):
-        if len(row) != width:
-            raise line.fault(f"this row has {len(row)} cells, and others have {width}")
-    if stated and stated != (width, len(rows)):
-        raise lines[0].fault(f"the size is {stated}, but the grid is {width}x{len(rows)}")
-    draft = Draft(board_on(lines[0], [width, len(rows)]))
-    for y, line, row in zip(range(len(rows), 0, -1), drawn, rows, strict=True):
-        for x, cell in enumerate(row, 1):
-            for thing in dict.fromkeys(_THINGS[letter] for letter in cell if letter in _THINGS):
-                draft.place(thing, x, y, line)
-    return draft.finish(lines[-1])
-
-
-def _cells(line: Line) -> list[str]:
-    """Split at the line's strongest separator, so that "|P,W|" is one cell and ",," holds an empty one."""
-    text = line.text.strip().lower()
-    separator = next((each for each in "|;,." if each in text.strip(",;")), None)
-    if separator is None:
-        cells = text.strip(",;").split()
-    elif separator == "|":
-        cells = text.removeprefix("|").removesuffix("|").split("|")
-    else:
-        cells = text.split(separator)
-    cells = [re.sub(r"[\s,+]", "", cell) for cell in cells]
-    for cell in cells:
-        if not CELL.fullmatch(cell):
-            raise line.fault(
-                f"{cell.upper()[:30]!r} is no cell; use P, W, G, A or S for the start, and - for empty"
-            )
-    return cells

@@ -30,6 +30,11 @@ class Line(NamedTuple):
     def words(self) -> list[str]:
         return re.findall(r"[^\s,;:=()\[\]]+", self.text.lower())
 
+    @property
+    def is_blank(self) -> bool:
+        """Empty, or a spreadsheet's empty row."""
+        return not re.search(r"[^\s,;]", self.text)
+
     def fault(self, cause: str) -> ValueError:
         return ValueError(f"line {self.number}: {cause}")
 

@@ -8,8 +8,11 @@ from collections import Counter
 from pathlib import Path
 
 from wumpus._files import read_text
-from wumpus._world_files.formats import CELL, KEYWORDS, parse_grid, parse_keywords, parse_numbers
+from wumpus._world_files.cells import CELL
+from wumpus._world_files.formats import KEYWORDS, parse_keywords, parse_numbers
+from wumpus._world_files.grid import parse_grid
 from wumpus._world_files.layout import Layout, Line, is_number
+from wumpus._world_files.other_formats import name_other_format
 
 MAX_BYTES = 2_000_000  # ten times the largest board, full of pits
 
@@ -32,17 +35,30 @@ def parse_layout(text: str, source: str) -> Layout:
     if "\0" in text:
         raise ValueError("it is not a text file")
     lines = [Line(number, _tidy(line)) for number, line in enumerate(text.split("\n"), 1)]
-    lines = [line for line in lines if _has_content(line)]
-    body = next((lines[i:] for i, line in enumerate(lines) if not _is_title(line)), None)
-    if not lines:
+    try:
+        return _parse_lines([line for line in lines if line.text and not _is_ruled(line)], source)
+    except ValueError as error:
+        if other := name_other_format(lines):
+            raise ValueError(f"{error}. It looks like {other}") from None
+        raise
+
+
+def _parse_lines(lines: list[Line], source: str) -> Layout:
+    written = [line for line in lines if not line.is_blank]
+    if not written:
         raise ValueError("it is empty")
-    if body is None:
-        raise lines[-1].fault("the file ends here, with no keyword lines, number lines or grid")
+    n_titles = next((i for i, line in enumerate(written) if not _is_title(line)), None)
+    if n_titles is None:
+        raise written[-1].fault("the file ends here, with no keyword lines, number lines or grid")
+    body = written[n_titles:]
     # By majority, so that a mistake in one line is reported as that.
     ((kind, _),) = Counter(map(_kind_of, body[1:] or body)).most_common(1)
     if kind == "numbers":
         return parse_numbers(body, source)
-    return parse_keywords(body) if kind == "keywords" else parse_grid(body)
+    if kind == "keywords":
+        return parse_keywords(body)
+    last_title = written[n_titles - 1].number if n_titles else 0
+    return parse_grid([line for line in lines if line.number > last_title])
 
 
 def _tidy(line: str) -> str:
@@ -50,9 +66,9 @@ def _tidy(line: str) -> str:
     return line if line.isascii() else "".join(char for char in line if unicodedata.category(char) != "Cf")
 
 
-def _has_content(line: Line) -> bool:
-    """Not blank, nor a spreadsheet's empty row, nor a ruled line such as +---+---+ or =====."""
-    return bool(line.text.strip(" \t\r,;")) and not re.fullmatch(r"\s*([+|]?(---+|===+))+[+|]?\s*", line.text)
+def _is_ruled(line: Line) -> bool:
+    """Such as +---+---+ or =====."""
+    return re.fullmatch(r"\s*([+|]?(---+(?!-)|===+(?!=)))+[+|]?\s*", line.text) is not None
 
 
 def _is_title(line: Line) -> bool:
