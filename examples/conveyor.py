@@ -15,6 +15,7 @@ from enum import Enum
 from pathlib import Path
 
 from wumpus import interact
+from wumpus._files import read_text
 
 EMPTY, END = 0, -1
 
@@ -81,9 +82,7 @@ def read_belt(path: Path) -> list[int]:
     """The places before the end. The -1 may be left out, and # starts a comment."""
     places: list[int] = []
     ended = False
-    data = path.read_bytes()
-    text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", errors="replace")
-    for number, line in enumerate(text.splitlines(), 1):
+    for number, line in enumerate(read_text(path).splitlines(), 1):
         for word in re.findall(r"[^\s,;]+", line.partition("#")[0]):
             if not re.fullmatch(r"-1|[0-9]{1,18}", word):
                 raise ValueError(f"{path}, line {number}: {word[:30]!r} is neither a number of flaws nor -1")
