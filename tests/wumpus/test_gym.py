@@ -1,7 +1,8 @@
 import gymnasium
 import numpy as np
 import pytest
-from gymnasium.utils.env_checker import check_env
+from gymnasium.utils.env_checker import check_env, data_equivalence
+from gymnasium.vector import AutoresetMode
 
 from belief.gym import BeliefObservation
 from experiments import run_trials
@@ -82,3 +83,78 @@ def test_the_vector_environment_refuses_bad_actions(actions):
     envs.reset(seed=0)
     with pytest.raises(ValueError, match="2 actions, each a whole number from 0 to 5"):
         envs.step(actions)
+
+
+class GivenWorlds(gymnasium.Wrapper):
+    def __init__(self, env, worlds):
+        super().__init__(env)
+        self.worlds = iter(worlds)
+
+    def reset(self, *, seed=None, options=None):
+        return self.env.reset(seed=seed, options={"world": next(self.worlds)})
+
+
+def worlds_dealt(name, n, seed, count):
+    """[game][episode], on a 3x3 board."""
+    envs, worlds = gymnasium.make_vec(name, n, size=3), [[] for _ in range(n)]
+    squares = [(x, y) for y in (1, 2, 3) for x in (1, 2, 3)]
+    envs.reset(seed=seed)
+    for _ in range(count):
+        for its, game, pits in zip(worlds, envs._games, envs._pits, strict=True):
+            at = [squares[pit] for pit in np.flatnonzero(pits)]
+            its.append(World(at, squares[game["wumpus"]], squares[game["gold"]], size=3))
+        envs.reset(options={"reset_mask": np.ones(n, bool)})
+    return worlds
+
+
+@pytest.mark.parametrize("name", IDS)
+@pytest.mark.parametrize("mode", AutoresetMode)
+@pytest.mark.parametrize("limit", [None, -1, 1, 4, 6, 9])
+def test_limits_and_autoreset_modes_act_as_gymnasiums_own(name, mode, limit):
+    n, dice, settings = 6, np.random.default_rng(0), {"size": 3, "max_steps": 6, "max_episode_steps": limit}
+    ours = gymnasium.make_vec(name, n, autoreset_mode=mode.value, **settings)
+    worlds = iter(worlds_dealt(name, n, 3, 61))
+    theirs = gymnasium.make_vec(
+        name, n, "sync", {"autoreset_mode": mode}, [lambda env: GivenWorlds(env, next(worlds))], **settings
+    )
+    assert ours.metadata["autoreset_mode"] is mode
+    assert data_equivalence(ours.reset(seed=3), theirs.reset(seed=3))
+    for _ in range(60):
+        actions = dice.integers(ours.single_action_space.n, size=n)
+        got, wanted = ours.step(actions), theirs.step(actions)
+        assert data_equivalence(got[:4], wanted[:4])
+        if mode is AutoresetMode.SAME_STEP:
+            assert data_equivalence(got[4], wanted[4])
+        if mode is AutoresetMode.DISABLED and (ended := got[2] | got[3]).any():
+            with pytest.raises(gymnasium.error.ResetNeeded, match="reset_mask"):
+                ours.step(actions)
+            assert data_equivalence(*(envs.reset(options={"reset_mask": ended}) for envs in (ours, theirs)))
+    assert type(ours).metadata["autoreset_mode"] is AutoresetMode.NEXT_STEP
+
+
+def test_a_seed_keeps_its_games():
+    envs, dice = gymnasium.make_vec("wumpus.gym:Wumpus-v0", 50, fp=0.8), np.random.default_rng(0)
+    totals = []
+    for seed in 7, None:
+        envs.reset(seed=seed)
+        totals.append(sum(envs.step(dice.integers(6, size=50))[1].sum() for _ in range(200)))
+    assert totals == [-135509, -125626]
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"max_episode_steps": 0}, "max_episode_steps must be"),
+        ({"autoreset_mode": "never"}, "'NextStep', 'SameStep', 'Disabled'"),
+        ({"autoreset_mode": "SameStep", "vectorization_mode": "sync"}, "pass it in vector_kwargs"),
+    ],
+)
+def test_a_wrong_vector_setting_gets_its_fix(settings, cause):
+    with pytest.raises(ValueError, match=cause):
+        gymnasium.make_vec("wumpus.gym:Wumpus-v0", 2, **settings)
+
+
+@pytest.mark.parametrize("mask", [[True], [0, 1]])
+def test_a_wrong_reset_mask_is_refused(mask):
+    with pytest.raises(ValueError, match="2 booleans"):
+        gymnasium.make_vec("wumpus.gym:Wumpus-v0", 2).reset(options={"reset_mask": np.array(mask)})

@@ -42,6 +42,11 @@ class WumpusEnv(gymnasium.Env):
     ) -> None:
         if render_mode not in (None, *RENDER_MODES):
             raise ValueError(f"render_mode must be 'ansi', 'rgb_array' or None, not {render_mode!r}")
+        if "autoreset_mode" in settings:
+            raise ValueError(
+                "autoreset_mode is for vector environments; with vectorization_mode 'sync' or 'async', "
+                "pass it in vector_kwargs"
+            )
         self.rules, self.render_mode = rules_from(game, rules, settings), render_mode
         self.action_space = gymnasium.spaces.Discrete(len(self.rules.actions))
         self.observation_space = gymnasium.spaces.MultiBinary(len(Percept._fields))
