@@ -37,6 +37,13 @@ def write_pomdp(rules: Rules, path: Path, discount: float = 1.0) -> int:
     return 1 + len(initial) + len(numbers)
 
 
+def solver_notes(discount: float) -> list[str]:
+    """What outside solvers make of a file with this discount."""
+    sarsop = "SARSOP stops on a discount of 1, so for it export with one below 1, such as --discount 0.99."
+    julia = "POMDPFiles.jl ignores the start line, so give its solver that initial belief yourself."
+    return [sarsop, julia] if discount == 1 else [julia]
+
+
 def _timeless(state: State) -> State | None:
     """The format has no clock: its solvers take a horizon. None stands for the end."""
     return state._replace(steps=0, outcome=None) if state.outcome in (None, "timeout") else None
@@ -61,6 +68,7 @@ def _lines(
     yield f"# The wumpus world, from wumpus-pomdp (export format {FORMAT_VERSION}): {rules}"
     yield "# The first action does nothing but bring the first percept."
     yield f"# So solve this for a horizon of {rules.max_steps + 1}."
+    yield from (f"# {note}" for note in solver_notes(discount))
     yield f"discount: {_decimal(discount)}\nvalues: reward\nstates: {1 + len(initial) + len(numbers)}"
     yield "actions: " + " ".join(action.name for action in rules.actions)
     yield "observations: " + " ".join(_OBSERVATIONS.values())

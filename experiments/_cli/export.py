@@ -6,7 +6,7 @@ import argparse
 from pathlib import Path
 
 from experiments._cli.jobs import rules_from
-from experiments._export import write_pomdp
+from experiments._export import solver_notes, write_pomdp
 from experiments._files.write import check_output
 
 
@@ -17,3 +17,4 @@ def export(args: argparse.Namespace) -> None:
     check_output(path, ".pomdp")
     n_states = write_pomdp(rules, path, args.discount)
     print(f"{path} has {n_states:,} states. Solve it for a horizon of {rules.max_steps + 1}.")
+    print(*solver_notes(args.discount), sep="\n")

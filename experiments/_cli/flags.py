@@ -151,6 +151,10 @@ def add_export_flags(parser: argparse.ArgumentParser) -> None:
     add("--out", "-o", type=path, metavar="FILE", help="the same")
     add("--discount", type=probability, default=1.0, metavar="D", help="(default: 1, as in the game)")
     _add_one_game_flags(add)
+    parser.epilog = (
+        "SARSOP stops on a discount of 1, so give it one below 1. "
+        "POMDPFiles.jl ignores the file's start: line, which is the initial belief."
+    )
 
 
 def add_bound_flags(parser: argparse.ArgumentParser) -> None:

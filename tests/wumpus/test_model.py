@@ -124,3 +124,15 @@ def test_a_large_export_is_refused(flags, tmp_path, capsys):
     assert main(["export", "--out", str(tmp_path / "game.pomdp"), *flags.split()]) == 2
     assert "500,000 states" in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("discount", ["1", "0.95"])
+def test_an_export_says_what_outside_solvers_need(discount, tmp_path, capsys):
+    assert main(["export", str(tmp_path / "game.pomdp"), "--size", "2", "--discount", discount]) == 0
+    comments = (tmp_path / "game.pomdp").read_text().partition("\ndiscount:")[0]
+    assert all(line.startswith("#") for line in comments.splitlines())
+    for text in capsys.readouterr().out, comments:
+        assert "POMDPFiles.jl ignores" in text and ("SARSOP stops" in text) == (discount == "1")
+    with pytest.raises(SystemExit):
+        main(["export", "--help"])
+    assert {"SARSOP", "POMDPFiles.jl"} <= set(capsys.readouterr().out.split())
