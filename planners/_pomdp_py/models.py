@@ -5,14 +5,25 @@ from __future__ import annotations
 from random import Random
 from typing import Any
 
-from planners._pomdp_py.terms import ACTIONS, OBSERVATIONS, Action, Observation, State, pomdp_py
+import wumpus
+from planners._pomdp_py.state_space import list_states
+from planners._pomdp_py.terms import (
+    ACTIONS,
+    OBSERVATIONS,
+    Action,
+    AnyAction,
+    Observation,
+    State,
+    as_action,
+    pomdp_py,
+)
 from wumpus import Model, Rules
 from wumpus._checks import Randomness, seed_from
 from wumpus._rules import is_classic
 
 FORWARD, LEFT, RIGHT, GRAB, SHOOT, WAIT, _, CLIMB = ACTIONS
 
-History = tuple[tuple[Action, Observation], ...]
+History = tuple[tuple[AnyAction, Observation], ...]
 
 
 class TransitionModel(pomdp_py.TransitionModel):  # type: ignore[name-defined]
@@ -20,28 +31,41 @@ class TransitionModel(pomdp_py.TransitionModel):  # type: ignore[name-defined]
 
     def __init__(self, rules: Rules, rng: Randomness = None) -> None:
         self._model, self._dice = Model(rules), Random(seed_from(rng))
+        self._last_asked: tuple[wumpus.State, wumpus.Action] | None = None
+        self._last_chances: dict[wumpus.State, float] = {}
 
-    def probability(self, next_state: State, state: State, action: Action) -> float:
-        return self._model.transition(state.value, action.value).get(next_state.value, 0.0)
+    def probability(self, next_state: State, state: State, action: AnyAction) -> float:
+        # pomdp-py's exact solvers ask about every next state in turn.
+        asked = state.value, as_action(action).value
+        if asked != self._last_asked:
+            self._last_asked, self._last_chances = asked, self._model.transition(*asked)
+        return self._last_chances.get(next_state.value, 0.0)
 
-    def sample(self, state: State, action: Action) -> State:
+    def sample(self, state: State, action: AnyAction) -> State:
         if state.value.outcome:
             return state
-        return State(self._model._drawn(state.value, self._model._checked(action.value), self._dice.random()))
+        return State(
+            self._model._drawn(
+                state.value, self._model._checked(as_action(action).value), self._dice.random()
+            )
+        )
 
-    def get_distribution(self, state: State, action: Action) -> Any:
-        chances = self._model.transition(state.value, action.value)
+    def get_distribution(self, state: State, action: AnyAction) -> Any:
+        chances = self._model.transition(state.value, as_action(action).value)
         return pomdp_py.Histogram({State(after): chance for after, chance in chances.items()})
+
+    def get_all_states(self) -> list[State]:
+        return list_states(self._model)
 
 
 class ObservationModel(pomdp_py.ObservationModel):  # type: ignore[name-defined]
     def __init__(self, rules: Rules) -> None:
         self._model = Model(rules)
 
-    def probability(self, observation: Observation, next_state: State, action: Action) -> float:
+    def probability(self, observation: Observation, next_state: State, action: AnyAction) -> float:
         return float(observation == self.sample(next_state, action))
 
-    def sample(self, next_state: State, action: Action | None = None) -> Observation:
+    def sample(self, next_state: State, action: AnyAction | None = None) -> Observation:
         return OBSERVATIONS[self._model.observation(next_state.value)]
 
     def get_all_observations(self) -> list[Observation]:
@@ -52,11 +76,11 @@ class RewardModel(pomdp_py.RewardModel):  # type: ignore[name-defined]
     def __init__(self, rules: Rules) -> None:
         self._model = Model(rules)
 
-    def probability(self, reward: float, state: State, action: Action, next_state: State) -> float:
+    def probability(self, reward: float, state: State, action: AnyAction, next_state: State) -> float:
         return float(reward == self.sample(state, action, next_state))
 
-    def sample(self, state: State, action: Action, next_state: State) -> int:
-        return self._model.reward(state.value, action.value, next_state.value)
+    def sample(self, state: State, action: AnyAction, next_state: State) -> int:
+        return self._model.reward(state.value, as_action(action).value, next_state.value)
 
 
 class PolicyModel(pomdp_py.RolloutPolicy):  # type: ignore[name-defined]
@@ -72,7 +96,7 @@ class PolicyModel(pomdp_py.RolloutPolicy):  # type: ignore[name-defined]
     def get_all_actions(self, state: State | None = None, history: History | None = None) -> list[Action]:
         if state is None:
             return [ACTIONS[action] for action in self._model.rules.actions]
-        percept, last = self._model.observation(state.value), history[-1][0] if history else None
+        percept, last = self._model.observation(state.value), as_action(history[-1][0]) if history else None
         if percept is None or (last == WAIT and not self._classic):  # waiting shows nothing new
             return [WAIT]
         if percept.glitter:
@@ -85,7 +109,7 @@ class PolicyModel(pomdp_py.RolloutPolicy):  # type: ignore[name-defined]
         return self._dice.choice(self.get_all_actions(state))
 
     def rollout(self, state: State, history: History | None = None) -> Action:
-        last, seen = history[-1] if history else (None, None)
+        last, seen = (as_action(history[-1][0]), history[-1][1]) if history else (None, None)
         percept = seen.value if seen else self._model.observation(state.value)
         if percept is None or last is WAIT:
             return WAIT

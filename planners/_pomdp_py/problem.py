@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,10 @@ import numpy as np
 from belief import WumpusBelief
 from belief._states import draw_states, state_probability
 from planners._believer import prior_for_agents, take_in
-from planners._pomdp_py.models import ObservationModel, PolicyModel, RewardModel, TransitionModel
-from planners._pomdp_py.terms import ACTIONS, Action, Observation, State, pomdp_py
+from planners._pomdp_py.models import History, ObservationModel, PolicyModel, RewardModel, TransitionModel
+from planners._pomdp_py.most_probable import most_probable_state
+from planners._pomdp_py.state_space import list_states
+from planners._pomdp_py.terms import ACTIONS, Action, AnyAction, Observation, State, as_action, pomdp_py
 from planners._uba.agent import UtilityAgent
 from wumpus import Model, Rules, World
 from wumpus._checks import Randomness, seed_from, whole_number
@@ -35,11 +38,15 @@ class Belief(pomdp_py.GenerativeDistribution):  # type: ignore[name-defined]
             self._drawn = draw_states(self.value, _DRAWS_AT_A_TIME, self._dice)
         return State(self._drawn.pop())
 
-    def updated(self, action: Action, observation: Observation) -> Belief:
+    def mpe(self) -> State:
+        """The most probable state."""
+        return State(most_probable_state(self.value))
+
+    def updated(self, action: AnyAction, observation: Observation) -> Belief:
         """The belief after a step. At the end of the game it stays as it was."""
         after = self.value.copy()
         if observation.value is not None:
-            take_in(after, action.value, observation.value)
+            take_in(after, as_action(action).value, observation.value)
         return Belief(after, self._dice)
 
     def particles(self, n: int) -> Any:
@@ -64,10 +71,39 @@ class _Particles(pomdp_py.Particles):  # type: ignore[name-defined]
         return _Particles(list(self.particles), self._dice)
 
 
+class _Agent(pomdp_py.Agent):  # type: ignore[name-defined]
+    def __init__(self, belief: Belief, *models: Any) -> None:
+        super().__init__(belief, *models)
+        self._first_belief = belief
+
+    @cached_property
+    def all_states(self) -> list[State]:
+        """Only those that can follow its first percept, since pomdp-py's solvers take every pair."""
+        return list_states(Model(self._first_belief.value.rules), self._first_belief.__getitem__)
+
+    def valid_actions(self, state: State | None = None, history: History | None = None) -> Any:
+        """PORollout asks with a history alone, and takes only a set. POUCT needs the list's order."""
+        actions = self.policy_model.get_all_actions(state=state, history=history)
+        return set(actions) if state is None and history is not None else actions
+
+    def update_history(self, real_action: AnyAction, real_observation: Observation) -> None:
+        super().update_history(_for_pomdp_py(real_action), real_observation)
+
+
+class _Environment(pomdp_py.Environment):  # type: ignore[name-defined]
+    def state_transition(self, action: Any, *args: Any, **options: Any) -> Any:
+        return super().state_transition(_for_pomdp_py(action), *args, **options)
+
+
+def _for_pomdp_py(action: Any) -> Any:
+    """Its compiled code takes only its own actions, which may be a user's `pomdp_py.Option`s."""
+    return action if isinstance(action, pomdp_py.Action) else as_action(action)
+
+
 def agent_with(belief: Belief, rng: Randomness) -> Any:
     rules, dice = belief.value.rules, np.random.default_rng(seed_from(rng))
     models = TransitionModel(rules, dice), ObservationModel(rules), RewardModel(rules)
-    return pomdp_py.Agent(belief, PolicyModel(rules, dice), *models)
+    return _Agent(belief, PolicyModel(rules, dice), *models)
 
 
 class Problem(pomdp_py.POMDP):  # type: ignore[name-defined]
@@ -81,7 +117,7 @@ class Problem(pomdp_py.POMDP):  # type: ignore[name-defined]
         model, belief = Model(rules), prior_for_agents(rules)
         state = model.start(world or World.random(rules, for_env))
         belief.observe(model.observation(state))  # type: ignore[arg-type]
-        env = pomdp_py.Environment(State(state), TransitionModel(rules, for_env), RewardModel(rules))
+        env = _Environment(State(state), TransitionModel(rules, for_env), RewardModel(rules))
         super().__init__(agent_with(Belief(belief, for_agent), for_agent), env, name="Wumpus")
 
 
@@ -105,10 +141,10 @@ class Planner(pomdp_py.Planner):  # type: ignore[name-defined]
         self._planned = belief, ACTIONS[self._uba._choose(belief.value)]
         return self._planned[1]
 
-    def update(self, agent: Any, real_action: Action, real_observation: Observation) -> None:
+    def update(self, agent: Any, real_action: AnyAction, real_observation: Observation) -> None:
         belief = _belief_of(agent)
         agent.set_belief(belief.updated(real_action, real_observation))
-        followed = self._planned and self._planned[0] is belief and self._planned[1] == real_action
+        followed = self._planned and self._planned[0] is belief and self._planned[1] == as_action(real_action)
         self._expected = agent.belief if followed else None
 
     def updates_agent_belief(self) -> bool:

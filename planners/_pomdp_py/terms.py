@@ -6,7 +6,8 @@ from typing import Any
 
 import wumpus
 from wumpus._extras import import_extra
-from wumpus._terms import PERCEPTS, parse_term
+from wumpus._pictures.scene import sensed
+from wumpus._terms import PERCEPTS, Square, parse_term
 
 pomdp_py = import_extra("pomdp_py", "pomdp-py")
 
@@ -36,6 +37,29 @@ class State(_Wrapped, pomdp_py.State):  # type: ignore[name-defined]
     def __init__(self, value: wumpus.State) -> None:
         self.value = value
 
+    def __str__(self) -> str:
+        """One word, different for each state, as the .pomdp format needs."""
+        state = self.value
+        places = [
+            "P" + "_".join(map(_square_name, sorted(state.pits))),
+            "W" + _square_name(state.wumpus),
+            "G" + (_square_name(state.gold) if state.gold else "held"),
+            "S" + _square_name(state.start),
+            "A" + _square_name(state.square) + state.heading.name[0],
+        ]
+        flags = {
+            "slain": not state.wumpus_alive,
+            "shot": not state.has_arrow,
+            "bump": state.bump,
+            "scream": state.scream,
+        }
+        words = [*places, f"t{state.steps}", *(flag for flag, holds in flags.items() if holds), state.outcome]
+        return "-".join(filter(None, words))
+
+
+def _square_name(square: Square) -> str:
+    return f"{square[0]}x{square[1]}"
+
 
 class Action(_Wrapped, pomdp_py.Action):  # type: ignore[name-defined]
     """A `wumpus.Action`, or its name."""
@@ -44,6 +68,9 @@ class Action(_Wrapped, pomdp_py.Action):  # type: ignore[name-defined]
         self.value = parse_term(wumpus.Action, value)
         self.name = self.value.name
 
+    def __str__(self) -> str:
+        return self.name
+
 
 class Observation(_Wrapped, pomdp_py.Observation):  # type: ignore[name-defined]
     """A `wumpus.Percept`, or None once the game is over."""
@@ -51,6 +78,16 @@ class Observation(_Wrapped, pomdp_py.Observation):  # type: ignore[name-defined]
     def __init__(self, value: wumpus.Percept | None) -> None:
         self.value = value
 
+    def __str__(self) -> str:
+        return "over" if self.value is None else sensed(self.value).replace(", ", "-")
+
 
 ACTIONS = tuple(map(Action, wumpus.Action))
 OBSERVATIONS = {percept: Observation(percept) for percept in (*PERCEPTS, None)}
+
+AnyAction = Action | wumpus.Action | str
+
+
+def as_action(action: AnyAction) -> Action:
+    """The one of ACTIONS that is meant."""
+    return ACTIONS[action.value if isinstance(action, Action) else parse_term(wumpus.Action, action)]

@@ -1,4 +1,5 @@
 import random
+import re
 import sys
 from collections import Counter
 from importlib import import_module
@@ -119,3 +120,114 @@ def test_without_the_extra_it_says_how_to_install_it(monkeypatch, empty_folder, 
     monkeypatch.setitem(sys.modules, "pomdp_py", None)
     assert main(["run", "--agent", "pomdp-py"]) == 2
     assert 'pip install ".[pomdp-py]"' in capsys.readouterr().err
+
+
+GOLD_AHEAD = World([(2, 2)], (1, 2), (2, 1), size=2)
+GOLD_HERE = World([(2, 2)], (1, 2), (1, 1), size=2)
+
+
+def test_its_rollout_planner_gets_the_value_of_our_rollouts(theirs, ours):
+    agent = ours.Problem(Rules(size=2, pits=1), GOLD_HERE, seed=0).agent
+    planner = theirs.PORollout(60, rollout_policy=agent.policy_model)
+    assert planner.plan(agent) in agent.all_actions
+    assert planner.last_best_reward == 1000
+    actions = [ours.Action(action) for action in Rules().actions]
+    assert agent.policy_model.get_all_actions(history=()) == agent.valid_actions() == actions
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [Rules(0.6, (3, 2), 2), Rules.classic((3, 2), 0.6), Rules(0.7, 2, 1, random_start=True)],
+    ids=str,
+)
+def test_the_most_probable_state_is_that_of_a_plain_filter(ours, rules):
+    model = Model(rules)
+    for seed in range(12):
+        first, history = random_history(rules, seed, steps=8)
+        weights = {s: p for s, p in model.initial().items() if model.observation(s) == first}
+        start = WumpusBelief(rules)
+        start.observe(first)
+        belief = ours.Belief(start)
+        for action, percept in history:
+            before, weights = weights, Counter()
+            for state, weight in before.items():
+                for after, chance in model.transition(state, action).items():
+                    if model.observation(after) == percept:
+                        weights[after] += weight * chance
+            belief = belief.updated(action.name, ours.Observation(percept))
+            assert weights[belief.mpe().value] == pytest.approx(max(weights.values()), rel=1e-9, abs=0)
+
+
+@pytest.mark.parametrize(("world", "best"), [(GOLD_HERE, "GRAB"), (GOLD_AHEAD, "NO_OP")])
+def test_its_value_iteration_finds_the_best_single_step(theirs, ours, world, best):
+    agent = ours.Problem(Rules(size=2, pits=1, max_steps=1), world).agent
+    assert theirs.ValueIteration(horizon=1).plan(agent) == ours.Action(best)
+
+
+def test_its_export_has_the_games_value(theirs, ours, tmp_path):
+    rules = Rules(0.8, size=2, pits=0, max_steps=2)
+    agent = ours.Problem(rules, World([], (2, 2), (2, 1), size=2)).agent
+    states, actions, _ = theirs.to_pomdp_file(agent, tmp_path / "game.pomdp", discount_factor=1)
+    header, tables = {}, {"T": {}, "O": {}, "R": {}}
+    for line in (tmp_path / "game.pomdp").read_text().splitlines():
+        key, *words = line.replace(":", " ").split()
+        if key not in tables:
+            header[key] = words
+        elif float(words[-1]):
+            tables[key].setdefault(tuple(words[:2]), {})[words[2]] = float(words[-1])
+    names = [name for key in ("states", "actions", "observations") for name in header[key]]
+    assert len(set(names)) == len(states) + len(actions) + 33
+    assert all(re.fullmatch(r"[A-Za-z][\w-]*", name) for name in names)
+
+    def value(weights, steps):
+        return max(action_value(weights, action, steps) for action in header["actions"]) if steps else 0
+
+    def action_value(weights, action, steps):
+        total, branches = 0, {}
+        for state, weight in weights.items():
+            for after, chance in tables["T"][action, state].items():
+                total += weight * chance * tables["R"].get((action, state), {}).get(after, 0)
+                (seen,) = tables["O"][action, after]
+                branches.setdefault(seen, Counter())[after] += weight * chance
+        return total + sum(value(branch, steps - 1) for branch in branches.values())
+
+    # Step forward: the move ends on a new square with chance 0.9, and the gold lies on one of three.
+    start = dict(zip(header["states"], map(float, header["start"]), strict=True))
+    assert value(start, 2) == pytest.approx(-1 + 0.9 / 3 * 1000)
+    assert set(states) < set(agent.transition_model.get_all_states())
+
+
+@pytest.mark.parametrize("rules", [Rules(size=2, pits=1), Rules(), Rules.classic(6)], ids=str)
+def test_a_game_too_large_to_list_is_refused(theirs, ours, rules):
+    agent = ours.Problem(rules, seed=0).agent
+    for use in theirs.to_pomdp_file, theirs.ValueIteration(horizon=1).plan:
+        with pytest.raises(ValueError, match=r"too large to list.*max_steps"):
+            use(agent)
+
+
+def test_mpe_takes_both_4x4_games_and_refuses_a_large_one(ours):
+    for rules in Rules(0.8), Rules.classic():
+        belief = ours.Problem(rules, seed=0).agent.belief
+        assert belief[belief.mpe()] >= max(belief[belief.random()] for _ in range(50)) * (1 - 1e-9)
+    with pytest.raises(ValueError, match="would weigh over"):
+        ours.Problem(Rules.classic(6), seed=0).agent.belief.mpe()
+
+
+def test_a_name_serves_as_an_action(ours):
+    problem, planner = ours.Problem(Rules(size=2, pits=1), GOLD_AHEAD), ours.Planner()
+    agent, env = problem.agent, problem.env
+    before = env.state
+    assert env.state_transition("go_forward", execute=True) == -1
+    assert agent.transition_model.probability(env.state, before, "go_forward") == 1
+    assert agent.transition_model.get_distribution(before, "GO_FORWARD")[env.state] == 1
+    assert agent.reward_model.probability(-1, before, "go_forward", env.state) == 1
+    observation = env.provide_observation(agent.observation_model, "go_forward")
+    agent.update_history("go_forward", observation)
+    planner.update(agent, "go_forward", observation)
+    assert agent.history == ((ours.Action("go_forward"), observation),)
+    assert planner.plan(agent) == ours.Action("grab")
+    waited = (("no_op", observation),)
+    assert agent.policy_model.get_all_actions(before, waited) == [ours.Action("no_op")]
+    assert agent.policy_model.rollout(before, waited) == ours.Action("no_op")
+    with pytest.raises(ValueError, match="'jump' is no action"):
+        env.state_transition("jump")
