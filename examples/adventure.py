@@ -161,6 +161,7 @@ def main(argv: list[str] | None = None) -> None:
         dict.fromkeys(["model", "base_url", "transcript", "replay"], str)
         | dict.fromkeys(["temperature", "rpm"], float)
         | dict.fromkeys(["reply_tokens", "max_requests", "max_tokens"], int)
+        | {"thinking": lambda text: int(text) if text.isdecimal() else text}
     )
     for name, kind in settings.items():
         parser.add_argument(f"--{name.replace('_', '-')}", type=kind, help="as in docs/lba.md")

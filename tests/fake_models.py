@@ -16,6 +16,20 @@ class Fault(NamedTuple):
     status: int
     message: str = "It went wrong."
     retry_after: float | None = None
+    more: dict | None = None  # further fields of the error
+
+
+class Ended(NamedTuple):
+    """A reply with a finish reason: OpenAI's "length" or "error", which Gemini has other names for."""
+
+    text: str
+    ending: str
+
+
+def completion(content, ending="stop", usage=None, **message):
+    """A whole body in OpenAI's format. Any dict is sent as it is."""
+    choice = {"index": 0, "message": {"role": "assistant", "content": content, **message}}
+    return {"choices": [choice | {"finish_reason": ending}], "model": VERSION, "usage": usage}
 
 
 class Seen(NamedTuple):
@@ -25,6 +39,7 @@ class Seen(NamedTuple):
     system: str
     turns: list
     schema: dict | None
+    deadline: str | None = None
 
 
 def act(action, **more):
@@ -37,6 +52,22 @@ def wanderer(seen):
         return act("GRAB")
     choices = ["GO_FORWARD", "GO_FORWARD", "TURN_LEFT", "SHOOT", "tool:map", "jump"]
     return act(choices[zlib.crc32(json.dumps(seen.turns).encode()) % len(choices)])
+
+
+def small_window(n_tokens, characters_per_token=3.5, halves=False):
+    """A policy that counts as Ollama does: it drops turns from the front, and then cuts what is left."""
+
+    def policy(seen):
+        def count(turns):
+            return int(len(seen.system + "".join(turns)) / characters_per_token)
+
+        turns = seen.turns
+        while len(turns) > 1 and count(turns) > n_tokens:
+            turns = turns[1:]
+        n_read = count(turns) if count(turns) <= n_tokens else n_tokens // 2 + 2 if halves else n_tokens
+        return completion(act("NO_OP"), usage={"prompt_tokens": n_read, "completion_tokens": 10})
+
+    return policy
 
 
 class FakeModels(ThreadingHTTPServer):
@@ -76,6 +107,8 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(200, "<html>Please sign in to the campus network</html>", "text/html")
         elif isinstance(answer, Fault):
             self._send_fault(answer)
+        elif isinstance(answer, dict):
+            self._send(200, json.dumps(answer))
         elif answer is not HANG_UP:
             self._send(
                 200, json.dumps(self._gemini_reply(answer) if self.gemini else self._openai_reply(answer))
@@ -84,7 +117,8 @@ class _Handler(BaseHTTPRequestHandler):
     def _from_gemini(self, body):
         system, *turns = (each["parts"][0]["text"] for each in (body["systemInstruction"], *body["contents"]))
         schema = body["generationConfig"].get("responseJsonSchema")
-        return Seen(self.path, self.headers["x-goog-api-key"], body, system, turns, schema)
+        key, deadline = self.headers["x-goog-api-key"], self.headers["X-Server-Timeout"]
+        return Seen(self.path, key, body, system, turns, schema, deadline)
 
     def _from_openai(self, body):
         system, *turns = (message["content"] for message in body["messages"])
@@ -95,26 +129,25 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _gemini_reply(self, text):
         usage = {"promptTokenCount": 100, "candidatesTokenCount": 7, "thoughtsTokenCount": 3}
-        candidate = {"content": {"role": "model", "parts": [{"text": text}]}, "finishReason": "STOP"}
+        text, ending = text if isinstance(text, Ended) else (text, "stop")
+        ending = {"stop": "STOP", "length": "MAX_TOKENS", "error": "OTHER"}[ending]
+        candidate = {"content": {"role": "model", "parts": [{"text": text}]}, "finishReason": ending}
         content = (
             {"promptFeedback": {"blockReason": "SAFETY"}} if text is BLOCKED else {"candidates": [candidate]}
         )
         return content | {"usageMetadata": usage, "modelVersion": VERSION}
 
     def _openai_reply(self, text):
-        text, ending = (None, "content_filter") if text is BLOCKED else (text, "stop")
-        choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": ending}
-        return {
-            "choices": [choice],
-            "model": VERSION,
-            "usage": {"prompt_tokens": 100, "completion_tokens": 10},
-        }
+        text, ending = text if isinstance(text, Ended) else (text, "stop")
+        text, ending = (None, "content_filter") if text is BLOCKED else (text, ending)
+        return completion(text, ending, {"prompt_tokens": 100, "completion_tokens": 10})
 
     def _send_fault(self, fault):
-        error, headers = {"code": fault.status, "message": fault.message}, {}
+        error, headers = {"code": fault.status, "message": fault.message, **(fault.more or {})}, {}
         if fault.retry_after and self.gemini:
             kind = "type.googleapis.com/google.rpc.RetryInfo"
-            error["details"] = [{"@type": kind, "retryDelay": f"{fault.retry_after}s"}]
+            delay = {"@type": kind, "retryDelay": f"{fault.retry_after}s"}
+            error["details"] = [*error.get("details", []), delay]
         elif fault.retry_after:
             headers["Retry-After"] = fault.retry_after
         self._send(fault.status, json.dumps({"error": error}), **headers)

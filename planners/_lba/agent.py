@@ -25,7 +25,7 @@ MODEL_OPTIONS = {name: each.default for name, each in inspect.signature(Language
 _OWN_OPTIONS = {"scaffold": True, "belief": False, "max_tool_calls": 3, "reasks": 1, "concurrency": 1}
 
 # These do not change how it plays. Results leave them out, and a run may be resumed with others.
-LOGISTICS = (MODEL_OPTIONS.keys() - {"model", "temperature", "reply_tokens"}) | {"concurrency"}
+LOGISTICS = (MODEL_OPTIONS.keys() - {"model", "temperature", "reply_tokens", "thinking"}) | {"concurrency"}
 
 _MAX_PARTS = 100_000
 _MAX_FORECASTS = 20_000  # that are kept of one game

@@ -5,6 +5,13 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 
+class Tuning(NamedTuple):
+    timeout: float  # seconds
+    temperature: float | None
+    reply_tokens: int | None
+    thinking: int | str | None  # tokens, or a level
+
+
 class Request(NamedTuple):
     system: str
     turns: tuple[str, ...]  # the user's and the model's in turn, from the user's to the user's
@@ -17,6 +24,7 @@ class Reply(NamedTuple):
     input_tokens: int = 0
     output_tokens: int = 0
     ending: str = ""  # why it was blocked or cut short, if it was
+    from_v1: bool = False  # from a transcript of version 1, and to be read as it was then
 
 
 class ModelError(RuntimeError):
@@ -24,14 +32,14 @@ class ModelError(RuntimeError):
 
 
 class ModelUnavailable(ModelError):
-    """An outage that outlasted the retries, or a cap that was reached. The run can go on later."""
+    """An outage that outlasted the retries, or a cap or quota that was reached. The run can go on later."""
 
 
 class ModelMisconfigured(ModelError, ValueError):
     """A key, a model's name or another setting is wrong."""
 
 
-class Hiccup(Exception):
+class TransientError(Exception):
     """A fault that may pass."""
 
     def __init__(self, cause: str, retry_after: float = 0.0) -> None:
@@ -39,5 +47,5 @@ class Hiccup(Exception):
         self.retry_after = retry_after
 
 
-def is_transient(status: int) -> bool:
-    return status in (408, 409, 429) or status >= 500
+class RequestAdjusted(Exception):
+    """The server refused a field, which the client now leaves out or renames. The request can go again."""

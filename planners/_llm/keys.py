@@ -10,6 +10,7 @@ GEMINI_VARIABLES = ("GOOGLE_API_KEY", "GEMINI_API_KEY")
 OPENAI_VARIABLE = "OPENAI_API_KEY"
 
 _SHORTEST_SECRET = 8  # below this it is a placeholder such as "none" or "ollama", and also a common word
+_MAX_CAUSE = 600  # characters; Gemini names a limit only after 200 of general advice
 
 
 def _key_in(variable: str) -> str:
@@ -35,4 +36,4 @@ def scrub(text: str) -> str:
 
 
 def brief(error: object) -> str:
-    return " ".join(scrub(str(error)).split())[:200]
+    return " ".join(scrub(str(error)).split())[:_MAX_CAUSE]

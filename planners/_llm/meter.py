@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+import logging
+import math
 import threading
 import time
 
-from planners._llm.exchange import ModelUnavailable, Reply
+from planners._llm.exchange import ModelUnavailable, Reply, Request
 from wumpus._checks import MAX_SEED, positive_number, whole_number
+
+_CHARACTERS_PER_TOKEN = 3  # on the low side, so that an estimate reaches the cap early
+
+_log = logging.getLogger("planners")
 
 
 class Meter:
@@ -18,6 +24,7 @@ class Meter:
         }
         self._lock, self._next_turn = threading.Lock(), 0.0
         self.requests = self.tokens = 0
+        self._has_warned = False
 
     def admit(self) -> float:
         """Count a request, and say how many seconds it must wait for its turn."""
@@ -33,6 +40,16 @@ class Meter:
             self.requests, self._next_turn = self.requests + 1, turn + self._spacing
             return turn - now
 
-    def record(self, reply: Reply) -> None:
+    def record(self, request: Request, reply: Reply) -> None:
+        """What the server did not count is estimated, or the cap would never be reached."""
+        n_in = reply.input_tokens or _estimate(request.system, *request.turns)
+        n_out = reply.output_tokens or _estimate(reply.text)
         with self._lock:
-            self.tokens += reply.input_tokens + reply.output_tokens
+            self.tokens += n_in + n_out
+            if not (reply.input_tokens or self._has_warned):
+                self._has_warned = True
+                _log.warning("The server reports no usage, so tokens are estimated for max_tokens.")
+
+
+def _estimate(*texts: str) -> int:
+    return math.ceil(sum(map(len, texts)) / _CHARACTERS_PER_TOKEN)

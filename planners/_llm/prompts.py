@@ -12,6 +12,9 @@ from planners._llm.notebook import Notebook
 REVISE_EVERY, REMIND_EVERY = 20, 9  # steps
 TOOL_PREFIX = "tool:"
 
+# llama.cpp's grammar puts required keys first, so an optional reason would come after the action.
+REQUIRED = ["reason", "action"]
+
 _TOOLS = {
     "map": "shows each place that you have been, and which directions you have tried from it",
     "memory": 'shows your notes; add one with "note"',
@@ -55,7 +58,7 @@ def reply_schema(
     properties |= (
         {"objects": {"type": "array", "items": thing, "description": things}} if parts.objects else {}
     )
-    return {"type": "object", "properties": properties | dict(fields), "required": ["action"]}
+    return {"type": "object", "properties": properties | dict(fields), "required": REQUIRED}
 
 
 def system_prompt(instructions: str, parts: Parts, max_tool_calls: int, schema: Mapping[str, Any]) -> str:

@@ -11,7 +11,7 @@ from planners._llm.exchange import Reply, Request
 from planners._llm.model import LanguageModel
 from planners._llm.notebook import Notebook, Observation
 from planners._llm.prompts import TOOL_PREFIX, Parts, question, reply_schema, step_prompt, system_prompt
-from planners._llm.replies import json_objects, one_line
+from planners._llm.replies import answer_in, one_line
 from planners._llm.transcript import Label
 from wumpus._checks import true_or_false, whole_number
 
@@ -122,10 +122,8 @@ class Scaffold:
         return reply
 
     def _read(self, reply: Reply, tools: list[str]) -> tuple[str, dict[str, Any]]:
-        """The last object with an action is the model's final word. Raises a ValueError with the reason."""
-        said = next(
-            (each for each in reversed(json_objects(reply.text)) if isinstance(each.get("action"), str)), None
-        )
+        """Raises a ValueError with the reason."""
+        said = answer_in(reply)
         if said is None:
             cause = 'it holds no JSON object with an "action"' if reply.text.strip() else "it is empty"
             raise ValueError(f"{cause} (it ended with {reply.ending})" if reply.ending else cause)

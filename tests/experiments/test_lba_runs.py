@@ -11,7 +11,7 @@ import pytest
 from experiments import load, run_trials
 from experiments._cli import run_main
 from planners import ModelUnavailable
-from tests.fake_models import KEY, VERSION, Fault, act, wanderer
+from tests.fake_models import KEY, VERSION, Ended, Fault, act, small_window, wanderer
 from wumpus import Rules
 
 pytestmark = pytest.mark.usefixtures("empty_folder")
@@ -108,3 +108,105 @@ def test_a_transcript_of_version_1_still_replays():
         load("r.csv")[["actions", "notes"]].to_numpy().tolist()
         == stored[["actions", "notes"]].to_numpy().tolist()
     )
+
+
+SHORT = "--agent lba -t 1 -s 4 --seed 3"
+
+
+def stored(name):
+    return Path(__file__).with_name(f"transcript_{name}.jsonl")
+
+
+def played(path):
+    (trial,) = load(path).itertuples()
+    return trial.actions, json.loads(trial.notes)["forfeits"]
+
+
+@pytest.mark.parametrize(("name", "game"), [("v1_misread", ("SL", 2)), ("v2", ("RLLG", 0))])
+def test_stored_transcripts_replay_and_are_reused_as_they_were_played(server, name, game):
+    """Each has a wrapped answer; the older also has replies that were cut off. Never edit the files."""
+    Path("t.jsonl").write_bytes(stored(name).read_bytes())
+    assert run(f"{SHORT} --set replay=t.jsonl --out replayed.csv") == 0
+    assert run(f"{SHORT} --set transcript=t.jsonl --set reuse=true --out reused.csv") == 0
+    assert played("replayed.csv") == played("reused.csv") == game
+    assert not server.seen
+
+
+def test_a_run_goes_on_from_version_1_and_the_mixed_transcript_replays(server, caplog):
+    Path("r.transcript.jsonl").write_text("".join(stored("v1_misread").read_text().splitlines(True)[:2]))
+    server.policy = lambda seen: Fault(503)
+    assert run(f"{SHORT} --out r.csv --set reuse=true --set retries=0") == 1
+    assert "1 replies in r.transcript.jsonl were cut off" in caplog.text
+    server.policy = lambda seen: json.dumps({"response": {"action": "TURN_RIGHT"}})
+    assert run(f"{SHORT} --out r.csv --resume") == 0
+    assert run(f"{SHORT} --out again.csv --set replay=r.transcript.jsonl") == 0
+    assert played("r.csv") == played("again.csv") == ("SLRR", 0)
+
+
+def test_a_cut_prompt_is_not_scored_and_is_asked_again_with_a_larger_window(server, capsys):
+    line = f"{SHORT} --out r.csv --keep-going --set base_url={server.url} --set model=tiny"
+    server.script, server.policy = [act("TURN_LEFT")], small_window(256)
+    assert run(line) == 2
+    assert "cut the prompt to 256 tokens" in capsys.readouterr().err
+    server.policy = lambda seen: act("TURN_RIGHT")
+    assert run(f"{line} --resume") == 0
+    assert played("r.csv") == ("LRRR", 0)
+
+
+def test_a_cut_reply_is_not_scored_and_is_asked_again_with_more_room(server, capsys):
+    server.script, server.policy = [act("TURN_LEFT")], lambda seen: Ended("", "length")
+    assert run(f"{SHORT} --out r.csv --keep-going --set reply_tokens=20") == 2
+    assert "--set reply_tokens=N" in capsys.readouterr().err
+    server.policy = lambda seen: act("TURN_RIGHT")
+    assert run(f"{SHORT} --out r.csv --set reply_tokens=900 --set thinking=low --set reuse=true") == 0
+    assert played("r.csv") == ("LRRR", 0)
+    assert json.loads(load("r.csv")["options"][0])["thinking"] == "low"
+
+
+def test_a_daily_quota_stops_the_run_and_it_resumes(server, capsys):
+    server.script = [act("TURN_LEFT"), Fault(429, "Limit reached on requests per day")]
+    server.policy = lambda seen: act("TURN_RIGHT")
+    assert run(f"{SHORT} --out r.csv --keep-going") == 1
+    assert "requests per day" in capsys.readouterr().err
+    assert run(f"{SHORT} --out r.csv --resume") == 0
+    assert (played("r.csv"), len(server.seen)) == (("LRRR", 0), 5)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [b"\0" * 4096, b"\0" * 4097, bytes(range(128, 256)), b'{"transcript_version": 2, "ga', b"[1]"],
+    ids=range(5),
+)
+@pytest.mark.parametrize("place", [0, 2, 4])
+def test_a_damaged_line_costs_no_other(damage, place, caplog):
+    lines = stored("v2").read_bytes().splitlines()
+    Path("t.jsonl").write_bytes(b"\n".join([*lines[:place], damage, *lines[place:]]))
+    assert run(f"{SHORT} --set replay=t.jsonl --out r.csv") == 0
+    assert played("r.csv") == ("RLLG", 0)
+    assert f"Line {place + 1} of t.jsonl is damaged" in caplog.text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_transcript_that_an_editor_saved_replays(encoding):
+    Path("t.jsonl").write_text(stored("v2").read_text(), encoding, newline="\r\n")
+    assert run(f"{SHORT} --set replay=t.jsonl --out r.csv") == 0
+    assert played("r.csv") == ("RLLG", 0)
+
+
+@pytest.mark.parametrize("n_bytes", [5, 500])
+def test_a_transcript_that_is_torn_in_its_first_line_can_be_added_to_again_and_again(server, n_bytes):
+    Path("r.transcript.jsonl").write_bytes(stored("v2").read_bytes()[:n_bytes])
+    server.policy = lambda seen: act("TURN_LEFT")
+    assert [run(f"{SHORT} --out r.csv --set reuse=true") for _ in range(2)] == [0, 0]
+    assert len(server.seen) == 4
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [(bytes(range(255)), "t.jsonl is no transcript"), (b'{"transcript_version": 3}', "needs a newer")],
+    ids=["binary", "newer"],
+)
+def test_a_file_that_cannot_be_replayed_is_named(data, cause, capsys):
+    Path("t.jsonl").write_bytes(data)
+    assert run(f"{SHORT} --set replay=t.jsonl") == 2
+    assert cause in capsys.readouterr().err
