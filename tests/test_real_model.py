@@ -41,7 +41,9 @@ def test_its_games_are_played_recorded_replayed_and_graded(scaffold):
 
 
 def test_it_plays_the_text_adventure(story, capsys):
-    adventure.main([story, "--steps", "2", "--base-url", URL, "--model", MODEL, "--reply-tokens", "24"])
+    # This model repeats itself here. A lower limit would cut it off before that shows, and stop the run.
+    flags = f"--steps 2 --base-url {URL} --model {MODEL} --reply-tokens 200 --temperature 0"
+    adventure.main([story, *flags.split(), "--without", "scaffold"])
     printed = capsys.readouterr().out
     assert printed.count("\n> ") == 2
     assert json.loads(printed.splitlines()[-1])["output_tokens"] > 0

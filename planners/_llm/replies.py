@@ -11,7 +11,8 @@ from planners._llm.exchange import Reply
 
 _MAX_BRACES = 500  # that are tried as an object's start
 _MAX_WRAPPERS = 4
-_LONGEST_ANSWER = 8000  # characters; an object that is still open by then is the model repeating itself
+_LONGEST_ANSWER = 8000  # characters; an object that is still open by then is the model's own fault
+_LOOP_LENGTH, _LOOP_REPEATS = 100, 3  # a reply whose last characters occur this often is in a loop
 
 _LENGTH_ENDINGS = ("length", "model_length", "max_tokens")
 _THINKING_STARTS = re.compile(r"\s*(<(think|thinking|thought)>|\[THINK\])")
@@ -34,6 +35,8 @@ def is_cut_off(reply: Reply) -> bool:
     text = _after_thinking(reply.text)
     if reply.ending.lower() not in _LENGTH_ENDINGS:
         return text is None and not reply.ending  # not every server reports the limit
+    if text and text.count(text[-_LOOP_LENGTH:]) >= _LOOP_REPEATS:
+        return False  # no limit would have been enough
     # Some chat templates open <think> in the prompt, so unfinished prose may be thinking without a tag.
     if text is None or not _JSON_STARTS.match(text):
         return True

@@ -247,9 +247,10 @@ def test_an_answer_is_read_from_blocks_and_wrappers(server, body):
     "reply",
     [
         f'{{"options": [{act("GRAB")}, {act("SHOOT")}]}}',
-        Ended('{"reason": "' + "and so on, " * 1000, "length"),
+        Ended('{"reason": "' + " ".join(map(str, range(2000))), "length"),
+        Ended("I look, and so on. " * 30, "length"),
     ],
-    ids=["undecided", "endless"],
+    ids=["undecided", "endless", "looping"],
 )
 def test_a_reply_that_had_room_to_answer_and_did_not_is_the_models_own(server, reply):
     server.policy = lambda seen: reply
@@ -342,6 +343,14 @@ def test_the_first_prompt_that_the_server_cuts_stops_the_run(server, window, hal
             agent.process(Percept())
     *played, cut, _ = [len(seen.system + seen.turns[0]) / 3.5 for seen in server.seen]
     assert max(played, default=0) < window + 1 <= cut
+
+
+def test_a_window_of_any_size_is_noticed_once_the_count_stops_growing(server):
+    server.policy, agent = small_window(1000), local_agent(server, brief=False)
+    with pytest.raises(ValueError, match="cut the prompt to 1,000"):
+        for _ in range(50):
+            agent.process(Percept())
+    assert len(server.seen[-4].system + server.seen[-4].turns[0]) / 3.5 < 1001  # one cut prompt was played
 
 
 def test_a_turn_that_the_server_drops_stops_the_run(server):
