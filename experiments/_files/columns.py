@@ -57,7 +57,11 @@ COLUMNS = {
 ADDED_COLUMNS = {"pit_probability": None, "world": "", "world_file": "", "notes": "", "agent_digest": ""}
 
 # Options that built-in agents have gained, and how the agents played before they had them.
-_ADDED_OPTIONS: dict[str, dict[str, Any]] = {"uba": {"effort": "normal"}, "rla": {"effort": "normal"}}
+_ADDED_OPTIONS: dict[str, dict[str, Any]] = {
+    "uba": {"effort": "normal"},
+    "rla": {"effort": "normal"},
+    "lba": {"thinking": None},
+}
 
 TRIAL_COLUMNS = ("trial", *Trial._fields)
 

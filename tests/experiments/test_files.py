@@ -90,7 +90,7 @@ def test_an_agents_name_stays_text(name, tmp_path):
         (VERSION_1.read_text().replace(",1000,", ",lots,"), "line 2 has 'lots' for score"),
         (VERSION_1.read_text().replace(",1000,", ",1.2E+17,"), "scientific notation"),
         (VERSION_1.read_text()[:-40], "cut short or damaged"),
-        (VERSION_1.read_text()[:-12], "line 9 has '' for"),
+        (VERSION_1.read_text()[:-14], "line 9 has '' for"),
         ("PK\x03\x04", "save the sheet as CSV"),
         (VERSION_1.read_text().replace(",1\n", ",99\n"), "newer"),
     ],
