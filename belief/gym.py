@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from belief._belief import WumpusBelief
-from belief._queries import MARGINALS
+from belief.mixture import WumpusBelief
+from belief.queries import MARGINALS
 from wumpus import Heading, Percept
-from wumpus._extras import import_extra
-from wumpus._jit import Array
+from wumpus.support.extras import import_extra
+from wumpus.support.jit import Array
 
 if TYPE_CHECKING:
     import gymnasium
@@ -62,7 +62,7 @@ class BeliefObservation(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs
         belief = self.belief
         chances: dict[str, Any] = {
             "marginals": [belief.grid(what) for what in MARGINALS],
-            "heading": np.bincount(belief._parts["heading"], belief._parts["mass"], len(Heading)),
+            "heading": np.bincount(belief._components["heading"], belief._components["weight"], len(Heading)),
             "status": [belief.has_arrow, belief.has_gold, belief.steps_left / belief.rules.max_steps],
         }
         return {name: np.array(each, np.float32).clip(0, 1) for name, each in chances.items()}

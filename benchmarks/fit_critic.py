@@ -11,10 +11,10 @@ from pathlib import Path
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the cores are busy playing
 
-from experiments._cli.progress import progress_on_stderr
-from planners._critic.fit import fit
-from planners._critic.network import WEIGHTS_FILE, write_network
-from wumpus._work import worker_count
+from experiments.cli.progress import progress_on_stderr
+from planners.heuristics.value_network.network import WEIGHTS_FILE, write_network
+from planners.training.fit import fit
+from wumpus.support.parallel import worker_count
 
 SYLLABUS = [*[(1.0, 0.8, 1 / 3), (0.8,), (1 / 3,)] * 2, (0.0,), (0.15,), (0.55,), (0.9,), (0.97,)]
 

@@ -10,7 +10,7 @@ from belief import WumpusBelief
 from experiments import trial_game
 from planners import make_agent
 from wumpus import Action, Game, Rules, World
-from wumpus._board import STRIDES
+from wumpus.board import STRIDES
 
 
 def entry_times(rules: Rules, seed: int) -> list[tuple[float, float]]:

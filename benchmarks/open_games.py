@@ -9,7 +9,7 @@ import numpy as np
 
 from experiments import compare, run_trials
 from wumpus import Rules, World
-from wumpus._board import Board
+from wumpus.board import Board
 
 GAMES = {
     "classic 4x4": (Rules.classic(4), 100_000),

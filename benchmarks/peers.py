@@ -19,12 +19,12 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from experiments import run_trials, trial_game
-from experiments._cli.readers import probability
-from experiments._plots.common import colours_for
+from experiments.cli.readers import probability
+from experiments.plots.common import colours_for
 from planners import make_agent
-from planners._moves import UNDECIDED
+from planners.macro_actions import UNDECIDED
 from wumpus import Action, Rules
-from wumpus._work import worker_count
+from wumpus.support.parallel import worker_count
 
 LINE_UP: dict[str, tuple[str, list[dict[str, Any]]]] = {
     "uba": ("uba", [{"depth": 1}, {"depth": 2}, {"effort": "high"}]),
@@ -55,7 +55,9 @@ def play(
         action = None
         while game.outcome is None and action != Action.NO_OP:
             # pomcp searches once for a whole move, turns included.
-            searches = name != "pomcp" or (agent._mind["intent"] == UNDECIDED and not game.percept.glitter)
+            searches = name != "pomcp" or (
+                agent._memory["pending_macro"] == UNDECIDED and not game.percept.glitter
+            )
             began = time.process_time()
             action = agent.process(game.percept)
             row["seconds"] += time.process_time() - began
@@ -90,7 +92,7 @@ def summary(games: pd.DataFrame, baseline: pd.Series) -> dict[str, float]:
     }
 
 
-def plot(table: pd.DataFrame, title: str, path: Path) -> None:
+def entry(table: pd.DataFrame, title: str, path: Path) -> None:
     figure = Figure((7.5, 4.2), layout="constrained")
     ax = figure.subplots()
     for (label, colour), marker in zip(colours_for(table["agent"]).items(), "os^D", strict=False):
@@ -134,12 +136,12 @@ def main() -> None:
         print(
             f"uba, 10,000 trials in lockstep: {10_000 / (time.process_time() - began):,.0f} trials a second"
         )
-        plot(
+        entry(
             table,
             f"The same {args.trials:,} worlds at fp {args.fp:.4g}; bars are paired standard errors",
-            args.plot,
+            args.entry,
         )
-        print(f"The plot is in {args.plot}")
+        print(f"The plot is in {args.entry}")
 
 
 if __name__ == "__main__":

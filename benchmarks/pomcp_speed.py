@@ -8,8 +8,8 @@ import numpy as np
 
 from experiments import trial_game
 from planners import make_agent
-from planners._moves import UNDECIDED
-from planners._pomcp.agent import DEFAULT_SIMULATIONS
+from planners.macro_actions import UNDECIDED
+from planners.pomcp.planner import DEFAULT_SIMULATIONS
 from wumpus import Rules
 
 
@@ -19,8 +19,10 @@ def search_times(rules: Rules, n_games: int) -> list[float]:
         game = trial_game(rules, 0, trial)
         agent.reset()
         while game.outcome is None:
-            (mind,) = agent._mind
-            searches = mind["intent"] == UNDECIDED and not mind["leaving"] and not game.percept.glitter
+            (memory,) = agent._memory
+            searches = (
+                memory["pending_macro"] == UNDECIDED and not memory["leaving"] and not game.percept.glitter
+            )
             began = time.perf_counter()
             action = agent.process(game.percept)
             if searches:

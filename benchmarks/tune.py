@@ -2,8 +2,8 @@
 
     python benchmarks/tune.py --fp 0.8,1/3 depth=1,2 margin=5,10
 
-A trial is scored as the critic's value of the start, less the expected loss by the critic of each decision
-that the agent made. However wrong the critic is, that has the same mean as the real score, since the losses
+A trial is scored as the value network's value of the start, less the expected loss by the value network of each decision
+that the agent made. However wrong the value network is, that has the same mean as the real score, since the losses
 add up to the difference. But most of the luck cancels. The worlds are not those that `experiments.run` deals
 for any seed in the docs, so tuning here does not flatter the figures there.
 """
@@ -20,86 +20,95 @@ import numpy as np
 from numba import njit
 
 from belief import WumpusBelief
-from belief._crowd import Crowd
-from experiments._cli.readers import probabilities
+from belief.batch import BeliefBatch
+from experiments.cli.readers import probabilities
 from planners import make_agent
-from planners._critic.network import NO_NETWORK
-from planners._moves import SHOT
-from planners._table.load import Table
-from planners._uba.agent import MAX_DEPTH, planner_for
-from planners._uba.leaves import Critic, appraise, look_up
-from planners._uba.search import Settings, Stack, new_stack, weigh_moves
-from planners._uba.spots import locate
+from planners.agents.utility import MAX_DEPTH, planner_for
+from planners.expectimax.leaves import ValueNetwork, evaluate_leaves, look_up
+from planners.expectimax.search import Settings, Stack, expand_macros, new_stack
+from planners.expectimax.successors import locate
+from planners.heuristics.relaxation.table import Table
+from planners.heuristics.value_network.network import NO_NETWORK
+from planners.macro_actions import SHOT
 from wumpus import Action, Rules
-from wumpus._batch import GameBatch
-from wumpus._jit import Array, widen
-from wumpus._terms import LEFT_TURN, RIGHT_TURN
-from wumpus._work import no_progress, worker_count
+from wumpus.batch import GameBatch
+from wumpus.support.jit import Array, widen
+from wumpus.support.parallel import no_progress, worker_count
+from wumpus.terms import LEFT_TURN, RIGHT_TURN
 
-FINE = Settings(depth=1, grain=1e-4)
+FINE = Settings(depth=1, merge_threshold=1e-4)
 GAMES_AT_A_TIME = 5000
 
 
 @njit(nogil=True)
-def value(table: Table, critic: Critic, stack: Stack, n: int, heading: int, steps: int) -> float:
-    look_up(table, stack.spots[0, :n], heading, steps, stack.notes[0, 0])
-    appraise(table, critic, stack.spots[0, :n], heading, steps, stack.notes[0, 0])
-    return max(stack.notes[0, 0].leaf[0], 0.0)
+def value(table: Table, value_network: ValueNetwork, stack: Stack, n: int, heading: int, steps: int) -> float:
+    look_up(table, stack.components[0, :n], heading, steps, stack.expansion[0, 0])
+    evaluate_leaves(table, value_network, stack.components[0, :n], heading, steps, stack.expansion[0, 0])
+    return max(stack.expansion[0, 0].leaf[0], 0.0)
 
 
 @njit(nogil=True)
 def worth(
-    table: Table, critic: Critic, stack: Stack, parts: Array, steps: int, action: int
+    table: Table, value_network: ValueNetwork, stack: Stack, components: Array, steps: int, action: int
 ) -> tuple[float, float]:
     """A belief's value, and how much that is expected to fall with this action, rewards counted."""
     if action == Action.GRAB:
         return table.rewards.gold, 0.0
-    n, heading = locate(table, parts, FINE.grain, stack.spots[0]), widen(parts[0].heading)
-    before, after = value(table, critic, stack, n, heading, steps), 0.0
+    n, heading = (
+        locate(table, components, FINE.merge_threshold, stack.components[0]),
+        widen(components[0].heading),
+    )
+    before, after = value(table, value_network, stack, n, heading, steps), 0.0
     if action in (Action.GO_FORWARD.value, Action.SHOOT.value):
-        move = SHOT * (action == Action.SHOOT)
-        weigh_moves(table, critic, FINE, stack, widen(0), n, heading, steps, 1 << move, -np.inf)
-        after = stack.hopes[0, move]
+        macro = SHOT * (action == Action.SHOOT)
+        expand_macros(table, value_network, FINE, stack, widen(0), n, heading, steps, 1 << macro, -np.inf)
+        after = stack.upper_bounds[0, macro]
     elif action != Action.NO_OP:
         faced = (heading + (LEFT_TURN if action == Action.TURN_LEFT else RIGHT_TURN)) % 4
-        after = table.rewards.step + value(table, critic, stack, n, faced, steps - 1)
+        after = table.rewards.step + value(table, value_network, stack, n, faced, steps - 1)
     return before, before - after
 
 
 @njit(nogil=True)
 def worths(
-    table: Table, critic: Critic, stack: Stack, parts: Array, bounds: Array, steps: int, actions: Array
+    table: Table,
+    value_network: ValueNetwork,
+    stack: Stack,
+    components: Array,
+    offsets: Array,
+    steps: int,
+    actions: Array,
 ) -> Array:
     each = np.empty((len(actions), 2))
     for i, action in enumerate(actions):
-        each[i] = worth(table, critic, stack, parts[bounds[i] : bounds[i + 1]], steps, action)
+        each[i] = worth(table, value_network, stack, components[offsets[i] : offsets[i + 1]], steps, action)
     return each
 
 
 def steady_scores(agent: Any, judge: Any, rules: Rules, seeds: Array) -> tuple[Array, float]:
     """Each trial's low-noise score, and the processor seconds that the agent took."""
     prior, n_games = WumpusBelief(rules), seeds.shape[1]
-    judging = judge.table, judge.critic, new_stack(1, FINE.grain)
+    judging = judge.table, judge.value_network, new_stack(1, FINE.merge_threshold)
     start = 0.0
     for percept, chance in prior.percept_probabilities(Action.NO_OP).items():
         first = prior.copy()
         first.observe(percept)
         action = int(Action.GRAB if percept.glitter else Action.NO_OP)
-        start += chance * worth(*judging, first._parts, rules.max_steps, action)[0]
+        start += chance * worth(*judging, first._components, rules.max_steps, action)[0]
 
     scores, seconds = np.full(n_games, start), 0.0
-    batch, team, truth = GameBatch(rules, *seeds), agent._team(seeds[0]), Crowd(prior, n_games)
+    batch, agents, truth = GameBatch(rules, *seeds), agent.new_batch(seeds[0]), BeliefBatch(prior, n_games)
     while len(games := batch.running()):
-        thinking, steps = games[~team.stopped[games]], team.steps_left
+        thinking, steps = games[~agents.stopped[games]], agents.steps_left
         if not len(thinking):
             break
-        truth.update(thinking, team.minds["action"][thinking], batch.percepts(thinking))
+        truth.update(thinking, agents.memories["action"][thinking], batch.percepts(thinking))
         began = time.thread_time()
-        actions = team.process(games, batch.percepts(games))
+        actions = agents.process(games, batch.percepts(games))
         seconds += time.thread_time() - began
         chosen = np.empty(len(truth), np.int64)
-        chosen[truth.belief_of[thinking]] = team.minds["action"][thinking]
-        scores[thinking] -= worths(*judging, truth.parts, truth.bounds, steps, chosen)[
+        chosen[truth.belief_of[thinking]] = agents.memories["action"][thinking]
+        scores[thinking] -= worths(*judging, truth.components, truth.offsets, steps, chosen)[
             truth.belief_of[thinking], 1
         ]
         batch.step(games, actions)
@@ -131,12 +140,16 @@ def main() -> None:
         )
         planner = agent._own_planner()
         if args.no_network:
-            planner = planner._replace(critic=planner.critic._replace(network=NO_NETWORK)).assuming(fp, rules)
+            planner = planner._replace(
+                value_network=planner.value_network._replace(network=NO_NETWORK)
+            ).assuming(fp, rules)
         changes = {
             name: type(getattr(planner.settings, name))(text) for name, text in zip(grid, values, strict=True)
         }
         settings = planner.settings._replace(**changes)
-        agent._planner = planner._replace(settings=settings, stack=new_stack(MAX_DEPTH, settings.grain))
+        agent._planner = planner._replace(
+            settings=settings, stack=new_stack(MAX_DEPTH, settings.merge_threshold)
+        )
         with ThreadPoolExecutor(workers) as pool:
             played = [pool.submit(steady_scores, agent, judge, rules, share) for share in shares]
         scores, seconds = (

@@ -19,12 +19,12 @@ import numpy as np
 
 from belief import WumpusBelief
 from planners import make_agent
-from planners._open.outlook import Guesses
-from planners._open.planner import OpenPlanner
+from planners.expectimax.frontier_planner import FrontierPlanner
+from planners.heuristics.frontier import HeuristicParameters
 from wumpus import Rules, World
-from wumpus._batch import GameBatch
-from wumpus._jit import Array
-from wumpus._work import no_progress, worker_count
+from wumpus.batch import GameBatch
+from wumpus.support.jit import Array
+from wumpus.support.parallel import no_progress, worker_count
 
 LAYOUTS_IN_A_BATCH = 250
 
@@ -39,9 +39,9 @@ def mean_by_layout(agent: Any, rules: Rules, seeds: Array) -> Array:
         if gold != world.start or rules.game == "standard"
     ]
     slip_seeds = seeds.repeat(len(worlds) // len(seeds)) + 1
-    batch, team = GameBatch(rules, worlds, slip_seeds), agent._team(slip_seeds)
+    batch, agents = GameBatch(rules, worlds, slip_seeds), agent.new_batch(slip_seeds)
     while len(games := batch.running()):
-        batch.step(games, team.process(games, batch.percepts(games)))
+        batch.step(games, agents.process(games, batch.percepts(games)))
     return batch.games["score"].reshape(len(seeds), -1).mean(axis=1)
 
 
@@ -66,7 +66,9 @@ def main() -> None:
     grid = dict(setting.split("=") for setting in args.settings)
     for values in product(*(choices.split(",") for choices in grid.values())):
         changes = dict(zip(grid, map(float, values), strict=True))
-        agent._planner = OpenPlanner(WumpusBelief(rules), args.depth, no_progress, Guesses(**changes))
+        agent._planner = FrontierPlanner(
+            WumpusBelief(rules), args.depth, no_progress, HeuristicParameters(**changes)
+        )
         began = time.perf_counter()
         gains = scores(agent, rules, seeds) - baseline
         error, seconds = gains.std(ddof=1) / np.sqrt(len(gains)), time.perf_counter() - began

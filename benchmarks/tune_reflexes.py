@@ -11,16 +11,16 @@ from itertools import permutations
 import numpy as np
 
 from planners import make_agent
-from planners._reflex import ReflexAgent
+from planners.agents.reflex import ReflexAgent
 from wumpus import Action, Rules
-from wumpus._batch import GameBatch
-from wumpus._jit import Array
+from wumpus.batch import GameBatch
+from wumpus.support.jit import Array
 
 
 def mean_score(agent: ReflexAgent, seeds: Array) -> float:
-    batch, team = GameBatch(agent.rules, seeds[0], seeds[1]), agent._team(seeds[2])
+    batch, agents = GameBatch(agent.rules, seeds[0], seeds[1]), agent.new_batch(seeds[2])
     while len(games := batch.running()):
-        batch.step(games, team.process(games, batch.percepts(games)))
+        batch.step(games, agents.process(games, batch.percepts(games)))
     return batch.games["score"].mean()
 
 

@@ -15,7 +15,7 @@ from enum import Enum
 from pathlib import Path
 
 from wumpus import interact
-from wumpus._files import read_text
+from wumpus.support.files import read_text
 
 EMPTY, END = 0, -1
 

@@ -20,7 +20,7 @@ class MyAgent:
         self.max_risk = max_risk
 
     # Called before every trial: forget everything here. `rng` is optional. It depends only on the seed and
-    # the trial, so rolling your dice with it makes every game repeatable.
+    # the trial, so rolling your random numbers with it makes every game repeatable.
     def reset(self, rng: np.random.Generator) -> None:
         self.rng = rng
         self.belief = WumpusBelief(self.rules)

@@ -6,16 +6,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from experiments._compare import compare
-    from experiments._exact.score import expected_score
-    from experiments._files.load import load
-    from experiments._grade import grade
-    from experiments._play.widget import play
-    from experiments._plots.distributions import plot_cdf, plot_scores
-    from experiments._plots.summaries import plot_estimates, plot_means, plot_outcomes
-    from experiments._run.failures import AgentError
-    from experiments._run.seeds import trial_game
-    from experiments._tables import run_trials
+    from experiments.comparison import compare
+    from experiments.exact.score import expected_score
+    from experiments.grading import grade
+    from experiments.interactive.widget import play
+    from experiments.io.load import load
+    from experiments.plots.distributions import plot_cdf, plot_scores
+    from experiments.plots.summaries import plot_estimates, plot_means, plot_outcomes
+    from experiments.runner.failures import AgentError
+    from experiments.runner.seeds import trial_game
+    from experiments.trials import run_trials
 
 __version__ = "0.1.0"
 
@@ -36,19 +36,19 @@ __all__ = [
 ]
 
 _HOMES = {
-    "AgentError": "_run.failures",
-    "compare": "_compare",
-    "grade": "_grade",
-    "load": "_files.load",
-    "expected_score": "_exact.score",
-    "play": "_play.widget",
-    "plot_cdf": "_plots.distributions",
-    "plot_scores": "_plots.distributions",
-    "plot_estimates": "_plots.summaries",
-    "plot_means": "_plots.summaries",
-    "plot_outcomes": "_plots.summaries",
-    "run_trials": "_tables",
-    "trial_game": "_run.seeds",
+    "AgentError": "runner.failures",
+    "compare": "comparison",
+    "grade": "grading",
+    "load": "io.load",
+    "expected_score": "exact.score",
+    "play": "interactive.widget",
+    "plot_cdf": "plots.distributions",
+    "plot_scores": "plots.distributions",
+    "plot_estimates": "plots.summaries",
+    "plot_means": "plots.summaries",
+    "plot_outcomes": "plots.summaries",
+    "run_trials": "trials",
+    "trial_game": "runner.seeds",
 }
 
 

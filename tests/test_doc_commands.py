@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from experiments._cli import main
+from experiments.cli import main
 from tests.optional import need_pomdp_py
 from wumpus import World
 
@@ -45,7 +45,7 @@ PAGES = [page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_commands_in_the_docs(page, users_files, server, monkeypatch):
-    monkeypatch.setattr("experiments._cli.play.typed", lambda known: iter("wq"))
+    monkeypatch.setattr("experiments.cli.play.typed", lambda known: iter("wq"))
     for words in commands_in(page):
         if "pomdp-py" in words:
             need_pomdp_py()

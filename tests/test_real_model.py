@@ -9,7 +9,7 @@ import pytest
 
 from examples import adventure
 from experiments import grade, load
-from experiments._cli import run_main
+from experiments.cli import run_main
 from planners import make_agent
 from wumpus import Percept
 

@@ -25,7 +25,7 @@ def assert_agree(belief, naive):
     assert belief.has_arrow == naive.has_arrow
 
 
-def walk_together(belief, naive, rules, seed):
+def walk_breadth_first(belief, naive, rules, seed):
     first, history = random_history(rules, seed)
     belief.observe(first)
     naive.observe(first)
@@ -45,14 +45,14 @@ def test_the_histories_cover_every_sense():
 @pytest.mark.parametrize("fp", [0, 1 / 3, 0.8, 1])
 def test_standard_game(fp, seed):
     rules = Rules(fp=fp)
-    walk_together(WumpusBelief(rules), NaiveFilter(rules), rules, seed)
+    walk_breadth_first(WumpusBelief(rules), NaiveFilter(rules), rules, seed)
 
 
 @pytest.mark.parametrize(("fp", "seed"), [(1, 10), (0.8, 11), (1 / 3, 12)])
 def test_unknown_fp(fp, seed):
     rules = Rules(fp=fp, max_steps=25)
     belief = WumpusBelief(Rules(fp=None, max_steps=25))
-    walk_together(belief, NaiveFilter(rules, [1, 0.8, 1 / 3]), rules, seed)
+    walk_breadth_first(belief, NaiveFilter(rules, [1, 0.8, 1 / 3]), rules, seed)
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_unknown_fp(fp, seed):
 def test_other_boards(rules):
     assert_agree(WumpusBelief(rules), NaiveFilter(rules))
     for seed in range(2):
-        walk_together(WumpusBelief(rules), NaiveFilter(rules), rules, seed)
+        walk_breadth_first(WumpusBelief(rules), NaiveFilter(rules), rules, seed)
 
 
 @pytest.mark.parametrize("game", ["standard", "classic"])
@@ -87,7 +87,7 @@ def test_every_combination_of_rules(game, pits, random_start, fp):
     rules = replace(told, fp=fp or 0.8)
     for seed in range(1 if random_start else 6):
         naive = NaiveFilter(rules, None if fp else [1, 0.8, 1 / 3])
-        walk_together(WumpusBelief(told), naive, rules, seed)
+        walk_breadth_first(WumpusBelief(told), naive, rules, seed)
 
 
 def test_the_classic_histories_move_the_gold_and_smell_a_dead_wumpus():

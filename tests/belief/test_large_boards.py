@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from belief import BeliefTooLarge, ImpossiblePercept, WumpusBelief
-from belief._crowd import Crowd
+from belief.batch import BeliefBatch
 from tests.histories import follow, random_history
 from wumpus import Action, Percept, Rules, World
-from wumpus._terms import percept_code
+from wumpus.terms import percept_code
 
 
 def beside(x, y):
@@ -97,7 +97,7 @@ def test_an_approximation_reports_what_it_dropped():
             break
         assert rough.dropped_mass == 0
     assert rough.n_parts == 20
-    assert rough.dropped_mass == pytest.approx(np.sort(exact._parts["mass"])[:-20].sum())
+    assert rough.dropped_mass == pytest.approx(np.sort(exact._components["weight"])[:-20].sum())
     assert 0 < abs(rough.grid("agent") - exact.grid("agent")).max() <= rough.dropped_mass
     assert all("approximate" in text for text in (str(rough), repr(rough), rough.explain((2, 2))))
 
@@ -109,10 +109,10 @@ def test_recovery_always_takes_in_the_true_percept_and_a_crowd_recovers_alike(ga
     for seed in range(10):
         first, history = random_history(rules, seed)
         belief = WumpusBelief(rules, max_parts=2, approximate=True)
-        crowd = Crowd(belief.copy(), 1)
+        batch = BeliefBatch(belief.copy(), 1)
         belief.observe(first)
         for action, percept in [(Action.NO_OP, first), *history]:
-            crowd.update(*np.array([[0], [action], [percept_code(percept)]]))
+            batch.update(*np.array([[0], [action], [percept_code(percept)]]))
         for action, percept in history:
             try:
                 belief.update(action, percept)
@@ -122,5 +122,5 @@ def test_recovery_always_takes_in_the_true_percept_and_a_crowd_recovers_alike(ga
                 assert belief.dropped_mass == 1
         assert belief.steps_left == 0
         assert belief.has_arrow == all(action != Action.SHOOT for action, _ in history)
-        assert crowd.parts.tolist() == belief._parts.tolist()
+        assert batch.components.tolist() == belief._components.tolist()
     assert n_recoveries > 5

@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from experiments import load
-from experiments._cli import main, run_main
+from experiments.cli import main, run_main
 from tests.commands import start
 
 pytestmark = pytest.mark.usefixtures("empty_folder")
@@ -116,7 +116,7 @@ def test_one_trial_has_no_spread(capsys):
     ],
 )
 def test_bad_input_gets_one_message_before_any_work(flags, cause, capsys, monkeypatch):
-    monkeypatch.setattr("experiments._cli.run.play", lambda *_: pytest.fail("work began"))
+    monkeypatch.setattr("experiments.cli.run.play", lambda *_: pytest.fail("work began"))
     try:
         status = run_main(flags.split())
     except SystemExit as stop:

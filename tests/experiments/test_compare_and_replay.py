@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from experiments import compare, load, run_trials
-from experiments._cli import main
+from experiments.cli import main
 from wumpus import Rules
 
 pytestmark = pytest.mark.usefixtures("empty_folder")

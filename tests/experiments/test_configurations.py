@@ -9,7 +9,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from experiments import compare, grade, load, plot_outcomes, run_trials
-from experiments._cli import main
+from experiments.cli import main
 from wumpus import Rules, World
 
 pytestmark = pytest.mark.usefixtures("empty_folder")

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from experiments import AgentError, expected_score, run_trials
-from experiments._cli import main
+from experiments.cli import main
 from planners import make_agent
 from wumpus import Action, Game, Model, Rules, Slip, World
 
@@ -78,8 +78,8 @@ def test_uba_scores_the_optimum_without_slip(empty_folder, capsys):
 def test_sampling_has_no_bias_and_its_error_is_honest(agent, monkeypatch):
     rules = Rules(0.7, 3, 1, max_steps=9)
     truth = expected_score(agent, rules)
-    monkeypatch.setattr("experiments._exact.score._MAX_WHOLE_TREE", 0)
-    monkeypatch.setattr("experiments._exact.score._SCOUT_PATHS", 1)
+    monkeypatch.setattr("experiments.exact.score._MAX_WHOLE_TREE", 0)
+    monkeypatch.setattr("experiments.exact.score._SCOUT_PATHS", 1)
     sampled = [expected_score(agent, rules, 128, seed, workers=1) for seed in range(40)]
     errors = np.array([(each.mean - truth.mean) / each.se for each in sampled])
     assert truth.se == 0 and abs(errors.mean()) < 3.5 / np.sqrt(40) and 0.7 < errors.std() < 1.4

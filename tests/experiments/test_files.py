@@ -8,12 +8,12 @@ import pandas as pd
 import pytest
 
 from experiments import load, run_trials
-from experiments._cli import run_main
-from experiments._files.write import write_results
-from experiments._run.job import Job
-from experiments._run.schedule import play_here
+from experiments.cli import run_main
+from experiments.io.write import write_results
+from experiments.runner.job import Job
+from experiments.runner.schedule import play_here
 from wumpus import Action, Rules
-from wumpus._work import no_progress
+from wumpus.support.parallel import no_progress
 
 VERSION_1 = Path(__file__).with_name("results_v1.csv")
 

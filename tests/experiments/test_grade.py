@@ -3,8 +3,8 @@ import json
 import pytest
 
 from experiments import grade, run_trials
-from experiments._cli import main, run_main
-from experiments._run.results import LETTERS
+from experiments.cli import main, run_main
+from experiments.runner.results import LETTERS
 from tests.fake_models import act
 from tests.oracle import BruteForce, NaiveFilter
 from wumpus import Action, Game, Rules, World

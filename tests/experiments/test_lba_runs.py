@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from experiments import load, run_trials
-from experiments._cli import run_main
+from experiments.cli import run_main
 from planners import ModelUnavailable
 from tests.fake_models import KEY, VERSION, Ended, Fault, act, small_window, wanderer
 from wumpus import Rules

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from experiments._cli import run_main
+from experiments.cli import run_main
 from tests.commands import count_lines, start, wait_until
 
 pytestmark = [
@@ -119,7 +119,7 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_same_rows(unbroken):
 
 
 def test_a_missing_scheduler_or_extra_gets_a_message(monkeypatch, capsys):
-    monkeypatch.setattr("experiments._run.cluster._CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("experiments.runner.cluster._CONNECT_SECONDS", 0.2)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         flags = ["--agent", "sra", "--scheduler", f"tcp://127.0.0.1:{deaf.getsockname()[1]}"]

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from experiments import compare, load, run_trials
-from experiments._cli import main, run_main
+from experiments.cli import main, run_main
 from wumpus import Rules
 
 HERE = Path(__file__).parent

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from experiments import grade, run_trials
-from experiments._cli import main
+from experiments.cli import main
 from tests.commands import wait_until
 from wumpus import Rules, World
 
@@ -62,7 +62,7 @@ def test_on_a_terminal_single_keys_play_and_ctrl_c_leaves_it_usable(empty_folder
     command = [
         sys.executable,
         "-c",
-        "from experiments._cli import main; main(['play', '--world', 'cave.txt'])",
+        "from experiments.cli import main; main(['play', '--world', 'cave.txt'])",
     ]
     with subprocess.Popen(command, stdin=theirs, stdout=subprocess.PIPE, text=True) as process:
         for step, key in enumerate([b"\x1b[C", b"\x1b[D", b"W", b"\x03"]):

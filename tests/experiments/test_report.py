@@ -7,7 +7,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from experiments import load, run_trials
-from experiments._cli import main
+from experiments.cli import main
 from tests.browser import chromium_page
 from wumpus import Rules
 

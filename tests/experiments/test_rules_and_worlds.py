@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from experiments import AgentError, compare, load, run_trials
-from experiments._cli import main, run_main
+from experiments.cli import main, run_main
 from planners import make_agent
 from wumpus import Rules, World
 

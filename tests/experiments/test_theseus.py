@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from experiments import compare, load, trial_game
-from experiments._cli import main, run_main
+from experiments.cli import main, run_main
 from wumpus import Rules, World
 
 pytestmark = pytest.mark.usefixtures("empty_folder")

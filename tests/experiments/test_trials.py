@@ -39,7 +39,7 @@ def test_results_depend_on_neither_workers_nor_batches_nor_the_number_of_trials(
     table = run_trials("uba", rules, trials=501, seed=2, workers=1)
     pd.testing.assert_frame_equal(table, run_trials("uba", rules, trials=501, seed=2, workers=3))
     pd.testing.assert_frame_equal(table[:2], run_trials("uba", rules, trials=2, seed=2, workers=8))
-    monkeypatch.setattr("experiments._run.lockstep._MAX_CELLS", 7 * rules.max_steps)
+    monkeypatch.setattr("experiments.runner.lockstep._MAX_CELLS", 7 * rules.max_steps)
     pd.testing.assert_frame_equal(table, run_trials("uba", rules, trials=501, seed=2, workers=2))
 
 

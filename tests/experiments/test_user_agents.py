@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from experiments import load, run_trials
-from experiments._cli import run_main
+from experiments.cli import run_main
 from tests.commands import start
 from wumpus import Rules
 

@@ -10,12 +10,12 @@ from scipy import stats
 from belief import WumpusBelief
 from experiments import run_trials
 from planners import make_agent
-from planners._pomcp.particle import draw_from, particle_dtype
-from planners._pomcp.tree import ROOT
+from planners.pomcp.particle import draw_from, particle_dtype
+from planners.pomcp.tree import ROOT
 from tests.histories import follow, random_history
 from tests.oracle import BruteForce, NaiveFilter
 from wumpus import Action, Game, Percept, Rules, World
-from wumpus._terms import PERCEPTS
+from wumpus.terms import PERCEPTS
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,7 @@ def test_mra_says_which_rule_fired():
             assert (agent.last_rule == "stop") == (action == Action.NO_OP)
             assert agent.belief.p_death(action) == 0 or agent.last_rule == "take a worthwhile risk"
             game.step(action)
-    assert set(fired) == {"grab", "explore a safe square", "shoot", "take a worthwhile risk", "stop"}
+    assert set(fired) == {"grab", "explore a safe square", "observe_shot", "take a worthwhile risk", "stop"}
 
 
 @pytest.mark.parametrize("name", ["sra", "mra", "pomcp", "random"])
@@ -98,11 +98,11 @@ def test_pomcp_draws_its_root_states_from_the_exact_belief():
     follow(*random_history(rules, 2, steps=5), belief, naive)
     expected = Counter()
     for ((pits, wumpus, _), square), chance in naive.possibilities().items():
-        lair, *holes, here = (4 * y + x - 5 for x, y in (wumpus, *pits, square))
-        expected[sum(1 << hole for hole in holes), 1 << lair, here] += chance
+        wumpus_square, *holes, here = (4 * y + x - 5 for x, y in (wumpus, *pits, square))
+        expected[sum(1 << hole for hole in holes), 1 << wumpus_square, here] += chance
     particle, drawn = np.zeros(1, particle_dtype(np.dtype(np.int64)))[0], Counter()
     for _ in range(20_000):
-        draw_from(particle, belief._parts, belief._parts["mass"].cumsum(), belief._model, 10)
+        draw_from(particle, belief._components, belief._components["weight"].cumsum(), belief._model, 10)
         drawn[particle["pits"], particle["wumpus"], particle["square"]] += 1
     assert drawn.keys() <= expected.keys()
     assert (
@@ -128,5 +128,5 @@ def test_pomcps_budget_is_simulations_or_seconds(monkeypatch):
 
     assert simulations_run(simulations=777) == 777
     ticks = iter(range(100))
-    monkeypatch.setattr("planners._pomcp.agent.time", SimpleNamespace(perf_counter=lambda: next(ticks)))
+    monkeypatch.setattr("planners.pomcp.planner.time", SimpleNamespace(perf_counter=lambda: next(ticks)))
     assert simulations_run(seconds=3.5) == 4 * 250

@@ -10,8 +10,8 @@ from belief import WumpusBelief
 from benchmarks.tune_open import scores
 from experiments import run_trials, trial_game
 from planners import make_agent
-from planners._open.planner import OpenPlanner
-from planners._registry import AGENTS
+from planners.expectimax.frontier_planner import FrontierPlanner
+from planners.registry import AGENTS
 from tests.histories import follow, random_history
 from tests.optional import need_pomdp_py
 from tests.oracle import FAR, all_worlds
@@ -43,10 +43,10 @@ def expected_score(agent, percept):
     if action == Action.CLIMB:
         assert belief.p_agent((1, 1)) == 1
         return 999 if belief.has_gold else -1
-    for sequel, chance in belief.percept_probabilities(action).items():
+    for successor, chance in belief.percept_probabilities(action).items():
         twin = copy.copy(agent)
-        twin._belief, twin._mind = agent.belief, agent._mind.copy()
-        total += chance * expected_score(twin, sequel)
+        twin._belief, twin._memory = agent.belief, agent._memory.copy()
+        total += chance * expected_score(twin, successor)
     return total - 1 - 10 * (action == Action.SHOOT) - 1000 * belief.p_death(action)
 
 
@@ -122,7 +122,7 @@ def test_an_agent_that_cannot_place_itself_does_not_dither_to_the_step_limit(nam
 
 @pytest.mark.parametrize("name", BELIEVERS)
 def test_agents_recover_when_their_approximation_drops_the_truth(name, monkeypatch):
-    monkeypatch.setattr("planners._believer.MAX_PARTS", 2)
+    monkeypatch.setattr("planners.base.MAX_PARTS", 2)
     rules, recovered = Rules.classic(4, 0.6, pit_probability=0, max_steps=100), []
     agent = here(name)(rules)
     for trial in range(15):
@@ -162,12 +162,12 @@ def test_action_values_cover_any_belief(name, rules):
 
 
 def test_a_table_or_a_solution_that_would_be_too_large_is_done_without(monkeypatch):
-    monkeypatch.setattr("planners._table.survey.MAX_STATES", 10)
-    monkeypatch.setattr("planners._open.memo.MAX_SLOTS", 64)
+    monkeypatch.setattr("planners.heuristics.relaxation.build_index.MAX_STATES", 10)
+    monkeypatch.setattr("planners.expectimax.transpositions.MAX_SLOTS", 64)
     for rules in Rules(size=(5, 2), pits=3), Rules.classic((5, 2), pit_probability=0.11):
         agent = make_agent("uba", rules)
         assert agent.process(Percept()) != Action.NO_OP
-        assert isinstance(agent._planner, OpenPlanner) and agent._planner._solution is None
+        assert isinstance(agent._planner, FrontierPlanner) and agent._planner._solution is None
 
 
 def test_the_learner_learns_in_the_classic_game():

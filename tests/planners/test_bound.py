@@ -10,12 +10,12 @@ import numpy as np
 import pytest
 
 from experiments import expected_score
-from experiments._cli import main
+from experiments.cli import main
 from planners import upper_bound
-from planners._bound.prove import falling_bounds
+from planners.bounds.prove import falling_bounds
 from tests.oracle import BruteForce, NaiveFilter
 from wumpus import Action, Rules
-from wumpus._work import no_progress
+from wumpus.support.parallel import no_progress
 
 TINY = [
     Rules(0.8, 2, 0, max_steps=6),
@@ -51,19 +51,19 @@ def test_being_told_is_worth_something_in_those_games():
 def test_it_is_valid_whenever_the_time_runs_out(rules, monkeypatch):
     bounds = set()
     for readings in 1, 5, 20, 50, 100, 200, 400:
-        monkeypatch.setattr("planners._bound.prove.monotonic", count().__next__)
+        monkeypatch.setattr("planners.bounds.prove.monotonic", count().__next__)
         bounds.add(upper_bound(rules, readings, workers=1))
     assert min(bounds) >= optimum(rules) and len(bounds) > 1
 
 
 def test_searches_that_are_halted_leave_it_valid(monkeypatch):
-    monkeypatch.setattr("planners._bound.prove._halt_after", lambda seconds: nullcontext(np.ones(1, bool)))
-    monkeypatch.setattr("planners._bound.prove.monotonic", count().__next__)
+    monkeypatch.setattr("planners.bounds.prove._halt_after", lambda seconds: nullcontext(np.ones(1, bool)))
+    monkeypatch.setattr("planners.bounds.prove.monotonic", count().__next__)
     assert optimum(TINY[3]) <= upper_bound(TINY[3], 600) <= optimum(TINY[3], told=True) + 0.1
 
 
 def test_in_a_long_game_it_stays_above_what_uba_scores(monkeypatch):
-    monkeypatch.setattr("planners._bound.prove.monotonic", count().__next__)
+    monkeypatch.setattr("planners.bounds.prove.monotonic", count().__next__)
     rules = Rules(0.7, 3, 1, max_steps=30)
     told, *_, best = falling_bounds(rules, 2000, 2, no_progress)
     played = expected_score("uba", rules, 8000, seed=1)
@@ -78,7 +78,7 @@ def test_the_command_rounds_up(capsys):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it sends a signal")
 def test_ctrl_c_gives_the_bound_so_far(empty_folder):
-    script = "from experiments._cli import main; main('bound --fp 0.5 --size 3 --seconds 900'.split())"
+    script = "from experiments.cli import main; main('bound --fp 0.5 --size 3 --seconds 900'.split())"
     with subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.PIPE, text=True) as process:
         next(line for line in process.stderr if line.startswith("Lowering"))
         process.send_signal(signal.SIGINT)

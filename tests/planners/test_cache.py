@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from planners._table import load
-from planners._table.cache import cached
+from planners.cache import cached
+from planners.heuristics.relaxation import table as load
 from wumpus import Rules
-from wumpus._work import no_progress
+from wumpus.support.parallel import no_progress
 
 VALUES = np.arange(100_000, dtype=np.int32)  # 0.4 MB
 
@@ -107,7 +107,7 @@ def test_tables_are_keyed_by_the_rules_and_the_solver(folder, monkeypatch):
     def entries_added(rules):
         before = set(folder.iterdir())
         load._recent.clear()
-        load._load_atlas.cache_clear()
+        load._load_index.cache_clear()
         load.load_table(rules, (rules.fp,), 1, no_progress)
         return len(set(folder.iterdir()) - before)
 

@@ -4,28 +4,31 @@ from scipy.ndimage import binary_dilation
 
 from belief import WumpusBelief
 from experiments import expected_score
-from planners._critic.features import AGENT, MIRRORED, N_SQUARES, PIT, WUMPUS
-from planners._critic.fit import fit
-from planners._critic.network import ACTIVITY, read_network, shortfall, write_network
-from planners._uba.agent import planner_for
-from planners._uba.leaves import appraise, look_up
-from planners._uba.search import new_stack
-from planners._uba.spots import locate
+from planners.agents.utility import planner_for
+from planners.expectimax.leaves import evaluate_leaves, look_up
+from planners.expectimax.search import new_stack
+from planners.expectimax.successors import locate
+from planners.heuristics.value_network.features import AGENT, MIRRORED, N_SQUARES, PIT, WUMPUS
+from planners.heuristics.value_network.network import ACTIVITY, read_network, shortfall, write_network
+from planners.training.fit import fit
 from tests.histories import follow, random_history
 from wumpus import Action, Rules
-from wumpus._work import no_progress
+from wumpus.support.parallel import no_progress
 
 RULES = Rules(fp=0.8)
 
 
 def features_of(belief):
-    table, critic, *_ = planner_for(belief, 2, no_progress)
+    table, value_network, *_ = planner_for(belief, 2, no_progress)
     stack, situation = new_stack(1, 1e-4), (int(belief.heading), belief.steps_left)
-    spots, notes = stack.spots[0, : locate(table, belief._parts, 1e-12, stack.spots[0])], stack.notes[0, 0]
-    if not look_up(table, spots, *situation, notes):
+    components, expansion = (
+        stack.components[0, : locate(table, belief._components, 1e-12, stack.components[0])],
+        stack.expansion[0, 0],
+    )
+    if not look_up(table, components, *situation, expansion):
         return None
-    appraise(table, critic, spots, *situation, notes)
-    return notes["activity"]["features"].copy()
+    evaluate_leaves(table, value_network, components, *situation, expansion)
+    return expansion["activity"]["features"].copy()
 
 
 def test_the_features_are_the_beliefs_maps_facing_north_and_mirror_with_the_game():
@@ -39,7 +42,7 @@ def test_the_features_are_the_beliefs_maps_facing_north_and_mirror_with_the_game
         follow(first, [(Action.TURN_LEFT, first), *((swap.get(a, a), felt) for a, felt in history)], mirror)
         if (features := features_of(belief)) is None:
             continue
-        reached = binary_dilation(belief._marks()["V"].reshape(4, 4) | (belief.grid("agent") == 1))
+        reached = binary_dilation(belief.marks()["V"].reshape(4, 4) | (belief.grid("agent") == 1))
         for start, what, power in (AGENT, "agent", 1), (PIT, "pit", 2), (WUMPUS, "wumpus", 2):
             seen = np.rot90(features[start : start + N_SQUARES].reshape(4, 4) ** power, belief.heading)
             assert seen[reached] == pytest.approx(belief.grid(what)[reached], abs=1e-5)
@@ -63,6 +66,6 @@ def test_a_short_fit_already_beats_the_bare_table(monkeypatch):
     fitted = fit([(1 / 3,)] * 2, rounds=14, seed=0, workers=2, progress=no_progress)
     scores = []
     for network in fitted, np.zeros_like(fitted):
-        monkeypatch.setattr("planners._uba.planner.read_network", lambda network=network: network)
+        monkeypatch.setattr("planners.expectimax.table_planner.read_network", lambda network=network: network)
         scores.append(expected_score("uba", Rules(fp=1 / 3), 5000, seed=1, depth=1))
     assert scores[0].mean - scores[1].mean > 2 * np.hypot(scores[0].se, scores[1].se)

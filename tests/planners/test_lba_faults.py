@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from planners import LanguageModel, ModelError, ModelUnavailable, make_agent
-from planners._llm.model import LanguageModel as Model
+from planners.llm.model import LanguageModel as Model
 from tests.fake_models import (
     BLOCKED,
     HANG,
@@ -178,7 +178,7 @@ def test_a_missing_extra_says_how_to_install_it(monkeypatch):
 
 
 def test_requests_are_spaced_and_capped_across_agents_retries_included(server, waits, monkeypatch):
-    monkeypatch.setattr("planners._llm.meter.time", type("Stopped", (), {"monotonic": lambda: 1000.0}))
+    monkeypatch.setattr("planners.llm.meter.time", type("Stopped", (), {"monotonic": lambda: 1000.0}))
     server.script, server.policy = [Fault(500)], lambda seen: act("NO_OP")
     model = LanguageModel(rpm=30, max_requests=4, backoff=0)
     with pytest.raises(ModelUnavailable, match="max_requests=4"):

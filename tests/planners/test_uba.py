@@ -7,8 +7,8 @@ import pytest
 from belief import WumpusBelief
 from experiments import expected_score, run_trials, trial_game
 from planners import make_agent
-from planners._uba.planner import TablePlanner
-from planners._uba.search import Settings, new_stack
+from planners.expectimax.search import Settings, new_stack
+from planners.expectimax.table_planner import TablePlanner
 from tests.histories import follow, random_history
 from tests.oracle import BruteForce, NaiveFilter
 from wumpus import Action, Game, Percept, Rules, World
@@ -81,7 +81,7 @@ def test_action_values_are_exact_without_slip_on_a_wanderers_beliefs(size, pits)
 
 @pytest.mark.parametrize(("fp", "size"), [(0.8, (3, 2)), (0.0, 3), (1 / 3, 2)])
 def test_the_table_holds_the_told_position_value(fp, size):
-    """One move of search with nothing marked down, and five steps behind it, reads a rung as it is."""
+    """One move of search with nothing marked down, and five steps behind it, reads a stored horizon as it is."""
     rules = Rules(fp=fp, size=size, pits=1, max_steps=6)
     agent, naive = make_agent("uba", rules, depth=1), NaiveFilter(rules)
     without_shortcuts(agent)
@@ -93,10 +93,12 @@ def test_the_table_holds_the_told_position_value(fp, size):
 
 
 def without_shortcuts(agent):
-    table, critic, settings, _ = agent._own_planner()
-    critic = critic._replace(markdown=0.0, doubt_markdown=0.0)
-    settings = Settings(settings.depth, cut=0.0, grain=1e-4)
-    agent._planner = TablePlanner(table, critic, settings, new_stack(settings.depth, settings.grain))
+    table, value_network, settings, _ = agent._own_planner()
+    value_network = value_network._replace(markdown=0.0, doubt_markdown=0.0)
+    settings = Settings(settings.depth, cut=0.0, merge_threshold=1e-4)
+    agent._planner = TablePlanner(
+        table, value_network, settings, new_stack(settings.depth, settings.merge_threshold)
+    )
 
 
 @pytest.mark.parametrize("fp", [0.8, 1 / 3])

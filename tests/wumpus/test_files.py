@@ -1,6 +1,6 @@
 import pytest
 
-from wumpus._files import atomic_write
+from wumpus.support.files import atomic_write
 
 
 def test_a_failed_write_leaves_the_old_file_and_no_draft(tmp_path):

@@ -59,12 +59,12 @@ def test_the_wrapper_shows_the_oracles_marginals(name):
 @pytest.mark.parametrize("name", IDS)
 def test_random_play_in_the_vector_environment_scores_as_in_the_runner(name):
     n, rules = 20_000, IDS[name](fp=0.8, max_steps=25)
-    envs, dice = gymnasium.make_vec(name, n, rules=rules), np.random.default_rng(0)
+    envs, rng = gymnasium.make_vec(name, n, rules=rules), np.random.default_rng(0)
     assert type(envs).__name__ == "WumpusVectorEnv"
     first = envs.reset(seed=1)[0]
     scores, games, ended = np.zeros((n, 60)), np.zeros(n, int), np.zeros(n, bool)
     for _ in range(2 * 26):
-        percepts, rewards, terminated, truncated, _ = envs.step(dice.integers(len(rules.actions), size=n))
+        percepts, rewards, terminated, truncated, _ = envs.step(rng.integers(len(rules.actions), size=n))
         assert not (rewards[ended].any() or terminated[ended].any() or percepts[ended, 3:].any())
         scores[np.arange(n), games] += rewards
         ended = terminated | truncated
@@ -111,7 +111,7 @@ def worlds_dealt(name, n, seed, count):
 @pytest.mark.parametrize("mode", AutoresetMode)
 @pytest.mark.parametrize("limit", [None, -1, 1, 4, 6, 9])
 def test_limits_and_autoreset_modes_act_as_gymnasiums_own(name, mode, limit):
-    n, dice, settings = 6, np.random.default_rng(0), {"size": 3, "max_steps": 6, "max_episode_steps": limit}
+    n, rng, settings = 6, np.random.default_rng(0), {"size": 3, "max_steps": 6, "max_episode_steps": limit}
     ours = gymnasium.make_vec(name, n, autoreset_mode=mode.value, **settings)
     worlds = iter(worlds_dealt(name, n, 3, 61))
     theirs = gymnasium.make_vec(
@@ -120,7 +120,7 @@ def test_limits_and_autoreset_modes_act_as_gymnasiums_own(name, mode, limit):
     assert ours.metadata["autoreset_mode"] is mode
     assert data_equivalence(ours.reset(seed=3), theirs.reset(seed=3))
     for _ in range(60):
-        actions = dice.integers(ours.single_action_space.n, size=n)
+        actions = rng.integers(ours.single_action_space.n, size=n)
         got, wanted = ours.step(actions), theirs.step(actions)
         assert data_equivalence(got[:4], wanted[:4])
         if mode is AutoresetMode.SAME_STEP:
@@ -133,11 +133,11 @@ def test_limits_and_autoreset_modes_act_as_gymnasiums_own(name, mode, limit):
 
 
 def test_a_seed_keeps_its_games():
-    envs, dice = gymnasium.make_vec("wumpus.gym:Wumpus-v0", 50, fp=0.8), np.random.default_rng(0)
+    envs, rng = gymnasium.make_vec("wumpus.gym:Wumpus-v0", 50, fp=0.8), np.random.default_rng(0)
     totals = []
     for seed in 7, None:
         envs.reset(seed=seed)
-        totals.append(sum(envs.step(dice.integers(6, size=50))[1].sum() for _ in range(200)))
+        totals.append(sum(envs.step(rng.integers(6, size=50))[1].sum() for _ in range(200)))
     assert totals == [-135509, -125626]
 
 

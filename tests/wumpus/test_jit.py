@@ -34,8 +34,8 @@ def test_damaged_machine_code_is_compiled_again_and_an_edit_elsewhere_is_noticed
         file.write_bytes(file.read_bytes()[:40])
     assert deal(package) == EXPECTED
 
-    dice = package / "_dice.py"
-    dice.write_text(dice.read_text().replace("counter + 1", "counter + 2"))
+    rng = package / "_dice.py"
+    rng.write_text(rng.read_text().replace("counter + 1", "counter + 2"))
     assert deal(package) != EXPECTED
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from experiments import expected_score
-from experiments._cli import main
+from experiments.cli import main
 from tests.oracle import BruteForce, NaiveFilter
 from wumpus import Action, Game, Model, Rules, Slip, World
 
@@ -19,13 +19,13 @@ GAMES = [
 
 @pytest.mark.parametrize("rules", GAMES, ids=str)
 def test_it_agrees_with_the_game_step_by_step(rules):
-    model, dice, outcomes = Model(rules), np.random.default_rng(0), set()
+    model, rng, outcomes = Model(rules), np.random.default_rng(0), set()
     for _ in range(300):
-        world = World.random(rules, dice)
-        game, state = Game(world, rules, dice), model.start(world)
+        world = World.random(rules, rng)
+        game, state = Game(world, rules, rng), model.start(world)
         while game.outcome is None:
             assert model.observation(state) == game.percept
-            action, before = rules.actions[max(dice.integers(-3, len(rules.actions)), 0)], game.score
+            action, before = rules.actions[max(rng.integers(-3, len(rules.actions)), 0)], game.score
             game.step(action)
             (after,) = [each for each in model.transition(state, action) if each.square == game.square]
             seen = after.heading, after.gold, after.wumpus_alive, after.has_arrow, after.steps, after.outcome

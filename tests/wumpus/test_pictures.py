@@ -5,9 +5,9 @@ import pytest
 
 from belief import WumpusBelief
 from wumpus import Game, Percept, Rules, World
-from wumpus._pictures.board import Grid, draw_scene
-from wumpus._pictures.pixels import pixels
-from wumpus._pictures.shapes import BLUE, INK, ORANGE, VERMILION
+from wumpus.render.board import Grid, draw_scene
+from wumpus.render.pixels import pixels
+from wumpus.render.shapes import BLUE, INK, ORANGE, VERMILION
 
 WORLD = World(pits=[(3, 1), (3, 2)], wumpus=(1, 2), gold=(3, 2), size=(3, 2))
 
@@ -37,7 +37,7 @@ def test_a_game_prints_as_a_board():
 
 def test_things_are_drawn_on_their_squares():
     world = World(pits=[(3, 1)], wumpus=(1, 3), gold=(2, 4))
-    image, grid = np.array(pixels(draw_scene(world._scene()))), Grid.fitting(world._scene().board)
+    image, grid = np.array(pixels(draw_scene(world.scene()))), Grid.fitting(world.scene().board)
     for colour, square in {INK: (3, 1), VERMILION: (1, 3), ORANGE: (2, 4), BLUE: (1, 1)}.items():
         rows, columns = np.nonzero((image == list(bytes.fromhex(colour[1:]))).all(axis=2))
         assert (np.median(columns), np.median(rows)) == pytest.approx(grid.centre(square), abs=8)

@@ -1,11 +1,11 @@
 """The games as Gymnasium environments. Importing this registers Wumpus-v0 and WumpusClassic-v0."""
 
-from wumpus._extras import import_extra
+from wumpus.support.extras import import_extra
 
 _gymnasium = import_extra("gymnasium", "gym")
 
-from wumpus.gym._env import WumpusEnv  # noqa: E402
-from wumpus.gym._vector import WumpusVectorEnv  # noqa: E402
+from wumpus.gym.env import WumpusEnv  # noqa: E402
+from wumpus.gym.vector import WumpusVectorEnv  # noqa: E402
 
 __all__ = ["WumpusEnv", "WumpusVectorEnv"]
 

@@ -1,0 +1,62 @@
+"""The beliefs of many games played in lockstep."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from belief.bayes_filter import update, update_many
+from belief.errors import ImpossiblePercept
+from belief.factored import joined
+from belief.mixture import WumpusBelief
+from belief.priors import lost
+from wumpus import Action
+from wumpus.support.jit import Array
+from wumpus.terms import PERCEPTS
+
+
+class BeliefBatch:
+    """Games with the same history share a belief, so it is updated, and decided on, only once.
+
+    Belief `i` is `components[offsets[i] : offsets[i + 1]]`, and `belief_of[game]` is a game's `i`.
+    The prior's budget holds for each belief, and one that has dropped the truth recovers by itself.
+    """
+
+    def __init__(self, prior: WumpusBelief, n_games: int) -> None:
+        self._prior = prior
+        self.components = prior._components
+        self.offsets = np.array([0, len(self.components)])
+        self.belief_of = np.zeros(n_games, np.int64)
+        self.approximate = np.zeros(1, np.bool_)  # [belief]
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def branch(self, games: Array) -> None:
+        """Go on with a copy of each of these games, numbered afresh."""
+        self.belief_of = self.belief_of[games]
+
+    def update(self, games: Array, actions: Array, percepts: Array) -> None:
+        """Move these games on a step, and forget the others. The first percept goes with NO_OP."""
+        shape = len(self), len(Action), len(PERCEPTS)
+        histories = np.ravel_multi_index((self.belief_of[games], actions, percepts), shape)
+        distinct, self.belief_of[games] = np.unique(histories, return_inverse=True)
+        steps = np.array(np.unravel_index(distinct, shape), np.int64)
+        components, offsets = update_many(self.components, self.offsets, self._prior._model, *steps)
+        self.approximate = self.approximate[steps[0]]
+        sizes = np.diff(offsets)
+        if not (self.approximate | (sizes > 0)).all():
+            raise ImpossiblePercept("a game's percept fits no world that the agent's rules allow")
+        misfits = np.flatnonzero((sizes == 0) | (sizes > self._prior._budget.max_parts))
+        if len(misfits):
+            beliefs = np.split(components, offsets[1:-1])
+            for i in misfits:
+                beliefs[i], _ = self._prior._budget.fit(
+                    beliefs[i] if sizes[i] else self._recovered(*steps[:, i]), 0
+                )
+            self.approximate[misfits] = True
+            components, offsets = joined(beliefs), np.cumsum([0, *map(len, beliefs)])
+        self.components, self.offsets = components, offsets
+
+    def _recovered(self, parent: int, action: int, percept: int) -> Array:
+        before, model = self.components[self.offsets[parent] : self.offsets[parent + 1]], self._prior._model
+        return update(lost(before, model, self._prior.rules.random_start), model, action, percept)[0]

@@ -1,0 +1,124 @@
+"""A history taken apart into single facts, and the search for the few that matter."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from belief.explain.partial_filter import NOT_GIVEN, STEP, WENT_ON, trace
+from belief.model import BeliefModel
+from wumpus import Action
+from wumpus.board import WALL
+from wumpus.support.jit import Array
+from wumpus.terms import ACTION_TURNS, BREEZE, BUMP, GLITTER, SCREAM, STENCH
+
+_MAX_COMPONENTS = 50_000
+_MAX_WORK = 20_000_000  # components moved a step, for one verdict: a few seconds
+
+
+class Step(NamedTuple):
+    number: int
+    action: int
+    percept: int
+    square: int = NOT_GIVEN
+    heading: int = NOT_GIVEN
+
+
+class Fact(NamedTuple):
+    row: int  # in the list of steps
+    step: Step
+    sense: int  # one bit of the percept, or WENT_ON
+    square: int | None  # where it was sensed, if the actions alone say so
+
+    @property
+    def felt(self) -> bool:
+        return bool(self.step.percept & self.sense)
+
+
+class Evidence:
+    """The clues in a history that began with the components `initial`."""
+
+    def __init__(self, initial: Array, model: BeliefModel, steps: Sequence[Step]) -> None:
+        self._initial, self._model = initial, model
+        self._steps = np.array([(*step[1:], 0) for step in steps], STEP)
+        self.facts = list(self._facts_in(steps))
+
+    def _facts_in(self, steps: Sequence[Step]) -> Iterator[Fact]:
+        """Every fact that could tell something new."""
+        armed = smelly = gold_in_place = True
+        sensed: set[int | None] = set()
+        for row, (step, square) in enumerate(zip(steps, self._squares(steps), strict=True)):
+            senses = []
+            if step.action == Action.SHOOT and armed:
+                senses, armed = [SCREAM], False
+                smelly = self._model.classic or not step.percept & SCREAM
+            elif step.action == Action.CLIMB and square is None:
+                senses = [WENT_ON]
+            elif step.action == Action.GRAB and row and steps[row - 1].percept & GLITTER:
+                gold_in_place = False
+            arrived = step.action == Action.GO_FORWARD or step.square != NOT_GIVEN or row == 0
+            if arrived and (square is None or square not in sensed):
+                sensed.add(square)
+                senses += [BREEZE] + [STENCH] * smelly + [WENT_ON] * (WENT_ON not in senses)
+                senses += [GLITTER] * gold_in_place + [BUMP] * (
+                    square is None and step.action == Action.GO_FORWARD
+                )
+            yield from (Fact(row, step, sense, square) for sense in senses)
+
+    def _squares(self, steps: Sequence[Step]) -> Iterator[int | None]:
+        """Dead reckoning, for as long as it is certain."""
+        initial, sure_footed = self._initial, (self._model.slip_chances[:, 0] == 1).all()
+        square = int(initial["square"][0]) if (initial["square"] == initial["square"][0]).all() else None
+        heading = int(initial["heading"][0])
+        for step in steps:
+            heading = (heading + ACTION_TURNS.get(Action(step.action), 0)) % 4
+            if step.square != NOT_GIVEN:
+                square, heading = step.square, step.heading
+            elif step.action == Action.GO_FORWARD and square is not None:
+                ahead = int(self._model.adjacent[square, heading])
+                square = (square if ahead == WALL else ahead) if sure_footed else None
+            yield square
+
+    def reduce(
+        self, facts: Sequence[Fact], holds: Callable[[Array], bool], forced: bool
+    ) -> tuple[list[Fact], bool] | None:
+        """Drop clues, the first ones first, while the mixture that the rest give still `holds`.
+
+        Returns those that stay and whether each was shown to be needed; None if even all of them do not do.
+        """
+        kept, work, proven = list(facts), 0, True
+
+        def suffices(trial: list[Fact]) -> bool | None:
+            nonlocal work
+            if work > _MAX_WORK:
+                return None
+            steps = self._steps[: max((fact.row + 1 for fact in trial), default=0)].copy()
+            np.bitwise_or.at(
+                steps["used"],
+                [fact.row for fact in trial],
+                np.array([fact.sense for fact in trial], np.int64),
+            )
+            components, moved = trace(self._initial, self._model, steps, _MAX_COMPONENTS)
+            work += moved
+            return holds(components) if len(components) else None
+
+        if not suffices(kept):
+            return None
+        blocks, n_before = [kept], len(kept)
+        while blocks:
+            block = blocks.pop()
+            dropped = set(block)
+            rest = [fact for fact in kept if fact not in dropped]
+            if verdict := suffices(rest):
+                kept = rest
+            elif len(block) > 1:
+                blocks += [block[len(block) // 2 :], block[: len(block) // 2]]
+            elif verdict is None:
+                proven = False
+            if (
+                not blocks and not forced and len(kept) < n_before
+            ):  # a clue may have offset one that went later
+                blocks, n_before = [kept], len(kept)
+        return kept, proven

@@ -1,0 +1,94 @@
+"""The filter run on only some of the evidence, which is how `explain` finds out what matters."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from belief.bayes_filter import observe_breeze, observe_shot, observe_stench
+from belief.factored import clear_of_pits, confine_gold, confine_wumpus, merge_equal
+from belief.model import BeliefModel
+from wumpus import Action
+from wumpus.board import WALL
+from wumpus.support.jit import Array, Record, allocating_kernel, kernel, widen
+from wumpus.terms import BREEZE, BUMP, GLITTER, LEFT_TURN, RIGHT_TURN, SCREAM, SLIP_TURNS, STENCH
+
+WENT_ON = 32  # beside the senses' bits: the game did not end here
+NOT_GIVEN = -1
+
+STEP = np.dtype(
+    [
+        ("action", np.int64),
+        ("percept", np.int64),
+        ("square", np.int64),  # where `from_squares` put the agent, or NOT_GIVEN
+        ("heading", np.int64),  # likewise
+        ("used", np.int64),  # the bits of the percept that count, and WENT_ON
+    ]
+)
+
+
+@allocating_kernel
+def trace(components: Array, model: BeliefModel, steps: Array, max_parts: int) -> tuple[Array, int]:
+    """The mixture after these steps, or no components if it outgrew `max_parts`; and how many components were moved."""
+    work = 0
+    for step in steps:
+        after = np.empty(len(SLIP_TURNS) * len(components), components.dtype)
+        components = after[: merge_equal(after[: _take_step(components, model, step, after)])]
+        work += len(components)
+        if len(components) > max_parts:
+            return components[:0], work
+    return components, work
+
+
+@kernel
+def _take_step(components: Array, model: BeliefModel, step: Record, after: Array) -> int:
+    kept, total = 0, 0.0
+    for component in components:
+        for slip in range(len(SLIP_TURNS) if step.action == Action.GO_FORWARD else 1):
+            after[kept] = component
+            _act(after[kept], model, step, slip)
+            if step.used and after[kept].weight > 0:
+                _sense(after[kept], model, step)
+            if after[kept].weight > 0:
+                total += after[kept].weight
+                kept += 1
+    for component in after[:kept]:
+        component.weight /= total
+    return kept
+
+
+@kernel
+def _act(component: Record, model: BeliefModel, step: Record, slip: int) -> None:
+    if step.square != NOT_GIVEN:
+        component.square, component.heading = step.square, step.heading
+    elif step.action == Action.GO_FORWARD:
+        target = model.adjacent[component.square, (component.heading + SLIP_TURNS[slip]) % 4]
+        refuted = step.used & BUMP != 0 and (target == WALL) != (step.percept & BUMP != 0)
+        component.weight *= 0.0 if refuted else model.slip_chances[component.candidate, slip]
+        component.square = component.square if target == WALL else target
+    elif step.action == Action.TURN_LEFT:
+        component.heading = (component.heading + LEFT_TURN) % 4
+    elif step.action == Action.TURN_RIGHT:
+        component.heading = (component.heading + RIGHT_TURN) % 4
+    elif step.action == Action.SHOOT and step.used & SCREAM:
+        observe_shot(component, model, step.percept & SCREAM != 0)
+    elif step.action == Action.SHOOT and step.percept & SCREAM:
+        component.wumpus_alive = False  # or later steps would prove too much
+    elif step.action == Action.CLIMB and step.used and component.square == component.start:
+        component.weight = 0
+
+
+@kernel
+def _sense(component: Record, model: BeliefModel, step: Record) -> None:
+    """To have sensed anything on a square is to have survived it."""
+    square = widen(component.square)
+    here = model.only[square]
+    if step.used & GLITTER:
+        confine_gold(component, here if step.percept & GLITTER else ~here)
+    if step.used & STENCH:
+        observe_stench(component, model, square, step.percept & STENCH != 0)
+    elif component.wumpus_alive:
+        confine_wumpus(component, ~here)
+    if step.used & BREEZE:
+        observe_breeze(component, model, square, step.percept & BREEZE != 0)
+    else:
+        clear_of_pits(component, model, here)

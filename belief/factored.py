@@ -1,0 +1,146 @@
+"""The belief's data: a mixture of components, in an array that is never changed once built.
+
+Given the path that the agent took, the pits, the wumpus and the gold are independent, and each is as it was
+dealt, confined to what the percepts leave. A component is one such product with the agent's place in it. Slip
+hides the path, so the belief is a mixture of components; paths that leave the same knowledge share one.
+"""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from belief.bitset import Mask, count, digest
+from belief.hazards import weigh
+from belief.model import BeliefModel
+from wumpus.support.jit import Array, Record, allocating_kernel, kernel
+
+UNSEEN = -2  # in place of the gold's square
+
+_VACANT = -1
+
+
+@cache
+def component_dtype(mask: np.dtype[Any]) -> np.dtype[Any]:
+    return np.dtype(
+        [
+            ("weight", np.float64),  # this component's probability
+            ("visited", mask),
+            ("breezy", mask),
+            ("pits", mask),  # where a pit may be
+            ("wumpus", mask),  # where the wumpus may be, alive or dead
+            ("gold", mask),  # where the gold may have been dealt
+            ("layouts", np.float64),  # what `weigh` says of `pits` and `breezy`
+            ("square", np.int16),
+            ("start", np.int16),
+            ("gold_at", np.int16),  # where it is now: a square, CARRIED or UNSEEN
+            ("heading", np.int8),
+            ("start_heading", np.int8),
+            ("candidate", np.int8),  # which fp this component assumes
+            ("has_arrow", np.bool_),
+            ("wumpus_alive", np.bool_),
+        ],
+        align=True,
+    )
+
+
+def joined(mixtures: list[Array]) -> Array:
+    """np.concatenate, less its slow comparison of record types."""
+    return np.concatenate([components.view(np.uint8) for components in mixtures]).view(mixtures[0].dtype)
+
+
+# Each of these three takes in one fact, and scales the component's weight by how likely that fact was.
+
+
+@kernel
+def confine_wumpus(component: Record, squares: Mask) -> None:
+    component.weight *= count(component.wumpus & squares) / count(component.wumpus)
+    component.wumpus &= squares
+
+
+@kernel
+def confine_gold(component: Record, squares: Mask) -> None:
+    component.weight *= count(component.gold & squares) / count(component.gold)
+    component.gold &= squares
+
+
+@kernel
+def clear_of_pits(component: Record, model: BeliefModel, squares: Mask) -> None:
+    """Also takes in any squares that have just been added to `component.breezy`."""
+    n_cleared = count(component.pits & squares)
+    component.pits &= ~squares
+    layouts = weigh(model, component.pits, component.breezy, model.n_pits)
+    component.weight *= layouts / component.layouts * (1 - model.pit_chance) ** n_cleared
+    component.layouts = layouts
+
+
+@kernel
+def total_weight(components: Array) -> float:
+    total = 0.0
+    for component in components:
+        total += component.weight
+    return total
+
+
+@allocating_kernel
+def merge_equal(components: Array) -> int:
+    """Gather the distinct components at the front, adding up the weights of equal ones. Returns their number."""
+    n_slots = 8
+    while n_slots < 2 * len(components):
+        n_slots *= 2
+    slots = np.empty(n_slots, np.int32)
+    for slot in range(n_slots):
+        slots[slot] = _VACANT
+    kept = 0
+    for component in components:
+        slot = _hash(component) & (n_slots - 1)
+        while slots[slot] != _VACANT and not _equal(components[slots[slot]], component):
+            slot = (slot + 1) & (n_slots - 1)
+        if slots[slot] == _VACANT:
+            slots[slot] = kept
+            components[kept] = component
+            kept += 1
+        else:
+            components[slots[slot]].weight += component.weight
+    return kept
+
+
+@kernel
+def same_knowledge(a: Record, b: Record) -> bool:
+    """Whether two components know the same and differ at most in where the agent stands.
+
+    The fields left out follow from these, or are the same throughout a belief.
+    """
+    return (
+        a.visited == b.visited
+        and a.breezy == b.breezy
+        and a.pits == b.pits
+        and a.wumpus == b.wumpus
+        and a.gold == b.gold
+        and a.gold_at == b.gold_at
+        and a.start == b.start
+        and a.candidate == b.candidate
+    )
+
+
+@kernel
+def _equal(a: Record, b: Record) -> bool:
+    return a.square == b.square and a.heading == b.heading and same_knowledge(a, b)
+
+
+@kernel
+def _hash(component: Record) -> int:
+    pose = component.square | component.start << 16 | component.heading << 32 | component.candidate << 40
+    mixed = 0
+    for field in (
+        digest(component.pits),
+        digest(component.breezy),
+        digest(component.wumpus),
+        digest(component.gold),
+        pose,
+    ):
+        mixed = (mixed ^ field) * 0x2545F4914F6CDD1D
+        mixed ^= mixed >> 32
+    return mixed

@@ -1,0 +1,378 @@
+"""WumpusBelief, the checked and friendly front of the belief's kernels."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from belief import bayes_filter, priors, queries
+from belief.bitset import unpack
+from belief.budget import Budget, affordable_components
+from belief.errors import BeliefTooLarge, ImpossiblePercept
+from belief.explain.evidence import Evidence, Step
+from belief.explain.sentences import Explainer
+from belief.model import belief_model
+from belief.render.heat_maps import HEAT_MAPS, heat_pictures, heat_text
+from belief.render.textbook_map import draw_map, marks_of
+from wumpus import Action, Heading, Percept, Rules, World
+from wumpus.render.board import captioned
+from wumpus.render.shapes import Picture
+from wumpus.render.svg import svg
+from wumpus.rules import board_of, checked_rules, legal_action
+from wumpus.support.checks import MAX_SEED, Randomness, probabilities, seed_from, whole_number
+from wumpus.support.jit import Array
+from wumpus.terms import CARRIED, PERCEPTS, SCREAM, Square, parse_term, percept_code
+
+DEFAULT_FP_CANDIDATES = (1.0, 0.8, 1 / 3)
+MAX_FP_CANDIDATES = 101
+MAX_DRAWS = 10_000_000  # on up to 64 squares
+
+_DRAWS_AT_A_TIME = 10_000
+
+
+class Draw(NamedTuple):
+    """One way that things could be: the world as it was dealt, and what has changed since."""
+
+    world: World
+    square: Square
+    heading: Heading
+    wumpus_alive: bool
+
+
+class WumpusBelief:
+    """The exact probability of every world, and of the agent's place in it, given the history so far.
+
+    With `Rules(fp=None)` the forward probability is unknown too: one of `fp_candidates`, each equally
+    likely at first. Under slip the belief is a mixture, which can grow fast on a large board. Past
+    `max_parts` an update raises BeliefTooLarge, unless `approximate` lets it keep the likeliest components.
+
+    >>> belief = WumpusBelief()
+    >>> belief.observe(Percept())
+    >>> belief.update(Action.GO_FORWARD, Percept(breeze=True))
+    >>> belief.p_safe((1, 2)), round(belief.p_pit((2, 2)), 3)
+    (1.0, 0.522)
+    """
+
+    def __init__(
+        self,
+        rules: Rules | None = None,
+        fp_candidates: Iterable[float] | None = None,
+        *,
+        max_parts: int | None = None,
+        approximate: bool = False,
+    ) -> None:
+        self._rules = checked_rules(rules)
+        self._candidates = _checked_candidates(self._rules, fp_candidates)
+        self._board = board_of(self._rules)
+        self._model = belief_model(self._rules, self._candidates)
+        self._budget = Budget.of(self._model, max_parts, approximate)
+        poses = priors.starting_poses(self._model, self._rules.random_start)
+        n_parts = len(poses) * len(self._candidates) * priors.N_SQUARE_PERCEPTS
+        if n_parts > max(affordable_components(self._model), self._budget.max_parts):
+            raise BeliefTooLarge(
+                f"the prior needs {n_parts:,} parts; use fewer fp_candidates or raise max_parts"
+            )
+        self._initial = priors.initial_components(self._model, poses)
+        self._components = priors.about_to_sense(self._initial, self._model)
+        self._steps, self._dropped, self._has_percept = 0, 0.0, False
+        self._opening: tuple[Step, ...] = ()  # what was sensed before the first action
+        self._history = b""  # an action and a percept for each step
+        self._marginals: Array | None = None
+
+    @classmethod
+    def from_squares(
+        cls,
+        percepts: Mapping[Square, Percept],
+        rules: Rules | None = None,
+        heading: Heading | str = Heading.EAST,
+    ) -> WumpusBelief:
+        """The belief of an agent that has been on these squares and sensed this, as in the textbook.
+
+        It now stands on the last one, facing `heading`. With a random start, it began on the first.
+        """
+        belief = cls(rules)
+        if not isinstance(percepts, Mapping):
+            raise TypeError(f"from_squares takes a dict such as {{(1, 1): Percept()}}, not {percepts!r}")
+        if not percepts:
+            return belief
+        board, model, facing = belief._board, belief._model, parse_term(Heading, heading)
+        steps = [
+            Step(
+                0,
+                Action.NO_OP,
+                percept_code(percept),
+                board.index_of(board.checked("a square", square)),
+                facing,
+            )
+            for square, percept in percepts.items()
+        ]
+        if belief.rules.random_start:
+            belief._initial = priors.initial_components(model, [(steps[0].square, facing)])
+        components = belief._initial.copy()
+        for square, step in zip(percepts, steps, strict=True):
+            if step.percept & SCREAM:
+                raise ValueError(
+                    f"the scream on {square} needs its shot: give that to update(action, percept)"
+                )
+            priors.enter_each(
+                components,
+                model,
+                np.full(len(components), step.square),
+                np.full(len(components), step.percept),
+            )
+            if not components["weight"].any():
+                raise ImpossiblePercept(
+                    f"{PERCEPTS[step.percept]} on {square} fits no world, given the squares before it"
+                )
+            components["weight"], components["heading"] = (
+                components["weight"] / components["weight"].sum(),
+                facing,
+            )
+        belief._components, belief._opening, belief._has_percept = components, tuple(steps), True
+        return belief
+
+    def observe(self, percept: Percept) -> None:
+        """Take in the first percept, which comes before any action."""
+        if self._steps:
+            raise ValueError("observe takes the first percept only; use update(action, percept) after that")
+        code = percept_code(percept)
+        self._condition(self._components, Action.NO_OP, code, step=0)
+        self._opening = self._opening or (Step(0, Action.NO_OP, code),)
+
+    def update(self, action: Action | str, percept: Percept) -> None:
+        """Take in an action and the percept that followed. That the game went on is evidence too."""
+        self._advance(self._components, action, percept)
+
+    def recover(self, action: Action | str, percept: Percept) -> None:
+        """In place of an `update` that failed because an approximation had dropped the truth.
+
+        The map and the agent's square are forgotten, and `dropped_mass` becomes 1.
+        """
+        if not self._budget.approximate:
+            raise ValueError("recover forgets evidence, so it needs WumpusBelief(rules, approximate=True)")
+        self._advance(priors.lost(self._components, self._model, self._rules.random_start), action, percept)
+        self._dropped = 1.0
+
+    def _advance(self, components: Array, action: Action | str, percept: Percept) -> None:
+        if self._steps == self._rules.max_steps:
+            raise ValueError(f"the game is over: the rules allow {self._rules.max_steps} steps")
+        action, code = legal_action(self._rules, action), percept_code(percept)
+        self._condition(components, action, code, self._steps + 1)
+        self._history += bytes((action, code))
+
+    def _condition(self, components: Array, action: Action, code: int, step: int) -> None:
+        components, likelihood = bayes_filter.update(components, self._model, int(action), code)
+        if likelihood == 0:
+            when = f"after {action.name}" if step else "at the start"
+            worlds = (
+                "that the approximation kept; see recover"
+                if self._dropped
+                else "that fits the rules and the history"
+            )
+            raise ImpossiblePercept(
+                f"step {step}: unless the game has ended, {PERCEPTS[code]} cannot come {when} "
+                f"in any world {worlds}"
+            )
+        self._components, dropped = self._budget.fit(components, step)
+        self._dropped += (1 - self._dropped) * dropped
+        self._steps, self._has_percept, self._marginals = step, True, None
+
+    def copy(self) -> WumpusBelief:
+        """An independent belief. It is cheap, because updates replace arrays and never edit them."""
+        twin = object.__new__(type(self))
+        twin.__dict__.update(self.__dict__)
+        return twin
+
+    def _with(self, components: Array, steps_left: int) -> WumpusBelief:
+        """A belief under the same rules, made of these components."""
+        twin = self.copy()
+        twin._components, twin._steps = components, self._rules.max_steps - steps_left
+        twin._has_percept, twin._marginals = True, None
+        return twin
+
+    @property
+    def rules(self) -> Rules:
+        return self._rules
+
+    @property
+    def heading(self) -> Heading | None:
+        """The way the agent faces, or None while a random start leaves that in doubt."""
+        headings = self._components["heading"]
+        return Heading(headings[0]) if (headings == headings[0]).all() else None
+
+    @property
+    def has_arrow(self) -> bool:
+        return bool(self._components["has_arrow"][0])
+
+    @property
+    def has_gold(self) -> bool:
+        """Whether the agent carries the gold, which then lies on no square."""
+        return bool(self._components["gold_at"][0] == CARRIED)
+
+    @property
+    def wumpus_alive(self) -> bool:
+        return bool(self._components["wumpus_alive"][0])
+
+    @property
+    def steps_left(self) -> int:
+        return self._rules.max_steps - self._steps
+
+    @property
+    def n_parts(self) -> int:
+        return len(self._components)
+
+    @property
+    def dropped_mass(self) -> float:
+        """0 while the belief is exact; then 1 less the product of the shares that each update kept."""
+        return self._dropped
+
+    @property
+    def fp_posterior(self) -> dict[float, float]:
+        """The probability of each candidate for fp."""
+        weights = np.bincount(
+            self._components["candidate"], self._components["weight"], len(self._candidates)
+        )
+        return dict(zip(self._candidates, (weights / weights.sum()).tolist(), strict=True))
+
+    def p_pit(self, square: Square) -> float:
+        return self._marginal_at(queries.PIT, square)
+
+    def p_wumpus(self, square: Square) -> float:
+        """The probability of a live wumpus on this square."""
+        return self._marginal_at(queries.WUMPUS, square)
+
+    def p_gold(self, square: Square) -> float:
+        return self._marginal_at(queries.GOLD, square)
+
+    def p_agent(self, square: Square) -> float:
+        return self._marginal_at(queries.AGENT, square)
+
+    def p_safe(self, square: Square) -> float:
+        """The probability of neither a pit nor a live wumpus on this square."""
+        return self._marginal_at(queries.SAFE, square)
+
+    def grid(self, what: str) -> Array:
+        """Each square's probability of "pit", "wumpus", "gold", "agent" or "safe", at [y - 1, x - 1]."""
+        if what not in queries.MARGINALS:
+            raise ValueError(f"there is no grid of {what!r}; choose from {', '.join(queries.MARGINALS)}")
+        row = self._all_marginals()[queries.MARGINALS.index(what)]
+        return row.reshape(self._board.height, self._board.width).copy()
+
+    def _marginal_at(self, marginal: int, square: Square) -> float:
+        index = self._board.index_of(self._board.checked("a square", square))
+        return float(self._all_marginals()[marginal, index])
+
+    def _all_marginals(self) -> Array:
+        if self._marginals is None:
+            marginals = np.zeros((len(queries.MARGINALS), self._board.n_squares))
+            queries.fill_marginals(self._components, self._model, np.empty(self._board.n_squares), marginals)
+            self._marginals = marginals
+        return self._marginals
+
+    def percept_probabilities(self, action: Action | str) -> dict[Percept, float]:
+        """The percepts that can follow an action. What is missing from 1 is death, a win or climbing out."""
+        chances = np.empty(len(PERCEPTS))
+        bayes_filter.fill_percept_chances(
+            self._components, self._model, int(legal_action(self._rules, action)), chances
+        )
+        return {percept: min(p, 1.0) for percept, p in zip(PERCEPTS, chances.tolist(), strict=True) if p > 0}
+
+    def p_death(self, action: Action | str) -> float:
+        """The probability that this action is fatal."""
+        if legal_action(self._rules, action) != Action.GO_FORWARD:
+            return 0.0
+        return queries.risk_of_moving(self._components, self._model)
+
+    def entropy(self) -> float:
+        """The uncertainty about the world as it was dealt, in bits."""
+        from belief.entropy import entropy  # scipy is slow to import
+
+        return entropy(self._components, self._model)
+
+    def information_gain(self, action: Action | str) -> float:
+        """By how many bits this action is expected to lower `entropy`. An ending tells something too."""
+        from belief.entropy import information_gain
+
+        chosen, successors = int(legal_action(self._rules, action)), []
+        for code in range(len(PERCEPTS)):
+            components, chance = bayes_filter.update(self._components, self._model, chosen, code)
+            components["weight"] *= chance
+            successors += [components] * (chance > 0)
+        return information_gain(self._components, successors, self._model)
+
+    def explain(self, square: Square) -> str:
+        """A square's verdict with the percepts that force it, or its odds and those that bear on them."""
+        index = self._board.index_of(self._board.checked("a square", square))
+        later = map(Step, range(1, self._steps + 1), self._history[::2], self._history[1::2])
+        evidence = Evidence(self._initial, self._model, [*self._opening, *later])
+        sentences = Explainer(evidence, self._model, self._board, index).sentences(self._all_marginals())
+        return "\n".join([*sentences, *self._caveats()])
+
+    def sample(self, n: int, rng: Randomness = None) -> list[Draw]:
+        """`n` independent draws from the belief. `rng` is a numpy Generator or a seed."""
+        n = whole_number("n", n, 0, MAX_DRAWS * 64 // max(self._board.n_squares, 64))
+        generator = np.random.default_rng(seed_from(rng))
+        chosen = generator.choice(len(self._components), n, p=self._components["weight"])
+        batches = np.split(chosen, range(_DRAWS_AT_A_TIME, n, _DRAWS_AT_A_TIME))
+        return [draw for batch in batches for draw in self._draws(self._components.take(batch), generator)]
+
+    def _draws(self, components: Array, generator: np.random.Generator) -> Iterable[Draw]:
+        n, square_at = len(components), self._board.square_at
+        pits, (wumpuses, golds) = np.empty(n, self._model.only.dtype), np.empty((2, n), np.int64)
+        queries.draw_worlds(
+            components, self._model, generator.integers(MAX_SEED, size=n), pits, wumpuses, golds
+        )
+        for component, layout, wumpus, gold in zip(
+            components, unpack(pits, self._board.n_squares), wumpuses, golds, strict=True
+        ):
+            initial = map(square_at, np.flatnonzero(layout).tolist()), square_at(wumpus), square_at(gold)
+            world = World(
+                *initial, self._rules.size, square_at(component["start"]), component["start_heading"]
+            )
+            yield Draw(
+                world,
+                square_at(component["square"]),
+                Heading(component["heading"]),
+                bool(component["wumpus_alive"]),
+            )
+
+    def _caveats(self) -> list[str]:
+        return [f"This belief is approximate: it has dropped {self._dropped:.3g} of its mass."] * (
+            self._dropped > 0
+        )
+
+    def __str__(self) -> str:
+        """The textbook's map."""
+        return "\n".join([draw_map(self._board, self.marks()), *self._caveats()])
+
+    def heat_maps(self) -> str:
+        """The chances of a pit, the wumpus, the gold and the agent on each square, as text."""
+        return "\n".join(
+            [heat_text(self._board, {what: self.grid(what) for what in HEAT_MAPS}), *self._caveats()]
+        )
+
+    def marks(self) -> dict[str, Array]:
+        return marks_of(self._components, self._model, self._all_marginals())
+
+    def picture(self, in_a_row: int = 4) -> Picture:
+        grids = {what: self.grid(what) for what in HEAT_MAPS}
+        return captioned(heat_pictures(self._board, grids, in_a_row), self._caveats())
+
+    def _repr_svg_(self) -> str:
+        return svg(self.picture(), repr(self))
+
+    def __repr__(self) -> str:
+        caveat = f", approximate, {self._dropped:.3g} dropped" if self._dropped else ""
+        return f"<WumpusBelief after {self._steps} steps of {self._rules}{caveat}>"
+
+
+def _checked_candidates(rules: Rules, candidates: Iterable[float] | None) -> tuple[float, ...]:
+    if candidates is None:
+        return DEFAULT_FP_CANDIDATES if rules.fp is None else (rules.fp,)
+    if rules.fp is not None:
+        raise ValueError(f"fp_candidates need Rules(fp=None), but these rules say that fp is {rules.fp}")
+    distinct = probabilities("fp_candidates", candidates)
+    whole_number("the number of fp_candidates", len(distinct), 1, MAX_FP_CANDIDATES)
+    return distinct

@@ -1,0 +1,71 @@
+"""Where a belief begins."""
+
+from __future__ import annotations
+
+from itertools import product
+
+import numpy as np
+
+from belief.bayes_filter import SENSES, enter
+from belief.bitset import pack
+from belief.factored import UNSEEN, component_dtype
+from belief.model import BeliefModel
+from wumpus import Heading
+from wumpus.rules import INDEPENDENT
+from wumpus.support.jit import Array, kernel
+from wumpus.terms import CARRIED
+
+N_SQUARE_PERCEPTS = SENSES + 1  # the ways that a square can feel
+
+Pose = tuple[int, int]  # a square and a heading
+
+
+def starting_poses(model: BeliefModel, random_start: bool) -> list[Pose]:
+    return list(product(range(len(model.only)), Heading)) if random_start else [(0, Heading.EAST)]
+
+
+def initial_components(model: BeliefModel, poses: list[Pose]) -> Array:
+    """A component for each of these starts and each fp. They know the rules and have sensed nothing."""
+    cases = [(*pose, candidate) for pose in poses for candidate in range(len(model.slip_chances))]
+    starts, headings, candidates = np.array(cases, np.int64).T
+    n_squares = len(model.only)
+    elsewhere = pack(~np.eye(n_squares, dtype=np.bool_))[starts]
+    components = np.zeros(len(cases), component_dtype(model.only.dtype))
+    components["start"] = components["square"] = starts
+    components["start_heading"] = components["heading"] = headings
+    components["candidate"] = candidates
+    components["pits"] = components["wumpus"] = elsewhere
+    components["gold"] = elsewhere if model.classic else pack(np.ones((1, n_squares), np.bool_))
+    components["gold_at"] = UNSEEN
+    components["layouts"] = 1 if model.n_pits == INDEPENDENT else model.binomials[n_squares - 1, model.n_pits]
+    components["has_arrow"] = components["wumpus_alive"] = True
+    components["weight"] = 1 / len(components)
+    return components
+
+
+def about_to_sense(components: Array, model: BeliefModel) -> Array:
+    """Split components that have not sensed their square yet by the percept that will come."""
+    split = components.repeat(N_SQUARE_PERCEPTS)
+    enter_each(split, model, split["square"].astype(np.int64), np.arange(len(split)) % N_SQUARE_PERCEPTS)
+    split = split[split["weight"] > 0]
+    split["weight"] /= split["weight"].sum()
+    return split
+
+
+@kernel
+def enter_each(components: Array, model: BeliefModel, squares: Array, percepts: Array) -> None:
+    for i, component in enumerate(components):
+        enter(component, model, squares[i], percepts[i])
+
+
+def lost(components: Array, model: BeliefModel, random_start: bool) -> Array:
+    """Forget the map and the agent's square. What stays is its likeliest start, and what it has done."""
+    known = components[components["weight"].argmax()]
+    headings = list(Heading) if random_start else [known["heading"]]
+    squares, headings = np.array(list(product(range(len(model.only)), headings))).T
+    fresh = initial_components(model, [(known["start"], known["start_heading"])])
+    everywhere = fresh.repeat(len(squares))
+    everywhere["square"], everywhere["heading"] = np.tile([squares, headings], len(fresh))
+    everywhere["has_arrow"], everywhere["wumpus_alive"] = known["has_arrow"], known["wumpus_alive"]
+    everywhere["gold_at"] = CARRIED if known["gold_at"] == CARRIED else UNSEEN
+    return about_to_sense(everywhere, model)

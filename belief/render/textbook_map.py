@@ -1,0 +1,47 @@
+"""A belief as the textbook draws it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from belief.bitset import unpack
+from belief.model import BeliefModel
+from belief.queries import AGENT, GOLD, PIT, SAFE, WUMPUS
+from wumpus.board import Board
+from wumpus.render.text import text_board
+from wumpus.support.jit import Array
+
+
+def draw_map(board: Board, marks: Mapping[str, Array]) -> str:
+    cells = [[mark for mark, where in marks.items() if where[square]] for square in range(board.n_squares)]
+    return text_board(board, {board.square_at(square): cell for square, cell in enumerate(cells)})
+
+
+def marks_of(components: Array, model: BeliefModel, marginals: Array) -> dict[str, Array]:
+    """Where each mark goes. One with no question mark holds in every component."""
+    n_squares = len(model.only)
+    visited, breezy, wumpus_squares = (
+        unpack(components[name], n_squares) for name in ("visited", "breezy", "wumpus")
+    )
+    beside = unpack(model.neighbours, n_squares).astype(np.float32)
+    smelly = (
+        visited
+        & ((wumpus_squares @ beside > 0) | wumpus_squares)
+        & (components["wumpus_alive"][0] or model.classic)
+    )
+    certain, possible = marginals == 1, (marginals > 0) & (marginals < 1)
+    return {
+        "A": certain[AGENT],
+        "A?": possible[AGENT],
+        "V": visited.all(axis=0) & ~certain[AGENT],
+        "OK": certain[SAFE],
+        "B": breezy.all(axis=0),
+        "S": smelly.all(axis=0),
+        "G": certain[GOLD],
+        "P!": certain[PIT],
+        "P?": possible[PIT] & (breezy.any(axis=0) @ beside > 0),
+        "W!": certain[WUMPUS],
+        "W?": possible[WUMPUS] & (smelly.any(axis=0) @ beside > 0),
+    }

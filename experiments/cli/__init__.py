@@ -1,0 +1,67 @@
+"""The command line. Only this package prints, and it imports nothing slow until the flags are read."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+
+from experiments.cli import flags
+from experiments.cli.interrupts import prompt_exit
+
+# Each command is the function of that name in the module of that name.
+_COMMANDS = {
+    "run": ("Play trials of the wumpus world, save them, and print their statistics.", flags.add_run_flags),
+    "compare": (
+        "Give the difference in mean score between two results, with its interval.",
+        flags.add_compare_flags,
+    ),
+    "replay": ("Show a saved trial step by step.", flags.add_replay_flags),
+    "grade": ("Grade saved trials, decision by decision, against the planner.", flags.add_grade_flags),
+    "report": (
+        "Write one HTML page with the statistics, plots and trials of some results.",
+        flags.add_report_flags,
+    ),
+    "play": ("Play a game yourself, and see your regret move by move.", flags.add_play_flags),
+    "bound": ("Prove a ceiling on any agent's expected score.", flags.add_bound_flags),
+    "export": ("Write a small game in Cassandra's .pomdp format.", flags.add_export_flags),
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """The `wumpus` command."""
+    parser = flags.Parser(prog="wumpus", description="Belief-state planning in the wumpus world.")
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, (description, add_flags) in _COMMANDS.items():
+        add_flags(commands.add_parser(name, help=description, description=description))
+    args = parser.parse_args(argv)
+    return _execute(args.command, args)
+
+
+def run_main(argv: Sequence[str] | None = None) -> int:
+    """`python -m experiments.run`."""
+    description, add_flags = _COMMANDS["run"]
+    parser = flags.Parser(prog="python -m experiments.run", description=description)
+    add_flags(parser)
+    return _execute("run", parser.parse_args(argv))
+
+
+def _execute(command: str, args: argparse.Namespace) -> int:
+    with prompt_exit():
+        from experiments import AgentError
+        from planners import ModelUnavailable
+
+        warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"  # type: ignore[assignment]
+        try:
+            getattr(import_module(f"{__name__}.{command}"), command)(args)
+            sys.stdout.flush()
+        except BrokenPipeError:  # the reader, `head` say, has seen enough
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 1
+        except (ValueError, ImportError, OSError, AgentError, ModelUnavailable) as error:
+            print(f"error: {error}", file=sys.stderr)
+            return 1 if isinstance(error, AgentError | ModelUnavailable) else 2
+    return 0

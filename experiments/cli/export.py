@@ -1,0 +1,20 @@
+"""The export command."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from experiments.cli.jobs import rules_from
+from experiments.io.pomdp_format import solver_notes, write_pomdp
+from experiments.io.write import check_output
+
+
+def export(args: argparse.Namespace) -> None:
+    if args.file and args.out:
+        raise ValueError("name the file once: as FILE or with --out")
+    rules, path = rules_from(args, args.fp, ()), args.file or args.out or Path("wumpus.pomdp")
+    check_output(path, ".pomdp")
+    n_states = write_pomdp(rules, path, args.discount)
+    print(f"{path} has {n_states:,} states. Solve it for a horizon of {rules.max_steps + 1}.")
+    print(*solver_notes(args.discount), sep="\n")

@@ -1,0 +1,221 @@
+"""The flags of each command."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NoReturn
+
+from experiments.cli.readers import (
+    megabytes,
+    option,
+    path,
+    probabilities,
+    probability,
+    reference_seed,
+    seconds,
+    size,
+    true_or_false,
+    whole,
+)
+
+
+class _Store(argparse.Action):
+    """The last of a repeated flag counts, so that make's ARGS can override a target's; but not silently."""
+
+    def __call__(
+        self, parser: Any, namespace: argparse.Namespace, value: Any, flag: str | None = None
+    ) -> None:
+        given = vars(namespace).setdefault("_given", {})
+        if given.setdefault(self.dest, value) != value:
+            advice = "; for several, list them with commas" * (self.dest in ("agent", "fp"))
+            print(f"warning: {flag} is given twice, and only the last counts{advice}", file=sys.stderr)
+        setattr(namespace, self.dest, value)
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        # An abbreviation that works today would break when a later release adds a flag like it.
+        super().__init__(allow_abbrev=False, **settings)
+        self.register("action", None, _Store)
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"error: {message} (see {self.prog} --help)\n")
+
+
+def add_run_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("what to play").add_argument
+    add(
+        "--agent",
+        default="uba",
+        metavar="A,B",
+        help="sra, mra, uba (the default), pomcp, rla, lba, random, FILE.py:Name, module:Name, or a folder",
+    )
+    add(
+        "--set",
+        type=option,
+        action="append",
+        default=[],
+        dest="options",
+        metavar="KEY=VALUE",
+        help="an agent's option, such as depth=3, or uba.depth=3 for that agent alone; once for each option",
+    )
+    add(
+        "--fp",
+        "-n",
+        type=probabilities,
+        default=[1.0],
+        metavar="P",
+        help="the probability that a move goes ahead and does not slip, or a list: 1,0.8,1/3 (default: 1)",
+    )
+    add("--hide-fp", action="store_true", help="do not tell the agents fp")
+    add(
+        "--trials",
+        "-t",
+        type=whole,
+        metavar="N",
+        help="for each agent and fp (default: 1000, or one a world file)",
+    )
+    add("--seed", type=whole, metavar="N", help="decides all worlds and slips (default: a fresh one)")
+    _add_rules_flags(add)
+    add("--world", type=path, metavar="FILE|FOLDER", help="play these world files in turn, and deal none")
+
+    add = parser.add_argument_group("how to play it").add_argument
+    add(
+        "--exact",
+        action="store_true",
+        help="score a deterministic agent over its percept tree, for the work of --trials (64000)",
+    )
+    add("--workers", type=whole, metavar="N", help="cores to use (default: all)")
+    add("--scheduler", metavar="ADDRESS", help="play on this Dask cluster")
+    add("--resume", action="store_true", help="finish the run that was writing --out")
+    add("--keep-going", action="store_true", help="record an agent's failures against it, and go on")
+    add("--time-limit", type=seconds, metavar="SECONDS", help="for each trial of a user's agent")
+    add("--memory-limit", type=megabytes, metavar="MB", help="for a user's agent (with --keep-going: 4000)")
+    add("--show", type=whole, metavar="N", help="play only trial N, from 0, and print it board by board")
+
+    add = parser.add_argument_group("output").add_argument
+    add("--out", type=path, metavar="FILE", help="a .csv or .parquet file (default: a new CSV in results/)")
+    add("--json", action="store_true", help="print the statistics as JSON")
+    add("--scores", type=path, metavar="FILE", help="also write the scores, one a line")
+
+    add = parser.add_argument_group("as in Theseus, with -n, -t, -s and -d above").add_argument
+    add("-f", type=path, dest="theseus_file", metavar="FILE", help="also write the layout of wumpus_out.txt")
+    add("--transcript", action="store_true", help="put every step's board in it (implies -f wumpus_out.txt)")
+    add(
+        "-r",
+        type=reference_seed,
+        dest="reference_seed",
+        metavar="SEED",
+        help="replay the reference simulator's worlds, which are biased; use --seed to measure",
+    )
+
+
+def add_compare_flags(parser: argparse.ArgumentParser) -> None:
+    for side in "AB":
+        parser.add_argument(
+            side.lower(), metavar=side, help="a result file, or FILE:AGENT for one agent in it"
+        )
+    parser.add_argument("--json", action="store_true", help="print the comparison as JSON")
+
+
+def add_replay_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", type=path, metavar="FILE", help="a result file")
+    add("--trial", type=whole, default=0, metavar="N", help="as in the trial column, from 0 (default: 0)")
+    add("--agent", metavar="NAME", help="an agent's name or label, if the file has several")
+    add("--fp", type=probabilities, metavar="P", help="at which fp, if the file has several")
+    add(
+        "--gif",
+        type=path,
+        nargs="?",
+        const=Path("replay.gif"),
+        metavar="OUT",
+        help="write it as an animation, with the belief beside the world (default: replay.gif)",
+    )
+
+
+def add_grade_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", type=path, metavar="FILE", help="a result file")
+    add("--agent", metavar="NAME", help="only this agent's trials")
+    add("--fp", type=probabilities, metavar="P", help="only those at this fp, or these")
+    add("--trials", type=whole, metavar="N", help="only the first N of each agent and fp")
+    add("--worst", type=whole, default=3, metavar="N", help="how many decisions to show of each (default: 3)")
+    add("--json", action="store_true", help="print the grades as JSON")
+
+
+def add_play_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--belief", action="store_true", help="begin with the belief shown; b toggles it")
+    add("--hints", "--hint", action="store_true", help="begin with the planner's advice shown; h toggles it")
+    add("--seed", type=whole, metavar="N", help="decides the world and the slips (default: a fresh one)")
+    add("--world", type=path, metavar="FILE|FOLDER", help="play this world file, or one from this folder")
+    _add_one_game_flags(add)
+
+
+def add_report_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("files", type=path, nargs="+", metavar="RESULTS", help="result files")
+    add("--out", "-o", type=path, default=Path("report.html"), metavar="FILE", help="(default: report.html)")
+
+
+def add_export_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", type=path, nargs="?", metavar="FILE", help="where to write (default: wumpus.pomdp)")
+    add("--out", "-o", type=path, metavar="FILE", help="the same")
+    add("--discount", type=probability, default=1.0, metavar="D", help="(default: 1, as in the game)")
+    _add_one_game_flags(add)
+    parser.epilog = (
+        "SARSOP stops on a discount of 1, so give it one below 1. "
+        "POMDPFiles.jl ignores the file's start: line, which is the initial belief."
+    )
+
+
+def add_bound_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--seconds", type=seconds, default=60.0, metavar="N", help="how long to work (default: 60)")
+    add("--workers", type=whole, metavar="N", help="cores to use (default: all)")
+    add("--json", action="store_true", help="print the bound as JSON")
+    _add_one_game_flags(add)
+
+
+def _add_one_game_flags(add: Callable[..., object]) -> None:
+    add(
+        "--fp",
+        "-n",
+        type=probability,
+        default=1.0,
+        metavar="P",
+        help="the probability that a move goes ahead (default: 1)",
+    )
+    _add_rules_flags(add)
+
+
+def _add_rules_flags(add: Callable[..., object]) -> None:
+    add(
+        "--rules",
+        type=str.lower,
+        choices=["standard", "classic"],
+        default="standard",
+        help="the game (default: standard)",
+    )
+    add("--max-steps", "-s", type=whole, metavar="N", help="the step limit (default: 50; classic: 1000)")
+    add("--size", "-d", type=size, metavar="N|WxH", help="the board (default: 4)")
+    add("--pits", type=whole, metavar="N", help="exactly this many pits (standard default: 2)")
+    add(
+        "--pit-probability",
+        type=probability,
+        metavar="P",
+        help="or this chance on each square (classic default: 0.2)",
+    )
+    add(
+        "-a",
+        type=true_or_false,
+        default=False,
+        dest="random_start",
+        metavar="true|false",
+        help="random start",
+    )

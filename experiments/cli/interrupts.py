@@ -1,0 +1,35 @@
+"""Leaving at once on Ctrl-C. An exception would wait for running kernels, or get lost in the compiler."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import FrameType
+
+_parting_words: list[str] = []
+
+
+def on_interrupt_say(text: str) -> None:
+    _parting_words[:] = [text]
+
+
+@contextmanager
+def prompt_exit() -> Iterator[None]:
+    previous = {number: signal.signal(number, _leave) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        _parting_words.clear()
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+
+def _leave(signal_number: int, _frame: FrameType | None) -> None:
+    """Worker processes need no killing: they exit when their pipe closes."""
+    if discard_drafts := getattr(sys.modules.get("wumpus.support.files"), "discard_drafts", None):
+        discard_drafts()
+    os.write(2, f"\n{' '.join(['Stopped.', *_parting_words])}\n".encode(errors="replace"))
+    os._exit(128 + signal_number)

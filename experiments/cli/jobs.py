@@ -1,0 +1,93 @@
+"""From the flags to the jobs of a sweep."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from experiments.runner.agent_loading import UserAgent
+from experiments.runner.job import DEFAULT_TRIALS, AgentSource, Job, sources_of
+from experiments.runner.worlds import GivenWorld, given_worlds
+from planners.registry import AGENTS, complete_options
+from wumpus import Rules
+from wumpus.board import Board
+
+
+def agent_specs(text: str) -> list[str]:
+    """Split at commas, but for those inside the path of a file or folder."""
+    pieces, specs = text.split(","), []
+    while pieces:
+        n = next((n for n in range(len(pieces), 1, -1) if _is_path(",".join(pieces[:n]).strip())), 1)
+        specs.append(",".join(pieces[:n]).strip())
+        pieces = pieces[n:]
+    return list(dict.fromkeys(filter(None, specs))) or [text]
+
+
+def _is_path(spec: str) -> bool:
+    """A file, a folder, or FILE:Name."""
+    location, _, attribute = spec.rpartition(":")
+    paths = [spec] + [location] * bool(location and attribute.isidentifier())
+    return any(os.path.exists(Path(each).expanduser()) for each in paths)  # noqa: PTH110  (a long name is no error)
+
+
+def jobs_from(args: argparse.Namespace, seed: int) -> list[Job]:
+    """Every agent at every fp, in the order given."""
+    sources = list(dict.fromkeys(source for spec in agent_specs(args.agent) for source in sources_of(spec)))
+    names = [each.name if isinstance(each, UserAgent) else each for each in sources]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise ValueError(f"two agents are called {twice[0]}; rename one of the files")
+    worlds = given_worlds(args.world) if args.world else ()
+    all_rules = [rules_from(args, fp, worlds) for fp in args.fp]
+    trials = (len(worlds) or DEFAULT_TRIALS) if args.trials is None else args.trials
+    shared = args.hide_fp, args.reference_seed, args.keep_going, args.time_limit, worlds, args.memory_limit
+    return [
+        Job(source, rules, trials, seed, options, *shared)
+        for source, options in zip(sources, _share_out(args.options, sources), strict=True)
+        for rules in all_rules
+    ]
+
+
+def rules_from(args: argparse.Namespace, fp: float, worlds: Sequence[GivenWorld]) -> Rules:
+    if args.pits is not None and args.pit_probability is not None:
+        raise ValueError("give --pits or --pit-probability, not both")
+    for world, path in worlds if args.size is not None else ():
+        if (board := Board.of(world.size)) != Board.of(args.size):
+            raise ValueError(f"the world in {path} is {board}, not {Board.of(args.size)}; leave out --size")
+    settings = {name: getattr(args, name) for name in ("size", "pits", "pit_probability", "max_steps")}
+    settings["size"] = worlds[0].world.size if worlds else args.size
+    build = Rules.classic if args.rules == "classic" else Rules
+    given = {name: value for name, value in settings.items() if value is not None}
+    return build(fp=fp, random_start=args.random_start, **given)
+
+
+def _share_out(options: Sequence[tuple[str, Any]], sources: Sequence[AgentSource]) -> list[dict[str, Any]]:
+    """An option goes to the built-in agents that have it, or else to users' agents. AGENT.KEY is for one."""
+    shares: list[dict[str, Any]] = [{} for _ in sources]
+    given: dict[tuple[int, bool, str], Any] = {}
+    for key, value in sorted(options, key=lambda option: "." in option[0]):  # AGENT.KEY overrides KEY
+        scope, _, name = key.rpartition(".")
+        in_scope = [i for i, source in enumerate(sources) if not scope or scope in _aliases(source)]
+        if not in_scope:
+            raise ValueError(f"--set {key} is for an agent {scope!r}, and --agent names no such agent")
+        takers = (
+            [i for i in in_scope if sources[i] in AGENTS and name in complete_options(str(sources[i]), {})]
+            or [i for i in in_scope if isinstance(sources[i], UserAgent)]
+            or in_scope  # which will say that they have no such option
+        )
+        for i in takers:
+            if (earlier := given.setdefault((i, bool(scope), name), value)) is not value and earlier != value:
+                raise ValueError(
+                    f"--set gives {key} twice; a run takes one value of each option, "
+                    "so make a run for each value and compare them"
+                )
+            shares[i][name] = value
+    return shares
+
+
+def _aliases(source: AgentSource) -> tuple[object, ...]:
+    if isinstance(source, UserAgent):
+        return source.name, source.attribute, Path(source.location).name, Path(source.location).stem
+    return (source,)

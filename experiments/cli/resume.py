@@ -1,0 +1,59 @@
+"""Finding what --resume should go on from."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from experiments.io.columns import digest_of, job_columns
+from experiments.io.journal import (
+    SUFFIX,
+    WORLDS,
+    Journal,
+    journal_path,
+    refuse_other_settings,
+    saved_seed,
+)
+from experiments.runner.job import Job
+from experiments.runner.results import Results, Trial
+
+
+def latest_unfinished(folder: Path) -> Path:
+    journals = sorted(folder.glob(f"*{SUFFIX}"), key=lambda path: path.stat().st_mtime)
+    if not journals:
+        raise ValueError(f"there is no unfinished run in {folder}/; name the run's file with --out")
+    return journals[-1].with_suffix("")
+
+
+def seed_to_resume(out: Path) -> int | None:
+    if journal_path(out).exists():
+        return saved_seed(journal_path(out))
+    return int(_load(out)["seed"].iloc[0]) if out.exists() else None
+
+
+def take_up_finished(out: Path, jobs: Sequence[Job], journal: Journal) -> None:
+    """Resuming a run that did finish plays nothing again, provided that it is the same run."""
+    groups = [rows for _, rows in _load(out).groupby(["agent", "fp"], sort=False)]
+    saved = [
+        rows.head(1).astype(object).where(rows.head(1).notna(), None).to_dict("records")[0] for rows in groups
+    ]
+    by_trial = ("world", "world_file", "size") if jobs[0].worlds else ("world", "world_file")
+    settings = [
+        {name: first.get(name) for name in job_columns(jobs[0]) if name not in by_trial}
+        | {"trials": len(rows), WORLDS: digest_of(rows.sort_values("trial").get("world", []))}
+        for first, rows in zip(saved, groups, strict=True)
+    ]
+    refuse_other_settings(out, settings, jobs)
+    for index, rows in enumerate(groups):
+        rows = rows.sort_values("trial").astype({"estimate_step": float})
+        journal.append(index, Results(0, {name: rows[name].tolist() for name in Trial._fields}), seconds=0.0)
+
+
+def _load(path: Path) -> Any:
+    from experiments import load  # pandas is slow to import, and other runs do without it
+
+    table = load(path)
+    if missing := [name for name in ("seed", *Trial._fields) if name not in table]:
+        raise ValueError(f"cannot resume from {path}: it has no column {', '.join(missing)}")
+    return table

@@ -1,0 +1,43 @@
+"""`run --show`: one trial, played here and printed board by board."""
+
+from __future__ import annotations
+
+import argparse
+import math
+import traceback
+from collections.abc import Sequence
+
+from experiments.runner.executors import batch_agents
+from experiments.runner.failures import error_for
+from experiments.runner.job import MAX_TRIALS, Job
+from experiments.runner.results import MODEL_FAULTS, actions_in
+from experiments.runner.sequential import SequentialRunner
+from experiments.theseus_boards import narrate
+from wumpus.support.checks import whole_number
+from wumpus.support.parallel import Progress, worker_count
+
+
+def show(jobs: Sequence[Job], args: argparse.Namespace, progress: Progress) -> None:
+    number = whole_number("--show", args.show, 0, MAX_TRIALS - 1)
+    if args.out or args.scores or args.theseus_file or args.json or args.resume or args.scheduler:
+        raise ValueError("--show only prints; it goes with no output file, --json, --resume or --scheduler")
+    for job in jobs:
+        for agent in batch_agents(job).values():
+            agent.prepare(worker_count(args.workers), progress)
+        print(f"Trial {number} of {job.name} at fp {job.rules.fp:.4g}, seed {job.seed}", flush=True)
+        runner = SequentialRunner(job, owns_process=True)
+        trial = runner.play(number)
+        if not (runner.start_error or trial.error.startswith(MODEL_FAULTS)):
+            print(
+                *narrate(job.game(number), actions_in(trial.actions, trial.steps), job.name),
+                sep="",
+                flush=True,
+            )
+        if trial.error:
+            if not trial.error.startswith(MODEL_FAULTS):
+                traceback.print_exception(runner.cause)
+            raise error_for(job, number, trial)
+        if trial.notes:
+            print(f"Its notes: {trial.notes}")
+        if not math.isnan(trial.fp_estimate):
+            print(f"Its estimate of fp: {trial.fp_estimate:.4g}")

@@ -1,0 +1,145 @@
+"""Comparing two sets of results."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Mapping, Sequence
+from itertools import product
+from typing import Any
+
+import pandas as pd
+from scipy import stats
+
+from experiments.configuration import same_fp
+from experiments.groups import Group, by_configuration, labelled, world_keys
+
+_DECIDE_THE_WORLD = ("rules", "size", "pits", "random_start", "pit_probability")
+
+Series = list[Group]  # those with one label: a configuration at each of its fps
+
+
+def compare(a: pd.DataFrame, b: pd.DataFrame) -> pd.DataFrame:
+    """The mean score of `a` less that of `b`, with a 95% interval: a row for each pair of configurations.
+
+    Where both played the same worlds, those trials are compared in pairs, by Student's t. Otherwise all
+    trials are compared, by Welch's. Tables are matched game by game and fp by fp where they can be. A
+    comparison across games gives a warning, and `games_differ` says in what.
+    """
+    return compare_groups(by_configuration(a), by_configuration(b))
+
+
+def compare_groups(a: Sequence[Group], b: Sequence[Group]) -> pd.DataFrame:
+    both = labelled([*a, *b])
+    rows = [
+        comparison(left, right)
+        for series_a, series_b in _matched_games(_by_label(both[: len(a)]), _by_label(both[len(a) :]))
+        for left, right in _matched_fps(series_a, series_b)
+    ]
+    if not rows:
+        fps_a, fps_b = (", ".join(dict.fromkeys(f"{each.fp:.4g}" for each in side)) for side in (a, b))
+        raise ValueError(f"the results have no fp in common: one has {fps_a} and the other {fps_b}")
+    for differences in dict.fromkeys(row["games_differ"] for row in rows if row["games_differ"]):
+        warnings.warn(f"this compares different games: {differences}", stacklevel=3)
+    return pd.DataFrame(rows)
+
+
+def comparison(a: Group, b: Group) -> dict[str, Any]:
+    """A row of `compare`."""
+    names = {"a": a.label, "b": b.label, "fp_a": a.fp, "fp_b": b.fp}
+    differences = ", ".join(a.configuration.differences_from(b.configuration))
+    return names | _difference(a.rows, b.rows) | {"games_differ": differences}
+
+
+def _by_label(groups: Sequence[Group]) -> list[Series]:
+    series: dict[str, Series] = {}
+    for group in groups:
+        series.setdefault(group.label, []).append(group)
+    return list(series.values())
+
+
+def _matched_games(a: list[Series], b: list[Series]) -> list[tuple[Series, Series]]:
+    """Those of the same game. One whose game the other side did not play meets all of that side."""
+    pairs = list(product(range(len(a)), range(len(b))))
+    alike = [
+        (i, j)
+        for i, j in pairs
+        if not a[i][0].configuration._replace(fp=None).differences_from(b[j][0].configuration)
+    ]
+    matched_a, matched_b = {i for i, _ in alike}, {j for _, j in alike}
+    return [(a[i], b[j]) for i, j in pairs if (i, j) in alike or i not in matched_a or j not in matched_b]
+
+
+def _matched_fps(a: Series, b: Series) -> list[tuple[Group, Group]]:
+    if len(a) == len(b) == 1 or any(math.isnan(each.fp) for each in a + b):
+        return [(_mixed(a), _mixed(b))]
+    nearest = [(each, min(b, key=lambda other: abs(other.fp - each.fp))) for each in a]
+    return [(left, right) for left, right in nearest if same_fp(left.fp, right.fp)]
+
+
+def _mixed(series: Series) -> Group:
+    """A score list records no fp and may be of a mix, as Theseus's learner's is, so it meets the mix."""
+    first, *others = series
+    if not others:
+        return first
+    fps = ", ".join(f"{each.fp:.4g}" for each in series)
+    warnings.warn(f"the other side records no fp, so this mixes {first.label} at fp {fps}", stacklevel=5)
+    return Group(
+        first.configuration._replace(fp=None), first.label, pd.concat([each.rows for each in series])
+    )
+
+
+def _by_world(table: pd.DataFrame) -> pd.Series | None:
+    """The mean score in each world, indexed by what decides it; None if the table does not say."""
+    keys = world_keys(table)
+    if not all(name in table for name in _DECIDE_THE_WORLD[:-1]) or keys["seed"].isna().any():
+        return None
+    settings = table.reindex(columns=list(_DECIDE_THE_WORLD)).astype(object)
+    settings = settings.where(settings.notna(), "")
+    index = pd.MultiIndex.from_arrays([column for each in (settings, keys) for _, column in each.items()])
+    scores = table["score"].set_axis(index)
+    return scores if index.is_unique else scores.groupby(level=list(range(index.nlevels)), sort=False).mean()
+
+
+def _difference(a: pd.DataFrame, b: pd.DataFrame) -> dict[str, Any]:
+    scores_a, scores_b, paired = a["score"], b["score"], False
+    worlds_a, worlds_b = _by_world(a), _by_world(b)
+    if worlds_a is not None and worlds_b is not None:
+        shared = worlds_a.index.intersection(worlds_b.index)
+        if paired := len(shared) > 1:
+            scores_a, scores_b = worlds_a[shared], worlds_b[shared]
+    x, y = scores_a.to_numpy(float), scores_b.to_numpy(float)
+    if min(len(x), len(y)) < 2:
+        raise ValueError("a comparison needs at least two trials on each side")
+
+    difference = x.mean() - y.mean()
+    se = stats.sem(x - y) if paired else math.hypot(stats.sem(x), stats.sem(y))
+    low, high, p_value = difference, difference, float(difference == 0)
+    if se > 0:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", RuntimeWarning)  # about precision, when one side never varies
+            test = stats.ttest_rel(x, y) if paired else stats.ttest_ind(x, y, equal_var=False)
+        (low, high), p_value = test.confidence_interval(), test.pvalue
+    return {
+        **{"paired": paired, "n_a": len(x), "n_b": len(y), "mean_a": x.mean(), "mean_b": y.mean()},
+        **{"difference": difference, "se": se, "low": low, "high": high, "p_value": p_value},
+    }
+
+
+def comparison_cells(row: Mapping[str, Any]) -> dict[str, str]:
+    """A row of `compare`, for reading."""
+    fps = dict.fromkeys("-" if math.isnan(fp) else f"{fp:.4g}" for fp in (row["fp_a"], row["fp_b"]))
+    return {
+        "A": row["a"],
+        "B": row["b"],
+        "fp": " / ".join(fps),
+        "mean A": f"{row['mean_a']:.2f}",
+        "mean B": f"{row['mean_b']:.2f}",
+        "A - B": f"{row['difference']:+.2f}",
+        "95% interval": f"{row['low']:.2f} to {row['high']:.2f}",
+        "p": f"{row['p_value']:.2g}",
+        "trials": f"{row['n_a']:,} paired"
+        if row["paired"]
+        else f"{row['n_a']:,} and {row['n_b']:,} unpaired",
+        **({"different games": row["games_differ"]} if row["games_differ"] else {}),
+    }

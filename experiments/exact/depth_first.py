@@ -1,0 +1,112 @@
+"""Walking the percept tree depth first, for any agent.
+
+An agent cannot be copied safely, so to try another branch it is reset and led back along the same percepts.
+That also shows up one that is not deterministic.
+"""
+
+from __future__ import annotations
+
+import reprlib
+
+import numpy as np
+
+from belief import WumpusBelief
+from belief.bayes_filter import update
+from experiments.exact.branching import (
+    BEGIN,
+    MAX_BRANCHES,
+    N_POOLS,
+    NODE,
+    ROOT,
+    TOTALS,
+    Walk,
+    branch_out,
+)
+from experiments.runner.failures import AgentError
+from experiments.runner.sequential import SequentialRunner, describe_error
+from wumpus import Action
+from wumpus.render.scene import sensed
+from wumpus.rules import legal_action, rewards_of
+from wumpus.support.checks import MAX_SEED
+from wumpus.support.jit import Array
+from wumpus.terms import PERCEPTS
+
+
+def walk_depth_first(walk: Walk, runner: SequentialRunner) -> Array | None:
+    """The walk's totals, or None if it gave up."""
+    rules, rng = runner.job.rules, np.random.default_rng(walk.seed)
+    prior, rewards, totals = WumpusBelief(rules), rewards_of(rules), np.zeros(1, TOTALS)
+    pools = walk.merge_threshold * rng.random((rules.max_steps + 1, N_POOLS))
+    follower, children = _Follower(runner, rng), np.empty(MAX_BRANCHES, NODE)
+
+    waiting = [(0, ROOT, prior._components, BEGIN)]  # (percepts so far, node, its parent's belief and action)
+    for _ in range(int(min(walk.max_nodes, MAX_SEED))):
+        depth, node, components, action = waiting.pop()
+        if depth:
+            percept = node["percept"].item()
+            components, _ = update(
+                components, prior._model, int(Action.NO_OP) if depth == 1 else action, percept
+            )
+            components, _ = prior._budget.fit(components, depth - 1)
+            action = follower.action_after(depth - 1, percept)
+        last = depth == rules.max_steps
+        n = branch_out(
+            components,
+            prior._model,
+            rewards,
+            node[0],
+            action,
+            last,
+            walk.merge_threshold,
+            pools[depth],
+            totals[0],
+            children,
+        )
+        waiting += [(depth + 1, children[i : i + 1].copy(), components, action) for i in range(n)]
+        if not waiting:
+            return totals
+    return None
+
+
+class _Follower:
+    """The agent, and the path along which it has been led."""
+
+    def __init__(self, runner: SequentialRunner, rng: np.random.Generator) -> None:
+        self._runner, self._rng = runner, rng
+        self._path: list[tuple[int, Action]] = []
+
+    def action_after(self, steps: int, percept: int) -> int:
+        """Its answer to a percept that comes after the first `steps` of the path."""
+        if steps != len(self._path) or not steps:
+            known, self._path = self._path[:steps], []
+            for earlier, action in known:
+                if self._answer(earlier) != action:
+                    raise ValueError(
+                        f"{self._runner.job.name} is not deterministic: on the same percepts it played "
+                        f"{action.name} and {self._path[-1][1].name} as action {len(self._path)}. "
+                        "Score it by plain trials"
+                    )
+        return int(self._answer(percept))
+
+    def _answer(self, percept: int) -> Action:
+        rules = self._runner.job.rules
+        try:
+            if not self._path:
+                self._agent = self._runner.fresh_agent(rules, int(self._rng.integers(MAX_SEED)))
+            choice = self._agent.process(PERCEPTS[percept])
+        except (Exception, SystemExit) as error:
+            raise self._failure(f"raised {describe_error(error)}", percept) from error
+        try:
+            self._path.append((percept, legal_action(rules, choice)))
+        except ValueError:
+            allowed = ", ".join(each.name for each in rules.actions)
+            raise self._failure(
+                f"returned {reprlib.repr(choice)}, which is none of {allowed}", percept
+            ) from None
+        return self._path[-1][1]
+
+    def _failure(self, what: str, percept: int) -> AgentError:
+        history = "".join(f"[{sensed(PERCEPTS[earlier])}] {action.name} " for earlier, action in self._path)
+        return AgentError(
+            f"{self._runner.job.name} {what}\nIts history: {history}[{sensed(PERCEPTS[percept])}]"
+        )

@@ -1,0 +1,61 @@
+"""A recorded game as a run of pictures, with the belief beside the world."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from belief.bitset import MAX_SQUARES
+from experiments.replay import recorded_game, told_rules
+from planners.base import default_belief, update_belief
+from wumpus import Action
+from wumpus.render.board import captioned, draw_scene
+from wumpus.render.shapes import Picture, beside, caption, stacked
+from wumpus.rules import board_of
+from wumpus.support.files import atomic_write
+
+MAX_FRAMES = 200  # on up to 25 squares, and fewer on more
+
+_FRAME_MS, _LAST_FRAME_MS = 600, 3000
+
+
+def frames_of(row: Mapping[str, Any]) -> Iterator[Picture]:
+    """A frame for each step, except those of waiting out the clock. A long game gets an even selection."""
+    game, actions = recorded_game(row)
+    told = told_rules(row, game.rules)
+    n_squares = board_of(told).n_squares
+    belief = default_belief(told) if n_squares <= MAX_SQUARES else None
+    n_deeds = max((step for step, action in enumerate(actions, 1) if action != Action.NO_OP), default=0)
+    n_frames = min(max(MAX_FRAMES * 25 // max(n_squares, 25), 10), n_deeds + 1)
+    shown = {*np.linspace(0, n_deeds, n_frames).round().astype(int).tolist(), len(actions)}
+    for step, action in enumerate([None, *actions]):
+        if action is not None:
+            game.step(action)
+        if belief and game.outcome in (None, "timeout"):
+            update_belief(belief, action, game.percept)
+        if step in shown:
+            scene = game.scene()
+            world = draw_scene(scene._replace(captions=()))
+            world = stacked(
+                caption("The world" if action is None else f"After {action.name}", world.width), world
+            )
+            yield captioned(beside(world, belief.picture(in_a_row=2)) if belief else world, scene.captions)
+
+
+def write_gif(row: Mapping[str, Any], path: Path) -> None:
+    from PIL import Image
+
+    from wumpus.render.pixels import pixels
+
+    pictures = list(frames_of(row))
+    width, height = max(each.width for each in pictures), max(each.height for each in pictures)
+    images = [
+        pixels(each._replace(width=width, height=height)).quantize(256, Image.Quantize.MEDIANCUT)
+        for each in pictures
+    ]
+    durations = [_FRAME_MS] * (len(images) - 1) + [_LAST_FRAME_MS]
+    with atomic_write(path) as file:
+        images[0].save(file, "GIF", save_all=True, append_images=images[1:], duration=durations, loop=0)

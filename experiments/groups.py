@@ -1,0 +1,123 @@
+"""Splitting result tables by configuration, so that nothing pools two games or counts a trial twice."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from experiments.configuration import CONFIGURATION_COLUMNS, Configuration, labels_of, worlds_name
+
+_PLAY = ("score", "steps", "outcome", "actions", "world")
+_NO_COINCIDENCE = 10  # this many equal scores in a row, from trials that record no seed, are a copy
+
+
+class Group(NamedTuple):
+    configuration: Configuration
+    label: str  # the agent's name, with what sets it apart from the other groups but for fp
+    rows: pd.DataFrame
+
+    @property
+    def fp(self) -> float:
+        return math.nan if self.configuration.fp is None else self.configuration.fp
+
+    @property
+    def title(self) -> str:
+        return self.label if math.isnan(self.fp) else f"{self.label}, fp {self.fp:.4g}"
+
+
+def by_configuration(table: pd.DataFrame, file: str = "") -> list[Group]:
+    """In the order of their first rows. `file` joins the label of a group that has a twin elsewhere."""
+    groups = [
+        Group(configuration._replace(origin=(("file", file), ("run", f"run {number}"))), "", run)
+        for configuration, rows in _split(table)
+        for number, run in enumerate(_without_copies(configuration, rows), 1)
+    ]
+    return labelled(groups)
+
+
+def labelled(groups: Sequence[Group]) -> list[Group]:
+    """With labels that show what differs among these groups."""
+    labels = labels_of([group.configuration for group in groups])
+    return [group._replace(label=label) for group, label in zip(groups, labels, strict=True)]
+
+
+def chosen_groups(
+    groups: Sequence[Group], name: str | None, fps: Sequence[float] | None = None
+) -> list[Group]:
+    """Those with this label, or else this agent, at any of these fps. None stands for all."""
+    named = [each for each in groups if name in (None, each.label)]
+    named = named or [each for each in groups if each.configuration.agent == name]
+    return [each for each in named if not fps or any(abs(each.fp - fp) < 1e-4 for fp in fps)]
+
+
+def world_keys(rows: pd.DataFrame) -> pd.DataFrame:
+    """What decides each trial's world, given the rules. The seed is missing where the results do not say."""
+    seeds, references, trials = (
+        _column(rows, name).astype("Int64") for name in ("seed", "reference_seed", "trial")
+    )
+    return pd.DataFrame(
+        {
+            "seed": seeds.where(references.isna(), -1),
+            "number": trials + references.fillna(0),
+            "world": _column(rows, "world").fillna(""),
+        }
+    )
+
+
+def _column(rows: pd.DataFrame, name: str) -> pd.Series:
+    return rows[name] if name in rows else pd.Series(None, rows.index, object)
+
+
+def _split(table: pd.DataFrame) -> Iterator[tuple[Configuration, pd.DataFrame]]:
+    columns = {
+        name: _column(table, name).reset_index(drop=True)
+        for name in (*CONFIGURATION_COLUMNS, "seed", "world")
+    }
+    worlds = columns.pop("world").fillna("")
+    # Given worlds bring their own sizes. Theseus's worlds are recorded too, with no seed, but are random.
+    columns["given"] = (worlds != "") & columns["seed"].notna()
+    columns["size"] = columns["size"].where(~columns["given"])
+    settings = pd.DataFrame(columns)
+    numbers = settings.groupby(list(settings), sort=False, dropna=False).ngroup().to_numpy()
+    order = np.argsort(numbers, kind="stable")
+    places: dict[Configuration, list[Any]] = {}
+    for run in np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1) if len(table) else ():
+        (first,) = settings.iloc[run[:1]].to_dict("records")
+        row = {name: value for name, value in first.items() if not pd.isna(value)}
+        if row["given"]:
+            row["worlds"] = worlds_name(worlds.iloc[run].unique().tolist())
+        places.setdefault(Configuration.of(row), []).append(run)
+    for configuration, runs in places.items():
+        yield configuration, table if len(places) == 1 else table.iloc[np.sort(np.concatenate(runs))]
+
+
+def _without_copies(configuration: Configuration, rows: pd.DataFrame) -> list[pd.DataFrame]:
+    """Trials that were joined twice count once. Other play of the same trials makes a run of its own."""
+    if "trial" not in rows:
+        return [rows]
+    keys = world_keys(rows).reset_index(drop=True)
+    keys["slips"] = _column(rows, "seed").array
+    if not keys.duplicated().any():
+        return [rows]
+    by_trial = keys.groupby(list(keys), sort=False, dropna=False)
+    repeats = by_trial.cumcount().to_numpy()
+    plays = rows.reindex(columns=list(_PLAY)).reset_index(drop=True).assign(trial=by_trial.ngroup())
+    seen, is_known = plays.duplicated().to_numpy(), (keys["seed"].notna() | (keys["world"] != "")).to_numpy()
+    runs, n_copies = [repeats == 0], 0
+    for run in (repeats == n for n in range(1, repeats.max() + 1)):
+        if seen[run].all() and (is_known[run].all() or run.sum() >= _NO_COINCIDENCE):
+            n_copies += run.sum()
+        elif is_known[run].all():
+            runs.append(run)
+        else:
+            runs[0] = runs[0] | run
+    if n_copies:
+        warnings.warn(
+            f"{n_copies:,} rows of {configuration.agent} repeat trials; each counts once", stacklevel=2
+        )
+    return [rows[run] for run in runs]

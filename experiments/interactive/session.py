@@ -1,0 +1,102 @@
+"""One game played by a person. Until it ends, all that it shows comes from the percepts."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from belief import WumpusBelief
+from belief.render.heat_maps import felt_picture
+from belief.render.textbook_map import draw_map
+from experiments.grading import best_and_regret
+from planners.agents.utility import Planner, planner_for
+from planners.base import default_belief, update_belief
+from wumpus import Action, Game
+from wumpus.render.board import captioned, draw_scene
+from wumpus.render.scene import status_lines
+from wumpus.render.shapes import Picture
+from wumpus.render.text import ARROWS
+from wumpus.support.parallel import Progress, worker_count
+
+_FELT = ("A", "A?", "V", "B", "S", "G")  # the marks of the textbook's map that draw no conclusions
+
+
+class Review(NamedTuple):
+    step: int
+    action: str
+    best_action: str
+    regret: float
+
+
+class PlaySession:
+    def __init__(self, game: Game) -> None:
+        self.game, self.belief = game, default_belief(game.rules)
+        self.belief.observe(game.percept)
+        self.stopped = False
+        self._decisions: list[tuple[WumpusBelief, Action]] = []
+        self._planner: Planner | None = None
+
+    @property
+    def over(self) -> bool:
+        return self.stopped or self.game.outcome is not None
+
+    def act(self, action: Action) -> None:
+        percept = self.game.step(action)
+        self._decisions.append((self.belief.copy(), action))
+        if self.game.outcome is None:
+            update_belief(self.belief, action, percept)
+
+    def stop(self) -> None:
+        """In the standard game this is a decision like any other: to wait out the clock, for nothing."""
+        self.stopped = not self.game.outcome
+
+    def advice(self, progress: Progress) -> dict[Action, float]:
+        """The expected score still to come after each action, best first. Among equals, waiting is last."""
+        values = self._values(self.belief, progress)
+        order = sorted(values, key=lambda action: (-round(values[action], 1), action == Action.NO_OP))
+        return {action: values[action] for action in order}
+
+    def review(self, progress: Progress) -> list[Review]:
+        reviews = []
+        for step, (belief, action) in enumerate(self._decisions, 1):
+            best, regret = best_and_regret(self._values(belief, progress), action)
+            reviews.append(Review(step, action.name, best.name, regret))
+        if self.stopped and self.game.rules.game == "standard":
+            best, regret = best_and_regret(
+                self._values(self.belief, progress) | {Action.NO_OP: 0.0}, Action.NO_OP
+            )
+            reviews.append(Review(len(reviews) + 1, "stop", best.name if regret else "stop", regret))
+        return reviews
+
+    def verdict(self, reviews: list[Review]) -> str:
+        exact = self._planner is None or self._planner.is_exact(self.belief)
+        total = sum(review.regret for review in reviews)
+        return f"Your score is {self.game.score}, and your {'' if exact else 'estimated '}regret {total:.1f}."
+
+    def _values(self, belief: WumpusBelief, progress: Progress) -> dict[Action, float]:
+        self._planner = self._planner or planner_for(belief, worker_count(None), progress)
+        return self._planner.action_values(belief)
+
+    def picture(self) -> Picture:
+        if self.over:
+            return draw_scene(self.game.scene())
+        belief = self.belief
+        felt = felt_picture(belief._board, belief.marks(), belief.grid("agent"), belief.heading)
+        return captioned(felt, self._status())
+
+    def text(self, with_belief: bool) -> str:
+        if self.over:
+            return str(self.game)
+        belief = self.belief
+        agent = "A" if belief.heading is None else ARROWS[belief.heading]
+        marks = {
+            mark.replace("A", agent): at
+            for mark, at in belief.marks().items()
+            if with_belief or mark in _FELT
+        }
+        maps = [belief.heat_maps(), ""] if with_belief else []
+        return "\n".join([draw_map(belief._board, marks), *maps, *self._status()])
+
+    def _status(self) -> tuple[str, str]:
+        game = self.game
+        load = game.has_arrow, game.has_gold
+        return status_lines(game.steps, game.rules.max_steps, game.score, load, game.percept, game.outcome)

@@ -1,0 +1,94 @@
+"""The game in Cassandra's .pomdp format. docs/model.md says how to read what a solver makes of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from wumpus import Model, Rules, State
+from wumpus.render.scene import sensed
+from wumpus.rules import board_of, is_classic
+from wumpus.support.checks import probability
+from wumpus.support.files import atomic_write
+from wumpus.terms import PERCEPTS
+
+MAX_STATES = 500_000
+FORMAT_VERSION = 1
+
+_END = 0  # the one state for every ended game; the states before the first percept follow it
+_OBSERVATIONS = {percept: sensed(percept).replace(", ", "-") for percept in PERCEPTS} | {None: "over"}
+
+
+def write_pomdp(rules: Rules, path: Path, discount: float = 1.0) -> int:
+    """Returns the number of states."""
+    model, n_squares = Model(rules), board_of(rules).n_squares
+    probability("discount", discount)
+    # A square and heading; the arrow kept, spent or fatal; and in the classic game, where the gold is.
+    if model.n_worlds * n_squares * 4 * 3 * (n_squares if is_classic(rules) else 1) > MAX_STATES:
+        raise ValueError(
+            f"this game may pass an export's limit of {MAX_STATES:,} states; try --size 3 or --size 2"
+        )
+    initial = model.initial()
+    numbers = _numbered(model, list(initial), first=1 + len(initial))
+    with atomic_write(path) as file:
+        file.writelines(f"{line}\n".encode() for line in _lines(model, initial, numbers, discount))
+    return 1 + len(initial) + len(numbers)
+
+
+def solver_notes(discount: float) -> list[str]:
+    """What outside solvers make of a file with this discount."""
+    sarsop = "SARSOP stops on a discount of 1, so for it export with one below 1, such as --discount 0.99."
+    julia = "POMDPFiles.jl ignores the start line, so give its solver that initial belief yourself."
+    return [sarsop, julia] if discount == 1 else [julia]
+
+
+def _timeless(state: State) -> State | None:
+    """The format has no clock: its solvers take a horizon. None stands for the end."""
+    return state._replace(steps=0, outcome=None) if state.outcome in (None, "timeout") else None
+
+
+def _numbered(model: Model, states: list[State], first: int) -> dict[State, int]:
+    """Every state that can be reached."""
+    numbers = {state: first + i for i, state in enumerate(states)}
+    for state in states:
+        for action in model.rules.actions:
+            for after in map(_timeless, model.transition(state, action)):
+                if after and after not in numbers:
+                    numbers[after] = first + len(numbers)
+                    states.append(after)
+    return numbers
+
+
+def _lines(
+    model: Model, initial: dict[State, float], numbers: dict[State, int], discount: float
+) -> Iterator[str]:
+    rules = model.rules
+    yield f"# The wumpus world, from wumpus-pomdp (export format {FORMAT_VERSION}): {rules}"
+    yield "# The first action does nothing but bring the first percept."
+    yield f"# So solve this for a horizon of {rules.max_steps + 1}."
+    yield from (f"# {note}" for note in solver_notes(discount))
+    yield f"discount: {_decimal(discount)}\nvalues: reward\nstates: {1 + len(initial) + len(numbers)}"
+    yield "actions: " + " ".join(action.name for action in rules.actions)
+    yield "observations: " + " ".join(_OBSERVATIONS.values())
+    yield "start: " + " ".join(["0.0", *map(_decimal, initial.values()), *["0.0"] * len(numbers)])
+    yield f"T: * : {_END} : {_END} 1.0\nO: * : {_END} : over 1.0"
+    for number, state in enumerate(initial, start=1):
+        yield f"T: * : {number} : {numbers[state]} 1.0\nO: * : {number} : nothing 1.0"
+    for state, number in numbers.items():
+        yield f"O: * : {number} : {_OBSERVATIONS[model.observation(state)]} 1.0"
+        for action in rules.actions:
+            chances: dict[int, float] = {}
+            reward = 0.0
+            for after, chance in model.transition(state, action).items():
+                target = numbers[going_on] if (going_on := _timeless(after)) else _END
+                chances[target] = chances.get(target, 0.0) + chance
+                reward += chance * model.reward(state, action, after)
+            yield from (f"T: {action.name} : {number} : {to} {_decimal(p)}" for to, p in chances.items())
+            yield f"R: {action.name} : {number} : * : * {_decimal(reward)}"
+
+
+def _decimal(number: float) -> str:
+    """With no exponent, which older parsers refuse."""
+    return np.format_float_positional(number, precision=15, trim="0")

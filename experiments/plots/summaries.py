@@ -1,0 +1,88 @@
+"""Means, outcomes and estimates, for each configuration."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from itertools import cycle
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+from scipy.special import stdtrit
+
+from experiments.groups import Group
+from experiments.plots.common import axes_for, colours_for, groups_of, height_for, legend, name_rows
+from wumpus.render.shapes import BLUE, GREY, INK, MIST, ORANGE, PAPER, PURPLE, SKY, VERMILION
+
+SHARE_ROW = 0.3  # inches
+
+_OUTCOME_COLOURS = {"gold": ORANGE, "climbed": SKY, "timeout": MIST, "death": INK, "error": PURPLE}
+_MOST_ESTIMATES = 8
+_NO_ESTIMATE = "none"
+
+
+def margin_of(scores: pd.Series) -> float:
+    """Half the width of Student's 95% interval for the mean; nan for a single trial."""
+    return float(stdtrit(len(scores) - 1, 0.975) * scores.astype(float).sem())
+
+
+def plot_means(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """Each agent's mean score against fp, with 95% intervals."""
+    groups = groups_of(table, "score", "fp")
+    ax, colours, entries = axes_for(ax), colours_for(group.label for group in groups), []
+    for (agent, colour), marker in zip(colours.items(), cycle("os^DvPX"), strict=False):
+        own = [(each.fp, each.rows["score"]) for each in groups if each.label == agent]
+        fps, means, margins = np.array(sorted((fp, scores.mean(), margin_of(scores)) for fp, scores in own)).T
+        entries.append((ax.errorbar(fps, means, margins, color=colour, marker=marker, capsize=3), agent))
+    if len(fps_used := sorted({group.fp for group in groups})) <= 11:
+        ax.set_xticks(fps_used, [f"{fp:.3g}" for fp in fps_used])
+    ax.set(xlabel="fp, the probability that a move goes ahead", ylabel="mean score, with 95% interval")
+    ax.grid(axis="y", color=MIST, linewidth=0.5)
+    legend(ax, entries)
+    return ax
+
+
+def plot_outcomes(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """How the trials ended, as a bar for each configuration."""
+    groups = groups_of(table, "outcome")
+    kinds = [group.rows["outcome"] for group in groups]
+    others = {kind: GREY for each in kinds for kind in each.unique() if kind not in _OUTCOME_COLOURS}
+    return _stacked_shares(ax, groups, kinds, _OUTCOME_COLOURS | others, "outcome")
+
+
+def plot_estimates(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """A learner's last estimate of fp, as a bar for each true fp. Many distinct ones are put in bins."""
+    groups_of(table, "fp_estimate")
+    groups = [group for group in groups_of(table) if group.rows["fp_estimate"].notna().any()]
+    estimates = [group.rows["fp_estimate"] for group in groups]
+    if pd.concat(estimates).nunique() > _MOST_ESTIMATES:
+        estimates = [(each.clip(0, 1) * 5).round() / 5 for each in estimates]
+    names = {value: f"{value:.4g}" for value in sorted(pd.concat(estimates).dropna().unique(), reverse=True)}
+    kinds = [each.map(names).astype(object).fillna(_NO_ESTIMATE) for each in estimates]
+    return _stacked_shares(ax, groups, kinds, colours_for(names.values()) | {_NO_ESTIMATE: MIST}, "estimate")
+
+
+def _stacked_shares(
+    ax: Axes | None,
+    groups: Sequence[Group],
+    kinds: Sequence[pd.Series],
+    colours: Mapping[str, str],
+    title: str,
+) -> Axes:
+    ax, left, entries = axes_for(ax, height_for(len(groups), SHARE_ROW)), np.zeros(len(groups)), []
+    counted = [each.value_counts(normalize=True) for each in kinds]
+    for kind, colour in colours.items():
+        shares = np.array([each.get(kind, 0.0) for each in counted])
+        if shares.any():
+            bars = ax.barh(range(len(groups)), shares, 0.75, left, color=colour, edgecolor=PAPER)
+            ink = PAPER if colour in (INK, BLUE, VERMILION, GREY) else INK
+            labels = [f"{share:.0%}" if share >= 0.05 else "" for share in shares]
+            ax.bar_label(bars, labels, label_type="center", color=ink, fontsize="small")
+            entries.append((bars, str(kind)))
+            left = left + shares
+    name_rows(ax, groups)
+    ax.set(xlim=(0, 1), xlabel="share of trials")
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    legend(ax, entries, title)
+    return ax

@@ -1,0 +1,101 @@
+"""An executor: where a job's chunks are played, on one machine."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from experiments.runner.job import Job
+from experiments.runner.language_model import LanguageModelExecutor, uses_language_model
+from experiments.runner.lockstep import Agents, Lockstep
+from experiments.runner.results import Results
+from experiments.runner.sequential import SequentialRunner
+from experiments.runner.worker import Worker
+from planners.batch import PlaysBatches
+from wumpus.support.parallel import Progress
+
+
+def batch_agents(job: Job) -> Agents:
+    """Only a name counts: a user's subclass may have a `process` of its own, which batches would bypass."""
+    agents = {rules: job.new_agent(rules) for rules in job.all_rules if isinstance(job.source, str)}
+    return {rules: agent for rules, agent in agents.items() if isinstance(agent, PlaysBatches)}
+
+
+class LockstepExecutor:
+    def __init__(self, job: Job, agents: Agents, workers: int, progress: Progress) -> None:
+        self._job, self._agents = job, agents
+        self._batches: dict[int, Lockstep] = {}
+        for agent in agents.values():
+            agent.prepare(workers, progress)
+
+    def play(self, trials: range) -> Results:
+        batch = self._batches[trials.start] = Lockstep(self._job, self._agents, trials)
+        try:
+            return batch.play()
+        finally:
+            self._batches.pop(trials.start, None)
+
+    def n_ended(self) -> int:
+        """Trials that have ended in chunks that have not."""
+        return sum(batch.n_ended for batch in list(self._batches.values()))
+
+    def close(self) -> None:
+        for batch in list(self._batches.values()):
+            batch.abandoned = True
+
+
+class ProcessExecutor:
+    """Gives each thread that plays a worker process to itself."""
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._all: list[Worker] = []
+        self._idle: list[Worker] = []
+        self._lock = threading.Lock()
+        self._closed = False
+
+    def play(self, trials: range) -> Results:
+        worker = self._borrow()
+        played = []
+        for trial in trials:
+            played.append(worker.play(trial))
+            if played[-1].error:  # end the chunk here, so that the run hears of it at once
+                break
+        self._idle.append(worker)
+        return Results.of(trials.start, played)
+
+    def perform(self, task: Callable[[SequentialRunner], Any]) -> Any:
+        worker = self._borrow()
+        result = worker.perform(task)
+        self._idle.append(worker)
+        return result
+
+    def _borrow(self) -> Worker:
+        with self._lock:
+            if self._closed:
+                raise InterruptedError("the run was stopped")
+            with suppress(IndexError):
+                return self._idle.pop()
+            self._all.append(Worker(self._job))
+            return self._all[-1]
+
+    def n_ended(self) -> int:
+        return 0
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+        for worker in self._all:
+            worker.close()
+
+
+Executor = LockstepExecutor | LanguageModelExecutor | ProcessExecutor
+
+
+def open_executor(job: Job, workers: int, progress: Progress) -> Executor:
+    if uses_language_model(job):
+        return LanguageModelExecutor(job)
+    agents = batch_agents(job)
+    return LockstepExecutor(job, agents, workers, progress) if agents else ProcessExecutor(job)

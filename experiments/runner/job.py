@@ -1,0 +1,135 @@
+"""A job: one agent, under one set of rules, for a number of trials."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from experiments.runner.agent_loading import UserAgent, user_agents
+from experiments.runner.seeds import reference_world, trial_game
+from experiments.runner.worlds import GivenWorld, check_dealable, rules_on
+from planners import LanguageModel
+from planners.registry import AGENTS, NEVER_TOLD_FP, complete_options, make_agent
+from wumpus import Agent, Game, Rules, World
+from wumpus.rules import STANDARD_PITS, checked_rules, is_classic
+from wumpus.support.checks import positive_number, true_or_false, whole_number
+
+DEFAULT_TRIALS = 1000
+MAX_TRIALS = 50_000_000
+
+AgentSource = str | UserAgent | Callable[..., Agent]  # the text is a built-in agent's name
+
+
+@dataclass(frozen=True)
+class Job:
+    """Creating one checks it, and fills in a built-in agent's default options so that results record them."""
+
+    source: AgentSource
+    rules: Rules
+    trials: int
+    seed: int
+    options: Mapping[str, Any] = field(default_factory=dict)
+    hide_fp: bool = False
+    reference_seed: int | None = None  # deal the reference simulator's worlds, from this seed on
+    keep_going: bool = False
+    time_limit: float | None = None  # seconds for each trial
+    worlds: tuple[GivenWorld, ...] = ()  # play these in turn, each on its own board, and deal none
+    memory_limit: float | None = None  # megabytes for a user's agent
+    model: LanguageModel | None = None  # lba's, once it is shared
+
+    def __post_init__(self) -> None:
+        plain: dict[str, Any] = {
+            "rules": checked_rules(self.rules),
+            "trials": whole_number("trials", self.trials, 1, MAX_TRIALS),
+            "hide_fp": true_or_false("hide_fp", self.hide_fp),
+            "keep_going": true_or_false("keep_going", self.keep_going),
+            "time_limit": None if self.time_limit is None else positive_number("time_limit", self.time_limit),
+            "memory_limit": None
+            if self.memory_limit is None
+            else positive_number("memory_limit", self.memory_limit),
+        }
+        if isinstance(self.source, str):
+            plain["options"] = complete_options(self.source, self.options)
+            plain["hide_fp"] |= self.source in NEVER_TOLD_FP
+        for name, value in plain.items():
+            object.__setattr__(self, name, value)
+        if self.rules.fp is None:
+            raise ValueError(
+                "trials need the true fp in their rules; to keep it from the agent, use hide_fp=True"
+            )
+        if self.reference_seed is not None:
+            if self.worlds or is_classic(self.rules) or self.rules.pits != STANDARD_PITS:
+                raise ValueError(
+                    "-r deals the reference's worlds, so it goes only with the standard game and its two pits"
+                )
+            reference_world(self.rules, self.reference_seed)
+        for given in self.worlds:
+            check_dealable(given, self.rules)
+        for rules in self.all_rules if isinstance(self.source, str) else ():
+            self.new_agent(rules)  # quick, and it checks the options
+
+    @cached_property
+    def all_rules(self) -> list[Rules]:
+        """One for each size of board."""
+        by_size = {given.world.size: given.world for given in self.worlds}
+        return [rules_on(world, self.rules) for world in by_size.values()] or [self.rules]
+
+    def given_world(self, trial: int) -> GivenWorld:
+        return self.worlds[trial % len(self.worlds)]
+
+    def chosen_world(self, trial: int) -> World | None:
+        """None if the trial's world is dealt from the seed."""
+        if self.reference_seed is not None:
+            return reference_world(self.rules, self.reference_seed + trial)
+        return self.given_world(trial).world if self.worlds else None
+
+    def rules_of(self, trial: int) -> Rules:
+        return rules_on(self.given_world(trial).world, self.rules) if self.worlds else self.rules
+
+    def game(self, trial: int) -> Game:
+        return trial_game(self.rules_of(trial), self.seed, trial, world=self.chosen_world(trial))
+
+    @property
+    def name(self) -> str:
+        if isinstance(self.source, str | UserAgent):
+            return self.source if isinstance(self.source, str) else self.source.name
+        return getattr(self.source, "__name__", type(self.source).__name__)
+
+    def new_agent(self, rules: Rules) -> Agent:
+        told = replace(rules, fp=None) if self.hide_fp else rules
+        if isinstance(self.source, str):
+            return make_agent(
+                self.source, told, **{**self.options, **({"model": self.model} if self.model else {})}
+            )
+        build = self.source.load() if isinstance(self.source, UserAgent) else self.source
+        agent = build(told, **self.options) if _takes_rules(build) else build(**self.options)
+        if not isinstance(agent, Agent):
+            raise TypeError(
+                f"an agent needs reset() and process(percept), and {type(agent).__name__} lacks one"
+            )
+        return agent
+
+
+def sources_of(agent: object) -> list[AgentSource]:
+    """The agents that a user means: one, or for a folder several."""
+    if callable(agent):
+        return [agent]
+    if not isinstance(agent, str):
+        raise TypeError(f"the agent must be a name, a class, or a function of the rules, not {agent!r}")
+    if agent.strip().lower() in AGENTS:
+        return [agent.strip().lower()]
+    if found := user_agents(agent.strip()):
+        return list(found)
+    choices = f"{', '.join(AGENTS)}, FILE.py:Name, module:Name or a folder"
+    raise ValueError(f"unknown agent {agent!r}; choose from {choices}")
+
+
+def _takes_rules(build: Callable[..., Agent]) -> bool:
+    # A class that inherits from the Agent protocol has a placeholder __init__(*args, **kwargs).
+    parameters = inspect.signature(build).parameters.values()
+    if inspect.isclass(build) and getattr(build.__init__, "__module__", "") == "typing":  # type: ignore[misc]
+        return False
+    return any(each.kind not in (each.KEYWORD_ONLY, each.VAR_KEYWORD) for each in parameters)

@@ -1,0 +1,221 @@
+"""A worker process, in which an agent can print, hang, exit or crash without harming the run.
+
+Parent and worker trade pickles over private pipes: the job and then requests one way, results the other.
+"""
+
+from __future__ import annotations
+
+import math
+import os
+import pickle
+import queue
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import IO, Any
+
+import cloudpickle
+
+from belief import WumpusBelief
+from belief.bitset import MAX_SQUARES
+from experiments.runner.failures import AgentError
+from experiments.runner.job import Job
+from experiments.runner.results import DIED, NO_START, OVERGREW, OVERRAN, Trial, failure
+from experiments.runner.seeds import trial_game
+from experiments.runner.sequential import SequentialRunner
+from wumpus import Action, Rules
+
+# Under a time limit, loading an agent may take this long, or the limit if that is longer.
+STARTUP_SECONDS = 60.0
+
+# With keep_going, so that one agent that allocates without end cannot take the machine from the others.
+DEFAULT_MEMORY_LIMIT = 4000.0
+
+_CHECK_MEMORY_EVERY = 0.02  # seconds
+_LAUNCH = "import sys; sys.path[:] = sys.argv[1:]; from experiments.runner.worker import serve; serve()"
+_ENDED = object()
+
+
+class Worker:
+    """The parent's end. A process that is lost is replaced for the next trial."""
+
+    def __init__(self, job: Job) -> None:
+        try:
+            self._pickled_job = cloudpickle.dumps(job)
+        except Exception as error:
+            raise ValueError(
+                f"{job.name} cannot be sent to a worker process ({error}); use workers=1"
+            ) from error
+        self._name, self._time_limit = job.name, job.time_limit
+        self._memory_limit = job.memory_limit or (DEFAULT_MEMORY_LIMIT if job.keep_going else None)
+        self._process: subprocess.Popen[bytes] | None = None
+        self._closed = False
+        self._start_error = ""
+
+    def start_error(self) -> str:
+        """Start the process unless it runs, and say why the agent cannot be built, if it cannot."""
+        if self._process is None and not self._start_error:
+            reply = _tried_twice(self._start)
+            if isinstance(reply, Trial) and self._baseline is None:
+                raise OSError(f"a worker process {reply.error} while starting")
+            self._start_error = f"{NO_START}: {reply.error}" if isinstance(reply, Trial) else reply
+        return self._start_error
+
+    def _start(self) -> str | Trial:
+        self._launch()
+        self._send(self._pickled_job)
+        self._baseline: int | None = None
+        if (baseline := self._replies.get()) is _ENDED:  # the first reply comes before the agent is built
+            return failure(self._lose())
+        self._baseline, self._next_check = baseline, 0.0
+        return self._reply_within(self._time_limit and max(self._time_limit, STARTUP_SECONDS))
+
+    def play(self, trial: int) -> Trial:
+        return _tried_twice(lambda: self._ask(trial, self._time_limit))
+
+    def perform(self, task: Callable[[SequentialRunner], Any]) -> Any:
+        """Run a task on the agent in its process. Here a failure is raised."""
+        reply = _tried_twice(lambda: self._ask(task, None))
+        if isinstance(reply, Trial):
+            raise (ValueError if self._start_error else AgentError)(f"{self._name} {reply.error}")
+        if isinstance(reply, Exception):
+            raise reply
+        return reply
+
+    def _ask(self, request: object, seconds: float | None) -> Any:
+        if error := self.start_error():
+            return failure(error)
+        self._send(request)
+        return self._reply_within(seconds)
+
+    def close(self) -> None:
+        """May be called from any thread."""
+        self._closed = True
+        if process := self._process:
+            process.kill()
+            process.wait()
+
+    def _launch(self) -> None:
+        # A fixed hash seed, so that an agent walks through a set of strings alike in all workers.
+        environment = {"PYTHONHASHSEED": "0"} | dict(os.environ)
+        command = [sys.executable, "-u", "-c", _LAUNCH, *map(str, sys.path)]
+        self._process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment
+        )
+        self._replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        threading.Thread(target=_forward, args=(self._process.stdout, self._replies), daemon=True).start()
+        if self._closed:
+            self.close()
+
+    def _send(self, message: object) -> None:
+        assert self._process and self._process.stdin
+        with suppress(OSError):  # a dead process shows in its replies
+            pickle.dump(message, self._process.stdin)
+            self._process.stdin.flush()
+
+    def _reply_within(self, seconds: float | None) -> Any:
+        deadline = time.monotonic() + (seconds or math.inf)
+        while True:
+            if self._is_over_memory_limit():
+                self._lose()
+                return failure(f"{OVERGREW} of {self._memory_limit:,.0f} MB")
+            with suppress(queue.Empty):
+                reply = self._replies.get(timeout=min(seconds or 1, _CHECK_MEMORY_EVERY))
+                return failure(self._lose()) if reply is _ENDED else reply
+            if time.monotonic() > deadline:
+                self._lose()
+                return failure(f"{OVERRAN} of {seconds:g} s")
+
+    def _is_over_memory_limit(self) -> bool:
+        """Resident memory is watched, since a limit on address space would break numba's threads."""
+        if not self._memory_limit or time.monotonic() < self._next_check:
+            return False
+        assert self._process and self._baseline
+        self._next_check = time.monotonic() + _CHECK_MEMORY_EVERY
+        return _resident_bytes(self._process.pid) - self._baseline > 1e6 * self._memory_limit
+
+    def _lose(self) -> str:
+        process, self._process = self._process, None
+        assert process and process.stdin
+        process.kill()
+        with suppress(OSError):
+            process.stdin.close()
+        status = process.wait()
+        if self._closed:
+            raise InterruptedError("the run was stopped")
+        return f"{DIED} with status {status}"
+
+
+def _tried_twice(attempt: Callable[[], Any]) -> Any:
+    """A process may be killed from outside, or hold memory from earlier trials, so a new one gets a try."""
+    reply = attempt()
+    return attempt() if isinstance(reply, Trial) and reply.error.startswith((DIED, OVERGREW)) else reply
+
+
+def _resident_bytes(pid: int) -> int:
+    import psutil  # only runs with worker processes need it
+
+    with suppress(psutil.Error):
+        return psutil.Process(pid).memory_info().rss
+    return 0
+
+
+def _forward(pipe: IO[bytes], messages: queue.SimpleQueue[Any]) -> None:
+    with suppress(EOFError, OSError, pickle.UnpicklingError), pipe:
+        while True:
+            messages.put(pickle.load(pipe))
+    messages.put(_ENDED)
+
+
+def serve() -> None:
+    """The worker's end."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)  # what the agent prints joins the progress, on standard error
+    requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
+
+    def listen() -> None:
+        _forward(incoming, requests)
+        os._exit(0)  # the parent has gone, perhaps while the agent is in an endless loop
+
+    def reply(message: object) -> None:
+        pickle.dump(message, outgoing)
+        outgoing.flush()
+
+    threading.Thread(target=listen, daemon=True).start()
+    job = pickle.loads(requests.get())
+    if job.time_limit or job.memory_limit:
+        for rules in job.all_rules:
+            _load_kernels(rules)
+    reply(_resident_bytes(os.getpid()))
+    runner = SequentialRunner(job, owns_process=True)
+    reply(runner.start_error)
+    while (request := requests.get()) is not _ENDED:
+        reply(_performed(request, runner) if callable(request) else runner.play(request))
+
+
+def _performed(task: Callable[[SequentialRunner], Any], runner: SequentialRunner) -> Any:
+    try:
+        return task(runner)
+    except (ValueError, AgentError) as error:
+        return error
+
+
+def _load_kernels(rules: Rules) -> None:
+    """Use the game and the belief once, so that compiling them is not counted against an agent."""
+    rules = Rules(size=rules.size) if rules.width * rules.height <= MAX_SQUARES else Rules()
+    game, belief = trial_game(rules, seed=0, trial=0), WumpusBelief(rules)
+    belief.observe(game.percept)
+    belief.update(Action.NO_OP, game.step(Action.NO_OP))
+    (
+        belief.grid("safe"),
+        belief.p_death(Action.GO_FORWARD),
+        belief.entropy(),
+        belief.sample(1, 0),
+        belief.explain((1, 2)),
+    )

@@ -1,1 +1,0 @@
-"""The model-based reflex agent. docs/mra.md explains the design."""

@@ -1,5 +1,0 @@
-"""The told-position table: the best score still to come for an agent told its square after every move.
-
-It is exact without slip and an upper bound with it. `atlas` numbers the states and `survey` builds it,
-`sweep` and `solve` work out the values, `cache` keeps arrays on disk, and `load` puts it all together.
-"""

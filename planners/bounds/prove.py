@@ -1,0 +1,179 @@
+"""Sharing the time between the table and the tree."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import product
+from time import monotonic
+from typing import Any
+
+import numpy as np
+
+from belief import WumpusBelief
+from planners.bounds.ao_star import Node
+from planners.bounds.refine import count_visits, lower_visited_set
+from planners.bounds.search import Workspace, new_workspace
+from planners.bounds.table import UNITS_PER_POINT, relaxed_bounds
+from planners.expectimax.successors import INDEXED_COMPONENT, locate, state_of
+from planners.heuristics.relaxation.state_index import MAX_SQUARES, members, states_per_set
+from planners.heuristics.relaxation.table import Table, table_without_values
+from wumpus import Action, Heading, Percept, Rules
+from wumpus.rules import checked_rules
+from wumpus.support.checks import positive_number
+from wumpus.support.jit import Array
+from wumpus.support.parallel import Progress, no_progress, thread_pool, worker_count
+
+MAX_TABLE_BYTES = 3_000_000_000
+MAX_STEPS = 1000
+
+_TABLE_SHARE = 0.6  # of the time
+_GAMES = 200_000  # that count the traffic
+_TASKS = 8  # into which they are split
+_SCALES = (0.0, *(0.004 * 2**n for n in range(12)))  # the effort for each visit, round by round
+_ROUND_GROWTH = 2.0  # about how much longer each round takes
+_MAX_REFINEMENTS = 1_500_000  # the tree's memory grows with them
+
+
+def upper_bound(
+    rules: Rules | None = None,
+    seconds: float = 60.0,
+    *,
+    workers: int | None = None,
+    progress: Progress | None = None,
+) -> float:
+    """A score that no agent's mean can pass under these rules. More `seconds` give a lower one."""
+    return min(falling_bounds(checked_rules(rules), seconds, worker_count(workers), progress or no_progress))
+
+
+def falling_bounds(rules: Rules, seconds: float, workers: int, progress: Progress) -> Iterator[float]:
+    """Bounds as they are proven. The first, the relaxed value, is finished however long it takes."""
+    began, seconds = monotonic(), positive_number("seconds", seconds)
+
+    def used() -> float:
+        return (monotonic() - began) / seconds
+
+    def report(task: str) -> None:
+        progress(task, round(min(used(), 1) * seconds), round(seconds))
+
+    with thread_pool(workers) as pool, _halt_after(seconds) as halt:
+        proof = _Proof(rules, _table_for(rules), pool, halt, workers, progress)
+        yield proof.bound()
+        if rules.fp != 1:  # else being told changes nothing
+            for _ in proof.lower_table(lambda: used() / _TABLE_SHARE):
+                report("Lowering the table")
+            for _ in proof.grow_tree(used):
+                report("Searching from the start")
+                yield proof.bound()
+
+
+@contextmanager
+def _halt_after(seconds: float) -> Iterator[Array]:
+    """A flag for the kernels, which cannot read the clock. One search among near ties can take a minute."""
+    halt = np.zeros(1, np.bool_)
+    timer = threading.Timer(min(seconds, threading.TIMEOUT_MAX), halt.fill, [True])
+    timer.daemon = True
+    timer.start()
+    try:
+        yield halt
+    finally:
+        timer.cancel()
+        halt.fill(True)
+
+
+def _table_for(rules: Rules) -> Table:
+    if rules.fp is None:
+        raise ValueError("a bound needs a forward probability, but these rules have fp=None")
+    if (table := table_without_values(rules, rules.fp)) is None:
+        raise ValueError(
+            f"bounds are for the standard game on up to {MAX_SQUARES} squares, "
+            "with a known start and a small number of pits"
+        )
+    longest = min(MAX_TABLE_BYTES // (2 * states_per_set(table.states.visited_sets).sum()) - 1, MAX_STEPS)
+    if rules.max_steps > longest:
+        raise ValueError(f"on this board a bound covers at most {longest:,} steps, not {rules.max_steps:,}")
+    return table
+
+
+class _Proof:
+    def __init__(
+        self, rules: Rules, table: Table, pool: Any, halt: Array, workers: int, progress: Progress
+    ) -> None:
+        self._rules, self._table, self._pool, self._halt = rules, table, pool, halt
+        self._ceilings = relaxed_bounds(table, rules.max_steps, workers, progress)
+        self._threads = threading.local()
+        prior = WumpusBelief(rules)
+        self._gold_at_once = prior.p_gold((1, 1)) * table.rewards.gold
+        chances = prior.percept_probabilities(Action.NO_OP)
+        self._roots = [self._root(prior.copy(), felt, chances[felt]) for felt in chances if not felt.glitter]
+
+    def _root(self, belief: WumpusBelief, percept: Percept, chance: float) -> Node:
+        belief.observe(percept)
+        components = np.zeros(1, INDEXED_COMPONENT)
+        locate(self._table, belief._components, 0.0, components)
+        components["weight"] = chance
+        relaxed = (
+            self._ceilings[state_of(self._table, components[0], int(Heading.EAST)), -1] / UNITS_PER_POINT
+        )
+        return Node(components, int(Heading.EAST), self._rules.max_steps, chance, chance * float(relaxed))
+
+    def bound(self) -> float:
+        return self._gold_at_once + sum(root.value for root in self._roots)
+
+    def _each(
+        self, task: Callable[[Any, Workspace], None], items: Iterable[Any], used: Callable[[], float]
+    ) -> Iterator[None]:
+        """Run the task on each item, on all threads, until the time is used up."""
+
+        def run(item: Any) -> None:
+            if not hasattr(self._threads, "work"):
+                self._threads.work = new_workspace(self._rules.max_steps, self._halt)
+            if used() < 1:
+                task(item, self._threads.work)
+
+        return self._pool.map(run, items)
+
+    def lower_table(self, used: Callable[[], float]) -> Iterator[None]:
+        """Rounds of growing effort. Large visited sets go first, since the others' values rest on theirs.
+
+        Threads read entries that others are lowering. Either value is a bound.
+        """
+        table, bounds = self._table, self._ceilings
+        sizes = members(table.states.visited_sets["visited"], MAX_SQUARES).sum(axis=1)
+        visited_sets = [
+            each for each in np.argsort(-sizes).tolist() if not table.states.visited_sets["mirrored"][each]
+        ]
+        visits = np.ones(len(bounds), np.float32)  # the first round takes every state
+        games = min(_GAMES, len(bounds)) // _TASKS
+
+        def lower(scale: float, visited_set: int, work: Workspace) -> None:
+            lower_visited_set(table, bounds, work, visited_set, visits, scale)
+
+        def drive(task: tuple[Node, int], work: Workspace) -> None:
+            root, seed = task
+            count_visits(
+                table, bounds, work, root.components[0], root.heading, int(games * root.weight), seed, visits
+            )
+
+        for rounds, scale in enumerate(_SCALES):
+            before = used()
+            yield from self._each(partial(lower, scale), visited_sets, used)
+            if used() + _ROUND_GROWTH * (used() - before) * (rounds > 0) > 1:
+                break
+            visits *= 0.5 * (rounds > 0)
+            seeds = range(rounds * _TASKS, (rounds + 1) * _TASKS)
+            yield from self._each(drive, product(self._roots, seeds), used)
+
+    def grow_tree(self, used: Callable[[], float]) -> Iterator[None]:
+        scale, refinements = 8.0, 0
+        while used() < 1 and refinements < _MAX_REFINEMENTS and scale < 1e15:
+            leaves = [leaf for root in self._roots for leaf in root.leaves_to_refine(scale)]
+            list(self._each(lambda leaf, work: leaf.refine(self._table, self._ceilings, work), leaves, used))
+            for root in self._roots:
+                root.back_up()
+            refinements += len(leaves)
+            if not leaves:
+                scale *= 1.5
+            yield

@@ -1,0 +1,124 @@
+"""A folder of arrays that took time to build. Nothing depends on it: any fault only means building again.
+
+An entry is its arrays in .npy format, one after another, and then a checksum of them and of its key.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import logging
+import os
+import re
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import platformdirs
+import xxhash
+
+from wumpus.support.files import DRAFT_SUFFIX, atomic_write
+from wumpus.support.jit import Array
+
+DEFAULT_CAP_MB = 2000
+
+_LAYOUT = 2  # component of every name, so an entry of another layout is never read, and is evicted in time
+_ABANDONED_AFTER_SECONDS = 600
+# The folder may be one that the user keeps other things in, so only names like these are ever deleted.
+_OUR_NAMES = re.compile(rf"\.?wumpus-[0-9a-f]{{24}}\.table(\.\w+\{DRAFT_SUFFIX})?")
+
+_log = logging.getLogger("planners")
+
+Arrays = dict[str, Array]
+
+
+def cache_folder() -> Path:
+    chosen = os.environ.get("WUMPUS_CACHE_DIR")
+    return (
+        Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("wumpus-pomdp", appauthor=False)
+    )
+
+
+def cap_in_bytes() -> int:
+    text = os.environ.get("WUMPUS_CACHE_MB", "").strip() or str(DEFAULT_CAP_MB)
+    if not text.isdecimal():
+        raise ValueError(f"WUMPUS_CACHE_MB must be a whole number of megabytes, not {text!r}")
+    return int(text) * 1_000_000
+
+
+def cached(key: str, names: Sequence[str], build: Callable[[], Arrays]) -> Arrays:
+    """The arrays stored under `key`, or else those that `build` gives, which are stored for next time."""
+    cap = cap_in_bytes()
+    path = cache_folder() / f"wumpus-{hashlib.sha256(f'{_LAYOUT} {key}'.encode()).hexdigest()[:24]}.table"
+    arrays = _read(path, key, names)
+    if arrays is None:
+        arrays = build()
+        try:
+            _write(path, key, arrays, cap)
+        except OSError as error:
+            _warn_once(path.parent, error.strerror or "no room left")
+    return arrays
+
+
+@cache
+def _warn_once(folder: Path, cause: str) -> None:
+    advice = "Set WUMPUS_CACHE_DIR to another folder."
+    _log.warning("Tables cannot be kept in %s (%s), so each run builds them anew. %s", folder, cause, advice)
+
+
+def _read(path: Path, key: str, names: Sequence[str]) -> Arrays | None:
+    try:
+        with path.open("rb") as file:
+            arrays = {name: np.lib.format.read_array(file, allow_pickle=False) for name in names}
+            if file.read(9) != _checksum(key, arrays):
+                raise ValueError("its checksum is wrong")
+    except (FileNotFoundError, NotADirectoryError, PermissionError):
+        return None
+    except Exception:  # a damaged header can surface as almost any error from numpy's parser
+        _log.warning("The cached table %s is damaged, so it is built anew.", path)
+        return None
+    with suppress(OSError):
+        os.utime(path)  # eviction goes by last use
+    return arrays
+
+
+def _checksum(key: str, arrays: Arrays) -> bytes:
+    checksum = xxhash.xxh3_64(key.encode())  # zlib's CRC would take a tenth of the main job's time
+    for name, array in arrays.items():
+        checksum.update(f"{name} {array.dtype.descr} {array.shape}".encode())
+        checksum.update(np.ascontiguousarray(array).data)
+    return checksum.digest()
+
+
+def _write(path: Path, key: str, arrays: Arrays, cap: int) -> None:
+    size = sum(array.nbytes + 1000 for array in arrays.values())
+    if size > cap:
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    _evict(path.parent, cap - size)
+    with atomic_write(path, durable=False) as file:
+        for array in arrays.values():
+            np.lib.format.write_array(file, array, allow_pickle=False)
+        file.write(_checksum(key, arrays))
+    _evict(path.parent, cap)  # another run may have written meanwhile
+
+
+def _evict(folder: Path, room: int) -> None:
+    """Delete what killed runs left behind, and the entries used longest ago until the rest fit in `room`."""
+    entries = []
+    for path in folder.iterdir():
+        if not _OUR_NAMES.fullmatch(path.name):
+            continue
+        with suppress(OSError):  # another run may be evicting too
+            status = path.stat()
+            if path.suffix != DRAFT_SUFFIX:
+                entries.append((status.st_mtime, status.st_size, path))
+            elif time.time() - status.st_mtime > _ABANDONED_AFTER_SECONDS:
+                path.unlink()
+    for _, size, path in sorted(entries, reverse=True):
+        room -= size
+        if room < 0:
+            with suppress(OSError):
+                path.unlink()

@@ -1,0 +1,188 @@
+"""Expectimax for an agent that knows its square and cannot slip, while the gold is unseen.
+
+Only three things are worth deciding: to walk somewhere and step onto a new square, to walk somewhere and
+shoot, or to leave. With a transposition table the search goes to the end of the game. Without, it ends at the `heuristic`
+wherever a branch has become unlikely.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from belief.bayes_filter import observe_breeze, observe_shot, observe_stench
+from belief.bitset import Mask, count, emptied, has
+from belief.model import BeliefModel, around
+from belief.queries import safety
+from planners.expectimax.transpositions import NO_TRANSPOSITIONS, TranspositionTable, key_of, slot_of, store
+from planners.heuristics.frontier import LeafHeuristic, exploration_value
+from planners.heuristics.shortest_paths import FAR, PATH, list_paths, safe_squares, steps_home
+from wumpus.support.jit import Array, Record, kernel, widen
+
+LEAVE = -1
+
+_LEVELS = 24  # more than a solved game has new squares and shots
+_ROOT_SLACK = 2  # how many steps further than the nearest safe square another may be, and still be tried
+_DETOUR = 10.0  # the most points that taking a risk now, and not after the safe squares, can save
+
+
+class DeterministicSearch(NamedTuple):
+    model: BeliefModel
+    heuristic: LeafHeuristic
+    transpositions: TranspositionTable  # NO_MEMO, unless the search is to be exact
+    cut: float  # a branch with less than this share of the effort is a leaf
+    seen: Array  # [square, heading]
+    paths: Array  # [level, walk]
+    children: Array  # [level, percept]
+
+
+def new_search(model: BeliefModel, heuristic: LeafHeuristic, cut: float) -> DeterministicSearch:
+    n_squares = len(model.only)
+    paths, children = (
+        np.empty((_LEVELS, 4 * n_squares), PATH),
+        np.empty((_LEVELS, 4), heuristic.imagined.dtype),
+    )
+    return DeterministicSearch(
+        model, heuristic, NO_TRANSPOSITIONS, cut, np.zeros((n_squares, 4), np.bool_), paths, children
+    )
+
+
+@kernel
+def deterministic_value(
+    search: DeterministicSearch, component: Record, gold_chance: float, level: int, steps: int, effort: float
+) -> tuple[float, int]:
+    """The expected score to come, and the best of `paths[level]`, or LEAVE.
+
+    `gold_chance` is that of a glitter on the square just entered. `effort` is shared out among the options,
+    and among their outcomes by probability.
+    """
+    model, transpositions = search.model, search.transpositions
+    exact, key = len(transpositions.keys) > 0, key_of(component, gold_chance > 0)
+    if exact and level > 0:
+        slot = slot_of(transpositions, key)
+        if transpositions.keys[slot] == key or transpositions.room[0] < 0:
+            return transpositions.values[slot], LEAVE
+
+    safe, paths = safe_squares(component, model, search.heuristic.dangers), search.paths[level]
+    home = steps_home(component, model, safe, search.seen, paths) if model.classic else 0
+    best, with_gold = _leaving(search, home, steps)
+    best_path = LEAVE
+    if effort < search.cut or level + 1 == _LEVELS:
+        best += exploration_value(search.heuristic, component, model, steps - home - model.classic)
+    elif gold_chance < 1:
+        n_options = _list_options(search, component, safe, level)
+        for i in range(n_options):
+            path, children = paths[i], search.children[level]
+            left = steps - path.steps - (not path.arrives)
+            if left < 1 or _can_prune(search, component, path, best):
+                continue
+            n, value = (
+                _step(search, component, path, children)
+                if path.arrives
+                else _shot(search, component, path, children)
+            )
+            glitter = 1 / count(component.gold) if path.arrives else 0.0
+            for child in children[:n]:
+                share = effort * child.weight / n_options
+                value += child.weight * deterministic_value(search, child, glitter, level + 1, left, share)[0]
+            if value > best:
+                best, best_path = value, i
+
+    value = gold_chance * with_gold + (1 - gold_chance) * best
+    if exact and level > 0:
+        store(transpositions, key, value)
+    return value, best_path
+
+
+@kernel
+def _leaving(search: DeterministicSearch, home: int, steps: int) -> tuple[float, float]:
+    """What it is worth to explore no more: empty-handed, and with the gold underfoot."""
+    rewards = search.heuristic.rewards
+    if not search.model.classic:
+        return 0.0, float(rewards.gold)
+    waiting, path = float(steps * rewards.no_op), float((home + 1) * rewards.step)
+    return max(path, waiting), path + rewards.gold if home + 2 <= steps else waiting
+
+
+@kernel
+def _list_options(search: DeterministicSearch, component: Record, safe: Mask, level: int) -> int:
+    """Move the walks worth trying to the front, and count them. One that does not arrive ends in a shot.
+
+    An inexact search takes no risk while there are safe squares, and below the root goes to the nearest.
+    """
+    model, paths, exact = search.model, search.paths[level], len(search.transpositions.keys) > 0
+    frontier = around(model, component.visited) & ~component.visited
+    stuck = not frontier & safe
+    targets, slack = (frontier, FAR) if exact or stuck else (frontier & safe, _ROOT_SLACK * (level == 0))
+    n_paths = list_paths(model, component, component.visited, targets, slack, search.seen, paths)
+    tries_all = exact or stuck or level == 0
+    may_shoot = (
+        tries_all and component.has_arrow and bool(component.wumpus & frontier)
+    )  # which means that it was smelt
+    kept, entered, aimed_at = 0, emptied(safe), emptied(safe)
+    for path in paths[:n_paths]:
+        square, keep = widen(path.square), False
+        if path.arrives and has(safe, square):
+            keep = tries_all or kept == 0
+        elif path.arrives and (exact or not has(entered, square)):
+            keep = _may_be_worth_its_risk(search, component, square, stuck)
+            entered |= model.only[square]
+        elif may_shoot and has(component.visited, square):
+            hits = model.line_of_fire[square, path.heading] & component.wumpus
+            keep = bool(hits if exact else hits & ~aimed_at)
+            aimed_at |= hits
+        if keep:
+            paths[kept] = path
+            kept += 1
+    return kept
+
+
+@kernel
+def _may_be_worth_its_risk(search: DeterministicSearch, component: Record, square: int, stuck: bool) -> bool:
+    """While safe squares remain, the gold on one of them would make the risk needless."""
+    rewards, risk = search.heuristic.rewards, 1 - safety(component, search.model, square)
+    return risk < 0.5 and (stuck or risk * (rewards.gold - rewards.death) / count(component.gold) < _DETOUR)
+
+
+@kernel
+def _can_prune(search: DeterministicSearch, component: Record, path: Record, best: float) -> bool:
+    """Whether a step would lose to `best` even if the gold were certain to follow."""
+    rewards = search.heuristic.rewards
+    survival = safety(component, search.model, widen(path.square)) if path.arrives else 1.0
+    return path.steps * rewards.step + survival * rewards.gold + (1 - survival) * (rewards.death + 1) <= best
+
+
+@kernel
+def _step(search: DeterministicSearch, component: Record, path: Record, children: Array) -> tuple[int, float]:
+    """Fill in a knowledge state for each percept on the new square. Returns their number and the expected reward."""
+    model, rewards, square = search.model, search.heuristic.rewards, widen(path.square)
+    n, survival = 0, 0.0
+    for breeze in False, True:
+        children[n] = component
+        felt = children[n]
+        felt.weight, felt.square, felt.heading = 1.0, square, path.heading
+        felt.visited |= model.only[square]
+        felt.gold &= ~model.only[square]
+        observe_breeze(felt, model, square, breeze)
+        children[n + 1] = felt
+        for stench, child in enumerate(children[n : n + 1 + component.wumpus_alive]):
+            if component.wumpus_alive:  # a dead one's stench says nothing about what matters
+                observe_stench(child, model, square, stench == 1)
+            if child.weight > 0:
+                survival += child.weight
+                children[n] = child
+                n += 1
+    return n, (path.steps - 1 + survival) * rewards.step + (1 - survival) * rewards.death
+
+
+@kernel
+def _shot(search: DeterministicSearch, component: Record, path: Record, children: Array) -> tuple[int, float]:
+    n = 0
+    for hit in False, True:
+        children[n] = component
+        child = children[n]
+        child.weight, child.square, child.heading = 1.0, path.square, path.heading
+        observe_shot(child, search.model, hit)
+        n += child.weight > 0
+    return n, float(path.steps * search.heuristic.rewards.step + search.heuristic.rewards.arrow)

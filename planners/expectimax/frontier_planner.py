@@ -1,0 +1,121 @@
+"""uba's planner where no table fits."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+
+from belief import WumpusBelief
+from belief.bayes_filter import senses_on
+from planners.bellman import action_values_by
+from planners.expectimax.deterministic import LEAVE, deterministic_value, new_search
+from planners.expectimax.homing import MERGE_THRESHOLD, Homing, has_seen_gold, is_on_gold
+from planners.expectimax.mixture_search import after_shot, merged_components
+from planners.expectimax.solved_games import AMPLE_STEPS, exact_value, solved_game
+from planners.heuristics.frontier import HeuristicParameters
+from planners.heuristics.shortest_paths import next_action
+from planners.macro_actions import SHOT, TURNS_NEEDED, UNDECIDED, next_action_of
+from planners.memory import NO_GOAL
+from wumpus import Action, Rules
+from wumpus.support.jit import Array, Record
+from wumpus.support.parallel import Progress, no_progress
+from wumpus.terms import STENCH
+
+_CUT = 0.015  # each level of depth then triples the work
+_GIVING_UP = 8.0  # the urgency at which it explores no more
+
+
+class FrontierPlanner:
+    """For one thread."""
+
+    def __init__(
+        self, belief: WumpusBelief, depth: int, progress: Progress, parameters: HeuristicParameters
+    ) -> None:
+        self._belief, self._depth = belief, depth
+        self._model, self._homing = belief._model, Homing(belief, parameters)
+        self._search = new_search(self._model, self._homing.heuristic, cut=_CUT / 3**depth)
+        self._solution = solved_game(self._search, belief, progress)
+
+    def twin(self) -> FrontierPlanner:
+        return FrontierPlanner(self._belief, self._depth, no_progress, self._homing.heuristic.parameters)
+
+    def assuming(self, fp: float, rules: Rules) -> FrontierPlanner:
+        return self  # each component brings its own fp
+
+    def think(self, components: Array, offsets: Array, steps_left: int, memories: Array) -> None:
+        for memory, (low, high) in zip(memories, pairwise(offsets.tolist()), strict=True):
+            memory["action"] = self._decide(components[low:high], steps_left, memory)
+
+    def action_values(self, belief: WumpusBelief) -> dict[Action, float]:
+        return action_values_by(lambda after: self._value(after._components, after.steps_left), belief)
+
+    def is_exact(self, belief: WumpusBelief) -> bool:
+        solved = self._solution is not None and self._solution.room[0] >= 0
+        return bool(solved and belief._candidates == (1,) and belief.steps_left > AMPLE_STEPS)
+
+    def _value(self, components: Array, steps: int) -> float:
+        if is_on_gold(components) and not self._model.classic:
+            return self._homing.rewards.gold
+        if self._homing.is_deterministic(components) and not has_seen_gold(components):
+            return self._best_path(components, steps)[0]
+        return self._best_macro(components, steps, urgency=1.0)[0]
+
+    def _decide(self, components: Array, steps: int, memory: Record) -> int:
+        urgency = self._homing.urgency(components, memory)
+        if is_on_gold(components):
+            memory["pending_macro"], memory["goal"] = UNDECIDED, NO_GOAL
+            return Action.GRAB
+        if memory["leaving"] or has_seen_gold(components):
+            return self._homing.leave(components, steps, urgency, memory)
+        if self._homing.is_deterministic(components):
+            memory["pending_macro"] = UNDECIDED
+            return self._follow_path(components, steps, memory)
+        memory["goal"], macro = NO_GOAL, int(memory["pending_macro"])
+        action, memory["pending_macro"] = next_action_of(
+            self._best_macro(components, steps, urgency)[1] if macro == UNDECIDED else macro
+        )
+        return action
+
+    def _follow_path(self, components: Array, steps: int, memory: Record) -> int:
+        """A walk over visited squares reveals nothing, so its goal is kept until it is reached."""
+        if memory["goal"] == NO_GOAL:
+            _, memory["goal"] = self._best_path(components, steps)
+        if memory["goal"] == NO_GOAL:
+            memory["leaving"] = True
+            return self._homing.leave(components, steps, 1.0, memory)
+        seen, paths = self._search.seen, self._search.paths[0]
+        action, is_last = next_action(components[0], self._model, int(memory["goal"]), seen, paths)
+        if is_last:
+            memory["goal"] = NO_GOAL
+        return action
+
+    def _best_path(self, components: Array, steps: int) -> tuple[float, int]:
+        """The value of a sure-footed belief, and the goal: a new square, or a place to shoot from."""
+        search, solution = self._search, self._solution if steps >= AMPLE_STEPS else None
+        found = solution and exact_value(search, solution, components)
+        value, path = found or deterministic_value(search, components[0], 0.0, 0, steps, 1.0)
+        chosen = search.paths[0, path]
+        return value, NO_GOAL if path == LEAVE else 4 * int(chosen["square"]) + int(chosen["heading"])
+
+    def _best_macro(self, components: Array, steps: int, urgency: float) -> tuple[float, int]:
+        homing, model = self._homing, self._model
+        components, horizon = (
+            merged_components(components, MERGE_THRESHOLD),
+            homing.horizon(components, steps),
+        )
+        horizon = horizon if urgency < _GIVING_UP else 0
+        best = homing.search(components, steps, horizon, urgency, self._depth)
+        if (
+            components["has_arrow"][0]
+            and senses_on(components[0], model, int(components["square"][0])) & STENCH
+        ):
+            for turns, n_turns in enumerate(TURNS_NEEDED):
+                outcomes = [after_shot(components, model, turns, hit) for hit in (True, False)]
+                if len(outcomes[0]):
+                    value = homing.rewards.arrow + urgency * n_turns * homing.rewards.step
+                    value += sum(
+                        homing.search(each, steps, horizon - 2, urgency, self._depth)[0]
+                        for each in outcomes
+                        if len(each)
+                    )
+                    best = max(best, (value, SHOT + turns))
+        return best

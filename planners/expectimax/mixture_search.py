@@ -1,0 +1,170 @@
+"""Expectimax for an agent that can slip or does not know its square.
+
+Each of the likeliest knowledge states gets a field. The search then follows the agent's doubt about its square and its
+knowledge state through the next moves, by what it would sense. It reads the fields at its end, or at a new square.
+Values are not normalised: a node's value is its expected score times its probability.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from belief.bayes_filter import observe_shot, senses_on
+from belief.bitset import has
+from belief.factored import same_knowledge, total_weight
+from belief.model import BeliefModel
+from planners.heuristics.frontier import LeafHeuristic
+from planners.heuristics.relaxed_mdp import Objective, solve_relaxed_mdp
+from planners.macro_actions import CLIMB, STOP, TURNS_NEEDED, largest
+from planners.merging import merge_light
+from wumpus.board import WALL
+from wumpus.support.jit import Array, allocating_kernel, kernel
+from wumpus.terms import BUMP, CARRIED, GLITTER, SLIP_TURNS
+
+_N_PERCEPTS = 2 * BUMP
+_CUT = 0.03  # a branch less likely than this is a leaf at any depth
+
+_MACROS = (CLIMB, 0, 1, 2, 3)
+
+_POSE = np.dtype(
+    [("weight", np.float64), *((name, np.int64) for name in ("state", "square", "heading", "percept"))]
+)
+
+
+class KnowledgeStates(NamedTuple):
+    states: Array  # [knowledge state]: a component
+    values: Array  # [knowledge state, square, heading]
+
+
+@allocating_kernel
+def merged_components(components: Array, merge_threshold: float) -> Array:
+    """At most 1 / grain components. Light ones pool their weight, and whichever fills the pool stands for it."""
+    chosen, n, carried = np.empty(int(1 / merge_threshold) + 2, components.dtype), 0, 0.0
+    for component in components:
+        weight, carried = merge_light(component.weight, carried, merge_threshold)
+        if weight > 0:
+            chosen[n] = component
+            chosen[n].weight = weight
+            n += 1
+    chosen[n - 1].weight += carried
+    return chosen[:n]
+
+
+@allocating_kernel
+def after_shot(components: Array, model: BeliefModel, turns: int, hit: bool) -> Array:
+    """The components in which a shot, after these clockwise quarter turns, hits or misses."""
+    after, n = np.empty(len(components), components.dtype), 0
+    for component in components:
+        after[n] = component
+        after[n].heading = (component.heading + turns) % 4
+        observe_shot(after[n], model, hit)
+        n += after[n].weight > 0
+    return after[:n]
+
+
+@allocating_kernel
+def mixture_value(
+    components: Array, model: BeliefModel, heuristic: LeafHeuristic, objective: Objective, depth: int
+) -> tuple[float, int]:
+    """The expected score to come, and the best step, CLIMB or STOP."""
+    states, poses, n = np.empty(len(components), components.dtype), np.empty(len(components), _POSE), 0
+    for i, component in enumerate(components):
+        state = 0
+        while state < n and not same_knowledge(states[state], component):
+            state += 1
+        states[state], n = component, max(n, state + 1)
+        pose = poses[i]
+        pose.weight, pose.state, pose.square, pose.heading = (
+            component.weight,
+            state,
+            component.square,
+            component.heading,
+        )
+    values = np.empty((n, len(model.only), 4))
+    for state in range(n):
+        solve_relaxed_mdp(states[state], model, heuristic, objective, values[state])
+    return _search(KnowledgeStates(states, values), model, objective, poses, depth)
+
+
+@allocating_kernel
+def _search(
+    knowledge: KnowledgeStates, model: BeliefModel, objective: Objective, poses: Array, depth: int
+) -> tuple[float, int]:
+    """Looking deeper may only lower a move's upper bound, so moves are tried in order of it until none can win."""
+    best, best_macro = total_weight(poses) * objective.waiting, STOP
+    children, siblings = (
+        np.empty(len(SLIP_TURNS) * len(poses), _POSE),
+        np.empty(len(SLIP_TURNS) * len(poses), _POSE),
+    )
+    upper_bounds = np.empty(len(_MACROS))
+    for i, macro in enumerate(_MACROS):
+        upper_bounds[i], _ = _try_macro(knowledge, model, objective, poses, macro, children)
+    while True:
+        i = largest(upper_bounds)
+        value, upper_bounds[i] = upper_bounds[i], -np.inf
+        if value <= best:
+            return best, best_macro
+        _, n_children = _try_macro(knowledge, model, objective, poses, _MACROS[i], children)
+        for percept in range(_N_PERCEPTS if depth > 1 else 0):
+            n, leaf = 0, 0.0
+            for child in children[:n_children]:
+                if child.percept == percept:
+                    siblings[n] = child
+                    n, leaf = (
+                        n + 1,
+                        leaf + child.weight * knowledge.values[child.state, child.square, child.heading],
+                    )
+            if value > best and not percept & GLITTER and total_weight(siblings[:n]) >= _CUT:
+                value -= max(leaf - _search(knowledge, model, objective, siblings[:n], depth - 1)[0], 0.0)
+        if value > best:
+            best, best_macro = value, _MACROS[i]
+
+
+@kernel
+def _try_macro(
+    knowledge: KnowledgeStates,
+    model: BeliefModel,
+    objective: Objective,
+    poses: Array,
+    macro: int,
+    children: Array,
+) -> tuple[float, int]:
+    """A move's value by the fields, and the number of `children`: the outcomes on visited squares."""
+    if macro == CLIMB:
+        return _try_climbing(knowledge, model, objective, poses, children)
+    value, n, goes_anywhere = 0.0, 0, False
+    for pose in poses:
+        state, faced = knowledge.states[pose.state], (pose.heading + macro) % 4
+        value += pose.weight * (TURNS_NEEDED[macro] + 1) * objective.step
+        for slip, turn in enumerate(SLIP_TURNS):
+            weight = pose.weight * model.slip_chances[state.candidate, slip]
+            target = model.adjacent[pose.square, (faced + turn) % 4]
+            square, bump = (pose.square, BUMP) if target == WALL else (target, 0)
+            value += weight * knowledge.values[pose.state, square, faced]
+            goes_anywhere |= weight > 0 and not bump
+            if weight > 0 and has(state.visited, square):
+                child = children[n]
+                child.weight, child.state, child.square, child.heading = weight, pose.state, square, faced
+                child.percept = senses_on(state, model, square) | bump
+                n += 1
+    return value if goes_anywhere else -np.inf, n  # a certain bump would only put the choice off
+
+
+@kernel
+def _try_climbing(
+    knowledge: KnowledgeStates, model: BeliefModel, objective: Objective, poses: Array, children: Array
+) -> tuple[float, int]:
+    """Away from the start this costs a step, and tells the agent where it is not."""
+    value, n = 0.0, 0
+    for pose in poses:
+        state = knowledge.states[pose.state]
+        if pose.square == state.start:
+            value += pose.weight * (objective.gold if state.gold_at == CARRIED else objective.step)
+        else:
+            value += pose.weight * (objective.step + knowledge.values[pose.state, pose.square, pose.heading])
+            children[n] = pose
+            children[n].percept = 0
+            n += 1
+    return value if model.classic and n < len(poses) else -np.inf, n

@@ -1,0 +1,80 @@
+"""Small games without slip, solved outright: a transposition table filled by one exact search, and kept in the cache."""
+
+from __future__ import annotations
+
+import threading
+
+from belief import WumpusBelief
+from planners.cache import Arrays, cached
+from planners.expectimax.deterministic import DeterministicSearch, deterministic_value
+from planners.expectimax.transpositions import (
+    MAX_SQUARES,
+    NO_TRANSPOSITIONS,
+    TranspositionTable,
+    new_transpositions,
+)
+from wumpus.rules import pit_law_of
+from wumpus.support.jit import Array, Record
+from wumpus.support.parallel import Progress
+
+SOLVER_VERSION = 1
+
+# The solution ignores time. None of its games lasts this long, so it holds while this much is left.
+AMPLE_STEPS = 100
+
+_KEPT_IN_MEMORY = 2
+
+_recent: dict[str, TranspositionTable] = {}
+_lock = threading.Lock()  # a knowledge state that the solution never reached is added when it is asked for
+
+
+def solved_game(
+    search: DeterministicSearch, belief: WumpusBelief, progress: Progress
+) -> TranspositionTable | None:
+    """None if these rules are not for solving, or have too many knowledge states."""
+    rules, n_squares = belief.rules, belief._board.n_squares
+    if (
+        n_squares > MAX_SQUARES
+        or rules.max_steps < 2 * AMPLE_STEPS
+        or rules.random_start
+        or 1 not in belief._candidates
+    ):
+        return None
+
+    def build() -> Arrays:
+        transpositions, components = (
+            new_transpositions(n_squares),
+            WumpusBelief(rules, None if rules.fp else [1])._components,
+        )
+        for i, component in enumerate(components):
+            progress(f"Solving the {belief._board} game", i, len(components))
+            _solve(search, transpositions, component)
+        progress(f"Solving the {belief._board} game", len(components), len(components))
+        return (transpositions if transpositions.room[0] >= 0 else NO_TRANSPOSITIONS)._asdict()
+
+    key = f"charts v{SOLVER_VERSION} {belief._board} {rules.game} {pit_law_of(rules)}"
+    with _lock:
+        transpositions = _recent.pop(key, None) or TranspositionTable(
+            **cached(key, TranspositionTable._fields, build)
+        )
+        while len(_recent) >= _KEPT_IN_MEMORY:
+            del _recent[next(iter(_recent))]
+        _recent[key] = transpositions
+    return transpositions if len(transpositions.keys) else None
+
+
+def exact_value(
+    search: DeterministicSearch, transpositions: TranspositionTable, components: Array
+) -> tuple[float, int] | None:
+    """As `deterministic_value`; None if the transposition table has run out of room."""
+    with _lock:
+        found = _solve(search, transpositions, components[0])
+        return found if transpositions.room[0] >= 0 else None
+
+
+def _solve(
+    search: DeterministicSearch, transpositions: TranspositionTable, component: Record
+) -> tuple[float, int]:
+    return deterministic_value(
+        search._replace(transpositions=transpositions, cut=0.0), component, 0.0, 0, 100 * AMPLE_STEPS, 1.0
+    )

@@ -1,0 +1,195 @@
+"""A belief as the search sees it: an array of components, each a component of the mixture placed in the state index."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from belief.bitset import has
+from planners.heuristics.relaxation.solve import UNITS_PER_POINT
+from planners.heuristics.relaxation.state_index import ARMED, DEAD, find_factor, shot
+from planners.heuristics.relaxation.table import Table
+from planners.macro_actions import EVENT
+from planners.merging import merge_light
+from wumpus.board import WALL
+from wumpus.support.jit import Array, Record, kernel, widen
+from wumpus.terms import BREEZE, SLIP_TURNS, STENCH
+
+INDEXED_COMPONENT = np.dtype(
+    [
+        ("weight", np.float64),  # probability from the root of the search
+        ("relaxed", np.float32),  # its value in the table, once looked up
+        ("visited_set", np.uint16),
+        ("pit", np.uint16),
+        ("wumpus", np.uint8),
+        ("square", np.uint8),
+        ("candidate", np.uint8),
+        ("branch", np.uint8),  # the percept that leads here
+    ],
+    align=True,
+)
+
+MAX_CHILDREN = 12  # of one component: three slips, and four ways for a square to feel
+
+
+class Interpolation(NamedTuple):
+    """How to read the table between two stored horizons."""
+
+    lower: int
+    upper: int
+    lower_weight: float
+    upper_weight: float
+
+
+@kernel
+def interpolation_for(horizons: Array, steps: int) -> Interpolation:
+    upper = 0
+    while upper < len(horizons) - 1 and horizons[upper] < steps:
+        upper += 1
+    below = (
+        horizons[upper - 1] if upper else 1
+    )  # with one step left every value is 0, so that stored horizon is not kept
+    share = min(max((steps - below) / (horizons[upper] - below), 0.0), 1.0)
+    return Interpolation(
+        max(upper - 1, 0), upper, (1 - share) / UNITS_PER_POINT * (upper > 0), share / UNITS_PER_POINT
+    )
+
+
+@kernel
+def state_of(table: Table, component: Record, heading: int) -> int:
+    knowledge = (
+        component.pit * table.states.visited_sets[component.visited_set].n_wumpus_factors + component.wumpus
+    )
+    return table.states.rows[component.visited_set, component.square, heading] + knowledge
+
+
+@kernel
+def relaxed_value(table: Table, component: Record, heading: int, interpolation: Interpolation) -> float:
+    state = state_of(table, component, heading)
+    return (
+        interpolation.lower_weight * table.values[component.candidate, interpolation.lower, state]
+        + interpolation.upper_weight * table.values[component.candidate, interpolation.upper, state]
+    )
+
+
+@kernel
+def locate(table: Table, components: Array, merge_threshold: float, located: Array) -> int:
+    """Place a belief in the state index, as at most 1 / grain located. Returns their number.
+
+    Components lighter than `merge_threshold` pool their weight, and whichever fills the pool stands in for them all.
+    """
+    index = table.states
+    n, carried = 0, 0.0
+    for component in components:
+        weight, carried = merge_light(component.weight, carried, merge_threshold)
+        if weight > 0:
+            indexed = located[n]
+            indexed.weight, indexed.square, indexed.candidate, indexed.branch = (
+                weight,
+                component.square,
+                component.candidate,
+                0,
+            )
+            indexed.visited_set = index.number_of[component.visited]
+            visited_set = index.visited_sets[indexed.visited_set]
+            wumpus_key = (component.wumpus | ARMED * component.has_arrow) if component.wumpus_alive else DEAD
+            indexed.pit = find_factor(index.pit_keys, visited_set.first_pit_factor, component.breezy)
+            indexed.wumpus = find_factor(index.wumpus_keys, visited_set.first_wumpus_factor, wumpus_key)
+            n += 1
+    if n:
+        located[n - 1].weight += carried
+    return n
+
+
+@kernel
+def gather(children: Array, branch: int, merge_threshold: float, components: Array) -> int:
+    """Collect the children on one branch, pooling the light ones as `locate` does."""
+    n, carried = 0, 0.0
+    for child in children:
+        if child.branch == branch:
+            weight, carried = merge_light(child.weight, carried, merge_threshold)
+            if weight > 0:
+                components[n] = child
+                components[n].weight = weight
+                n += 1
+    if n:
+        components[n - 1].weight += carried
+    return n
+
+
+@kernel
+def go_forward(
+    table: Table, components: Array, heading: int, steps: int, children: Array
+) -> tuple[int, float]:
+    """Fill in the components where the game goes on. Returns their number and the reward, gold included."""
+    index, rewards = table.states, table.rewards
+    prize = rewards.gold if steps > 1 else 0  # the grab takes a step too
+    n, reward = 0, 0.0
+    for component in components:
+        visited_set = index.visited_sets[component.visited_set]
+        for slip in range(len(SLIP_TURNS)):
+            weight = component.weight * table.slip_chances[component.candidate, slip]
+            if weight == 0:
+                continue
+            target = index.adjacent[component.square, (heading + SLIP_TURNS[slip]) % 4]
+            square, bump = (widen(component.square), EVENT) if target == WALL else (target, 0)
+            gold_chance = 0.0 if has(visited_set.visited, square) else visited_set.gold_chance
+            beyond = index.number_of[visited_set.visited | 1 << square]
+            survival = 0.0
+            for breeze in range(2):
+                pit = index.pit_branches[visited_set.first_pit_factor + component.pit, square, breeze]
+                for stench in range(2):
+                    wumpus = index.wumpus_branches[
+                        visited_set.first_wumpus_factor + component.wumpus, square, stench
+                    ]
+                    chance = pit.chance * wumpus.chance
+                    if chance > 0:
+                        survival += chance
+                        child = children[n]
+                        child.weight = weight * chance * (1 - gold_chance)
+                        child.visited_set, child.pit, child.wumpus = beyond, pit.factor, wumpus.factor
+                        child.square, child.candidate = square, component.candidate
+                        child.branch = STENCH * stench | BREEZE * breeze | bump
+                        n += 1
+            reward += weight * (
+                survival * (rewards.step + gold_chance * prize) + (1 - survival) * rewards.death
+            )
+    return n, reward
+
+
+@kernel
+def fire(table: Table, components: Array, heading: int, children: Array) -> tuple[int, float]:
+    """As `go_forward`, for the arrow. A miss leaves the stench as it was, so only the scream tells."""
+    index = table.states
+    n, reward = 0, 0.0
+    for component in components:
+        line = index.line_of_fire[component.square, heading]
+        hit_chance, missed = shot(
+            index.wumpus_keys, index.visited_sets[component.visited_set], component.wumpus, line
+        )
+        reward += component.weight * table.rewards.arrow
+        for chance, wumpus, branch in (hit_chance, DEAD, EVENT), (1 - hit_chance, missed, 0):
+            if chance > 0:
+                children[n] = component
+                children[n].weight, children[n].wumpus, children[n].branch = (
+                    component.weight * chance,
+                    wumpus,
+                    branch,
+                )
+                n += 1
+    return n, reward
+
+
+@kernel
+def is_armed(table: Table, component: Record) -> bool:
+    first = table.states.visited_sets[component.visited_set].first_wumpus_factor
+    return table.states.wumpus_keys[first + component.wumpus] & ARMED != 0
+
+
+@kernel
+def smells(table: Table, component: Record) -> bool:
+    smelly = False
+    for beside in table.states.adjacent[component.square]:
+        smelly |= beside != WALL and has(component.wumpus, beside)
+    return smelly and component.wumpus_alive

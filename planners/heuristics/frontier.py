@@ -1,0 +1,136 @@
+"""The cheap leaf: what there is still to gain from exploring a knowledge state."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from belief.bitset import count, first, has, without_first
+from belief.factored import component_dtype, total_weight
+from belief.hazards import fill_pit_chances
+from belief.model import BeliefModel, around
+from belief.queries import wumpus_chance
+from wumpus.board import WALL
+from wumpus.rules import Rewards
+from wumpus.support.jit import Array, Record, kernel
+
+_SURE = 1e-9
+_FADED = 0.01  # a square less likely than this to be reached leads nowhere
+
+
+class HeuristicParameters(NamedTuple):
+    """Chosen with benchmarks/tune_open.py."""
+
+    overlap: float = 0.5  # how far two ways into a square count as independent chances
+    armed_threat: float = 0.3  # what is left of the wumpus as an obstacle while the agent has its arrow
+    steps_per_square: float = 2.2  # without slip
+    slip_delay: float = 0.7  # how much slower exploring is if every move slips
+    slip_price: float = 600.0  # points for each new square, times the chances of a slip and of a hazard
+    exposure: float = 0.3  # the share of slips that go towards any one neighbour
+    least_time_price: float = 2.0  # the least price of time, so that putting a risk off is never free
+
+
+_REACH = np.dtype([("reach", np.float64), ("queued", np.bool_), ("queue", np.int64)], align=True)
+
+
+class LeafHeuristic(NamedTuple):
+    parameters: HeuristicParameters
+    rewards: Rewards
+    dangers: Array  # [square]
+    reach_table: Array  # [square]
+    imagined: Array  # [1]: room for a component
+
+
+def new_heuristic(model: BeliefModel, rewards: Rewards, parameters: HeuristicParameters) -> LeafHeuristic:
+    n_squares, component = len(model.only), component_dtype(model.only.dtype)
+    return LeafHeuristic(
+        parameters, rewards, np.empty(n_squares), np.empty(n_squares, _REACH), np.empty(1, component)
+    )
+
+
+@kernel
+def exploration_value(heuristic: LeafHeuristic, component: Record, model: BeliefModel, steps: int) -> float:
+    """The points to be had by exploring for at most this many steps, over leaving now. The gold is unseen."""
+    n_unvisited = count(component.gold)
+    if n_unvisited == 0 or steps < 2:
+        return 0.0
+    parameters, fp = heuristic.parameters, model.slip_chances[component.candidate, 0]
+    density = _fill_dangers(heuristic, component, model) / n_unvisited
+    pace = parameters.steps_per_square * (1 + parameters.slip_delay * (1 - fp))
+    exposure = 0.0  # the risk of slipping into danger on the way off this square
+    for beside in model.adjacent[component.square]:
+        exposure += 0.0 if beside == WALL else parameters.exposure * (1 - fp) * heuristic.dangers[beside]
+    n_squares = min(_expected_reach(heuristic, component, model), (steps - 1) / pace)
+    price = pace + parameters.slip_price * (1 - fp) * density
+    found = n_squares / n_unvisited
+    gain = found * heuristic.rewards.gold - price * n_squares * (1 - found / 2)
+    # In the classic game that risk is run anyway, to get home.
+    return max((1 - exposure) * gain + (0.0 if model.classic else exposure * heuristic.rewards.death), 0.0)
+
+
+@kernel
+def price_of_time(heuristic: LeafHeuristic, components: Array, model: BeliefModel, steps: int) -> float:
+    """The points of exploration value that each step uses up, which is much where the step limit presses."""
+    price = 0.0
+    for component in components:
+        price += (
+            component.weight
+            * (
+                exploration_value(heuristic, component, model, steps + 2)
+                - exploration_value(heuristic, component, model, steps - 2)
+            )
+            / 4
+        )
+    return max(price / total_weight(components), heuristic.parameters.least_time_price)
+
+
+@kernel
+def _fill_dangers(heuristic: LeafHeuristic, component: Record, model: BeliefModel) -> float:
+    """How likely each square is to make its neighbours dead ends. Returns the sum."""
+    dangers, total = heuristic.dangers, 0.0
+    fill_pit_chances(model, component.pits, component.breezy, dangers)
+    threat = heuristic.parameters.armed_threat if component.has_arrow else 1.0
+    for square in range(len(dangers)):
+        dangers[square] += (1 - dangers[square]) * threat * wumpus_chance(component, square)
+        total += dangers[square]
+    return total
+
+
+@kernel
+def _expected_reach(heuristic: LeafHeuristic, component: Record, model: BeliefModel) -> float:
+    """How many new squares safe steps will reach, as a wave that spreads wherever a square turns out calm."""
+    dangers, reach_table = heuristic.dangers, heuristic.reach_table
+    for entry in reach_table:
+        entry.reach, entry.queued = 0.0, False
+    frontier, n_queued = around(model, component.visited) & ~component.visited, 0
+    while frontier:
+        square, frontier = first(frontier), without_first(frontier)
+        if dangers[square] < _SURE or (
+            component.has_arrow and has(component.wumpus, square) and not has(component.pits, square)
+        ):
+            reach_table[square].reach, reach_table[square].queued, reach_table[n_queued].queue = (
+                1.0,
+                True,
+                square,
+            )
+            n_queued += 1
+
+    total, n_done = 0.0, 0
+    while n_done < n_queued:
+        square = reach_table[n_done].queue
+        n_done += 1
+        onward = reach_table[square].reach * (1 - dangers[square])
+        total += onward
+        dangers[square] = 0  # whoever comes by way of it knows it to be clear
+        for beside in model.adjacent[square]:
+            onward *= 1.0 if beside == WALL else 1 - dangers[beside]
+        for beside in model.adjacent[square]:
+            if onward > _FADED and beside != WALL and not has(component.visited, beside):
+                entry, chance = reach_table[beside], onward / (1 - dangers[beside])
+                better, worse = max(entry.reach, chance), min(entry.reach, chance)
+                entry.reach = better + heuristic.parameters.overlap * worse * (1 - better)
+                if not entry.queued:
+                    entry.queued, reach_table[n_queued].queue = True, beside
+                    n_queued += 1
+    return total

@@ -1,0 +1,178 @@
+"""Building the state index: listing the visited sets and their factors, and working out the branches between them."""
+
+from __future__ import annotations
+
+from itertools import combinations
+
+import numpy as np
+
+from belief.model import BeliefModel
+from planners.heuristics.relaxation.state_index import (
+    ARMED,
+    BRANCH,
+    DEAD,
+    VISITED_SET,
+    StateIndex,
+    members,
+    n_knowledge_states,
+    states_per_set,
+)
+from wumpus import Heading
+from wumpus.board import Board
+from wumpus.support.jit import Array
+
+MAX_STATES = 40_000_000
+
+
+class TableTooLarge(ValueError):
+    pass
+
+
+def build_index(board: Board, model: BeliefModel) -> StateIndex:
+    visited = _connected_sets(model)
+    mirror = _mirror_images(board)
+    pits = _pit_factors(visited, mirror, model)
+    wumpuses = _wumpus_factors(visited, mirror, model)
+
+    visited_sets = np.zeros(len(visited), VISITED_SET)
+    visited_sets["visited"] = visited
+    visited_sets["first_pit_factor"], visited_sets["n_pit_factors"] = pits.spans(visited)
+    visited_sets["first_wumpus_factor"], visited_sets["n_wumpus_factors"] = wumpuses.spans(visited)
+    visited_sets["mirrored"] = mirror[visited] < visited
+    visited_sets["gold_chance"] = 1 / (~members(visited, board.n_squares)).sum(axis=1).clip(min=1)
+    if (n_states := states_per_set(visited_sets).sum()) > MAX_STATES:
+        raise TableTooLarge(f"{model.n_pits} pits on {board} make {n_states:,} states")
+
+    # The entries for masks that are no visited set are reached only by branches with no chance.
+    number_of = np.zeros(1 << board.n_squares, np.int32)
+    number_of[visited] = np.arange(len(visited))
+    return StateIndex(
+        visited_sets,
+        number_of,
+        _rows(visited_sets, number_of, mirror, board),
+        pits.keys.astype(np.int32),
+        _pit_branches(pits, board),
+        wumpuses.keys.astype(np.int32),
+        _wumpus_branches(wumpuses, model),
+        model.adjacent,
+        model.line_of_fire,
+    )
+
+
+class _Factors:
+    """The distinct (visited set, key) pairs among those given, with mirror images numbered alike."""
+
+    def __init__(self, visited: Array, keys: Array, mirror: Array) -> None:
+        self._mirror = mirror
+        self._codes, firsts, self.repeats = np.unique(
+            self._encode(visited, keys), return_index=True, return_counts=True
+        )
+        self.visited, self.keys = visited[firsts], keys[firsts]
+        self.numbers = np.arange(len(firsts)) - np.searchsorted(self.visited, self.visited)
+
+    def _encode(self, visited: Array, keys: Array) -> Array:
+        mirrored_keys = self._mirror[keys & ~ARMED] | keys & ARMED
+        return visited << ARMED.bit_length() | np.where(self._mirror[visited] < visited, mirrored_keys, keys)
+
+    def spans(self, visited: Array) -> tuple[Array, Array]:
+        """Where each visited set's factors begin, and how many there are."""
+        first = np.searchsorted(self.visited, visited)
+        return first, np.searchsorted(self.visited, visited, "right") - first
+
+    def find(self, visited: Array, keys: Array) -> tuple[Array, Array]:
+        """Each pair's position, and whether it is really there."""
+        codes = self._encode(visited, keys)
+        positions = np.searchsorted(self._codes, codes).clip(max=len(self._codes) - 1)
+        return positions, self._codes[positions] == codes
+
+
+def _connected_sets(model: BeliefModel) -> Array:
+    neighbours = model.neighbours.tolist()
+    visited_sets = newest = {1}
+    for _ in range(len(neighbours) - model.n_pits - 1):
+        newest = {
+            visited_set | 1 << square
+            for visited_set in newest
+            for square, around in enumerate(neighbours)
+            if visited_set & around and not visited_set >> square & 1
+        }
+        visited_sets = visited_sets | newest
+    return np.array(sorted(visited_sets), np.int64)
+
+
+def _mirror_squares(board: Board) -> Array:
+    squares = np.arange(board.n_squares)
+    return squares.reshape(board).T.ravel() if board.width == board.height else squares
+
+
+def _mirror_images(board: Board) -> Array:
+    """[mask]: its image in the diagonal. Only a square board has one; on others each mask is its own."""
+    return members(np.arange(1 << board.n_squares), board.n_squares) @ (1 << _mirror_squares(board))
+
+
+def _pit_factors(visited: Array, mirror: Array, model: BeliefModel) -> _Factors:
+    layouts = np.array(list(combinations(range(1, len(model.neighbours)), model.n_pits)), np.int64)
+    pits = np.bitwise_or.reduce(1 << layouts, axis=1)
+    breezes = np.bitwise_or.reduce(model.neighbours[layouts], axis=1)
+    visited_set, layout = np.nonzero(visited[:, None] & pits == 0)
+    return _Factors(visited[visited_set], visited[visited_set] & breezes[layout], mirror)
+
+
+def _wumpus_factors(visited: Array, mirror: Array, model: BeliefModel) -> _Factors:
+    n_squares = len(model.neighbours)
+    inside = members(visited, n_squares)
+    visited_set, wumpus_square = np.nonzero(~inside)
+    stenches = visited[:, None] & model.neighbours  # [visited set, the wumpus's square]
+    smell_alike = ~inside[visited_set] & (
+        stenches[visited_set] == stenches[visited_set, wumpus_square][:, None]
+    )
+    wumpus_squares = smell_alike @ (1 << np.arange(n_squares))
+    armed = _Factors(visited[visited_set], wumpus_squares | ARMED, mirror)
+
+    factor, shooter = np.nonzero(members(armed.visited, n_squares))
+    after_miss = armed.keys[factor, None] & ~ARMED & ~model.line_of_fire[shooter]
+    return _Factors(
+        np.concatenate([visited, armed.visited, armed.visited[factor].repeat(len(Heading))]),
+        np.concatenate([np.full_like(visited, DEAD), armed.keys, after_miss.ravel()]),
+        mirror,
+    )
+
+
+def _pit_branches(pits: _Factors, board: Board) -> Array:
+    n_layouts = pits.repeats
+    branches = np.zeros((len(pits.keys), board.n_squares, 2), BRANCH)
+    for square, breeze in np.ndindex(branches.shape[1:]):
+        here = 1 << square
+        after, exists = pits.find(pits.visited | here, pits.keys | here * breeze)
+        exists &= pits.visited & here & (pits.keys ^ here * breeze) == 0  # a square always feels the same
+        branches["chance"][:, square, breeze] = exists * n_layouts[after] / n_layouts
+        branches["factor"][:, square, breeze] = exists * pits.numbers[after]
+    return branches
+
+
+def _wumpus_branches(wumpuses: _Factors, model: BeliefModel) -> Array:
+    n_squares = len(model.neighbours)
+    n_wumpus_squares = members(wumpuses.keys, n_squares).sum(axis=1)
+    branches = np.zeros((len(wumpuses.keys), n_squares, 2), BRANCH)
+    for square, stench in np.ndindex(branches.shape[1:]):
+        here, around = 1 << square, model.neighbours[square]
+        keys = wumpuses.keys & (around | ARMED if stench else ~(around | here))
+        after, exists = wumpuses.find(wumpuses.visited | here, keys)
+        chances = np.where(
+            n_wumpus_squares, exists * n_wumpus_squares[after] / n_wumpus_squares.clip(min=1), not stench
+        )
+        branches["chance"][:, square, stench] = chances
+        branches["factor"][:, square, stench] = exists * wumpuses.numbers[after]
+    return branches
+
+
+def _rows(visited_sets: Array, number_of: Array, mirror: Array, board: Board) -> Array:
+    inside = members(visited_sets["visited"], board.n_squares)
+    lengths = (inside * (n_knowledge_states(visited_sets) * ~visited_sets["mirrored"])[:, None]).repeat(
+        len(Heading)
+    )
+    rows = (lengths.cumsum() - lengths).reshape(len(visited_sets), board.n_squares, len(Heading))
+    mirror_headings = np.array([Heading.EAST, Heading.NORTH, Heading.WEST, Heading.SOUTH])
+    images = number_of[mirror[visited_sets["visited"][visited_sets["mirrored"]]]]
+    rows[visited_sets["mirrored"]] = rows[np.ix_(images, _mirror_squares(board), mirror_headings)]
+    return rows.astype(np.uint32)

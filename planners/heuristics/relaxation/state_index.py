@@ -1,0 +1,85 @@
+"""Every state of knowledge that an agent told its square can be in, numbered, with the moves between them.
+
+A visited set is a set of visited squares. A knowledge state is a visited set with one pit factor (which of its squares are
+breezy) and one wumpus factor (where the wumpus may be, and whether the arrow is left). The gold is unseen,
+or the game would be over. A state is a knowledge state, a square and a heading; its index in a table is
+
+    rows[visited set, square, heading] + pit * n_wumpus_factors + wumpus
+
+A visited set and its mirror image in the diagonal number their factors alike and share their rows.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from belief.bitset import count
+from wumpus import Heading
+from wumpus.support.jit import Array, Record, kernel
+
+MAX_SQUARES = 16
+
+ARMED = 1 << MAX_SQUARES  # set in a wumpus factor's key while the arrow is left
+DEAD = 0  # both the key and the number of the factor of a dead wumpus
+
+# Packed, since the cache would not keep an `align` flag, and numba would compile for both kinds.
+VISITED_SET = np.dtype(
+    [
+        ("visited", np.int32),
+        ("first_pit_factor", np.int32),
+        ("n_pit_factors", np.int32),
+        ("first_wumpus_factor", np.int32),
+        ("n_wumpus_factors", np.int32),
+        ("mirrored", np.bool_),  # its rows are those of its mirror image
+        ("gold_chance", np.float64),  # on each square outside it
+    ]
+)
+
+# The chance of surviving a square and feeling, or not feeling, a hazard beside it; and the factor then.
+BRANCH = np.dtype([("chance", np.float32), ("factor", np.uint32)])
+
+
+class StateIndex(NamedTuple):
+    visited_sets: Array  # [visited set]
+    number_of: Array  # [mask of visited squares]
+    rows: Array  # [visited set, square, heading]
+    pit_keys: Array  # [pit factor]: mask of the breezy squares
+    pit_branches: Array  # [pit factor, square, breeze]
+    wumpus_keys: Array  # [wumpus factor]: mask of the live wumpus's squares, plus ARMED
+    wumpus_branches: Array  # [wumpus factor, square, stench]
+    adjacent: Array  # [square, heading]
+    line_of_fire: Array  # [square, heading]
+
+
+@kernel
+def find_factor(keys: Array, first: int, key: int) -> int:
+    """The number of the factor with this key, in the visited set whose factors begin at `first`."""
+    factor = 0
+    while keys[first + factor] != key:
+        factor += 1
+    return factor
+
+
+@kernel
+def shot(keys: Array, visited_set: Record, wumpus: int, line_of_fire: int) -> tuple[float, int]:
+    """The chance that the arrow hits, and the wumpus factor if it does not."""
+    wumpus_squares = keys[visited_set.first_wumpus_factor + wumpus] & ~ARMED
+    hit_chance = count(wumpus_squares & line_of_fire) / count(wumpus_squares)
+    return hit_chance, find_factor(keys, visited_set.first_wumpus_factor, wumpus_squares & ~line_of_fire)
+
+
+def states_per_set(visited_sets: Array) -> Array:
+    """How many states each visited set adds to a table."""
+    n_visited = members(visited_sets["visited"], MAX_SQUARES).sum(axis=1)
+    return len(Heading) * n_visited * n_knowledge_states(visited_sets) * ~visited_sets["mirrored"]
+
+
+def members(masks: Array, n_squares: int) -> Array:
+    """[mask, square]: whether the square is in the mask."""
+    return masks[:, None] >> np.arange(n_squares) & 1 == 1
+
+
+def n_knowledge_states(visited_sets: Array) -> Array:
+    return visited_sets["n_pit_factors"].astype(np.int64) * visited_sets["n_wumpus_factors"]

@@ -1,0 +1,121 @@
+"""Shortest walks for an agent that cannot slip, with every turn counted."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from belief.bitset import Mask, emptied, has
+from belief.hazards import fill_pit_chances
+from belief.model import BeliefModel
+from wumpus import Action
+from wumpus.board import WALL
+from wumpus.support.jit import Array, Record, kernel, widen
+from wumpus.terms import LEFT_TURN, RIGHT_TURN
+
+FAR = 10**9
+NO_ACTION = -1
+
+PATH = np.dtype(
+    [
+        ("square", np.int16),  # where it ends
+        ("heading", np.int8),
+        ("first_action", np.int8),  # its first action, or NO_ACTION
+        ("steps", np.int16),
+        ("arrives", np.bool_),  # whether its last step enters a target
+    ],
+    align=True,
+)
+
+
+@kernel
+def list_paths(
+    model: BeliefModel,
+    component: Record,
+    walkable: Mask,
+    targets: Mask,
+    slack: int,
+    seen: Array,
+    paths: Array,
+) -> int:
+    """List the walks to each square and heading, shortest first, up to `slack` steps past the nearest target.
+
+    No walk goes on beyond a target. `seen` is all False, before and after. Returns the number of walks.
+    """
+    origin = paths[0]
+    origin.square, origin.heading = component.square, component.heading
+    origin.first_action, origin.steps, origin.arrives = NO_ACTION, 0, False
+    seen[component.square, component.heading] = True
+    n_paths, n_done, longest = 1, 0, FAR
+    while n_done < n_paths and paths[n_done].steps < longest:
+        path = paths[n_done]
+        n_done += 1
+        for action in Action.GO_FORWARD.value, Action.TURN_LEFT.value, Action.TURN_RIGHT.value:
+            square, heading = _after(model, path, action)
+            if square == WALL or seen[square, heading]:
+                continue
+            arrives = action == Action.GO_FORWARD and has(targets, square)
+            if action == Action.GO_FORWARD and (
+                has(targets, widen(path.square)) or not (arrives or has(walkable, square))
+            ):
+                continue
+            seen[square, heading], longer = True, paths[n_paths]
+            longer.square, longer.heading, longer.steps, longer.arrives = (
+                square,
+                heading,
+                path.steps + 1,
+                arrives,
+            )
+            longer.first_action = action if path.steps == 0 else path.first_action
+            longest = min(longest, longer.steps + slack) if arrives else longest
+            n_paths += 1
+    for path in paths[:n_paths]:
+        seen[path.square, path.heading] = False
+    return n_paths
+
+
+@kernel
+def _after(model: BeliefModel, path: Record, action: int) -> tuple[int, int]:
+    if action == Action.GO_FORWARD:
+        return model.adjacent[path.square, path.heading], widen(path.heading)
+    return widen(path.square), (path.heading + (LEFT_TURN if action == Action.TURN_LEFT else RIGHT_TURN)) % 4
+
+
+@kernel
+def steps_home(component: Record, model: BeliefModel, safe: Mask, seen: Array, paths: Array) -> int:
+    """The length of the shortest walk to the start over safe squares, or FAR."""
+    if component.square == component.start:
+        return 0
+    n = list_paths(model, component, safe, model.only[component.start], widen(0), seen, paths)
+    for path in paths[:n]:
+        if path.arrives:
+            return path.steps
+    return FAR
+
+
+@kernel
+def next_action(
+    component: Record, model: BeliefModel, goal: int, seen: Array, paths: Array
+) -> tuple[int, bool]:
+    """The way to enter a new square, or to shoot from a visited one, and whether this action does so."""
+    n = list_paths(model, component, component.visited, ~component.visited, widen(FAR), seen, paths)
+    for path in paths[:n]:
+        if 4 * path.square + path.heading == goal:
+            if path.steps == 0:
+                return Action.SHOOT.value, True
+            return widen(path.first_action), path.arrives and path.steps == 1
+    return Action.TURN_LEFT.value, True  # the goal was set on a knowledge state that has since been given up
+
+
+@kernel
+def safe_squares(component: Record, model: BeliefModel, chances: Array) -> Mask:
+    """Those that surely hold neither a pit nor a live wumpus. `chances` is room for a number a square."""
+    unsafe = component.wumpus if component.wumpus_alive else emptied(component.wumpus)
+    if model.pit_chance > 0:
+        return ~(unsafe | component.pits)
+    fill_pit_chances(
+        model, component.pits, component.breezy, chances
+    )  # the count of pits may clear a suspect
+    for square, chance in enumerate(chances):
+        if chance > 0:
+            unsafe |= model.only[square]
+    return ~unsafe

@@ -1,0 +1,43 @@
+"""Moves, the unit in which the agents plan: face some way, and then step or shoot."""
+
+from __future__ import annotations
+
+from wumpus import Action
+from wumpus.support.jit import Array, kernel
+from wumpus.terms import LEFT_TURN, RIGHT_TURN
+
+# Move m makes m % 4 clockwise quarter turns, and then steps or, from SHOT on, shoots.
+N_MACROS, SHOT = 8, 4
+TURNS_NEEDED = (0, 1, 2, 1)
+CLIMB = N_MACROS  # one more, in the classic game
+
+# An agent's intent is the move that it is partway through, or one of these.
+STOP, UNDECIDED = -1, -2
+
+# Glitter ends a plan, so a move has eight branches: stench, breeze, and the move's own bump or scream.
+EVENT = 4
+N_BRANCHES = 8
+
+
+@kernel
+def next_action_of(macro: int) -> tuple[int, int]:
+    """A move's next action, and the intent that remains after it."""
+    if macro == STOP:
+        return Action.NO_OP.value, STOP
+    if macro == CLIMB:
+        return Action.CLIMB.value, UNDECIDED
+    if macro % 4 == 0:
+        return (Action.SHOOT.value if macro == SHOT else Action.GO_FORWARD.value), UNDECIDED
+    if macro % 4 == LEFT_TURN:
+        return Action.TURN_LEFT.value, macro - LEFT_TURN
+    return Action.TURN_RIGHT.value, macro - RIGHT_TURN
+
+
+@kernel
+def largest(values: Array) -> int:
+    """np.argmax, less the cost of its care for NaNs."""
+    largest = 0
+    for i in range(1, len(values)):
+        if values[i] > values[largest]:
+            largest = i
+    return largest

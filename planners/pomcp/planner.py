@@ -1,0 +1,125 @@
+"""The POMCP agent."""
+
+from __future__ import annotations
+
+import time
+
+import numpy as np
+
+from belief import WumpusBelief
+from planners.base import Believer, default_belief
+from planners.bellman import action_values_by
+from planners.expectimax.gold_seen import fetch_value
+from planners.expectimax.homing import MERGE_THRESHOLD, Homing, has_seen_gold, is_on_gold
+from planners.expectimax.mixture_search import merged_components
+from planners.macro_actions import N_MACROS, STOP, UNDECIDED, next_action_of
+from planners.pomcp.tree import ROOT, Parameters, clear, new_tree, simulate
+from planners.seeds import TrialSeeds
+from wumpus import Action, Rules
+from wumpus.rules import rewards_of
+from wumpus.support.checks import positive_number, probability, whole_number
+from wumpus.support.random_streams import draw
+
+DEFAULT_SIMULATIONS = 6000
+MAX_SIMULATIONS = 10**9
+
+_BETWEEN_CLOCK_READINGS = 250  # simulations
+
+
+class PomcpAgent(Believer):
+    """Grows a tree of simulated games for each move, from worlds drawn from its belief.
+
+    The budget for a decision is `simulations`, or `seconds`, or whichever runs out first if both are given.
+    """
+
+    def __init__(
+        self,
+        rules: Rules | None,
+        seed: int | None,
+        *,
+        simulations: int | None = None,
+        seconds: float | None = None,
+        exploration: float = 400.0,
+        discount: float = 0.97,
+    ) -> None:
+        if simulations is None:
+            simulations = DEFAULT_SIMULATIONS if seconds is None else MAX_SIMULATIONS
+        self._simulations = whole_number("simulations", simulations, 1, MAX_SIMULATIONS)
+        self._seconds = None if seconds is None else positive_number("seconds", seconds)
+        prior = default_belief(rules)
+        self._exploration = positive_number("exploration", exploration)
+        self._discount = positive_number("discount", probability("discount", discount))
+        self._tree = new_tree(self._simulations + 1, prior._model)
+        self._homing = Homing(prior)
+        self._seeds = TrialSeeds(seed)
+        super().__init__(prior)
+
+    def reset(self, rng: np.random.Generator | None = None) -> None:
+        super().reset()
+        self._seed = self._seeds.next_seed(rng)
+
+    def action_values(self, belief: WumpusBelief | None = None) -> dict[Action, float]:
+        """Each action's expected reward, plus a search's estimate of each belief that can follow it."""
+        belief = self._belief if belief is None else belief
+        if not isinstance(belief, WumpusBelief):
+            raise TypeError(f"action_values takes a WumpusBelief, not {belief!r}")
+        return action_values_by(self._value, belief)
+
+    def _value(self, belief: WumpusBelief) -> float:
+        homing, components, steps = Homing(belief), belief._components, belief.steps_left
+        if not homing.model.classic:
+            return fetch_value(belief) if has_seen_gold(components) else self._best(belief, steps)[0]
+        leaving, _ = homing.search(
+            merged_components(components, MERGE_THRESHOLD), steps, horizon=0, urgency=1.0, depth=1
+        )
+        return (
+            leaving
+            if has_seen_gold(components)
+            else leaving + self._best(belief, homing.horizon(components, steps))[0]
+        )
+
+    def _choose(self, belief: WumpusBelief) -> Action:
+        homing, components, steps, memory = (
+            self._homing,
+            belief._components,
+            belief.steps_left,
+            self._memory[0],
+        )
+        urgency = homing.urgency(components, memory) if homing.model.classic else 1.0  # else waiting is free
+        if is_on_gold(components):
+            return Action.GRAB
+        if memory["pending_macro"] == UNDECIDED and not memory["leaving"]:
+            done = has_seen_gold(components) or urgency > 1
+            macro = STOP if done else self._best(belief, homing.horizon(components, steps))[1]
+            memory["leaving"], memory["pending_macro"] = (
+                (True, UNDECIDED) if macro == STOP else (False, macro)
+            )
+        if memory["leaving"]:
+            return homing.leave(components, steps, urgency, memory)
+        action, memory["pending_macro"] = next_action_of(int(memory["pending_macro"]))
+        return Action(action)
+
+    def _best(self, belief: WumpusBelief, horizon: int) -> tuple[float, int]:
+        """Search, and give the move tried most and its mean return over that of leaving now."""
+        self._grow(belief, horizon)
+        root = self._tree.nodes[ROOT]
+        macro = int(root["visits"].argmax())
+        value = float(root["values"][macro])
+        return (value, macro) if macro < N_MACROS and value > 0 else (0.0, STOP)
+
+    def _grow(self, belief: WumpusBelief, horizon: int) -> None:
+        model, components = belief._model, belief._components
+        parameters = Parameters(model, rewards_of(belief.rules), self._exploration, self._discount)
+        if self._tree.particle["pits"].dtype != model.only.dtype:  # a belief from another board
+            self._tree = new_tree(self._simulations + 1, model)
+        clear(self._tree, draw(self._seed, belief.steps_left))
+        arguments = self._tree, parameters, components, components["weight"].cumsum(), horizon
+        if self._seconds is None:
+            simulate(*arguments, self._simulations)
+            return
+        simulate(*arguments, 0)  # so that compiling is not taken out of the budget
+        deadline = time.perf_counter() + self._seconds
+        for done in range(0, self._simulations, _BETWEEN_CLOCK_READINGS):
+            simulate(*arguments, min(_BETWEEN_CLOCK_READINGS, self._simulations - done))
+            if time.perf_counter() > deadline:
+                break

@@ -1,0 +1,149 @@
+"""The search tree, in preallocated arrays, and the simulations that grow it."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from belief.model import BeliefModel
+from planners.macro_actions import N_BRANCHES, N_MACROS, SHOT, TURNS_NEEDED
+from planners.pomcp.particle import draw_from, particle_dtype, play, smells
+from planners.pomcp.rollout import rollout
+from wumpus.rules import Rewards
+from wumpus.support.jit import Array, Record, inlined_kernel, kernel
+
+MAX_NODES = 250_000  # 100 MB; a full tree stops growing, and the simulations go on
+MAX_DEPTH = 64
+
+# A new node tries every move, fatal ones too, and that drags down the means above it. So a move gets
+# children only once its rollouts outnumber such trials.
+EXPAND_AFTER = 100
+
+ROOT = 0
+UNEXPANDED = 0  # the root is nobody's child
+QUIT = N_MACROS  # the move that stops for good
+
+NODE = np.dtype(
+    [
+        ("n_visits", np.int64),
+        ("visits", np.float64, (N_MACROS + 1,)),
+        ("values", np.float64, (N_MACROS + 1,)),  # mean return, given that the gold is unfound at this node
+        ("children", np.int32, (N_MACROS, N_BRANCHES)),
+    ],
+    align=True,
+)
+
+_STEP = np.dtype([("node", np.int64), ("macro", np.int64), ("reward", np.float64), ("unfound", np.float64)])
+
+
+class Tree(NamedTuple):
+    nodes: Array  # [node]
+    n_nodes: Array  # [1]
+    path: Array  # [depth]: the steps of the simulation in progress
+    particle: Array  # [1]
+
+
+class Parameters(NamedTuple):
+    model: BeliefModel
+    rewards: Rewards
+    exploration: float
+    discount: float
+
+
+def new_tree(n_nodes: int, model: BeliefModel) -> Tree:
+    nodes = np.zeros(min(n_nodes, MAX_NODES), NODE)
+    return Tree(
+        nodes,
+        np.zeros(1, np.int64),
+        np.zeros(MAX_DEPTH, _STEP),
+        np.zeros(1, particle_dtype(model.only.dtype)),
+    )
+
+
+@kernel
+def clear(tree: Tree, seed: int) -> None:
+    """Cut the tree back to a bare root."""
+    tree.n_nodes[0] = 0
+    tree.particle[0].seed, tree.particle[0].n_draws = seed, 0
+    _new_node(tree)
+
+
+@kernel
+def simulate(
+    tree: Tree, parameters: Parameters, components: Array, cumulative: Array, steps: int, n: int
+) -> None:
+    particle = tree.particle[0]
+    for _ in range(n):
+        draw_from(particle, components, cumulative, parameters.model, steps)
+        depth = _descend(tree, parameters, particle)
+        _back_up(tree, depth, rollout(particle, parameters.model, parameters.rewards, parameters.discount))
+
+
+@inlined_kernel
+def _descend(tree: Tree, parameters: Parameters, particle: Record) -> int:
+    """Play down the tree and add at most one node. Returns the length of the path."""
+    node = ROOT
+    for depth in range(MAX_DEPTH):
+        taken = tree.path[depth]
+        macro = _select(tree.nodes[node], parameters, particle)
+        taken.node, taken.macro, taken.reward, taken.unfound = node, macro, 0.0, particle.unfound
+        if macro == QUIT:
+            particle.steps = 0
+            return depth + 1
+        taken.reward, branch = play(
+            particle, parameters.model, parameters.rewards, parameters.discount, macro
+        )
+        if particle.steps <= 1 or particle.unfound == 0:
+            return depth + 1
+        children = tree.nodes[node].children
+        node = children[macro, branch]
+        if node == UNEXPANDED:
+            if tree.nodes[taken.node].visits[macro] >= EXPAND_AFTER and tree.n_nodes[0] < len(tree.nodes):
+                children[macro, branch] = _new_node(tree)
+            return depth + 1
+    return MAX_DEPTH
+
+
+@inlined_kernel
+def _select(node: Record, parameters: Parameters, particle: Record) -> int:
+    """UCB1. Quitting is worth exactly 0, so it needs no exploring."""
+    best, best_macro = 0.0, QUIT
+    bonus = parameters.exploration * math.sqrt(math.log(node.n_visits + 1))
+    may_shoot = particle.has_arrow and smells(particle, parameters.model)
+    for macro in range(N_MACROS if may_shoot else SHOT):
+        if TURNS_NEEDED[macro % 4] + 2 > particle.steps:
+            continue
+        if node.visits[macro] == 0:
+            return macro
+        ucb = node.values[macro] + bonus / math.sqrt(node.visits[macro])
+        if ucb > best:
+            best, best_macro = ucb, macro
+    return best_macro
+
+
+@inlined_kernel
+def _back_up(tree: Tree, depth: int, total: float) -> None:
+    for level in range(depth - 1, -1, -1):
+        taken = tree.path[level]
+        node = tree.nodes[taken.node]
+        total += taken.reward
+        node.n_visits += 1
+        node.visits[taken.macro] += 1
+        node.values[taken.macro] += (total / taken.unfound - node.values[taken.macro]) / node.visits[
+            taken.macro
+        ]
+
+
+@inlined_kernel
+def _new_node(tree: Tree) -> int:
+    node = tree.nodes[tree.n_nodes[0]]
+    node.n_visits = 0
+    for macro in range(N_MACROS + 1):
+        node.visits[macro] = node.values[macro] = 0
+    for macro in range(N_MACROS):
+        for branch in range(N_BRANCHES):
+            node.children[macro, branch] = UNEXPANDED
+    tree.n_nodes[0] += 1
+    return tree.n_nodes[0] - 1

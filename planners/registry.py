@@ -1,0 +1,57 @@
+"""The agents by name."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from planners.agents.language.agent import LanguageModelAgent
+from planners.agents.learning import LearningAgent
+from planners.agents.model_based import ModelBasedAgent
+from planners.agents.reflex import random_agent, simple_reflex_agent
+from planners.agents.utility import UtilityAgent
+from planners.pomcp.planner import PomcpAgent
+from planners.pomdp_bridge.agent import PomdpPyAgent
+from wumpus import Rules
+from wumpus.support.checks import seed_from
+
+# Each is called with the rules and a seed. Its options are its OPTIONS, or its keyword-only parameters.
+AGENTS: dict[str, Callable[..., Any]] = {
+    "sra": simple_reflex_agent,
+    "mra": ModelBasedAgent,
+    "uba": UtilityAgent,
+    "pomcp": PomcpAgent,
+    "rla": LearningAgent,
+    "lba": LanguageModelAgent,
+    "pomdp-py": PomdpPyAgent,
+    "random": random_agent,
+}
+
+NEVER_TOLD_FP = {"rla"}
+DETERMINISTIC = {"mra", "uba", "rla"}
+
+
+def make_agent(name: str, rules: Rules | None = None, seed: int | None = None, **options: Any) -> Any:
+    """Build an agent by name, with its options as keywords. `seed` is for an agent that rolls random numbers."""
+    name = canonical_name(name)
+    return AGENTS[name](rules, seed_from(seed), **complete_options(name, options))
+
+
+def canonical_name(name: str) -> str:
+    if not isinstance(name, str) or name.strip().lower() not in AGENTS:
+        raise ValueError(f"unknown agent {name!r}; choose from {', '.join(AGENTS)}")
+    return name.strip().lower()
+
+
+def complete_options(name: str, options: Mapping[str, Any]) -> dict[str, Any]:
+    """These options, with the agent's defaults for the rest."""
+    parameters = inspect.signature(AGENTS[name]).parameters.values()
+    defaults = {each.name: each.default for each in parameters if each.kind is each.KEYWORD_ONLY}
+    defaults = getattr(AGENTS[name], "OPTIONS", defaults)
+    for option in options:
+        if option not in defaults:
+            raise ValueError(
+                f"{name} has no option {option!r}; its options are: {', '.join(defaults) or 'none'}"
+            )
+    return defaults | dict(options)

@@ -1,0 +1,20 @@
+"""The random numbers of the built-in agents."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from wumpus.support.checks import seed_from
+from wumpus.support.random_streams import draw, seed_in
+
+
+class TrialSeeds:
+    """A seed for each trial: from the runner's generator if there is one, or else the agent's seed."""
+
+    def __init__(self, seed: int | None) -> None:
+        self._seed = seed_from(seed)
+        self._n_trials = 0
+
+    def next_seed(self, rng: np.random.Generator | None) -> int:
+        self._n_trials += 1
+        return draw(self._seed, self._n_trials) if rng is None else seed_in(rng)

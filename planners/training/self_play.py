@@ -1,0 +1,134 @@
+"""Examples for the value network, from the planner's own play. Percepts are drawn from beliefs, with no world."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from belief.bayes_filter import senses_on, update
+from belief.model import BeliefModel
+from planners.expectimax.leaves import ValueNetwork, evaluate_leaves, look_up
+from planners.expectimax.search import ALL_MACROS, Settings, Stack, expand_macros
+from planners.expectimax.successors import locate
+from planners.heuristics.relaxation.table import Table
+from planners.macro_actions import EVENT, N_BRANCHES, N_MACROS, SHOT, TURNS_NEEDED, largest
+from wumpus import Action
+from wumpus.support.jit import Array, Record, allocating_kernel, kernel, widen
+from wumpus.support.random_streams import draw, uniform
+from wumpus.terms import BUMP, SCREAM, STENCH
+
+_TRACE = 0.8  # the lambda of TD(lambda)
+_TEMPERATURE = 6.0  # points; it makes the agent try the moves that it nearly chose
+_EPSILON = 0.04  # the chance of a move at random, so that the value network learns what is bad too
+_FLOOR = -40.0  # a move that is worse than stopping needs no exact value
+
+STEP = np.dtype(
+    [
+        ("relaxed", np.float64),
+        ("leaf", np.float64),  # what the value network made of this belief
+        ("value", np.float64),  # of its best move
+        ("carry", np.float64),  # how much a surprise at the next step says about this one
+    ]
+)
+
+
+@allocating_kernel
+def play(
+    table: Table,
+    value_network: ValueNetwork,
+    settings: Settings,
+    stack: Stack,
+    model: BeliefModel,
+    start: Array,
+    steps: int,
+    seed: int,
+    features: Array,
+    shortfalls: Array,
+) -> int:
+    """Play on from the belief `start`, and write an example for each move. Returns their number."""
+    path, expansion, upper_bounds, root = (
+        np.empty(steps, STEP),
+        stack.expansion[0, 0],
+        stack.upper_bounds[0],
+        widen(0),
+    )
+    components, length = start, 0
+    while steps > 1:
+        heading, here, rng = widen(components[0].heading), path[length], draw(seed, length)
+        n = locate(table, components, settings.merge_threshold, stack.components[root])
+        here.relaxed = look_up(table, stack.components[root, :n], heading, steps, expansion)
+        if here.relaxed == 0:
+            break
+        evaluate_leaves(table, value_network, stack.components[root, :n], heading, steps, expansion)
+        here.leaf, here.carry = expansion.leaf[0], 0.0
+        for i in range(features.shape[1]):
+            features[length, i] = expansion.activity.features[i]
+        length += 1
+
+        expand_macros(
+            table, value_network, settings, stack, root, n, heading, steps, widen(ALL_MACROS), -np.inf
+        )
+        here.value, chosen = max(upper_bounds[largest(upper_bounds)], _FLOOR), _draw_macro(upper_bounds, rng)
+        upper_bound = upper_bounds[chosen]
+        branch, going_on = _draw_branch(stack.expansion[0, chosen], uniform(rng, N_MACROS + 1))
+        if going_on == 0 or upper_bound < 3 * _FLOOR or uniform(rng, N_MACROS + 2) > np.sqrt(going_on):
+            break
+        here.carry = _TRACE * np.sqrt(going_on) * (upper_bound > here.value - _TEMPERATURE / 2)
+        components = _follow(components, model, chosen, branch)
+        steps -= TURNS_NEEDED[chosen % 4] + 1
+    _work_back(path[:length], shortfalls)
+    return length
+
+
+@kernel
+def _draw_macro(upper_bounds: Array, rng: int) -> int:
+    temperature, chosen, best_score = (
+        _TEMPERATURE * (20 if uniform(rng, len(upper_bounds)) < _EPSILON else 1),
+        0,
+        -np.inf,
+    )
+    for macro, upper_bound in enumerate(upper_bounds):
+        score = (
+            upper_bound
+            - temperature * np.log(-np.log(uniform(rng, macro)))
+            - 2 * temperature * (macro >= SHOT)
+        )
+        if score > best_score:
+            chosen, best_score = macro, score
+    return chosen
+
+
+@kernel
+def _draw_branch(expansion: Record, u: float) -> tuple[int, float]:
+    """One of the branches that are not hopeless, and their total chance."""
+    total, drawn = 0.0, 0
+    for branch in range(N_BRANCHES):
+        total += expansion.weight[branch] * (expansion.relaxed[branch] > 0)
+    u *= total
+    for branch in range(N_BRANCHES):
+        if expansion.relaxed[branch] > 0 and u >= 0:
+            drawn, u = branch, u - expansion.weight[branch]
+    return drawn, total
+
+
+@allocating_kernel
+def _follow(components: Array, model: BeliefModel, macro: int, branch: int) -> Array:
+    if macro < SHOT:
+        action, percept = Action.GO_FORWARD.value, branch & ~EVENT | BUMP * (branch >= EVENT)
+    else:
+        felt = senses_on(components[0], model, widen(components[0].square))
+        action, percept = Action.SHOOT.value, felt & ~STENCH | SCREAM if branch >= EVENT else felt
+    turned = components.copy()
+    for component in turned:
+        component.heading = (component.heading + macro) % 4
+    return update(turned, model, action, percept)[0]
+
+
+@kernel
+def _work_back(path: Array, shortfalls: Array) -> None:
+    """A belief's target is its best move's value, corrected by how wrong the value network proved further on."""
+    surprise = 0.0
+    for i in range(len(path) - 1, -1, -1):
+        step = path[i]
+        target = step.value + step.carry * surprise
+        shortfalls[i] = step.relaxed - target
+        surprise = (target if step.value > 0 else 0.0) - max(step.leaf, 0.0)

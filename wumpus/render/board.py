@@ -1,0 +1,132 @@
+"""Drawing a board and what lies on it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from wumpus.board import STRIDES, Board
+from wumpus.render.scene import Scene
+from wumpus.render.shapes import (
+    BLUE,
+    GREEN,
+    GREY,
+    INK,
+    MIST,
+    ORANGE,
+    PAPER,
+    SKY,
+    VERMILION,
+    Box,
+    Disc,
+    Label,
+    Picture,
+    Polygon,
+    Shape,
+    caption,
+    stacked,
+    tint,
+)
+from wumpus.terms import Heading, Square
+
+_MARGIN = 16  # for the numbers of rows and columns
+_MIN_CAPTION_WIDTH = 230
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Where the squares of a board lie in a picture. `cell` is a square's side."""
+
+    board: Board
+    cell: float
+
+    @classmethod
+    def fitting(cls, board: Board, cell: int = 72, room: int = 448) -> Grid:
+        return cls(board, max(min(cell, room // max(board)), 6))
+
+    def centre(self, square: Square) -> tuple[float, float]:
+        x, y = square
+        return _MARGIN + (x - 0.5) * self.cell, 1 + (self.board.height - y + 0.5) * self.cell
+
+    def floor(self, square: Square, colour: str) -> Box:
+        x, y = self.centre(square)
+        return Box(x - self.cell / 2, y - self.cell / 2, self.cell, self.cell, colour)
+
+    def label(
+        self, square: Square, text: str, size: float, colour: str = INK, down: float = 0
+    ) -> list[Shape]:
+        """`size` and `down` are shares of a square. Text that would be too small to read is left out."""
+        x, y = self.centre(square)
+        return [Label(x, y + down * self.cell, text, size * self.cell, colour)] * (size * self.cell >= 6.5)
+
+    def picture(self, floors: Iterable[Shape], things: Iterable[Shape]) -> Picture:
+        (width, height), cell = self.board, self.cell
+        lines = [Box(_MARGIN + x * cell, 1, 1, height * cell + 1, MIST) for x in range(width + 1)]
+        lines += [Box(_MARGIN, 1 + y * cell, width * cell, 1, MIST) for y in range(height + 1)]
+        every = 1 if cell >= 14 else 5
+        numbers = [
+            Label(self.centre((x, 1))[0], height * cell + 10, str(x), 10, GREY)
+            for x in range(every, width + 1, every)
+        ]
+        numbers += [
+            Label(7, self.centre((1, y))[1], str(y), 10, GREY) for y in range(every, height + 1, every)
+        ]
+        size = _MARGIN + width * cell + 3, _MARGIN + height * cell + 2
+        return Picture(*size, [*floors, *lines, *numbers, *things])
+
+    def air(self, square: Square, breeze: bool, stench: bool) -> Iterator[Shape]:
+        """A band along the top of a breezy square, and along the bottom of a smelly one."""
+        x, y, side, _, _ = self.floor(square, PAPER)
+        if breeze:
+            yield Box(x, y, side, 0.2 * side, tint(SKY, 0.45))
+            yield from self.label(square, "breeze", 0.15, down=-0.39)
+        if stench:
+            yield Box(x, y + 0.8 * side, side, 0.2 * side, tint(GREEN, 0.35))
+            yield from self.label(square, "stench", 0.15, down=0.4)
+
+    def agent(self, square: Square, heading: Heading | None, colour: str = BLUE) -> Shape:
+        (x, y), reach = self.centre(square), 0.24 * self.cell
+        if heading is None:
+            return Disc(x, y, 0.7 * reach, colour)
+        dx, dy = STRIDES[heading]
+        dart = (1, 0), (-0.8, 0.8), (-0.4, 0), (-0.8, -0.8)  # (ahead, aside)
+        return Polygon(
+            [(x + reach * (a * dx + b * dy), y + reach * (b * dx - a * dy)) for a, b in dart], colour
+        )
+
+    def gold(self, square: Square, crowded: bool) -> Iterator[Shape]:
+        (x, y), reach = self.centre(square), (0.17 if crowded else 0.27) * self.cell
+        x += crowded * 0.32 * self.cell
+        yield Polygon([(x - reach, y), (x, y - reach), (x + reach, y), (x, y + reach)], ORANGE)
+        yield from [Label(x, y, "G", reach)] * (reach >= 6.5)
+
+
+def draw_scene(scene: Scene) -> Picture:
+    grid, breezy, smelly = Grid.fitting(scene.board), scene.breezy, scene.smelly
+    air = [shape for at in sorted(breezy | smelly) for shape in grid.air(at, at in breezy, at in smelly)]
+    things: list[Shape] = []
+    for pit in scene.pits:
+        things += [Disc(*grid.centre(pit), 0.28 * grid.cell, INK), *grid.label(pit, "P", 0.27, PAPER)]
+    things += _wumpus(grid, scene)
+    if scene.gold:
+        things += grid.gold(scene.gold, crowded=scene.gold in (*scene.pits, scene.wumpus, scene.square))
+    things.append(grid.agent(scene.square, scene.heading, SKY if scene.square in scene.pits else BLUE))
+    return captioned(grid.picture(air, things), scene.captions)
+
+
+def captioned(picture: Picture, lines: Iterable[str]) -> Picture:
+    return stacked(picture, *(caption(line, max(picture.width, _MIN_CAPTION_WIDTH)) for line in lines))
+
+
+def _wumpus(grid: Grid, scene: Scene) -> Iterator[Shape]:
+    crowded = scene.wumpus in (*scene.pits, scene.square)
+    (x, y), reach = grid.centre(scene.wumpus), (0.15 if crowded else 0.25) * grid.cell
+    x -= crowded * 0.32 * grid.cell
+    horned = (-1, 1), (-1, -1.1), (-0.45, -0.6), (0.45, -0.6), (1, -1.1), (1, 1)
+    yield Polygon(
+        [(x + reach * a, y + reach * b) for a, b in horned], VERMILION if scene.wumpus_alive else MIST
+    )
+    if reach >= 6:
+        yield Label(
+            x, y + 0.2 * reach, *(("W", 1.1 * reach, PAPER) if scene.wumpus_alive else ("x", reach, INK))
+        )

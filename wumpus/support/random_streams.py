@@ -1,0 +1,51 @@
+"""Random numbers as a pure function of a seed and a counter (SplitMix64).
+
+No state means that any trial can be dealt alone, on any worker, in nanoseconds. Stored results are
+replayed through these functions, so what they return must never change.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from wumpus.support.jit import kernel, widen
+
+_GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)
+
+
+@kernel
+def _scramble(bits: np.uint64) -> np.uint64:
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
+@kernel
+def draw(seed: int, counter: int) -> int:
+    """63 random bits, which can seed a stream of their own."""
+    bits = _scramble(_scramble(np.uint64(seed)) + np.uint64(counter + 1) * _GOLDEN_GAMMA)
+    return widen(bits >> np.uint64(1))
+
+
+@kernel
+def uniform(seed: int, counter: int) -> float:
+    """A number in [0, 1)."""
+    return (draw(seed, counter) >> 10) / 2.0**53
+
+
+def generator_for(seed: int) -> np.random.Generator:
+    """A numpy Generator from which `seed_in` reads `seed` back.
+
+    So an agent rolls the same random numbers whether it is handed a Generator or, in a batch, just the seed.
+    """
+    bits = np.random.SFC64(seed)
+    state = bits.state
+    words = state["state"]["state"]
+    words[0] = (2 * seed - int(words[1]) - int(words[3])) % 2**64  # SFC64 first outputs the sum of these
+    bits.state = state
+    return np.random.Generator(bits)
+
+
+def seed_in(rng: np.random.Generator) -> int:
+    """Draw a seed from any Generator."""
+    return int(rng.integers(2**63))

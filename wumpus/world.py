@@ -1,0 +1,124 @@
+"""A world: where everything lies when a game begins."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from wumpus.board import HOME, Board, Size
+from wumpus.render.board import draw_scene
+from wumpus.render.scene import Scene
+from wumpus.render.svg import svg
+from wumpus.render.text import text_scene
+from wumpus.rules import Rules, board_of, checked_rules, is_classic, pit_law_of
+from wumpus.simulator import GAME, deal
+from wumpus.support.checks import MAX_SEED, Randomness, seed_from, true_or_false, whole_number
+from wumpus.support.java_random import JavaRandom
+from wumpus.terms import Heading, Square, parse_term
+from wumpus.world_files.layout import Layout
+from wumpus.world_files.read import read_layout
+from wumpus.world_files.write import write_layout
+
+
+@dataclass(frozen=True, init=False)
+class World:
+    """The hidden truth of one game. Squares are (x, y), counted from (1, 1) at the bottom left.
+
+    The wumpus and the gold may share a square with each other or with a pit. `pits` is kept sorted.
+    """
+
+    pits: tuple[Square, ...]
+    wumpus: Square
+    gold: Square
+    size: Size
+    start: Square
+    heading: Heading
+
+    def __init__(
+        self,
+        pits: Iterable[Square],
+        wumpus: Square,
+        gold: Square,
+        size: Size = 4,
+        start: Square = HOME,
+        heading: Heading | str = Heading.EAST,
+    ) -> None:
+        board = Board.of(size)
+        plain = {
+            "pits": tuple(sorted(board.checked("a pit", pit) for pit in pits)),
+            "wumpus": board.checked("the wumpus", wumpus),
+            "gold": board.checked("the gold", gold),
+            "size": board.size,
+            "start": board.checked("the start", start),
+            "heading": parse_term(Heading, heading),
+        }
+        for name, value in plain.items():
+            object.__setattr__(self, name, value)
+        if len(set(self.pits)) < len(self.pits):
+            raise ValueError(f"two pits cannot share a square, as they do in {list(self.pits)}")
+        if self.start in self.pits or self.start == self.wumpus:
+            raise ValueError(f"neither a pit nor the wumpus can be on the start square, {self.start}")
+
+    def scene(self) -> Scene:
+        return Scene(Board.of(self.size), self.pits, self.wumpus, self.gold, self.start, self.heading)
+
+    def __str__(self) -> str:
+        return text_scene(self.scene())
+
+    def _repr_svg_(self) -> str:
+        return svg(draw_scene(self.scene()), repr(self))
+
+    @classmethod
+    def random(cls, rules: Rules | None = None, rng: Randomness = None) -> World:
+        """Deal a world as the rules do. `rng` is a Generator or a seed."""
+        rules = checked_rules(rules)
+        board = board_of(rules)
+        games, pits = np.zeros(1, GAME), np.zeros((1, board.n_squares), np.bool_)
+        seeds = np.array([seed_from(rng)], np.int64)
+        deal(games, pits, seeds, pit_law_of(rules), rules.random_start, is_classic(rules))
+        return cls(
+            pits=map(board.square_at, np.flatnonzero(pits).tolist()),
+            wumpus=board.square_at(games[0]["wumpus"]),
+            gold=board.square_at(games[0]["gold"]),
+            size=rules.size,
+            start=board.square_at(games[0]["square"]),
+            heading=games[0]["heading"],
+        )
+
+    @classmethod
+    def read(cls, path: str | os.PathLike[str]) -> World:
+        """The world in a file of keyword lines, of number lines, or with a drawn grid."""
+        return cls(*read_layout(Path(path).expanduser()))
+
+    def write(self, path: str | os.PathLike[str], format: str = "keywords") -> None:
+        """Save as "keywords", "numbers" or "grid". A format that cannot hold this world is refused."""
+        write_layout(Layout(**vars(self)), Path(path).expanduser(), format)
+
+    @classmethod
+    def from_reference_seed(cls, seed: int, size: Size = 4, random_start: bool = False) -> World:
+        """The world that Theseus's simulator deals for this seed, which wraps round to 32 signed bits.
+
+        Consecutive seeds give biased worlds: use this to replay the reference, and `random` to measure.
+        """
+        board = Board.of(size)
+        if board.width != board.height:
+            raise ValueError(f"the reference simulator has only square boards, not {board}")
+        generator = JavaRandom((whole_number("seed", seed, -MAX_SEED, MAX_SEED) + 2**31) % 2**32 - 2**31)
+
+        def square_avoiding(*taken: Square) -> Square:
+            while True:
+                y, x = generator.next_int(board.height) + 1, generator.next_int(board.width) + 1
+                if (x, y) not in taken:
+                    return x, y
+
+        start, heading = HOME, Heading.EAST
+        if true_or_false("random_start", random_start):
+            start, heading = square_avoiding(), Heading(generator.next_int(4))
+        first_pit = square_avoiding(start)
+        second_pit = square_avoiding(start, first_pit)
+        wumpus = square_avoiding(start)
+        return cls((first_pit, second_pit), wumpus, square_avoiding(), size, start, heading)
