@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from belief.arrays import BeliefArrays
 from belief.bayes_filter import update, update_many
 from belief.errors import ImpossiblePercept
 from belief.factored import joined
@@ -23,13 +24,16 @@ class BeliefBatch:
 
     def __init__(self, prior: WumpusBelief, n_games: int) -> None:
         self._prior = prior
-        self.components = prior._components
+        self.components = prior.components
         self.offsets = np.array([0, len(self.components)])
         self.belief_of = np.zeros(n_games, np.int64)
         self.approximate = np.zeros(1, np.bool_)  # [belief]
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
+
+    def arrays(self, steps_left: int) -> BeliefArrays:
+        return BeliefArrays(self.components, self.offsets, steps_left, self._prior.rules.fp)
 
     def branch(self, games: Array) -> None:
         """Go on with a copy of each of these games, numbered afresh."""
@@ -41,7 +45,7 @@ class BeliefBatch:
         histories = np.ravel_multi_index((self.belief_of[games], actions, percepts), shape)
         distinct, self.belief_of[games] = np.unique(histories, return_inverse=True)
         steps = np.array(np.unravel_index(distinct, shape), np.int64)
-        components, offsets = update_many(self.components, self.offsets, self._prior._model, *steps)
+        components, offsets = update_many(self.components, self.offsets, self._prior.model, *steps)
         self.approximate = self.approximate[steps[0]]
         sizes = np.diff(offsets)
         if not (self.approximate | (sizes > 0)).all():
@@ -58,5 +62,5 @@ class BeliefBatch:
         self.components, self.offsets = components, offsets
 
     def _recovered(self, parent: int, action: int, percept: int) -> Array:
-        before, model = self.components[self.offsets[parent] : self.offsets[parent + 1]], self._prior._model
-        return update(lost(before, model, self._prior.rules.random_start), model, action, percept)[0]
+        before, model = self.components[self.offsets[parent] : self.offsets[parent + 1]], self._prior.model
+        return update(lost(before, model), model, action, percept)[0]

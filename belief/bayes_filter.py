@@ -1,28 +1,69 @@
-"""Bayes' rule on a mixture of components."""
+"""The rules run backwards: Bayes' rule on a mixture of components (Russell and Norvig, section 17.4).
+
+`wumpus.dynamics` runs the same rules forwards. Every search gets its successor beliefs from here, or from
+tables that were built by calling these functions.
+"""
 
 from __future__ import annotations
 
 import numpy as np
 
-from belief.bitset import has
-from belief.factored import UNSEEN, clear_of_pits, confine_gold, confine_wumpus, merge_equal, total_weight
+from belief.arrays import Offsets
+from belief.bitset import Mask, has
+from belief.factored import (
+    UNSEEN,
+    Component,
+    Components,
+    clear_of_pits,
+    confine_gold,
+    confine_wumpus,
+    merge_equal,
+    total_weight,
+)
 from belief.model import BeliefModel
-from wumpus import Action
-from wumpus.board import WALL
-from wumpus.support.jit import Array, Record, allocating_kernel, kernel, widen
-from wumpus.terms import BREEZE, BUMP, CARRIED, GLITTER, LEFT_TURN, RIGHT_TURN, SCREAM, SLIP_TURNS, STENCH
+from wumpus.dynamics import (
+    CLIMB,
+    GO_FORWARD,
+    GRAB,
+    RELEASE,
+    SHOOT,
+    destination,
+    heading_after,
+    reward,
+    wumpus_smells,
+)
+from wumpus.support.jit import Array, allocating_kernel, inlined_kernel, kernel, widen
+from wumpus.terms import (
+    BREEZE,
+    BUMP,
+    CARRIED,
+    CLIMBED,
+    DEATH,
+    GLITTER,
+    GOLD,
+    N_SLIPS,
+    RUNNING,
+    SCREAM,
+    STENCH,
+    ActionCodes,
+    Indices,
+    PerceptCodes,
+)
 
 SENSES = STENCH | BREEZE | GLITTER  # the part of a percept that belongs to a square, not to an action
+N_ARRIVALS = (STENCH | BREEZE) + 1
+
+PerceptChances = Array  # [percept code]
 
 
 @allocating_kernel
-def update(components: Array, model: BeliefModel, action: int, percept: int) -> tuple[Array, float]:
+def update(components: Components, model: BeliefModel, action: int, percept: int) -> tuple[Components, float]:
     """The belief after an action that did not end the game, and the probability of the percept.
 
     An impossible percept gives no components and probability 0.
     """
-    if action == Action.GO_FORWARD:
-        after = np.empty(len(SLIP_TURNS) * len(components), components.dtype)
+    if action == GO_FORWARD:
+        after = np.empty(N_SLIPS * len(components), components.dtype)
         kept = merge_equal(after[: _move(components, model, percept, after)])
     else:
         after = np.empty(len(components), components.dtype)
@@ -35,25 +76,16 @@ def update(components: Array, model: BeliefModel, action: int, percept: int) -> 
     return posterior, likelihood
 
 
-@allocating_kernel
-def fill_percept_chances(components: Array, model: BeliefModel, action: int, chances: Array) -> None:
-    for percept in range(len(chances)):
-        chances[percept] = update(components, model, action, percept)[1]
-
-
 @kernel
-def _move(components: Array, model: BeliefModel, percept: int, after: Array) -> int:
+def _move(components: Components, model: BeliefModel, percept: int, after: Components) -> int:
     """Follow each component through each slip, keeping those that survive and would sense `percept`."""
-    if percept & SCREAM:
-        return 0
     kept = 0
     for component in components:
-        for slip, turn in enumerate(SLIP_TURNS):
-            chance = model.slip_chances[component.candidate, slip]
-            target = model.adjacent[component.square, (component.heading + turn) % 4]
-            if chance == 0 or (target == WALL) != (percept & BUMP != 0):
+        for slip in range(N_SLIPS):
+            chance = model.rules.slip_chances[component.candidate, slip]
+            square, bump = destination(model.rules.adjacent, widen(component.square), component.heading, slip)
+            if chance == 0 or bump != percept & ~SENSES:
                 continue
-            square = widen(component.square) if target == WALL else target
             known = has(component.visited, square)
             if known and senses_on(component, model, square) != percept & SENSES:
                 continue
@@ -69,8 +101,36 @@ def _move(components: Array, model: BeliefModel, percept: int, after: Array) -> 
 
 
 @kernel
-def enter(component: Record, model: BeliefModel, square: int, percept: int) -> None:
-    """Put the agent on a new square, and narrow the component to the worlds where it lives and senses this."""
+def _stay(components: Components, model: BeliefModel, action: int, percept: int, after: Components) -> int:
+    """Apply an action that leaves the agent on its square, keeping the components that would sense `percept`."""
+    kept = 0
+    for component in components:
+        after[kept] = component
+        acted, event = after[kept], 0
+        if action == SHOOT and component.has_arrow:
+            event = percept & SCREAM
+            observe_shot(acted, model, event != 0)
+        elif action == GRAB and component.gold_at == component.square:
+            if not model.rules.wins_by_climbing:
+                continue  # that would have won
+            acted.gold_at = CARRIED
+        elif action == RELEASE and component.gold_at == CARRIED:
+            acted.gold_at = component.square
+        elif action == CLIMB and component.square == component.start:
+            continue  # that would have ended the game
+        else:
+            acted.heading = heading_after(component.heading, action)
+        if acted.weight > 0 and senses_on(acted, model, widen(component.square)) | event == percept:
+            kept += 1
+    return kept
+
+
+# Each of the next four takes in one fact, and scales the component's weight by how likely that fact was.
+
+
+@kernel
+def enter(component: Component, model: BeliefModel, square: int, percept: int) -> None:
+    """The agent has survived a step onto a new square, and senses this there."""
     here = model.only[square]
     component.square = square
     component.visited |= here
@@ -85,19 +145,19 @@ def enter(component: Record, model: BeliefModel, square: int, percept: int) -> N
 
 
 @kernel
-def observe_stench(component: Record, model: BeliefModel, square: int, stench: bool) -> None:
-    here = model.only[square]
-    near = model.neighbours[square] | here
-    if component.wumpus_alive:
-        confine_wumpus(component, near & ~here if stench else ~near)
-    elif model.classic:
-        confine_wumpus(component, near if stench else ~near)
+def observe_stench(component: Component, model: BeliefModel, square: int, stench: bool) -> None:
+    """No live wumpus is on this square, and it smells or does not."""
+    near, here = _within_smell(model, square), model.only[square]
+    fitting = near if stench else ~near
+    if wumpus_smells(model.rules, component.wumpus_alive):
+        confine_wumpus(component, fitting & ~here if component.wumpus_alive else fitting)
     elif stench:
         component.weight = 0
 
 
 @kernel
-def observe_breeze(component: Record, model: BeliefModel, square: int, breeze: bool) -> None:
+def observe_breeze(component: Component, model: BeliefModel, square: int, breeze: bool) -> None:
+    """No pit is on this square, and it is breezy or is not."""
     cleared = model.only[square]
     if breeze:
         component.breezy |= cleared
@@ -107,72 +167,116 @@ def observe_breeze(component: Record, model: BeliefModel, square: int, breeze: b
 
 
 @kernel
-def _stay(components: Array, model: BeliefModel, action: int, percept: int, after: Array) -> int:
-    """Apply an action that leaves the agent on its square, keeping the components that would sense `percept`."""
-    kept = 0
-    for component in components:
-        after[kept] = component
-        acted = after[kept]
-        event = 0
-        if action == Action.TURN_LEFT:
-            acted.heading = (component.heading + LEFT_TURN) % 4
-        elif action == Action.TURN_RIGHT:
-            acted.heading = (component.heading + RIGHT_TURN) % 4
-        elif action == Action.GRAB and component.gold_at == component.square:
-            if not model.classic:
-                continue  # that would have won
-            acted.gold_at = CARRIED
-        elif action == Action.SHOOT and component.has_arrow:
-            event = percept & SCREAM
-            observe_shot(acted, model, event != 0)
-        elif action == Action.RELEASE and component.gold_at == CARRIED:
-            acted.gold_at = component.square
-        elif action == Action.CLIMB and component.square == component.start:
-            continue  # that would have ended the game
-        if acted.weight > 0 and senses_on(acted, model, widen(component.square)) | event == percept:
-            kept += 1
-    return kept
-
-
-@kernel
-def observe_shot(component: Record, model: BeliefModel, hit: bool) -> None:
+def observe_shot(component: Component, model: BeliefModel, hit: bool) -> None:
     missed = ~model.line_of_fire[component.square, component.heading]
     confine_wumpus(component, ~missed if hit else missed)
     component.wumpus_alive, component.has_arrow = not hit, False
 
 
 @kernel
-def senses_on(component: Record, model: BeliefModel, square: int) -> int:
-    """What a visited square feels like. All the worlds of a component agree on that."""
-    smelly = component.wumpus_alive or model.classic
-    stench = (
-        STENCH if smelly and bool(component.wumpus & (model.neighbours[square] | model.only[square])) else 0
-    )
+def senses_on(component: Component, model: BeliefModel, square: int) -> int:
+    """The percept on a visited square. All the worlds of a component agree on it."""
+    smells = wumpus_smells(model.rules, component.wumpus_alive)
+    stench = STENCH if smells and bool(component.wumpus & _within_smell(model, square)) else 0
     breeze = BREEZE if has(component.breezy, square) else 0
     glitter = GLITTER if component.gold_at == square else 0
     return stench | breeze | glitter
 
 
+@inlined_kernel
+def _within_smell(model: BeliefModel, square: int) -> Mask:
+    beside, here = model.neighbours[square], model.only[square]
+    return beside | here if model.rules.stench_on_wumpus_square else beside & ~here
+
+
+@kernel
+def fill_arrivals(component: Component, model: BeliefModel, square: int, arrivals: Components) -> None:
+    """The successors of a step onto a new square, given that the gold is not there: `arrivals[percept]`.
+
+    Each has the probability of surviving and sensing that as its weight. A dead wumpus's stench is not
+    branched on, since it bears on no decision.
+    """
+    for breeze in range(0, N_ARRIVALS, BREEZE):
+        arrivals[breeze] = component
+        fresh = arrivals[breeze]
+        fresh.weight, fresh.square = 1.0, square
+        fresh.visited |= model.only[square]
+        fresh.gold &= ~model.only[square]
+        observe_breeze(fresh, model, square, breeze != 0)
+        arrivals[breeze | STENCH] = fresh
+        if component.wumpus_alive:
+            for stench in range(STENCH + 1):
+                observe_stench(arrivals[breeze | stench], model, square, stench != 0)
+        else:
+            arrivals[breeze | STENCH].weight = 0
+
+
+@allocating_kernel
+def fill_percept_chances(
+    components: Components, model: BeliefModel, action: int, chances: PerceptChances
+) -> None:
+    for percept in range(len(chances)):
+        possible = may_follow(action, percept)
+        chances[percept] = update(components, model, action, percept)[1] if possible else 0.0
+
+
+@kernel
+def may_follow(action: int, percept: int) -> bool:
+    """Rules out most percepts without a look at the belief."""
+    return percept & ~SENSES & ~(BUMP if action == GO_FORWARD else SCREAM if action == SHOOT else 0) == 0
+
+
+@kernel
+def expected_reward(component: Component, model: BeliefModel, action: int, chances: PerceptChances) -> float:
+    """An action's reward, given the chances of the percepts after it. Any component of the belief will do."""
+    total = 0.0
+    for percept, chance in enumerate(chances):
+        total += chance * reward(model.rules, action, component.has_arrow, percept & ~SENSES, RUNNING)
+    outcome = ending_of(component, action)
+    return total + ending_chance(chances) * reward(model.rules, action, component.has_arrow, 0, outcome)
+
+
+@kernel
+def ending_of(component: Component, action: int) -> int:
+    """The outcome, if this action ends the game."""
+    if action == GO_FORWARD:
+        return DEATH
+    return GOLD if action == GRAB or (action == CLIMB and component.gold_at == CARRIED) else CLIMBED
+
+
+@kernel
+def ending_chance(chances: PerceptChances) -> float:
+    rest = 1.0
+    for chance in chances:
+        rest -= chance
+    return rest if rest > 1e-12 else 0.0  # less is rounding
+
+
 @allocating_kernel
 def update_many(
-    components: Array, offsets: Array, model: BeliefModel, parents: Array, actions: Array, percepts: Array
-) -> tuple[Array, Array]:
-    """Extend many histories at once. Belief `i` is `components[offsets[i] : offsets[i + 1]]`, before and after."""
+    components: Components,
+    offsets: Offsets,
+    model: BeliefModel,
+    parents: Indices,
+    actions: ActionCodes,
+    percepts: PerceptCodes,
+) -> tuple[Components, Offsets]:
+    """Extend many histories at once, each from the belief `parents[i]`."""
     children = np.empty(2 * len(components), components.dtype)
     child_offsets = np.empty(len(parents) + 1, np.int64)
     child_offsets[0] = end = 0
     for i, parent in enumerate(parents):
         child, _ = update(components[offsets[parent] : offsets[parent + 1]], model, actions[i], percepts[i])
         if end + len(child) > len(children):
-            roomier = np.empty(2 * (end + len(child)), components.dtype)
-            _copy(children[:end], roomier)
-            children = roomier
+            larger = np.empty(2 * (end + len(child)), components.dtype)
+            _copy(children[:end], larger)
+            children = larger
         _copy(child, children[end:])
         child_offsets[i + 1] = end = end + len(child)
     return children[:end], child_offsets
 
 
 @kernel
-def _copy(source: Array, target: Array) -> None:
+def _copy(source: Components, target: Components) -> None:
     for i, component in enumerate(source):
         target[i] = component

@@ -33,9 +33,9 @@ class Budget(NamedTuple):
             return components, 0.0
         if not self.approximate:
             raise BeliefTooLarge(
-                f"step {step}: the exact belief needs {len(components):,} parts, "
+                f"step {step}: the exact belief needs {len(components):,} components, "
                 f"and its budget is {self.max_parts:,}; raise max_parts, "
-                "or keep only the likeliest parts with WumpusBelief(rules, approximate=True)"
+                "or keep only the likeliest with WumpusBelief(rules, approximate=True)"
             )
         order = np.argsort(-components["weight"], kind="stable")
         kept = components.take(order[: self.max_parts])

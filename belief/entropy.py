@@ -15,7 +15,7 @@ from belief.factored import joined
 from belief.hazards import fill_pit_chances
 from belief.model import BeliefModel
 from wumpus import Heading
-from wumpus.rules import INDEPENDENT
+from wumpus.dynamics import INDEPENDENT
 from wumpus.support.jit import Array
 
 MAX_LAYOUTS = 3_000_000
@@ -36,7 +36,7 @@ def information_gain(components: Array, successors: list[Array], model: BeliefMo
     """The mutual information of the world and an action's outcome: one of the `successors`, or the end."""
     chances = [successor["weight"].sum() for successor in successors]
     surprise = bits_of([*chances, 1 - sum(chances)])
-    if (model.slip_chances[components["candidate"], 0] == 1).all():
+    if (model.rules.slip_chances[components["candidate"], 0] == 1).all():
         return surprise  # the world alone decides the outcome
     return max(0.0, surprise + entropy(components, model) - joint_entropy(components, successors, model))
 
@@ -67,12 +67,12 @@ def _bits_of_component(components: Array, model: BeliefModel) -> float:
         + math.log2(wumpus_squares.sum() * gold_squares.sum())
         - math.log2(component["weight"])
     )
-    if 0 < model.pit_chance < 1:
+    if 0 < model.rules.pit_chance < 1:
         chances = np.empty(n_squares)
         fill_pit_chances(model, component["pits"], component["breezy"], chances)
         n_pits = chances.sum()
-        bits -= n_pits * math.log2(model.pit_chance) + (suspects.sum() - n_pits) * math.log2(
-            1 - model.pit_chance
+        bits -= n_pits * math.log2(model.rules.pit_chance) + (suspects.sum() - n_pits) * math.log2(
+            1 - model.rules.pit_chance
         )
     return float(component["weight"] * bits)
 
@@ -99,7 +99,9 @@ def _bits_of_mixture(components: Array, outcomes: Array, model: BeliefModel) -> 
 
     # A world's probability is its layout's prior weight times the densities of the components that it fits.
     cleared = ~suspects[:, disputed]
-    densities = components["weight"] / components["layouts"] / (1 - model.pit_chance) ** cleared.sum(axis=1)
+    densities = (
+        components["weight"] / components["layouts"] / (1 - model.rules.pit_chance) ** cleared.sum(axis=1)
+    )
     densities = np.einsum("p,pw,pg->pwg", densities, wumpus_squares, gold_squares).reshape(
         len(components), -1
     )
@@ -114,7 +116,7 @@ def _bits_of_mixture(components: Array, outcomes: Array, model: BeliefModel) -> 
         )
         ending = np.maximum(before - sum(after), 0)
         bits += sum(copies @ entr(chances) @ multiplicities for chances in (ending, *after)) / math.log(2)
-    each_free_square = bits_of([model.pit_chance, 1 - model.pit_chance])
+    each_free_square = bits_of([model.rules.pit_chance, 1 - model.rules.pit_chance])
     return float(bits + components["weight"][outcomes == 0].sum() * free.sum() * each_free_square)
 
 
@@ -131,8 +133,8 @@ def _lumped(masks: Array, n_squares: int) -> tuple[Array, Array]:
 def _possible_counts(model: BeliefModel, n_disputed: int, n_free: int, terms_each: int) -> range:
     """How many pits the disputed squares can hold, if adding them all up is affordable."""
     counts = range(n_disputed + 1)
-    if model.n_pits != INDEPENDENT:
-        counts = counts[max(model.n_pits - n_free, 0) : model.n_pits + 1]
+    if model.rules.n_pits != INDEPENDENT:
+        counts = counts[max(model.rules.n_pits - n_free, 0) : model.rules.n_pits + 1]
     n_layouts = sum(math.comb(n_disputed, n) for n in counts)
     if n_layouts > MAX_LAYOUTS or n_layouts * terms_each > MAX_TERMS:
         raise BeliefTooLarge(
@@ -154,7 +156,7 @@ def _layouts(n_squares: int, counts: range, at_a_time: int) -> Iterator[Array]:
 
 def _weights(model: BeliefModel, layouts: Array, n_free: int) -> tuple[Array, Array]:
     """Each layout's prior weight, and in how many equally likely ways the free squares complete it."""
-    n_pits, chance = layouts.sum(axis=1).astype(np.int64), model.pit_chance
-    if model.n_pits == INDEPENDENT:
+    n_pits, chance = layouts.sum(axis=1).astype(np.int64), model.rules.pit_chance
+    if model.rules.n_pits == INDEPENDENT:
         return chance**n_pits * (1 - chance) ** (layouts.shape[1] - n_pits), np.ones(len(layouts))
-    return np.ones(len(layouts)), model.binomials[n_free, model.n_pits - n_pits]
+    return np.ones(len(layouts)), model.binomials[n_free, model.rules.n_pits - n_pits]

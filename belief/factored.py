@@ -21,6 +21,9 @@ UNSEEN = -2  # in place of the gold's square
 
 _VACANT = -1
 
+Component = Record  # with the fields of `component_dtype`
+Components = Array  # [component]: a mixture
+
 
 @cache
 def component_dtype(mask: np.dtype[Any]) -> np.dtype[Any]:
@@ -51,6 +54,14 @@ def joined(mixtures: list[Array]) -> Array:
     return np.concatenate([components.view(np.uint8) for components in mixtures]).view(mixtures[0].dtype)
 
 
+def canonical_bytes(components: Components) -> bytes:
+    """The same for equal mixtures, whatever the order of their components and the rounding of their weights."""
+    names = [name for name in components.dtype.names or () if name not in ("weight", "layouts")]
+    columns = [np.ascontiguousarray(components[name]) for name in names] + [components["weight"].round(10)]
+    rows = np.hstack([column.view(np.uint8).reshape(len(components), -1) for column in columns])
+    return b"".join(sorted(map(bytes, rows)))
+
+
 # Each of these three takes in one fact, and scales the component's weight by how likely that fact was.
 
 
@@ -71,8 +82,8 @@ def clear_of_pits(component: Record, model: BeliefModel, squares: Mask) -> None:
     """Also takes in any squares that have just been added to `component.breezy`."""
     n_cleared = count(component.pits & squares)
     component.pits &= ~squares
-    layouts = weigh(model, component.pits, component.breezy, model.n_pits)
-    component.weight *= layouts / component.layouts * (1 - model.pit_chance) ** n_cleared
+    layouts = weigh(model, component.pits, component.breezy, model.rules.n_pits)
+    component.weight *= layouts / component.layouts * (1 - model.rules.pit_chance) ** n_cleared
     component.layouts = layouts
 
 

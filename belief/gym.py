@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from belief.base import MARGINALS
 from belief.mixture import WumpusBelief
-from belief.queries import MARGINALS
 from wumpus import Heading, Percept
 from wumpus.support.extras import import_extra
 from wumpus.support.jit import Array
@@ -62,7 +62,7 @@ class BeliefObservation(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs
         belief = self.belief
         chances: dict[str, Any] = {
             "marginals": [belief.grid(what) for what in MARGINALS],
-            "heading": np.bincount(belief._components["heading"], belief._components["weight"], len(Heading)),
+            "heading": np.bincount(belief.components["heading"], belief.components["weight"], len(Heading)),
             "status": [belief.has_arrow, belief.has_gold, belief.steps_left / belief.rules.max_steps],
         }
         return {name: np.array(each, np.float32).clip(0, 1) for name, each in chances.items()}

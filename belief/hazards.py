@@ -12,7 +12,7 @@ import numpy as np
 from belief.bitset import Mask, by_value, count, emptied, first, has, nth, without_first
 from belief.errors import BeliefTooLarge
 from belief.model import BeliefModel, around
-from wumpus.rules import INDEPENDENT
+from wumpus.dynamics import INDEPENDENT
 from wumpus.support.jit import Array, allocating_kernel, kernel
 from wumpus.support.random_streams import draw, uniform
 
@@ -56,12 +56,12 @@ def _chance_explained(model: BeliefModel, suspects: Mask, breezy: Mask) -> float
         group = _group_of(model, suspects, breezy, model.only[first(breezy)])
         breezy &= ~group
         causes, left = _causes_to_try(model, suspects, group), suspects
-        explained, first_pit_here = 0.0, model.pit_chance
+        explained, first_pit_here = 0.0, model.rules.pit_chance
         while causes:
             pit, causes = first(causes), without_first(causes)
             left &= ~model.only[pit]
             explained += first_pit_here * _chance_explained(model, left, group & ~model.neighbours[pit])
-            first_pit_here *= 1 - model.pit_chance
+            first_pit_here *= 1 - model.rules.pit_chance
         chance *= explained
     return chance
 
@@ -136,8 +136,8 @@ def pit_chance(model: BeliefModel, suspects: Mask, breezy: Mask, n_pits: int, sq
     others, beside = suspects & ~model.only[square], model.neighbours[square]
     if n_pits == INDEPENDENT:
         group = _group_of(model, suspects, breezy, beside)
-        with_pit = model.pit_chance * _chance_explained(model, others, group & ~beside)
-        without = (1 - model.pit_chance) * _chance_explained(model, others, group)
+        with_pit = model.rules.pit_chance * _chance_explained(model, others, group & ~beside)
+        without = (1 - model.rules.pit_chance) * _chance_explained(model, others, group)
     else:
         with_pit = weigh(model, others, breezy & ~beside, n_pits - 1)
         without = weigh(model, others, breezy, n_pits)
@@ -148,18 +148,18 @@ def pit_chance(model: BeliefModel, suspects: Mask, breezy: Mask, n_pits: int, sq
 def fill_pit_chances(model: BeliefModel, suspects: Mask, breezy: Mask, chances: Array) -> None:
     """`pit_chance` for every square. The suspects that no breeze touches are all alike."""
     free = suspects & ~around(model, breezy)
-    usual = pit_chance(model, suspects, breezy, model.n_pits, first(free)) if free else 0.0
+    usual = pit_chance(model, suspects, breezy, model.rules.n_pits, first(free)) if free else 0.0
     for square in range(len(chances)):
         if has(free, square) or not has(suspects, square):
             chances[square] = usual * has(free, square)
         else:
-            chances[square] = pit_chance(model, suspects, breezy, model.n_pits, square)
+            chances[square] = pit_chance(model, suspects, breezy, model.rules.n_pits, square)
 
 
 @kernel
 def draw_layout(model: BeliefModel, suspects: Mask, breezy: Mask, seed: int) -> Mask:
     """An exact draw: settle the squares beside the breezes one by one, and let the other pits fall freely."""
-    layout, n_pits = emptied(suspects), model.n_pits
+    layout, n_pits = emptied(suspects), model.rules.n_pits
     while breezy:
         square = first(model.neighbours[first(breezy)] & suspects)
         if uniform(seed, square) < pit_chance(model, suspects, breezy, n_pits, square):
@@ -169,7 +169,7 @@ def draw_layout(model: BeliefModel, suspects: Mask, breezy: Mask, seed: int) -> 
         suspects &= ~model.only[square]
     while n_pits == INDEPENDENT and suspects:
         square, suspects = first(suspects), without_first(suspects)
-        if uniform(seed, square) < model.pit_chance:
+        if uniform(seed, square) < model.rules.pit_chance:
             layout |= model.only[square]
     for n in range(n_pits):
         free = suspects & ~layout

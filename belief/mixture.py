@@ -1,35 +1,36 @@
-"""WumpusBelief, the checked and friendly front of the belief's kernels."""
+"""The exact belief: a mixture of factored components. This class checks its input and calls the kernels."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from belief import bayes_filter, priors, queries
-from belief.bitset import unpack
+from belief import bayes_filter, priors, queries, states
+from belief.arrays import BeliefArrays
+from belief.base import MARGINALS, Belief, Marginals
 from belief.budget import Budget, affordable_components
 from belief.errors import BeliefTooLarge, ImpossiblePercept
 from belief.explain.evidence import Evidence, Step
 from belief.explain.sentences import Explainer
-from belief.model import belief_model
+from belief.factored import Components, canonical_bytes
+from belief.model import BeliefModel, belief_model
 from belief.render.heat_maps import HEAT_MAPS, heat_pictures, heat_text
 from belief.render.textbook_map import draw_map, marks_of
-from wumpus import Action, Heading, Percept, Rules, World
+from wumpus import Action, Heading, Percept, Rules, State, World
 from wumpus.render.board import captioned
 from wumpus.render.shapes import Picture
 from wumpus.render.svg import svg
-from wumpus.rules import board_of, checked_rules, legal_action
-from wumpus.support.checks import MAX_SEED, Randomness, probabilities, seed_from, whole_number
+from wumpus.rules import checked_rules, legal_action
+from wumpus.support.checks import positive_number, probabilities, whole_number
 from wumpus.support.jit import Array
+from wumpus.support.random_streams import Randomness, generator_from, seed_from
 from wumpus.terms import CARRIED, PERCEPTS, SCREAM, Square, parse_term, percept_code
 
 DEFAULT_FP_CANDIDATES = (1.0, 0.8, 1 / 3)
 MAX_FP_CANDIDATES = 101
-MAX_DRAWS = 10_000_000  # on up to 64 squares
-
-_DRAWS_AT_A_TIME = 10_000
 
 
 class Draw(NamedTuple):
@@ -41,11 +42,11 @@ class Draw(NamedTuple):
     wumpus_alive: bool
 
 
-class WumpusBelief:
+class WumpusBelief(Belief):
     """The exact probability of every world, and of the agent's place in it, given the history so far.
 
     With `Rules(fp=None)` the forward probability is unknown too: one of `fp_candidates`, each equally
-    likely at first. Under slip the belief is a mixture, which can grow fast on a large board. Past
+    likely at first unless `fp_prior` weighs them. Under slip the belief is a mixture, which can grow fast on a large board. Past
     `max_parts` an update raises BeliefTooLarge, unless `approximate` lets it keep the likeliest components.
 
     >>> belief = WumpusBelief()
@@ -62,21 +63,31 @@ class WumpusBelief:
         *,
         max_parts: int | None = None,
         approximate: bool = False,
+        fp_prior: Sequence[float] | None = None,
     ) -> None:
         self._rules = checked_rules(rules)
         self._candidates = _checked_candidates(self._rules, fp_candidates)
-        self._board = board_of(self._rules)
+        self._board = self._rules.board
         self._model = belief_model(self._rules, self._candidates)
         self._budget = Budget.of(self._model, max_parts, approximate)
-        poses = priors.starting_poses(self._model, self._rules.random_start)
+        poses = priors.starting_poses(self._model)
         n_parts = len(poses) * len(self._candidates) * priors.N_SQUARE_PERCEPTS
         if n_parts > max(affordable_components(self._model), self._budget.max_parts):
             raise BeliefTooLarge(
-                f"the prior needs {n_parts:,} parts; use fewer fp_candidates or raise max_parts"
+                f"the prior needs {n_parts:,} components; use fewer fp_candidates or raise max_parts"
             )
         self._initial = priors.initial_components(self._model, poses)
         self._components = priors.about_to_sense(self._initial, self._model)
-        self._steps, self._dropped, self._has_percept = 0, 0.0, False
+        if fp_prior is not None:
+            if len(fp_prior) != len(self._candidates):
+                raise ValueError(
+                    f"fp_prior needs a weight for each of the {len(self._candidates)} candidates"
+                )
+            odds = np.array([positive_number("each weight in fp_prior", each) for each in fp_prior])
+            for components in self._initial, self._components:
+                components["weight"] *= odds[components["candidate"]]
+                components["weight"] /= components["weight"].sum()
+        self._steps, self._dropped = 0, 0.0
         self._opening: tuple[Step, ...] = ()  # what was sensed before the first action
         self._history = b""  # an action and a percept for each step
         self._marginals: Array | None = None
@@ -130,7 +141,7 @@ class WumpusBelief:
                 components["weight"] / components["weight"].sum(),
                 facing,
             )
-        belief._components, belief._opening, belief._has_percept = components, tuple(steps), True
+        belief._components, belief._opening = components, tuple(steps)
         return belief
 
     def observe(self, percept: Percept) -> None:
@@ -152,8 +163,17 @@ class WumpusBelief:
         """
         if not self._budget.approximate:
             raise ValueError("recover forgets evidence, so it needs WumpusBelief(rules, approximate=True)")
-        self._advance(priors.lost(self._components, self._model, self._rules.random_start), action, percept)
+        self._advance(priors.lost(self._components, self._model), action, percept)
         self._dropped = 1.0
+
+    def update_or_recover(self, action: Action | str, percept: Percept) -> None:
+        """`update`, or `recover` if it is only an approximation that makes the percept impossible."""
+        try:
+            self.update(action, percept)
+        except ImpossiblePercept:
+            if not self._dropped:
+                raise
+            self.recover(action, percept)
 
     def _advance(self, components: Array, action: Action | str, percept: Percept) -> None:
         if self._steps == self._rules.max_steps:
@@ -177,7 +197,7 @@ class WumpusBelief:
             )
         self._components, dropped = self._budget.fit(components, step)
         self._dropped += (1 - self._dropped) * dropped
-        self._steps, self._has_percept, self._marginals = step, True, None
+        self._steps, self._marginals = step, None
 
     def copy(self) -> WumpusBelief:
         """An independent belief. It is cheap, because updates replace arrays and never edit them."""
@@ -185,12 +205,60 @@ class WumpusBelief:
         twin.__dict__.update(self.__dict__)
         return twin
 
-    def _with(self, components: Array, steps_left: int) -> WumpusBelief:
-        """A belief under the same rules, made of these components."""
-        twin = self.copy()
-        twin._components, twin._steps = components, self._rules.max_steps - steps_left
-        twin._has_percept, twin._marginals = True, None
+    def given_fp(self, fp: float) -> WumpusBelief:
+        """The belief conditioned on one of its candidates, whose `rules` then have that fp."""
+        if not self.fp_posterior.get(fp):
+            possible = ", ".join(f"{each:.4g}" for each, chance in self.fp_posterior.items() if chance)
+            raise ValueError(
+                f"fp must be one of the candidates that are still possible ({possible}), not {fp!r}"
+            )
+        twin, candidate = self.copy(), self._candidates.index(fp)
+        twin._components = self.arrays().given_candidate(candidate, fp).components
+        twin._initial = self._initial[self._initial["candidate"] == candidate]
+        twin._rules, twin._marginals = (
+            self._rules if self._rules.fp == fp else replace(self._rules, fp=fp),
+            None,
+        )
         return twin
+
+    def key(self) -> Hashable:
+        return self._rules, self._candidates, self._steps, canonical_bytes(self._components)
+
+    @property
+    def components(self) -> Components:
+        """The mixture, as a record array with the fields of `belief.factored`. Do not change it."""
+        return self._components
+
+    @property
+    def model(self) -> BeliefModel:
+        """What kernels take along with `components`."""
+        return self._model
+
+    def arrays(self) -> BeliefArrays:
+        """This belief as a batch of one."""
+        return BeliefArrays(
+            self._components, np.array([0, len(self._components)]), self.steps_left, self._rules.fp
+        )
+
+    @property
+    def fp_candidates(self) -> tuple[float, ...]:
+        return self._candidates
+
+    @property
+    def max_parts(self) -> int:
+        return self._budget.max_parts
+
+    @property
+    def last_percept(self) -> Percept | None:
+        """None before the first."""
+        if self._history:
+            return PERCEPTS[self._history[-1]]
+        return PERCEPTS[self._opening[-1].percept] if self._opening else None
+
+    @property
+    def history(self) -> Hashable:
+        """Equal for beliefs that have had the same actions and percepts. It is cheaper than `key`."""
+        return self._opening, self._history
 
     @property
     def rules(self) -> Rules:
@@ -236,48 +304,27 @@ class WumpusBelief:
         )
         return dict(zip(self._candidates, (weights / weights.sum()).tolist(), strict=True))
 
-    def p_pit(self, square: Square) -> float:
-        return self._marginal_at(queries.PIT, square)
-
-    def p_wumpus(self, square: Square) -> float:
-        """The probability of a live wumpus on this square."""
-        return self._marginal_at(queries.WUMPUS, square)
-
-    def p_gold(self, square: Square) -> float:
-        return self._marginal_at(queries.GOLD, square)
-
-    def p_agent(self, square: Square) -> float:
-        return self._marginal_at(queries.AGENT, square)
-
-    def p_safe(self, square: Square) -> float:
-        """The probability of neither a pit nor a live wumpus on this square."""
-        return self._marginal_at(queries.SAFE, square)
-
-    def grid(self, what: str) -> Array:
-        """Each square's probability of "pit", "wumpus", "gold", "agent" or "safe", at [y - 1, x - 1]."""
-        if what not in queries.MARGINALS:
-            raise ValueError(f"there is no grid of {what!r}; choose from {', '.join(queries.MARGINALS)}")
-        row = self._all_marginals()[queries.MARGINALS.index(what)]
-        return row.reshape(self._board.height, self._board.width).copy()
-
-    def _marginal_at(self, marginal: int, square: Square) -> float:
-        index = self._board.index_of(self._board.checked("a square", square))
-        return float(self._all_marginals()[marginal, index])
-
-    def _all_marginals(self) -> Array:
+    def marginals(self) -> Marginals:
         if self._marginals is None:
-            marginals = np.zeros((len(queries.MARGINALS), self._board.n_squares))
+            marginals = np.zeros((len(MARGINALS), self._board.n_squares))
             queries.fill_marginals(self._components, self._model, np.empty(self._board.n_squares), marginals)
             self._marginals = marginals
         return self._marginals
 
     def percept_probabilities(self, action: Action | str) -> dict[Percept, float]:
-        """The percepts that can follow an action. What is missing from 1 is death, a win or climbing out."""
-        chances = np.empty(len(PERCEPTS))
-        bayes_filter.fill_percept_chances(
-            self._components, self._model, int(legal_action(self._rules, action)), chances
+        chances = self._percept_chances(legal_action(self._rules, action)).tolist()
+        return {percept: min(p, 1.0) for percept, p in zip(PERCEPTS, chances, strict=True) if p > 0}
+
+    def expected_reward(self, action: Action | str) -> float:
+        action = legal_action(self._rules, action)
+        return bayes_filter.expected_reward(
+            self._components[0], self._model, int(action), self._percept_chances(action)
         )
-        return {percept: min(p, 1.0) for percept, p in zip(PERCEPTS, chances.tolist(), strict=True) if p > 0}
+
+    def _percept_chances(self, action: Action) -> bayes_filter.PerceptChances:
+        chances = np.empty(len(PERCEPTS))
+        bayes_filter.fill_percept_chances(self._components, self._model, int(action), chances)
+        return chances
 
     def p_death(self, action: Action | str) -> float:
         """The probability that this action is fatal."""
@@ -307,36 +354,32 @@ class WumpusBelief:
         index = self._board.index_of(self._board.checked("a square", square))
         later = map(Step, range(1, self._steps + 1), self._history[::2], self._history[1::2])
         evidence = Evidence(self._initial, self._model, [*self._opening, *later])
-        sentences = Explainer(evidence, self._model, self._board, index).sentences(self._all_marginals())
+        sentences = Explainer(evidence, self._model, self._board, index).sentences(self.marginals())
         return "\n".join([*sentences, *self._caveats()])
 
     def sample(self, n: int, rng: Randomness = None) -> list[Draw]:
         """`n` independent draws from the belief. `rng` is a numpy Generator or a seed."""
-        n = whole_number("n", n, 0, MAX_DRAWS * 64 // max(self._board.n_squares, 64))
-        generator = np.random.default_rng(seed_from(rng))
-        chosen = generator.choice(len(self._components), n, p=self._components["weight"])
-        batches = np.split(chosen, range(_DRAWS_AT_A_TIME, n, _DRAWS_AT_A_TIME))
-        return [draw for batch in batches for draw in self._draws(self._components.take(batch), generator)]
-
-    def _draws(self, components: Array, generator: np.random.Generator) -> Iterable[Draw]:
-        n, square_at = len(components), self._board.square_at
-        pits, (wumpuses, golds) = np.empty(n, self._model.only.dtype), np.empty((2, n), np.int64)
-        queries.draw_worlds(
-            components, self._model, generator.integers(MAX_SEED, size=n), pits, wumpuses, golds
-        )
-        for component, layout, wumpus, gold in zip(
-            components, unpack(pits, self._board.n_squares), wumpuses, golds, strict=True
+        at, draws = self._board.square_at, []
+        for component, pits, wumpus, gold in states.sample_worlds(
+            self, n, np.random.default_rng(seed_from(rng))
         ):
-            initial = map(square_at, np.flatnonzero(layout).tolist()), square_at(wumpus), square_at(gold)
             world = World(
-                *initial, self._rules.size, square_at(component["start"]), component["start_heading"]
+                pits, wumpus, gold, self._rules.size, at(component["start"]), component["start_heading"]
             )
-            yield Draw(
-                world,
-                square_at(component["square"]),
-                Heading(component["heading"]),
-                bool(component["wumpus_alive"]),
+            draws.append(
+                Draw(world, at(component["square"]), Heading(component["heading"]), self.wumpus_alive)
             )
+        return draws
+
+    def sample_states(self, n: int, rng: Randomness = None) -> list[State]:
+        return states.sample_states(self, n, generator_from(rng))
+
+    def p_state(self, state: State) -> float:
+        """The probability that this is the present state."""
+        return states.state_probability(self, state)
+
+    def most_probable_state(self) -> State:
+        return states.most_probable_state(self)
 
     def _caveats(self) -> list[str]:
         return [f"This belief is approximate: it has dropped {self._dropped:.3g} of its mass."] * (
@@ -354,7 +397,8 @@ class WumpusBelief:
         )
 
     def marks(self) -> dict[str, Array]:
-        return marks_of(self._components, self._model, self._all_marginals())
+        """For each mark of the textbook's map, a flag for each square."""
+        return marks_of(self._components, self._model, self.marginals())
 
     def picture(self, in_a_row: int = 4) -> Picture:
         grids = {what: self.grid(what) for what in HEAT_MAPS}

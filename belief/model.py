@@ -1,4 +1,4 @@
-"""The rules in the form that the belief's kernels take."""
+"""The rule tables, with the board as the bit masks that the belief's kernels take."""
 
 from __future__ import annotations
 
@@ -9,35 +9,37 @@ import numpy as np
 
 from belief.bitset import MAX_SQUARES, Mask, pack
 from wumpus import Heading, Rules
-from wumpus.board import WALL, Board, adjacency
-from wumpus.rules import PitLaw, board_of, is_classic, pit_law_of, slip_chances
+from wumpus.board import WALL, Board
+from wumpus.dynamics import RuleTables, adjacency, rule_tables
 from wumpus.support.jit import Array, inlined_kernel
 
 
 class BeliefModel(NamedTuple):
-    adjacent: Array  # [square, heading]: the next square, or WALL
+    rules: RuleTables
     only: Array  # [square]: mask of that square alone
     neighbours: Array  # [square]: mask of the squares beside it
     line_of_fire: Array  # [square, heading]: mask of the squares that an arrow crosses
     open_towards: Array  # [heading]: mask of the squares with no wall on that side
-    slip_chances: Array  # [fp candidate, slip]
     binomials: Array  # [squares, pits]
-    n_pits: int  # or INDEPENDENT
-    pit_chance: float  # if INDEPENDENT, and otherwise 0
     width: int
-    classic: bool
-
-
-def belief_model(rules: Rules, fp_candidates: tuple[float, ...]) -> BeliefModel:
-    return _belief_model(board_of(rules), pit_law_of(rules), is_classic(rules), fp_candidates)
 
 
 @lru_cache(maxsize=64)
-def _belief_model(board: Board, law: PitLaw, classic: bool, fp_candidates: tuple[float, ...]) -> BeliefModel:
-    n_squares = board.n_squares
-    if n_squares > MAX_SQUARES:
-        raise ValueError(f"a belief covers at most {MAX_SQUARES:,} squares, and {board} has {n_squares:,}")
-    adjacent = adjacency(board)
+def belief_model(rules: Rules, fp_candidates: tuple[float, ...]) -> BeliefModel:
+    board = rules.board
+    if board.n_squares > MAX_SQUARES:
+        raise ValueError(
+            f"a belief covers at most {MAX_SQUARES:,} squares, and {board} has {board.n_squares:,}"
+        )
+    tables = rule_tables(rules, fp_candidates)
+    return BeliefModel._make(
+        (tables, *_masks(board), _pascals_triangle(board.n_squares, tables.n_pits), board.width)
+    )
+
+
+@lru_cache(maxsize=16)
+def _masks(board: Board) -> tuple[Array, ...]:
+    adjacent, n_squares = adjacency(board), board.n_squares
     beside = np.zeros((n_squares, n_squares), np.bool_)
     in_line = np.zeros((n_squares, len(Heading), n_squares), np.bool_)
     for (square, heading), beyond in np.ndenumerate(adjacent):
@@ -46,19 +48,7 @@ def _belief_model(board: Board, law: PitLaw, classic: bool, fp_candidates: tuple
         while beyond != WALL:
             in_line[square, heading, beyond] = True
             beyond = adjacent[beyond, heading]
-    return BeliefModel(
-        adjacent=adjacent,
-        only=pack(np.eye(n_squares, dtype=np.bool_)),
-        neighbours=pack(beside),
-        line_of_fire=pack(in_line),
-        open_towards=pack(adjacent.T != WALL),
-        slip_chances=np.array([slip_chances(fp) for fp in fp_candidates]),
-        binomials=_pascals_triangle(n_squares, law.n_pits),
-        n_pits=law.n_pits,
-        pit_chance=law.chance,
-        width=board.width,
-        classic=classic,
-    )
+    return tuple(map(pack, (np.eye(n_squares, dtype=np.bool_), beside, in_line, adjacent.T != WALL)))
 
 
 def _pascals_triangle(n_squares: int, n_pits: int) -> Array:

@@ -11,22 +11,22 @@ from belief.bitset import pack
 from belief.factored import UNSEEN, component_dtype
 from belief.model import BeliefModel
 from wumpus import Heading
-from wumpus.rules import INDEPENDENT
+from wumpus.dynamics import INDEPENDENT
 from wumpus.support.jit import Array, kernel
 from wumpus.terms import CARRIED
 
-N_SQUARE_PERCEPTS = SENSES + 1  # the ways that a square can feel
+N_SQUARE_PERCEPTS = SENSES + 1  # the percepts that a square can give
 
 Pose = tuple[int, int]  # a square and a heading
 
 
-def starting_poses(model: BeliefModel, random_start: bool) -> list[Pose]:
-    return list(product(range(len(model.only)), Heading)) if random_start else [(0, Heading.EAST)]
+def starting_poses(model: BeliefModel) -> list[Pose]:
+    return list(product(range(len(model.only)), Heading)) if model.rules.random_start else [(0, Heading.EAST)]
 
 
 def initial_components(model: BeliefModel, poses: list[Pose]) -> Array:
     """A component for each of these starts and each fp. They know the rules and have sensed nothing."""
-    cases = [(*pose, candidate) for pose in poses for candidate in range(len(model.slip_chances))]
+    cases = [(*pose, candidate) for pose in poses for candidate in range(len(model.rules.slip_chances))]
     starts, headings, candidates = np.array(cases, np.int64).T
     n_squares = len(model.only)
     elsewhere = pack(~np.eye(n_squares, dtype=np.bool_))[starts]
@@ -35,9 +35,13 @@ def initial_components(model: BeliefModel, poses: list[Pose]) -> Array:
     components["start_heading"] = components["heading"] = headings
     components["candidate"] = candidates
     components["pits"] = components["wumpus"] = elsewhere
-    components["gold"] = elsewhere if model.classic else pack(np.ones((1, n_squares), np.bool_))
+    components["gold"] = (
+        pack(np.ones((1, n_squares), np.bool_)) if model.rules.gold_may_be_on_start else elsewhere
+    )
     components["gold_at"] = UNSEEN
-    components["layouts"] = 1 if model.n_pits == INDEPENDENT else model.binomials[n_squares - 1, model.n_pits]
+    components["layouts"] = (
+        1 if model.rules.n_pits == INDEPENDENT else model.binomials[n_squares - 1, model.rules.n_pits]
+    )
     components["has_arrow"] = components["wumpus_alive"] = True
     components["weight"] = 1 / len(components)
     return components
@@ -58,10 +62,10 @@ def enter_each(components: Array, model: BeliefModel, squares: Array, percepts: 
         enter(component, model, squares[i], percepts[i])
 
 
-def lost(components: Array, model: BeliefModel, random_start: bool) -> Array:
+def lost(components: Array, model: BeliefModel) -> Array:
     """Forget the map and the agent's square. What stays is its likeliest start, and what it has done."""
     known = components[components["weight"].argmax()]
-    headings = list(Heading) if random_start else [known["heading"]]
+    headings = list(Heading) if model.rules.random_start else [known["heading"]]
     squares, headings = np.array(list(product(range(len(model.only)), headings))).T
     fresh = initial_components(model, [(known["start"], known["start_heading"])])
     everywhere = fresh.repeat(len(squares))

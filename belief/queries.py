@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
+from belief.base import AGENT, GOLD, PIT, SAFE, WUMPUS, Marginals
 from belief.bitset import count, has, nth
 from belief.factored import UNSEEN
 from belief.hazards import draw_layout, fill_pit_chances, pit_chance
 from belief.model import BeliefModel
-from wumpus.board import WALL
-from wumpus.support.jit import Array, Record, kernel
+from wumpus.dynamics import destination
+from wumpus.support.jit import Array, Record, kernel, widen
 from wumpus.support.random_streams import draw
-from wumpus.terms import CARRIED, SLIP_TURNS
-
-MARGINALS = ("pit", "wumpus", "gold", "agent", "safe")
-PIT, WUMPUS, GOLD, AGENT, SAFE = range(len(MARGINALS))
+from wumpus.terms import CARRIED, N_SLIPS
 
 
 @kernel
@@ -23,7 +21,7 @@ def wumpus_chance(component: Record, square: int) -> float:
 @kernel
 def hazards(component: Record, model: BeliefModel, square: int) -> tuple[float, float]:
     """The probabilities, within one component, of a pit and of a live wumpus on a square."""
-    return pit_chance(model, component.pits, component.breezy, model.n_pits, square), wumpus_chance(
+    return pit_chance(model, component.pits, component.breezy, model.rules.n_pits, square), wumpus_chance(
         component, square
     )
 
@@ -42,7 +40,7 @@ def fill_safeties(component: Record, model: BeliefModel, safeties: Array) -> Non
 
 
 @kernel
-def fill_marginals(components: Array, model: BeliefModel, pits: Array, marginals: Array) -> None:
+def fill_marginals(components: Array, model: BeliefModel, pits: Array, marginals: Marginals) -> None:
     """Fill a zeroed array of [marginal, square]. `pits` is room for one row."""
     total = 0.0
     for component in components:
@@ -68,12 +66,12 @@ def fill_marginals(components: Array, model: BeliefModel, pits: Array, marginals
 def risk_of_moving(components: Array, model: BeliefModel) -> float:
     risk = total = 0.0
     for component in components:
-        for slip, turn in enumerate(SLIP_TURNS):
-            weight = component.weight * model.slip_chances[component.candidate, slip]
-            target = model.adjacent[component.square, (component.heading + turn) % 4]
+        for slip in range(N_SLIPS):
+            weight = component.weight * model.rules.slip_chances[component.candidate, slip]
+            square, bump = destination(model.rules.adjacent, widen(component.square), component.heading, slip)
             total += weight
-            if target != WALL:
-                risk += weight * (1 - safety(component, model, target))
+            if not bump:
+                risk += weight * (1 - safety(component, model, square))
     return risk / total
 
 

@@ -1,84 +1,159 @@
-"""A belief as a distribution over `wumpus.State`s."""
+"""The exact belief as a distribution over `wumpus.State`s."""
 
 from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import combinations, compress
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from belief.bitset import unpack
-from belief.factored import UNSEEN
-from belief.mixture import WumpusBelief
+from belief.factored import UNSEEN, Component, Components
 from belief.queries import draw_worlds
-from wumpus import Heading, State
-from wumpus.support.checks import MAX_SEED
-from wumpus.terms import CARRIED, PERCEPTS
+from wumpus import Heading, Percept, State
+from wumpus.support.checks import MAX_SEED, whole_number
+from wumpus.support.jit import Array
+from wumpus.terms import CARRIED, Square
+
+if TYPE_CHECKING:
+    from belief.mixture import WumpusBelief
+
+MAX_DRAWS = 10_000_000  # on up to 64 squares
+MAX_WEIGHED = 20_000_000  # probabilities in memory, for one pose of the agent
+
+_DRAWS_AT_A_TIME = 10_000
+
+Layouts = Array  # [layout, square]: whether it has a pit there
 
 
-def _shared(belief: WumpusBelief) -> tuple[bool, bool, bool, bool, int]:
-    """The fields from `wumpus_alive` to `steps`, which the agent knows."""
-    last = PERCEPTS[belief._history[-1] if belief._history else 0]
-    return belief.wumpus_alive, belief.has_arrow, last.bump, last.scream, belief._steps
-
-
-def draw_states(belief: WumpusBelief, n: int, rng: np.random.Generator) -> list[State]:
-    model, board, shared = belief._model, belief._board, _shared(belief)
-    components = belief._components.take(rng.choice(belief.n_parts, n, p=belief._components["weight"]))
-    pits, (wumpuses, golds) = np.empty(n, model.only.dtype), np.empty((2, n), np.int64)
-    draw_worlds(components, model, rng.integers(MAX_SEED, size=n), pits, wumpuses, golds)
-    golds = np.where(components["gold_at"] == UNSEEN, golds, components["gold_at"])
-    at, headings = [board.square_at(index) for index in range(board.n_squares)], list(Heading)
-    columns = (
-        unpack(pits, board.n_squares),
-        wumpuses,
-        golds,
-        components["start"],
-        components["square"],
-        components["heading"],
-    )
-    return [
-        State(
-            frozenset(square for square, pit in zip(at, layout, strict=True) if pit),
-            *(at[wumpus], None if gold == CARRIED else at[gold], at[start], at[square], headings[heading]),
-            *shared,
+def sample_worlds(
+    belief: WumpusBelief, n: int, rng: np.random.Generator
+) -> Iterator[tuple[Component, list[Square], Square, Square]]:
+    """Draws of a component, and from it of the pits, the wumpus and the square where the gold began."""
+    squares = belief.rules.board.squares
+    n = whole_number("n", n, 0, MAX_DRAWS * 64 // max(len(squares), 64))
+    chosen = rng.choice(belief.n_parts, n, p=belief.components["weight"])
+    for indices in np.split(chosen, range(_DRAWS_AT_A_TIME, n, _DRAWS_AT_A_TIME)):
+        components, seeds = belief.components.take(indices), rng.integers(MAX_SEED, size=len(indices))
+        pits, (wumpuses, golds) = (
+            np.empty(len(seeds), belief.model.only.dtype),
+            np.empty((2, len(seeds)), np.int64),
         )
-        for layout, wumpus, gold, start, square, heading in zip(
-            *(each.tolist() for each in columns), strict=True
-        )
-    ]
+        draw_worlds(components, belief.model, seeds, pits, wumpuses, golds)
+        layouts = unpack(pits, len(squares)).tolist()
+        for component, layout, wumpus, gold in zip(
+            components, layouts, wumpuses.tolist(), golds.tolist(), strict=True
+        ):
+            yield component, list(compress(squares, layout)), squares[wumpus], squares[gold]
+
+
+def sample_states(belief: WumpusBelief, n: int, rng: np.random.Generator) -> list[State]:
+    squares, known, states = belief.rules.board.squares, _known_fields(belief), []
+    for component, pits, wumpus, first_gold in sample_worlds(belief, n, rng):
+        gold_at = component["gold_at"]
+        gold = first_gold if gold_at == UNSEEN else None if gold_at == CARRIED else squares[gold_at]
+        pose = squares[component["start"]], squares[component["square"]], Heading(component["heading"])
+        states.append(State._make((frozenset(pits), wumpus, gold, *pose, *known)))
+    return states
 
 
 def state_probability(belief: WumpusBelief, state: State) -> float:
-    if state[State._fields.index("wumpus_alive") :] != (*_shared(belief), None):
-        return 0.0
-    model, components, index_of, n = (
-        belief._model,
-        belief._components,
-        belief._board.index_of,
-        belief._board.n_squares,
+    board, known = belief.rules.board, _known_fields(belief)
+    components = _with_pose(
+        belief, (board.index_of(state.start), board.index_of(state.square), state.heading)
     )
-    posed = (components["square"] == index_of(state.square)) & (components["start"] == index_of(state.start))
-    components = components[posed & (components["heading"] == state.heading)]
-    if not len(components) or belief.rules.pits not in (None, len(state.pits)):
+    if (
+        state[-len(known) :] != known
+        or not len(components)
+        or belief.rules.pits not in (None, len(state.pits))
+    ):
         return 0.0
-    room, breezy, wumpus_squares, gold_squares = (
+    layout = np.array([[square in state.pits for square in board.squares]])
+    p_pits, p_wumpus, p_gold = _factors(belief, components, layout)
+    gold = CARRIED if state.gold is None else board.index_of(state.gold)
+    return float(p_pits[0] @ (p_wumpus[:, board.index_of(state.wumpus)] * p_gold[:, gold]))
+
+
+def most_probable_state(belief: WumpusBelief) -> State:
+    """A state's probability is a sum over the components with its pose, so all states are weighed."""
+    poses = np.column_stack([belief.components[name] for name in ("start", "square", "heading")])
+    return max(
+        (_best_with_pose(belief, pose) for pose in np.unique(poses, axis=0).tolist()),
+        key=lambda best: best[0],
+    )[1]
+
+
+def _best_with_pose(belief: WumpusBelief, pose: list[int]) -> tuple[float, State]:
+    components, squares = _with_pose(belief, pose), belief.rules.board.squares
+    layouts = _all_layouts(belief, components)
+    p_pits, p_wumpus, p_gold = _factors(belief, components, layouts)
+    chances = np.tensordot(p_pits, p_wumpus[:, :, None] * p_gold[:, None, :], 1)
+    layout, wumpus, gold = map(int, np.unravel_index(chances.argmax(), chances.shape))
+    placed = frozenset(compress(squares, layouts[layout])), squares[wumpus], [*squares, None][gold]
+    start, square, heading = pose
+    return chances.max(), State._make(
+        (*placed, squares[start], squares[square], Heading(heading), *_known_fields(belief))
+    )
+
+
+def _known_fields(belief: WumpusBelief) -> tuple[Any, ...]:
+    """A state's fields from `wumpus_alive` on, which the agent knows."""
+    last, steps = belief.last_percept or Percept(), belief.rules.max_steps - belief.steps_left
+    return (
+        belief.wumpus_alive,
+        belief.has_arrow,
+        last.bump,
+        last.scream,
+        steps,
+        None if belief.steps_left else "timeout",
+    )
+
+
+def _with_pose(belief: WumpusBelief, pose: Sequence[int]) -> Components:
+    components, (start, square, heading) = belief.components, pose
+    return components[
+        (components["start"] == start) & (components["square"] == square) & (components["heading"] == heading)
+    ]
+
+
+def _factors(belief: WumpusBelief, components: Components, layouts: Layouts) -> tuple[Array, Array, Array]:
+    """The joint chance of [layout, component], and given the component, [component, square] of wumpus and gold.
+
+    The gold has one more column, the last, for CARRIED.
+    """
+    n, chance = belief.rules.board.n_squares, belief.model.rules.pit_chance
+    suspects, breezy, wumpus, gold = (
         unpack(components[name], n) for name in ("pits", "breezy", "wumpus", "gold")
     )
-
-    pits = [index_of(pit) for pit in state.pits]
-    beside_a_pit = unpack(model.neighbours, n)[pits].any(axis=0)
-    p_pits = (room[:, pits].all(axis=1) & (beside_a_pit | ~breezy).all(axis=1)) / components["layouts"]
+    beside_a_pit = layouts @ unpack(belief.model.neighbours, n)
+    p_pits = (
+        ~(layouts @ ~suspects.T | ~beside_a_pit @ breezy.T) * components["weight"] / components["layouts"]
+    )
     if belief.rules.pits is None:
-        p_pits *= model.pit_chance ** len(pits) * (1 - model.pit_chance) ** (
-            room.sum(axis=1) - len(pits)
-        ).clip(0)
+        n_pits = layouts.sum(axis=1, keepdims=True)
+        p_pits *= chance**n_pits * (1 - chance) ** (suspects.sum(axis=1) - n_pits).clip(0)
+    gold_at, p_unseen = (
+        components["gold_at"][:, None],
+        np.pad(gold, ((0, 0), (0, 1))) / gold.sum(axis=1, keepdims=True).clip(1),
+    )
+    p_gold = np.where(gold_at == UNSEEN, p_unseen, gold_at == [*range(n), CARRIED])
+    return p_pits, wumpus / wumpus.sum(axis=1, keepdims=True), p_gold
 
-    p_wumpus = wumpus_squares[:, index_of(state.wumpus)] / wumpus_squares.sum(axis=1)
-    if state.gold is None:
-        p_gold = components["gold_at"] == CARRIED
-    else:
-        gold = index_of(state.gold)
-        p_gold = np.where(
-            components["gold_at"] == UNSEEN,
-            gold_squares[:, gold] / gold_squares.sum(axis=1),
-            components["gold_at"] == gold,
+
+def _all_layouts(belief: WumpusBelief, components: Components) -> Layouts:
+    """Every way to put pits where some component has room for them."""
+    n, n_pits = belief.rules.board.n_squares, belief.rules.pits
+    room = np.flatnonzero(unpack(components["pits"], n).any(axis=0)).tolist()
+    counts = range(len(room) + 1) if n_pits is None else [n_pits]
+    n_layouts = sum(math.comb(len(room), count) for count in counts)
+    if (n_layouts + len(components)) * n * n + n_layouts * len(components) > MAX_WEIGHED:
+        raise ValueError(
+            f"finding the most probable state would weigh over {MAX_WEIGHED:,} of them on this board; "
+            "use a smaller one, or draw a state"
         )
-    return float((components["weight"] * p_pits * p_wumpus * p_gold).sum())
+    layouts = np.zeros((n_layouts, n), np.bool_)
+    for row, pits in enumerate(pits for count in counts for pits in combinations(room, count)):
+        layouts[row, list(pits)] = True
+    return layouts

@@ -11,7 +11,8 @@ from belief import WumpusBelief
 from experiments import trial_game
 from planners import make_agent
 from wumpus import Action, Heading, Percept, Rules
-from wumpus.board import WALL, Board, adjacency
+from wumpus.board import WALL, Board
+from wumpus.dynamics import adjacency
 
 N_GAMES = 200
 

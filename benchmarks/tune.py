@@ -94,7 +94,7 @@ def steady_scores(agent: Any, judge: Any, rules: Rules, seeds: Array) -> tuple[A
         first = prior.copy()
         first.observe(percept)
         action = int(Action.GRAB if percept.glitter else Action.NO_OP)
-        start += chance * worth(*judging, first._components, rules.max_steps, action)[0]
+        start += chance * worth(*judging, first.components, rules.max_steps, action)[0]
 
     scores, seconds = np.full(n_games, start), 0.0
     batch, agents, truth = GameBatch(rules, *seeds), agent.new_batch(seeds[0]), BeliefBatch(prior, n_games)

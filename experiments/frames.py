@@ -14,7 +14,6 @@ from planners.base import default_belief, update_belief
 from wumpus import Action
 from wumpus.render.board import captioned, draw_scene
 from wumpus.render.shapes import Picture, beside, caption, stacked
-from wumpus.rules import board_of
 from wumpus.support.files import atomic_write
 
 MAX_FRAMES = 200  # on up to 25 squares, and fewer on more
@@ -26,7 +25,7 @@ def frames_of(row: Mapping[str, Any]) -> Iterator[Picture]:
     """A frame for each step, except those of waiting out the clock. A long game gets an even selection."""
     game, actions = recorded_game(row)
     told = told_rules(row, game.rules)
-    n_squares = board_of(told).n_squares
+    n_squares = told.board.n_squares
     belief = default_belief(told) if n_squares <= MAX_SQUARES else None
     n_deeds = max((step for step, action in enumerate(actions, 1) if action != Action.NO_OP), default=0)
     n_frames = min(max(MAX_FRAMES * 25 // max(n_squares, 25), 10), n_deeds + 1)

@@ -6,7 +6,7 @@ import json
 import math
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -17,7 +17,6 @@ from experiments.replay import recorded_game, told_rules
 from planners.agents.utility import planner_for
 from planners.base import default_belief, update_belief
 from wumpus import Action, Game, Rules
-from wumpus.rules import board_of
 from wumpus.support.parallel import Progress, no_progress, worker_count
 
 BLUNDERS = ("certain_death", "gold_left", "wasted_arrow", "loop")
@@ -87,7 +86,7 @@ class _Judge:
     def __init__(self, told: Rules, progress: Progress) -> None:
         self._prior = default_belief(told)
         self._planner = planner_for(self._prior, worker_count(None), progress)
-        self._known: dict[tuple[object, ...], tuple[dict[Action, float], bool]] = {}
+        self._known: dict[Hashable, tuple[dict[Action, float], bool]] = {}
 
     def verdicts(
         self, row: dict[str, Any], game: Game, actions: list[Action], beliefs: bool
@@ -133,7 +132,7 @@ class _Judge:
 
     def _values(self, belief: WumpusBelief) -> tuple[dict[Action, float], bool]:
         """Games share their openings, so each history is valued once."""
-        history = belief._opening, belief._history
+        history = belief.history
         if history not in self._known:
             if len(self._known) == _REMEMBERED:
                 self._known.clear()
@@ -165,7 +164,7 @@ def _forecasts_in(row: dict[str, Any], rules: Rules) -> dict[int, list[tuple[str
         for step, hazard, x, y, chance in notes.get("forecasts", ()) if isinstance(notes, dict) else ():
             if hazard not in ("pit", "wumpus") or not 0 <= chance <= 1:
                 raise ValueError("a forecast is [step, 'pit' or 'wumpus', x, y, probability]")
-            by_step[step].append((hazard, board_of(rules).checked("its square", (x, y)), chance))
+            by_step[step].append((hazard, rules.board.checked("its square", (x, y)), chance))
     except (ValueError, TypeError) as error:
         warnings.warn(f"some forecasts of {row['agent']} are left out: {error}", stacklevel=2)
     return by_step

@@ -21,19 +21,19 @@ _BYTES_IN_A_BATCH = 20_000_000
 def default_belief(rules: Rules | None, fp_candidates: Iterable[float] | None = None) -> WumpusBelief:
     """Exact on the small standard boards, where that is always affordable. Elsewhere it may approximate."""
     prior = WumpusBelief(rules, fp_candidates, approximate=True)
-    if not may_have_table(prior.rules, prior._candidates):
-        n_starts = prior._board.n_squares * len(Heading) if prior.rules.random_start else 0
-        prior._budget = Budget(MAX_COMPONENTS + n_starts * len(prior._candidates), approximate=True)
+    if not may_have_table(prior.rules, prior.fp_candidates):
+        n_starts = prior.rules.board.n_squares * len(Heading) if prior.rules.random_start else 0
+        prior._budget = Budget(MAX_COMPONENTS + n_starts * len(prior.fp_candidates), approximate=True)
     return prior
 
 
 def games_in_a_batch(prior: WumpusBelief) -> int:
     """A batch holds all its beliefs at once."""
-    if may_have_table(prior.rules, prior._candidates):
+    if may_have_table(prior.rules, prior.fp_candidates):
         return 10_000
-    if prior._candidates == (1,) and not prior.rules.random_start:
+    if prior.fp_candidates == (1,) and not prior.rules.random_start:
         return 2500
-    return min(max(_BYTES_IN_A_BATCH // (prior._budget.max_parts * prior._components.itemsize), 1), 500)
+    return min(max(_BYTES_IN_A_BATCH // (prior._budget.max_parts * prior.components.itemsize), 1), 500)
 
 
 @cache

@@ -6,12 +6,11 @@ from collections.abc import Callable
 
 from belief import WumpusBelief
 from wumpus import Action
-from wumpus.rules import rewards_of
 
 
 def look_ahead(belief: WumpusBelief, action: Action) -> tuple[float, list[tuple[float, WumpusBelief]]]:
     """An action's expected reward, and the probability of each belief in which the game goes on."""
-    rewards = rewards_of(belief.rules)
+    rewards = belief.rules.mechanics.rewards
     cost = rewards.step
     if action == Action.NO_OP:
         cost = rewards.no_op

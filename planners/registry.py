@@ -14,7 +14,7 @@ from planners.agents.utility import UtilityAgent
 from planners.pomcp.planner import PomcpAgent
 from planners.pomdp_bridge.agent import PomdpPyAgent
 from wumpus import Rules
-from wumpus.support.checks import seed_from
+from wumpus.support.random_streams import seed_from
 
 # Each is called with the rules and a seed. Its options are its OPTIONS, or its keyword-only parameters.
 AGENTS: dict[str, Callable[..., Any]] = {

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from wumpus.support.checks import seed_from
-from wumpus.support.random_streams import draw, seed_in
+from wumpus.support.random_streams import draw, seed_from, seed_in
 
 
 class TrialSeeds:

@@ -1,12 +1,35 @@
-"""The wumpus world: its rules, its worlds, the game, and what an agent is."""
+"""The wumpus world: its rules, its worlds, the game, and what an agent is.
 
-from wumpus.agent import Agent
-from wumpus.game import Game
-from wumpus.interaction import Environment, interact
-from wumpus.model import Model, State
-from wumpus.rules import Rules
-from wumpus.terms import Action, Heading, Percept, Slip
-from wumpus.world import World
+Start with `rules` and `presets`, which are data, and then `dynamics`, which gives them their meaning. `game`
+plays one game, `batch` many at once, and `model` offers the same dynamics as a POMDP. `world_files`, `render`
+and `gym` read, draw and wrap them. `support` is plumbing for all the layers.
+"""
+
+from typing import TYPE_CHECKING
+
+from wumpus.support.lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from wumpus.agent import Agent
+    from wumpus.game import Game
+    from wumpus.interaction import Environment, interact
+    from wumpus.model import Model, State
+    from wumpus.rules import Rules
+    from wumpus.terms import Action, Heading, Percept, Slip
+    from wumpus.world import World
+else:
+    __getattr__, __dir__ = lazy_exports(
+        __name__,
+        {
+            "agent": "Agent",
+            "game": "Game",
+            "interaction": "Environment interact",
+            "model": "Model State",
+            "rules": "Rules",
+            "terms": "Action Heading Percept Slip",
+            "world": "World",
+        },
+    )
 
 __all__ = [
     "Action",

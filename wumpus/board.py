@@ -2,13 +2,9 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
 from typing import NamedTuple
 
-import numpy as np
-
 from wumpus.support.checks import whole_number
-from wumpus.support.jit import Array
 from wumpus.terms import Heading, Square
 
 MAX_SIDE = 128
@@ -61,14 +57,20 @@ class Board(NamedTuple):
         row, column = divmod(int(index), self.width)
         return column + 1, row + 1
 
+    @property
+    def squares(self) -> list[Square]:
+        """In the order of their indices."""
+        return [(x, y) for y in range(1, self.height + 1) for x in range(1, self.width + 1)]
 
-@lru_cache(maxsize=64)
-def adjacency(board: Board) -> Array:
-    """[square, heading]: the next square that way, or WALL."""
-    table = np.full((board.n_squares, len(Heading)), WALL, np.int64)
-    for index in range(board.n_squares):
-        x, y = board.square_at(index)
-        for heading, (dx, dy) in STRIDES.items():
-            if board.holds(x + dx, y + dy):
-                table[index, heading] = board.index_of((x + dx, y + dy))
-    return table
+    def beside(self, square: Square) -> list[Square | None]:
+        """The next square towards each heading, or None at a wall."""
+        x, y = square
+        return [(x + dx, y + dy) if self.holds(x + dx, y + dy) else None for dx, dy in STRIDES.values()]
+
+
+def parse_size(text: str) -> Size:
+    """4, or 5x3."""
+    sides = text.lower().replace("\N{MULTIPLICATION SIGN}", "x").split("x")
+    if len(sides) > 2 or not all(side.strip().removeprefix("-").isdecimal() for side in sides):
+        raise ValueError(f"expected a size such as 4 or 5x3, not {text[:30]!r}")
+    return int(sides[0]) if len(sides) == 1 else (int(sides[0]), int(sides[1]))

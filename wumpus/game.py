@@ -11,8 +11,8 @@ from wumpus.render.board import draw_scene
 from wumpus.render.scene import Scene, status_lines
 from wumpus.render.svg import svg
 from wumpus.render.text import text_scene
-from wumpus.rules import Rules, board_of, checked_rules, is_classic, legal_action
-from wumpus.support.checks import Randomness, seed_from
+from wumpus.rules import Rules, checked_rules, legal_action
+from wumpus.support.random_streams import Randomness, seed_from
 from wumpus.terms import (
     CARRIED,
     OUTCOMES,
@@ -47,13 +47,13 @@ class Game:
             raise TypeError(f"world must be a World, such as World.random(rules, 0), not {world!r}")
         self.world = world
         self.rules = Rules(size=world.size) if rules is None else checked_rules(rules)
-        self._board = board = board_of(self.rules)
+        self._board = board = self.rules.board
         if world.size != self.rules.size:
             raise ValueError(
                 f"the world is {Board.of(world.size)} but the rules are for {board}; "
                 f"use Rules(size={world.size})"
             )
-        # The engine plays batches; this is a batch of one.
+        # The simulator plays batches; this is a batch of one.
         batch = GameBatch(self.rules, [world], np.array([seed_from(seed)]))
         self._games, self._pits, self._tables = batch.games, batch.pits, batch.tables
 
@@ -106,7 +106,7 @@ class Game:
     def gold(self) -> Square | None:
         """The square on which the gold lies now; None once the agent has taken it."""
         square = self._read("gold")
-        return None if square == CARRIED or self.outcome == "gold" else self._board.square_at(square)
+        return None if square == CARRIED else self._board.square_at(square)
 
     @property
     def wumpus_alive(self) -> bool:
@@ -119,7 +119,7 @@ class Game:
             square=self.square,
             heading=self.heading,
             wumpus_alive=self.wumpus_alive,
-            classic=is_classic(self.rules),
+            rules=self.rules,
             captions=status_lines(
                 self.steps, self.rules.max_steps, self.score, load, self.percept, self.outcome
             ),

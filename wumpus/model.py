@@ -4,17 +4,34 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import combinations, product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from wumpus.board import HOME, STRIDES, Board
-from wumpus.rules import Rules, board_of, checked_rules, is_classic, legal_action, rewards_of, slip_chances
-from wumpus.terms import ACTION_TURNS, SLIP_TURNS, Action, Heading, Outcome, Percept, Square
+from wumpus.board import HOME, Board
+from wumpus.dynamics import act, draw_slip, python_tables, reward, sense
+from wumpus.rules import Rules, checked_rules, legal_action
+from wumpus.support.random_streams import Randomness, generator_from
+from wumpus.terms import (
+    BUMP,
+    CARRIED,
+    OUTCOMES,
+    PERCEPTS,
+    RUNNING,
+    SCREAM,
+    TIMEOUT,
+    Action,
+    Heading,
+    Outcome,
+    Percept,
+    Square,
+)
 from wumpus.world import World
 
 MAX_WORLDS = 2_000_000
 
 _HEADINGS = tuple(Heading)
+_OUTCOME_CODES = {outcome: code for code, outcome in enumerate(OUTCOMES)}
 
 
 class State(NamedTuple):
@@ -34,6 +51,20 @@ class State(NamedTuple):
     outcome: Outcome | None = None
 
 
+@dataclass(slots=True)
+class _MutableState:
+    """A state in the form that `dynamics.act` changes."""
+
+    wumpus: Square
+    gold: Any  # a square, or CARRIED
+    start: Square
+    square: Square
+    heading: int
+    wumpus_alive: bool
+    has_arrow: bool
+    outcome: int = RUNNING
+
+
 class Model:
     """The rules as functions, for solvers of your own.
 
@@ -50,21 +81,8 @@ class Model:
         self.rules = checked_rules(rules)
         if self.rules.fp is None:
             raise ValueError("a model needs a forward probability, but these rules have fp=None")
-        self._board, self._rewards, self._classic = (
-            board_of(self.rules),
-            rewards_of(self.rules),
-            is_classic(self.rules),
-        )
-        self._slips = [pair for pair in zip(SLIP_TURNS, slip_chances(self.rules.fp), strict=True) if pair[1]]
-        self._squares = [self._board.square_at(index) for index in range(self._board.n_squares)]
-        self._ahead = {  # [square][heading]: the next square, or at a wall the same one
-            (x, y): [
-                (x + dx, y + dy) if self._board.holds(x + dx, y + dy) else (x, y)
-                for dx, dy in STRIDES.values()
-            ]
-            for x, y in self._squares
-        }
-        self._around = {square: frozenset(ahead) - {square} for square, ahead in self._ahead.items()}
+        self._tables, self._board = python_tables(self.rules), self.rules.board
+        self._slip_chances = self._tables.slip_chances[0].tolist()
 
     def start(self, world: World) -> State:
         """The state in which a game in this world begins."""
@@ -74,93 +92,74 @@ class Model:
 
     @property
     def n_worlds(self) -> int:
-        """How many worlds the rules can deal."""
+        """How many worlds the rules allow."""
         n = self._board.n_squares
         first, *more = self._pit_counts()
         layouts = 2 ** (n - 1) if more else math.comb(n - 1, first)
-        return layouts * (n - 1) * (n - self._classic) * (n * len(Heading) if self.rules.random_start else 1)
+        return (
+            layouts
+            * (n - 1)
+            * (n - (not self._tables.gold_may_be_on_start))
+            * (n * len(Heading) if self.rules.random_start else 1)
+        )
 
     def initial(self) -> dict[State, float]:
         """Each state in which a game can begin, and its probability. Its `observation` comes first."""
         if self.n_worlds > MAX_WORLDS:
             raise ValueError(f"these rules deal over {MAX_WORLDS:,} worlds; draw some with World.random")
-        weights = dict(self._dealt())
+        weights = dict(self._initial_weights())
         total = math.fsum(weights.values())
         return {state: weight / total for state, weight in weights.items()}
 
     def transition(self, state: State, action: Action | str) -> dict[State, float]:
         """Each state that can follow, and its probability."""
-        action = self._checked(action)
-        if state.outcome:
-            return {state: 1.0}
-        if action is not Action.GO_FORWARD:
-            return {self._after(state, action, 0): 1.0}
+        action = legal_action(self.rules, action)
         chances: dict[State, float] = {}
-        for turn, chance in self._slips:
-            after = self._after(state, action, turn)
-            chances[after] = chances.get(after, 0.0) + chance
+        for slip, chance in enumerate(
+            self._slip_chances if action is Action.GO_FORWARD and not state.outcome else [1.0]
+        ):
+            if chance:
+                after = self._after(state, action, slip)
+                chances[after] = chances.get(after, 0.0) + chance
         return chances
 
     def observation(self, state: State) -> Percept | None:
         """What the agent senses in a state, for certain. None once the game is over."""
-        if state.outcome:
-            return None
-        around = self._around[state.square]
-        near = state.wumpus in around
-        stench = near or state.wumpus == state.square if self._classic else near and state.wumpus_alive
-        return Percept(
-            stench, not around.isdisjoint(state.pits), state.gold == state.square, state.bump, state.scream
-        )
+        return None if state.outcome else PERCEPTS[sense(self._tables, state, state.pits) | _event(state)]
 
     def reward(self, state: State, action: Action | str, after: State) -> int:
         """What the step from `state` to `after` adds to the score."""
-        action, rewards = self._checked(action), self._rewards
+        action = legal_action(self.rules, action)
         if state.outcome:
             return 0
-        if after.outcome in ("gold", "death"):
-            return rewards.gold if after.outcome == "gold" else rewards.death
-        if action is Action.SHOOT and state.has_arrow:
-            return rewards.arrow
-        return rewards.no_op if action is Action.NO_OP else rewards.step
+        return reward(self._tables, action, state.has_arrow, _event(after), _OUTCOME_CODES[after.outcome])
 
-    def _checked(self, action: Action | str) -> Action:
-        if type(action) is Action and (self._classic or action <= Action.NO_OP):  # solvers call this a lot
-            return action
-        return legal_action(self.rules, action)
+    def step(
+        self, state: State, action: Action | str, rng: Randomness = None
+    ) -> tuple[State, Percept | None, int]:
+        """One random step: the next state, its `observation` and the reward. `rng` is a Generator or a seed."""
+        after = self.successor(state, action, generator_from(rng).random())
+        return after, self.observation(after), self.reward(state, action, after)
 
-    def _drawn(self, state: State, action: Action, roll: float) -> State:
-        """The next state for a roll in [0, 1)."""
-        if state.outcome:
-            return state
-        for turn, chance in self._slips:  # noqa: B007
-            if (roll := roll - chance) < 0:
-                break
-        return self._after(state, action, turn)
+    def successor(self, state: State, action: Action | str, u: float) -> State:
+        """The next state for a uniform draw `u` from [0, 1)."""
+        return self._after(state, legal_action(self.rules, action), draw_slip(self._slip_chances, u))
 
-    def _after(self, state: State, action: Action, slip_turn: int) -> State:
+    def _after(self, state: State, action: Action, slip: int) -> State:
         pits, wumpus, gold, start, square, heading, alive, has_arrow, _, _, steps, outcome = state
-        bump = scream = False
-        if action is Action.GO_FORWARD:
-            square = self._ahead[square][(heading + slip_turn) % 4]
-            bump = square == state.square
-            outcome = "death" if square in pits or (alive and square == wumpus) else None
-        elif action in ACTION_TURNS:
-            heading = _HEADINGS[(heading + ACTION_TURNS[action]) % 4]
-        elif action is Action.GRAB and gold == square:
-            gold, outcome = None, None if self._classic else "gold"
-        elif action is Action.SHOOT and has_arrow:
-            offset = wumpus[0] - square[0], wumpus[1] - square[1]
-            scream = tuple((each > 0) - (each < 0) for each in offset) == STRIDES[heading]
-            alive, has_arrow = not scream, False
-        elif action is Action.RELEASE and gold is None:
-            gold = square
-        elif action is Action.CLIMB and square == start:
-            outcome = "climbed" if gold else "gold"
-        if not outcome and steps + 1 == self.rules.max_steps:
-            outcome = "timeout"
-        return State(
-            pits, wumpus, gold, start, square, heading, alive, has_arrow, bump, scream, steps + 1, outcome
+        if outcome:
+            return state
+        new = _MutableState(wumpus, gold or CARRIED, start, square, heading, alive, has_arrow)
+        event, steps = act(self._tables, new, pits, action, slip), steps + 1
+        gold, outcome = (
+            None if new.gold == CARRIED else new.gold,
+            OUTCOMES[new.outcome or TIMEOUT * (steps == self.rules.max_steps)],
         )
+        pose, flags = (
+            (new.square, _HEADINGS[new.heading]),
+            (new.wumpus_alive, new.has_arrow, event == BUMP, event == SCREAM),
+        )
+        return State._make((pits, wumpus, gold, start, *pose, *flags, steps, outcome))
 
     def _pit_counts(self) -> range:
         room, chance = self._board.n_squares - 1, self.rules.pit_probability
@@ -168,12 +167,18 @@ class Model:
             return range(self.rules.pits, self.rules.pits + 1)
         return range(room if chance == 1 else 0, 1 if chance == 0 else room + 1)
 
-    def _dealt(self) -> Iterator[tuple[State, float]]:
-        chance = self.rules.pit_probability
-        poses = product(self._squares, Heading) if self.rules.random_start else [(HOME, Heading.EAST)]
+    def _initial_weights(self) -> Iterator[tuple[State, float]]:
+        chance, squares = self.rules.pit_probability, self._board.squares
+        poses = product(squares, Heading) if self.rules.random_start else [(HOME, Heading.EAST)]
         for (start, heading), n_pits in product(poses, self._pit_counts()):
-            others = [square for square in self._squares if square != start]
+            others = [square for square in squares if square != start]
             weight = 1.0 if chance is None else chance**n_pits * (1 - chance) ** (len(others) - n_pits)
             layouts = map(frozenset, combinations(others, n_pits))
-            for pits, wumpus, gold in product(layouts, others, others if self._classic else self._squares):
+            for pits, wumpus, gold in product(
+                layouts, others, squares if self._tables.gold_may_be_on_start else others
+            ):
                 yield State(pits, wumpus, gold, start, start, heading), weight
+
+
+def _event(state: State) -> int:
+    return BUMP if state.bump else SCREAM if state.scream else 0

@@ -5,10 +5,16 @@ from __future__ import annotations
 from enum import IntEnum
 from itertools import product
 from numbers import Integral
-from typing import Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 Square = tuple[int, int]
 Outcome = Literal["gold", "death", "timeout", "climbed"]
+
+# Arrays with an entry for each game of a batch. They are not typed as numpy's, which `--help` does without.
+ActionCodes = Any
+PerceptCodes = Any
+Seeds = Any
+Indices = Any
 
 
 class Action(IntEnum):
@@ -64,6 +70,7 @@ CARRIED = -1  # in place of the gold's square
 # Clockwise quarter turns.
 LEFT_TURN, RIGHT_TURN = 3, 1
 SLIP_TURNS = (0, LEFT_TURN, RIGHT_TURN)
+N_SLIPS = len(Slip)
 ACTION_TURNS = {Action.TURN_LEFT: LEFT_TURN, Action.TURN_RIGHT: RIGHT_TURN}
 
 

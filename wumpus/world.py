@@ -10,14 +10,16 @@ from pathlib import Path
 import numpy as np
 
 from wumpus.board import HOME, Board, Size
+from wumpus.dynamics import rule_tables
 from wumpus.render.board import draw_scene
 from wumpus.render.scene import Scene
 from wumpus.render.svg import svg
 from wumpus.render.text import text_scene
-from wumpus.rules import Rules, board_of, checked_rules, is_classic, pit_law_of
-from wumpus.simulator import GAME, deal
-from wumpus.support.checks import MAX_SEED, Randomness, seed_from, true_or_false, whole_number
+from wumpus.rules import Rules, checked_rules
+from wumpus.simulator import GAME, sample_worlds
+from wumpus.support.checks import MAX_SEED, true_or_false, whole_number
 from wumpus.support.java_random import JavaRandom
+from wumpus.support.random_streams import Randomness, seed_from
 from wumpus.terms import Heading, Square, parse_term
 from wumpus.world_files.layout import Layout
 from wumpus.world_files.read import read_layout
@@ -64,7 +66,7 @@ class World:
             raise ValueError(f"neither a pit nor the wumpus can be on the start square, {self.start}")
 
     def scene(self) -> Scene:
-        return Scene(Board.of(self.size), self.pits, self.wumpus, self.gold, self.start, self.heading)
+        return Scene(Rules(size=self.size), self.pits, self.wumpus, self.gold, self.start, self.heading)
 
     def __str__(self) -> str:
         return text_scene(self.scene())
@@ -74,12 +76,12 @@ class World:
 
     @classmethod
     def random(cls, rules: Rules | None = None, rng: Randomness = None) -> World:
-        """Deal a world as the rules do. `rng` is a Generator or a seed."""
+        """Sample a world as the rules do. `rng` is a Generator or a seed."""
         rules = checked_rules(rules)
-        board = board_of(rules)
+        board = rules.board
         games, pits = np.zeros(1, GAME), np.zeros((1, board.n_squares), np.bool_)
         seeds = np.array([seed_from(rng)], np.int64)
-        deal(games, pits, seeds, pit_law_of(rules), rules.random_start, is_classic(rules))
+        sample_worlds(games, pits, rule_tables(rules), seeds)
         return cls(
             pits=map(board.square_at, np.flatnonzero(pits).tolist()),
             wumpus=board.square_at(games[0]["wumpus"]),

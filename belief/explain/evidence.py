@@ -9,10 +9,10 @@ import numpy as np
 
 from belief.explain.partial_filter import NOT_GIVEN, STEP, WENT_ON, trace
 from belief.model import BeliefModel
-from wumpus import Action
-from wumpus.board import WALL
+from wumpus import Action, Slip
+from wumpus.dynamics import destination, heading_after, wumpus_smells
 from wumpus.support.jit import Array
-from wumpus.terms import ACTION_TURNS, BREEZE, BUMP, GLITTER, SCREAM, STENCH
+from wumpus.terms import BREEZE, BUMP, GLITTER, SCREAM, STENCH
 
 _MAX_COMPONENTS = 50_000
 _MAX_WORK = 20_000_000  # components moved a step, for one verdict: a few seconds
@@ -38,7 +38,7 @@ class Fact(NamedTuple):
 
 
 class Evidence:
-    """The clues in a history that began with the components `initial`."""
+    """The facts in a history that began with the components `initial`."""
 
     def __init__(self, initial: Array, model: BeliefModel, steps: Sequence[Step]) -> None:
         self._initial, self._model = initial, model
@@ -53,7 +53,7 @@ class Evidence:
             senses = []
             if step.action == Action.SHOOT and armed:
                 senses, armed = [SCREAM], False
-                smelly = self._model.classic or not step.percept & SCREAM
+                smelly = wumpus_smells(self._model.rules, not step.percept & SCREAM)
             elif step.action == Action.CLIMB and square is None:
                 senses = [WENT_ON]
             elif step.action == Action.GRAB and row and steps[row - 1].percept & GLITTER:
@@ -69,22 +69,25 @@ class Evidence:
 
     def _squares(self, steps: Sequence[Step]) -> Iterator[int | None]:
         """Dead reckoning, for as long as it is certain."""
-        initial, sure_footed = self._initial, (self._model.slip_chances[:, 0] == 1).all()
+        initial, no_slip = self._initial, (self._model.rules.slip_chances[:, 0] == 1).all()
         square = int(initial["square"][0]) if (initial["square"] == initial["square"][0]).all() else None
         heading = int(initial["heading"][0])
         for step in steps:
-            heading = (heading + ACTION_TURNS.get(Action(step.action), 0)) % 4
+            heading = heading_after(heading, step.action)
             if step.square != NOT_GIVEN:
                 square, heading = step.square, step.heading
             elif step.action == Action.GO_FORWARD and square is not None:
-                ahead = int(self._model.adjacent[square, heading])
-                square = (square if ahead == WALL else ahead) if sure_footed else None
+                square = (
+                    int(destination(self._model.rules.adjacent, square, heading, Slip.AHEAD)[0])
+                    if no_slip
+                    else None
+                )
             yield square
 
     def reduce(
         self, facts: Sequence[Fact], holds: Callable[[Array], bool], forced: bool
     ) -> tuple[list[Fact], bool] | None:
-        """Drop clues, the first ones first, while the mixture that the rest give still `holds`.
+        """Drop facts, the first ones first, while the mixture that the rest give still `holds`.
 
         Returns those that stay and whether each was shown to be needed; None if even all of them do not do.
         """
@@ -119,6 +122,6 @@ class Evidence:
                 proven = False
             if (
                 not blocks and not forced and len(kept) < n_before
-            ):  # a clue may have offset one that went later
+            ):  # a fact may have offset one that went later
                 blocks, n_before = [kept], len(kept)
         return kept, proven

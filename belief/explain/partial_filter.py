@@ -8,9 +8,9 @@ from belief.bayes_filter import observe_breeze, observe_shot, observe_stench
 from belief.factored import clear_of_pits, confine_gold, confine_wumpus, merge_equal
 from belief.model import BeliefModel
 from wumpus import Action
-from wumpus.board import WALL
+from wumpus.dynamics import destination, heading_after
 from wumpus.support.jit import Array, Record, allocating_kernel, kernel, widen
-from wumpus.terms import BREEZE, BUMP, GLITTER, LEFT_TURN, RIGHT_TURN, SCREAM, SLIP_TURNS, STENCH
+from wumpus.terms import BREEZE, BUMP, GLITTER, N_SLIPS, SCREAM, STENCH
 
 WENT_ON = 32  # beside the senses' bits: the game did not end here
 NOT_GIVEN = -1
@@ -31,7 +31,7 @@ def trace(components: Array, model: BeliefModel, steps: Array, max_parts: int) -
     """The mixture after these steps, or no components if it outgrew `max_parts`; and how many components were moved."""
     work = 0
     for step in steps:
-        after = np.empty(len(SLIP_TURNS) * len(components), components.dtype)
+        after = np.empty(N_SLIPS * len(components), components.dtype)
         components = after[: merge_equal(after[: _take_step(components, model, step, after)])]
         work += len(components)
         if len(components) > max_parts:
@@ -43,7 +43,7 @@ def trace(components: Array, model: BeliefModel, steps: Array, max_parts: int) -
 def _take_step(components: Array, model: BeliefModel, step: Record, after: Array) -> int:
     kept, total = 0, 0.0
     for component in components:
-        for slip in range(len(SLIP_TURNS) if step.action == Action.GO_FORWARD else 1):
+        for slip in range(N_SLIPS if step.action == Action.GO_FORWARD else 1):
             after[kept] = component
             _act(after[kept], model, step, slip)
             if step.used and after[kept].weight > 0:
@@ -61,20 +61,19 @@ def _act(component: Record, model: BeliefModel, step: Record, slip: int) -> None
     if step.square != NOT_GIVEN:
         component.square, component.heading = step.square, step.heading
     elif step.action == Action.GO_FORWARD:
-        target = model.adjacent[component.square, (component.heading + SLIP_TURNS[slip]) % 4]
-        refuted = step.used & BUMP != 0 and (target == WALL) != (step.percept & BUMP != 0)
-        component.weight *= 0.0 if refuted else model.slip_chances[component.candidate, slip]
-        component.square = component.square if target == WALL else target
-    elif step.action == Action.TURN_LEFT:
-        component.heading = (component.heading + LEFT_TURN) % 4
-    elif step.action == Action.TURN_RIGHT:
-        component.heading = (component.heading + RIGHT_TURN) % 4
+        component.square, bump = destination(
+            model.rules.adjacent, widen(component.square), component.heading, slip
+        )
+        refuted = step.used & BUMP != 0 and bump != step.percept & BUMP
+        component.weight *= 0.0 if refuted else model.rules.slip_chances[component.candidate, slip]
     elif step.action == Action.SHOOT and step.used & SCREAM:
         observe_shot(component, model, step.percept & SCREAM != 0)
     elif step.action == Action.SHOOT and step.percept & SCREAM:
         component.wumpus_alive = False  # or later steps would prove too much
     elif step.action == Action.CLIMB and step.used and component.square == component.start:
         component.weight = 0
+    else:
+        component.heading = heading_after(component.heading, step.action)
 
 
 @kernel

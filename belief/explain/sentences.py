@@ -7,10 +7,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from belief.base import MARGINALS, PIT, SAFE, WUMPUS
 from belief.explain.evidence import Evidence, Fact
 from belief.explain.partial_filter import WENT_ON
 from belief.model import BeliefModel
-from belief.queries import MARGINALS, PIT, SAFE, WUMPUS, fill_marginals
+from belief.queries import fill_marginals
 from wumpus import Action, Percept
 from wumpus.board import Board
 from wumpus.support.jit import Array

@@ -1,1 +1,1 @@
-"""."""
+"""A belief as `heat_maps`, and as the `textbook_map`."""

@@ -6,10 +6,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from belief.base import AGENT, GOLD, PIT, SAFE, WUMPUS
 from belief.bitset import unpack
 from belief.model import BeliefModel
-from belief.queries import AGENT, GOLD, PIT, SAFE, WUMPUS
 from wumpus.board import Board
+from wumpus.dynamics import wumpus_smells
 from wumpus.render.text import text_board
 from wumpus.support.jit import Array
 
@@ -28,8 +29,8 @@ def marks_of(components: Array, model: BeliefModel, marginals: Array) -> dict[st
     beside = unpack(model.neighbours, n_squares).astype(np.float32)
     smelly = (
         visited
-        & ((wumpus_squares @ beside > 0) | wumpus_squares)
-        & (components["wumpus_alive"][0] or model.classic)
+        & ((wumpus_squares @ beside > 0) | wumpus_squares & model.rules.stench_on_wumpus_square)
+        & wumpus_smells(model.rules, components["wumpus_alive"][0])
     )
     certain, possible = marginals == 1, (marginals > 0) & (marginals < 1)
     return {

@@ -6,26 +6,36 @@ from typing import NamedTuple
 
 import numpy as np
 
-from belief.bayes_filter import SENSES, senses_on, update
+from belief.arrays import Offsets
+from belief.bayes_filter import (
+    SENSES,
+    ending_chance,
+    ending_of,
+    expected_reward,
+    fill_percept_chances,
+)
+from belief.factored import Components
 from belief.model import BeliefModel
-from wumpus import Action
-from wumpus.rules import Rewards
-from wumpus.support.jit import Array, Record, allocating_kernel, kernel, widen
-from wumpus.terms import BREEZE, BUMP, CARRIED, GLITTER, PERCEPTS, SCREAM, STENCH
+from wumpus.dynamics import NO_OP
+from wumpus.support.jit import Array, Record, allocating_kernel
+from wumpus.terms import BREEZE, CARRIED, DEATH, GLITTER, GOLD, PERCEPTS
 
 BEGIN = -1  # in place of the action before the first percept
-MAX_BRANCHES = SENSES + 2  # every feel of a square, and a bump
-N_POOLS = 3
+MAX_BRANCHES = SENSES + 2  # every percept of a square, and a bump
+N_STRATA = 3
 
 NODE = np.dtype(
     [
         ("parent", np.int64),
         ("percept", np.int64),
-        ("probability", np.float64),  # its probability, raised to make up for branches that were dropped
+        ("belief", np.int64),  # these two only in a breadth-first walk
+        ("action", np.int64),
+        ("probability", np.float64),  # raised to make up for branches that were dropped
         ("stands_for", np.float64),  # how many nodes of the whole tree
     ]
 )
-ROOT = np.array([(0, 0, 1.0, 1.0)], NODE)
+ROOT = np.array([(0, 0, 0, BEGIN, 1.0, 1.0)], NODE)
+Nodes = Array  # [node] of NODE
 
 TOTALS = np.dtype(
     [(name, np.float64) for name in ("score", "gold", "death", "tree_size", "visited", "sampled")]
@@ -33,52 +43,48 @@ TOTALS = np.dtype(
 
 
 class Walk(NamedTuple):
-    """One pass over the tree. With `merge_threshold` 0 it follows every branch."""
+    """One pass over the tree. With a `threshold` of 0 it follows every branch."""
 
-    merge_threshold: float
+    threshold: float
     seed: int
     max_nodes: float = np.inf  # it gives up beyond this
 
 
+class Level(NamedTuple):
+    """What the nodes at one depth of a walk share."""
+
+    is_last: bool
+    threshold: float
+    strata: Array  # [stratum]: the probability that has gathered in it, from a random start
+    totals: Array  # [1] of TOTALS
+
+
 @allocating_kernel
 def branch_out(
-    components: Array,
-    model: BeliefModel,
-    rewards: Rewards,
-    node: Record,
-    action: int,
-    last: bool,
-    merge_threshold: float,
-    pools: Array,
-    totals: Record,
-    children: Array,
+    components: Components, model: BeliefModel, node: Record, action: int, level: Level, children: Nodes
 ) -> int:
     """Add an action's expected reward to the totals, and write the children to follow. Returns their number.
 
-    A child lighter than `merge_threshold` pours its weight into a pool, which starts at a random level. Whichever
-    fills the pool is followed with weight `merge_threshold`. So each child's expected weight is its true one. Glitter,
-    breeze and the rest have a pool each, so that the sample has the right share of good and bad news.
+    Children less likely than the threshold are sampled systematically: their probabilities add up, and
+    whichever passes the threshold is followed with that probability. So there is no bias. Glitter, breeze and
+    the rest are a stratum each, so that the sample has the right share of good and bad news.
     """
-    n, going_on, carried = 0, 0.0, components[0].gold_at == CARRIED
-    felt = senses_on(components[0], model, widen(components[0].square))
-    for percept in range(len(PERCEPTS)):
-        if not _may_follow(action, felt, percept):
-            continue
-        chance = update(components, model, Action.NO_OP.value if action == BEGIN else action, percept)[1]
-        going_on += chance
-        if chance == 0 or last:
+    n, totals, threshold, chances = 0, level.totals[0], level.threshold, np.empty(len(PERCEPTS))
+    fill_percept_chances(components, model, NO_OP if action == BEGIN else action, chances)
+    for percept, chance in enumerate(chances):
+        if chance == 0 or level.is_last:
             continue
         probability = kept = node.probability * chance
-        if probability < merge_threshold * (1 - 1e-9):
-            kind = 0 if percept & GLITTER else 1 if percept & BREEZE else 2
-            pools[kind] += probability
-            kept = merge_threshold if pools[kind] >= merge_threshold else 0.0
-            pools[kind] -= kept
+        if probability < threshold * (1 - 1e-9):
+            stratum = 0 if percept & GLITTER else 1 if percept & BREEZE else 2
+            level.strata[stratum] += probability
+            kept = threshold if level.strata[stratum] >= threshold else 0.0
+            level.strata[stratum] -= kept
             totals.sampled += 1
-            if percept & GLITTER or carried:
-                # Most likely a win, so count one for the weight dropped. The term has mean 0, whether
-                # or not the agent does win, and it cancels most of the noise.
-                totals.score += (probability - kept) * rewards.gold
+            if percept & GLITTER or components[0].gold_at == CARRIED:
+                # A control variate: the probability that is dropped counts as a win. The term has mean 0,
+                # whether or not the agent does win, and it cancels most of the noise.
+                totals.score += (probability - kept) * model.rules.rewards.gold
                 totals.gold += probability - kept
         if kept > 0:
             child = children[n]
@@ -89,64 +95,24 @@ def branch_out(
             )
             n += 1
     if action != BEGIN:
-        _reward(components[0], rewards, node, action, going_on, totals)
+        ending, outcome = node.probability * ending_chance(chances), ending_of(components[0], action)
+        totals.score += node.probability * expected_reward(components[0], model, action, chances)
+        totals.gold += ending * (outcome == GOLD)
+        totals.death += ending * (outcome == DEATH)
+        totals.tree_size += node.stands_for
+        totals.visited += 1
     return n
-
-
-@kernel
-def _may_follow(action: int, felt: int, percept: int) -> bool:
-    """Rules most percepts out, to spare the belief the work."""
-    if action == BEGIN:
-        return percept <= SENSES
-    if action == Action.GO_FORWARD:
-        return percept <= SENSES or percept == felt | BUMP
-    if action == Action.SHOOT:
-        return percept | STENCH | SCREAM == felt | STENCH | SCREAM
-    return percept | GLITTER == felt | GLITTER
-
-
-@kernel
-def _reward(
-    component: Record, rewards: Rewards, node: Record, action: int, going_on: float, totals: Record
-) -> None:
-    cost, ending = rewards.step, node.probability * max(1 - going_on, 0.0)
-    if action == Action.NO_OP:
-        cost = rewards.no_op
-    elif action == Action.SHOOT and component.has_arrow:
-        cost = rewards.arrow
-    totals.score += node.probability * cost
-    if action == Action.GO_FORWARD:
-        totals.score += ending * (rewards.death - cost)
-        totals.death += ending
-    elif action == Action.GRAB or (action == Action.CLIMB and component.gold_at == CARRIED):
-        totals.score += ending * (rewards.gold - cost)
-        totals.gold += ending
-    totals.tree_size += node.stands_for
-    totals.visited += 1
 
 
 @allocating_kernel
 def branch_out_each(
-    components: Array,
-    offsets: Array,
-    model: BeliefModel,
-    rewards: Rewards,
-    nodes: Array,
-    beliefs: Array,
-    actions: Array,
-    last: bool,
-    merge_threshold: float,
-    pools: Array,
-    totals: Array,
-    children: Array,
+    components: Components, offsets: Offsets, model: BeliefModel, nodes: Nodes, level: Level, children: Nodes
 ) -> int:
     n = 0
     for i, node in enumerate(nodes):
-        belief, room = components[offsets[beliefs[i]] : offsets[beliefs[i] + 1]], children[n:]
-        born = branch_out(
-            belief, model, rewards, node, actions[i], last, merge_threshold, pools, totals[0], room
-        )
-        for child in room[:born]:
+        belief = components[offsets[node.belief] : offsets[node.belief + 1]]
+        born = branch_out(belief, model, node, node.action, level, children[n:])
+        for child in children[n : n + born]:
             child.parent = i
         n += born
     return n

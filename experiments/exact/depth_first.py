@@ -11,22 +11,23 @@ import reprlib
 import numpy as np
 
 from belief import WumpusBelief
-from belief.bayes_filter import update
 from experiments.exact.branching import (
     BEGIN,
     MAX_BRANCHES,
-    N_POOLS,
+    N_STRATA,
     NODE,
     ROOT,
     TOTALS,
+    Level,
     Walk,
     branch_out,
 )
 from experiments.runner.failures import AgentError
 from experiments.runner.sequential import SequentialRunner, describe_error
+from planners.base import update_belief
 from wumpus import Action
 from wumpus.render.scene import sensed
-from wumpus.rules import legal_action, rewards_of
+from wumpus.rules import legal_action
 from wumpus.support.checks import MAX_SEED
 from wumpus.support.jit import Array
 from wumpus.terms import PERCEPTS
@@ -35,34 +36,21 @@ from wumpus.terms import PERCEPTS
 def walk_depth_first(walk: Walk, runner: SequentialRunner) -> Array | None:
     """The walk's totals, or None if it gave up."""
     rules, rng = runner.job.rules, np.random.default_rng(walk.seed)
-    prior, rewards, totals = WumpusBelief(rules), rewards_of(rules), np.zeros(1, TOTALS)
-    pools = walk.merge_threshold * rng.random((rules.max_steps + 1, N_POOLS))
+    totals, strata = np.zeros(1, TOTALS), walk.threshold * rng.random((rules.max_steps + 1, N_STRATA))
     follower, children = _Follower(runner, rng), np.empty(MAX_BRANCHES, NODE)
 
-    waiting = [(0, ROOT, prior._components, BEGIN)]  # (percepts so far, node, its parent's belief and action)
+    waiting = [
+        (0, ROOT, WumpusBelief(rules), BEGIN)
+    ]  # (percepts so far, node, its parent's belief and action)
     for _ in range(int(min(walk.max_nodes, MAX_SEED))):
-        depth, node, components, action = waiting.pop()
+        depth, node, belief, action = waiting.pop()
         if depth:
-            percept = node["percept"].item()
-            components, _ = update(
-                components, prior._model, int(Action.NO_OP) if depth == 1 else action, percept
-            )
-            components, _ = prior._budget.fit(components, depth - 1)
+            belief, percept = belief.copy(), node["percept"].item()
+            update_belief(belief, None if depth == 1 else Action(action), PERCEPTS[percept])
             action = follower.action_after(depth - 1, percept)
-        last = depth == rules.max_steps
-        n = branch_out(
-            components,
-            prior._model,
-            rewards,
-            node[0],
-            action,
-            last,
-            walk.merge_threshold,
-            pools[depth],
-            totals[0],
-            children,
-        )
-        waiting += [(depth + 1, children[i : i + 1].copy(), components, action) for i in range(n)]
+        level = Level(depth == rules.max_steps, walk.threshold, strata[depth], totals)
+        n = branch_out(belief.components, belief.model, node[0], action, level, children)
+        waiting += [(depth + 1, children[i : i + 1].copy(), belief, action) for i in range(n)]
         if not waiting:
             return totals
     return None

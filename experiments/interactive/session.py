@@ -80,7 +80,7 @@ class PlaySession:
         if self.over:
             return draw_scene(self.game.scene())
         belief = self.belief
-        felt = felt_picture(belief._board, belief.marks(), belief.grid("agent"), belief.heading)
+        felt = felt_picture(belief.rules.board, belief.marks(), belief.grid("agent"), belief.heading)
         return captioned(felt, self._status())
 
     def text(self, with_belief: bool) -> str:
@@ -94,7 +94,7 @@ class PlaySession:
             if with_belief or mark in _FELT
         }
         maps = [belief.heat_maps(), ""] if with_belief else []
-        return "\n".join([draw_map(belief._board, marks), *maps, *self._status()])
+        return "\n".join([draw_map(belief.rules.board, marks), *maps, *self._status()])
 
     def _status(self) -> tuple[str, str]:
         game = self.game

@@ -19,7 +19,6 @@ from experiments.runner.worlds import world_text
 from planners.agents.language.agent import LOGISTICS
 from wumpus import Rules
 from wumpus.board import Board
-from wumpus.rules import board_of
 
 FORMAT_VERSION = 3
 
@@ -95,7 +94,7 @@ def rules_columns(rules: Rules) -> dict[str, Any]:
     return {
         "fp": rules.fp,
         "rules": rules.game,
-        "size": str(board_of(rules)),
+        "size": str(rules.board),
         "pits": rules.pits,
         "pit_probability": rules.pit_probability,
         "max_steps": rules.max_steps,

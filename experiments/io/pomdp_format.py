@@ -9,7 +9,6 @@ import numpy as np
 
 from wumpus import Model, Rules, State
 from wumpus.render.scene import sensed
-from wumpus.rules import board_of, is_classic
 from wumpus.support.checks import probability
 from wumpus.support.files import atomic_write
 from wumpus.terms import PERCEPTS
@@ -23,10 +22,13 @@ _OBSERVATIONS = {percept: sensed(percept).replace(", ", "-") for percept in PERC
 
 def write_pomdp(rules: Rules, path: Path, discount: float = 1.0) -> int:
     """Returns the number of states."""
-    model, n_squares = Model(rules), board_of(rules).n_squares
+    model, n_squares = Model(rules), rules.board.n_squares
     probability("discount", discount)
     # A square and heading; the arrow kept, spent or fatal; and in the classic game, where the gold is.
-    if model.n_worlds * n_squares * 4 * 3 * (n_squares if is_classic(rules) else 1) > MAX_STATES:
+    if (
+        model.n_worlds * n_squares * 4 * 3 * (n_squares if rules.mechanics.wins_by_climbing else 1)
+        > MAX_STATES
+    ):
         raise ValueError(
             f"this game may pass an export's limit of {MAX_STATES:,} states; try --size 3 or --size 2"
         )

@@ -19,7 +19,7 @@ from experiments.runner.worlds import world_text
 from experiments.theseus_boards import read_board
 from wumpus import Action, World
 from wumpus.board import Board
-from wumpus.rules import STANDARD_PITS
+from wumpus.presets import DEFAULT_PITS
 
 
 def _read_probability(text: str) -> float:
@@ -135,7 +135,7 @@ class _Run:
             "score": self.scores,
             "rules": "standard",
         }
-        columns["pits"] = None if "pit_probability" in self.settings else STANDARD_PITS
+        columns["pits"] = None if "pit_probability" in self.settings else DEFAULT_PITS
         if len(self.histories) == expected:
             columns["steps"] = list(map(len, self.histories))
             columns["outcome"] = [

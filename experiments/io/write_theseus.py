@@ -8,7 +8,7 @@ from pathlib import Path
 from experiments.runner.job import Job
 from experiments.runner.results import Results, actions_in
 from experiments.theseus_boards import narrate
-from wumpus.rules import STANDARD_PITS, board_of, is_classic
+from wumpus.presets import DEFAULT_PITS
 from wumpus.support.files import atomic_write
 
 # On the first line, this says that the seed below is one of ours and not the reference's.
@@ -40,7 +40,7 @@ def _header(job: Job, path: Path) -> str:
     fp = f"{rules.fp:.2f}"
     return (
         f"Wumpus-Lite v0.18h{f' {OWN_WORLDS}' if own else ''}\n\n"
-        f"Dimensions: {' '.join(str(board_of(each)) for each in job.all_rules)}\n"
+        f"Dimensions: {' '.join(str(each.board) for each in job.all_rules)}\n"
         f"Maximum number of steps: {rules.max_steps}\n"
         f"Number of trials: {job.trials}\n"
         f"Random Agent Location: {str(rules.random_start).lower()}\n"
@@ -56,8 +56,8 @@ def _unusual(job: Job) -> list[str]:
     """Lines for the settings that Theseus does not have."""
     rules = job.rules
     return (
-        [f"Rules: {rules.game}"] * is_classic(rules)
-        + [f"Pits: {rules.pits}"] * (rules.pits not in (None, STANDARD_PITS))
+        [f"Rules: {rules.game}"] * rules.mechanics.wins_by_climbing
+        + [f"Pits: {rules.pits}"] * (rules.pits not in (None, DEFAULT_PITS))
         + [f"Pit probability: {rules.pit_probability}"] * (rules.pits is None)
         + [f"Worlds given: {len(job.worlds)}"] * bool(job.worlds)
     )

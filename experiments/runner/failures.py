@@ -19,7 +19,7 @@ from experiments.runner.results import (
     failure,
 )
 from planners.llm.exchange import ModelMisconfigured, ModelUnavailable
-from wumpus.rules import STANDARD_PITS, is_classic
+from wumpus.presets import DEFAULT_PITS
 
 # Each hang costs the time limit and a new process, so an agent that does nothing else is cut short.
 MAX_LOSSES_IN_A_ROW = 5
@@ -92,9 +92,11 @@ def _replay(job: Job, number: int) -> str:
     words += ["--fp", str(rules.fp), "--seed", str(job.seed), "--max-steps", str(rules.max_steps)]
     words += ["--hide-fp"] * job.hide_fp + ["-a", "true"] * rules.random_start
     words += ["--size", f"{rules.width}x{rules.height}"] * (rules.size != 4)
-    words += ["--rules", rules.game] * is_classic(rules) + (["--world", given.path] if given else [])
+    words += ["--rules", rules.game] * rules.mechanics.wins_by_climbing + (
+        ["--world", given.path] if given else []
+    )
     words += ["--pits", str(rules.pits)] * (
-        rules.pits not in (None, None if is_classic(rules) else STANDARD_PITS)
+        rules.pits not in (None, None if rules.mechanics.wins_by_climbing else DEFAULT_PITS)
     )
     words += ["--pit-probability", str(rules.pit_probability)] * (rules.pits is None)
     words += ["-r", str(job.reference_seed)] * (job.reference_seed is not None)

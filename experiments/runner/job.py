@@ -14,7 +14,8 @@ from experiments.runner.worlds import GivenWorld, check_dealable, rules_on
 from planners import LanguageModel
 from planners.registry import AGENTS, NEVER_TOLD_FP, complete_options, make_agent
 from wumpus import Agent, Game, Rules, World
-from wumpus.rules import STANDARD_PITS, checked_rules, is_classic
+from wumpus.presets import DEFAULT_PITS
+from wumpus.rules import checked_rules
 from wumpus.support.checks import positive_number, true_or_false, whole_number
 
 DEFAULT_TRIALS = 1000
@@ -61,7 +62,7 @@ class Job:
                 "trials need the true fp in their rules; to keep it from the agent, use hide_fp=True"
             )
         if self.reference_seed is not None:
-            if self.worlds or is_classic(self.rules) or self.rules.pits != STANDARD_PITS:
+            if self.worlds or self.rules.mechanics.wins_by_climbing or self.rules.pits != DEFAULT_PITS:
                 raise ValueError(
                     "-r deals the reference's worlds, so it goes only with the standard game and its two pits"
                 )

@@ -13,7 +13,6 @@ from experiments.runner.seeds import AGENT, SLIPS, WORLD, trial_seeds
 from planners.batch import PlaysBatches
 from wumpus import Rules
 from wumpus.batch import GameBatch
-from wumpus.rules import board_of
 from wumpus.support.jit import Array
 from wumpus.terms import OUTCOMES
 
@@ -26,7 +25,7 @@ Agents = dict[Rules, PlaysBatches]  # one for each of a job's boards
 
 def batch_size(agents: Agents) -> int:
     return min(
-        min(agent.batch_size, _MAX_CELLS // max(rules.max_steps, board_of(rules).n_squares))
+        min(agent.batch_size, _MAX_CELLS // max(rules.max_steps, rules.board.n_squares))
         for rules, agent in agents.items()
     )
 

@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from wumpus import Heading, Rules, World
 from wumpus.board import HOME, Board
-from wumpus.rules import is_classic
 from wumpus.world_files.layout import Layout
 from wumpus.world_files.read import parse_layout
 from wumpus.world_files.write import keyword_lines
@@ -71,7 +70,7 @@ def check_dealable(given: GivenWorld, rules: Rules) -> None:
 def _objection(world: World, rules: Rules) -> str | None:
     n_pits, room = len(world.pits), Board.of(world.size).n_squares - 1
     if rules.pits not in (None, n_pits):
-        any_count = "--pit-probability 0.2" if is_classic(rules) else "--rules classic"
+        any_count = "--pit-probability 0.2" if rules.mechanics.wins_by_climbing else "--rules classic"
         pits = "1 pit" if n_pits == 1 else f"{n_pits} pits"
         return f"it has {pits}, not {rules.pits}; use --pits {n_pits}, or for any number {any_count}"
     if (rules.pit_probability, n_pits > 0) == (0, True) or (rules.pit_probability, n_pits < room) == (
@@ -83,7 +82,7 @@ def _objection(world: World, rules: Rules) -> str | None:
         )
     if (world.start, world.heading) != (HOME, Heading.EAST) and not rules.random_start:
         return f"it starts on {world.start} facing {world.heading.name.lower()}; use -a true"
-    if is_classic(rules) and world.gold == world.start:
+    if rules.mechanics.wins_by_climbing and world.gold == world.start:
         return f"its gold is on the start; use --rules standard --pits {n_pits}"
     return None
 

@@ -52,8 +52,8 @@ class LearningAgent(UtilityAgent):
         whole_number("the number of candidates", len(self.candidates), 1, MAX_FP_CANDIDATES)
         standby = (_STANDBY_FP,) if set(self.candidates) <= {0, 1} else ()
         prior = default_belief(replace(checked_rules(rules), fp=None), self.candidates + standby)
-        prior._components["weight"][prior._components["candidate"] == len(self.candidates)] *= _STANDBY_PRIOR
-        prior._components["weight"] /= prior._components["weight"].sum()
+        prior.components["weight"][prior.components["candidate"] == len(self.candidates)] *= _STANDBY_PRIOR
+        prior.components["weight"] /= prior.components["weight"].sum()
         self._set_up(prior, depth, effort)
         self.batch_size = max(self.batch_size // 2, 1)  # its beliefs are larger than uba's
 
@@ -76,7 +76,7 @@ class LearningAgent(UtilityAgent):
         """As uba's. The agent's own are those of the fp that it exploits, or else of the mixture."""
         if belief is not None or self.estimate_step is None:
             return super().action_values(belief)
-        components, candidate = self._belief._components, self._memory["settled_on"].item()
+        components, candidate = self._belief.components, self._memory["settled_on"].item()
         assumed = components[components["candidate"] == candidate]
         assumed["weight"] /= assumed["weight"].sum()
         planner = self._planner_assuming(self._own_planner(), candidate)
@@ -86,7 +86,7 @@ class LearningAgent(UtilityAgent):
         self, planner: Planner, components: Array, offsets: Array, steps_left: int, memories: Array
     ) -> None:
         owners = np.repeat(np.arange(len(memories)), np.diff(offsets))
-        n_fps = len(self._prior._candidates)
+        n_fps = len(self._prior.fp_candidates)
         posteriors = np.bincount(
             owners * n_fps + components["candidate"], components["weight"], len(memories) * n_fps
         )

@@ -102,7 +102,7 @@ class ModelBasedAgent(Believer):
         if self._last_action is Action.NO_OP:
             return Action.NO_OP
         self.last_rule, action = _first_to_fire(
-            self._homing, belief._components, belief.steps_left, self._memory[0]
+            self._homing, belief.components, belief.steps_left, self._memory[0]
         )
         return action
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from planners.seeds import TrialSeeds
 from wumpus import Action, Percept, Rules
-from wumpus.rules import checked_rules, is_classic
+from wumpus.rules import checked_rules
 from wumpus.support.jit import Array, kernel
 from wumpus.support.parallel import Progress
 from wumpus.support.random_streams import uniform
@@ -81,7 +81,7 @@ class ReflexAgent:
 
 def simple_reflex_agent(rules: Rules | None, seed: int | None) -> ReflexAgent:
     rules = checked_rules(rules)
-    if is_classic(rules):
+    if rules.mechanics.wins_by_climbing:
         return ReflexAgent(rules, CLASSIC, seed)
     return ReflexAgent(rules, LITTLE_SLIP if (rules.fp or 0) >= LITTLE_SLIP_FROM else MUCH_SLIP, seed)
 

@@ -34,7 +34,7 @@ def planner_for(
     depth: int = DEFAULT_DEPTH,
     high_effort: bool = False,
 ) -> Planner:
-    table = load_table(belief.rules, belief._candidates, workers, progress)
+    table = load_table(belief.rules, belief.fp_candidates, workers, progress)
     if table:
         return TablePlanner.of(table, belief, depth, high_effort)
     return FrontierPlanner(belief, min(depth + 2 * high_effort, MAX_DEPTH), progress, HeuristicParameters())
@@ -76,8 +76,8 @@ class UtilityAgent(Believer):
 
     def _choose(self, belief: WumpusBelief) -> Action:
         if self._last_action is not Action.NO_OP:
-            offsets = np.array([0, len(belief._components)])
-            self._think(self._own_planner(), belief._components, offsets, belief.steps_left, self._memory)
+            offsets = np.array([0, len(belief.components)])
+            self._think(self._own_planner(), belief.components, offsets, belief.steps_left, self._memory)
         return Action(self._memory["action"].item())
 
     def _think(

@@ -112,7 +112,7 @@ class _Proof:
     def _root(self, belief: WumpusBelief, percept: Percept, chance: float) -> Node:
         belief.observe(percept)
         components = np.zeros(1, INDEXED_COMPONENT)
-        locate(self._table, belief._components, 0.0, components)
+        locate(self._table, belief.components, 0.0, components)
         components["weight"] = chance
         relaxed = (
             self._ceilings[state_of(self._table, components[0], int(Heading.EAST)), -1] / UNITS_PER_POINT

@@ -11,7 +11,6 @@ from planners.expectimax.gold_seen import fetch_value
 from planners.expectimax.homing import has_seen_gold
 from planners.macro_actions import next_action_of
 from wumpus import Action
-from wumpus.rules import rewards_of
 from wumpus.support.jit import Array
 
 Evaluate = Callable[[Array, int, int], tuple[float, int]]  # `decide.evaluate`, with its table bound
@@ -22,13 +21,13 @@ def action_values(evaluate: Evaluate, choose: Evaluate, belief: WumpusBelief) ->
     if belief.steps_left == 0:
         return dict.fromkeys(belief.rules.actions, 0.0)
     values = {action: _action_value(evaluate, belief, action) for action in belief.rules.actions}
-    if belief._has_percept and not has_seen_gold(belief._components):
+    if belief.last_percept is not None and not has_seen_gold(belief.components):
         # Estimates that differ by a little must not make the agent's own choice look like a mistake.
-        choice = Action(next_action_of(choose(belief._components, belief.steps_left, ANY)[1])[0])
+        choice = Action(next_action_of(choose(belief.components, belief.steps_left, ANY)[1])[0])
         best, wasted = values[choice], {Action.GRAB} | ({Action.SHOOT} if not belief.has_arrow else set())
-        step = rewards_of(belief.rules).step
+        step = belief.rules.mechanics.rewards.step
         return {action: min(value, best + step * (action in wasted)) for action, value in values.items()}
-    if belief._has_percept:
+    if belief.last_percept is not None:
         # Waiting then reveals nothing, but rounding could put it a hair ahead.
         best_other = max(value for action, value in values.items() if action != Action.NO_OP)
         values[Action.NO_OP] = min(values[Action.NO_OP], max(best_other, 0.0))
@@ -37,14 +36,14 @@ def action_values(evaluate: Evaluate, choose: Evaluate, belief: WumpusBelief) ->
 
 def _action_value(evaluate: Evaluate, belief: WumpusBelief, action: Action) -> float:
     is_move = action == Action.GO_FORWARD or (action == Action.SHOOT and belief.has_arrow)
-    if is_move and belief._has_percept and not has_seen_gold(belief._components):
+    if is_move and belief.last_percept is not None and not has_seen_gold(belief.components):
         # Searched from the root as when deciding, so that the action chosen has the highest value.
-        return evaluate(belief._components, belief.steps_left, int(action))[0]
+        return evaluate(belief.components, belief.steps_left, int(action))[0]
     reward, branches = look_ahead(belief, action)
     return reward + sum(chance * _value(evaluate, after) for chance, after in branches)
 
 
 def _value(evaluate: Evaluate, belief: WumpusBelief) -> float:
-    if has_seen_gold(belief._components):
+    if has_seen_gold(belief.components):
         return fetch_value(belief)
-    return evaluate(belief._components, belief.steps_left, ANY)[0]
+    return evaluate(belief.components, belief.steps_left, ANY)[0]

@@ -31,7 +31,7 @@ class FrontierPlanner:
         self, belief: WumpusBelief, depth: int, progress: Progress, parameters: HeuristicParameters
     ) -> None:
         self._belief, self._depth = belief, depth
-        self._model, self._homing = belief._model, Homing(belief, parameters)
+        self._model, self._homing = belief.model, Homing(belief, parameters)
         self._search = new_search(self._model, self._homing.heuristic, cut=_CUT / 3**depth)
         self._solution = solved_game(self._search, belief, progress)
 
@@ -46,11 +46,11 @@ class FrontierPlanner:
             memory["action"] = self._decide(components[low:high], steps_left, memory)
 
     def action_values(self, belief: WumpusBelief) -> dict[Action, float]:
-        return action_values_by(lambda after: self._value(after._components, after.steps_left), belief)
+        return action_values_by(lambda after: self._value(after.components, after.steps_left), belief)
 
     def is_exact(self, belief: WumpusBelief) -> bool:
         solved = self._solution is not None and self._solution.room[0] >= 0
-        return bool(solved and belief._candidates == (1,) and belief.steps_left > AMPLE_STEPS)
+        return bool(solved and belief.fp_candidates == (1,) and belief.steps_left > AMPLE_STEPS)
 
     def _value(self, components: Array, steps: int) -> float:
         if is_on_gold(components) and not self._model.classic:

@@ -13,7 +13,7 @@ from belief.queries import hazards, safety
 from planners.bellman import look_ahead
 from wumpus import Action
 from wumpus.board import WALL
-from wumpus.rules import Rewards, rewards_of
+from wumpus.presets import Rewards
 from wumpus.support.jit import Array, Record, allocating_kernel, kernel
 from wumpus.terms import LEFT_TURN, RIGHT_TURN, SLIP_TURNS
 
@@ -23,7 +23,7 @@ _TOLERANCE = 1e-6
 
 def fetch_value(belief: WumpusBelief) -> float:
     """Under slip, the value of walking back told the way. Without, the optimum, shortcuts and all."""
-    if len(belief._components) > 1 or belief._candidates[belief._components[0]["candidate"]] < 1:
+    if len(belief.components) > 1 or belief.fp_candidates[belief.components[0]["candidate"]] < 1:
         return _walk(belief, optimistic=False)
     return _best_fetch(belief, floor=0.0)
 
@@ -48,7 +48,7 @@ def _best_fetch(belief: WumpusBelief, floor: float) -> float:
 
 def _walk(belief: WumpusBelief, optimistic: bool) -> float:
     return _walk_back(
-        belief._components, belief._model, rewards_of(belief.rules), belief.steps_left, optimistic
+        belief.components, belief.model, belief.rules.mechanics.rewards, belief.steps_left, optimistic
     )
 
 
@@ -60,7 +60,7 @@ def _walk_back(
 
     If `optimistic`, every square is safe unless it surely holds a pit, which gives an upper bound.
     """
-    n_squares = len(model.adjacent)
+    n_squares = len(model.rules.adjacent)
     survival = np.empty(n_squares)
     total = 0.0
     for component in components:
@@ -69,7 +69,13 @@ def _walk_back(
         old, new = np.zeros((n_squares, 4)), np.zeros((n_squares, 4))
         for _ in range(steps):
             change = _sweep(
-                model, model.slip_chances[component.candidate], rewards, survival, component.gold_at, old, new
+                model,
+                model.rules.slip_chances[component.candidate],
+                rewards,
+                survival,
+                component.gold_at,
+                old,
+                new,
             )
             old, new = new, old
             if change < _TOLERANCE:
@@ -101,7 +107,7 @@ def _sweep(
         for heading in range(4):
             forward = 0.0
             for slip, turn in enumerate(SLIP_TURNS):
-                target = model.adjacent[square, (heading + turn) % 4]
+                target = model.rules.adjacent[square, (heading + turn) % 4]
                 safe, target = (1.0, square) if target == WALL else (survival[target], target)
                 arrival = safe * (rewards.step + old[target, heading]) + (1 - safe) * rewards.death
                 forward += slip_chances[slip] * arrival

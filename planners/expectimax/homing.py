@@ -14,7 +14,6 @@ from planners.heuristics.relaxed_mdp import Objective
 from planners.heuristics.shortest_paths import FAR, PATH, safe_squares, steps_home
 from planners.macro_actions import UNDECIDED, next_action_of
 from wumpus import Action
-from wumpus.rules import rewards_of
 from wumpus.support.jit import Array, Record, allocating_kernel, kernel
 from wumpus.terms import CARRIED
 
@@ -29,13 +28,13 @@ class Homing:
     """For one thread."""
 
     def __init__(self, belief: WumpusBelief, parameters: HeuristicParameters | None = None) -> None:
-        self.model, self.rewards = belief._model, rewards_of(belief.rules)
+        self.model, self.rewards = belief.model, belief.rules.mechanics.rewards
         self.heuristic = new_heuristic(self.model, self.rewards, parameters or HeuristicParameters())
         self._across = belief.rules.width + belief.rules.height
 
     def is_deterministic(self, components: Array) -> bool:
         """Whether the agent knows where it is and cannot slip."""
-        return len(components) == 1 and self.model.slip_chances[components["candidate"][0], 0] == 1
+        return len(components) == 1 and self.model.rules.slip_chances[components["candidate"][0], 0] == 1
 
     def urgency(self, components: Array, memory: Record) -> float:
         """What a step is taken to cost, in steps. Call this once for each step.
@@ -100,7 +99,7 @@ def _progress_and_fp(components: Array, model: BeliefModel) -> tuple[float, floa
     progress = fp = 0.0
     for component in components:
         progress += component.weight * (count(component.visited) + (component.gold_at != UNSEEN))
-        fp += component.weight * model.slip_chances[component.candidate, 0]
+        fp += component.weight * model.rules.slip_chances[component.candidate, 0]
     return progress, fp
 
 

@@ -139,8 +139,8 @@ def _try_macro(
         state, faced = knowledge.states[pose.state], (pose.heading + macro) % 4
         value += pose.weight * (TURNS_NEEDED[macro] + 1) * objective.step
         for slip, turn in enumerate(SLIP_TURNS):
-            weight = pose.weight * model.slip_chances[state.candidate, slip]
-            target = model.adjacent[pose.square, (faced + turn) % 4]
+            weight = pose.weight * model.rules.slip_chances[state.candidate, slip]
+            target = model.rules.adjacent[pose.square, (faced + turn) % 4]
             square, bump = (pose.square, BUMP) if target == WALL else (target, 0)
             value += weight * knowledge.values[pose.state, square, faced]
             goes_anywhere |= weight > 0 and not bump

@@ -13,7 +13,6 @@ from planners.expectimax.transpositions import (
     TranspositionTable,
     new_transpositions,
 )
-from wumpus.rules import pit_law_of
 from wumpus.support.jit import Array, Record
 from wumpus.support.parallel import Progress
 
@@ -32,12 +31,12 @@ def solved_game(
     search: DeterministicSearch, belief: WumpusBelief, progress: Progress
 ) -> TranspositionTable | None:
     """None if these rules are not for solving, or have too many knowledge states."""
-    rules, n_squares = belief.rules, belief._board.n_squares
+    rules, n_squares = belief.rules, belief.rules.board.n_squares
     if (
         n_squares > MAX_SQUARES
         or rules.max_steps < 2 * AMPLE_STEPS
         or rules.random_start
-        or 1 not in belief._candidates
+        or 1 not in belief.fp_candidates
     ):
         return None
 
@@ -47,12 +46,12 @@ def solved_game(
             WumpusBelief(rules, None if rules.fp else [1])._components,
         )
         for i, component in enumerate(components):
-            progress(f"Solving the {belief._board} game", i, len(components))
+            progress(f"Solving the {belief.rules.board} game", i, len(components))
             _solve(search, transpositions, component)
-        progress(f"Solving the {belief._board} game", len(components), len(components))
+        progress(f"Solving the {belief.rules.board} game", len(components), len(components))
         return (transpositions if transpositions.room[0] >= 0 else NO_TRANSPOSITIONS)._asdict()
 
-    key = f"charts v{SOLVER_VERSION} {belief._board} {rules.game} {pit_law_of(rules)}"
+    key = f"charts v{SOLVER_VERSION} {belief.rules.board} {rules.game} {pit_law_of(rules)}"
     with _lock:
         transpositions = _recent.pop(key, None) or TranspositionTable(
             **cached(key, TranspositionTable._fields, build)

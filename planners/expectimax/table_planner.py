@@ -18,7 +18,7 @@ from planners.heuristics.value_network.features import SIDE, Maps, maps_of
 from planners.heuristics.value_network.network import NO_NETWORK, read_network
 from wumpus import Action, Rules
 from wumpus.board import Size
-from wumpus.rules import STANDARD_PITS
+from wumpus.presets import DEFAULT_PITS
 from wumpus.support.jit import Array
 
 # (fp, markdown, doubt markdown), for boards without the network.
@@ -45,7 +45,7 @@ class TablePlanner(NamedTuple):
     @classmethod
     def of(cls, table: Table, belief: WumpusBelief, depth: int, high_effort: bool) -> TablePlanner:
         rules = belief.rules
-        fitted = (rules.size, rules.pits) == (SIDE, STANDARD_PITS)
+        fitted = (rules.size, rules.pits) == (SIDE, DEFAULT_PITS)
         value_network = ValueNetwork(
             read_network() if fitted else NO_NETWORK, _maps_for(rules.size, rules.pits), 0.0, 0.0
         )
@@ -56,7 +56,7 @@ class TablePlanner(NamedTuple):
             settings,
             new_stack(max(settings.depth, LEVELS_NEEDED), settings.merge_threshold),
         )
-        return planner.assuming(float(np.mean(belief._candidates)), rules)
+        return planner.assuming(float(np.mean(belief.fp_candidates)), rules)
 
     def twin(self) -> TablePlanner:
         return self._replace(stack=Stack(*map(np.empty_like, self.stack)))
@@ -76,7 +76,7 @@ class TablePlanner(NamedTuple):
         decide_many(*self, components, offsets, steps_left, memories)
 
     def is_exact(self, belief: WumpusBelief) -> bool:
-        return belief._candidates == (1,)
+        return belief.fp_candidates == (1,)
 
     def action_values(self, belief: WumpusBelief) -> dict[Action, float]:
         patient = self._replace(settings=self.settings._replace(clear_lead=np.inf))

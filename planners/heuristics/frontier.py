@@ -12,7 +12,7 @@ from belief.hazards import fill_pit_chances
 from belief.model import BeliefModel, around
 from belief.queries import wumpus_chance
 from wumpus.board import WALL
-from wumpus.rules import Rewards
+from wumpus.presets import Rewards
 from wumpus.support.jit import Array, Record, kernel
 
 _SURE = 1e-9
@@ -55,11 +55,11 @@ def exploration_value(heuristic: LeafHeuristic, component: Record, model: Belief
     n_unvisited = count(component.gold)
     if n_unvisited == 0 or steps < 2:
         return 0.0
-    parameters, fp = heuristic.parameters, model.slip_chances[component.candidate, 0]
+    parameters, fp = heuristic.parameters, model.rules.slip_chances[component.candidate, 0]
     density = _fill_dangers(heuristic, component, model) / n_unvisited
     pace = parameters.steps_per_square * (1 + parameters.slip_delay * (1 - fp))
     exposure = 0.0  # the risk of slipping into danger on the way off this square
-    for beside in model.adjacent[component.square]:
+    for beside in model.rules.adjacent[component.square]:
         exposure += 0.0 if beside == WALL else parameters.exposure * (1 - fp) * heuristic.dangers[beside]
     n_squares = min(_expected_reach(heuristic, component, model), (steps - 1) / pace)
     price = pace + parameters.slip_price * (1 - fp) * density
@@ -123,9 +123,9 @@ def _expected_reach(heuristic: LeafHeuristic, component: Record, model: BeliefMo
         onward = reach_table[square].reach * (1 - dangers[square])
         total += onward
         dangers[square] = 0  # whoever comes by way of it knows it to be clear
-        for beside in model.adjacent[square]:
+        for beside in model.rules.adjacent[square]:
             onward *= 1.0 if beside == WALL else 1 - dangers[beside]
-        for beside in model.adjacent[square]:
+        for beside in model.rules.adjacent[square]:
             if onward > _FADED and beside != WALL and not has(component.visited, beside):
                 entry, chance = reach_table[beside], onward / (1 - dangers[beside])
                 better, worse = max(entry.reach, chance), min(entry.reach, chance)

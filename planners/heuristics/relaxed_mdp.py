@@ -114,10 +114,10 @@ def _ground_of(component: Record, model: BeliefModel, walkable: Mask, safeties: 
         if has(walkable, square):
             squares[n] = square
             n += 1
-            for way, target in enumerate(model.adjacent[square]):
+            for way, target in enumerate(model.rules.adjacent[square]):
                 landings[square, way] = target if target != WALL and has(walkable, target) else square
                 survival[square, way] = 1.0 if target == WALL else safeties[target]
-    return Ground(squares[:n], landings, survival, model.slip_chances[component.candidate])
+    return Ground(squares[:n], landings, survival, model.rules.slip_chances[component.candidate])
 
 
 @allocating_kernel
@@ -125,7 +125,7 @@ def _explored_ground(component: Record, model: BeliefModel) -> Ground:
     """The visited squares. A step off them ends the plan, at a value that has its risk in it already."""
     ground = _ground_of(component, model, by_value(component.visited), np.empty(len(model.only)))
     for square in ground.squares:
-        for way, target in enumerate(model.adjacent[square]):
+        for way, target in enumerate(model.rules.adjacent[square]):
             ground.landings[square, way], ground.survival[square, way] = (
                 square if target == WALL else target,
                 1.0,

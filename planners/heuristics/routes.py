@@ -30,7 +30,7 @@ class RoutePrices(NamedTuple):
 @allocating_kernel
 def macro_values(components: Array, model: BeliefModel, prices: RoutePrices, steps: int) -> Array:
     """For each move, the worth of the best route that begins with it, averaged over the belief."""
-    n_squares = len(model.adjacent)
+    n_squares = len(model.rules.adjacent)
     values, entries = np.zeros(N_MACROS), np.empty(n_squares)
     routes, spare = np.empty((n_squares, 4)), np.empty((n_squares, 4))
     for component in components:
@@ -97,12 +97,12 @@ def _step(
 ) -> float:
     value = 0.0
     for slip in range(len(SLIP_TURNS)):
-        target = model.adjacent[square, (heading + SLIP_TURNS[slip]) % 4]
+        target = model.rules.adjacent[square, (heading + SLIP_TURNS[slip]) % 4]
         target = square if target == WALL else target
         arrival = (
             prices.discount * routes[target, heading] if has(component.visited, target) else entries[target]
         )
-        value += model.slip_chances[component.candidate, slip] * arrival
+        value += model.rules.slip_chances[component.candidate, slip] * arrival
     return value
 
 

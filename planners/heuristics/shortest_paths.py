@@ -76,7 +76,7 @@ def list_paths(
 @kernel
 def _after(model: BeliefModel, path: Record, action: int) -> tuple[int, int]:
     if action == Action.GO_FORWARD:
-        return model.adjacent[path.square, path.heading], widen(path.heading)
+        return model.rules.adjacent[path.square, path.heading], widen(path.heading)
     return widen(path.square), (path.heading + (LEFT_TURN if action == Action.TURN_LEFT else RIGHT_TURN)) % 4
 
 
@@ -110,7 +110,7 @@ def next_action(
 def safe_squares(component: Record, model: BeliefModel, chances: Array) -> Mask:
     """Those that surely hold neither a pit nor a live wumpus. `chances` is room for a number a square."""
     unsafe = component.wumpus if component.wumpus_alive else emptied(component.wumpus)
-    if model.pit_chance > 0:
+    if model.rules.pit_chance > 0:
         return ~(unsafe | component.pits)
     fill_pit_chances(
         model, component.pits, component.breezy, chances

@@ -16,7 +16,7 @@ from belief.hazards import draw_layout
 from belief.model import BeliefModel
 from planners.macro_actions import EVENT, SHOT, TURNS_NEEDED
 from wumpus.board import WALL
-from wumpus.rules import Rewards
+from wumpus.presets import Rewards
 from wumpus.support.jit import Array, Record, inlined_kernel
 from wumpus.support.random_streams import draw, uniform
 from wumpus.terms import BREEZE, SLIP_TURNS, STENCH
@@ -125,7 +125,7 @@ def _way_home(particle: Record, model: BeliefModel, rewards: Rewards) -> float:
     ):
         return 0.0
     (y, x), (home_y, home_x) = divmod(particle.square, model.width), divmod(particle.start, model.width)
-    slip = 1 - model.slip_chances[particle.candidate, 0]
+    slip = 1 - model.rules.slip_chances[particle.candidate, 0]
     distance = abs(x - home_x) + abs(y - home_y)
     hazards = count((particle.pits | particle.wumpus) & model.neighbours[particle.square])
     return distance * (1 + _SLIP_PRICE * slip) * rewards.step + hazards * slip / 3 * rewards.death
@@ -144,10 +144,10 @@ def _shoot(particle: Record, model: BeliefModel, rewards: Rewards) -> tuple[floa
 
 @inlined_kernel
 def _step(particle: Record, model: BeliefModel, rewards: Rewards) -> tuple[float, int]:
-    ahead, left, _ = model.slip_chances[particle.candidate]
+    ahead, left, _ = model.rules.slip_chances[particle.candidate]
     u = next_uniform(particle) if ahead < 1 else 0.0
     slip = (u >= ahead) + (u >= ahead + left)
-    square = model.adjacent[particle.square, (particle.heading + SLIP_TURNS[slip]) % 4]
+    square = model.rules.adjacent[particle.square, (particle.heading + SLIP_TURNS[slip]) % 4]
     if square == WALL:
         return rewards.step, EVENT
     particle.square = square

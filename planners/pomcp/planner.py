@@ -16,7 +16,6 @@ from planners.macro_actions import N_MACROS, STOP, UNDECIDED, next_action_of
 from planners.pomcp.tree import ROOT, Parameters, clear, new_tree, simulate
 from planners.seeds import TrialSeeds
 from wumpus import Action, Rules
-from wumpus.rules import rewards_of
 from wumpus.support.checks import positive_number, probability, whole_number
 from wumpus.support.random_streams import draw
 
@@ -49,7 +48,7 @@ class PomcpAgent(Believer):
         prior = default_belief(rules)
         self._exploration = positive_number("exploration", exploration)
         self._discount = positive_number("discount", probability("discount", discount))
-        self._tree = new_tree(self._simulations + 1, prior._model)
+        self._tree = new_tree(self._simulations + 1, prior.model)
         self._homing = Homing(prior)
         self._seeds = TrialSeeds(seed)
         super().__init__(prior)
@@ -66,7 +65,7 @@ class PomcpAgent(Believer):
         return action_values_by(self._value, belief)
 
     def _value(self, belief: WumpusBelief) -> float:
-        homing, components, steps = Homing(belief), belief._components, belief.steps_left
+        homing, components, steps = Homing(belief), belief.components, belief.steps_left
         if not homing.model.classic:
             return fetch_value(belief) if has_seen_gold(components) else self._best(belief, steps)[0]
         leaving, _ = homing.search(
@@ -81,7 +80,7 @@ class PomcpAgent(Believer):
     def _choose(self, belief: WumpusBelief) -> Action:
         homing, components, steps, memory = (
             self._homing,
-            belief._components,
+            belief.components,
             belief.steps_left,
             self._memory[0],
         )
@@ -108,8 +107,8 @@ class PomcpAgent(Believer):
         return (value, macro) if macro < N_MACROS and value > 0 else (0.0, STOP)
 
     def _grow(self, belief: WumpusBelief, horizon: int) -> None:
-        model, components = belief._model, belief._components
-        parameters = Parameters(model, rewards_of(belief.rules), self._exploration, self._discount)
+        model, components = belief.model, belief.components
+        parameters = Parameters(model, belief.rules.mechanics.rewards, self._exploration, self._discount)
         if self._tree.particle["pits"].dtype != model.only.dtype:  # a belief from another board
             self._tree = new_tree(self._simulations + 1, model)
         clear(self._tree, draw(self._seed, belief.steps_left))

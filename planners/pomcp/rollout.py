@@ -7,7 +7,7 @@ from belief.model import BeliefModel, around
 from planners.macro_actions import SHOT, STOP, TURNS_NEEDED
 from planners.pomcp.particle import play, smells
 from wumpus.board import WALL
-from wumpus.rules import Rewards
+from wumpus.presets import Rewards
 from wumpus.support.jit import Record, inlined_kernel
 from wumpus.terms import LEFT_TURN, RIGHT_TURN
 
@@ -48,7 +48,7 @@ def _cautious_macro(particle: Record, model: BeliefModel) -> int:
 @inlined_kernel
 def _is_steady(particle: Record, model: BeliefModel, faced: int, suspects: Mask) -> bool:
     """Whether no slip could end on a suspect square."""
-    return model.slip_chances[particle.candidate, 0] == 1 or not (
+    return model.rules.slip_chances[particle.candidate, 0] == 1 or not (
         _leads_into(particle, model, (faced + LEFT_TURN) % 4, suspects)
         or _leads_into(particle, model, (faced + RIGHT_TURN) % 4, suspects)
     )
@@ -56,5 +56,5 @@ def _is_steady(particle: Record, model: BeliefModel, faced: int, suspects: Mask)
 
 @inlined_kernel
 def _leads_into(particle: Record, model: BeliefModel, way: int, squares: Mask) -> bool:
-    target = model.adjacent[particle.square, way]
+    target = model.rules.adjacent[particle.square, way]
     return target != WALL and has(squares, target)

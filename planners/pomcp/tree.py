@@ -11,7 +11,7 @@ from belief.model import BeliefModel
 from planners.macro_actions import N_BRANCHES, N_MACROS, SHOT, TURNS_NEEDED
 from planners.pomcp.particle import draw_from, particle_dtype, play, smells
 from planners.pomcp.rollout import rollout
-from wumpus.rules import Rewards
+from wumpus.presets import Rewards
 from wumpus.support.jit import Array, Record, inlined_kernel, kernel
 
 MAX_NODES = 250_000  # 100 MB; a full tree stops growing, and the simulations go on

@@ -18,8 +18,7 @@ from planners.pomdp_bridge.terms import (
     pomdp_py,
 )
 from wumpus import Model, Rules
-from wumpus.rules import is_classic
-from wumpus.support.checks import Randomness, seed_from
+from wumpus.support.random_streams import Randomness, seed_from
 
 FORWARD, LEFT, RIGHT, GRAB, SHOOT, WAIT, _, CLIMB = ACTIONS
 
@@ -89,7 +88,7 @@ class PolicyModel(pomdp_py.RolloutPolicy):  # type: ignore[name-defined]
 
     def __init__(self, rules: Rules, rng: Randomness = None) -> None:
         self._model, self._rng = Model(rules), Random(seed_from(rng))
-        self._classic = is_classic(rules)
+        self._classic = rules.mechanics.wins_by_climbing
 
     def get_all_actions(self, state: State | None = None, history: History | None = None) -> list[Action]:
         if state is None:

@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 
 from belief import WumpusBelief
-from belief.states import draw_states, state_probability
+from belief.states import most_probable_state, state_probability
 from planners.agents.utility import UtilityAgent
 from planners.base import default_belief, update_belief
 from planners.pomdp_bridge.models import History, ObservationModel, PolicyModel, RewardModel, TransitionModel
-from planners.pomdp_bridge.most_probable import most_probable_state
 from planners.pomdp_bridge.state_space import list_states
 from planners.pomdp_bridge.terms import ACTIONS, Action, AnyAction, Observation, State, as_action, pomdp_py
 from wumpus import Model, Rules, World
 from wumpus.rules import checked_rules
-from wumpus.support.checks import Randomness, seed_from, whole_number
+from wumpus.support.checks import whole_number
+from wumpus.support.random_streams import Randomness, seed_from
 
 MAX_PARTICLES = 1_000_000
 _DRAWS_AT_A_TIME = 100

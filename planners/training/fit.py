@@ -16,9 +16,9 @@ from planners.heuristics.value_network.features import HORIZON, MIRRORED, N_FEAT
 from planners.heuristics.value_network.network import NETWORK, POINTS_PER_UNIT, WIDTHS
 from planners.training.self_play import play
 from wumpus import Percept, Rules
-from wumpus.support.checks import seed_from
 from wumpus.support.jit import Array
 from wumpus.support.parallel import Progress, thread_pool
+from wumpus.support.random_streams import seed_from
 
 _EXAMPLES_PER_TASK = 6000
 _ROUNDS_REMEMBERED = 6
@@ -60,7 +60,7 @@ class _Task(NamedTuple):
         while n < _EXAMPLES_PER_TASK:
             start = self.openings[next(openings)]
             steps = int(rng.integers(2, HORIZON)) if rng.random() < _SHORT_GAMES else HORIZON
-            game = start._model, start._components, steps, seed_from(rng)
+            game = start.model, start.components, steps, seed_from(rng)
             n += play(self.table, value_network, _ONE_MACRO, stack, *game, features[n:], shortfalls[n:])
         mirrored = rng.random(n) < 0.5
         features[:n][mirrored] = features[:n][mirrored][:, MIRRORED]

@@ -97,7 +97,7 @@ def test_an_approximation_reports_what_it_dropped():
             break
         assert rough.dropped_mass == 0
     assert rough.n_parts == 20
-    assert rough.dropped_mass == pytest.approx(np.sort(exact._components["weight"])[:-20].sum())
+    assert rough.dropped_mass == pytest.approx(np.sort(exact.components["weight"])[:-20].sum())
     assert 0 < abs(rough.grid("agent") - exact.grid("agent")).max() <= rough.dropped_mass
     assert all("approximate" in text for text in (str(rough), repr(rough), rough.explain((2, 2))))
 
@@ -122,5 +122,5 @@ def test_recovery_always_takes_in_the_true_percept_and_a_crowd_recovers_alike(ga
                 assert belief.dropped_mass == 1
         assert belief.steps_left == 0
         assert belief.has_arrow == all(action != Action.SHOOT for action, _ in history)
-        assert batch.components.tolist() == belief._components.tolist()
+        assert batch.components.tolist() == belief.components.tolist()
     assert n_recoveries > 5

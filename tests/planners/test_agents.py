@@ -102,7 +102,7 @@ def test_pomcp_draws_its_root_states_from_the_exact_belief():
         expected[sum(1 << hole for hole in holes), 1 << wumpus_square, here] += chance
     particle, drawn = np.zeros(1, particle_dtype(np.dtype(np.int64)))[0], Counter()
     for _ in range(20_000):
-        draw_from(particle, belief._components, belief._components["weight"].cumsum(), belief._model, 10)
+        draw_from(particle, belief.components, belief.components["weight"].cumsum(), belief.model, 10)
         drawn[particle["pits"], particle["wumpus"], particle["square"]] += 1
     assert drawn.keys() <= expected.keys()
     assert (

@@ -22,7 +22,7 @@ def features_of(belief):
     table, value_network, *_ = planner_for(belief, 2, no_progress)
     stack, situation = new_stack(1, 1e-4), (int(belief.heading), belief.steps_left)
     components, expansion = (
-        stack.components[0, : locate(table, belief._components, 1e-12, stack.components[0])],
+        stack.components[0, : locate(table, belief.components, 1e-12, stack.components[0])],
         stack.expansion[0, 0],
     )
     if not look_up(table, components, *situation, expansion):

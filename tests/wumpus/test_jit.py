@@ -34,12 +34,13 @@ def test_damaged_machine_code_is_compiled_again_and_an_edit_elsewhere_is_noticed
         file.write_bytes(file.read_bytes()[:40])
     assert deal(package) == EXPECTED
 
-    rng = package / "_dice.py"
+    rng = package / "support" / "random_streams.py"
     rng.write_text(rng.read_text().replace("counter + 1", "counter + 2"))
     assert deal(package) != EXPECTED
 
 
 def test_kernels_run_with_nowhere_to_keep_them(package):
     blocked = package / "__pycache__"
+    (package / "support" / "__pycache__").touch()
     blocked.touch()  # a file in a folder's place stops even root
     assert deal(package, HOME=str(blocked), XDG_CACHE_HOME=str(blocked)) == EXPECTED

@@ -19,7 +19,7 @@ def rules_from(game: str, rules: Rules | None, settings: dict[str, Any]) -> Rule
     if rules is not None and settings:
         raise ValueError(f"give rules or settings such as {min(settings)}, not both")
     if rules is None:
-        rules = Rules.classic(**settings) if game == "classic" else Rules(**settings, game=game)  # type: ignore[arg-type]
+        rules = Rules.named(game, **settings)
     if checked_rules(rules).fp is None:
         raise ValueError("an environment needs a forward probability, but its rules have fp=None")
     return rules

@@ -12,12 +12,13 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from wumpus import Percept, Rules, simulator
+from wumpus.dynamics import RuleTables, rule_tables
 from wumpus.gym.env import rules_from
-from wumpus.rules import PitLaw, board_of, pit_law_of
+from wumpus.simulator import Games, PitFlags
 from wumpus.support.checks import MAX_SEED, whole_number
 from wumpus.support.jit import Array, kernel, widen
 from wumpus.support.random_streams import draw
-from wumpus.terms import OUTCOMES, PERCEPTS, RUNNING, TIMEOUT
+from wumpus.terms import OUTCOMES, PERCEPTS, RUNNING, TIMEOUT, ActionCodes, Indices, Seeds
 
 MAX_SQUARES_IN_ALL = 200_000_000
 
@@ -48,7 +49,7 @@ class WumpusVectorEnv(VectorEnv):
         if render_mode is not None:
             raise ValueError("the native vector environment does not render; use vectorization_mode='sync'")
         self.rules = rules_from(game, rules, settings)
-        n_squares = board_of(self.rules).n_squares
+        n_squares = self.rules.board.n_squares
         self.num_envs = whole_number("num_envs", num_envs, 1, MAX_SQUARES_IN_ALL // max(n_squares, 64))
         self.single_action_space = spaces.Discrete(len(self.rules.actions))
         self.single_observation_space = spaces.MultiBinary(len(Percept._fields))
@@ -60,17 +61,17 @@ class WumpusVectorEnv(VectorEnv):
         )
         self.autoreset_mode = _checked_mode(autoreset_mode)
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}  # type: ignore[misc]
-        tables, self._time_limit = simulator.rule_tables(self.rules), None
+        tables, self._time_limit = rule_tables(self.rules), None
         if max_episode_steps not in (None, _NO_LIMIT):
             self._time_limit = whole_number("max_episode_steps", max_episode_steps, 1, sys.maxsize)
             tables = tables._replace(max_steps=min(tables.max_steps, self._time_limit))
-        self._rules = tables, pit_law_of(self.rules), self.rules.random_start
+        self._tables = tables
         self._seeds, self._started = np.zeros(self.num_envs, np.int64), False
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
-        """`options={"reset_mask": flags}` deals only those games anew."""
+        """`options={"reset_mask": flags}` restarts only those games."""
         options = options or {}
         if set(options) - {"reset_mask"}:
             raise ValueError(
@@ -82,11 +83,11 @@ class WumpusVectorEnv(VectorEnv):
         if not self._started and not which.all():
             raise ResetNeeded("call reset() for all the games first")
         super().reset(seed=seed)
-        # A masked reset goes on with each game's own seeds, so that every mode deals the same games.
+        # A masked reset goes on with each game's own seeds, so that every mode plays the same games.
         if not self._started or seed is not None or "reset_mask" not in options:
             self._seeds[which] = self.np_random.integers(MAX_SEED, size=self.num_envs)[which]
         self._started = True
-        return self._dealt(which), {}
+        return self._restarted(which), {}
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
         if not self._started:
@@ -100,7 +101,7 @@ class WumpusVectorEnv(VectorEnv):
         if self.autoreset_mode is AutoresetMode.DISABLED and (self._games["outcome"] != RUNNING).any():
             raise ResetNeeded("a game has ended; call reset(options={'reset_mask': terminated | truncated})")
         rewards, actions = np.empty(self.num_envs), np.ascontiguousarray(actions, np.int64)
-        _step_or_deal(self._games, self._pits, self._seeds, *self._rules, actions, rewards)
+        _step_or_restart(self._games, self._pits, self._seeds, self._tables, actions, rewards)
         outcomes = self._games["outcome"].copy()
         ended, truncated = outcomes != RUNNING, outcomes == TIMEOUT
         terminated = ended & ~truncated
@@ -109,14 +110,14 @@ class WumpusVectorEnv(VectorEnv):
         percepts, info = self._percepts(), {}
         if self.autoreset_mode is AutoresetMode.SAME_STEP and ended.any():
             info = self._final_info(percepts, ended)
-            percepts = self._dealt(ended)
+            percepts = self._restarted(ended)
         return percepts, rewards, terminated, truncated, info
 
     def _percepts(self) -> Array:
         return _OBSERVATIONS.take(self._games["percept"], axis=0)
 
-    def _dealt(self, which: Array) -> Array:
-        _deal_each(self._games, self._pits, self._seeds, *self._rules, np.flatnonzero(which))
+    def _restarted(self, which: Array) -> Array:
+        _restart_each(self._games, self._pits, self._seeds, self._tables, np.flatnonzero(which))
         return self._percepts()
 
     def _final_info(self, percepts: Array, ended: Array) -> dict[str, Any]:
@@ -146,55 +147,28 @@ def _checked_mode(mode: AutoresetMode | str) -> AutoresetMode:
 
 
 @kernel
-def _step_or_deal(
-    games: Array,
-    pits: Array,
-    seeds: Array,
-    tables: simulator.RuleTables,
-    law: PitLaw,
-    random_start: bool,
-    actions: Array,
-    rewards: Array,
+def _step_or_restart(
+    games: Games, pits: PitFlags, seeds: Seeds, rules: RuleTables, actions: ActionCodes, rewards: Array
 ) -> None:
     for i, game in enumerate(games):
         if game.outcome == RUNNING:
             before = game.score
-            simulator.step(games, pits, tables, i, actions[i], widen(simulator.UNFORCED))
+            simulator.step(games, pits, rules, i, actions[i], widen(simulator.UNFORCED))
             rewards[i] = game.score - before
         else:
-            _deal(games, pits, seeds, tables, law, random_start, i)
+            _restart(games, pits, seeds, rules, i)
             rewards[i] = 0
 
 
 @kernel
-def _deal_each(
-    games: Array,
-    pits: Array,
-    seeds: Array,
-    tables: simulator.RuleTables,
-    law: PitLaw,
-    random_start: bool,
-    which: Array,
-) -> None:
+def _restart_each(games: Games, pits: PitFlags, seeds: Seeds, rules: RuleTables, which: Indices) -> None:
     for i in which:
-        _deal(games, pits, seeds, tables, law, random_start, i)
+        _restart(games, pits, seeds, rules, i)
 
 
 @kernel
-def _deal(
-    games: Array,
-    pits: Array,
-    seeds: Array,
-    tables: simulator.RuleTables,
-    law: PitLaw,
-    random_start: bool,
-    i: int,
-) -> None:
-    game = games[i]
-    # The counters are negative because `deal` counts up from 0.
-    game.slip_seed, seeds[i] = draw(seeds[i], widen(-2)), draw(seeds[i], widen(-3))
-    game.outcome = game.score = game.steps = game.moves = 0
-    for square in range(pits.shape[1]):
-        pits[i, square] = False
-    simulator.deal(games[i : i + 1], pits[i : i + 1], seeds[i : i + 1], law, random_start, tables.classic)
-    simulator.begin(games[i : i + 1], pits[i : i + 1], tables)
+def _restart(games: Games, pits: PitFlags, seeds: Seeds, rules: RuleTables, i: int) -> None:
+    # The counters are negative because `sample_worlds` counts up from 0.
+    games[i].slip_seed, seeds[i] = draw(seeds[i], widen(-2)), draw(seeds[i], widen(-3))
+    simulator.sample_worlds(games[i : i + 1], pits[i : i + 1], rules, seeds[i : i + 1])
+    simulator.begin(games[i : i + 1], pits[i : i + 1], rules)

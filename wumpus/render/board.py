@@ -102,8 +102,8 @@ class Grid:
 
 
 def draw_scene(scene: Scene) -> Picture:
-    grid, breezy, smelly = Grid.fitting(scene.board), scene.breezy, scene.smelly
-    air = [shape for at in sorted(breezy | smelly) for shape in grid.air(at, at in breezy, at in smelly)]
+    grid = Grid.fitting(scene.board)
+    air = [shape for at, felt in scene.percepts().items() for shape in grid.air(at, felt.breeze, felt.stench)]
     things: list[Shape] = []
     for pit in scene.pits:
         things += [Disc(*grid.centre(pit), 0.28 * grid.cell, INK), *grid.label(pit, "P", 0.27, PAPER)]

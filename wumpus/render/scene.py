@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
-from wumpus.board import STRIDES, Board
-from wumpus.terms import Heading, Outcome, Percept, Square
+from wumpus.board import Board
+from wumpus.dynamics import python_tables, sense
+from wumpus.rules import Rules
+from wumpus.terms import PERCEPTS, Heading, Outcome, Percept, Square
 
 ENDINGS = {
     "gold": "Won the gold",
@@ -17,29 +18,23 @@ ENDINGS = {
 
 
 class Scene(NamedTuple):
-    board: Board
+    rules: Rules
     pits: tuple[Square, ...]
     wumpus: Square
     gold: Square | None
     square: Square
     heading: Heading
     wumpus_alive: bool = True
-    classic: bool = False
     captions: tuple[str, ...] = ()
 
     @property
-    def breezy(self) -> set[Square]:
-        return self._around(self.pits)
+    def board(self) -> Board:
+        return self.rules.board
 
-    @property
-    def smelly(self) -> set[Square]:
-        if self.classic:
-            return self._around([self.wumpus]) | {self.wumpus}
-        return self._around([self.wumpus] * self.wumpus_alive)
-
-    def _around(self, squares: Iterable[Square]) -> set[Square]:
-        beside = {(x + dx, y + dy) for x, y in squares for dx, dy in STRIDES.values()}
-        return {square for square in beside if self.board.holds(*square)}
+    def percepts(self) -> dict[Square, Percept]:
+        """What the agent would sense on each square."""
+        tables, pits = python_tables(self.rules), frozenset(self.pits)
+        return {at: PERCEPTS[sense(tables, self._replace(square=at), pits)] for at in self.board.squares}
 
 
 def sensed(percept: Percept) -> str:

@@ -1,1 +1,1 @@
-"""."""
+"""Plumbing that all the layers share. Nothing here knows the game."""

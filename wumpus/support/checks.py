@@ -3,16 +3,11 @@
 from __future__ import annotations
 
 import math
-import secrets
 from collections.abc import Iterable
 from contextlib import suppress
 from numbers import Integral, Real
 
-import numpy as np
-
 MAX_SEED = 2**63 - 1
-
-Randomness = np.random.Generator | int | None
 
 
 def whole_number(name: str, value: object, low: int, high: int) -> int:
@@ -40,11 +35,18 @@ def probabilities(name: str, values: object) -> tuple[float, ...]:
 
 
 def _number_in(value: object) -> object:
-    with suppress(ValueError, ZeroDivisionError):
-        if isinstance(value, str):
-            above, slash, below = value.partition("/")
-            return float(above) / float(below) if slash else float(above)
+    with suppress(ValueError):
+        return parse_number(value) if isinstance(value, str) else value
     return value
+
+
+def parse_number(text: str) -> float:
+    """A decimal, a fraction or a percentage: 0.2, 1/5 or 20%."""
+    above, slash, below = "".join(text.split()).replace("%", "/100").partition("/")
+    try:
+        return float(above) / float(below) if slash else float(above)
+    except (ValueError, ZeroDivisionError):
+        raise ValueError(f"{text[:50]!r} is no number") from None
 
 
 def positive_number(name: str, value: object) -> float:
@@ -54,15 +56,6 @@ def positive_number(name: str, value: object) -> float:
 
 
 def true_or_false(name: str, value: object) -> bool:
-    if not isinstance(value, bool | np.bool_):
+    if type(value).__name__ not in ("bool", "bool_"):  # numpy's too, without importing it
         raise ValueError(f"{name} must be True or False, not {value!r}")
     return bool(value)
-
-
-def seed_from(source: Randomness) -> int:
-    """A seed as given, or drawn from a generator, or, for None, from the operating system."""
-    if source is None:
-        return secrets.randbelow(MAX_SEED)
-    if isinstance(source, np.random.Generator):
-        return int(source.integers(MAX_SEED))
-    return whole_number("seed", source, 0, MAX_SEED)

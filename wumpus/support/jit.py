@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -12,6 +13,7 @@ from typing import Any, TypeVar
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -23,6 +25,9 @@ widen: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 LAYERS = ("wumpus", "belief", "planners", "experiments")
+
+_ROOT = Path(__file__).parents[2]
+_IMPORT = re.compile(rf"^ *from ((?:{'|'.join(LAYERS)})[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 
 
 def kernel(function: Function) -> Function:
@@ -40,6 +45,11 @@ def allocating_kernel(function: Function) -> Function:
     return _compile(function, _nrt=True)
 
 
+def portable_kernel(function: Function) -> Function:
+    """A function that runs as plain Python, and is compiled into any kernel that calls it."""
+    return register_jitable(_nrt=False, error_model="numpy", forceinline=True)(function)
+
+
 def _compile(function: Function, **options: bool) -> Function:
     compiled = numba.njit(function, nogil=True, error_model="numpy", **options)
     # With no writable folder for its cache, numba raises a RuntimeError: compile on every run then.
@@ -49,11 +59,11 @@ def _compile(function: Function, **options: bool) -> Function:
 
 
 class _KernelCache(FunctionCache):
-    """numba's cache, made to notice edits in other files and to shrug off a damaged file or a full disk."""
+    """numba's cache, made to notice edits in other files and to survive a damaged file or a full disk."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        self._cache_file._source_stamp = _digest_up_to(function.__module__.partition(".")[0])
+        self._cache_file._source_stamp = _digest_with_imports(function.__module__)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
@@ -69,10 +79,25 @@ class _KernelCache(FunctionCache):
 
 
 @cache
-def _digest_up_to(layer: str) -> str:
-    """A digest of all source that a kernel in this layer can call."""
-    digest = hashlib.sha256()
-    for package in LAYERS[: LAYERS.index(layer) + 1]:
-        for source in sorted((Path(__file__).parents[1] / package).rglob("*.py")):
-            digest.update(source.read_bytes())
-    return digest.hexdigest()
+def _digest_with_imports(module: str) -> str:
+    """A digest of all source that a kernel in this module can call."""
+    reached = [module]
+    for each in reached:
+        reached += [name for name in _read_module(each)[1] if name not in reached]
+    return hashlib.sha256(b"".join(_read_module(each)[0] for each in reached)).hexdigest()
+
+
+@cache
+def _read_module(module: str) -> tuple[bytes, list[str]]:
+    """A digest of one of our modules, and the modules that it imports from."""
+    path = _ROOT.joinpath(*module.split("."))
+    source = (path / "__init__.py" if path.is_dir() else path.with_suffix(".py")).read_text(encoding="utf-8")
+    imported = []
+    for name, members in _IMPORT.findall(source):
+        submodules = (
+            [f"{name}.{each}" for each in re.findall(r"\b[a-z_]+\b", members)] if "." not in name else []
+        )
+        imported += [each for each in submodules if (_ROOT / f"{each.replace('.', '/')}.py").is_file()] + [
+            name
+        ]
+    return hashlib.sha256(source.encode()).digest(), imported

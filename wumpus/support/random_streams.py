@@ -1,14 +1,19 @@
 """Random numbers as a pure function of a seed and a counter (SplitMix64).
 
-No state means that any trial can be dealt alone, on any worker, in nanoseconds. Stored results are
+No state means that any trial can be played alone, on any worker, in nanoseconds. Stored results are
 replayed through these functions, so what they return must never change.
 """
 
 from __future__ import annotations
 
+import secrets
+
 import numpy as np
 
+from wumpus.support.checks import MAX_SEED, whole_number
 from wumpus.support.jit import kernel, widen
+
+Randomness = np.random.Generator | int | None
 
 _GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)
 
@@ -36,7 +41,7 @@ def uniform(seed: int, counter: int) -> float:
 def generator_for(seed: int) -> np.random.Generator:
     """A numpy Generator from which `seed_in` reads `seed` back.
 
-    So an agent rolls the same random numbers whether it is handed a Generator or, in a batch, just the seed.
+    So an agent draws the same numbers whether it is handed a Generator or, in a batch, just the seed.
     """
     bits = np.random.SFC64(seed)
     state = bits.state
@@ -49,3 +54,17 @@ def generator_for(seed: int) -> np.random.Generator:
 def seed_in(rng: np.random.Generator) -> int:
     """Draw a seed from any Generator."""
     return int(rng.integers(2**63))
+
+
+def seed_from(source: Randomness) -> int:
+    """A seed as given, or drawn from a generator, or, for None, from the operating system."""
+    if source is None:
+        return secrets.randbelow(MAX_SEED)
+    if isinstance(source, np.random.Generator):
+        return int(source.integers(MAX_SEED))
+    return whole_number("seed", source, 0, MAX_SEED)
+
+
+def generator_from(source: Randomness) -> np.random.Generator:
+    """A generator as given, or a new one from a seed."""
+    return source if isinstance(source, np.random.Generator) else np.random.default_rng(seed_from(source))

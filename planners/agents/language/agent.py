@@ -16,7 +16,7 @@ from planners.llm.prompts import Parts
 from planners.llm.scaffold import Scaffold
 from planners.llm.transcript import Label
 from wumpus import Action, Percept, Rules
-from wumpus.rules import board_of, checked_rules
+from wumpus.rules import checked_rules
 from wumpus.support.checks import true_or_false, whole_number
 
 MAX_CONCURRENCY = 256
@@ -127,7 +127,7 @@ class LanguageModelAgent:
         """They are optional, so one that is no probability on the board is passed over."""
         for entry in forecasts if isinstance(forecasts, list) else ():
             x, y = (entry.get("x"), entry.get("y")) if isinstance(entry, dict) else (None, None)
-            if type(x) is int and type(y) is int and board_of(self.rules).holds(x, y):
+            if type(x) is int and type(y) is int and self.rules.board.holds(x, y):
                 for hazard in _HAZARDS:
                     if type(chance := entry.get(hazard)) in (int, float) and 0 <= chance <= 1:
                         yield self._steps, hazard, x, y, float(chance)

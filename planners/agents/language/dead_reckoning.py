@@ -6,7 +6,6 @@ from planners.agents.language.words import percept_in_words
 from planners.llm.notebook import Observation
 from wumpus import Action, Heading, Percept, Rules
 from wumpus.board import HOME, STRIDES
-from wumpus.rules import board_of
 from wumpus.terms import ACTION_TURNS
 
 DIRECTIONS = tuple(heading.name.lower() for heading in Heading)
@@ -35,7 +34,7 @@ class Reckoning:
         if (
             moved
             and not percept.bump
-            and (self._rules.random_start or board_of(self._rules).holds(x + dx, y + dy))
+            and (self._rules.random_start or self._rules.board.holds(x + dx, y + dy))
         ):
             self._square = x + dx, y + dy
         self._has_arrow &= action != Action.SHOOT

@@ -6,7 +6,6 @@ from itertools import product
 
 from belief import WumpusBelief
 from wumpus import Action, Percept, Rules
-from wumpus.rules import is_classic, rewards_of
 
 _FEELINGS = ("a stench", "a breeze", "a glitter", "a bump", "a scream")
 
@@ -50,7 +49,7 @@ _GAMES = {
 
 def objective_in_words(rules: Rules) -> str:
     return "Find the gold without dying, and grab it" + (
-        ", then climb out at the start." if is_classic(rules) else "."
+        ", then climb out at the start." if rules.mechanics.wins_by_climbing else "."
     )
 
 
@@ -61,7 +60,7 @@ def rules_in_words(rules: Rules) -> str:
     odds = "an unknown probability" if rules.fp is None else f"probability {rules.fp:.4g}"
     blanks = {
         "rules": rules,
-        "rewards": rewards_of(rules),
+        "rewards": rules.mechanics.rewards,
         "start": "on an unknown square, facing an unknown way"
         if rules.random_start
         else "on (1,1) facing east",

@@ -41,7 +41,7 @@ def build_index(board: Board, model: BeliefModel) -> StateIndex:
     visited_sets["mirrored"] = mirror[visited] < visited
     visited_sets["gold_chance"] = 1 / (~members(visited, board.n_squares)).sum(axis=1).clip(min=1)
     if (n_states := states_per_set(visited_sets).sum()) > MAX_STATES:
-        raise TableTooLarge(f"{model.n_pits} pits on {board} make {n_states:,} states")
+        raise TableTooLarge(f"{model.rules.n_pits} pits on {board} make {n_states:,} states")
 
     # The entries for masks that are no visited set are reached only by branches with no chance.
     number_of = np.zeros(1 << board.n_squares, np.int32)
@@ -54,7 +54,7 @@ def build_index(board: Board, model: BeliefModel) -> StateIndex:
         _pit_branches(pits, board),
         wumpuses.keys.astype(np.int32),
         _wumpus_branches(wumpuses, model),
-        model.adjacent,
+        model.rules.adjacent,
         model.line_of_fire,
     )
 
@@ -89,7 +89,7 @@ class _Factors:
 def _connected_sets(model: BeliefModel) -> Array:
     neighbours = model.neighbours.tolist()
     visited_sets = newest = {1}
-    for _ in range(len(neighbours) - model.n_pits - 1):
+    for _ in range(len(neighbours) - model.rules.n_pits - 1):
         newest = {
             visited_set | 1 << square
             for visited_set in newest
@@ -111,7 +111,7 @@ def _mirror_images(board: Board) -> Array:
 
 
 def _pit_factors(visited: Array, mirror: Array, model: BeliefModel) -> _Factors:
-    layouts = np.array(list(combinations(range(1, len(model.neighbours)), model.n_pits)), np.int64)
+    layouts = np.array(list(combinations(range(1, len(model.neighbours)), model.rules.n_pits)), np.int64)
     pits = np.bitwise_or.reduce(1 << layouts, axis=1)
     breezes = np.bitwise_or.reduce(model.neighbours[layouts], axis=1)
     visited_set, layout = np.nonzero(visited[:, None] & pits == 0)

@@ -9,7 +9,7 @@ import numpy as np
 
 from planners.heuristics.relaxation.state_index import StateIndex, n_knowledge_states, states_per_set
 from planners.heuristics.relaxation.sweep import sweep
-from wumpus.rules import Rewards, slip_chances
+from wumpus.presets import Rewards
 from wumpus.support.jit import Array, kernel
 from wumpus.support.parallel import Progress, thread_pool
 

@@ -12,7 +12,7 @@ import numpy as np
 from belief.bitset import has
 from planners.heuristics.relaxation.state_index import ARMED, DEAD, StateIndex, shot
 from wumpus.board import WALL
-from wumpus.rules import Rewards
+from wumpus.presets import Rewards
 from wumpus.support.jit import Array, kernel
 from wumpus.terms import LEFT_TURN, RIGHT_TURN, SLIP_TURNS
 

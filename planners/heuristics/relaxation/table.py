@@ -15,7 +15,7 @@ from planners.heuristics.relaxation.solve import SOLVER_VERSION, STORED_HORIZONS
 from planners.heuristics.relaxation.state_index import MAX_SQUARES, StateIndex, states_per_set
 from wumpus import Rules
 from wumpus.board import Board
-from wumpus.rules import Rewards, board_of, is_classic, rewards_of, slip_chances
+from wumpus.presets import Rewards
 from wumpus.support.jit import Array
 from wumpus.support.parallel import Progress
 
@@ -38,8 +38,10 @@ _loading = threading.Lock()
 
 def may_have_table(rules: Rules, fp_candidates: tuple[float, ...]) -> bool:
     """Whether these rules are of the kind that tables are for. One may still turn out too large."""
-    small = board_of(rules).n_squares <= MAX_SQUARES and len(fp_candidates) <= MAX_FP_CANDIDATES
-    return small and not is_classic(rules) and rules.pits is not None and not rules.random_start
+    small = rules.board.n_squares <= MAX_SQUARES and len(fp_candidates) <= MAX_FP_CANDIDATES
+    return (
+        small and not rules.mechanics.wins_by_climbing and rules.pits is not None and not rules.random_start
+    )
 
 
 def load_table(
@@ -49,9 +51,9 @@ def load_table(
     if not may_have_table(rules, fp_candidates):
         return None
     horizons = STORED_HORIZONS[: horizons_needed(rules.max_steps)]
-    key = (board_of(rules), rules.pits, rewards_of(rules), horizons, fp_candidates)
+    key = (rules.board, rules.pits, rules.mechanics.rewards, horizons, fp_candidates)
     with _loading:
-        if (index := _load_index(board_of(rules), rules.pits)) is None:
+        if (index := _load_index(rules.board, rules.pits)) is None:
             return None
         table = _recent.pop(key, None)
         while len(_recent) >= _KEPT_IN_MEMORY:
@@ -62,11 +64,15 @@ def load_table(
 
 def table_without_values(rules: Rules, fp: float) -> Table | None:
     """For those who only move about the state index."""
-    if not may_have_table(rules, (fp,)) or (index := _load_index(board_of(rules), rules.pits)) is None:
+    if not may_have_table(rules, (fp,)) or (index := _load_index(rules.board, rules.pits)) is None:
         return None
     no_values = np.empty((1, 0, 0), np.uint16)
     return Table(
-        index, no_values, np.array(STORED_HORIZONS[:0], int), np.array([slip_chances(fp)]), rewards_of(rules)
+        index,
+        no_values,
+        np.array(STORED_HORIZONS[:0], int),
+        np.array([slip_chances(fp)]),
+        rules.mechanics.rewards,
     )
 
 
@@ -78,7 +84,7 @@ def _assemble(
     workers: int,
     progress: Progress,
 ) -> Table:
-    board, rewards = board_of(rules), rewards_of(rules)
+    board, rewards = rules.board, rules.mechanics.rewards
     shape = len(horizons), states_per_set(index.visited_sets).sum()
 
     def values_at(fp: float) -> Array:

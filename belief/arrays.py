@@ -1,0 +1,49 @@
+"""The one view of beliefs that other layers' kernels take."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from belief.factored import Components
+from wumpus.support.jit import Array
+
+Offsets = Array  # [belief], and one more: belief i is components[offsets[i] : offsets[i + 1]]
+
+
+class BeliefArrays(NamedTuple):
+    """Exact beliefs with the same rules and steps left. Read the arrays, and never change them."""
+
+    components: Components
+    offsets: Offsets
+    steps_left: int
+    fp: float | None  # None while it is one of several candidates
+
+    def each(self) -> Iterator[Components]:
+        return (self.components[low:high] for low, high in pairwise(self.offsets.tolist()))
+
+    def fp_weights(self, n_candidates: int) -> Array:
+        """[belief, candidate]: its probability."""
+        cells, n_beliefs = self._owners() * n_candidates + self.components["candidate"], len(self.offsets) - 1
+        return np.bincount(cells, self.components["weight"], n_beliefs * n_candidates).reshape(
+            -1, n_candidates
+        )
+
+    def chosen(self, flags: Array) -> BeliefArrays:
+        """The beliefs that have their flag set."""
+        offsets = np.append(0, np.diff(self.offsets)[flags].cumsum())
+        return self._replace(components=self.components[flags[self._owners()]], offsets=offsets)
+
+    def given_candidate(self, candidate: int, fp: float) -> BeliefArrays:
+        """Each belief conditioned on this candidate's being the true fp."""
+        kept = self.components["candidate"] == candidate
+        components, owners = self.components[kept], self._owners()[kept]
+        components["weight"] /= np.bincount(owners, components["weight"])[owners]
+        return BeliefArrays(components, np.append(0, np.bincount(owners).cumsum()), self.steps_left, fp)
+
+    def _owners(self) -> Array:
+        """[component]: its belief."""
+        return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
