@@ -12,7 +12,7 @@ from belief.mixture import WumpusBelief
 from belief.priors import lost
 from wumpus import Action
 from wumpus.support.jit import Array
-from wumpus.terms import PERCEPTS
+from wumpus.terms import PERCEPTS, ActionCodes, Indices, PerceptCodes
 
 
 class BeliefBatch:
@@ -35,11 +35,11 @@ class BeliefBatch:
     def arrays(self, steps_left: int) -> BeliefArrays:
         return BeliefArrays(self.components, self.offsets, steps_left, self._prior.rules.fp)
 
-    def branch(self, games: Array) -> None:
+    def branch(self, games: Indices) -> None:
         """Go on with a copy of each of these games, numbered afresh."""
         self.belief_of = self.belief_of[games]
 
-    def update(self, games: Array, actions: Array, percepts: Array) -> None:
+    def update(self, games: Indices, actions: ActionCodes, percepts: PerceptCodes) -> None:
         """Move these games on a step, and forget the others. The first percept goes with NO_OP."""
         shape = len(self), len(Action), len(PERCEPTS)
         histories = np.ravel_multi_index((self.belief_of[games], actions, percepts), shape)

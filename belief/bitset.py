@@ -18,6 +18,7 @@ _WIDTHS = (64, 256, 1024)  # few, because kernels are compiled once for each
 MAX_SQUARES = _WIDTHS[-1]
 
 Mask = int
+Masks = Array
 
 
 def mask_dtype(n_squares: int) -> np.dtype[Any]:
@@ -33,7 +34,7 @@ def pack(flags: Array) -> Array:
     return packed.view(dtype)[..., 0]
 
 
-def unpack(masks: Array, n_squares: int) -> Array:
+def unpack(masks: Masks, n_squares: int) -> Array:
     """From masks at [...] to flags at [..., square]."""
     packed = np.ascontiguousarray(masks[..., None]).view(np.uint8)
     return np.unpackbits(packed, axis=-1, count=n_squares, bitorder="little").view(np.bool_)

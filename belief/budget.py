@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from belief.errors import BeliefTooLarge
-from belief.factored import component_dtype
+from belief.factored import Components, component_dtype
 from belief.model import BeliefModel
 from wumpus.support.checks import true_or_false, whole_number
 from wumpus.support.jit import Array
@@ -27,7 +27,7 @@ class Budget(NamedTuple):
             whole_number("max_parts", limit, 1, _MAX_COMPONENTS), true_or_false("approximate", approximate)
         )
 
-    def fit(self, components: Array, step: int) -> tuple[Array, float]:
+    def fit(self, components: Components, step: int) -> tuple[Array, float]:
         """The heaviest components that the budget allows, and the weight of the others."""
         if len(components) <= self.max_parts:
             return components, 0.0

@@ -9,9 +9,9 @@ from itertools import chain, combinations, islice
 import numpy as np
 from scipy.special import entr
 
-from belief.bitset import unpack
+from belief.bitset import Masks, unpack
 from belief.errors import BeliefTooLarge
-from belief.factored import joined
+from belief.factored import Components, joined
 from belief.hazards import fill_pit_chances
 from belief.model import BeliefModel
 from wumpus import Heading
@@ -28,11 +28,11 @@ def bits_of(chances: Array | Sequence[float]) -> float:
     return float(entr(np.maximum(chances, 0)).sum()) / math.log(2)
 
 
-def entropy(components: Array, model: BeliefModel) -> float:
+def entropy(components: Components, model: BeliefModel) -> float:
     return max(0.0, joint_entropy(components, [], model))
 
 
-def information_gain(components: Array, successors: list[Array], model: BeliefModel) -> float:
+def information_gain(components: Components, successors: list[Array], model: BeliefModel) -> float:
     """The mutual information of the world and an action's outcome: one of the `successors`, or the end."""
     chances = [successor["weight"].sum() for successor in successors]
     surprise = bits_of([*chances, 1 - sum(chances)])
@@ -41,7 +41,7 @@ def information_gain(components: Array, successors: list[Array], model: BeliefMo
     return max(0.0, surprise + entropy(components, model) - joint_entropy(components, successors, model))
 
 
-def joint_entropy(components: Array, successors: list[Array], model: BeliefModel) -> float:
+def joint_entropy(components: Components, successors: list[Array], model: BeliefModel) -> float:
     """The entropy of the world and the outcome together. A sequel's weights add up to its probability."""
     everything = joined([components, *successors])
     outcomes = np.repeat(np.arange(1 + len(successors)), [len(each) for each in (components, *successors)])
@@ -56,7 +56,7 @@ def joint_entropy(components: Array, successors: list[Array], model: BeliefModel
     )
 
 
-def _bits_of_component(components: Array, model: BeliefModel) -> float:
+def _bits_of_component(components: Components, model: BeliefModel) -> float:
     """One component is a product, so its factors' entropies add."""
     (component,), n_squares = components, len(model.only)
     (suspects,), (wumpus_squares,), (gold_squares,) = (
@@ -77,7 +77,7 @@ def _bits_of_component(components: Array, model: BeliefModel) -> float:
     return float(component["weight"] * bits)
 
 
-def _bits_of_mixture(components: Array, outcomes: Array, model: BeliefModel) -> float:
+def _bits_of_mixture(components: Components, outcomes: Array, model: BeliefModel) -> float:
     """Different paths can fit the same world, so the components overlap and each world has to be added up.
 
     Only the squares that the components dispute are enumerated, and squares that all components treat alike are lumped.
@@ -120,7 +120,7 @@ def _bits_of_mixture(components: Array, outcomes: Array, model: BeliefModel) -> 
     return float(bits + components["weight"][outcomes == 0].sum() * free.sum() * each_free_square)
 
 
-def _lumped(masks: Array, n_squares: int) -> tuple[Array, Array]:
+def _lumped(masks: Masks, n_squares: int) -> tuple[Array, Array]:
     """[component, lump]: the chance of each square in a lump; and how many squares each lump has."""
     flags = unpack(masks, n_squares)
     lumps: dict[bytes, list[int]] = {}

@@ -66,19 +66,19 @@ def canonical_bytes(components: Components) -> bytes:
 
 
 @kernel
-def confine_wumpus(component: Record, squares: Mask) -> None:
+def confine_wumpus(component: Component, squares: Mask) -> None:
     component.weight *= count(component.wumpus & squares) / count(component.wumpus)
     component.wumpus &= squares
 
 
 @kernel
-def confine_gold(component: Record, squares: Mask) -> None:
+def confine_gold(component: Component, squares: Mask) -> None:
     component.weight *= count(component.gold & squares) / count(component.gold)
     component.gold &= squares
 
 
 @kernel
-def clear_of_pits(component: Record, model: BeliefModel, squares: Mask) -> None:
+def clear_of_pits(component: Component, model: BeliefModel, squares: Mask) -> None:
     """Also takes in any squares that have just been added to `component.breezy`."""
     n_cleared = count(component.pits & squares)
     component.pits &= ~squares
@@ -88,7 +88,7 @@ def clear_of_pits(component: Record, model: BeliefModel, squares: Mask) -> None:
 
 
 @kernel
-def total_weight(components: Array) -> float:
+def total_weight(components: Components) -> float:
     total = 0.0
     for component in components:
         total += component.weight
@@ -96,7 +96,7 @@ def total_weight(components: Array) -> float:
 
 
 @allocating_kernel
-def merge_equal(components: Array) -> int:
+def merge_equal(components: Components) -> int:
     """Gather the distinct components at the front, adding up the weights of equal ones. Returns their number."""
     n_slots = 8
     while n_slots < 2 * len(components):
@@ -119,7 +119,7 @@ def merge_equal(components: Array) -> int:
 
 
 @kernel
-def same_knowledge(a: Record, b: Record) -> bool:
+def same_knowledge(a: Component, b: Component) -> bool:
     """Whether two components know the same and differ at most in where the agent stands.
 
     The fields left out follow from these, or are the same throughout a belief.
@@ -137,12 +137,12 @@ def same_knowledge(a: Record, b: Record) -> bool:
 
 
 @kernel
-def _equal(a: Record, b: Record) -> bool:
+def _equal(a: Component, b: Component) -> bool:
     return a.square == b.square and a.heading == b.heading and same_knowledge(a, b)
 
 
 @kernel
-def _hash(component: Record) -> int:
+def _hash(component: Component) -> int:
     pose = component.square | component.start << 16 | component.heading << 32 | component.candidate << 40
     mixed = 0
     for field in (

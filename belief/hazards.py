@@ -11,7 +11,7 @@ import numpy as np
 
 from belief.bitset import Mask, by_value, count, emptied, first, has, nth, without_first
 from belief.errors import BeliefTooLarge
-from belief.model import BeliefModel, around
+from belief.model import BeliefModel, PerSquare, around
 from wumpus.dynamics import INDEPENDENT
 from wumpus.support.jit import Array, allocating_kernel, kernel
 from wumpus.support.random_streams import draw, uniform
@@ -145,7 +145,7 @@ def pit_chance(model: BeliefModel, suspects: Mask, breezy: Mask, n_pits: int, sq
 
 
 @kernel
-def fill_pit_chances(model: BeliefModel, suspects: Mask, breezy: Mask, chances: Array) -> None:
+def fill_pit_chances(model: BeliefModel, suspects: Mask, breezy: Mask, chances: PerSquare) -> None:
     """`pit_chance` for every square. The suspects that no breeze touches are all alike."""
     free = suspects & ~around(model, breezy)
     usual = pit_chance(model, suspects, breezy, model.rules.n_pits, first(free)) if free else 0.0

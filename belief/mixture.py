@@ -175,14 +175,14 @@ class WumpusBelief(Belief):
                 raise
             self.recover(action, percept)
 
-    def _advance(self, components: Array, action: Action | str, percept: Percept) -> None:
+    def _advance(self, components: Components, action: Action | str, percept: Percept) -> None:
         if self._steps == self._rules.max_steps:
             raise ValueError(f"the game is over: the rules allow {self._rules.max_steps} steps")
         action, code = legal_action(self._rules, action), percept_code(percept)
         self._condition(components, action, code, self._steps + 1)
         self._history += bytes((action, code))
 
-    def _condition(self, components: Array, action: Action, code: int, step: int) -> None:
+    def _condition(self, components: Components, action: Action, code: int, step: int) -> None:
         components, likelihood = bayes_filter.update(components, self._model, int(action), code)
         if likelihood == 0:
             when = f"after {action.name}" if step else "at the start"

@@ -13,6 +13,8 @@ from wumpus.board import WALL, Board
 from wumpus.dynamics import RuleTables, adjacency, rule_tables
 from wumpus.support.jit import Array, inlined_kernel
 
+PerSquare = Array  # [square] of floats
+
 
 class BeliefModel(NamedTuple):
     rules: RuleTables

@@ -188,15 +188,13 @@ class ParticleBelief(Belief):
             sums, total = np.zeros((len(MARGINALS), board.n_squares)), 0.0
             for (_, state), weight in self._weights.items():
                 wumpus = {state.wumpus} if state.wumpus_alive else set()
-                squares = {
-                    PIT: state.pits,
-                    WUMPUS: wumpus,
-                    GOLD: {state.gold} - {None},
-                    AGENT: {state.square},
-                }
-                for marginal, marked in (squares | {SAFE: state.pits | wumpus}).items():
-                    for square in marked:
-                        sums[marginal, board.index_of(square)] += weight  # type: ignore[arg-type]
+                gold = [state.gold] if state.gold else []
+                rows = PIT, WUMPUS, GOLD, AGENT, SAFE
+                for row, squares in zip(
+                    rows, (state.pits, wumpus, gold, [state.square], state.pits | wumpus), strict=True
+                ):
+                    for square in squares:
+                        sums[row, board.index_of(square)] += weight
                 total += weight
             sums[SAFE] = total - sums[SAFE]
             self._marginals = sums / total

@@ -8,12 +8,12 @@ import numpy as np
 
 from belief.bayes_filter import SENSES, enter
 from belief.bitset import pack
-from belief.factored import UNSEEN, component_dtype
+from belief.factored import UNSEEN, Components, component_dtype
 from belief.model import BeliefModel
 from wumpus import Heading
 from wumpus.dynamics import INDEPENDENT
 from wumpus.support.jit import Array, kernel
-from wumpus.terms import CARRIED
+from wumpus.terms import CARRIED, PerceptCodes
 
 N_SQUARE_PERCEPTS = SENSES + 1  # the percepts that a square can give
 
@@ -47,7 +47,7 @@ def initial_components(model: BeliefModel, poses: list[Pose]) -> Array:
     return components
 
 
-def about_to_sense(components: Array, model: BeliefModel) -> Array:
+def about_to_sense(components: Components, model: BeliefModel) -> Array:
     """Split components that have not sensed their square yet by the percept that will come."""
     split = components.repeat(N_SQUARE_PERCEPTS)
     enter_each(split, model, split["square"].astype(np.int64), np.arange(len(split)) % N_SQUARE_PERCEPTS)
@@ -57,12 +57,12 @@ def about_to_sense(components: Array, model: BeliefModel) -> Array:
 
 
 @kernel
-def enter_each(components: Array, model: BeliefModel, squares: Array, percepts: Array) -> None:
+def enter_each(components: Components, model: BeliefModel, squares: Array, percepts: PerceptCodes) -> None:
     for i, component in enumerate(components):
         enter(component, model, squares[i], percepts[i])
 
 
-def lost(components: Array, model: BeliefModel) -> Array:
+def lost(components: Components, model: BeliefModel) -> Array:
     """Forget the map and the agent's square. What stays is its likeliest start, and what it has done."""
     known = components[components["weight"].argmax()]
     headings = list(Heading) if model.rules.random_start else [known["heading"]]

@@ -4,22 +4,22 @@ from __future__ import annotations
 
 from belief.base import AGENT, GOLD, PIT, SAFE, WUMPUS, Marginals
 from belief.bitset import count, has, nth
-from belief.factored import UNSEEN
+from belief.factored import UNSEEN, Component, Components
 from belief.hazards import draw_layout, fill_pit_chances, pit_chance
-from belief.model import BeliefModel
+from belief.model import BeliefModel, PerSquare
 from wumpus.dynamics import destination
-from wumpus.support.jit import Array, Record, kernel, widen
+from wumpus.support.jit import Array, kernel, widen
 from wumpus.support.random_streams import draw
-from wumpus.terms import CARRIED, N_SLIPS
+from wumpus.terms import CARRIED, N_SLIPS, Seeds
 
 
 @kernel
-def wumpus_chance(component: Record, square: int) -> float:
+def wumpus_chance(component: Component, square: int) -> float:
     return 1 / count(component.wumpus) if component.wumpus_alive and has(component.wumpus, square) else 0.0
 
 
 @kernel
-def hazards(component: Record, model: BeliefModel, square: int) -> tuple[float, float]:
+def hazards(component: Component, model: BeliefModel, square: int) -> tuple[float, float]:
     """The probabilities, within one component, of a pit and of a live wumpus on a square."""
     return pit_chance(model, component.pits, component.breezy, model.rules.n_pits, square), wumpus_chance(
         component, square
@@ -27,20 +27,20 @@ def hazards(component: Record, model: BeliefModel, square: int) -> tuple[float, 
 
 
 @kernel
-def safety(component: Record, model: BeliefModel, square: int) -> float:
+def safety(component: Component, model: BeliefModel, square: int) -> float:
     pit, wumpus = hazards(component, model, square)
     return (1 - pit) * (1 - wumpus)
 
 
 @kernel
-def fill_safeties(component: Record, model: BeliefModel, safeties: Array) -> None:
+def fill_safeties(component: Component, model: BeliefModel, safeties: PerSquare) -> None:
     fill_pit_chances(model, component.pits, component.breezy, safeties)
     for square in range(len(safeties)):
         safeties[square] = (1 - safeties[square]) * (1 - wumpus_chance(component, square))
 
 
 @kernel
-def fill_marginals(components: Array, model: BeliefModel, pits: Array, marginals: Marginals) -> None:
+def fill_marginals(components: Components, model: BeliefModel, pits: Array, marginals: Marginals) -> None:
     """Fill a zeroed array of [marginal, square]. `pits` is room for one row."""
     total = 0.0
     for component in components:
@@ -63,7 +63,7 @@ def fill_marginals(components: Array, model: BeliefModel, pits: Array, marginals
 
 
 @kernel
-def risk_of_moving(components: Array, model: BeliefModel) -> float:
+def risk_of_moving(components: Components, model: BeliefModel) -> float:
     risk = total = 0.0
     for component in components:
         for slip in range(N_SLIPS):
@@ -77,7 +77,7 @@ def risk_of_moving(components: Array, model: BeliefModel) -> float:
 
 @kernel
 def draw_worlds(
-    components: Array, model: BeliefModel, seeds: Array, pits: Array, wumpuses: Array, golds: Array
+    components: Components, model: BeliefModel, seeds: Seeds, pits: Array, wumpuses: Array, golds: Array
 ) -> None:
     """Draw a world from each component: a mask of pits, and the squares of the wumpus and the gold."""
     for i, component in enumerate(components):

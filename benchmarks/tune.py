@@ -53,7 +53,7 @@ def worth(
 ) -> tuple[float, float]:
     """A belief's value, and how much that is expected to fall with this action, rewards counted."""
     if action == Action.GRAB:
-        return table.rewards.gold, 0.0
+        return table.rules.rewards.gold, 0.0
     n, heading = (
         locate(table, components, FINE.merge_threshold, stack.components[0]),
         widen(components[0].heading),
@@ -65,7 +65,7 @@ def worth(
         after = stack.upper_bounds[0, macro]
     elif action != Action.NO_OP:
         faced = (heading + (LEFT_TURN if action == Action.TURN_LEFT else RIGHT_TURN)) % 4
-        after = table.rewards.step + value(table, value_network, stack, n, faced, steps - 1)
+        after = table.rules.rewards.step + value(table, value_network, stack, n, faced, steps - 1)
     return before, before - after
 
 

@@ -9,6 +9,7 @@ import hashlib
 import logging
 import os
 import re
+import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -18,6 +19,7 @@ from pathlib import Path
 import numpy as np
 import platformdirs
 import xxhash
+from cachetools import LRUCache
 
 from wumpus.support.files import DRAFT_SUFFIX, atomic_write
 from wumpus.support.jit import Array
@@ -60,6 +62,22 @@ def cached(key: str, names: Sequence[str], build: Callable[[], Arrays]) -> Array
         except OSError as error:
             _warn_once(path.parent, error.strerror or "no room left")
     return arrays
+
+
+class RecentArrays:
+    """The entries used last, in memory. Unlike `lru_cache`, it drops an old one before it loads a new one."""
+
+    def __init__(self, n_entries: int) -> None:
+        self._entries: LRUCache[str, Arrays] = LRUCache(n_entries)
+        self._lock = threading.Lock()
+
+    def get(self, key: str, load: Callable[[], Arrays]) -> Arrays:
+        with self._lock:
+            if key not in self._entries:
+                if len(self._entries) == self._entries.maxsize:
+                    self._entries.popitem()
+                self._entries[key] = load()
+            return self._entries[key]
 
 
 @cache

@@ -1,4 +1,4 @@
-"""Moves, the unit in which the agents plan: face some way, and then step or shoot."""
+"""Macro-actions, the unit in which the agents plan: face some way, and then step or shoot."""
 
 from __future__ import annotations
 
@@ -6,22 +6,24 @@ from wumpus import Action
 from wumpus.support.jit import Array, kernel
 from wumpus.terms import LEFT_TURN, RIGHT_TURN
 
-# Move m makes m % 4 clockwise quarter turns, and then steps or, from SHOT on, shoots.
+# Macro-action m makes m % 4 clockwise quarter turns, and then steps or, from SHOT on, shoots.
 N_MACROS, SHOT = 8, 4
 TURNS_NEEDED = (0, 1, 2, 1)
-CLIMB = N_MACROS  # one more, in the classic game
+CLIMB = N_MACROS  # one more, where the game is won by climbing
 
-# An agent's intent is the move that it is partway through, or one of these.
+# In place of the macro-action that an agent is partway through.
 STOP, UNDECIDED = -1, -2
 
-# Glitter ends a plan, so a move has eight branches: stench, breeze, and the move's own bump or scream.
+# Glitter ends a plan, so a macro-action has eight branches: stench, breeze, and its own bump or scream.
 EVENT = 4
 N_BRANCHES = 8
+
+MacroValues = Array  # [macro-action]
 
 
 @kernel
 def next_action_of(macro: int) -> tuple[int, int]:
-    """A move's next action, and the intent that remains after it."""
+    """A macro-action's next action, and what remains of it then."""
     if macro == STOP:
         return Action.NO_OP.value, STOP
     if macro == CLIMB:

@@ -7,33 +7,34 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from planners.agents.language.agent import LanguageModelAgent
-from planners.agents.learning import LearningAgent
-from planners.agents.model_based import ModelBasedAgent
+from planners.agents.learning import learning_agent
+from planners.agents.model_based import model_based_agent
 from planners.agents.reflex import random_agent, simple_reflex_agent
-from planners.agents.utility import UtilityAgent
-from planners.pomcp.planner import PomcpAgent
-from planners.pomdp_bridge.agent import PomdpPyAgent
+from planners.agents.utility import expectimax_agent, utility_agent
+from planners.pomcp.planner import pomcp_agent
+from planners.pomdp_bridge.agent import pomdp_py_agent
 from wumpus import Rules
 from wumpus.support.random_streams import seed_from
 
 # Each is called with the rules and a seed. Its options are its OPTIONS, or its keyword-only parameters.
 AGENTS: dict[str, Callable[..., Any]] = {
     "sra": simple_reflex_agent,
-    "mra": ModelBasedAgent,
-    "uba": UtilityAgent,
-    "pomcp": PomcpAgent,
-    "rla": LearningAgent,
+    "mra": model_based_agent,
+    "uba": utility_agent,
+    "expectimax": expectimax_agent,
+    "pomcp": pomcp_agent,
+    "rla": learning_agent,
     "lba": LanguageModelAgent,
-    "pomdp-py": PomdpPyAgent,
+    "pomdp-py": pomdp_py_agent,
     "random": random_agent,
 }
 
 NEVER_TOLD_FP = {"rla"}
-DETERMINISTIC = {"mra", "uba", "rla"}
+DETERMINISTIC = {"mra", "uba", "expectimax", "rla"}
 
 
 def make_agent(name: str, rules: Rules | None = None, seed: int | None = None, **options: Any) -> Any:
-    """Build an agent by name, with its options as keywords. `seed` is for an agent that rolls random numbers."""
+    """Build an agent by name, with its options as keywords. `seed` is for an agent that acts at random."""
     name = canonical_name(name)
     return AGENTS[name](rules, seed_from(seed), **complete_options(name, options))
 

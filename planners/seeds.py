@@ -1,4 +1,4 @@
-"""The random numbers of the built-in agents."""
+"""The seeds of the built-in agents that act at random."""
 
 from __future__ import annotations
 

@@ -78,7 +78,7 @@ def rule_tables(rules: Rules, fps: tuple[float, ...] | None = None) -> RuleTable
         "pit_chance": rules.pit_probability or 0.0,
     }
     settings = rules.to_dict() | rules.mechanics._asdict() | derived
-    return RuleTables(*(settings[name] for name in RuleTables._fields))
+    return RuleTables._make(settings[name] for name in RuleTables._fields)
 
 
 @lru_cache(maxsize=64)
@@ -154,8 +154,13 @@ def move_reward(rules: RuleTables, bump: int) -> int:
 @portable_kernel
 def destination(adjacent: Adjacency, square: int, heading: int, slip: int) -> tuple[int, int]:
     """Where GO_FORWARD ends, and BUMP if a wall stops it, or else 0."""
-    target = adjacent[square][(heading + SLIP_TURNS[slip]) % 4]
+    target = adjacent[square][way_of(heading, slip)]
     return (square, BUMP) if target == WALL else (target, 0)
+
+
+@portable_kernel
+def way_of(heading: int, slip: int) -> int:
+    return (heading + SLIP_TURNS[slip]) % 4
 
 
 @portable_kernel

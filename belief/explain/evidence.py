@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from belief.explain.partial_filter import NOT_GIVEN, STEP, WENT_ON, trace
+from belief.factored import Components
 from belief.model import BeliefModel
 from wumpus import Action, Slip
 from wumpus.dynamics import destination, heading_after, wumpus_smells
@@ -40,7 +41,7 @@ class Fact(NamedTuple):
 class Evidence:
     """The facts in a history that began with the components `initial`."""
 
-    def __init__(self, initial: Array, model: BeliefModel, steps: Sequence[Step]) -> None:
+    def __init__(self, initial: Components, model: BeliefModel, steps: Sequence[Step]) -> None:
         self._initial, self._model = initial, model
         self._steps = np.array([(*step[1:], 0) for step in steps], STEP)
         self.facts = list(self._facts_in(steps))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from belief.bayes_filter import observe_breeze, observe_shot, observe_stench
-from belief.factored import clear_of_pits, confine_gold, confine_wumpus, merge_equal
+from belief.factored import Component, Components, clear_of_pits, confine_gold, confine_wumpus, merge_equal
 from belief.model import BeliefModel
 from wumpus import Action
 from wumpus.dynamics import destination, heading_after
@@ -27,7 +27,7 @@ STEP = np.dtype(
 
 
 @allocating_kernel
-def trace(components: Array, model: BeliefModel, steps: Array, max_parts: int) -> tuple[Array, int]:
+def trace(components: Components, model: BeliefModel, steps: Array, max_parts: int) -> tuple[Array, int]:
     """The mixture after these steps, or no components if it outgrew `max_parts`; and how many components were moved."""
     work = 0
     for step in steps:
@@ -40,7 +40,7 @@ def trace(components: Array, model: BeliefModel, steps: Array, max_parts: int) -
 
 
 @kernel
-def _take_step(components: Array, model: BeliefModel, step: Record, after: Array) -> int:
+def _take_step(components: Components, model: BeliefModel, step: Record, after: Components) -> int:
     kept, total = 0, 0.0
     for component in components:
         for slip in range(N_SLIPS if step.action == Action.GO_FORWARD else 1):
@@ -57,7 +57,7 @@ def _take_step(components: Array, model: BeliefModel, step: Record, after: Array
 
 
 @kernel
-def _act(component: Record, model: BeliefModel, step: Record, slip: int) -> None:
+def _act(component: Component, model: BeliefModel, step: Record, slip: int) -> None:
     if step.square != NOT_GIVEN:
         component.square, component.heading = step.square, step.heading
     elif step.action == Action.GO_FORWARD:
@@ -77,7 +77,7 @@ def _act(component: Record, model: BeliefModel, step: Record, slip: int) -> None
 
 
 @kernel
-def _sense(component: Record, model: BeliefModel, step: Record) -> None:
+def _sense(component: Component, model: BeliefModel, step: Record) -> None:
     """To have sensed anything on a square is to have survived it."""
     square = widen(component.square)
     here = model.only[square]

@@ -7,14 +7,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from belief.base import MARGINALS, PIT, SAFE, WUMPUS
+from belief.base import MARGINALS, PIT, SAFE, WUMPUS, Marginals
 from belief.explain.evidence import Evidence, Fact
 from belief.explain.partial_filter import WENT_ON
+from belief.factored import Components
 from belief.model import BeliefModel
 from belief.queries import fill_marginals
 from wumpus import Action, Percept
 from wumpus.board import Board
-from wumpus.support.jit import Array
 from wumpus.terms import SCREAM
 
 _MAX_LISTED = 12  # of the percepts that bear on a probability
@@ -31,7 +31,7 @@ class Explainer:
     def __init__(self, evidence: Evidence, model: BeliefModel, board: Board, square: int) -> None:
         self._evidence, self._model, self._board, self._square = evidence, model, board, square
 
-    def sentences(self, marginals: Array) -> Iterator[str]:
+    def sentences(self, marginals: Marginals) -> Iterator[str]:
         chances = marginals[:, self._square]
         if chances[SAFE] == 1:
             yield self._sentence(SAFE, 1.0)
@@ -48,7 +48,7 @@ class Explainer:
         if not forced:
             claim += f" with probability {chance:.3g}" if chance < 0.9995 else " with probability above 0.999"
 
-        def holds(components: Array) -> bool:
+        def holds(components: Components) -> bool:
             found = self._chance(components, marginal)
             return found == chance if forced else math.isclose(found, chance, rel_tol=1e-9)
 
@@ -64,7 +64,7 @@ class Explainer:
         more = f", and {len(facts) - _MAX_LISTED} more" if len(facts) > _MAX_LISTED else ""
         return f"{claim}, given {self._list(listed[:_MAX_LISTED])}{more}."
 
-    def _chance(self, components: Array, marginal: int) -> float:
+    def _chance(self, components: Components, marginal: int) -> float:
         marginals = np.zeros((len(MARGINALS), self._board.n_squares))
         fill_marginals(components, self._model, np.empty(self._board.n_squares), marginals)
         return float(marginals[marginal, self._square])

@@ -6,8 +6,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from belief.base import AGENT, GOLD, PIT, SAFE, WUMPUS
+from belief.base import AGENT, GOLD, PIT, SAFE, WUMPUS, Marginals
 from belief.bitset import unpack
+from belief.factored import Components
 from belief.model import BeliefModel
 from wumpus.board import Board
 from wumpus.dynamics import wumpus_smells
@@ -20,7 +21,7 @@ def draw_map(board: Board, marks: Mapping[str, Array]) -> str:
     return text_board(board, {board.square_at(square): cell for square, cell in enumerate(cells)})
 
 
-def marks_of(components: Array, model: BeliefModel, marginals: Array) -> dict[str, Array]:
+def marks_of(components: Components, model: BeliefModel, marginals: Marginals) -> dict[str, Array]:
     """Where each mark goes. One with no question mark holds in every component."""
     n_squares = len(model.only)
     visited, breezy, wumpus_squares = (

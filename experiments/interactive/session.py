@@ -8,7 +8,7 @@ from belief import WumpusBelief
 from belief.render.heat_maps import felt_picture
 from belief.render.textbook_map import draw_map
 from experiments.grading import best_and_regret
-from planners.agents.utility import Planner, planner_for
+from planners.agents.utility import Search, planner_for
 from planners.base import default_belief, update_belief
 from wumpus import Action, Game
 from wumpus.render.board import captioned, draw_scene
@@ -33,7 +33,7 @@ class PlaySession:
         self.belief.observe(game.percept)
         self.stopped = False
         self._decisions: list[tuple[WumpusBelief, Action]] = []
-        self._planner: Planner | None = None
+        self._planner: Search | None = None
 
     @property
     def over(self) -> bool:

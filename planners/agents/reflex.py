@@ -1,4 +1,4 @@
-"""The agents with no memory: sra, and random."""
+"""The agents with no memory: sra, the simple reflex agent (Russell and Norvig, section 2.4), and random."""
 
 from __future__ import annotations
 
@@ -13,9 +13,11 @@ from wumpus.rules import checked_rules
 from wumpus.support.jit import Array, kernel
 from wumpus.support.parallel import Progress
 from wumpus.support.random_streams import uniform
-from wumpus.terms import PERCEPTS, percept_code
+from wumpus.terms import PERCEPTS, ActionCodes, Indices, PerceptCodes, Seeds, percept_code
 
 FORWARD, LEFT, RIGHT, GRAB, SHOOT, WAIT, _, CLIMB = Action
+
+Thresholds = Array  # [percept, action]: the cumulative odds
 
 
 class Reflex(NamedTuple):
@@ -27,21 +29,21 @@ class Reflex(NamedTuple):
 # The first rule whose condition holds decides. The odds are rounded from a numerical search.
 LITTLE_SLIP = (
     Reflex("grab the gold", lambda felt: felt.glitter, {GRAB: 1}),
-    Reflex("freeze in a breeze", lambda felt: felt.breeze, {WAIT: 1}),
-    Reflex("shoot into a stench, then dare it", lambda felt: felt.stench, {SHOOT: 0.95, FORWARD: 0.05}),
+    Reflex("wait in a breeze", lambda felt: felt.breeze, {WAIT: 1}),
+    Reflex("shoot into a stench, then step into it", lambda felt: felt.stench, {SHOOT: 0.95, FORWARD: 0.05}),
     Reflex("turn from a wall", lambda felt: felt.bump, {LEFT: 1}),
     Reflex("walk on", lambda felt: True, {FORWARD: 1}),
 )
 MUCH_SLIP = (
     Reflex("grab the gold", lambda felt: felt.glitter, {GRAB: 1}),
-    Reflex("freeze in a breeze", lambda felt: felt.breeze, {WAIT: 1}),
+    Reflex("wait in a breeze", lambda felt: felt.breeze, {WAIT: 1}),
     Reflex("shoot into a stench, and stay", lambda felt: felt.stench, {SHOOT: 0.1, WAIT: 0.9}),
     Reflex("turn from a wall, or slide along it", lambda felt: felt.bump, {LEFT: 0.4, FORWARD: 0.6}),
     Reflex("walk on", lambda felt: True, {FORWARD: 1}),
 )
 LITTLE_SLIP_FROM = 0.9
 # It knows neither whether it holds the gold nor where home is, so it tries the exit now and then.
-CLASSIC = (
+MUST_CLIMB = (
     Reflex("grab the gold", lambda felt: felt.glitter, {GRAB: 1}),
     Reflex(
         "get out of danger", lambda felt: felt.breeze or felt.stench, {CLIMB: 0.95, LEFT: 0.04, FORWARD: 0.01}
@@ -75,14 +77,14 @@ class ReflexAgent:
     def prepare(self, workers: int, progress: Progress) -> None:
         """There is nothing to work out."""
 
-    def new_batch(self, agent_seeds: Array) -> _ReflexBatch:
+    def new_batch(self, agent_seeds: Seeds) -> _ReflexBatch:
         return _ReflexBatch(self._thresholds, agent_seeds)
 
 
 def simple_reflex_agent(rules: Rules | None, seed: int | None) -> ReflexAgent:
     rules = checked_rules(rules)
     if rules.mechanics.wins_by_climbing:
-        return ReflexAgent(rules, CLASSIC, seed)
+        return ReflexAgent(rules, MUST_CLIMB, seed)
     return ReflexAgent(rules, LITTLE_SLIP if (rules.fp or 0) >= LITTLE_SLIP_FROM else MUCH_SLIP, seed)
 
 
@@ -92,10 +94,10 @@ def random_agent(rules: Rules | None, seed: int | None) -> ReflexAgent:
 
 
 class _ReflexBatch:
-    def __init__(self, thresholds: Array, seeds: Array) -> None:
+    def __init__(self, thresholds: Thresholds, seeds: Seeds) -> None:
         self._thresholds, self._seeds, self._n_draws = thresholds, seeds, 0
 
-    def process(self, games: Array, percepts: Array) -> Array:
+    def process(self, games: Indices, percepts: PerceptCodes) -> Array:
         self._n_draws += 1
         actions = np.empty(len(games), np.int64)
         _react_each(self._thresholds, percepts, self._seeds[games], self._n_draws, actions)
@@ -103,7 +105,7 @@ class _ReflexBatch:
 
 
 @kernel
-def _react(thresholds: Array, percept: int, seed: int, n_draws: int) -> int:
+def _react(thresholds: Thresholds, percept: int, seed: int, n_draws: int) -> int:
     u, action = uniform(seed, n_draws), 0
     while u >= thresholds[percept, action]:
         action += 1
@@ -111,6 +113,8 @@ def _react(thresholds: Array, percept: int, seed: int, n_draws: int) -> int:
 
 
 @kernel
-def _react_each(thresholds: Array, percepts: Array, seeds: Array, n_draws: int, actions: Array) -> None:
+def _react_each(
+    thresholds: Thresholds, percepts: PerceptCodes, seeds: Seeds, n_draws: int, actions: ActionCodes
+) -> None:
     for i, percept in enumerate(percepts):
         actions[i] = _react(thresholds, percept, seeds[i], n_draws)

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from planners.bounds.search import MAX_COMPONENTS, Workspace, bound, expand, merge_branch
-from planners.expectimax.successors import is_armed
+from planners.bounds.table import BoundTable
+from planners.expectimax.successors import IndexedComponents, is_armed
 from planners.heuristics.relaxation.table import Table
 from planners.macro_actions import N_BRANCHES, N_MACROS, SHOT, TURNS_NEEDED
-from wumpus.support.jit import Array
 
 _MAX_EFFORT = 150.0  # a leaf that deserves more is split
 _GROWTH = 4.0  # of a leaf's effort, each time that it is found on the best policy
@@ -20,7 +20,7 @@ _GROWTH = 4.0  # of a leaf's effort, each time that it is found on the best poli
 
 @dataclass(slots=True)
 class Node:
-    components: Array
+    components: IndexedComponents
     heading: int
     steps: int
     weight: float
@@ -48,20 +48,20 @@ class Node:
                     highest, self.best = value, branches
             self.value = min(self.value, highest)
 
-    def refine(self, table: Table, bounds: Array, work: Workspace) -> None:
+    def refine(self, table: Table, bounds: BoundTable, work: Workspace) -> None:
         self.effort *= _GROWTH
         if self.effort > _MAX_EFFORT and len(self.components) <= MAX_COMPONENTS:
             self._split(table, bounds, work)
         else:
             self._search(table, bounds, work)
 
-    def _search(self, table: Table, bounds: Array, work: Workspace) -> None:
+    def _search(self, table: Table, bounds: BoundTable, work: Workspace) -> None:
         n, steps = len(self.components), self.steps
         work.components[0, :n] = self.components
         bound(table, bounds, work, 0, n, self.heading, steps, steps + 1, self.effort, 0)
         self.value = min(self.value, work.values[0, steps].item())
 
-    def _split(self, table: Table, bounds: Array, work: Workspace) -> None:
+    def _split(self, table: Table, bounds: BoundTable, work: Workspace) -> None:
         children, room = work.children[-1], work.components[-1]
         for macro in range(N_MACROS if is_armed(table, self.components[0]) else SHOT):
             faced, left = (self.heading + macro) % 4, self.steps - TURNS_NEEDED[macro % 4] - 1
@@ -73,7 +73,7 @@ class Node:
                 if kept := merge_branch(children[:n], branch, room, work.slots):
                     weight = room["weight"][:kept].sum().item()
                     branches.append(
-                        Node(room[:kept].copy(), faced, left, weight, weight * table.rewards.gold)
+                        Node(room[:kept].copy(), faced, left, weight, weight * table.rules.rewards.gold)
                     )
                     branches[-1]._search(table, bounds, work)
             self.macros.append((reward, branches))

@@ -86,10 +86,10 @@ def _halt_after(seconds: float) -> Iterator[Array]:
 def _table_for(rules: Rules) -> Table:
     if rules.fp is None:
         raise ValueError("a bound needs a forward probability, but these rules have fp=None")
-    if (table := table_without_values(rules, rules.fp)) is None:
+    if (table := table_without_values(rules, (rules.fp,))) is None:
         raise ValueError(
             f"bounds are for the standard game on up to {MAX_SQUARES} squares, "
-            "with a known start and a small number of pits"
+            "with a known start, a small number of pits and no other changes"
         )
     longest = min(MAX_TABLE_BYTES // (2 * states_per_set(table.states.visited_sets).sum()) - 1, MAX_STEPS)
     if rules.max_steps > longest:
@@ -105,7 +105,7 @@ class _Proof:
         self._ceilings = relaxed_bounds(table, rules.max_steps, workers, progress)
         self._threads = threading.local()
         prior = WumpusBelief(rules)
-        self._gold_at_once = prior.p_gold((1, 1)) * table.rewards.gold
+        self._gold_at_once = prior.p_gold((1, 1)) * table.rules.rewards.gold
         chances = prior.percept_probabilities(Action.NO_OP)
         self._roots = [self._root(prior.copy(), felt, chances[felt]) for felt in chances if not felt.glitter]
 

@@ -7,11 +7,12 @@ import numpy as np
 from belief.bitset import count, has
 from belief.factored import total_weight
 from planners.bounds.search import Workspace, bound, expand
-from planners.bounds.table import UNITS_PER_POINT
-from planners.expectimax.successors import is_armed, state_of
+from planners.bounds.table import UNITS_PER_POINT, BoundTable
+from planners.expectimax.successors import IndexedComponent, is_armed, state_of
+from planners.heuristics.relaxation.sweep import StateValues
 from planners.heuristics.relaxation.table import Table
 from planners.macro_actions import N_MACROS, SHOT, TURNS_NEEDED
-from wumpus.support.jit import Array, Record, kernel, widen
+from wumpus.support.jit import kernel, widen
 from wumpus.support.random_streams import draw, uniform
 
 MAX_EFFORT = 40.0
@@ -21,13 +22,13 @@ _TEMPERATURE = 10.0  # points; an agent that is not told takes moves about this 
 @kernel
 def count_visits(
     table: Table,
-    bounds: Array,
+    bounds: BoundTable,
     work: Workspace,
-    start: Record,
+    start: IndexedComponent,
     heading: int,
     games: int,
     seed: int,
-    visits: Array,
+    visits: StateValues,
 ) -> None:
     """Play by the upper bounds, with some noise, and count the visits to each state. It only guides the work."""
     root, components, children = widen(0), work.components[0, :1], work.children[0]
@@ -57,7 +58,7 @@ def count_visits(
 
 @kernel
 def lower_visited_set(
-    table: Table, bounds: Array, work: Workspace, number: int, visits: Array, scale: float
+    table: Table, bounds: BoundTable, work: Workspace, number: int, visits: StateValues, scale: float
 ) -> None:
     """Search from each state of a visited set that has `visits`, with an effort of about `scale` for each."""
     visited_set, component, values = table.states.visited_sets[number], work.components[0, 0], work.values[0]

@@ -11,18 +11,19 @@ from typing import NamedTuple
 import numpy as np
 
 from belief.factored import total_weight
-from planners.bounds.table import SLACK, UNITS_PER_POINT
+from planners.bounds.table import SLACK, UNITS_PER_POINT, BoundTable, ByHorizon
 from planners.expectimax.successors import (
     INDEXED_COMPONENT,
     MAX_CHILDREN,
-    fire,
-    go_forward,
+    IndexedComponent,
+    IndexedComponents,
     is_armed,
     state_of,
+    successors,
 )
 from planners.heuristics.relaxation.table import Table
 from planners.macro_actions import EVENT, N_BRANCHES, N_MACROS, SHOT, TURNS_NEEDED
-from wumpus.support.jit import Array, Record, inlined_kernel, kernel, widen
+from wumpus.support.jit import Array, inlined_kernel, kernel, widen
 
 MAX_COMPONENTS = 2048  # a larger belief is a leaf
 _LEVELS = 48
@@ -57,7 +58,7 @@ def new_workspace(max_steps: int, halt: Array) -> Workspace:
 @kernel
 def bound(
     table: Table,
-    bounds: Array,
+    bounds: BoundTable,
     work: Workspace,
     level: int,
     n: int,
@@ -115,29 +116,28 @@ def bound(
 
 
 @kernel
-def expand(table: Table, components: Array, faced: int, macro: int, children: Array) -> tuple[int, float]:
+def expand(
+    table: Table, components: IndexedComponents, faced: int, macro: int, children: IndexedComponents
+) -> tuple[int, float]:
     """A move's children, and a bound on its reward, given time to grab any gold that it finds."""
-    if macro < SHOT:
-        n, reward = go_forward(table, components, faced, widen(2), children)
-    else:
-        n, reward = fire(table, components, faced, children)
-    return n, reward + total_weight(components) * (TURNS_NEEDED[macro % 4] * table.rewards.step + SLACK)
+    n, reward = successors(table, components, macro >= SHOT, faced, widen(2), children)
+    return n, reward + total_weight(components) * (TURNS_NEEDED[macro % 4] * table.rules.rewards.step + SLACK)
 
 
 @kernel
 def _bound_step(
     table: Table,
-    bounds: Array,
-    components: Array,
+    bounds: BoundTable,
+    components: IndexedComponents,
     heading: int,
     macro: int,
     low: int,
     high: int,
-    upper_bound: Array,
+    upper_bound: ByHorizon,
 ) -> None:
     """The components must agree on this step, and are told apart after it."""
     turns = TURNS_NEEDED[macro]
-    _fill(upper_bound, low, high, total_weight(components) * turns * table.rewards.step)
+    _fill(upper_bound, low, high, total_weight(components) * turns * table.rules.rewards.step)
     first = max(low, turns)
     for component in components:
         row, scale = (
@@ -151,7 +151,7 @@ def _bound_step(
 @kernel
 def _bound_shot(
     table: Table,
-    bounds: Array,
+    bounds: BoundTable,
     work: Workspace,
     level: int,
     n: int,
@@ -184,7 +184,7 @@ def _bound_shot(
 
 @kernel
 def _most_promising(
-    upper_bounds: Array, values: Array, searched: int, low: int, high: int, tie: float
+    upper_bounds: Array, values: ByHorizon, searched: int, low: int, high: int, tie: float
 ) -> tuple[int, int, int]:
     """The move that stands furthest above the values so far, and the span of steps where it does."""
     chosen, lead = 0, 0.0
@@ -203,7 +203,9 @@ def _most_promising(
 
 
 @kernel
-def merge_branch(children: Array, branch: int, components: Array, slots: Array) -> int:
+def merge_branch(
+    children: IndexedComponents, branch: int, components: IndexedComponents, slots: Array
+) -> int:
     """Collect the children on one branch, adding up the weights of equal ones."""
     n = _copy_branch(children, branch, components)
     if n < 4:
@@ -226,7 +228,7 @@ def merge_branch(children: Array, branch: int, components: Array, slots: Array) 
 
 
 @kernel
-def _key(component: Record) -> int:
+def _key(component: IndexedComponent) -> int:
     return (
         widen(component.visited_set) << 32
         | widen(component.pit) << 16
@@ -236,7 +238,7 @@ def _key(component: Record) -> int:
 
 
 @kernel
-def _copy_branch(children: Array, branch: int, components: Array) -> int:
+def _copy_branch(children: IndexedComponents, branch: int, components: IndexedComponents) -> int:
     n = 0
     for child in children:
         if child.branch == branch and child.weight > 0:
@@ -246,21 +248,21 @@ def _copy_branch(children: Array, branch: int, components: Array) -> int:
 
 
 @inlined_kernel
-def _fill(row: Array, low: int, high: int, value: float) -> None:
+def _fill(row: ByHorizon, low: int, high: int, value: float) -> None:
     span = row[low : max(high, low)]
     for t in range(len(span)):
         span[t] = value
 
 
 @inlined_kernel
-def _add(source: Array, delay: int, low: int, high: int, target: Array) -> None:
+def _add(source: ByHorizon, delay: int, low: int, high: int, target: ByHorizon) -> None:
     later, span = source[low - delay :], target[low : max(high, low)]
     for t in range(len(span)):
         span[t] += later[t]
 
 
 @inlined_kernel
-def _raise_to(source: Array, low: int, high: int, target: Array) -> None:
+def _raise_to(source: ByHorizon, low: int, high: int, target: ByHorizon) -> None:
     floor, span = source[low:], target[low : max(high, low)]
     for t in range(len(span)):
         span[t] = max(span[t], floor[t])

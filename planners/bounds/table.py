@@ -19,6 +19,9 @@ UNITS_PER_POINT = 32  # values lie in -1000..1000 and are kept as 16-bit numbers
 # that errs by under half of this for each step. It is added at each step.
 SLACK = 0.002
 
+BoundTable = Array  # [state, steps left], in UNITS_PER_POINT
+ByHorizon = Array  # [steps left]
+
 _LAYERS_AT_A_TIME = 10  # writing one alone would pass over the whole table
 
 
@@ -27,7 +30,7 @@ def relaxed_bounds(table: Table, max_steps: int, workers: int, progress: Progres
     n_states = states_per_set(table.states.visited_sets).sum()
     bounds = np.zeros((n_states, max_steps + 1), np.int16)
     buffer = np.empty((_LAYERS_AT_A_TIME, n_states), np.int16)
-    sweeps = layers(table.states, table.slip_chances[0, 0], table.rewards, workers)
+    sweeps = layers(table.states, table.rules, workers)
     for first in range(2, max_steps + 1, _LAYERS_AT_A_TIME):
         n = min(_LAYERS_AT_A_TIME, max_steps + 1 - first)
         for steps, layer in islice(sweeps, n):
@@ -44,7 +47,7 @@ def _round_up(values: Array, slack: float, units: Array) -> None:
 
 
 @kernel
-def _transpose(buffer: Array, bounds: Array, first: int) -> None:
+def _transpose(buffer: Array, bounds: BoundTable, first: int) -> None:
     for state in range(len(bounds)):
         for i in range(len(buffer)):
             bounds[state, first + i] = buffer[i, state]

@@ -1,72 +1,61 @@
 """Optimal play without slip.
 
-The table is then the truth, but only on its stored horizons. Between them this plays out every action down to the
-next stored horizon, at most four steps away, in place of interpolating.
+The table is then the truth, but only at its stored horizons. Between them this searches every action down to the
+next one, at most four steps away, in place of interpolating.
 """
 
 from __future__ import annotations
 
-from planners.expectimax.search import Stack
+from planners.expectimax.search import Node, Stack
 from planners.expectimax.successors import (
-    fire,
-    go_forward,
+    IndexedComponent,
     interpolation_for,
     is_armed,
     relaxed_value,
     state_of,
+    successors,
 )
 from planners.heuristics.relaxation.solve import HORIZON_SPACING
 from planners.heuristics.relaxation.table import Table
 from planners.macro_actions import N_MACROS, SHOT, STOP, TURNS_NEEDED
-from wumpus.support.jit import Record, kernel, widen
+from wumpus.support.jit import kernel, widen
 from wumpus.terms import LEFT_TURN, RIGHT_TURN
 
 LEVELS_NEEDED = HORIZON_SPACING + 1
 
 
 @kernel
-def best_exact_macro(
-    table: Table, stack: Stack, heading: int, steps: int, macros: int, best: float
-) -> tuple[float, int]:
-    """As `search`, for the one component at the root."""
-    root, children = stack.components[0, :1], stack.children[0, 0]
-    best_macro = STOP
+def best_exact_macro(table: Table, stack: Stack, root: Node, macros: int, best: float) -> tuple[float, int]:
+    """As `search.best_macro`, for a root of one component."""
+    components, children, chosen = stack.components[0, :1], stack.children[0, 0], STOP
     for macro in range(N_MACROS):
-        turns, faced = TURNS_NEEDED[macro % 4], (heading + macro) % 4
-        if not macros >> macro & 1 or turns >= steps or (macro >= SHOT and not is_armed(table, root[0])):
-            continue
-        if macro < SHOT:
-            n, value = go_forward(table, root, faced, steps - turns, children)
-        else:
-            n, value = fire(table, root, faced, children)
-        value += turns * table.rewards.step
-        for child in children[:n]:
-            value += _exact_value(table, stack, widen(1), child, faced, steps - turns - 1)
-        if value > best:
-            best, best_macro = value, macro
-    return best, best_macro
+        turns, faced = TURNS_NEEDED[macro % 4], (root.heading + macro) % 4
+        if macros >> macro & 1 and turns < root.steps and (macro < SHOT or is_armed(table, components[0])):
+            n, value = successors(table, components, macro >= SHOT, faced, root.steps - turns, children)
+            value += turns * table.rules.rewards.step
+            for child in children[:n]:
+                value += _exact_value(table, stack, widen(1), child, faced, root.steps - turns - 1)
+            if value > best:
+                best, chosen = value, macro
+    return best, chosen
 
 
 @kernel
 def _exact_value(
-    table: Table, stack: Stack, level: int, component: Record, heading: int, steps: int
+    table: Table, stack: Stack, level: int, component: IndexedComponent, heading: int, steps: int
 ) -> float:
     """A component's value times its weight."""
     if _table_suffices(table, component, heading, steps):
         return component.weight * relaxed_value(
             table, component, heading, interpolation_for(table.horizons, steps)
         )
-    alone, children = stack.components[level, :1], stack.children[level, 0]
+    alone, children, best = stack.components[level, :1], stack.children[level, 0], 0.0
     alone[0] = component
-    best = 0.0
     for turn in LEFT_TURN, RIGHT_TURN:
         turned = _exact_value(table, stack, level + 1, component, (heading + turn) % 4, steps - 1)
-        best = max(best, component.weight * table.rewards.step + turned)
-    for shooting in range(1 + is_armed(table, component)):
-        if shooting:
-            n, value = fire(table, alone, heading, children)
-        else:
-            n, value = go_forward(table, alone, heading, steps, children)
+        best = max(best, component.weight * table.rules.rewards.step + turned)
+    for shoots in range(1 + is_armed(table, component)):
+        n, value = successors(table, alone, shoots == 1, heading, steps, children)
         for child in children[:n]:
             value += _exact_value(table, stack, level + 1, child, heading, steps - 1)
         best = max(best, value)
@@ -74,12 +63,10 @@ def _exact_value(
 
 
 @kernel
-def _table_suffices(table: Table, component: Record, heading: int, steps: int) -> bool:
-    """On a stored horizon, or between two that agree: an extra step never hurts, so all values between them do too."""
+def _table_suffices(table: Table, component: IndexedComponent, heading: int, steps: int) -> bool:
+    """At a stored horizon, or between two that agree: an extra step never hurts, so all between them do too."""
     if steps <= 1 or steps % HORIZON_SPACING == 0:
         return True
-    interpolation = interpolation_for(table.horizons, steps)
+    lower, upper, _, _ = interpolation_for(table.horizons, steps)
     values, state = table.values[component.candidate], state_of(table, component, heading)
-    return values[interpolation.upper, state] == (
-        values[interpolation.lower, state] if interpolation.upper else 0
-    )
+    return values[upper, state] == (values[lower, state] if upper else 0)

@@ -1,8 +1,8 @@
 """Expectimax for an agent that knows its square and cannot slip, while the gold is unseen.
 
 Only three things are worth deciding: to walk somewhere and step onto a new square, to walk somewhere and
-shoot, or to leave. With a transposition table the search goes to the end of the game. Without, it ends at the `heuristic`
-wherever a branch has become unlikely.
+shoot, or to leave. With a transposition table the search goes to the end of the game. Without, it ends at the
+leaf heuristic wherever a branch has become unlikely.
 """
 
 from __future__ import annotations
@@ -11,16 +11,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from belief.bayes_filter import observe_breeze, observe_shot, observe_stench
+from belief.bayes_filter import N_ARRIVALS, fill_arrivals, observe_shot
 from belief.bitset import Mask, count, emptied, has
+from belief.factored import Component, Components, total_weight
 from belief.model import BeliefModel, around
 from belief.queries import safety
 from planners.expectimax.transpositions import NO_TRANSPOSITIONS, TranspositionTable, key_of, slot_of, store
 from planners.heuristics.frontier import LeafHeuristic, exploration_value
-from planners.heuristics.shortest_paths import FAR, PATH, list_paths, safe_squares, steps_home
-from wumpus.support.jit import Array, Record, kernel, widen
+from planners.heuristics.shortest_paths import FAR, PATH, Path, list_paths, safe_squares, steps_home
+from wumpus import Rules
+from wumpus.rules import varies_only
+from wumpus.support.jit import Array, kernel, widen
 
 LEAVE = -1
+
+_SUPPORTED = (
+    *("fp", "size", "pits", "pit_probability", "max_steps", "random_start", "rewards", "actions"),
+    *("wins_by_climbing", "stench_outlives_wumpus", "stench_on_wumpus_square", "gold_may_be_on_start"),
+)
 
 _LEVELS = 24  # more than a solved game has new squares and shots
 _ROOT_SLACK = 2  # how many steps further than the nearest safe square another may be, and still be tried
@@ -30,18 +38,23 @@ _DETOUR = 10.0  # the most points that taking a risk now, and not after the safe
 class DeterministicSearch(NamedTuple):
     model: BeliefModel
     heuristic: LeafHeuristic
-    transpositions: TranspositionTable  # NO_MEMO, unless the search is to be exact
+    transpositions: TranspositionTable  # NO_TRANSPOSITIONS, unless the search is to be exact
     cut: float  # a branch with less than this share of the effort is a leaf
     seen: Array  # [square, heading]
-    paths: Array  # [level, walk]
+    paths: Array  # [level, path]
     children: Array  # [level, percept]
+
+
+def supports(rules: Rules) -> bool:
+    """It assumes that a path costs its steps and nothing else."""
+    return varies_only(rules, _SUPPORTED)
 
 
 def new_search(model: BeliefModel, heuristic: LeafHeuristic, cut: float) -> DeterministicSearch:
     n_squares = len(model.only)
     paths, children = (
         np.empty((_LEVELS, 4 * n_squares), PATH),
-        np.empty((_LEVELS, 4), heuristic.imagined.dtype),
+        np.empty((_LEVELS, 4), heuristic.arrivals.dtype),
     )
     return DeterministicSearch(
         model, heuristic, NO_TRANSPOSITIONS, cut, np.zeros((n_squares, 4), np.bool_), paths, children
@@ -50,7 +63,12 @@ def new_search(model: BeliefModel, heuristic: LeafHeuristic, cut: float) -> Dete
 
 @kernel
 def deterministic_value(
-    search: DeterministicSearch, component: Record, gold_chance: float, level: int, steps: int, effort: float
+    search: DeterministicSearch,
+    component: Component,
+    gold_chance: float,
+    level: int,
+    steps: int,
+    effort: float,
 ) -> tuple[float, int]:
     """The expected score to come, and the best of `paths[level]`, or LEAVE.
 
@@ -65,11 +83,13 @@ def deterministic_value(
             return transpositions.values[slot], LEAVE
 
     safe, paths = safe_squares(component, model, search.heuristic.dangers), search.paths[level]
-    home = steps_home(component, model, safe, search.seen, paths) if model.classic else 0
+    home = steps_home(component, model, safe, search.seen, paths) if model.rules.wins_by_climbing else 0
     best, with_gold = _leaving(search, home, steps)
     best_path = LEAVE
     if effort < search.cut or level + 1 == _LEVELS:
-        best += exploration_value(search.heuristic, component, model, steps - home - model.classic)
+        best += exploration_value(
+            search.heuristic, component, model, steps - home - model.rules.wins_by_climbing
+        )
     elif gold_chance < 1:
         n_options = _list_options(search, component, safe, level)
         for i in range(n_options):
@@ -77,15 +97,18 @@ def deterministic_value(
             left = steps - path.steps - (not path.arrives)
             if left < 1 or _can_prune(search, component, path, best):
                 continue
-            n, value = (
+            value = (
                 _step(search, component, path, children)
                 if path.arrives
                 else _shot(search, component, path, children)
             )
             glitter = 1 / count(component.gold) if path.arrives else 0.0
-            for child in children[:n]:
-                share = effort * child.weight / n_options
-                value += child.weight * deterministic_value(search, child, glitter, level + 1, left, share)[0]
+            for child in children[: N_ARRIVALS if path.arrives else 2]:
+                if child.weight > 0:
+                    share = effort * child.weight / n_options
+                    value += (
+                        child.weight * deterministic_value(search, child, glitter, level + 1, left, share)[0]
+                    )
             if value > best:
                 best, best_path = value, i
 
@@ -98,16 +121,16 @@ def deterministic_value(
 @kernel
 def _leaving(search: DeterministicSearch, home: int, steps: int) -> tuple[float, float]:
     """What it is worth to explore no more: empty-handed, and with the gold underfoot."""
-    rewards = search.heuristic.rewards
-    if not search.model.classic:
+    rewards = search.model.rules.rewards
+    if not search.model.rules.wins_by_climbing:
         return 0.0, float(rewards.gold)
-    waiting, path = float(steps * rewards.no_op), float((home + 1) * rewards.step)
-    return max(path, waiting), path + rewards.gold if home + 2 <= steps else waiting
+    waiting, way_home = float(steps * rewards.no_op), float((home + 1) * rewards.step)
+    return max(way_home, waiting), way_home + rewards.gold if home + 2 <= steps else waiting
 
 
 @kernel
-def _list_options(search: DeterministicSearch, component: Record, safe: Mask, level: int) -> int:
-    """Move the walks worth trying to the front, and count them. One that does not arrive ends in a shot.
+def _list_options(search: DeterministicSearch, component: Component, safe: Mask, level: int) -> int:
+    """Move the paths worth trying to the front, and count them. One that does not arrive ends in a shot.
 
     An inexact search takes no risk while there are safe squares, and below the root goes to the nearest.
     """
@@ -139,50 +162,39 @@ def _list_options(search: DeterministicSearch, component: Record, safe: Mask, le
 
 
 @kernel
-def _may_be_worth_its_risk(search: DeterministicSearch, component: Record, square: int, stuck: bool) -> bool:
+def _may_be_worth_its_risk(
+    search: DeterministicSearch, component: Component, square: int, stuck: bool
+) -> bool:
     """While safe squares remain, the gold on one of them would make the risk needless."""
-    rewards, risk = search.heuristic.rewards, 1 - safety(component, search.model, square)
+    rewards, risk = search.model.rules.rewards, 1 - safety(component, search.model, square)
     return risk < 0.5 and (stuck or risk * (rewards.gold - rewards.death) / count(component.gold) < _DETOUR)
 
 
 @kernel
-def _can_prune(search: DeterministicSearch, component: Record, path: Record, best: float) -> bool:
+def _can_prune(search: DeterministicSearch, component: Component, path: Path, best: float) -> bool:
     """Whether a step would lose to `best` even if the gold were certain to follow."""
-    rewards = search.heuristic.rewards
+    rewards = search.model.rules.rewards
     survival = safety(component, search.model, widen(path.square)) if path.arrives else 1.0
     return path.steps * rewards.step + survival * rewards.gold + (1 - survival) * (rewards.death + 1) <= best
 
 
 @kernel
-def _step(search: DeterministicSearch, component: Record, path: Record, children: Array) -> tuple[int, float]:
-    """Fill in a knowledge state for each percept on the new square. Returns their number and the expected reward."""
-    model, rewards, square = search.model, search.heuristic.rewards, widen(path.square)
-    n, survival = 0, 0.0
-    for breeze in False, True:
-        children[n] = component
-        felt = children[n]
-        felt.weight, felt.square, felt.heading = 1.0, square, path.heading
-        felt.visited |= model.only[square]
-        felt.gold &= ~model.only[square]
-        observe_breeze(felt, model, square, breeze)
-        children[n + 1] = felt
-        for stench, child in enumerate(children[n : n + 1 + component.wumpus_alive]):
-            if component.wumpus_alive:  # a dead one's stench says nothing about what matters
-                observe_stench(child, model, square, stench == 1)
-            if child.weight > 0:
-                survival += child.weight
-                children[n] = child
-                n += 1
-    return n, (path.steps - 1 + survival) * rewards.step + (1 - survival) * rewards.death
+def _step(search: DeterministicSearch, component: Component, path: Path, children: Components) -> float:
+    """Fill in a component for each percept on the new square. Returns the expected reward."""
+    fill_arrivals(component, search.model, widen(path.square), children)
+    rewards, survival = search.model.rules.rewards, total_weight(children)
+    for child in children:
+        child.heading = path.heading
+    return (path.steps - 1 + survival) * rewards.step + (1 - survival) * rewards.death
 
 
 @kernel
-def _shot(search: DeterministicSearch, component: Record, path: Record, children: Array) -> tuple[int, float]:
-    n = 0
-    for hit in False, True:
-        children[n] = component
-        child = children[n]
+def _shot(search: DeterministicSearch, component: Component, path: Path, children: Components) -> float:
+    """Likewise, for a miss and a hit."""
+    rewards = search.model.rules.rewards
+    for hit in range(2):
+        children[hit] = component
+        child = children[hit]
         child.weight, child.square, child.heading = 1.0, path.square, path.heading
-        observe_shot(child, search.model, hit)
-        n += child.weight > 0
-    return n, float(path.steps * search.heuristic.rewards.step + search.heuristic.rewards.arrow)
+        observe_shot(child, search.model, hit == 1)
+    return float(path.steps * rewards.step + rewards.arrow)

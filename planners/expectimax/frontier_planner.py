@@ -1,22 +1,22 @@
-"""uba's planner where no table fits."""
+"""uba's search under any rules, with the leaf heuristic in place of a table."""
 
 from __future__ import annotations
 
-from itertools import pairwise
-
 from belief import WumpusBelief
+from belief.arrays import BeliefArrays
 from belief.bayes_filter import senses_on
-from planners.bellman import action_values_by
+from belief.factored import Components
+from planners.batch import NO_GOAL, Memories, Memory
+from planners.expectimax import deterministic
 from planners.expectimax.deterministic import LEAVE, deterministic_value, new_search
 from planners.expectimax.homing import MERGE_THRESHOLD, Homing, has_seen_gold, is_on_gold
 from planners.expectimax.mixture_search import after_shot, merged_components
+from planners.expectimax.reference import backup
 from planners.expectimax.solved_games import AMPLE_STEPS, exact_value, solved_game
 from planners.heuristics.frontier import HeuristicParameters
 from planners.heuristics.shortest_paths import next_action
 from planners.macro_actions import SHOT, TURNS_NEEDED, UNDECIDED, next_action_of
-from planners.memory import NO_GOAL
-from wumpus import Action, Rules
-from wumpus.support.jit import Array, Record
+from wumpus import Action
 from wumpus.support.parallel import Progress, no_progress
 from wumpus.terms import STENCH
 
@@ -33,40 +33,44 @@ class FrontierPlanner:
         self._belief, self._depth = belief, depth
         self._model, self._homing = belief.model, Homing(belief, parameters)
         self._search = new_search(self._model, self._homing.heuristic, cut=_CUT / 3**depth)
+        self._has_deterministic_search = deterministic.supports(belief.rules)
         self._solution = solved_game(self._search, belief, progress)
 
     def twin(self) -> FrontierPlanner:
         return FrontierPlanner(self._belief, self._depth, no_progress, self._homing.heuristic.parameters)
 
-    def assuming(self, fp: float, rules: Rules) -> FrontierPlanner:
-        return self  # each component brings its own fp
-
-    def think(self, components: Array, offsets: Array, steps_left: int, memories: Array) -> None:
-        for memory, (low, high) in zip(memories, pairwise(offsets.tolist()), strict=True):
-            memory["action"] = self._decide(components[low:high], steps_left, memory)
+    def plan_batch(self, beliefs: BeliefArrays, memories: Memories) -> None:
+        for components, memory in zip(beliefs.each(), memories, strict=True):
+            memory["action"] = self._decide(components, beliefs.steps_left, memory)
 
     def action_values(self, belief: WumpusBelief) -> dict[Action, float]:
-        return action_values_by(lambda after: self._value(after.components, after.steps_left), belief)
+        def value(after: WumpusBelief) -> float:
+            return self._value(after.components, after.steps_left)
+
+        return {action: backup(belief, action, value) for action in belief.rules.actions}
 
     def is_exact(self, belief: WumpusBelief) -> bool:
         solved = self._solution is not None and self._solution.room[0] >= 0
         return bool(solved and belief.fp_candidates == (1,) and belief.steps_left > AMPLE_STEPS)
 
-    def _value(self, components: Array, steps: int) -> float:
-        if is_on_gold(components) and not self._model.classic:
+    def _follows_paths(self, components: Components) -> bool:
+        return self._has_deterministic_search and self._homing.is_deterministic(components)
+
+    def _value(self, components: Components, steps: int) -> float:
+        if is_on_gold(components) and not self._model.rules.wins_by_climbing:
             return self._homing.rewards.gold
-        if self._homing.is_deterministic(components) and not has_seen_gold(components):
+        if self._follows_paths(components) and not has_seen_gold(components):
             return self._best_path(components, steps)[0]
         return self._best_macro(components, steps, urgency=1.0)[0]
 
-    def _decide(self, components: Array, steps: int, memory: Record) -> int:
+    def _decide(self, components: Components, steps: int, memory: Memory) -> int:
         urgency = self._homing.urgency(components, memory)
         if is_on_gold(components):
             memory["pending_macro"], memory["goal"] = UNDECIDED, NO_GOAL
             return Action.GRAB
         if memory["leaving"] or has_seen_gold(components):
             return self._homing.leave(components, steps, urgency, memory)
-        if self._homing.is_deterministic(components):
+        if self._follows_paths(components):
             memory["pending_macro"] = UNDECIDED
             return self._follow_path(components, steps, memory)
         memory["goal"], macro = NO_GOAL, int(memory["pending_macro"])
@@ -75,8 +79,8 @@ class FrontierPlanner:
         )
         return action
 
-    def _follow_path(self, components: Array, steps: int, memory: Record) -> int:
-        """A walk over visited squares reveals nothing, so its goal is kept until it is reached."""
+    def _follow_path(self, components: Components, steps: int, memory: Memory) -> int:
+        """A path over visited squares reveals nothing, so its goal is kept until it is reached."""
         if memory["goal"] == NO_GOAL:
             _, memory["goal"] = self._best_path(components, steps)
         if memory["goal"] == NO_GOAL:
@@ -88,15 +92,15 @@ class FrontierPlanner:
             memory["goal"] = NO_GOAL
         return action
 
-    def _best_path(self, components: Array, steps: int) -> tuple[float, int]:
-        """The value of a sure-footed belief, and the goal: a new square, or a place to shoot from."""
+    def _best_path(self, components: Components, steps: int) -> tuple[float, int]:
+        """The value of a belief with one component, and the goal: a new square, or a place to shoot from."""
         search, solution = self._search, self._solution if steps >= AMPLE_STEPS else None
         found = solution and exact_value(search, solution, components)
         value, path = found or deterministic_value(search, components[0], 0.0, 0, steps, 1.0)
         chosen = search.paths[0, path]
         return value, NO_GOAL if path == LEAVE else 4 * int(chosen["square"]) + int(chosen["heading"])
 
-    def _best_macro(self, components: Array, steps: int, urgency: float) -> tuple[float, int]:
+    def _best_macro(self, components: Components, steps: int, urgency: float) -> tuple[float, int]:
         homing, model = self._homing, self._model
         components, horizon = (
             merged_components(components, MERGE_THRESHOLD),

@@ -1,4 +1,4 @@
-"""What every agent needs: the way home, the time that it takes, and an end to dithering."""
+"""The way home, the steps to keep back for it, and a rising price on steps that achieve nothing."""
 
 from __future__ import annotations
 
@@ -6,18 +6,20 @@ import numpy as np
 
 from belief import WumpusBelief
 from belief.bitset import count
-from belief.factored import UNSEEN
+from belief.factored import UNSEEN, Components
 from belief.model import BeliefModel
+from planners.batch import Memory
 from planners.expectimax.mixture_search import merged_components, mixture_value
 from planners.heuristics.frontier import HeuristicParameters, new_heuristic, price_of_time
 from planners.heuristics.relaxed_mdp import Objective
 from planners.heuristics.shortest_paths import FAR, PATH, safe_squares, steps_home
+from planners.heuristics.value_iteration import prices_for
 from planners.macro_actions import UNDECIDED, next_action_of
 from wumpus import Action
-from wumpus.support.jit import Array, Record, allocating_kernel, kernel
+from wumpus.support.jit import allocating_kernel, kernel
 from wumpus.terms import CARRIED
 
-MERGE_THRESHOLD = 0.02  # components lighter than this are pooled, in the search only
+MERGE_THRESHOLD = 0.02  # components lighter than this are merged, in the search only
 
 _DEPTH_FOR_LEAVING = 2
 _STEPS_FOR_A_POINT = 3  # once it is overdue, a step costs a point more for every so many
@@ -29,17 +31,18 @@ class Homing:
 
     def __init__(self, belief: WumpusBelief, parameters: HeuristicParameters | None = None) -> None:
         self.model, self.rewards = belief.model, belief.rules.mechanics.rewards
-        self.heuristic = new_heuristic(self.model, self.rewards, parameters or HeuristicParameters())
+        self.heuristic = new_heuristic(self.model, parameters or HeuristicParameters())
+        self.must_climb = self.model.rules.wins_by_climbing
         self._across = belief.rules.width + belief.rules.height
 
-    def is_deterministic(self, components: Array) -> bool:
+    def is_deterministic(self, components: Components) -> bool:
         """Whether the agent knows where it is and cannot slip."""
         return len(components) == 1 and self.model.rules.slip_chances[components["candidate"][0], 0] == 1
 
-    def urgency(self, components: Array, memory: Record) -> float:
+    def urgency(self, components: Components, memory: Memory) -> float:
         """What a step is taken to cost, in steps. Call this once for each step.
 
-        A search with hopeful leaves can put a risk off for ever. This grows while nothing is achieved.
+        A search with optimistic leaves can put a risk off for ever. This grows while nothing is achieved.
         """
         progress, fp = _progress_and_fp(components, self.model)
         if progress > memory["progress"] + 0.5:
@@ -49,33 +52,35 @@ class Homing:
         overdue = memory["idle"] - 2 * self._across / (0.3 + 0.7 * fp)
         return min(1 + max(overdue, 0) / _STEPS_FOR_A_POINT, _MAX_URGENCY)
 
-    def horizon(self, components: Array, steps_left: int) -> int:
+    def horizon(self, components: Components, steps_left: int) -> int:
         """How many steps may go into exploring, if each must be walked back in time to get out."""
-        if not self.model.classic:
+        if not self.must_climb:
             return steps_left
         needed = _longest_way_home(components, self.model, self._across)
         needed = needed if self.is_deterministic(components) else 2 * needed + 6
         return max((steps_left - needed) // 2, 0)
 
     def search(
-        self, components: Array, steps_left: int, horizon: int, urgency: float, depth: int
+        self, components: Components, steps_left: int, horizon: int, urgency: float, depth: int
     ) -> tuple[float, int]:
-        """The value of a mixture of at most 1 / GRAIN components, and its best move but a shot or a grab."""
+        """The value of a mixture that has been merged, and its best macro-action other than a shot."""
         rewards = self.rewards
-        if is_on_gold(components) and self.model.classic:
-            laden = components.copy()
-            laden["gold_at"] = CARRIED
-            return rewards.step + self.search(laden, steps_left - 1, horizon, urgency, depth)[0], UNDECIDED
+        if is_on_gold(components) and self.must_climb:
+            with_gold = components.copy()
+            with_gold["gold_at"] = CARRIED
+            return rewards.step + self.search(with_gold, steps_left - 1, horizon, urgency, depth)[
+                0
+            ], UNDECIDED
         waiting = float(steps_left * rewards.no_op)
         step = urgency * rewards.step
         if horizon >= 2 and not has_seen_gold(components):
             step -= price_of_time(self.heuristic, components, self.model, horizon)
-        objective = Objective(step, float(rewards.death), float(rewards.gold), waiting, horizon)
+        objective = Objective(prices_for(self.model.rules, step), float(rewards.gold), waiting, horizon)
         return mixture_value(components, self.model, self.heuristic, objective, depth)
 
-    def leave(self, components: Array, steps_left: int, urgency: float, memory: Record) -> Action:
-        """The next action in leaving: home and CLIMB in the classic game, and in the standard one NO_OP."""
-        if not self.model.classic:
+    def leave(self, components: Components, steps_left: int, urgency: float, memory: Memory) -> Action:
+        """The next action in leaving: home and CLIMB where the game asks for that, and otherwise NO_OP."""
+        if not self.must_climb:
             return Action.NO_OP
         macro, urgency = int(memory["pending_macro"]), 1.0 if self.is_deterministic(components) else urgency
         if macro == UNDECIDED:
@@ -86,16 +91,16 @@ class Homing:
         return Action(action)
 
 
-def is_on_gold(components: Array) -> bool:
+def is_on_gold(components: Components) -> bool:
     return components["gold_at"][0] == components["square"][0]
 
 
-def has_seen_gold(components: Array) -> bool:
+def has_seen_gold(components: Components) -> bool:
     return components["gold_at"][0] != UNSEEN
 
 
 @kernel
-def _progress_and_fp(components: Array, model: BeliefModel) -> tuple[float, float]:
+def _progress_and_fp(components: Components, model: BeliefModel) -> tuple[float, float]:
     progress = fp = 0.0
     for component in components:
         progress += component.weight * (count(component.visited) + (component.gold_at != UNSEEN))
@@ -104,7 +109,7 @@ def _progress_and_fp(components: Array, model: BeliefModel) -> tuple[float, floa
 
 
 @allocating_kernel
-def _longest_way_home(components: Array, model: BeliefModel, unknown_way: int) -> int:
+def _longest_way_home(components: Components, model: BeliefModel, unknown_way: int) -> int:
     """In steps without slip, over the likelier components."""
     n_squares, longest = len(model.only), 0
     seen, paths, chances = (

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from planners.expectimax.successors import interpolation_for, is_armed, relaxed_value
+from planners.expectimax.successors import IndexedComponents, interpolation_for, is_armed, relaxed_value
 from planners.heuristics.relaxation.table import Table
 from planners.heuristics.value_network.features import (
     AGENT,
@@ -43,10 +43,13 @@ EXPANSION = np.dtype(
         ("activity", ACTIVITY),
     ]
 )
+Expansion = Record
 
 
 @kernel
-def look_up(table: Table, components: Array, heading: int, steps: int, expansion: Record) -> float:
+def look_up(
+    table: Table, components: IndexedComponents, heading: int, steps: int, expansion: Expansion
+) -> float:
     """Note each branch's weight and relaxed value, and give the sum of those values.
 
     A loop of its own lets the processor wait for many of the table's entries at once.
@@ -66,7 +69,12 @@ def look_up(table: Table, components: Array, heading: int, steps: int, expansion
 
 @kernel
 def evaluate_leaves(
-    table: Table, value_network: ValueNetwork, components: Array, heading: int, steps: int, expansion: Record
+    table: Table,
+    value_network: ValueNetwork,
+    components: IndexedComponents,
+    heading: int,
+    steps: int,
+    expansion: Expansion,
 ) -> None:
     """After `look_up`, note each branch's value as a leaf. It is below 0 where stopping would be better."""
     for branch in range(N_BRANCHES):

@@ -1,7 +1,7 @@
 """Expectimax for an agent that can slip or does not know its square.
 
-Each of the likeliest knowledge states gets a field. The search then follows the agent's doubt about its square and its
-knowledge state through the next moves, by what it would sense. It reads the fields at its end, or at a new square.
+It supports any rules. Each of the likeliest knowledge states gets its relaxed MDP values. The search follows the
+agent's doubt about its pose through the next macro-actions, and reads those values at its end or at a new square.
 Values are not normalised: a node's value is its expected score times its probability.
 """
 
@@ -13,15 +13,15 @@ import numpy as np
 
 from belief.bayes_filter import observe_shot, senses_on
 from belief.bitset import has
-from belief.factored import same_knowledge, total_weight
+from belief.factored import Components, same_knowledge, total_weight
 from belief.model import BeliefModel
 from planners.heuristics.frontier import LeafHeuristic
 from planners.heuristics.relaxed_mdp import Objective, solve_relaxed_mdp
 from planners.macro_actions import CLIMB, STOP, TURNS_NEEDED, largest
 from planners.merging import merge_light
-from wumpus.board import WALL
+from wumpus.dynamics import destination
 from wumpus.support.jit import Array, allocating_kernel, kernel
-from wumpus.terms import BUMP, CARRIED, GLITTER, SLIP_TURNS
+from wumpus.terms import BUMP, CARRIED, GLITTER, N_SLIPS
 
 _N_PERCEPTS = 2 * BUMP
 _CUT = 0.03  # a branch less likely than this is a leaf at any depth
@@ -31,6 +31,7 @@ _MACROS = (CLIMB, 0, 1, 2, 3)
 _POSE = np.dtype(
     [("weight", np.float64), *((name, np.int64) for name in ("state", "square", "heading", "percept"))]
 )
+Poses = Array  # [pose] of _POSE
 
 
 class KnowledgeStates(NamedTuple):
@@ -39,8 +40,8 @@ class KnowledgeStates(NamedTuple):
 
 
 @allocating_kernel
-def merged_components(components: Array, merge_threshold: float) -> Array:
-    """At most 1 / grain components. Light ones pool their weight, and whichever fills the pool stands for it."""
+def merged_components(components: Components, merge_threshold: float) -> Array:
+    """At most 1 / merge_threshold components."""
     chosen, n, carried = np.empty(int(1 / merge_threshold) + 2, components.dtype), 0, 0.0
     for component in components:
         weight, carried = merge_light(component.weight, carried, merge_threshold)
@@ -53,7 +54,7 @@ def merged_components(components: Array, merge_threshold: float) -> Array:
 
 
 @allocating_kernel
-def after_shot(components: Array, model: BeliefModel, turns: int, hit: bool) -> Array:
+def after_shot(components: Components, model: BeliefModel, turns: int, hit: bool) -> Array:
     """The components in which a shot, after these clockwise quarter turns, hits or misses."""
     after, n = np.empty(len(components), components.dtype), 0
     for component in components:
@@ -66,7 +67,7 @@ def after_shot(components: Array, model: BeliefModel, turns: int, hit: bool) -> 
 
 @allocating_kernel
 def mixture_value(
-    components: Array, model: BeliefModel, heuristic: LeafHeuristic, objective: Objective, depth: int
+    components: Components, model: BeliefModel, heuristic: LeafHeuristic, objective: Objective, depth: int
 ) -> tuple[float, int]:
     """The expected score to come, and the best step, CLIMB or STOP."""
     states, poses, n = np.empty(len(components), components.dtype), np.empty(len(components), _POSE), 0
@@ -90,13 +91,13 @@ def mixture_value(
 
 @allocating_kernel
 def _search(
-    knowledge: KnowledgeStates, model: BeliefModel, objective: Objective, poses: Array, depth: int
+    knowledge: KnowledgeStates, model: BeliefModel, objective: Objective, poses: Poses, depth: int
 ) -> tuple[float, int]:
-    """Looking deeper may only lower a move's upper bound, so moves are tried in order of it until none can win."""
+    """Looking deeper may only lower an upper bound, so the macro-actions are searched best bound first."""
     best, best_macro = total_weight(poses) * objective.waiting, STOP
     children, siblings = (
-        np.empty(len(SLIP_TURNS) * len(poses), _POSE),
-        np.empty(len(SLIP_TURNS) * len(poses), _POSE),
+        np.empty(N_SLIPS * len(poses), _POSE),
+        np.empty(N_SLIPS * len(poses), _POSE),
     )
     upper_bounds = np.empty(len(_MACROS))
     for i, macro in enumerate(_MACROS):
@@ -127,21 +128,22 @@ def _try_macro(
     knowledge: KnowledgeStates,
     model: BeliefModel,
     objective: Objective,
-    poses: Array,
+    poses: Poses,
     macro: int,
-    children: Array,
+    children: Poses,
 ) -> tuple[float, int]:
-    """A move's value by the fields, and the number of `children`: the outcomes on visited squares."""
+    """A macro-action's value by the relaxed values, and the number of `children`: the outcomes on visited squares."""
     if macro == CLIMB:
         return _try_climbing(knowledge, model, objective, poses, children)
     value, n, goes_anywhere = 0.0, 0, False
     for pose in poses:
         state, faced = knowledge.states[pose.state], (pose.heading + macro) % 4
-        value += pose.weight * (TURNS_NEEDED[macro] + 1) * objective.step
-        for slip, turn in enumerate(SLIP_TURNS):
+        value += pose.weight * (TURNS_NEEDED[macro] + 1) * objective.prices.step
+        for slip in range(N_SLIPS):
             weight = pose.weight * model.rules.slip_chances[state.candidate, slip]
-            target = model.rules.adjacent[pose.square, (faced + turn) % 4]
-            square, bump = (pose.square, BUMP) if target == WALL else (target, 0)
+            square, bump = destination(model.rules.adjacent, pose.square, faced, slip)
+            if bump:
+                value += weight * (objective.prices.bump - objective.prices.step)
             value += weight * knowledge.values[pose.state, square, faced]
             goes_anywhere |= weight > 0 and not bump
             if weight > 0 and has(state.visited, square):
@@ -154,17 +156,19 @@ def _try_macro(
 
 @kernel
 def _try_climbing(
-    knowledge: KnowledgeStates, model: BeliefModel, objective: Objective, poses: Array, children: Array
+    knowledge: KnowledgeStates, model: BeliefModel, objective: Objective, poses: Poses, children: Poses
 ) -> tuple[float, int]:
     """Away from the start this costs a step, and tells the agent where it is not."""
     value, n = 0.0, 0
     for pose in poses:
         state = knowledge.states[pose.state]
         if pose.square == state.start:
-            value += pose.weight * (objective.gold if state.gold_at == CARRIED else objective.step)
+            value += pose.weight * (objective.gold if state.gold_at == CARRIED else objective.prices.step)
         else:
-            value += pose.weight * (objective.step + knowledge.values[pose.state, pose.square, pose.heading])
+            value += pose.weight * (
+                objective.prices.step + knowledge.values[pose.state, pose.square, pose.heading]
+            )
             children[n] = pose
             children[n].percept = 0
             n += 1
-    return value if model.classic and n < len(poses) else -np.inf, n
+    return value if model.rules.wins_by_climbing and n < len(poses) else -np.inf, n

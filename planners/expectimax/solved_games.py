@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import threading
+from dataclasses import replace
 
 from belief import WumpusBelief
-from planners.cache import Arrays, cached
+from belief.factored import Component, Components
+from planners.cache import Arrays, RecentArrays, cached
+from planners.expectimax import deterministic
 from planners.expectimax.deterministic import DeterministicSearch, deterministic_value
 from planners.expectimax.transpositions import (
     MAX_SQUARES,
@@ -13,7 +16,7 @@ from planners.expectimax.transpositions import (
     TranspositionTable,
     new_transpositions,
 )
-from wumpus.support.jit import Array, Record
+from wumpus.rules import settings_except
 from wumpus.support.parallel import Progress
 
 SOLVER_VERSION = 1
@@ -21,9 +24,7 @@ SOLVER_VERSION = 1
 # The solution ignores time. None of its games lasts this long, so it holds while this much is left.
 AMPLE_STEPS = 100
 
-_KEPT_IN_MEMORY = 2
-
-_recent: dict[str, TranspositionTable] = {}
+_recent = RecentArrays(2)
 _lock = threading.Lock()  # a knowledge state that the solution never reached is added when it is asked for
 
 
@@ -36,6 +37,7 @@ def solved_game(
         n_squares > MAX_SQUARES
         or rules.max_steps < 2 * AMPLE_STEPS
         or rules.random_start
+        or not deterministic.supports(rules)
         or 1 not in belief.fp_candidates
     ):
         return None
@@ -43,7 +45,7 @@ def solved_game(
     def build() -> Arrays:
         transpositions, components = (
             new_transpositions(n_squares),
-            WumpusBelief(rules, None if rules.fp else [1])._components,
+            WumpusBelief(replace(rules, fp=1.0))._components,
         )
         for i, component in enumerate(components):
             progress(f"Solving the {belief.rules.board} game", i, len(components))
@@ -51,19 +53,15 @@ def solved_game(
         progress(f"Solving the {belief.rules.board} game", len(components), len(components))
         return (transpositions if transpositions.room[0] >= 0 else NO_TRANSPOSITIONS)._asdict()
 
-    key = f"charts v{SOLVER_VERSION} {belief.rules.board} {rules.game} {pit_law_of(rules)}"
-    with _lock:
-        transpositions = _recent.pop(key, None) or TranspositionTable(
-            **cached(key, TranspositionTable._fields, build)
-        )
-        while len(_recent) >= _KEPT_IN_MEMORY:
-            del _recent[next(iter(_recent))]
-        _recent[key] = transpositions
+    key = f"solved v{SOLVER_VERSION} {settings_except(rules, ('fp', 'max_steps'))}"
+    transpositions = TranspositionTable(
+        **_recent.get(key, lambda: cached(key, TranspositionTable._fields, build))
+    )
     return transpositions if len(transpositions.keys) else None
 
 
 def exact_value(
-    search: DeterministicSearch, transpositions: TranspositionTable, components: Array
+    search: DeterministicSearch, transpositions: TranspositionTable, components: Components
 ) -> tuple[float, int] | None:
     """As `deterministic_value`; None if the transposition table has run out of room."""
     with _lock:
@@ -72,7 +70,7 @@ def exact_value(
 
 
 def _solve(
-    search: DeterministicSearch, transpositions: TranspositionTable, component: Record
+    search: DeterministicSearch, transpositions: TranspositionTable, component: Component
 ) -> tuple[float, int]:
     return deterministic_value(
         search._replace(transpositions=transpositions, cut=0.0), component, 0.0, 0, 100 * AMPLE_STEPS, 1.0

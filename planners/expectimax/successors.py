@@ -1,4 +1,4 @@
-"""A belief as the search sees it: an array of components, each a component of the mixture placed in the state index."""
+"""A belief as indexed components, which are placed in the state index, and its successors from that index."""
 
 from __future__ import annotations
 
@@ -7,14 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from belief.bitset import has
+from belief.factored import Components
 from planners.heuristics.relaxation.solve import UNITS_PER_POINT
 from planners.heuristics.relaxation.state_index import ARMED, DEAD, find_factor, shot
 from planners.heuristics.relaxation.table import Table
 from planners.macro_actions import EVENT
 from planners.merging import merge_light
-from wumpus.board import WALL
-from wumpus.support.jit import Array, Record, kernel, widen
-from wumpus.terms import BREEZE, SLIP_TURNS, STENCH
+from wumpus.dynamics import destination
+from wumpus.support.jit import Array, Record, inlined_kernel, kernel, widen
+from wumpus.terms import BREEZE, N_SLIPS, STENCH
 
 INDEXED_COMPONENT = np.dtype(
     [
@@ -30,7 +31,10 @@ INDEXED_COMPONENT = np.dtype(
     align=True,
 )
 
-MAX_CHILDREN = 12  # of one component: three slips, and four ways for a square to feel
+IndexedComponent = Record
+IndexedComponents = Array  # [component] of INDEXED_COMPONENT
+
+MAX_CHILDREN = 12  # of one component: three slips, and four percepts on a square
 
 
 class Interpolation(NamedTuple):
@@ -47,9 +51,7 @@ def interpolation_for(horizons: Array, steps: int) -> Interpolation:
     upper = 0
     while upper < len(horizons) - 1 and horizons[upper] < steps:
         upper += 1
-    below = (
-        horizons[upper - 1] if upper else 1
-    )  # with one step left every value is 0, so that stored horizon is not kept
+    below = horizons[upper - 1] if upper else 1  # with one step left every value is 0, and is not stored
     share = min(max((steps - below) / (horizons[upper] - below), 0.0), 1.0)
     return Interpolation(
         max(upper - 1, 0), upper, (1 - share) / UNITS_PER_POINT * (upper > 0), share / UNITS_PER_POINT
@@ -57,7 +59,7 @@ def interpolation_for(horizons: Array, steps: int) -> Interpolation:
 
 
 @kernel
-def state_of(table: Table, component: Record, heading: int) -> int:
+def state_of(table: Table, component: IndexedComponent, heading: int) -> int:
     knowledge = (
         component.pit * table.states.visited_sets[component.visited_set].n_wumpus_factors + component.wumpus
     )
@@ -65,7 +67,9 @@ def state_of(table: Table, component: Record, heading: int) -> int:
 
 
 @kernel
-def relaxed_value(table: Table, component: Record, heading: int, interpolation: Interpolation) -> float:
+def relaxed_value(
+    table: Table, component: IndexedComponent, heading: int, interpolation: Interpolation
+) -> float:
     state = state_of(table, component, heading)
     return (
         interpolation.lower_weight * table.values[component.candidate, interpolation.lower, state]
@@ -74,11 +78,8 @@ def relaxed_value(table: Table, component: Record, heading: int, interpolation: 
 
 
 @kernel
-def locate(table: Table, components: Array, merge_threshold: float, located: Array) -> int:
-    """Place a belief in the state index, as at most 1 / grain located. Returns their number.
-
-    Components lighter than `merge_threshold` pool their weight, and whichever fills the pool stands in for them all.
-    """
+def locate(table: Table, components: Components, merge_threshold: float, located: IndexedComponents) -> int:
+    """Place a belief in the state index, with its light components merged. Returns their number."""
     index = table.states
     n, carried = 0, 0.0
     for component in components:
@@ -103,8 +104,10 @@ def locate(table: Table, components: Array, merge_threshold: float, located: Arr
 
 
 @kernel
-def gather(children: Array, branch: int, merge_threshold: float, components: Array) -> int:
-    """Collect the children on one branch, pooling the light ones as `locate` does."""
+def gather(
+    children: IndexedComponents, branch: int, merge_threshold: float, components: IndexedComponents
+) -> int:
+    """Collect the children on one branch, merging the light ones as `locate` does."""
     n, carried = 0, 0.0
     for child in children:
         if child.branch == branch:
@@ -118,22 +121,35 @@ def gather(children: Array, branch: int, merge_threshold: float, components: Arr
     return n
 
 
-@kernel
-def go_forward(
-    table: Table, components: Array, heading: int, steps: int, children: Array
+@inlined_kernel
+def successors(
+    table: Table,
+    components: IndexedComponents,
+    shoots: bool,
+    heading: int,
+    steps: int,
+    children: IndexedComponents,
 ) -> tuple[int, float]:
-    """Fill in the components where the game goes on. Returns their number and the reward, gold included."""
-    index, rewards = table.states, table.rewards
+    """Fill in the components in which the game goes on. Returns their number and the reward, gold included."""
+    if shoots:
+        return _after_shot(table, components, heading, children)
+    return _after_step(table, components, heading, steps, children)
+
+
+@kernel
+def _after_step(
+    table: Table, components: IndexedComponents, heading: int, steps: int, children: IndexedComponents
+) -> tuple[int, float]:
+    index, rewards = table.states, table.rules.rewards
     prize = rewards.gold if steps > 1 else 0  # the grab takes a step too
     n, reward = 0, 0.0
     for component in components:
         visited_set = index.visited_sets[component.visited_set]
-        for slip in range(len(SLIP_TURNS)):
-            weight = component.weight * table.slip_chances[component.candidate, slip]
+        for slip in range(N_SLIPS):
+            weight = component.weight * table.rules.slip_chances[component.candidate, slip]
             if weight == 0:
                 continue
-            target = index.adjacent[component.square, (heading + SLIP_TURNS[slip]) % 4]
-            square, bump = (widen(component.square), EVENT) if target == WALL else (target, 0)
+            square, bump = destination(index.adjacent, widen(component.square), heading, slip)
             gold_chance = 0.0 if has(visited_set.visited, square) else visited_set.gold_chance
             beyond = index.number_of[visited_set.visited | 1 << square]
             survival = 0.0
@@ -150,7 +166,7 @@ def go_forward(
                         child.weight = weight * chance * (1 - gold_chance)
                         child.visited_set, child.pit, child.wumpus = beyond, pit.factor, wumpus.factor
                         child.square, child.candidate = square, component.candidate
-                        child.branch = STENCH * stench | BREEZE * breeze | bump
+                        child.branch = STENCH * stench | BREEZE * breeze | (EVENT if bump else 0)
                         n += 1
             reward += weight * (
                 survival * (rewards.step + gold_chance * prize) + (1 - survival) * rewards.death
@@ -159,8 +175,10 @@ def go_forward(
 
 
 @kernel
-def fire(table: Table, components: Array, heading: int, children: Array) -> tuple[int, float]:
-    """As `go_forward`, for the arrow. A miss leaves the stench as it was, so only the scream tells."""
+def _after_shot(
+    table: Table, components: IndexedComponents, heading: int, children: IndexedComponents
+) -> tuple[int, float]:
+    """A miss leaves the stench as it was, so only the scream tells."""
     index = table.states
     n, reward = 0, 0.0
     for component in components:
@@ -168,7 +186,7 @@ def fire(table: Table, components: Array, heading: int, children: Array) -> tupl
         hit_chance, missed = shot(
             index.wumpus_keys, index.visited_sets[component.visited_set], component.wumpus, line
         )
-        reward += component.weight * table.rewards.arrow
+        reward += component.weight * table.rules.rewards.arrow
         for chance, wumpus, branch in (hit_chance, DEAD, EVENT), (1 - hit_chance, missed, 0):
             if chance > 0:
                 children[n] = component
@@ -182,14 +200,6 @@ def fire(table: Table, components: Array, heading: int, children: Array) -> tupl
 
 
 @kernel
-def is_armed(table: Table, component: Record) -> bool:
+def is_armed(table: Table, component: IndexedComponent) -> bool:
     first = table.states.visited_sets[component.visited_set].first_wumpus_factor
     return table.states.wumpus_keys[first + component.wumpus] & ARMED != 0
-
-
-@kernel
-def smells(table: Table, component: Record) -> bool:
-    smelly = False
-    for beside in table.states.adjacent[component.square]:
-        smelly |= beside != WALL and has(component.wumpus, beside)
-    return smelly and component.wumpus_alive

@@ -1,25 +1,30 @@
-"""The search over a table, ready to run: its table, its value network, its settings and its memory."""
+"""uba's search in the games that have a table of relaxed values, ready to run."""
 
 from __future__ import annotations
 
-from functools import lru_cache, partial
+from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from belief import WumpusBelief
-from planners.expectimax.action_values import action_values
+from belief.arrays import BeliefArrays
+from belief.model import BeliefModel
+from planners.batch import Memories
 from planners.expectimax.between_horizons import LEVELS_NEEDED
-from planners.expectimax.decide import decide_many, evaluate
+from planners.expectimax.decide import ANY, decide, evaluate
+from planners.expectimax.gold_seen import fetch_value
+from planners.expectimax.homing import has_seen_gold
 from planners.expectimax.leaves import ValueNetwork
-from planners.expectimax.search import Settings, Stack, new_stack
+from planners.expectimax.reference import backup
+from planners.expectimax.search import Settings, Stack, TableSearch, new_stack
 from planners.heuristics.relaxation.table import Table, table_without_values
-from planners.heuristics.value_network.features import SIDE, Maps, maps_of
+from planners.heuristics.value_network import network
+from planners.heuristics.value_network.features import Maps, maps_of
 from planners.heuristics.value_network.network import NO_NETWORK, read_network
+from planners.macro_actions import next_action_of
 from wumpus import Action, Rules
-from wumpus.board import Size
-from wumpus.presets import DEFAULT_PITS
-from wumpus.support.jit import Array
 
 # (fp, markdown, doubt markdown), for boards without the network.
 _MARKDOWNS = (
@@ -35,58 +40,95 @@ _MARKDOWNS = (
 
 
 class TablePlanner(NamedTuple):
-    """A Planner whose fields are the first four arguments of the kernels in `decide`."""
+    """For one thread."""
 
-    table: Table
-    value_network: ValueNetwork
-    settings: Settings
-    stack: Stack
+    search: TableSearch
+    model: BeliefModel
 
     @classmethod
     def of(cls, table: Table, belief: WumpusBelief, depth: int, high_effort: bool) -> TablePlanner:
-        rules = belief.rules
-        fitted = (rules.size, rules.pits) == (SIDE, DEFAULT_PITS)
-        value_network = ValueNetwork(
-            read_network() if fitted else NO_NETWORK, _maps_for(rules.size, rules.pits), 0.0, 0.0
-        )
+        weights = read_network() if network.supports(belief.rules) else NO_NETWORK
+        value_network = ValueNetwork(weights, _maps_for(replace(belief.rules, fp=1.0, max_steps=1)), 0.0, 0.0)
         settings = _settings(depth, high_effort)
-        planner = cls(
-            table,
-            value_network,
-            settings,
-            new_stack(max(settings.depth, LEVELS_NEEDED), settings.merge_threshold),
-        )
-        return planner.assuming(float(np.mean(belief.fp_candidates)), rules)
+        stack = new_stack(max(settings.depth, LEVELS_NEEDED), settings.merge_threshold)
+        search = TableSearch(table, value_network, settings, stack)
+        return cls(with_markdowns(search, float(np.mean(belief.fp_candidates))), belief.model)
 
     def twin(self) -> TablePlanner:
-        return self._replace(stack=Stack(*map(np.empty_like, self.stack)))
+        return self._replace(search=self.search._replace(stack=Stack(*map(np.empty_like, self.search.stack))))
 
-    def assuming(self, fp: float, rules: Rules) -> TablePlanner:
-        if len(self.value_network.network):
-            return self  # it reads fp off the belief
-        fps, *columns = zip(*_MARKDOWNS, strict=True)
-        scale = min(rules.max_steps / 50, 1)  # in a shorter game, being told the square is worth less
-        flat, doubt = (scale * float(np.interp(fp, fps, column)) for column in columns)
-        return self._replace(
-            value_network=self.value_network._replace(markdown=flat, doubt_markdown=doubt),
-            settings=self.settings._replace(margin=flat / 2 + doubt / 6),
+    def plan_batch(self, beliefs: BeliefArrays, memories: Memories) -> None:
+        decide(
+            self._search_at(beliefs.fp),
+            self.model,
+            beliefs.components,
+            beliefs.offsets,
+            beliefs.steps_left,
+            memories,
         )
-
-    def think(self, components: Array, offsets: Array, steps_left: int, memories: Array) -> None:
-        decide_many(*self, components, offsets, steps_left, memories)
 
     def is_exact(self, belief: WumpusBelief) -> bool:
         return belief.fp_candidates == (1,)
 
     def action_values(self, belief: WumpusBelief) -> dict[Action, float]:
-        patient = self._replace(settings=self.settings._replace(clear_lead=np.inf))
-        return action_values(partial(evaluate, *patient), partial(evaluate, *self), belief)
+        """For any belief, even one that the agent's own play would never reach."""
+        values = self.unclipped_action_values(belief)
+        if belief.last_percept is None or not belief.steps_left:
+            return values
+        if has_seen_gold(belief.components):
+            # Waiting then reveals nothing, but rounding could put it slightly ahead.
+            best_other = max(value for action, value in values.items() if action != Action.NO_OP)
+            return values | {Action.NO_OP: min(values[Action.NO_OP], max(best_other, 0.0))}
+        # Estimates that differ by a little must not make the agent's own choice look like a mistake.
+        _, macro = evaluate(
+            self._search_at(belief.rules.fp), self.model, belief.components, belief.steps_left, ANY
+        )
+        best, step = values[Action(next_action_of(macro)[0])], belief.rules.mechanics.rewards.step
+        wasted = {Action.GRAB} if belief.has_arrow else {Action.GRAB, Action.SHOOT}
+        return {action: min(value, best + step * (action in wasted)) for action, value in values.items()}
+
+    def unclipped_action_values(self, belief: WumpusBelief) -> dict[Action, float]:
+        search = self._search_at(belief.rules.fp)
+        search = search._replace(settings=search.settings._replace(clear_lead=np.inf))
+
+        def value(after: WumpusBelief, first: int = ANY) -> float:
+            if has_seen_gold(after.components):
+                return fetch_value(after)
+            return evaluate(search, self.model, after.components, after.steps_left, first)[0]
+
+        # A step or a shot is searched from the root, as it is when deciding.
+        is_open = (
+            belief.steps_left and belief.last_percept is not None and not has_seen_gold(belief.components)
+        )
+        searched = [Action.GO_FORWARD] + [Action.SHOOT] * belief.has_arrow if is_open else []
+        return {
+            action: value(belief, int(action)) if action in searched else backup(belief, action, value)
+            for action in belief.rules.actions
+        }
+
+    def _search_at(self, fp: float | None) -> TableSearch:
+        is_one_of_several = len(self.model.rules.slip_chances) > 1
+        return with_markdowns(self.search, fp) if fp is not None and is_one_of_several else self.search
+
+
+def with_markdowns(search: TableSearch, fp: float) -> TableSearch:
+    if len(search.value_network.network):
+        return search  # the network reads fp off the belief
+    fps, *columns = zip(*_MARKDOWNS, strict=True)
+    scale = min(
+        search.table.rules.max_steps / 50, 1
+    )  # in a shorter game, being told the square is worth less
+    flat, doubt = (scale * float(np.interp(fp, fps, column)) for column in columns)
+    return search._replace(
+        value_network=search.value_network._replace(markdown=flat, doubt_markdown=doubt),
+        settings=search.settings._replace(margin=flat / 2 + doubt / 6),
+    )
 
 
 @lru_cache(maxsize=4)
-def _maps_for(size: Size, pits: int) -> Maps:
-    """Kept, since `action_values(belief)` makes a planner at every call."""
-    table = table_without_values(Rules(size=size, pits=pits), 1.0)
+def _maps_for(rules: Rules) -> Maps:
+    """Kept, since `action_values(belief)` may make a planner at every call."""
+    table = table_without_values(rules, (1.0,))
     assert table
     return maps_of(table.states)
 

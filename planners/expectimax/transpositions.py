@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from belief.bitset import digest
-from wumpus.support.jit import Array, Record, kernel
+from belief.factored import Component
+from wumpus.support.jit import Array, kernel
 
 MAX_SQUARES = 16
 MAX_SLOTS = 1 << 22  # 67 MB
@@ -29,7 +30,7 @@ def new_transpositions(n_squares: int) -> TranspositionTable:
 
 
 @kernel
-def key_of(component: Record, just_arrived: bool) -> int:
+def key_of(component: Component, just_arrived: bool) -> int:
     wumpus_squares = digest(component.wumpus) if component.wumpus_alive else 0
     pose = (
         component.square

@@ -1,4 +1,4 @@
-"""The cheap leaf: what there is still to gain from exploring a knowledge state."""
+"""Leaf heuristic: the expected score from exploring further, compared with leaving now."""
 
 from __future__ import annotations
 
@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from belief.bayes_filter import N_ARRIVALS
 from belief.bitset import count, first, has, without_first
-from belief.factored import component_dtype, total_weight
+from belief.factored import Component, Components, component_dtype, total_weight
 from belief.hazards import fill_pit_chances
 from belief.model import BeliefModel, around
 from belief.queries import wumpus_chance
 from wumpus.board import WALL
-from wumpus.presets import Rewards
-from wumpus.support.jit import Array, Record, kernel
+from wumpus.support.jit import Array, kernel
 
 _SURE = 1e-9
 _FADED = 0.01  # a square less likely than this to be reached leads nowhere
@@ -36,21 +36,20 @@ _REACH = np.dtype([("reach", np.float64), ("queued", np.bool_), ("queue", np.int
 
 class LeafHeuristic(NamedTuple):
     parameters: HeuristicParameters
-    rewards: Rewards
     dangers: Array  # [square]
     reach_table: Array  # [square]
-    imagined: Array  # [1]: room for a component
+    arrivals: Components  # room for `fill_arrivals`
 
 
-def new_heuristic(model: BeliefModel, rewards: Rewards, parameters: HeuristicParameters) -> LeafHeuristic:
-    n_squares, component = len(model.only), component_dtype(model.only.dtype)
-    return LeafHeuristic(
-        parameters, rewards, np.empty(n_squares), np.empty(n_squares, _REACH), np.empty(1, component)
-    )
+def new_heuristic(model: BeliefModel, parameters: HeuristicParameters) -> LeafHeuristic:
+    n_squares, arrivals = len(model.only), np.empty(N_ARRIVALS, component_dtype(model.only.dtype))
+    return LeafHeuristic(parameters, np.empty(n_squares), np.empty(n_squares, _REACH), arrivals)
 
 
 @kernel
-def exploration_value(heuristic: LeafHeuristic, component: Record, model: BeliefModel, steps: int) -> float:
+def exploration_value(
+    heuristic: LeafHeuristic, component: Component, model: BeliefModel, steps: int
+) -> float:
     """The points to be had by exploring for at most this many steps, over leaving now. The gold is unseen."""
     n_unvisited = count(component.gold)
     if n_unvisited == 0 or steps < 2:
@@ -64,13 +63,17 @@ def exploration_value(heuristic: LeafHeuristic, component: Record, model: Belief
     n_squares = min(_expected_reach(heuristic, component, model), (steps - 1) / pace)
     price = pace + parameters.slip_price * (1 - fp) * density
     found = n_squares / n_unvisited
-    gain = found * heuristic.rewards.gold - price * n_squares * (1 - found / 2)
-    # In the classic game that risk is run anyway, to get home.
-    return max((1 - exposure) * gain + (0.0 if model.classic else exposure * heuristic.rewards.death), 0.0)
+    gain = found * model.rules.rewards.gold - price * n_squares * (1 - found / 2)
+    # An agent that must climb out runs that risk anyway, to get home.
+    return max(
+        (1 - exposure) * gain
+        + (0.0 if model.rules.wins_by_climbing else exposure * model.rules.rewards.death),
+        0.0,
+    )
 
 
 @kernel
-def price_of_time(heuristic: LeafHeuristic, components: Array, model: BeliefModel, steps: int) -> float:
+def price_of_time(heuristic: LeafHeuristic, components: Components, model: BeliefModel, steps: int) -> float:
     """The points of exploration value that each step uses up, which is much where the step limit presses."""
     price = 0.0
     for component in components:
@@ -86,7 +89,7 @@ def price_of_time(heuristic: LeafHeuristic, components: Array, model: BeliefMode
 
 
 @kernel
-def _fill_dangers(heuristic: LeafHeuristic, component: Record, model: BeliefModel) -> float:
+def _fill_dangers(heuristic: LeafHeuristic, component: Component, model: BeliefModel) -> float:
     """How likely each square is to make its neighbours dead ends. Returns the sum."""
     dangers, total = heuristic.dangers, 0.0
     fill_pit_chances(model, component.pits, component.breezy, dangers)
@@ -98,8 +101,8 @@ def _fill_dangers(heuristic: LeafHeuristic, component: Record, model: BeliefMode
 
 
 @kernel
-def _expected_reach(heuristic: LeafHeuristic, component: Record, model: BeliefModel) -> float:
-    """How many new squares safe steps will reach, as a wave that spreads wherever a square turns out calm."""
+def _expected_reach(heuristic: LeafHeuristic, component: Component, model: BeliefModel) -> float:
+    """How many new squares safe steps will reach, by a breadth-first search weighted by the chance of no percept."""
     dangers, reach_table = heuristic.dangers, heuristic.reach_table
     for entry in reach_table:
         entry.reach, entry.queued = 0.0, False

@@ -1,16 +1,17 @@
-"""Shortest walks for an agent that cannot slip, with every turn counted."""
+"""Shortest paths by breadth-first search, for an agent that cannot slip. Every turn counts as a step."""
 
 from __future__ import annotations
 
 import numpy as np
 
 from belief.bitset import Mask, emptied, has
+from belief.factored import Component
 from belief.hazards import fill_pit_chances
-from belief.model import BeliefModel
+from belief.model import BeliefModel, PerSquare
 from wumpus import Action
 from wumpus.board import WALL
+from wumpus.dynamics import heading_after
 from wumpus.support.jit import Array, Record, kernel, widen
-from wumpus.terms import LEFT_TURN, RIGHT_TURN
 
 FAR = 10**9
 NO_ACTION = -1
@@ -26,20 +27,24 @@ PATH = np.dtype(
     align=True,
 )
 
+Path = Record
+Paths = Array  # [path] of PATH
+PoseFlags = Array  # [square, heading]
+
 
 @kernel
 def list_paths(
     model: BeliefModel,
-    component: Record,
+    component: Component,
     walkable: Mask,
     targets: Mask,
     slack: int,
-    seen: Array,
-    paths: Array,
+    seen: PoseFlags,
+    paths: Paths,
 ) -> int:
-    """List the walks to each square and heading, shortest first, up to `slack` steps past the nearest target.
+    """List the paths to each square and heading, shortest first, up to `slack` steps past the nearest target.
 
-    No walk goes on beyond a target. `seen` is all False, before and after. Returns the number of walks.
+    No path goes on beyond a target. `seen` is all False, before and after. Returns the number of paths.
     """
     origin = paths[0]
     origin.square, origin.heading = component.square, component.heading
@@ -74,15 +79,15 @@ def list_paths(
 
 
 @kernel
-def _after(model: BeliefModel, path: Record, action: int) -> tuple[int, int]:
+def _after(model: BeliefModel, path: Path, action: int) -> tuple[int, int]:
     if action == Action.GO_FORWARD:
         return model.rules.adjacent[path.square, path.heading], widen(path.heading)
-    return widen(path.square), (path.heading + (LEFT_TURN if action == Action.TURN_LEFT else RIGHT_TURN)) % 4
+    return widen(path.square), heading_after(path.heading, action)
 
 
 @kernel
-def steps_home(component: Record, model: BeliefModel, safe: Mask, seen: Array, paths: Array) -> int:
-    """The length of the shortest walk to the start over safe squares, or FAR."""
+def steps_home(component: Component, model: BeliefModel, safe: Mask, seen: PoseFlags, paths: Paths) -> int:
+    """The length of the shortest path to the start over safe squares, or FAR."""
     if component.square == component.start:
         return 0
     n = list_paths(model, component, safe, model.only[component.start], widen(0), seen, paths)
@@ -94,7 +99,7 @@ def steps_home(component: Record, model: BeliefModel, safe: Mask, seen: Array, p
 
 @kernel
 def next_action(
-    component: Record, model: BeliefModel, goal: int, seen: Array, paths: Array
+    component: Component, model: BeliefModel, goal: int, seen: PoseFlags, paths: Paths
 ) -> tuple[int, bool]:
     """The way to enter a new square, or to shoot from a visited one, and whether this action does so."""
     n = list_paths(model, component, component.visited, ~component.visited, widen(FAR), seen, paths)
@@ -107,7 +112,7 @@ def next_action(
 
 
 @kernel
-def safe_squares(component: Record, model: BeliefModel, chances: Array) -> Mask:
+def safe_squares(component: Component, model: BeliefModel, chances: PerSquare) -> Mask:
     """Those that surely hold neither a pit nor a live wumpus. `chances` is room for a number a square."""
     unsafe = component.wumpus if component.wumpus_alive else emptied(component.wumpus)
     if model.rules.pit_chance > 0:

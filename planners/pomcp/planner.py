@@ -1,4 +1,4 @@
-"""The POMCP agent."""
+"""The POMCP planner."""
 
 from __future__ import annotations
 
@@ -6,12 +6,13 @@ import time
 
 import numpy as np
 
-from belief import WumpusBelief
-from planners.base import Believer, default_belief
-from planners.bellman import action_values_by
+from belief import Belief, WumpusBelief
+from planners.base import BeliefAgent, default_belief, exact_belief
+from planners.batch import fresh_memories
 from planners.expectimax.gold_seen import fetch_value
 from planners.expectimax.homing import MERGE_THRESHOLD, Homing, has_seen_gold, is_on_gold
 from planners.expectimax.mixture_search import merged_components
+from planners.expectimax.reference import backup
 from planners.macro_actions import N_MACROS, STOP, UNDECIDED, next_action_of
 from planners.pomcp.tree import ROOT, Parameters, clear, new_tree, simulate
 from planners.seeds import TrialSeeds
@@ -25,48 +26,42 @@ MAX_SIMULATIONS = 10**9
 _BETWEEN_CLOCK_READINGS = 250  # simulations
 
 
-class PomcpAgent(Believer):
-    """Grows a tree of simulated games for each move, from worlds drawn from its belief.
+class Pomcp:
+    """Grows a tree of simulated games for each macro-action, from worlds drawn from its belief.
 
     The budget for a decision is `simulations`, or `seconds`, or whichever runs out first if both are given.
     """
 
     def __init__(
         self,
-        rules: Rules | None,
+        prior: WumpusBelief,
         seed: int | None,
-        *,
-        simulations: int | None = None,
-        seconds: float | None = None,
-        exploration: float = 400.0,
-        discount: float = 0.97,
+        budget: tuple[int | None, float | None],
+        exploration: float,
+        discount: float,
     ) -> None:
+        simulations, seconds = budget
         if simulations is None:
             simulations = DEFAULT_SIMULATIONS if seconds is None else MAX_SIMULATIONS
         self._simulations = whole_number("simulations", simulations, 1, MAX_SIMULATIONS)
         self._seconds = None if seconds is None else positive_number("seconds", seconds)
-        prior = default_belief(rules)
         self._exploration = positive_number("exploration", exploration)
         self._discount = positive_number("discount", probability("discount", discount))
         self._tree = new_tree(self._simulations + 1, prior.model)
         self._homing = Homing(prior)
         self._seeds = TrialSeeds(seed)
-        super().__init__(prior)
 
     def reset(self, rng: np.random.Generator | None = None) -> None:
-        super().reset()
+        self.memory = fresh_memories(1)
         self._seed = self._seeds.next_seed(rng)
 
-    def action_values(self, belief: WumpusBelief | None = None) -> dict[Action, float]:
+    def action_values(self, belief: Belief) -> dict[Action, float]:
         """Each action's expected reward, plus a search's estimate of each belief that can follow it."""
-        belief = self._belief if belief is None else belief
-        if not isinstance(belief, WumpusBelief):
-            raise TypeError(f"action_values takes a WumpusBelief, not {belief!r}")
-        return action_values_by(self._value, belief)
+        return {action: backup(exact_belief(belief), action, self._value) for action in belief.rules.actions}
 
     def _value(self, belief: WumpusBelief) -> float:
         homing, components, steps = Homing(belief), belief.components, belief.steps_left
-        if not homing.model.classic:
+        if not homing.must_climb:
             return fetch_value(belief) if has_seen_gold(components) else self._best(belief, steps)[0]
         leaving, _ = homing.search(
             merged_components(components, MERGE_THRESHOLD), steps, horizon=0, urgency=1.0, depth=1
@@ -77,14 +72,15 @@ class PomcpAgent(Believer):
             else leaving + self._best(belief, homing.horizon(components, steps))[0]
         )
 
-    def _choose(self, belief: WumpusBelief) -> Action:
+    def plan(self, belief: Belief) -> Action:
+        belief = exact_belief(belief)
         homing, components, steps, memory = (
             self._homing,
             belief.components,
             belief.steps_left,
-            self._memory[0],
+            self.memory[0],
         )
-        urgency = homing.urgency(components, memory) if homing.model.classic else 1.0  # else waiting is free
+        urgency = homing.urgency(components, memory) if homing.must_climb else 1.0  # else waiting is free
         if is_on_gold(components):
             return Action.GRAB
         if memory["pending_macro"] == UNDECIDED and not memory["leaving"]:
@@ -99,7 +95,7 @@ class PomcpAgent(Believer):
         return Action(action)
 
     def _best(self, belief: WumpusBelief, horizon: int) -> tuple[float, int]:
-        """Search, and give the move tried most and its mean return over that of leaving now."""
+        """Search, and give the macro-action tried most and its mean return over that of leaving now."""
         self._grow(belief, horizon)
         root = self._tree.nodes[ROOT]
         macro = int(root["visits"].argmax())
@@ -108,7 +104,7 @@ class PomcpAgent(Believer):
 
     def _grow(self, belief: WumpusBelief, horizon: int) -> None:
         model, components = belief.model, belief.components
-        parameters = Parameters(model, belief.rules.mechanics.rewards, self._exploration, self._discount)
+        parameters = Parameters(model, self._exploration, self._discount)
         if self._tree.particle["pits"].dtype != model.only.dtype:  # a belief from another board
             self._tree = new_tree(self._simulations + 1, model)
         clear(self._tree, draw(self._seed, belief.steps_left))
@@ -122,3 +118,16 @@ class PomcpAgent(Believer):
             simulate(*arguments, min(_BETWEEN_CLOCK_READINGS, self._simulations - done))
             if time.perf_counter() > deadline:
                 break
+
+
+def pomcp_agent(
+    rules: Rules | None,
+    seed: int | None,
+    *,
+    simulations: int | None = None,
+    seconds: float | None = None,
+    exploration: float = 400.0,
+    discount: float = 0.97,
+) -> BeliefAgent:
+    prior = default_belief(rules)
+    return BeliefAgent(rules, Pomcp(prior, seed, (simulations, seconds), exploration, discount), prior)

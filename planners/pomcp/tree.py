@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from belief.factored import Components
 from belief.model import BeliefModel
 from planners.macro_actions import N_BRANCHES, N_MACROS, SHOT, TURNS_NEEDED
-from planners.pomcp.particle import draw_from, particle_dtype, play, smells
+from planners.pomcp.particle import Particle, draw_from, particle_dtype, play, smells
 from planners.pomcp.rollout import rollout
-from wumpus.presets import Rewards
 from wumpus.support.jit import Array, Record, inlined_kernel, kernel
 
 MAX_NODES = 250_000  # 100 MB; a full tree stops growing, and the simulations go on
@@ -47,7 +47,6 @@ class Tree(NamedTuple):
 
 class Parameters(NamedTuple):
     model: BeliefModel
-    rewards: Rewards
     exploration: float
     discount: float
 
@@ -72,17 +71,17 @@ def clear(tree: Tree, seed: int) -> None:
 
 @kernel
 def simulate(
-    tree: Tree, parameters: Parameters, components: Array, cumulative: Array, steps: int, n: int
+    tree: Tree, parameters: Parameters, components: Components, cumulative: Array, steps: int, n: int
 ) -> None:
     particle = tree.particle[0]
     for _ in range(n):
         draw_from(particle, components, cumulative, parameters.model, steps)
         depth = _descend(tree, parameters, particle)
-        _back_up(tree, depth, rollout(particle, parameters.model, parameters.rewards, parameters.discount))
+        _back_up(tree, depth, rollout(particle, parameters.model, parameters.discount))
 
 
 @inlined_kernel
-def _descend(tree: Tree, parameters: Parameters, particle: Record) -> int:
+def _descend(tree: Tree, parameters: Parameters, particle: Particle) -> int:
     """Play down the tree and add at most one node. Returns the length of the path."""
     node = ROOT
     for depth in range(MAX_DEPTH):
@@ -92,9 +91,7 @@ def _descend(tree: Tree, parameters: Parameters, particle: Record) -> int:
         if macro == QUIT:
             particle.steps = 0
             return depth + 1
-        taken.reward, branch = play(
-            particle, parameters.model, parameters.rewards, parameters.discount, macro
-        )
+        taken.reward, branch = play(particle, parameters.model, parameters.discount, macro)
         if particle.steps <= 1 or particle.unfound == 0:
             return depth + 1
         children = tree.nodes[node].children
@@ -107,7 +104,7 @@ def _descend(tree: Tree, parameters: Parameters, particle: Record) -> int:
 
 
 @inlined_kernel
-def _select(node: Record, parameters: Parameters, particle: Record) -> int:
+def _select(node: Record, parameters: Parameters, particle: Particle) -> int:
     """UCB1. Quitting is worth exactly 0, so it needs no exploring."""
     best, best_macro = 0.0, QUIT
     bonus = parameters.exploration * math.sqrt(math.log(node.n_visits + 1))

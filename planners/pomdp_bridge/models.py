@@ -43,9 +43,7 @@ class TransitionModel(pomdp_py.TransitionModel):  # type: ignore[name-defined]
     def sample(self, state: State, action: AnyAction) -> State:
         if state.value.outcome:
             return state
-        return State(
-            self._model._drawn(state.value, self._model._checked(as_action(action).value), self._rng.random())
-        )
+        return State(self._model.successor(state.value, as_action(action).value, self._rng.random()))
 
     def get_distribution(self, state: State, action: AnyAction) -> Any:
         chances = self._model.transition(state.value, as_action(action).value)
@@ -88,19 +86,19 @@ class PolicyModel(pomdp_py.RolloutPolicy):  # type: ignore[name-defined]
 
     def __init__(self, rules: Rules, rng: Randomness = None) -> None:
         self._model, self._rng = Model(rules), Random(seed_from(rng))
-        self._classic = rules.mechanics.wins_by_climbing
+        self._must_climb = rules.mechanics.wins_by_climbing
 
     def get_all_actions(self, state: State | None = None, history: History | None = None) -> list[Action]:
         if state is None:
             return [ACTIONS[action] for action in self._model.rules.actions]
         percept, last = self._model.observation(state.value), as_action(history[-1][0]) if history else None
-        if percept is None or (last == WAIT and not self._classic):  # waiting shows nothing new
+        if percept is None or (last == WAIT and not self._must_climb):  # waiting shows nothing new
             return [WAIT]
         if percept.glitter:
             return [GRAB]
         turns = [] if last == LEFT else [RIGHT] if last == RIGHT else [LEFT, RIGHT]
         shots = [SHOOT] * (state.value.has_arrow and percept.stench)
-        return [FORWARD, *turns, *shots, CLIMB if self._classic else WAIT]
+        return [FORWARD, *turns, *shots, CLIMB if self._must_climb else WAIT]
 
     def sample(self, state: State) -> Action:
         return self._rng.choice(self.get_all_actions(state))
@@ -112,7 +110,7 @@ class PolicyModel(pomdp_py.RolloutPolicy):  # type: ignore[name-defined]
             return WAIT
         if percept.glitter:
             return GRAB
-        if self._classic:
+        if self._must_climb:
             if last is FORWARD and (state.value.gold is None or self._rng.random() < 0.3):
                 return CLIMB
             return self._rng.choice(

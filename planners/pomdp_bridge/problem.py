@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from belief import WumpusBelief
-from belief.states import most_probable_state, state_probability
-from planners.agents.utility import UtilityAgent
+from planners.agents.utility import utility_agent
 from planners.base import default_belief, update_belief
+from planners.batch import BatchBeliefAgent
 from planners.pomdp_bridge.models import History, ObservationModel, PolicyModel, RewardModel, TransitionModel
 from planners.pomdp_bridge.state_space import list_states
 from planners.pomdp_bridge.terms import ACTIONS, Action, AnyAction, Observation, State, as_action, pomdp_py
@@ -31,16 +31,16 @@ class Belief(pomdp_py.GenerativeDistribution):  # type: ignore[name-defined]
         self._drawn: list[Any] = []
 
     def __getitem__(self, state: State) -> float:
-        return state_probability(self.value, state.value)
+        return self.value.p_state(state.value)
 
     def random(self) -> State:
         if not self._drawn:
-            self._drawn = draw_states(self.value, _DRAWS_AT_A_TIME, self._rng)
+            self._drawn = self.value.sample_states(_DRAWS_AT_A_TIME, self._rng)
         return State(self._drawn.pop())
 
     def mpe(self) -> State:
         """The most probable state."""
-        return State(most_probable_state(self.value))
+        return State(self.value.most_probable_state())
 
     def updated(self, action: AnyAction, observation: Observation) -> Belief:
         """The belief after a step. At the end of the game it stays as it was."""
@@ -51,8 +51,8 @@ class Belief(pomdp_py.GenerativeDistribution):  # type: ignore[name-defined]
 
     def particles(self, n: int) -> Any:
         """`n` draws as `pomdp_py.Particles`, which POMCP insists on."""
-        states = draw_states(
-            self.value, whole_number("the number of particles", n, 1, MAX_PARTICLES), self._rng
+        states = self.value.sample_states(
+            whole_number("the number of particles", n, 1, MAX_PARTICLES), self._rng
         )
         return _Particles([State(state) for state in states], self._rng)
 
@@ -126,7 +126,7 @@ class Planner(pomdp_py.Planner):  # type: ignore[name-defined]
 
     def __init__(self, **options: Any) -> None:
         self._options = options
-        self._uba: UtilityAgent | None = None
+        self._uba: BatchBeliefAgent | None = None
         self._planned: tuple[Any, Action] | None = None  # a belief, and the action chosen for it
         self._expected: Any = None  # the belief that following the plan led to
 
@@ -135,10 +135,10 @@ class Planner(pomdp_py.Planner):  # type: ignore[name-defined]
         if self._planned and self._planned[0] is belief:
             return self._planned[1]
         if self._uba is None or self._uba.rules != belief.value.rules:
-            self._uba = UtilityAgent(belief.value.rules, None, **self._options)
+            self._uba = utility_agent(belief.value.rules, None, **self._options)
         elif belief is not self._expected:  # another game, or its advice was not taken
             self._uba.reset()
-        self._planned = belief, ACTIONS[self._uba._choose(belief.value)]
+        self._planned = belief, ACTIONS[self._uba.planner.plan(belief.value)]
         return self._planned[1]
 
     def update(self, agent: Any, real_action: AnyAction, real_observation: Observation) -> None:

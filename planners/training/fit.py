@@ -10,9 +10,9 @@ import numpy as np
 
 from belief import WumpusBelief
 from planners.expectimax.leaves import ValueNetwork
-from planners.expectimax.search import Settings, new_stack
+from planners.expectimax.search import Settings, TableSearch, new_stack
 from planners.heuristics.relaxation.table import Table, load_table
-from planners.heuristics.value_network.features import HORIZON, MIRRORED, N_FEATURES, maps_of
+from planners.heuristics.value_network.features import HORIZON, MIRRORED, N_FEATURES, Features, maps_of
 from planners.heuristics.value_network.network import NETWORK, POINTS_PER_UNIT, WIDTHS
 from planners.training.self_play import play
 from wumpus import Percept, Rules
@@ -61,7 +61,8 @@ class _Task(NamedTuple):
             start = self.openings[next(openings)]
             steps = int(rng.integers(2, HORIZON)) if rng.random() < _SHORT_GAMES else HORIZON
             game = start.model, start.components, steps, seed_from(rng)
-            n += play(self.table, value_network, _ONE_MACRO, stack, *game, features[n:], shortfalls[n:])
+            search = TableSearch(self.table, value_network, _ONE_MACRO, stack)
+            n += play(search, *game, features[n:], shortfalls[n:])
         mirrored = rng.random(n) < 0.5
         features[:n][mirrored] = features[:n][mirrored][:, MIRRORED]
         return features[:n], shortfalls[:n] / POINTS_PER_UNIT
@@ -101,7 +102,7 @@ class _Learner:
         self._mean, self._square = np.zeros((2, NETWORK.itemsize // 4), np.float32)
         self._steps = 0
 
-    def step(self, features: Array, targets: Array, rate: float) -> None:
+    def step(self, features: Features, targets: Array, rate: float) -> None:
         layers, inputs = _layers(self.network), [features]
         for layer in layers[:-1]:
             inputs.append(np.maximum(inputs[-1] @ layer[:-1] + layer[-1], 0))

@@ -5,14 +5,15 @@ from __future__ import annotations
 import numpy as np
 
 from belief.bayes_filter import senses_on, update
+from belief.factored import Components
 from belief.model import BeliefModel
-from planners.expectimax.leaves import ValueNetwork, evaluate_leaves, look_up
-from planners.expectimax.search import ALL_MACROS, Settings, Stack, expand_macros
+from planners.expectimax.leaves import Expansion, evaluate_leaves, look_up
+from planners.expectimax.search import ALL_MACROS, Node, TableSearch, expand_macros
 from planners.expectimax.successors import locate
-from planners.heuristics.relaxation.table import Table
+from planners.heuristics.value_network.features import Features
 from planners.macro_actions import EVENT, N_BRANCHES, N_MACROS, SHOT, TURNS_NEEDED, largest
 from wumpus import Action
-from wumpus.support.jit import Array, Record, allocating_kernel, kernel, widen
+from wumpus.support.jit import Array, allocating_kernel, kernel, widen
 from wumpus.support.random_streams import draw, uniform
 from wumpus.terms import BUMP, SCREAM, STENCH
 
@@ -33,27 +34,25 @@ STEP = np.dtype(
 
 @allocating_kernel
 def play(
-    table: Table,
-    value_network: ValueNetwork,
-    settings: Settings,
-    stack: Stack,
+    search: TableSearch,
     model: BeliefModel,
-    start: Array,
+    start: Components,
     steps: int,
     seed: int,
-    features: Array,
+    features: Features,
     shortfalls: Array,
 ) -> int:
-    """Play on from the belief `start`, and write an example for each move. Returns their number."""
+    """Play on from the belief `start`, and write an example for each macro-action. Returns their number."""
+    table, value_network, settings, stack = search
     path, expansion, upper_bounds, root = (
         np.empty(steps, STEP),
-        stack.expansion[0, 0],
+        stack.expansions[0, 0],
         stack.upper_bounds[0],
         widen(0),
     )
     components, length = start, 0
     while steps > 1:
-        heading, here, rng = widen(components[0].heading), path[length], draw(seed, length)
+        heading, here, stream = widen(components[0].heading), path[length], draw(seed, length)
         n = locate(table, components, settings.merge_threshold, stack.components[root])
         here.relaxed = look_up(table, stack.components[root, :n], heading, steps, expansion)
         if here.relaxed == 0:
@@ -64,13 +63,14 @@ def play(
             features[length, i] = expansion.activity.features[i]
         length += 1
 
-        expand_macros(
-            table, value_network, settings, stack, root, n, heading, steps, widen(ALL_MACROS), -np.inf
+        expand_macros(search, Node(root, n, heading, steps), widen(ALL_MACROS), -np.inf)
+        here.value, chosen = (
+            max(upper_bounds[largest(upper_bounds)], _FLOOR),
+            _draw_macro(upper_bounds, stream),
         )
-        here.value, chosen = max(upper_bounds[largest(upper_bounds)], _FLOOR), _draw_macro(upper_bounds, rng)
         upper_bound = upper_bounds[chosen]
-        branch, going_on = _draw_branch(stack.expansion[0, chosen], uniform(rng, N_MACROS + 1))
-        if going_on == 0 or upper_bound < 3 * _FLOOR or uniform(rng, N_MACROS + 2) > np.sqrt(going_on):
+        branch, going_on = _draw_branch(stack.expansions[0, chosen], uniform(stream, N_MACROS + 1))
+        if going_on == 0 or upper_bound < 3 * _FLOOR or uniform(stream, N_MACROS + 2) > np.sqrt(going_on):
             break
         here.carry = _TRACE * np.sqrt(going_on) * (upper_bound > here.value - _TEMPERATURE / 2)
         components = _follow(components, model, chosen, branch)
@@ -80,16 +80,16 @@ def play(
 
 
 @kernel
-def _draw_macro(upper_bounds: Array, rng: int) -> int:
+def _draw_macro(upper_bounds: Array, stream: int) -> int:
     temperature, chosen, best_score = (
-        _TEMPERATURE * (20 if uniform(rng, len(upper_bounds)) < _EPSILON else 1),
+        _TEMPERATURE * (20 if uniform(stream, len(upper_bounds)) < _EPSILON else 1),
         0,
         -np.inf,
     )
     for macro, upper_bound in enumerate(upper_bounds):
         score = (
             upper_bound
-            - temperature * np.log(-np.log(uniform(rng, macro)))
+            - temperature * np.log(-np.log(uniform(stream, macro)))
             - 2 * temperature * (macro >= SHOT)
         )
         if score > best_score:
@@ -98,7 +98,7 @@ def _draw_macro(upper_bounds: Array, rng: int) -> int:
 
 
 @kernel
-def _draw_branch(expansion: Record, u: float) -> tuple[int, float]:
+def _draw_branch(expansion: Expansion, u: float) -> tuple[int, float]:
     """One of the branches that are not hopeless, and their total chance."""
     total, drawn = 0.0, 0
     for branch in range(N_BRANCHES):
@@ -111,7 +111,7 @@ def _draw_branch(expansion: Record, u: float) -> tuple[int, float]:
 
 
 @allocating_kernel
-def _follow(components: Array, model: BeliefModel, macro: int, branch: int) -> Array:
+def _follow(components: Components, model: BeliefModel, macro: int, branch: int) -> Array:
     if macro < SHOT:
         action, percept = Action.GO_FORWARD.value, branch & ~EVENT | BUMP * (branch >= EVENT)
     else:

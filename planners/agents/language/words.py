@@ -6,6 +6,7 @@ from itertools import product
 
 from belief import WumpusBelief
 from wumpus import Action, Percept, Rules
+from wumpus.rules import SETTINGS
 
 _FEELINGS = ("a stench", "a breeze", "a glitter", "a bump", "a scream")
 
@@ -14,8 +15,8 @@ You are playing the wumpus world. Make your score as high as you can.
 The cave is {rules.width} squares wide and {rules.height} high. Squares are (x,y): (1,1) is the south-west \
 corner, x grows east and y north. You start {start}, with one arrow.
 {pits}. There is one wumpus and one heap of gold. They never move, and may share a square. No pit or wumpus \
-is on your starting square; the gold {gold_on_start}.
-You sense a stench if {stench}, a breeze if a pit is next to you (diagonals do not count), a glitter if the \
+is on your starting square; the gold {gold_may_be_on_start}.
+You sense a stench if {stench_outlives_wumpus} is {stench_on_wumpus_square}, a breeze if a pit is next to you (diagonals do not count), a glitter if the \
 gold lies on your square, a bump if you walked into a wall, and a scream if you killed the wumpus.
 The actions, each of which scores {rewards.step} unless it says otherwise:
 - GO_FORWARD: move one square ahead{slipping}. Entering a pit or the live wumpus's square kills you, and \
@@ -24,7 +25,7 @@ scores {rewards.death}.
 - SHOOT: the arrow flies straight ahead to the wall, and kills the wumpus if it is in line. \
 Scores {rewards.arrow}.
 - NO_OP: do nothing. Scores {rewards.no_op}.
-- GRAB: take the gold if it is here. {winning}
+- GRAB: take the gold if it is here. {wins_by_climbing}
 The game ends after {rules.max_steps} actions at the latest."""
 
 _SLIPPING = (
@@ -32,19 +33,18 @@ _SLIPPING = (
     "same way. You are not told when you slip"
 )
 
-_GAMES = {
-    "standard": {
-        "gold_on_start": "may be",
-        "stench": "the live wumpus is next to you",
-        "winning": "That scores +{rewards.gold} and ends the game.",
-    },
-    "classic": {
-        "gold_on_start": "is not there either",
-        "stench": "the wumpus, alive or dead, is on or next to your square",
-        "winning": "RELEASE: drop it.\n- CLIMB: on your starting square, leave and end the game. "
+# The words for each switch of the rules, when it is off and when it is on.
+_SWITCHES = {
+    "gold_may_be_on_start": ("is not there either", "may be"),
+    "stench_outlives_wumpus": ("the live wumpus", "the wumpus, alive or dead,"),
+    "stench_on_wumpus_square": ("next to you", "on or next to your square"),
+    "wins_by_climbing": (
+        "That scores +{rewards.gold} and ends the game.",
+        "RELEASE: drop it.\n- CLIMB: on your starting square, leave and end the game. "
         "With the gold that scores +{rewards.gold}.",
-    },
+    ),
 }
+_IN_WORDS = ("fp", "size", "pits", "pit_probability", "max_steps", "random_start", "game")
 
 
 def objective_in_words(rules: Rules) -> str:
@@ -67,7 +67,14 @@ def rules_in_words(rules: Rules) -> str:
         "pits": pits,
         "slipping": "" if rules.fp == 1 else _SLIPPING.format(odds=odds),
     }
-    return _RULES.format(**blanks, **_GAMES[rules.game]).format(**blanks)
+    switches = {name: words[getattr(rules.mechanics, name)] for name, words in _SWITCHES.items()}
+    # A setting that has no words of its own here is described by its help text.
+    others = [
+        f"Also, {SETTINGS[name].help}: {value}."
+        for name, value in rules.to_dict().items()
+        if name not in _IN_WORDS and value != getattr(Rules(), name)
+    ]
+    return "\n".join([_RULES.format(**blanks, **switches).format(**blanks), *others])
 
 
 def percept_in_words(percept: Percept) -> str:

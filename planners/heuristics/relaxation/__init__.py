@@ -1,5 +1,6 @@
-"""The relaxed table: the best score still to come for an agent told its square after every move.
+"""The table of relaxed values: the best score still to come for an agent that is told its square after each move.
 
-It is exact without slip and an upper bound with it. `index` numbers the states and `list_paths` builds it,
-`sweep` and `solve` work out the values, `cache` keeps arrays on disk, and `load` puts it all together.
+This is an information relaxation (Brown, Smith and Sun, 2010), so it is exact without slip and an upper bound
+with it. `state_index` numbers the states and `build_index` builds that. `sweep` and `solve` are the value
+iteration, and `table` puts them together.
 """

@@ -6,6 +6,9 @@ from itertools import combinations
 
 import numpy as np
 
+from belief.bayes_filter import observe_breeze, observe_stench
+from belief.bitset import Masks
+from belief.factored import Components, component_dtype
 from belief.model import BeliefModel
 from planners.heuristics.relaxation.state_index import (
     ARMED,
@@ -19,7 +22,8 @@ from planners.heuristics.relaxation.state_index import (
 )
 from wumpus import Heading
 from wumpus.board import Board
-from wumpus.support.jit import Array
+from wumpus.support.jit import Array, kernel
+from wumpus.terms import BREEZE, STENCH
 
 MAX_STATES = 40_000_000
 
@@ -51,7 +55,7 @@ def build_index(board: Board, model: BeliefModel) -> StateIndex:
         number_of,
         _rows(visited_sets, number_of, mirror, board),
         pits.keys.astype(np.int32),
-        _pit_branches(pits, board),
+        _pit_branches(pits, model),
         wumpuses.keys.astype(np.int32),
         _wumpus_branches(wumpuses, model),
         model.rules.adjacent,
@@ -62,7 +66,7 @@ def build_index(board: Board, model: BeliefModel) -> StateIndex:
 class _Factors:
     """The distinct (visited set, key) pairs among those given, with mirror images numbered alike."""
 
-    def __init__(self, visited: Array, keys: Array, mirror: Array) -> None:
+    def __init__(self, visited: Masks, keys: Masks, mirror: Masks) -> None:
         self._mirror = mirror
         self._codes, firsts, self.repeats = np.unique(
             self._encode(visited, keys), return_index=True, return_counts=True
@@ -70,16 +74,16 @@ class _Factors:
         self.visited, self.keys = visited[firsts], keys[firsts]
         self.numbers = np.arange(len(firsts)) - np.searchsorted(self.visited, self.visited)
 
-    def _encode(self, visited: Array, keys: Array) -> Array:
+    def _encode(self, visited: Masks, keys: Masks) -> Array:
         mirrored_keys = self._mirror[keys & ~ARMED] | keys & ARMED
         return visited << ARMED.bit_length() | np.where(self._mirror[visited] < visited, mirrored_keys, keys)
 
-    def spans(self, visited: Array) -> tuple[Array, Array]:
+    def spans(self, visited: Masks) -> tuple[Array, Array]:
         """Where each visited set's factors begin, and how many there are."""
         first = np.searchsorted(self.visited, visited)
         return first, np.searchsorted(self.visited, visited, "right") - first
 
-    def find(self, visited: Array, keys: Array) -> tuple[Array, Array]:
+    def find(self, visited: Masks, keys: Masks) -> tuple[Array, Array]:
         """Each pair's position, and whether it is really there."""
         codes = self._encode(visited, keys)
         positions = np.searchsorted(self._codes, codes).clip(max=len(self._codes) - 1)
@@ -110,7 +114,7 @@ def _mirror_images(board: Board) -> Array:
     return members(np.arange(1 << board.n_squares), board.n_squares) @ (1 << _mirror_squares(board))
 
 
-def _pit_factors(visited: Array, mirror: Array, model: BeliefModel) -> _Factors:
+def _pit_factors(visited: Masks, mirror: Masks, model: BeliefModel) -> _Factors:
     layouts = np.array(list(combinations(range(1, len(model.neighbours)), model.rules.n_pits)), np.int64)
     pits = np.bitwise_or.reduce(1 << layouts, axis=1)
     breezes = np.bitwise_or.reduce(model.neighbours[layouts], axis=1)
@@ -118,7 +122,7 @@ def _pit_factors(visited: Array, mirror: Array, model: BeliefModel) -> _Factors:
     return _Factors(visited[visited_set], visited[visited_set] & breezes[layout], mirror)
 
 
-def _wumpus_factors(visited: Array, mirror: Array, model: BeliefModel) -> _Factors:
+def _wumpus_factors(visited: Masks, mirror: Masks, model: BeliefModel) -> _Factors:
     n_squares = len(model.neighbours)
     inside = members(visited, n_squares)
     visited_set, wumpus_square = np.nonzero(~inside)
@@ -138,35 +142,47 @@ def _wumpus_factors(visited: Array, mirror: Array, model: BeliefModel) -> _Facto
     )
 
 
-def _pit_branches(pits: _Factors, board: Board) -> Array:
-    n_layouts = pits.repeats
-    branches = np.zeros((len(pits.keys), board.n_squares, 2), BRANCH)
-    for square, breeze in np.ndindex(branches.shape[1:]):
-        here = 1 << square
-        after, exists = pits.find(pits.visited | here, pits.keys | here * breeze)
-        exists &= pits.visited & here & (pits.keys ^ here * breeze) == 0  # a square always feels the same
-        branches["chance"][:, square, breeze] = exists * n_layouts[after] / n_layouts
-        branches["factor"][:, square, breeze] = exists * pits.numbers[after]
-    return branches
+def _pit_branches(pits: _Factors, model: BeliefModel) -> Array:
+    calm = members(pits.visited & ~pits.keys, len(model.only))
+    components = np.zeros(len(pits.keys), component_dtype(model.only.dtype))
+    components["pits"] = (
+        model.only.sum() & ~pits.visited & ~np.bitwise_or.reduce(calm * model.neighbours, axis=1)
+    )
+    components["weight"], components["breezy"], components["layouts"] = 1, pits.keys, pits.repeats
+    return _branches(pits, components, model, BREEZE)
 
 
 def _wumpus_branches(wumpuses: _Factors, model: BeliefModel) -> Array:
-    n_squares = len(model.neighbours)
-    n_wumpus_squares = members(wumpuses.keys, n_squares).sum(axis=1)
-    branches = np.zeros((len(wumpuses.keys), n_squares, 2), BRANCH)
-    for square, stench in np.ndindex(branches.shape[1:]):
-        here, around = 1 << square, model.neighbours[square]
-        keys = wumpuses.keys & (around | ARMED if stench else ~(around | here))
-        after, exists = wumpuses.find(wumpuses.visited | here, keys)
-        chances = np.where(
-            n_wumpus_squares, exists * n_wumpus_squares[after] / n_wumpus_squares.clip(min=1), not stench
-        )
-        branches["chance"][:, square, stench] = chances
-        branches["factor"][:, square, stench] = exists * wumpuses.numbers[after]
+    components = np.zeros(len(wumpuses.keys), component_dtype(model.only.dtype))
+    components["weight"], components["wumpus"] = 1, wumpuses.keys & ~ARMED
+    components["wumpus_alive"] = wumpuses.keys != DEAD
+    return _branches(wumpuses, components, model, STENCH)
+
+
+def _branches(factors: _Factors, components: Components, model: BeliefModel, sense: int) -> Array:
+    """[factor, square, whether it is sensed there] of BRANCH, by the filter. `components` has one for each factor."""
+    branches = np.zeros((len(components), len(model.only), 2), BRANCH)
+    for square, sensed in np.ndindex(branches.shape[1:]):
+        after = components.view(np.uint8).copy().view(components.dtype)
+        _observe_each(after, model, square, sense, bool(sensed))
+        keys = after["breezy"] if sense == BREEZE else after["wumpus"] | factors.keys & ARMED
+        positions, exists = factors.find(factors.visited | 1 << square, keys)
+        is_dead = (sense == STENCH) & (factors.keys == DEAD)
+        branches["chance"][:, square, sensed] = after["weight"] * (exists | is_dead)
+        branches["factor"][:, square, sensed] = exists * factors.numbers[positions]
     return branches
 
 
-def _rows(visited_sets: Array, number_of: Array, mirror: Array, board: Board) -> Array:
+@kernel
+def _observe_each(components: Components, model: BeliefModel, square: int, sense: int, sensed: bool) -> None:
+    for component in components:
+        if sense == BREEZE:
+            observe_breeze(component, model, square, sensed)
+        else:
+            observe_stench(component, model, square, sensed)
+
+
+def _rows(visited_sets: Array, number_of: Array, mirror: Masks, board: Board) -> Array:
     inside = members(visited_sets["visited"], board.n_squares)
     lengths = (inside * (n_knowledge_states(visited_sets) * ~visited_sets["mirrored"])[:, None]).repeat(
         len(Heading)

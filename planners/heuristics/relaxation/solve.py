@@ -1,4 +1,4 @@
-"""Value iteration over the state index, on all threads, keeping the values at a ladder of step counts."""
+"""Value iteration over the state index, on all threads, keeping the values at some horizons."""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ from itertools import count
 import numpy as np
 
 from planners.heuristics.relaxation.state_index import StateIndex, n_knowledge_states, states_per_set
-from planners.heuristics.relaxation.sweep import sweep
-from wumpus.presets import Rewards
+from planners.heuristics.relaxation.sweep import StateValues, sweep
+from wumpus.dynamics import RuleTables
 from wumpus.support.jit import Array, kernel
 from wumpus.support.parallel import Progress, thread_pool
 
@@ -29,14 +29,12 @@ def horizons_needed(max_steps: int) -> int:
     return min(sum(horizon < max_steps for horizon in STORED_HORIZONS) + 1, len(STORED_HORIZONS))
 
 
-def solve(
-    index: StateIndex, fp: float, rewards: Rewards, values: Array, workers: int, progress: Progress
-) -> None:
+def solve(index: StateIndex, rules: RuleTables, values: Array, workers: int, progress: Progress) -> None:
     """Fill `values`, which is [stored horizon, state]."""
-    task, last = f"Solving the table for fp {fp:.4g}", STORED_HORIZONS[len(values) - 1]
+    task, last = f"Solving the table for fp {rules.slip_chances[0, 0]:.4g}", STORED_HORIZONS[len(values) - 1]
     progress(task, 1, last)
     horizon = 0
-    for steps, layer in layers(index, fp, rewards, workers):
+    for steps, layer in layers(index, rules, workers):
         progress(task, steps, last)
         if steps == STORED_HORIZONS[horizon]:
             _quantise(layer, values[horizon])
@@ -48,15 +46,15 @@ def solve(
     progress(task, last, last)
 
 
-def layers(index: StateIndex, fp: float, rewards: Rewards, workers: int) -> Iterator[tuple[int, Array]]:
+def layers(index: StateIndex, rules: RuleTables, workers: int) -> Iterator[tuple[int, Array]]:
     """The values with 2, 3, 4... steps left. With one step left they are 0: no time to move and grab."""
     sizes = states_per_set(index.visited_sets)
     old, new = np.zeros((2, sizes.sum()), np.float32)
-    slips = np.array(slip_chances(fp), np.float32)
+    slips = rules.slip_chances[0].astype(np.float32)
     scratch_shape = (*index.rows.shape[1:], n_knowledge_states(index.visited_sets).max())
 
     def sweep_share(visited_sets: Array) -> None:
-        sweep(index, visited_sets, slips, rewards, old, new, np.empty(scratch_shape, np.float32))
+        sweep(index, visited_sets, slips, rules.rewards, old, new, np.empty(scratch_shape, np.float32))
 
     shares = np.array_split(np.flatnonzero(sizes), _SHARES_PER_WORKER * workers)
     with thread_pool(workers) as pool:
@@ -67,6 +65,6 @@ def layers(index: StateIndex, fp: float, rewards: Rewards, workers: int) -> Iter
 
 
 @kernel
-def _quantise(layer: Array, horizon: Array) -> None:
+def _quantise(layer: StateValues, horizon: Array) -> None:
     for state in range(len(layer)):
         horizon[state] = np.rint(layer[state] * np.float32(UNITS_PER_POINT))

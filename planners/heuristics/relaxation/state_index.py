@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from belief.bitset import count
+from belief.bitset import Masks, count
 from wumpus import Heading
 from wumpus.support.jit import Array, Record, kernel
 
@@ -54,7 +54,7 @@ class StateIndex(NamedTuple):
 
 
 @kernel
-def find_factor(keys: Array, first: int, key: int) -> int:
+def find_factor(keys: Masks, first: int, key: int) -> int:
     """The number of the factor with this key, in the visited set whose factors begin at `first`."""
     factor = 0
     while keys[first + factor] != key:
@@ -63,7 +63,7 @@ def find_factor(keys: Array, first: int, key: int) -> int:
 
 
 @kernel
-def shot(keys: Array, visited_set: Record, wumpus: int, line_of_fire: int) -> tuple[float, int]:
+def shot(keys: Masks, visited_set: Record, wumpus: int, line_of_fire: int) -> tuple[float, int]:
     """The chance that the arrow hits, and the wumpus factor if it does not."""
     wumpus_squares = keys[visited_set.first_wumpus_factor + wumpus] & ~ARMED
     hit_chance = count(wumpus_squares & line_of_fire) / count(wumpus_squares)
@@ -76,7 +76,7 @@ def states_per_set(visited_sets: Array) -> Array:
     return len(Heading) * n_visited * n_knowledge_states(visited_sets) * ~visited_sets["mirrored"]
 
 
-def members(masks: Array, n_squares: int) -> Array:
+def members(masks: Masks, n_squares: int) -> Array:
     """[mask, square]: whether the square is in the mask."""
     return masks[:, None] >> np.arange(n_squares) & 1 == 1
 

@@ -12,9 +12,13 @@ import numpy as np
 from belief.bitset import has
 from planners.heuristics.relaxation.state_index import ARMED, DEAD, StateIndex, shot
 from wumpus.board import WALL
+from wumpus.dynamics import destination
 from wumpus.presets import Rewards
 from wumpus.support.jit import Array, kernel
-from wumpus.terms import LEFT_TURN, RIGHT_TURN, SLIP_TURNS
+from wumpus.terms import LEFT_TURN, RIGHT_TURN
+
+StateValues = Array  # [state]
+ArrivalValues = Array  # [square, heading, knowledge state], or its row for one square
 
 
 @kernel
@@ -23,9 +27,9 @@ def sweep(
     visited_sets: Array,
     slip_chances: Array,
     rewards: Rewards,
-    old: Array,
-    new: Array,
-    arrivals: Array,
+    old: StateValues,
+    new: StateValues,
+    arrivals: ArrivalValues,
 ) -> None:
     """Fill in `new` for these visited sets. `arrivals` is scratch space of [square, heading, knowledge state]."""
     for visited_set in visited_sets:
@@ -52,7 +56,12 @@ def _touches(around: Array, visited: int) -> bool:
 
 @kernel
 def _revisit(
-    index: StateIndex, visited_set: int, square: int, rewards: Rewards, old: Array, arrivals: Array
+    index: StateIndex,
+    visited_set: int,
+    square: int,
+    rewards: Rewards,
+    old: StateValues,
+    arrivals: ArrivalValues,
 ) -> None:
     """The value of a step, be it a move, a bump or a turn, that ends on a visited square."""
     here = index.visited_sets[visited_set]
@@ -64,7 +73,12 @@ def _revisit(
 
 @kernel
 def _explore(
-    index: StateIndex, visited_set: int, square: int, rewards: Rewards, old: Array, arrivals: Array
+    index: StateIndex,
+    visited_set: int,
+    square: int,
+    rewards: Rewards,
+    old: StateValues,
+    arrivals: ArrivalValues,
 ) -> None:
     """The value of a step onto a new square: death, the gold, or one of four larger knowledge states."""
     here = index.visited_sets[visited_set]
@@ -92,28 +106,22 @@ def _explore(
 
 
 @kernel
-def _destination(index: StateIndex, square: int, heading: int, slip: int) -> int:
-    target = index.adjacent[square, (heading + SLIP_TURNS[slip]) % 4]
-    return square if target == WALL else target
-
-
-@kernel
 def _move_or_turn(
     index: StateIndex,
     visited_set: int,
     square: int,
     heading: int,
     slip_chances: Array,
-    arrivals: Array,
-    new: Array,
+    arrivals: ArrivalValues,
+    new: StateValues,
 ) -> None:
     """The best of going forward, turning either way, and stopping, which is worth 0."""
     here = index.visited_sets[visited_set]
     values = new[index.rows[visited_set, square, heading] :]
     p_ahead, p_left, p_right = slip_chances
-    ahead = arrivals[_destination(index, square, heading, 0), heading]
-    left = arrivals[_destination(index, square, heading, 1), heading]
-    right = arrivals[_destination(index, square, heading, 2), heading]
+    ahead = arrivals[destination(index.adjacent, square, heading, 0)[0], heading]
+    left = arrivals[destination(index.adjacent, square, heading, 1)[0], heading]
+    right = arrivals[destination(index.adjacent, square, heading, 2)[0], heading]
     turn_left = arrivals[square, (heading + LEFT_TURN) % 4]
     turn_right = arrivals[square, (heading + RIGHT_TURN) % 4]
     for knowledge in range(here.n_pit_factors * here.n_wumpus_factors):
@@ -123,7 +131,13 @@ def _move_or_turn(
 
 @kernel
 def _shoot_if_better(
-    index: StateIndex, visited_set: int, square: int, heading: int, rewards: Rewards, old: Array, new: Array
+    index: StateIndex,
+    visited_set: int,
+    square: int,
+    heading: int,
+    rewards: Rewards,
+    old: StateValues,
+    new: StateValues,
 ) -> None:
     here = index.visited_sets[visited_set]
     line = index.line_of_fire[square, heading]

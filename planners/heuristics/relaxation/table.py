@@ -2,117 +2,91 @@
 
 from __future__ import annotations
 
-import threading
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from belief.model import belief_model
-from planners.cache import Arrays, cached
+from planners.cache import Arrays, RecentArrays, cached
 from planners.heuristics.relaxation.build_index import TableTooLarge, build_index
 from planners.heuristics.relaxation.solve import SOLVER_VERSION, STORED_HORIZONS, horizons_needed, solve
 from planners.heuristics.relaxation.state_index import MAX_SQUARES, StateIndex, states_per_set
 from wumpus import Rules
-from wumpus.board import Board
-from wumpus.presets import Rewards
+from wumpus.dynamics import RuleTables, rule_tables
+from wumpus.rules import settings_except, varies_only
 from wumpus.support.jit import Array
 from wumpus.support.parallel import Progress
 
 MAX_FP_CANDIDATES = 8
 
-_KEPT_IN_MEMORY = 2
+_SUPPORTED = ("fp", "size", "pits", "max_steps")
 
 
 class Table(NamedTuple):
     states: StateIndex
     values: Array  # [fp candidate, stored horizon, state], in UNITS_PER_POINT
     horizons: Array  # [stored horizon]: steps left
-    slip_chances: Array  # [fp candidate, slip]
-    rewards: Rewards
+    rules: RuleTables
 
 
-_recent: dict[tuple[object, ...], Table] = {}
-_loading = threading.Lock()
+_recent = RecentArrays(2)
 
 
-def may_have_table(rules: Rules, fp_candidates: tuple[float, ...]) -> bool:
-    """Whether these rules are of the kind that tables are for. One may still turn out too large."""
-    small = rules.board.n_squares <= MAX_SQUARES and len(fp_candidates) <= MAX_FP_CANDIDATES
-    return (
-        small and not rules.mechanics.wins_by_climbing and rules.pits is not None and not rules.random_start
-    )
+def supports(rules: Rules, fp_candidates: tuple[float, ...]) -> bool:
+    """Whether tables are for such rules. One may still turn out too large."""
+    is_small = rules.board.n_squares <= MAX_SQUARES and len(fp_candidates) <= MAX_FP_CANDIDATES
+    return is_small and varies_only(rules, _SUPPORTED)
 
 
 def load_table(
     rules: Rules, fp_candidates: tuple[float, ...], workers: int, progress: Progress
 ) -> Table | None:
     """None if no table fits these rules."""
-    if not may_have_table(rules, fp_candidates):
+    if (table := table_without_values(rules, fp_candidates)) is None:
         return None
     horizons = STORED_HORIZONS[: horizons_needed(rules.max_steps)]
-    key = (rules.board, rules.pits, rules.mechanics.rewards, horizons, fp_candidates)
-    with _loading:
-        if (index := _load_index(rules.board, rules.pits)) is None:
-            return None
-        table = _recent.pop(key, None)
-        while len(_recent) >= _KEPT_IN_MEMORY:
-            del _recent[next(iter(_recent))]
-        _recent[key] = table = table or _assemble(index, rules, horizons, fp_candidates, workers, progress)
-    return table
-
-
-def table_without_values(rules: Rules, fp: float) -> Table | None:
-    """For those who only move about the state index."""
-    if not may_have_table(rules, (fp,)) or (index := _load_index(rules.board, rules.pits)) is None:
-        return None
-    no_values = np.empty((1, 0, 0), np.uint16)
-    return Table(
-        index,
-        no_values,
-        np.array(STORED_HORIZONS[:0], int),
-        np.array([slip_chances(fp)]),
-        rules.mechanics.rewards,
-    )
-
-
-def _assemble(
-    index: StateIndex,
-    rules: Rules,
-    horizons: tuple[int, ...],
-    fps: tuple[float, ...],
-    workers: int,
-    progress: Progress,
-) -> Table:
-    board, rewards = rules.board, rules.mechanics.rewards
-    shape = len(horizons), states_per_set(index.visited_sets).sum()
+    key = f"values v{SOLVER_VERSION} {settings_except(rules, ('fp', 'max_steps'))} {horizons}"
 
     def values_at(fp: float) -> Array:
         def build() -> Arrays:
-            values = np.empty(shape, np.uint16)
-            solve(index, fp, rewards, values, workers, progress)
+            values = np.empty((len(horizons), states_per_set(table.states.visited_sets).sum()), np.uint16)
+            solve(table.states, rule_tables(rules, (fp,)), values, workers, progress)
             return {"values": values}
 
-        key = f"values v{SOLVER_VERSION} {board} pits={rules.pits} {rewards} fp={fp!r} rungs={horizons}"
-        return cached(key, ["values"], build)["values"]
+        return cached(f"{key} {fp!r}", ["values"], build)["values"]
 
-    if len(fps) == 1:
-        values = values_at(fps[0])[None]
-    else:
-        values = np.empty((len(fps), *shape), np.uint16)
-        for candidate, fp in enumerate(fps):
-            values[candidate] = values_at(fp)
-    return Table(index, values, np.array(horizons), np.array([slip_chances(fp) for fp in fps]), rewards)
+    def stacked() -> Arrays:
+        values = values_at(fp_candidates[0])[None]
+        if len(fp_candidates) > 1:
+            values = np.broadcast_to(values, (len(fp_candidates), *values.shape[1:])).copy()
+            for candidate in range(1, len(fp_candidates)):
+                values[candidate] = values_at(fp_candidates[candidate])
+        return {"values": values}
+
+    values = _recent.get(f"{key} {fp_candidates}", stacked)["values"]
+    return table._replace(values=values, horizons=np.array(horizons))
+
+
+def table_without_values(rules: Rules, fp_candidates: tuple[float, ...]) -> Table | None:
+    """The state index and its transitions, for callers that need no leaf."""
+    if (
+        not supports(rules, fp_candidates)
+        or (index := _load_index(replace(rules, fp=1.0, max_steps=1))) is None
+    ):
+        return None
+    return Table(index, np.empty((1, 0, 0), np.uint16), np.empty(0, int), rule_tables(rules, fp_candidates))
 
 
 @lru_cache(maxsize=4)
-def _load_index(board: Board, n_pits: int) -> StateIndex | None:
+def _load_index(rules: Rules) -> StateIndex | None:
     def build() -> Arrays:
-        return build_index(board, belief_model(Rules(size=board.size, pits=n_pits), (1.0,)))._asdict()
+        return build_index(rules.board, belief_model(rules, (1.0,)))._asdict()
 
     try:
         return StateIndex(
-            **cached(f"atlas v{SOLVER_VERSION} {board} pits={n_pits}", StateIndex._fields, build)
+            **cached(f"index v{SOLVER_VERSION} {settings_except(rules, ())}", StateIndex._fields, build)
         )
     except TableTooLarge:
         return None

@@ -1,4 +1,4 @@
-"""The value network: a small fitted network that says how much of a belief's relaxed value is out of reach.
+"""A small fitted network that estimates by how much a belief's value falls short of its relaxed value.
 
-`features` describes a belief, `network` holds and runs the weights, and `selfplay` and `fit` produce them.
+`features` describes a belief, and `network` holds and runs the weights, which `planners.training` produces.
 """

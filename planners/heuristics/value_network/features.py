@@ -27,6 +27,7 @@ DEADLY, NEW = 64, 68
 RELAXED, RELAXED_SPREAD, NEAR_ZERO, SLIP, SLIP_SPREAD = range(72, 77)
 ROOT_OF_SLIP, STEPS, INVERSE_STEPS, ARMED, CERTAINTY, VISITED_DOUBT, SAFE_AND_NEW = range(77, 84)
 N_FEATURES = 84
+Features = Array  # [feature], or [example, feature]
 
 _NEAR_ZERO_BELOW = 20.0  # points
 _POINTS = 500.0  # brings values near 1
@@ -59,7 +60,7 @@ def maps_of(index: StateIndex) -> Maps:
 
 
 @inlined_kernel
-def add_component(table: Table, maps: Maps, component: Record, relaxed: float, sums: Array) -> None:
+def add_component(table: Table, maps: Maps, component: Record, relaxed: float, sums: Features) -> None:
     """Add a component's features, times its weight, to the `sums` of its belief."""
     visited_set, weight = table.states.visited_sets[component.visited_set], np.float32(component.weight)
     visited = maps.visited[component.visited_set]
@@ -75,7 +76,7 @@ def add_component(table: Table, maps: Maps, component: Record, relaxed: float, s
         if beside != WALL:
             sums[DEADLY + heading] += weight * (pits[beside] + wumpuses[beside])
             sums[NEW + heading] += weight * (1 - visited[beside])
-    slip = 1 - table.slip_chances[component.candidate, 0]
+    slip = 1 - table.rules.slip_chances[component.candidate, 0]
     sums[RELAXED] += weight * relaxed
     sums[RELAXED_SPREAD] += weight * relaxed * relaxed
     sums[NEAR_ZERO] += weight * max(1 - relaxed / _NEAR_ZERO_BELOW, 0.0)
@@ -84,7 +85,9 @@ def add_component(table: Table, maps: Maps, component: Record, relaxed: float, s
 
 
 @kernel
-def describe(sums: Array, weight: float, heading: int, steps: int, armed: bool, features: Array) -> None:
+def describe(
+    sums: Features, weight: float, heading: int, steps: int, armed: bool, features: Features
+) -> None:
     """Turn a belief's `sums`, which this spoils, into its `features`."""
     for i in range(N_FEATURES):
         sums[i] *= np.float32(1 / weight)

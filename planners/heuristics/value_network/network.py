@@ -9,6 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from planners.heuristics.value_network.features import N_FEATURES
+from wumpus import Rules
+from wumpus.rules import varies_only
 from wumpus.support.files import atomic_write
 from wumpus.support.jit import Array, Record, inlined_kernel, kernel
 
@@ -27,11 +29,19 @@ ACTIVITY = np.dtype(
     [(name, np.float32, (WIDTHS[i],)) for i, name in enumerate(("features", "first", "second", "last"))]
 )
 
+Weights = Record  # of NETWORK
+Activity = Record  # of ACTIVITY
+
 NO_NETWORK = np.zeros(0, NETWORK)
 
 
+def supports(rules: Rules) -> bool:
+    """It is fitted on the standard board alone."""
+    return varies_only(rules, ("fp", "max_steps"))
+
+
 @kernel
-def shortfall(network: Record, activity: Record) -> float:
+def shortfall(network: Weights, activity: Activity) -> float:
     """By how many points the belief with `activity.features` falls short of its relaxed value."""
     _apply(network.first, activity.features, activity.first)
     _rectify(activity.first)
