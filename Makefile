@@ -30,8 +30,8 @@ bench: $(VENV)/.installed-pomdp-py $(VENV)/.installed-gym  ## the times in docs/
 	$(BIN)/python benchmarks/pomcp_speed.py
 	$(BIN)/python benchmarks/large_boards.py
 
-fit: $(VENV)/.installed  ## uba's critic, from nothing
-	$(BIN)/python benchmarks/fit_critic.py $(ARGS)
+fit: $(VENV)/.installed  ## uba's value network, from nothing
+	$(BIN)/python benchmarks/fit_value_network.py $(ARGS)
 
 pictures: $(VENV)/.installed  ## the README's
 	mkdir -p results

@@ -32,6 +32,10 @@ class Belief(Protocol):
     def steps_left(self) -> int:
         """How many more actions the rules allow."""
 
+    @property
+    def last_percept(self) -> Percept | None:
+        """None before the first."""
+
     def observe(self, percept: Percept) -> None:
         """Take in the first percept, which comes before any action."""
 

@@ -102,7 +102,7 @@ def _move(components: Components, model: BeliefModel, percept: int, after: Compo
 
 @kernel
 def _stay(components: Components, model: BeliefModel, action: int, percept: int, after: Components) -> int:
-    """Apply an action that leaves the agent on its square, keeping the components that would sense `percept`."""
+    """Apply an action that stays on the square, keeping the components that would sense `percept`."""
     kept = 0
     for component in components:
         after[kept] = component

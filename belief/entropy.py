@@ -1,4 +1,4 @@
-"""Entropy and information gain, both about the world as it was dealt."""
+"""Entropy and information gain (Shannon), both about the world as it was at the start."""
 
 from __future__ import annotations
 
@@ -80,7 +80,8 @@ def _bits_of_component(components: Components, model: BeliefModel) -> float:
 def _bits_of_mixture(components: Components, outcomes: Array, model: BeliefModel) -> float:
     """Different paths can fit the same world, so the components overlap and each world has to be added up.
 
-    Only the squares that the components dispute are enumerated, and squares that all components treat alike are lumped.
+    Only the squares that the components dispute are enumerated, and squares that all components treat alike
+    are lumped.
     """
     n_squares = len(model.only)
     suspects, breezy = unpack(components["pits"], n_squares), unpack(components["breezy"], n_squares)

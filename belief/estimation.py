@@ -55,7 +55,7 @@ def maximum_likelihood(likelihoods: Likelihoods) -> tuple[Array, Array]:
 
 
 class Estimator(NamedTuple):
-    """Settles on a candidate whose share of the likelihood reaches `confidence`, until another overtakes it."""
+    """Settles on a candidate once its share of the likelihood reaches `confidence`, until overtaken."""
 
     candidates: Sequence[float]
     confidence: float

@@ -1,7 +1,7 @@
 """The belief's data: a mixture of components, in an array that is never changed once built.
 
-Given the path that the agent took, the pits, the wumpus and the gold are independent, and each is as it was
-dealt, confined to what the percepts leave. A component is one such product with the agent's place in it. Slip
+Given the path that the agent took, the pits, the wumpus and the gold are independent, and each keeps its
+prior, confined to what the percepts leave. A component is one such product with the agent's place in it. Slip
 hides the path, so the belief is a mixture of components; paths that leave the same knowledge share one.
 """
 
@@ -34,7 +34,7 @@ def component_dtype(mask: np.dtype[Any]) -> np.dtype[Any]:
             ("breezy", mask),
             ("pits", mask),  # where a pit may be
             ("wumpus", mask),  # where the wumpus may be, alive or dead
-            ("gold", mask),  # where the gold may have been dealt
+            ("gold", mask),  # where the gold may have been at the start
             ("layouts", np.float64),  # what `weigh` says of `pits` and `breezy`
             ("square", np.int16),
             ("start", np.int16),
@@ -55,7 +55,7 @@ def joined(mixtures: list[Array]) -> Array:
 
 
 def canonical_bytes(components: Components) -> bytes:
-    """The same for equal mixtures, whatever the order of their components and the rounding of their weights."""
+    """The same for equal mixtures, whatever their order and the rounding of their weights."""
     names = [name for name in components.dtype.names or () if name not in ("weight", "layouts")]
     columns = [np.ascontiguousarray(components[name]) for name in names] + [components["weight"].round(10)]
     rows = np.hstack([column.view(np.uint8).reshape(len(components), -1) for column in columns])
@@ -97,7 +97,7 @@ def total_weight(components: Components) -> float:
 
 @allocating_kernel
 def merge_equal(components: Components) -> int:
-    """Gather the distinct components at the front, adding up the weights of equal ones. Returns their number."""
+    """Gather the distinct components at the front, adding up equal ones. Returns their number."""
     n_slots = 8
     while n_slots < 2 * len(components):
         n_slots *= 2

@@ -34,7 +34,7 @@ MAX_FP_CANDIDATES = 101
 
 
 class Draw(NamedTuple):
-    """One way that things could be: the world as it was dealt, and what has changed since."""
+    """One possibility: the world as it was at the start, and what has changed since."""
 
     world: World
     square: Square
@@ -46,8 +46,9 @@ class WumpusBelief(Belief):
     """The exact probability of every world, and of the agent's place in it, given the history so far.
 
     With `Rules(fp=None)` the forward probability is unknown too: one of `fp_candidates`, each equally
-    likely at first unless `fp_prior` weighs them. Under slip the belief is a mixture, which can grow fast on a large board. Past
-    `max_parts` an update raises BeliefTooLarge, unless `approximate` lets it keep the likeliest components.
+    likely at first unless `fp_prior` weighs them. Under slip the belief is a mixture, which can grow fast on
+    a large board. Past `max_parts` an update raises BeliefTooLarge, unless `approximate` lets it keep the
+    likeliest components.
 
     >>> belief = WumpusBelief()
     >>> belief.observe(Percept())
@@ -250,7 +251,6 @@ class WumpusBelief(Belief):
 
     @property
     def last_percept(self) -> Percept | None:
-        """None before the first."""
         if self._history:
             return PERCEPTS[self._history[-1]]
         return PERCEPTS[self._opening[-1].percept] if self._opening else None
@@ -333,7 +333,7 @@ class WumpusBelief(Belief):
         return queries.risk_of_moving(self._components, self._model)
 
     def entropy(self) -> float:
-        """The uncertainty about the world as it was dealt, in bits."""
+        """The uncertainty about the world as it was at the start, in bits."""
         from belief.entropy import entropy  # scipy is slow to import
 
         return entropy(self._components, self._model)

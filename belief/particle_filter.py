@@ -30,8 +30,8 @@ _log = logging.getLogger("belief")
 class ParticleBelief(Belief):
     """At most `particles` weighted states. Each update moves them, keeps those that fit, and resamples.
 
-    Pits, wumpus and gold never move, so every percept leaves fewer distinct worlds, and a probability of 0 or 1
-    here proves nothing. When no particle fits a percept, the belief draws new ones from a `WumpusBelief` of
+    Pits, wumpus and gold never move, so every percept leaves fewer distinct worlds, and a probability of 0 or
+    1 here proves nothing. When no particle fits a percept, the belief draws new ones from a `WumpusBelief` of
     the whole history. It then logs a warning, and counts that in `refills`.
 
     >>> belief = ParticleBelief(particles=2000, seed=0)
@@ -59,6 +59,10 @@ class ParticleBelief(Belief):
     @property
     def steps_left(self) -> int:
         return self.rules.max_steps - len(self._history)
+
+    @property
+    def last_percept(self) -> Percept | None:
+        return self._history[-1][1] if self._history else self._first
 
     @property
     def fp_posterior(self) -> dict[float, float]:
@@ -201,4 +205,4 @@ class ParticleBelief(Belief):
         return self._marginals
 
     def __repr__(self) -> str:
-        return f"<ParticleBelief of {len(self._weights):,} states after {len(self._history)} steps of {self.rules}>"
+        return f"<ParticleBelief after {len(self._history)} steps of {self.rules}>"

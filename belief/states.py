@@ -119,7 +119,7 @@ def _with_pose(belief: WumpusBelief, pose: Sequence[int]) -> Components:
 
 
 def _factors(belief: WumpusBelief, components: Components, layouts: Layouts) -> tuple[Array, Array, Array]:
-    """The joint chance of [layout, component], and given the component, [component, square] of wumpus and gold.
+    """The chance of [layout, component]; and given the component, [component, square] of wumpus and gold.
 
     The gold has one more column, the last, for CARRIED.
     """

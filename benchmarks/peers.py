@@ -56,7 +56,7 @@ def play(
         while game.outcome is None and action != Action.NO_OP:
             # pomcp searches once for a whole move, turns included.
             searches = name != "pomcp" or (
-                agent._memory["pending_macro"] == UNDECIDED and not game.percept.glitter
+                agent.planner.memory["pending_macro"] == UNDECIDED and not game.percept.glitter
             )
             began = time.process_time()
             action = agent.process(game.percept)

@@ -19,7 +19,7 @@ def search_times(rules: Rules, n_games: int) -> list[float]:
         game = trial_game(rules, 0, trial)
         agent.reset()
         while game.outcome is None:
-            (memory,) = agent._memory
+            (memory,) = agent.planner.memory
             searches = (
                 memory["pending_macro"] == UNDECIDED and not memory["leaving"] and not game.percept.glitter
             )

@@ -2,10 +2,10 @@
 
     python benchmarks/tune.py --fp 0.8,1/3 depth=1,2 margin=5,10
 
-A trial is scored as the value network's value of the start, less the expected loss by the value network of each decision
-that the agent made. However wrong the value network is, that has the same mean as the real score, since the losses
-add up to the difference. But most of the luck cancels. The worlds are not those that `experiments.run` deals
-for any seed in the docs, so tuning here does not flatter the figures there.
+A trial is scored as the network's value of the start, less the expected loss by the network of each decision
+that the agent made. However wrong the value network is, that has the same mean as the real score, since the
+losses add up to the difference. But most of the luck cancels. The worlds are not those that `experiments.run`
+deals for any seed in the docs, so tuning here does not flatter the figures there.
 """
 
 from __future__ import annotations
@@ -20,81 +20,73 @@ import numpy as np
 from numba import njit
 
 from belief import WumpusBelief
+from belief.arrays import Offsets
 from belief.batch import BeliefBatch
+from belief.factored import Components
 from experiments.cli.readers import probabilities
 from planners import make_agent
 from planners.agents.utility import MAX_DEPTH, planner_for
-from planners.expectimax.leaves import ValueNetwork, evaluate_leaves, look_up
-from planners.expectimax.search import Settings, Stack, expand_macros, new_stack
+from planners.expectimax.leaves import evaluate_leaves, look_up
+from planners.expectimax.search import Node, Settings, TableSearch, expand_macros, new_stack
 from planners.expectimax.successors import locate
-from planners.heuristics.relaxation.table import Table
+from planners.expectimax.table_planner import with_markdowns
 from planners.heuristics.value_network.network import NO_NETWORK
 from planners.macro_actions import SHOT
 from wumpus import Action, Rules
 from wumpus.batch import GameBatch
+from wumpus.dynamics import heading_after
 from wumpus.support.jit import Array, widen
 from wumpus.support.parallel import no_progress, worker_count
-from wumpus.terms import LEFT_TURN, RIGHT_TURN
+from wumpus.terms import ActionCodes
 
 FINE = Settings(depth=1, merge_threshold=1e-4)
 GAMES_AT_A_TIME = 5000
 
 
 @njit(nogil=True)
-def value(table: Table, value_network: ValueNetwork, stack: Stack, n: int, heading: int, steps: int) -> float:
-    look_up(table, stack.components[0, :n], heading, steps, stack.expansion[0, 0])
-    evaluate_leaves(table, value_network, stack.components[0, :n], heading, steps, stack.expansion[0, 0])
-    return max(stack.expansion[0, 0].leaf[0], 0.0)
+def value(search: TableSearch, n: int, heading: int, steps: int) -> float:
+    components, expansion = search.stack.components[0, :n], search.stack.expansions[0, 0]
+    look_up(search.table, components, heading, steps, expansion)
+    evaluate_leaves(search.table, search.value_network, components, heading, steps, expansion)
+    return max(expansion.leaf[0], 0.0)
 
 
 @njit(nogil=True)
-def worth(
-    table: Table, value_network: ValueNetwork, stack: Stack, components: Array, steps: int, action: int
-) -> tuple[float, float]:
+def worth(search: TableSearch, components: Components, steps: int, action: int) -> tuple[float, float]:
     """A belief's value, and how much that is expected to fall with this action, rewards counted."""
+    rewards, heading = search.table.rules.rewards, widen(components[0].heading)
     if action == Action.GRAB:
-        return table.rules.rewards.gold, 0.0
-    n, heading = (
-        locate(table, components, FINE.merge_threshold, stack.components[0]),
-        widen(components[0].heading),
-    )
-    before, after = value(table, value_network, stack, n, heading, steps), 0.0
+        return rewards.gold, 0.0
+    n = locate(search.table, components, FINE.merge_threshold, search.stack.components[0])
+    before, after = value(search, n, heading, steps), 0.0
     if action in (Action.GO_FORWARD.value, Action.SHOOT.value):
         macro = SHOT * (action == Action.SHOOT)
-        expand_macros(table, value_network, FINE, stack, widen(0), n, heading, steps, 1 << macro, -np.inf)
-        after = stack.upper_bounds[0, macro]
+        expand_macros(search, Node(widen(0), n, heading, steps), 1 << macro, -np.inf)
+        after = search.stack.upper_bounds[0, macro]
     elif action != Action.NO_OP:
-        faced = (heading + (LEFT_TURN if action == Action.TURN_LEFT else RIGHT_TURN)) % 4
-        after = table.rules.rewards.step + value(table, value_network, stack, n, faced, steps - 1)
+        after = rewards.step + value(search, n, heading_after(heading, action), steps - 1)
     return before, before - after
 
 
 @njit(nogil=True)
-def worths(
-    table: Table,
-    value_network: ValueNetwork,
-    stack: Stack,
-    components: Array,
-    offsets: Array,
-    steps: int,
-    actions: Array,
+def losses(
+    search: TableSearch, components: Components, offsets: Offsets, steps: int, actions: ActionCodes
 ) -> Array:
-    each = np.empty((len(actions), 2))
+    each = np.empty(len(actions))
     for i, action in enumerate(actions):
-        each[i] = worth(table, value_network, stack, components[offsets[i] : offsets[i + 1]], steps, action)
+        each[i] = worth(search, components[offsets[i] : offsets[i + 1]], steps, action)[1]
     return each
 
 
 def steady_scores(agent: Any, judge: Any, rules: Rules, seeds: Array) -> tuple[Array, float]:
     """Each trial's low-noise score, and the processor seconds that the agent took."""
     prior, n_games = WumpusBelief(rules), seeds.shape[1]
-    judging = judge.table, judge.value_network, new_stack(1, FINE.merge_threshold)
-    start = 0.0
+    search, start = judge.search._replace(settings=FINE, stack=new_stack(1, FINE.merge_threshold)), 0.0
     for percept, chance in prior.percept_probabilities(Action.NO_OP).items():
         first = prior.copy()
         first.observe(percept)
         action = int(Action.GRAB if percept.glitter else Action.NO_OP)
-        start += chance * worth(*judging, first.components, rules.max_steps, action)[0]
+        start += chance * worth(search, first.components, rules.max_steps, action)[0]
 
     scores, seconds = np.full(n_games, start), 0.0
     batch, agents, truth = GameBatch(rules, *seeds), agent.new_batch(seeds[0]), BeliefBatch(prior, n_games)
@@ -106,11 +98,9 @@ def steady_scores(agent: Any, judge: Any, rules: Rules, seeds: Array) -> tuple[A
         began = time.thread_time()
         actions = agents.process(games, batch.percepts(games))
         seconds += time.thread_time() - began
-        chosen = np.empty(len(truth), np.int64)
-        chosen[truth.belief_of[thinking]] = agents.memories["action"][thinking]
-        scores[thinking] -= worths(*judging, truth.components, truth.offsets, steps, chosen)[
-            truth.belief_of[thinking], 1
-        ]
+        chosen, beliefs = np.empty(len(truth), np.int64), truth.belief_of[thinking]
+        chosen[beliefs] = agents.memories["action"][thinking]
+        scores[thinking] -= losses(search, truth.components, truth.offsets, steps, chosen)[beliefs]
         batch.step(games, actions)
     return scores, seconds
 
@@ -138,18 +128,18 @@ def main() -> None:
             make_agent(args.agent, rules, effort=args.effort),
             planner_for(WumpusBelief(rules), workers, no_progress),
         )
-        planner = agent._own_planner()
+        utility = getattr(agent.planner, "planner", agent.planner)  # rla wraps uba's
+        search = utility.search.search
         if args.no_network:
-            planner = planner._replace(
-                value_network=planner.value_network._replace(network=NO_NETWORK)
-            ).assuming(fp, rules)
+            search = with_markdowns(
+                search._replace(value_network=search.value_network._replace(network=NO_NETWORK)), fp
+            )
         changes = {
-            name: type(getattr(planner.settings, name))(text) for name, text in zip(grid, values, strict=True)
+            name: type(getattr(search.settings, name))(text) for name, text in zip(grid, values, strict=True)
         }
-        settings = planner.settings._replace(**changes)
-        agent._planner = planner._replace(
-            settings=settings, stack=new_stack(MAX_DEPTH, settings.merge_threshold)
-        )
+        settings = search.settings._replace(**changes)
+        search = search._replace(settings=settings, stack=new_stack(MAX_DEPTH, settings.merge_threshold))
+        utility.search = utility.search._replace(search=search)
         with ThreadPoolExecutor(workers) as pool:
             played = [pool.submit(steady_scores, agent, judge, rules, share) for share in shares]
         scores, seconds = (

@@ -164,7 +164,7 @@ def main(argv: list[str] | None = None) -> None:
         | {"thinking": lambda text: int(text) if text.isdecimal() else text}
     )
     for name, kind in settings.items():
-        parser.add_argument(f"--{name.replace('_', '-')}", type=kind, help="as in docs/lba.md")
+        parser.add_argument(f"--{name.replace('_', '-')}", type=kind, help="as for lba")
     args = parser.parse_args(argv)
     try:
         story = Story(args.story, args.steps, args.seed)

@@ -68,7 +68,7 @@ class BeliefAgent:
         return self._belief.copy()
 
     def action_values(self, belief: Belief | None = None) -> dict[Action, float]:
-        """The planner's estimate of the score to come after each action, for the agent's belief or another."""
+        """The planner's score to come after each action, for the agent's belief or another."""
         if not hasattr(self.planner, "action_values"):
             raise AttributeError(f"{type(self.planner).__name__} has no action values")
         if belief is not None and not hasattr(belief, "percept_probabilities"):

@@ -26,7 +26,7 @@ from wumpus.support.jit import Array
 
 DEFAULT_CAP_MB = 2000
 
-_LAYOUT = 2  # component of every name, so an entry of another layout is never read, and is evicted in time
+_LAYOUT = 2  # part of every name, so an entry of another layout is never read, and is evicted in time
 _ABANDONED_AFTER_SECONDS = 600
 # The folder may be one that the user keeps other things in, so only names like these are ever deleted.
 _OUR_NAMES = re.compile(rf"\.?wumpus-[0-9a-f]{{24}}\.table(\.\w+\{DRAFT_SUFFIX})?")

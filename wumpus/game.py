@@ -31,7 +31,7 @@ from wumpus.world import World
 class Game:
     """A world being played under some rules. `seed`, a number or a Generator, decides the slips.
 
-    Any world of the right size can be played, even one that the rules would never deal.
+    Any world of the right size can be played, even one that the rules rule out.
     Without `rules`, they are the standard ones on the world's board.
 
     >>> game = Game(World(pits=[(3, 1), (3, 3)], wumpus=(1, 3), gold=(2, 1)))

@@ -106,7 +106,7 @@ class Model:
     def initial(self) -> dict[State, float]:
         """Each state in which a game can begin, and its probability. Its `observation` comes first."""
         if self.n_worlds > MAX_WORLDS:
-            raise ValueError(f"these rules deal over {MAX_WORLDS:,} worlds; draw some with World.random")
+            raise ValueError(f"these rules allow over {MAX_WORLDS:,} worlds; draw some with World.random")
         weights = dict(self._initial_weights())
         total = math.fsum(weights.values())
         return {state: weight / total for state, weight in weights.items()}
@@ -137,7 +137,7 @@ class Model:
     def step(
         self, state: State, action: Action | str, rng: Randomness = None
     ) -> tuple[State, Percept | None, int]:
-        """One random step: the next state, its `observation` and the reward. `rng` is a Generator or a seed."""
+        """One random step: the next state, its `observation` and the reward. `rng` may be a seed."""
         after = self.successor(state, action, generator_from(rng).random())
         return after, self.observation(after), self.reward(state, action, after)
 

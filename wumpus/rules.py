@@ -159,7 +159,7 @@ def settings_except(rules: Rules, names: Collection[str]) -> dict[str, Any]:
 
 
 def varies_only(rules: Rules, names: Collection[str]) -> bool:
-    """Whether all other settings have their defaults. So a fast path refuses a new setting until it names it."""
+    """Whether all other settings have their defaults. So a fast path refuses any that it does not name."""
     return settings_except(rules, names) == settings_except(_DEFAULTS, names)
 
 

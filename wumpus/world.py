@@ -102,7 +102,7 @@ class World:
 
     @classmethod
     def from_reference_seed(cls, seed: int, size: Size = 4, random_start: bool = False) -> World:
-        """The world that Theseus's simulator deals for this seed, which wraps round to 32 signed bits.
+        """The world that Theseus's simulator makes for this seed, which wraps round to 32 signed bits.
 
         Consecutive seeds give biased worlds: use this to replay the reference, and `random` to measure.
         """

@@ -28,7 +28,7 @@ STEP = np.dtype(
 
 @allocating_kernel
 def trace(components: Components, model: BeliefModel, steps: Array, max_parts: int) -> tuple[Array, int]:
-    """The mixture after these steps, or no components if it outgrew `max_parts`; and how many components were moved."""
+    """The mixture after these steps, empty if it outgrew `max_parts`; and how many components moved."""
     work = 0
     for step in steps:
         after = np.empty(N_SLIPS * len(components), components.dtype)

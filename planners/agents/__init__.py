@@ -1,2 +1,4 @@
-"""The agent types of Russell and Norvig, chapter 2: simple `reflex`, `model_based` reflex, `utility`-based and
-`learning`; and a `language` model's."""
+"""The agent types of Russell and Norvig, chapter 2, and a language model's.
+
+From the simplest: `reflex`, `model_based`, `utility`, `learning`; and apart from those, `language`.
+"""

@@ -27,9 +27,10 @@ _STANDBY_FP, _STANDBY_PRIOR = 0.5, 1e-100
 
 
 class LearningPlanner:
-    """Plans on the mixture of the belief's candidates for fp until one reaches `confidence`, and then on that one.
+    """Plans on all the belief's candidates for fp until one reaches `confidence`, and then on that one.
 
-    It takes a `WumpusBelief` of `Rules(fp=None)`. `candidates` are the first of that belief's; by default all.
+    It takes a `WumpusBelief` of `Rules(fp=None)`. `candidates` are the first of that belief's; by default
+    all.
     """
 
     def __init__(

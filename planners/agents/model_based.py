@@ -1,4 +1,4 @@
-"""mra, the model-based reflex agent (Russell and Norvig, section 2.4): six rules on a belief, tried in order."""
+"""mra, the model-based reflex agent (Russell and Norvig, section 2.4): six rules, tried in order."""
 
 from __future__ import annotations
 

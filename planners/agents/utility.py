@@ -1,4 +1,4 @@
-"""uba, the utility-based agent (Russell and Norvig, section 2.4): it takes the action of best expected score."""
+"""uba, the utility-based agent (Russell and Norvig, section 2.4): it maximises its expected score."""
 
 from __future__ import annotations
 
@@ -68,7 +68,7 @@ class UtilityPlanner(BatchPlanner):
         self.search.plan_batch(beliefs, memories)
 
     def action_values(self, belief: Belief) -> dict[Action, float]:
-        """They are exact where it plays the optimum and estimates elsewhere, and follow the belief's rules."""
+        """Exact where it plays the optimum, and estimates elsewhere. They follow the belief's rules."""
         belief = exact_belief(belief)
         if belief.model is self._prior.model:
             return self.search.action_values(belief)

@@ -1,7 +1,7 @@
-"""A proven upper bound on any agent's expected score.
+"""A proven upper bound on any agent's expected score, by information relaxation (Brown, Smith and Sun, 2010).
 
-Telling an agent its path so far can only help it, and the later it is told, the less. `bounds` starts a
-table from the relaxed values, `tighten` lowers its entries by putting the telling off for some moves,
-`traffic` says which entries deserve the most work, and `tree` puts it off from the start of the game. Every
-number ever stored is a bound, so the work may stop at any time. `prove` shares out the time.
+Telling an agent its path so far can only help it, and the later it is told, the less. `table` starts from the
+relaxed values. `search` tightens those by delaying that information for some macro-actions, `refine`
+applies it to the entries that play visits most, and `ao_star` to the start of the game. Every number ever
+stored is an upper bound, so the work may stop at any time. Start with `prove`, which shares out the time.
 """

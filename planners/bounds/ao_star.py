@@ -1,4 +1,4 @@
-"""Best-first search (AO*) from the start of the game. Only the policy with the highest bound is refined.
+"""AO* (Nilsson, 1980) from the start of the game. Only the policy with the highest bound is refined.
 
 The heavy top of the tree is kept here. Each of its leaves is a search for a kernel, on any thread.
 """
@@ -8,10 +8,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from planners.bounds.search import MAX_COMPONENTS, Workspace, bound, expand, merge_branch
-from planners.bounds.table import BoundTable
+from planners.bounds.search import MAX_COMPONENTS, Span, Workspace, bound, expand, merge_branch
 from planners.expectimax.successors import IndexedComponents, is_armed
-from planners.heuristics.relaxation.table import Table
 from planners.macro_actions import N_BRANCHES, N_MACROS, SHOT, TURNS_NEEDED
 
 _MAX_EFFORT = 150.0  # a leaf that deserves more is split
@@ -27,7 +25,7 @@ class Node:
     value: float  # the least bound so far, times the weight
     effort: float = 1.0
     macros: list[tuple[float, list[Node]]] = field(default_factory=list)  # (reward, branches)
-    best: list[Node] = field(default_factory=list)  # the branches of the move with the highest bound
+    best: list[Node] = field(default_factory=list)  # the branches of the macro-action with the highest bound
 
     def leaves_to_refine(self, scale: float) -> Iterator[Node]:
         """Those on the best policy that have had less than an effort of `scale * weight`."""
@@ -48,21 +46,21 @@ class Node:
                     highest, self.best = value, branches
             self.value = min(self.value, highest)
 
-    def refine(self, table: Table, bounds: BoundTable, work: Workspace) -> None:
+    def refine(self, work: Workspace) -> None:
         self.effort *= _GROWTH
         if self.effort > _MAX_EFFORT and len(self.components) <= MAX_COMPONENTS:
-            self._split(table, bounds, work)
+            self._split(work)
         else:
-            self._search(table, bounds, work)
+            self._search(work)
 
-    def _search(self, table: Table, bounds: BoundTable, work: Workspace) -> None:
+    def _search(self, work: Workspace) -> None:
         n, steps = len(self.components), self.steps
         work.components[0, :n] = self.components
-        bound(table, bounds, work, 0, n, self.heading, steps, steps + 1, self.effort, 0)
+        bound(work, Span(0, n, self.heading, steps, steps + 1), self.effort, 0)
         self.value = min(self.value, work.values[0, steps].item())
 
-    def _split(self, table: Table, bounds: BoundTable, work: Workspace) -> None:
-        children, room = work.children[-1], work.components[-1]
+    def _split(self, work: Workspace) -> None:
+        table, children, room = work.table, work.children[-1], work.components[-1]
         for macro in range(N_MACROS if is_armed(table, self.components[0]) else SHOT):
             faced, left = (self.heading + macro) % 4, self.steps - TURNS_NEEDED[macro % 4] - 1
             if left < 1:
@@ -75,6 +73,6 @@ class Node:
                     branches.append(
                         Node(room[:kept].copy(), faced, left, weight, weight * table.rules.rewards.gold)
                     )
-                    branches[-1]._search(table, bounds, work)
+                    branches[-1]._search(work)
             self.macros.append((reward, branches))
         self.macros.append((0.0, []))  # stopping

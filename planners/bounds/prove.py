@@ -16,7 +16,7 @@ from belief import WumpusBelief
 from planners.bounds.ao_star import Node
 from planners.bounds.refine import count_visits, lower_visited_set
 from planners.bounds.search import Workspace, new_workspace
-from planners.bounds.table import UNITS_PER_POINT, relaxed_bounds
+from planners.bounds.table import UNITS_PER_POINT, BoundTable, relaxed_bounds
 from planners.expectimax.successors import INDEXED_COMPONENT, locate, state_of
 from planners.heuristics.relaxation.state_index import MAX_SQUARES, members, states_per_set
 from planners.heuristics.relaxation.table import Table, table_without_values
@@ -30,7 +30,7 @@ MAX_TABLE_BYTES = 3_000_000_000
 MAX_STEPS = 1000
 
 _TABLE_SHARE = 0.6  # of the time
-_GAMES = 200_000  # that count the traffic
+_GAMES = 200_000  # that count the visits
 _TASKS = 8  # into which they are split
 _SCALES = (0.0, *(0.004 * 2**n for n in range(12)))  # the effort for each visit, round by round
 _ROUND_GROWTH = 2.0  # about how much longer each round takes
@@ -59,7 +59,8 @@ def falling_bounds(rules: Rules, seconds: float, workers: int, progress: Progres
         progress(task, round(min(used(), 1) * seconds), round(seconds))
 
     with thread_pool(workers) as pool, _halt_after(seconds) as halt:
-        proof = _Proof(rules, _table_for(rules), pool, halt, workers, progress)
+        table = _table_for(rules)
+        proof = _Proof(rules, table, relaxed_bounds(table, rules.max_steps, workers, progress), pool, halt)
         yield proof.bound()
         if rules.fp != 1:  # else being told changes nothing
             for _ in proof.lower_table(lambda: used() / _TABLE_SHARE):
@@ -98,9 +99,7 @@ def _table_for(rules: Rules) -> Table:
 
 
 class _Proof:
-    def __init__(
-        self, rules: Rules, table: Table, pool: Any, halt: Array, workers: int, progress: Progress
-    ) -> None:
+    def __init__(self, rules: Rules, table: Table, bounds: BoundTable, pool: Any, halt: Array) -> None:
         self._rules, self._table, self._pool, self._halt = rules, table, pool, halt
         self._ceilings = relaxed_bounds(table, rules.max_steps, workers, progress)
         self._threads = threading.local()
@@ -129,7 +128,7 @@ class _Proof:
 
         def run(item: Any) -> None:
             if not hasattr(self._threads, "work"):
-                self._threads.work = new_workspace(self._rules.max_steps, self._halt)
+                self._threads.work = new_workspace(self._table, self._bounds, self._halt)
             if used() < 1:
                 task(item, self._threads.work)
 
@@ -149,13 +148,11 @@ class _Proof:
         games = min(_GAMES, len(bounds)) // _TASKS
 
         def lower(scale: float, visited_set: int, work: Workspace) -> None:
-            lower_visited_set(table, bounds, work, visited_set, visits, scale)
+            lower_visited_set(work, visited_set, visits, scale)
 
-        def drive(task: tuple[Node, int], work: Workspace) -> None:
+        def simulate(task: tuple[Node, int], work: Workspace) -> None:
             root, seed = task
-            count_visits(
-                table, bounds, work, root.components[0], root.heading, int(games * root.weight), seed, visits
-            )
+            count_visits(work, root.components[0], root.heading, int(games * root.weight), seed, visits)
 
         for rounds, scale in enumerate(_SCALES):
             before = used()
@@ -164,7 +161,7 @@ class _Proof:
                 break
             visits *= 0.5 * (rounds > 0)
             seeds = range(rounds * _TASKS, (rounds + 1) * _TASKS)
-            yield from self._each(drive, product(self._roots, seeds), used)
+            yield from self._each(simulate, product(self._roots, seeds), used)
 
     def grow_tree(self, used: Callable[[], float]) -> Iterator[None]:
         scale, refinements = 8.0, 0

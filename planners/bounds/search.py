@@ -27,86 +27,84 @@ from wumpus.support.jit import Array, inlined_kernel, kernel, widen
 
 MAX_COMPONENTS = 2048  # a larger belief is a leaf
 _LEVELS = 48
-_DECAY = 0.8  # of the effort at each move, so that even a branch with no rivals ends
-_NEAR_TIE = 0.25  # points; a move that leads by less is not worth a search
+_DECAY = 0.8  # of the effort at each level, so that even a branch with no rivals ends
+_NEAR_TIE = 0.25  # points; a macro-action that leads by less is not worth a search
 
 _VACANT = -1
 
 
 class Workspace(NamedTuple):
+    """The tables, and one thread's memory."""
+
+    table: Table
+    bounds: BoundTable
     components: Array  # [level, component]
     children: Array  # [level, child]
-    upper_bounds: Array  # [level, move, steps left]
+    upper_bounds: Array  # [level, macro-action, steps left]
     values: Array  # [level, steps left]
-    found: Array  # [level, steps left]: what a search makes of one move
+    found: Array  # [level, steps left]: what a search makes of one macro-action
     slots: Array  # a hash table, for merging
-    halt: Array  # [0], shared by all threads: once set, every move not yet searched keeps its upper bound
+    halt: Array  # [0], shared by all threads: once set, whatever is not yet searched keeps its upper bound
 
 
-def new_workspace(max_steps: int, halt: Array) -> Workspace:
-    return Workspace(
-        np.empty((_LEVELS, MAX_CHILDREN * MAX_COMPONENTS), INDEXED_COMPONENT),
-        np.empty((_LEVELS, MAX_CHILDREN * MAX_COMPONENTS), INDEXED_COMPONENT),
-        np.empty((_LEVELS, N_MACROS, max_steps + 1)),
-        np.empty((_LEVELS, max_steps + 1)),
-        np.empty((_LEVELS, max_steps + 1)),
-        np.empty(4 * MAX_CHILDREN * MAX_COMPONENTS, np.int32),
-        halt,
+class Span(NamedTuple):
+    """The first `n` components on a level of the workspace, for `low <= steps left < high`."""
+
+    level: int
+    n: int
+    heading: int
+    low: int
+    high: int
+
+
+def new_workspace(table: Table, bounds: BoundTable, halt: Array) -> Workspace:
+    n_children, n_horizons = MAX_CHILDREN * MAX_COMPONENTS, bounds.shape[1]
+    components, children = np.empty((2, _LEVELS, n_children), INDEXED_COMPONENT)
+    upper_bounds, (values, found) = (
+        np.empty((_LEVELS, N_MACROS, n_horizons)),
+        np.empty((2, _LEVELS, n_horizons)),
     )
+    slots = np.empty(4 * n_children, np.int32)
+    return Workspace(table, bounds, components, children, upper_bounds, values, found, slots, halt)
 
 
 @kernel
-def bound(
-    table: Table,
-    bounds: BoundTable,
-    work: Workspace,
-    level: int,
-    n: int,
-    heading: int,
-    low: int,
-    high: int,
-    effort: float,
-    only: int,
-) -> None:
-    """Bound the belief in this level's first `n` components for `low <= steps left < high`, into `work.values`.
+def bound(work: Workspace, span: Span, effort: float, only_ahead: int) -> None:
+    """Write an upper bound for each number of steps left into `work.values`.
 
-    With `only` a step ahead is allowed, and is searched whatever it is worth.
+    With `only_ahead`, the one macro-action is a step ahead, and it is searched whatever it is worth.
     """
-    components, upper_bounds, values = (
-        work.components[level, :n],
-        work.upper_bounds[level],
-        work.values[level],
-    )
-    found, weight = work.found[level], total_weight(components)
-    _fill(values, low, high, -np.inf if only else 0.0)
-    n_macros = 1 if only else N_MACROS if is_armed(table, components[0]) else SHOT
+    level, n, heading, low, high = span
+    components, upper_bounds = work.components[level, :n], work.upper_bounds[level]
+    values, found, weight = work.values[level], work.found[level], total_weight(components)
+    _fill(values, low, high, -np.inf if only_ahead else 0.0)
+    n_macros = 1 if only_ahead else N_MACROS if is_armed(work.table, components[0]) else SHOT
     for macro in range(n_macros):
-        if only:
+        if only_ahead:
             _fill(upper_bounds[macro], low, high, np.inf)
         elif macro < SHOT:
-            _bound_step(table, bounds, components, heading, macro, low, high, upper_bounds[macro])
+            _bound_step(work, span, macro, upper_bounds[macro])
         else:
-            _bound_shot(table, bounds, work, level, n, heading, macro, low, high)
+            _bound_shot(work, span, macro, upper_bounds[macro])
 
     searched = 0
     while effort >= 1 and n <= MAX_COMPONENTS and level + 2 < _LEVELS and not work.halt[0]:
         macro, first, end = _most_promising(
-            upper_bounds[:n_macros], values, searched, low, high, _NEAR_TIE * weight
+            upper_bounds[:n_macros], values, searched, span, _NEAR_TIE * weight
         )
         if first >= end:
             break
         searched |= 1 << macro
         cost, faced = TURNS_NEEDED[macro % 4] + 1, (heading + macro) % 4
-        first = max(first, cost + 1)  # with no step to spare after it, a move earns nothing
-        n_children, reward = expand(table, components, faced, macro, work.children[level])
+        first = max(first, cost + 1)  # with no step to spare after it, it earns nothing
+        children, below = work.children[level], work.components[level + 1]
+        n_children, reward = expand(work.table, components, faced, macro, children)
         _fill(found, first, end, reward)
         for branch in range(N_BRANCHES * (first < end)):
-            kept = merge_branch(
-                work.children[level, :n_children], branch, work.components[level + 1], work.slots
-            )
+            kept = merge_branch(children[:n_children], branch, below, work.slots)
             if kept:
-                share = _DECAY * effort * total_weight(work.components[level + 1, :kept]) / weight
-                bound(table, bounds, work, level + 1, kept, faced, first - cost, end - cost, share, widen(0))
+                share = _DECAY * effort * total_weight(below[:kept]) / weight
+                bound(work, Span(level + 1, kept, faced, first - cost, end - cost), share, widen(0))
                 _add(work.values[level + 1], cost, first, end, found)
         for t in range(first, end):
             upper_bounds[macro, t] = min(upper_bounds[macro, t], found[t])
@@ -119,74 +117,51 @@ def bound(
 def expand(
     table: Table, components: IndexedComponents, faced: int, macro: int, children: IndexedComponents
 ) -> tuple[int, float]:
-    """A move's children, and a bound on its reward, given time to grab any gold that it finds."""
+    """A macro-action's children, and a bound on its reward, given time to grab any gold that it finds."""
     n, reward = successors(table, components, macro >= SHOT, faced, widen(2), children)
     return n, reward + total_weight(components) * (TURNS_NEEDED[macro % 4] * table.rules.rewards.step + SLACK)
 
 
-@kernel
-def _bound_step(
-    table: Table,
-    bounds: BoundTable,
-    components: IndexedComponents,
-    heading: int,
-    macro: int,
-    low: int,
-    high: int,
-    upper_bound: ByHorizon,
-) -> None:
+@inlined_kernel
+def _bound_step(work: Workspace, span: Span, macro: int, upper_bound: ByHorizon) -> None:
     """The components must agree on this step, and are told apart after it."""
-    turns = TURNS_NEEDED[macro]
-    _fill(upper_bound, low, high, total_weight(components) * turns * table.rules.rewards.step)
-    first = max(low, turns)
+    components, turns = work.components[span.level, : span.n], TURNS_NEEDED[macro]
+    _fill(upper_bound, span.low, span.high, total_weight(components) * turns * work.table.rules.rewards.step)
+    first = max(span.low, turns)
     for component in components:
-        row, scale = (
-            bounds[state_of(table, component, (heading + macro) % 4)],
-            component.weight / UNITS_PER_POINT,
-        )
-        for t in range(np.uint64(first), np.uint64(max(high, first))):  # unsigned, so that it vectorises
+        row = work.bounds[state_of(work.table, component, (span.heading + macro) % 4)]
+        scale = component.weight / UNITS_PER_POINT
+        for t in range(np.uint64(first), np.uint64(max(span.high, first))):  # unsigned, so that it vectorises
             upper_bound[t] += scale * row[t - np.uint64(turns)]
 
 
 @kernel
-def _bound_shot(
-    table: Table,
-    bounds: BoundTable,
-    work: Workspace,
-    level: int,
-    n: int,
-    heading: int,
-    macro: int,
-    low: int,
-    high: int,
-) -> None:
+def _bound_shot(work: Workspace, span: Span, macro: int, upper_bound: ByHorizon) -> None:
     """The table has no shots. After one, the components that hear the same must agree on a step."""
-    upper_bound, best, each = work.upper_bounds[level, macro], work.values[level + 1], work.found[level + 1]
-    cost, faced, first = (
-        TURNS_NEEDED[macro % 4] + 1,
-        (heading + macro) % 4,
-        max(low, TURNS_NEEDED[macro % 4] + 1),
-    )
-    n_children, reward = expand(table, work.components[level, :n], faced, macro, work.children[level])
+    level, n, heading, low, high = span
+    best, each = work.values[level + 1], work.found[level + 1]
+    cost, faced = TURNS_NEEDED[macro % 4] + 1, (heading + macro) % 4
+    first = max(low, cost)
+    n_children, reward = expand(work.table, work.components[level, :n], faced, macro, work.children[level])
     _fill(upper_bound, low, high, reward)
     for branch in EVENT, 0:
         kept = _copy_branch(work.children[level, :n_children], branch, work.components[level + 1])
         if not kept and branch == EVENT:
             return  # a sure miss is worse than waiting
-        _fill(best, first - cost, high - cost, 0.0)
+        after = Span(level + 1, kept, faced, first - cost, high - cost)
+        _fill(best, after.low, after.high, 0.0)
         for step in range(SHOT * (kept > 0)):
-            _bound_step(
-                table, bounds, work.components[level + 1, :kept], faced, step, first - cost, high - cost, each
-            )
-            _raise_to(each, first - cost, high - cost, best)
+            _bound_step(work, after, step, each)
+            _raise_to(each, after.low, after.high, best)
         _add(best, cost, first, high, upper_bound)
 
 
 @kernel
 def _most_promising(
-    upper_bounds: Array, values: ByHorizon, searched: int, low: int, high: int, tie: float
+    upper_bounds: Array, values: ByHorizon, searched: int, span: Span, tie: float
 ) -> tuple[int, int, int]:
-    """The move that stands furthest above the values so far, and the span of steps where it does."""
+    """The macro-action that stands furthest above the values so far, and the steps left where it does."""
+    low, high = span.low, span.high
     chosen, lead = 0, 0.0
     for macro, upper_bound in enumerate(upper_bounds):
         if not searched >> macro & 1:

@@ -1,7 +1,7 @@
 """Optimal play without slip.
 
-The table is then the truth, but only at its stored horizons. Between them this searches every action down to the
-next one, at most four steps away, in place of interpolating.
+The table is then the truth, but only at its stored horizons. Between them this searches every action down to
+the next one, at most four steps away, in place of interpolating.
 """
 
 from __future__ import annotations
@@ -64,7 +64,7 @@ def _exact_value(
 
 @kernel
 def _table_suffices(table: Table, component: IndexedComponent, heading: int, steps: int) -> bool:
-    """At a stored horizon, or between two that agree: an extra step never hurts, so all between them do too."""
+    """At a stored horizon, or between two that agree, since an extra step never hurts."""
     if steps <= 1 or steps % HORIZON_SPACING == 0:
         return True
     lower, upper, _, _ = interpolation_for(table.horizons, steps)

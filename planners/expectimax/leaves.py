@@ -1,4 +1,4 @@
-"""What a belief is worth where the search stops: the table's value, less what that owes to being told."""
+"""The value of a belief where the search stops: its relaxed value, less the estimated shortfall."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ class ValueNetwork(NamedTuple):
     doubt_markdown: float  # further points, times the chance that the agent is not on its likeliest square
 
 
-# What a search remembers of each move.
+# What a search remembers of each macro-action.
 EXPANSION = np.dtype(
     [
         ("n_children", np.int64),

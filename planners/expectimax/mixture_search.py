@@ -1,8 +1,8 @@
 """Expectimax for an agent that can slip or does not know its square.
 
-It supports any rules. Each of the likeliest knowledge states gets its relaxed MDP values. The search follows the
-agent's doubt about its pose through the next macro-actions, and reads those values at its end or at a new square.
-Values are not normalised: a node's value is its expected score times its probability.
+It supports any rules. Each of the likeliest knowledge states gets its relaxed MDP values. The search follows
+the agent's doubt about its pose through the next macro-actions, and reads those values at its end or at a new
+square. Values are not normalised: a node's value is its expected score times its probability.
 """
 
 from __future__ import annotations
@@ -132,7 +132,7 @@ def _try_macro(
     macro: int,
     children: Poses,
 ) -> tuple[float, int]:
-    """A macro-action's value by the relaxed values, and the number of `children`: the outcomes on visited squares."""
+    """A macro-action's relaxed value, and the number of `children`: the outcomes on visited squares."""
     if macro == CLIMB:
         return _try_climbing(knowledge, model, objective, poses, children)
     value, n, goes_anywhere = 0.0, 0, False

@@ -31,7 +31,7 @@ def backup(belief: Belief, action: Action, value: Callable[[Any], float]) -> flo
 
 
 class Expectimax:
-    """Maximises the expected score of the next `depth` actions, which is optimal once they reach the game's end."""
+    """Maximises the expected score of the next `depth` actions: the optimum, once they reach the end."""
 
     def __init__(self, depth: int = 3) -> None:
         self.depth = whole_number("depth", depth, 1, MAX_DEPTH)

@@ -1,7 +1,7 @@
 """Expectimax over macro-actions with branch and bound, as in RTBSS (Paquet, Tobin and Chaib-draa, 2005).
 
-The leaves are relaxed values, corrected by the value network. Stopping is always open, and worth 0. Values are
-not normalised: a node's value is its expected score times its probability from the root.
+The leaves are relaxed values, corrected by the value network. Stopping is always open, and worth 0. Values
+are not normalised: a node's value is its expected score times its probability from the root.
 """
 
 from __future__ import annotations
@@ -107,7 +107,7 @@ def best_macro(search: TableSearch, node: Node, macros: int, best: float) -> tup
 
 @kernel
 def expand_macros(search: TableSearch, node: Node, macros: int, floor: float) -> None:
-    """Find the children and upper bounds of the `macros`: by the table, and the close ones by the network too."""
+    """Find the children and upper bounds of the `macros`: by the table, and if close, by the network."""
     (table, value_network, settings, stack), (level, n, heading, steps) = search, node
     components, upper_bounds = stack.components[level, :n], stack.upper_bounds[level]
     weight, armed = total_weight(components), is_armed(table, components[0])

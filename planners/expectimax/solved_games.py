@@ -1,4 +1,4 @@
-"""Small games without slip, solved outright: a transposition table filled by one exact search, and kept in the cache."""
+"""Small games without slip, solved by one exact search whose transposition table is then cached."""
 
 from __future__ import annotations
 

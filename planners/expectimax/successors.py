@@ -130,7 +130,7 @@ def successors(
     steps: int,
     children: IndexedComponents,
 ) -> tuple[int, float]:
-    """Fill in the components in which the game goes on. Returns their number and the reward, gold included."""
+    """Fill in the components where the game goes on. Returns their number and the reward, with the gold."""
     if shoots:
         return _after_shot(table, components, heading, children)
     return _after_step(table, components, heading, steps, children)

@@ -1,4 +1,4 @@
-"""The values of the knowledge states solved so far, on a board of at most 16 squares: a hash table in two arrays."""
+"""The values of the knowledge states solved so far, on up to 16 squares: a hash table in two arrays."""
 
 from __future__ import annotations
 

@@ -20,7 +20,7 @@ _FADED = 0.01  # a square less likely than this to be reached leads nowhere
 
 
 class HeuristicParameters(NamedTuple):
-    """Chosen with benchmarks/tune_open.py."""
+    """Chosen with benchmarks/tune_frontier.py."""
 
     overlap: float = 0.5  # how far two ways into a square count as independent chances
     armed_threat: float = 0.3  # what is left of the wumpus as an obstacle while the agent has its arrow
@@ -102,7 +102,7 @@ def _fill_dangers(heuristic: LeafHeuristic, component: Component, model: BeliefM
 
 @kernel
 def _expected_reach(heuristic: LeafHeuristic, component: Component, model: BeliefModel) -> float:
-    """How many new squares safe steps will reach, by a breadth-first search weighted by the chance of no percept."""
+    """How many new squares safe steps will reach: breadth first, weighted by the chance of no percept."""
     dangers, reach_table = heuristic.dangers, heuristic.reach_table
     for entry in reach_table:
         entry.reach, entry.queued = 0.0, False

@@ -1,4 +1,4 @@
-"""Relaxed MDP values: what each square and heading is worth, within one component, to an agent told its square.
+"""Relaxed MDP values: what each pose is worth, within one component, to an agent told its square.
 
 Using them at the leaves of a search is the QMDP approximation (Littman, Cassandra and Kaelbling, 1995).
 """

@@ -55,7 +55,7 @@ def grid_mdp(
     survival: PerSquare,
     prices: Prices,
 ) -> GridMDP:
-    """The moves from these squares. One that would leave the `reachable` squares runs its risk and stays put."""
+    """The moves from these squares. One that would leave the `reachable` ones runs its risk and stays."""
     n, indices, moves = 0, np.empty(len(survival), np.int64), np.empty((len(survival), 4), MOVE)
     for square in range(len(survival)):
         if has(squares, square):
@@ -71,7 +71,7 @@ def grid_mdp(
 
 @kernel
 def sweep(mdp: GridMDP, stop: PoseValues, old: PoseValues, new: PoseValues, backwards: bool) -> float:
-    """One Bellman backup of each state: the best of stopping, turning and going forward. Returns the largest gain.
+    """A Bellman backup of each state: stop, turn or go forward. Returns the largest gain.
 
     With one array for all three, this is the Gauss-Seidel form.
     """

@@ -1,8 +1,8 @@
 """One simulated game: a state drawn from the belief, with what the percepts in it have shown so far.
 
-The gold is not drawn, which is Rao-Blackwellisation. It is equally likely on every unvisited square and changes
-nothing until it is found, so each new square pays its share of the prize, and `unfound` weighs what follows.
-That keeps the expected return and removes most of its variance.
+The gold is not drawn, which is Rao-Blackwellisation. It is equally likely on every unvisited square and
+changes nothing until it is found, so each new square pays its share of the prize, and `unfound` weighs what
+follows. That keeps the expected return and removes most of its variance.
 """
 
 from __future__ import annotations

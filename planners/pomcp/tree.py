@@ -17,13 +17,13 @@ from wumpus.support.jit import Array, Record, inlined_kernel, kernel
 MAX_NODES = 250_000  # 100 MB; a full tree stops growing, and the simulations go on
 MAX_DEPTH = 64
 
-# A new node tries every move, fatal ones too, and that drags down the means above it. So a move gets
+# A new node tries every macro-action, fatal ones too, and that drags down the means above it. So one gets
 # children only once its rollouts outnumber such trials.
 EXPAND_AFTER = 100
 
 ROOT = 0
 UNEXPANDED = 0  # the root is nobody's child
-QUIT = N_MACROS  # the move that stops for good
+QUIT = N_MACROS  # the macro-action that stops for good
 
 NODE = np.dtype(
     [
@@ -105,7 +105,7 @@ def _descend(tree: Tree, parameters: Parameters, particle: Particle) -> int:
 
 @inlined_kernel
 def _select(node: Record, parameters: Parameters, particle: Particle) -> int:
-    """UCB1. Quitting is worth exactly 0, so it needs no exploring."""
+    """UCB1 (Auer, Cesa-Bianchi and Fischer, 2002). Quitting is worth exactly 0, and needs no exploring."""
     best, best_macro = 0.0, QUIT
     bonus = parameters.exploration * math.sqrt(math.log(node.n_visits + 1))
     may_shoot = particle.has_arrow and smells(particle, parameters.model)

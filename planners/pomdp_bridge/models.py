@@ -79,9 +79,9 @@ class RewardModel(pomdp_py.RewardModel):  # type: ignore[name-defined]
 
 
 class PolicyModel(pomdp_py.RolloutPolicy):  # type: ignore[name-defined]
-    """The actions worth trying, and a rollout that walks on until it feels danger.
+    """The actions worth trying, and a rollout that walks on until it senses danger.
 
-    Of a state it reads only what the agent would know, lest the search count on luck that it cannot have.
+    Of a state it reads only what the agent would know, so that the search cannot use hidden facts.
     """
 
     def __init__(self, rules: Rules, rng: Randomness = None) -> None:

@@ -79,7 +79,7 @@ def fit(
     examples: list[tuple[Array, Array]] = []
     with thread_pool(workers) as pool:
         for done in range(rounds):
-            progress("Fitting the critic", done, rounds)
+            progress("Fitting the value network", done, rounds)
             value_network = ValueNetwork(learner.network.copy(), maps, 0.0, 0.0)
             playing = [pool.submit(tasks[fps].examples, value_network, seed_from(rng)) for fps in fp_settings]
             if examples:
@@ -93,7 +93,7 @@ def fit(
 
 
 class _Learner:
-    """Least squares by Adam. A library for this would be many times the size of the project."""
+    """Least squares by Adam (Kingma and Ba, 2015). A library for it would be many times this project's size."""
 
     def __init__(self, rng: np.random.Generator) -> None:
         self.network, self._gradient = np.zeros(1, NETWORK), np.zeros(1, NETWORK)

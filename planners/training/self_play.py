@@ -1,4 +1,4 @@
-"""Examples for the value network, from the planner's own play. Percepts are drawn from beliefs, with no world."""
+"""Examples for the value network, by TD(lambda) (Sutton, 1988). Percepts are drawn from beliefs."""
 
 from __future__ import annotations
 
@@ -18,15 +18,15 @@ from wumpus.support.random_streams import draw, uniform
 from wumpus.terms import BUMP, SCREAM, STENCH
 
 _TRACE = 0.8  # the lambda of TD(lambda)
-_TEMPERATURE = 6.0  # points; it makes the agent try the moves that it nearly chose
-_EPSILON = 0.04  # the chance of a move at random, so that the value network learns what is bad too
-_FLOOR = -40.0  # a move that is worse than stopping needs no exact value
+_TEMPERATURE = 6.0  # points; it makes the agent try the macro-actions that it nearly chose
+_EPSILON = 0.04  # the chance of a random one, so that the value network learns what is bad too
+_FLOOR = -40.0  # one that is worse than stopping needs no exact value
 
 STEP = np.dtype(
     [
         ("relaxed", np.float64),
         ("leaf", np.float64),  # what the value network made of this belief
-        ("value", np.float64),  # of its best move
+        ("value", np.float64),  # of its best macro-action
         ("carry", np.float64),  # how much a surprise at the next step says about this one
     ]
 )
@@ -99,7 +99,7 @@ def _draw_macro(upper_bounds: Array, stream: int) -> int:
 
 @kernel
 def _draw_branch(expansion: Expansion, u: float) -> tuple[int, float]:
-    """One of the branches that are not hopeless, and their total chance."""
+    """One of the branches with a relaxed value above 0, and their total chance."""
     total, drawn = 0.0, 0
     for branch in range(N_BRANCHES):
         total += expansion.weight[branch] * (expansion.relaxed[branch] > 0)
@@ -125,7 +125,7 @@ def _follow(components: Components, model: BeliefModel, macro: int, branch: int)
 
 @kernel
 def _work_back(path: Array, shortfalls: Array) -> None:
-    """A belief's target is its best move's value, corrected by how wrong the value network proved further on."""
+    """A belief's target is its best macro-action's value, corrected by the network's later errors."""
     surprise = 0.0
     for i in range(len(path) - 1, -1, -1):
         step = path[i]

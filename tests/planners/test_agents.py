@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from belief import WumpusBelief
-from experiments import run_trials
+from experiments import expected_score, run_trials, trial_game
 from planners import make_agent
 from planners.pomcp.particle import draw_from, particle_dtype
 from planners.pomcp.tree import ROOT
@@ -34,10 +34,13 @@ def test_scores_are_not_below_their_targets(name, fp, trials, target):
     assert scores.mean() > target - 2 * scores.sem()
 
 
-@pytest.mark.parametrize(("fp", "margin"), [(0.8, 2), (1 / 3, -2)])
-def test_mra_holds_its_own_against_sra_under_slip(fp, margin):
-    mra, sra = (run_trials(name, Rules(fp=fp), 3000, seed=12)["score"] for name in ("mra", "sra"))
-    assert (mra - sra).mean() > margin * (mra - sra).sem()
+@pytest.mark.parametrize(("fp", "gain"), [(0.8, 130), (1 / 3, 10)])
+def test_mra_beats_sra_under_slip(fp, gain):
+    mra, sra = (
+        expected_score("mra", Rules(fp=fp), 3000, seed=12),
+        run_trials("sra", Rules(fp=fp), 100_000, seed=12)["score"],
+    )
+    assert mra.mean - sra.mean() > gain + 2 * np.hypot(mra.se, sra.sem())
 
 
 def test_sra_has_no_memory():
@@ -49,7 +52,7 @@ def test_sra_has_no_memory():
         assert one.process(percept) == other.process(percept)
 
 
-def test_random_is_uniform_and_its_dice_follow_its_seed():
+def test_random_is_uniform_and_its_draws_follow_its_seed():
     agent = make_agent("random", seed=1)
     actions = [agent.process(Percept()) for _ in range(3000)]
     assert stats.chisquare([actions.count(action) for action in Rules().actions]).pvalue > 0.001
@@ -87,9 +90,23 @@ def test_mra_says_which_rule_fired():
 )
 def test_agents_play_other_boards_also_untold_of_fp(name, rules):
     options = {"simulations": 200} if name == "pomcp" else {}
-    table = run_trials(lambda told: make_agent(name, told, **options), rules, 60, seed=0, hide_fp=True)
-    assert "gold" in set(table["outcome"]) or name == "random"
-    assert table["steps"].between(1, rules.max_steps).all()
+    told_fps = set()
+
+    def build(told):
+        told_fps.add(told.fp)
+        return make_agent(name, told, **options)
+
+    table = run_trials(build, rules, 60, seed=0, hide_fp=True)
+    assert told_fps == {None}
+    golds_underfoot = [trial_game(rules, 0, trial).percept.glitter for trial in range(60)]
+    assert any(golds_underfoot) or rules.size == 8
+    if name == "random":
+        assert len(set(table["actions"].str[:1])) == len(rules.actions)
+        return
+    assert (table["score"][golds_underfoot] == 1000).all()
+    if name != "sra":  # one that keeps a belief takes only risks that pay
+        assert table["score"].mean() >= 1000 * np.mean(golds_underfoot)
+        assert rules.max_steps == 1 or (table["outcome"] == "gold").sum() > sum(golds_underfoot)
 
 
 def test_pomcp_draws_its_root_states_from_the_exact_belief():
@@ -99,7 +116,7 @@ def test_pomcp_draws_its_root_states_from_the_exact_belief():
     expected = Counter()
     for ((pits, wumpus, _), square), chance in naive.possibilities().items():
         wumpus_square, *holes, here = (4 * y + x - 5 for x, y in (wumpus, *pits, square))
-        expected[sum(1 << hole for hole in holes), 1 << wumpus_square, here] += chance
+        expected[sum(1 << hole for hole in holes), wumpus_square, here] += chance
     particle, drawn = np.zeros(1, particle_dtype(np.dtype(np.int64)))[0], Counter()
     for _ in range(20_000):
         draw_from(particle, belief.components, belief.components["weight"].cumsum(), belief.model, 10)
@@ -124,7 +141,7 @@ def test_pomcps_budget_is_simulations_or_seconds(monkeypatch):
     def simulations_run(**budget):
         agent = make_agent("pomcp", **budget)
         agent.process(Percept())
-        return agent._tree.nodes[ROOT]["n_visits"]
+        return agent.planner._tree.nodes[ROOT]["n_visits"]
 
     assert simulations_run(simulations=777) == 777
     ticks = iter(range(100))

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from benchmarks.tune_open import scores
 
 from belief import WumpusBelief
-from benchmarks.tune_open import scores
 from experiments import run_trials, trial_game
 from planners import make_agent
 from planners.expectimax.frontier_planner import FrontierPlanner
@@ -45,7 +45,8 @@ def expected_score(agent, percept):
         return 999 if belief.has_gold else -1
     for successor, chance in belief.percept_probabilities(action).items():
         twin = copy.copy(agent)
-        twin._belief, twin._memory = agent.belief, agent._memory.copy()
+        twin._belief, twin.planner = agent.belief, copy.copy(agent.planner)
+        twin.planner.memory = agent.planner.memory.copy()
         total += chance * expected_score(twin, successor)
     return total - 1 - 10 * (action == Action.SHOOT) - 1000 * belief.p_death(action)
 
@@ -122,7 +123,7 @@ def test_an_agent_that_cannot_place_itself_does_not_dither_to_the_step_limit(nam
 
 @pytest.mark.parametrize("name", BELIEVERS)
 def test_agents_recover_when_their_approximation_drops_the_truth(name, monkeypatch):
-    monkeypatch.setattr("planners.base.MAX_PARTS", 2)
+    monkeypatch.setattr("planners.base.MAX_COMPONENTS", 2)
     rules, recovered = Rules.classic(4, 0.6, pit_probability=0, max_steps=100), []
     agent = here(name)(rules)
     for trial in range(15):
@@ -167,7 +168,7 @@ def test_a_table_or_a_solution_that_would_be_too_large_is_done_without(monkeypat
     for rules in Rules(size=(5, 2), pits=3), Rules.classic((5, 2), pit_probability=0.11):
         agent = make_agent("uba", rules)
         assert agent.process(Percept()) != Action.NO_OP
-        assert isinstance(agent._planner, FrontierPlanner) and agent._planner._solution is None
+        assert isinstance(agent.planner.search, FrontierPlanner) and agent.planner.search._solution is None
 
 
 def test_the_learner_learns_in_the_classic_game():

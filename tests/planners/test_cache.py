@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from planners.cache import cached
+from planners.cache import RecentArrays, cached
 from planners.heuristics.relaxation import table as load
 from wumpus import Rules
 from wumpus.support.parallel import no_progress
@@ -106,7 +106,7 @@ def test_writers_at_once_leave_one_good_entry(folder):
 def test_tables_are_keyed_by_the_rules_and_the_solver(folder, monkeypatch):
     def entries_added(rules):
         before = set(folder.iterdir())
-        load._recent.clear()
+        monkeypatch.setattr(load, "_recent", RecentArrays(2))
         load._load_index.cache_clear()
         load.load_table(rules, (rules.fp,), 1, no_progress)
         return len(set(folder.iterdir()) - before)

@@ -7,10 +7,9 @@ import pytest
 from belief import WumpusBelief
 from experiments import expected_score, run_trials, trial_game
 from planners import make_agent
-from planners.expectimax.search import Settings, new_stack
-from planners.expectimax.table_planner import TablePlanner
 from tests.histories import follow, random_history
 from tests.oracle import BruteForce, NaiveFilter
+from tests.searches import without_shortcuts
 from wumpus import Action, Game, Percept, Rules, World
 
 ROUNDING = 0.02  # the table holds 64ths of a point
@@ -80,8 +79,8 @@ def test_action_values_are_exact_without_slip_on_a_wanderers_beliefs(size, pits)
 
 
 @pytest.mark.parametrize(("fp", "size"), [(0.8, (3, 2)), (0.0, 3), (1 / 3, 2)])
-def test_the_table_holds_the_told_position_value(fp, size):
-    """One move of search with nothing marked down, and five steps behind it, reads a stored horizon as it is."""
+def test_the_table_holds_the_relaxed_value(fp, size):
+    """One macro-action with no markdown, and five steps behind it, reads a stored horizon as it is."""
     rules = Rules(fp=fp, size=size, pits=1, max_steps=6)
     agent, naive = make_agent("uba", rules, depth=1), NaiveFilter(rules)
     without_shortcuts(agent)
@@ -92,20 +91,11 @@ def test_the_table_holds_the_told_position_value(fp, size):
         assert agent.action_values()[action] == pytest.approx(expected[action], abs=ROUNDING)
 
 
-def without_shortcuts(agent):
-    table, value_network, settings, _ = agent._own_planner()
-    value_network = value_network._replace(markdown=0.0, doubt_markdown=0.0)
-    settings = Settings(settings.depth, cut=0.0, merge_threshold=1e-4)
-    agent._planner = TablePlanner(
-        table, value_network, settings, new_stack(settings.depth, settings.merge_threshold)
-    )
-
-
 @pytest.mark.parametrize("fp", [0.8, 1 / 3])
 def test_a_search_to_the_end_of_the_game_finds_the_optimum_under_slip(fp, monkeypatch):
     # A table that keeps every step, so that no interpolation caps the search.
-    for module in "solve", "load":
-        monkeypatch.setattr(f"planners._table.{module}.LADDER", tuple(range(2, 9)))
+    for module in "solve", "table":
+        monkeypatch.setattr(f"planners.heuristics.relaxation.{module}.STORED_HORIZONS", tuple(range(2, 9)))
     rules = Rules(fp=fp, size=3, pits=1, max_steps=8)
     oracle, compared = BruteForce(rules), 0
     for seed in range(12):
@@ -119,19 +109,23 @@ def test_a_search_to_the_end_of_the_game_finds_the_optimum_under_slip(fp, monkey
     assert compared >= 5
 
 
-@pytest.mark.parametrize(("fp", "hide_fp"), [(1, False), (0.8, False), (1 / 3, False), (0.8, True)])
-def test_each_choice_is_the_best_by_its_own_action_values(fp, hide_fp):
+@pytest.mark.parametrize(
+    ("fp", "hide_fp", "tolerance"), [(1, False, ROUNDING), (0.8, False, 3), (0.8, True, 3)]
+)
+def test_choices_give_up_little_by_the_action_values_before_they_are_clipped(fp, hide_fp, tolerance):
+    """`action_values` caps every action at the chosen one's value, so it could never show a bad choice."""
     rules = Rules(fp=fp, size=3 if hide_fp else 4)
-    agent = make_agent("uba", replace(rules, fp=None) if hide_fp else rules)
+    agent, losses = make_agent("uba", replace(rules, fp=None) if hide_fp else rules), []
     for trial in range(15):
         game = trial_game(rules, 3, trial)
         agent.reset()
         while game.outcome is None:
             action = agent.process(game.percept)
-            values = agent.action_values()
-            assert list(values) == list(rules.actions)
-            assert values[action] == pytest.approx(max(values.values()), abs=ROUNDING)
+            values = agent.planner.search.unclipped_action_values(agent.belief)
+            assert list(agent.action_values()) == list(rules.actions)
+            losses.append(max(values.values()) - values[action])
             game.step(action)
+    assert (max(losses) if fp == 1 else np.mean(losses)) <= tolerance
 
 
 def test_action_values_follow_the_rules_of_the_belief():
@@ -155,7 +149,7 @@ def test_high_effort_scores_more():
 
 
 @pytest.mark.parametrize("fp", [0, 0.5, 1])
-def test_a_step_limit_beyond_the_last_rung_does_no_harm(fp):
+def test_a_step_limit_beyond_the_last_stored_horizon_does_no_harm(fp):
     short, long = (
         run_trials("uba", Rules(fp, size=3, max_steps=n), 2000, seed=1)["score"] for n in (20, 1000)
     )

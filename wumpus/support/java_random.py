@@ -1,4 +1,4 @@
-"""java.util.Random as the Java documentation specifies it, to deal the reference simulator's worlds."""
+"""java.util.Random as the Java documentation specifies it, for the reference simulator's worlds."""
 
 from __future__ import annotations
 

@@ -11,7 +11,7 @@ from typing import Any
 def lazy_exports(
     package: str, modules: Mapping[str, str]
 ) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
-    """A package's `__getattr__` and `__dir__`. `modules` has each module's exports, with spaces between them."""
+    """A package's `__getattr__` and `__dir__`. `modules` has each module's exports, split by spaces."""
     homes = {name: module for module, names in modules.items() for name in names.split()}
 
     def find(name: str) -> Any:

@@ -1,4 +1,4 @@
-"""Random numbers as a pure function of a seed and a counter (SplitMix64).
+"""Random numbers as a pure function of a seed and a counter (SplitMix64: Steele, Lea and Flood, 2014).
 
 No state means that any trial can be played alone, on any worker, in nanoseconds. Stored results are
 replayed through these functions, so what they return must never change.

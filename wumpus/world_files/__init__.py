@@ -1,1 +1,1 @@
-"""World files. docs/world-files.md describes the three formats."""
+"""World files. `read` tells the format, `formats` and `grid` parse it, and `write` saves one."""

@@ -1,1 +1,1 @@
-"""The language-model agent: the wumpus world put into words for the scaffold. docs/lba.md has the design."""
+"""lba, the language-model agent: the wumpus world put into words for the scaffold in `planners.llm`."""

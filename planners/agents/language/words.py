@@ -16,7 +16,8 @@ The cave is {rules.width} squares wide and {rules.height} high. Squares are (x,y
 corner, x grows east and y north. You start {start}, with one arrow.
 {pits}. There is one wumpus and one heap of gold. They never move, and may share a square. No pit or wumpus \
 is on your starting square; the gold {gold_may_be_on_start}.
-You sense a stench if {stench_outlives_wumpus} is {stench_on_wumpus_square}, a breeze if a pit is next to you (diagonals do not count), a glitter if the \
+You sense a stench if {stench_outlives_wumpus} is {stench_on_wumpus_square}, a breeze if a pit is \
+next to you (diagonals do not count), a glitter if the \
 gold lies on your square, a bump if you walked into a wall, and a scream if you killed the wumpus.
 The actions, each of which scores {rewards.step} unless it says otherwise:
 - GO_FORWARD: move one square ahead{slipping}. Entering a pit or the live wumpus's square kills you, and \

@@ -1,4 +1,4 @@
-"""Building the state index: listing the visited sets and their factors, and working out the branches between them."""
+"""Building the state index: the visited sets, their factors, and the branches between them."""
 
 from __future__ import annotations
 
@@ -160,7 +160,7 @@ def _wumpus_branches(wumpuses: _Factors, model: BeliefModel) -> Array:
 
 
 def _branches(factors: _Factors, components: Components, model: BeliefModel, sense: int) -> Array:
-    """[factor, square, whether it is sensed there] of BRANCH, by the filter. `components` has one for each factor."""
+    """[factor, square, sensed or not] of BRANCH, by the filter. `components` has one for each factor."""
     branches = np.zeros((len(components), len(model.only), 2), BRANCH)
     for square, sensed in np.ndindex(branches.shape[1:]):
         after = components.view(np.uint8).copy().view(components.dtype)

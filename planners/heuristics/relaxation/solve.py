@@ -13,12 +13,12 @@ from wumpus.dynamics import RuleTables
 from wumpus.support.jit import Array, kernel
 from wumpus.support.parallel import Progress, thread_pool
 
-SOLVER_VERSION = 1  # component of every cache key: raise it when the state index or the values change
+SOLVER_VERSION = 1  # part of every cache key: raise it when the state index or the values change
 
 UNITS_PER_POINT = 64  # values lie in 0..1000 and are kept as 16-bit numbers
 
-# The numbers of steps left for which values are kept. Without slip they stop changing while the stored horizons are
-# still evenly spaced. With slip the value of the start has all but stopped by the last.
+# The numbers of steps left for which values are kept. Without slip they stop changing while the stored
+# horizons are still evenly spaced. With slip the value of the start has all but stopped by the last.
 HORIZON_SPACING = 5
 STORED_HORIZONS = (*range(HORIZON_SPACING, 61, HORIZON_SPACING), 75, 100, 150, 300)
 

@@ -1,6 +1,6 @@
 """Every state of knowledge that an agent told its square can be in, numbered, with the moves between them.
 
-A visited set is a set of visited squares. A knowledge state is a visited set with one pit factor (which of its squares are
+A knowledge state is a set of visited squares with one pit factor (which of its squares are
 breezy) and one wumpus factor (where the wumpus may be, and whether the arrow is left). The gold is unseen,
 or the game would be over. A state is a knowledge state, a square and a heading; its index in a table is
 
@@ -37,7 +37,7 @@ VISITED_SET = np.dtype(
     ]
 )
 
-# The chance of surviving a square and feeling, or not feeling, a hazard beside it; and the factor then.
+# The chance of surviving a square and sensing, or not sensing, a hazard beside it; and the factor then.
 BRANCH = np.dtype([("chance", np.float32), ("factor", np.uint32)])
 
 

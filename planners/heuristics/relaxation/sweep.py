@@ -1,7 +1,7 @@
 """One sweep of value iteration: from the values with t steps left, those with t + 1.
 
-The innermost loops run over the knowledge states of one visited set. They share its geometry and lie side by side in
-memory, so the compiler turns those of moves and turns into vector instructions. New squares and shots
+The innermost loops run over the knowledge states of one visited set. They share its geometry and lie side by
+side in memory, so the compiler turns those of moves and turns into vector instructions. New squares and shots
 read scattered entries: there, unsigned indices spare numba's test for negative ones.
 """
 
@@ -31,7 +31,7 @@ def sweep(
     new: StateValues,
     arrivals: ArrivalValues,
 ) -> None:
-    """Fill in `new` for these visited sets. `arrivals` is scratch space of [square, heading, knowledge state]."""
+    """Fill in `new` for these visited sets. `arrivals` is scratch space."""
     for visited_set in visited_sets:
         visited = index.visited_sets[visited_set].visited
         for square, around in enumerate(index.adjacent):

@@ -1,6 +1,6 @@
 """Score settings of the planner that needs no table, against mra on the same worlds.
 
-    python benchmarks/tune_open.py --rules classic --size 7 steps_per_square=2,2.5 overlap=0,0.5
+    python benchmarks/tune_frontier.py --rules classic --size 7 steps_per_square=2,2.5 overlap=0,0.5
 
 A name is a field of Guesses. Each layout of pits and wumpus is played with the gold on every
 square. Those games share their decisions until it glitters, so this removes much noise at little cost.
@@ -36,7 +36,7 @@ def mean_by_layout(agent: Any, rules: Rules, seeds: Array) -> Array:
         replace(world, gold=gold)
         for world in layouts
         for gold in squares
-        if gold != world.start or rules.game == "standard"
+        if gold != world.start or rules.mechanics.gold_may_be_on_start
     ]
     slip_seeds = seeds.repeat(len(worlds) // len(seeds)) + 1
     batch, agents = GameBatch(rules, worlds, slip_seeds), agent.new_batch(slip_seeds)
@@ -66,7 +66,7 @@ def main() -> None:
     grid = dict(setting.split("=") for setting in args.settings)
     for values in product(*(choices.split(",") for choices in grid.values())):
         changes = dict(zip(grid, map(float, values), strict=True))
-        agent._planner = FrontierPlanner(
+        agent.planner.search = FrontierPlanner(
             WumpusBelief(rules), args.depth, no_progress, HeuristicParameters(**changes)
         )
         began = time.perf_counter()

@@ -19,11 +19,11 @@ RULES = Rules(fp=0.8)
 
 
 def features_of(belief):
-    table, value_network, *_ = planner_for(belief, 2, no_progress)
+    table, value_network, *_ = planner_for(belief, 2, no_progress).search
     stack, situation = new_stack(1, 1e-4), (int(belief.heading), belief.steps_left)
     components, expansion = (
         stack.components[0, : locate(table, belief.components, 1e-12, stack.components[0])],
-        stack.expansion[0, 0],
+        stack.expansions[0, 0],
     )
     if not look_up(table, components, *situation, expansion):
         return None

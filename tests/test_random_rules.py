@@ -1,0 +1,239 @@
+"""Under random rules, every fast path agrees with `Model`, which other tests hold to the oracle."""
+
+from collections import defaultdict
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+
+from belief import WumpusBelief
+from experiments import expected_score
+from planners import make_agent, upper_bound
+from planners.expectimax import deterministic
+from planners.heuristics.relaxation import table
+from planners.heuristics.value_network import network
+from planners.macro_actions import EVENT, SHOT
+from planners.pomcp.particle import draw_from, particle_dtype, play
+from tests.histories import follow, random_history
+from tests.searches import without_shortcuts
+from wumpus import Action, Game, Model, Rules, World, presets
+from wumpus.batch import GameBatch
+from wumpus.rules import SETTINGS, settings_except
+from wumpus.support.random_streams import uniform
+from wumpus.terms import OUTCOMES, PERCEPTS
+
+# A new setting needs its values here.
+CHOICES = {
+    "game": list(presets.PRESETS),
+    "fp": [1, 1, 0.8, 0.3, 0],
+    "size": [2, (3, 2), (2, 3)],
+    "pits": [0, 1, 2, None],
+    "pit_probability": [0.1, 0.4],
+    "max_steps": [3, 4, 5],
+    "random_start": [False, False, True],
+}
+
+
+def random_rules(seed, **fixed):
+    rng = np.random.default_rng(seed)
+    settings = {name: CHOICES[name][rng.integers(len(CHOICES[name]))] for name in SETTINGS} | fixed
+    return Rules(**settings | ({} if settings["pits"] is None else {"pit_probability": None}))
+
+
+def rules_where(condition, n, **fixed):
+    found = dict.fromkeys(rules for seed in range(400) if condition(rules := random_rules(seed, **fixed)))
+    assert len(found) >= n
+    return list(found)[:n]
+
+
+class ModelFilter:
+    """A distribution over `Model`'s states, with expectimax on it."""
+
+    def __init__(self, rules):
+        self.model, self.states = Model(rules), Model(rules).initial()
+
+    def observe(self, percept):
+        self.states = normalised(
+            {s: p for s, p in self.states.items() if self.model.observation(s) == percept}
+        )
+
+    def update(self, action, percept):
+        self.states = normalised(self.after(self.states, action)[1][percept])
+
+    def after(self, states, action):
+        reward, branches = 0.0, defaultdict(lambda: defaultdict(float))
+        for state, p in states.items():
+            for after, chance in self.model.transition(state, action).items():
+                reward += p * chance * self.model.reward(state, action, after)
+                if percept := self.model.observation(after):
+                    branches[percept][after] += p * chance
+        return reward, branches
+
+    def action_values(self, states=None):
+        values = {}
+        for action in self.model.rules.actions:
+            reward, branches = self.after(states or self.states, action)
+            values[action] = reward + sum(
+                max(self.action_values(each).values()) for each in branches.values()
+            )
+        return values
+
+    def optimum(self):
+        firsts = defaultdict(dict)
+        for state, p in self.states.items():
+            firsts[self.model.observation(state)][state] = p
+        return sum(max(self.action_values(states).values()) for states in firsts.values())
+
+
+def normalised(weights):
+    total = sum(weights.values())
+    return {state: weight / total for state, weight in weights.items()}
+
+
+def after_a_walk(rules, seed, steps):
+    belief, truth = WumpusBelief(rules), ModelFilter(rules)
+    follow(*random_history(rules, seed, steps), belief, truth)
+    return belief, truth
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_games_and_batches_step_as_the_model_does(seed):
+    rules, rng = random_rules(seed, max_steps=12), np.random.default_rng(seed)
+    model, seeds = Model(rules), np.arange(20) + 100 * seed
+    batch = GameBatch(rules, seeds, seeds)
+    games = [Game(World.random(rules, each), rules, each) for each in seeds]
+    states, moves = [model.start(game.world) for game in games], [0] * len(games)
+    while len(running := batch.running()):
+        actions = rng.choice([*rules.actions, Action.GO_FORWARD], len(running))
+        batch.step(running, actions)
+        for i, action in zip(running, map(Action, actions), strict=True):
+            game, before, record = games[i], games[i].score, batch.games[i]
+            percept, after = (
+                game.step(action),
+                model.successor(states[i], action, uniform(seeds[i], moves[i])),
+            )
+            assert model.transition(states[i], action)[after] > 0
+            assert game.score - before == model.reward(states[i], action, after)
+            assert (game.square, game.heading, game.outcome) == (after.square, after.heading, after.outcome)
+            assert after.outcome or percept == model.observation(after)
+            assert (record["score"], OUTCOMES[record["outcome"]], PERCEPTS[record["percept"]]) == (
+                game.score,
+                game.outcome,
+                percept,
+            )
+            states[i], moves[i] = after, moves[i] + (action == Action.GO_FORWARD)
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_the_filter_is_the_model_run_backwards(seed):
+    belief, truth = after_a_walk(random_rules(seed, max_steps=12), seed, steps=seed % 10)
+    assert [belief.p_state(state) for state in truth.states] == pytest.approx(list(truth.states.values()))
+    assert set(belief.sample_states(50, seed)) <= set(truth.states)
+    for action in belief.rules.actions:
+        reward, branches = truth.after(truth.states, action)
+        assert belief.expected_reward(action) == pytest.approx(reward)
+        chances = {percept: sum(states.values()) for percept, states in branches.items()}
+        assert belief.percept_probabilities(action) == pytest.approx(chances)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_reference_expectimax_finds_the_models_optimum(seed):
+    rules = random_rules(seed, max_steps=6)
+    belief, truth = after_a_walk(rules, seed, steps=3)
+    assert make_agent("expectimax", rules).action_values(belief) == pytest.approx(truth.action_values())
+
+
+@pytest.mark.parametrize(
+    "rules", rules_where(lambda rules: table.supports(rules, (rules.fp,)), 10, max_steps=8), ids=str
+)
+def test_the_table_search_agrees_with_the_reference_expectimax(rules, monkeypatch):
+    # A table that keeps every step, so that no interpolation caps the search.
+    for module in ("solve", "table") if rules.fp < 1 else ():
+        monkeypatch.setattr(f"planners.heuristics.relaxation.{module}.STORED_HORIZONS", tuple(range(2, 9)))
+    fast, plain, compared = make_agent("uba", rules, depth=4), make_agent("expectimax", rules, depth=4), 0
+    without_shortcuts(fast)
+    for seed in range(16):
+        belief, _ = after_a_walk(rules, seed, steps=4)
+        if (
+            rules.fp == 1 or belief.grid("gold").max() < 1
+        ):  # under slip, the way back to the gold is an estimate
+            assert fast.action_values(belief) == pytest.approx(plain.action_values(belief), abs=0.05)
+            compared += 1
+    assert compared >= 2
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_pomcps_simulations_step_as_the_model_does(seed):
+    rules = random_rules(seed, max_steps=30)
+    belief, truth = after_a_walk(rules, seed, steps=0)
+    components, model, squares = belief.components, truth.model, rules.board.squares
+    particle = np.zeros(1, particle_dtype(belief.model.only.dtype))[0]
+    for n in range(200):
+        draw_from(particle, components, components["weight"].cumsum(), belief.model, 20)
+        pits = frozenset(square for i, square in enumerate(squares) if particle["pits"] >> i & 1)
+        drawn = pits, squares[particle["wumpus"]], squares[particle["square"]], particle["heading"]
+        state = next(s for s in truth.states if (s.pits, s.wumpus, s.square, s.heading) == drawn)
+        action = Action.SHOOT if n % 2 else Action.GO_FORWARD
+        _, branch = play(particle, belief.model, 1.0, SHOT * (n % 2))
+        (after,) = (s for s in model.transition(state, action) if s.square == squares[particle["square"]])
+        assert (OUTCOMES[particle["outcome"]], particle["wumpus_alive"]) == (
+            after.outcome,
+            after.wumpus_alive,
+        )
+        if percept := model.observation(after):
+            expected = (
+                (percept.stench and after.wumpus_alive)
+                + 2 * percept.breeze
+                + EVENT * (after.bump or after.scream)
+            )
+            assert branch == expected
+
+
+@cache
+def optimum(rules):
+    return ModelFilter(rules).optimum()
+
+
+@pytest.mark.parametrize("rules", rules_where(lambda rules: not rules.random_start, 6, max_steps=3), ids=str)
+def test_the_percept_tree_gives_the_optimum_to_the_reference_and_no_more_to_uba(rules):
+    def reference(told):
+        return make_agent("expectimax", told, depth=3)
+
+    assert expected_score(reference, rules).mean == pytest.approx(optimum(rules))
+    assert expected_score("uba", rules).mean <= optimum(rules) + 1e-6
+
+
+@pytest.mark.parametrize(
+    "rules",
+    rules_where(lambda r: deterministic.supports(r) and not r.random_start, 6, fp=1, max_steps=200),
+    ids=str,
+)
+def test_the_deterministic_searches_promise_what_they_score_in_the_model(rules):
+    model, agent, total = Model(rules), make_agent("uba", rules), 0.0
+    for state, chance in model.initial().items():
+        agent.reset()
+        while not state.outcome:
+            state, _, reward = model.step(state, agent.process(model.observation(state)), 0)
+            total += chance * reward
+    promised = agent.action_values(WumpusBelief(rules))[Action.NO_OP] - rules.mechanics.rewards.no_op
+    assert total == pytest.approx(promised, abs=0.05)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "rules", rules_where(lambda r: table.supports(r, (r.fp,)) and r.fp < 1, 4, max_steps=4), ids=str
+)
+def test_the_upper_bound_is_one_on_the_models_optimum(rules):
+    assert optimum(rules) - 1e-6 <= upper_bound(rules, seconds=1) < optimum(rules) + 30
+
+
+def test_a_setting_that_a_fast_path_does_not_name_turns_it_off_and_changes_the_cache_key(monkeypatch):
+    usual = presets.PRESETS["standard"]
+    mechanics = usual.mechanics._replace(rewards=usual.mechanics.rewards._replace(arrow=-300))
+    monkeypatch.setitem(presets.PRESETS, "dear arrows", usual._replace(mechanics=mechanics))
+    standard = Rules()
+    dear = replace(standard, game="dear arrows")
+    assert table.supports(standard, (1,)) and network.supports(standard)
+    assert not table.supports(dear, (1,)) and not network.supports(dear)
+    assert settings_except(dear, ()) != settings_except(standard, ())
