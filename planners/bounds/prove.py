@@ -101,7 +101,7 @@ def _table_for(rules: Rules) -> Table:
 class _Proof:
     def __init__(self, rules: Rules, table: Table, bounds: BoundTable, pool: Any, halt: Array) -> None:
         self._rules, self._table, self._pool, self._halt = rules, table, pool, halt
-        self._ceilings = relaxed_bounds(table, rules.max_steps, workers, progress)
+        self._bounds = bounds
         self._threads = threading.local()
         prior = WumpusBelief(rules)
         self._gold_at_once = prior.p_gold((1, 1)) * table.rules.rewards.gold
@@ -113,9 +113,7 @@ class _Proof:
         components = np.zeros(1, INDEXED_COMPONENT)
         locate(self._table, belief.components, 0.0, components)
         components["weight"] = chance
-        relaxed = (
-            self._ceilings[state_of(self._table, components[0], int(Heading.EAST)), -1] / UNITS_PER_POINT
-        )
+        relaxed = self._bounds[state_of(self._table, components[0], int(Heading.EAST)), -1] / UNITS_PER_POINT
         return Node(components, int(Heading.EAST), self._rules.max_steps, chance, chance * float(relaxed))
 
     def bound(self) -> float:
@@ -139,7 +137,7 @@ class _Proof:
 
         Threads read entries that others are lowering. Either value is a bound.
         """
-        table, bounds = self._table, self._ceilings
+        table, bounds = self._table, self._bounds
         sizes = members(table.states.visited_sets["visited"], MAX_SQUARES).sum(axis=1)
         visited_sets = [
             each for each in np.argsort(-sizes).tolist() if not table.states.visited_sets["mirrored"][each]
@@ -167,7 +165,7 @@ class _Proof:
         scale, refinements = 8.0, 0
         while used() < 1 and refinements < _MAX_REFINEMENTS and scale < 1e15:
             leaves = [leaf for root in self._roots for leaf in root.leaves_to_refine(scale)]
-            list(self._each(lambda leaf, work: leaf.refine(self._table, self._ceilings, work), leaves, used))
+            list(self._each(lambda leaf, work: leaf.refine(self._table, self._bounds, work), leaves, used))
             for root in self._roots:
                 root.back_up()
             refinements += len(leaves)

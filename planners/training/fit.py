@@ -93,7 +93,7 @@ def fit(
 
 
 class _Learner:
-    """Least squares by Adam (Kingma and Ba, 2015). A library for it would be many times this project's size."""
+    """Least squares by Adam (Kingma and Ba, 2015). A library for it would outweigh the project."""
 
     def __init__(self, rng: np.random.Generator) -> None:
         self.network, self._gradient = np.zeros(1, NETWORK), np.zeros(1, NETWORK)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from benchmarks.tune_open import scores
+from benchmarks.tune_frontier import scores
 
 from belief import WumpusBelief
 from experiments import run_trials, trial_game
