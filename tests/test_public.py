@@ -1,13 +1,17 @@
 """What users were promised: the public names, and the examples in the docs."""
 
 import doctest
+import inspect
 import re
 from importlib import import_module
 from pathlib import Path
 
 import pytest
 
+from belief import ParticleBelief, WumpusBelief
+from planners import BeliefAgent, Planner, make_agent
 from tests.optional import need_pomdp_py
+from wumpus import Rules
 
 ROOT = Path(__file__).parents[1]
 
@@ -26,12 +30,23 @@ PUBLIC = {
         "World",
         "interact",
     },
-    "belief": {"BeliefTooLarge", "Draw", "ImpossiblePercept", "WumpusBelief"},
+    "belief": {
+        "Belief",
+        "BeliefTooLarge",
+        "Draw",
+        "ImpossiblePercept",
+        "ParticleBelief",
+        "WumpusBelief",
+        "estimate_fp",
+    },
     "planners": {
+        "BeliefAgent",
         "LanguageModel",
+        "LearningPlanner",
         "ModelError",
         "ModelUnavailable",
         "Observation",
+        "Planner",
         "Scaffold",
         "make_agent",
         "upper_bound",
@@ -68,6 +83,25 @@ PUBLIC = {
 }
 
 
+ANY_BELIEF = """observe update updated copy key p_pit p_wumpus p_gold p_agent p_safe grid marginals
+    percept_probabilities p_death expected_reward sample_states steps_left rules"""
+BUILT_IN_BELIEF = f"{ANY_BELIEF} fp_posterior heading has_arrow has_gold wumpus_alive"
+
+MEMBERS = {
+    "wumpus.Rules": "named classic to_dict width height actions game",
+    "wumpus.Model": "initial n_worlds start transition observation reward step",
+    "belief.Belief": ANY_BELIEF,
+    "belief.ParticleBelief": BUILT_IN_BELIEF,
+    "belief.WumpusBelief": f"""{BUILT_IN_BELIEF} given_fp p_state most_probable_state sample entropy n_parts
+        dropped_mass recover from_squares explain information_gain heat_maps""",
+    "planners.Planner": "plan",
+    "planners.BeliefAgent": "reset process action_values belief",
+    "planners.LearningPlanner": "plan fp_estimate estimate_step",
+}
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+
+
 @pytest.mark.parametrize("package", PUBLIC)
 def test_public_names(package):
     if package == "planners.pomdp":
@@ -77,15 +111,57 @@ def test_public_names(package):
     assert all(callable(getattr(module, name)) for name in PUBLIC[package])
 
 
-def test_the_api_reference_has_every_public_name():
-    reference = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
-    for package, names in PUBLIC.items():
-        section = reference.split(f"## {package}\n")[1].split("\n## ")[0]
-        assert not [name for name in names if not re.search(rf"`{name}\b", section)]
+def listed_under(package):
+    text = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
+    return text.split(f"## {package}\n")[1].split("\n## ")[0]
+
+
+@pytest.mark.parametrize("package", PUBLIC)
+def test_every_public_name_is_listed_and_has_a_generated_entry(package):
+    generated = "".join(page.read_text(encoding="utf-8") for page in ROOT.glob("docs/api/*.md"))
+    assert not [name for name in PUBLIC[package] if not re.search(rf"`{name}\b", listed_under(package))]
+    assert not [name for name in PUBLIC[package] if f"::: {package}.{name}\n" not in generated]
+
+
+@pytest.mark.parametrize("owner", MEMBERS)
+def test_public_members_exist_and_are_listed(owner):
+    package, name = owner.split(".")
+    cls, members = getattr(import_module(package), name), MEMBERS[owner].split()
+    assert not [each for each in members if not hasattr(cls, each)]
+    assert not [each for each in members if not re.search(rf"[`.]{each}\b", listed_under(package))]
+
+
+def test_the_listed_signatures_have_the_real_defaults():
+    for package in "wumpus", "belief", "planners", "experiments":
+        for name, arguments in re.findall(r"^\| `(\w+)\((.*?)\)`", listed_under(package), re.MULTILINE):
+            parameters = inspect.signature(getattr(import_module(package), name)).parameters
+            for argument, listed in re.findall(r"(\w+)=(\(.*?\)|[^,]+)", arguments):
+                default = parameters[argument].default
+                assert listed == getattr(default, "name", repr(default)), (name, argument)
+
+
+def test_public_attributes_and_keywords():
+    rules = Rules(size=3)
+    assert ParticleBelief(rules, particles=10).refills == 0
+    weighted = WumpusBelief(Rules(size=3, fp=None), [1, 0.5], fp_prior=[3, 1])
+    assert weighted.fp_posterior == pytest.approx({1: 0.75, 0.5: 0.25})
+    for name in "mra", "uba", "expectimax", "pomcp", "rla":
+        agent = make_agent(name, rules)
+        assert isinstance(agent, BeliefAgent) and isinstance(agent.planner, Planner)
+
+
+def test_the_source_files_that_the_pages_name_exist():
+    folders = "wumpus|belief|planners|experiments|examples|benchmarks|notebooks|tests"
+    named = {
+        path
+        for page in PAGES
+        for path in re.findall(rf"`((?:{folders})/[\w./-]*)", page.read_text(encoding="utf-8"))
+    }
+    assert not [path for path in sorted(named) if not (ROOT / path).exists()]
 
 
 def test_links_between_pages_lead_somewhere():
-    for page in ROOT / "README.md", *ROOT.glob("docs/*.md"):
+    for page in PAGES:
         for target, heading in re.findall(
             r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")
         ):
@@ -104,7 +180,7 @@ def with_examples(*patterns):
     return [path.relative_to(ROOT) for path in paths if ">>> " in path.read_text(encoding="utf-8")]
 
 
-@pytest.mark.parametrize("page", with_examples("README.md", "docs/*.md"), ids=str)
+@pytest.mark.parametrize("page", with_examples("README.md", "docs/**/*.md"), ids=str)
 def test_examples_in_the_docs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text = (ROOT / page).read_text(encoding="utf-8").replace("```", "")

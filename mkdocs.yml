@@ -1,0 +1,89 @@
+site_name: wumpus-pomdp
+site_description: Exact beliefs and near-optimal planning in the wumpus world
+site_dir: build/docs
+use_directory_urls: false  # so that the pages open from a folder, with no server
+strict: true
+
+theme:
+  name: material
+  font: false  # the default fonts come from the network
+  features: [navigation.tabs, navigation.footer, content.code.copy]
+
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+
+markdown_extensions:
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc:
+      permalink: true
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [.]
+          options:
+            filters: ["!^_"]
+            members_order: source
+            merge_init_into_class: true
+            separate_signature: true
+            show_bases: false
+            show_if_no_docstring: true
+            show_root_heading: true
+            show_signature_annotations: true
+            show_source: false
+
+nav:
+  - Start:
+      - Overview: index.md
+      - tutorial.md
+  - Students:
+      - student/play.md
+      - student/reasoning.md
+      - student/small-agents.md
+      - student/write-an-agent.md
+      - student/write-a-planner.md
+  - Teachers:
+      - teacher/class.md
+      - teacher/worlds.md
+      - teacher/grading.md
+  - Researchers:
+      - researcher/experiments.md
+      - researcher/plots.md
+      - researcher/optimum.md
+      - researcher/add-a-rule.md
+      - researcher/other-libraries.md
+      - researcher/language-models.md
+  - How it works:
+      - how-it-works/architecture.md
+      - how-it-works/belief.md
+      - how-it-works/sra.md
+      - how-it-works/mra.md
+      - how-it-works/uba.md
+      - how-it-works/uba-without-table.md
+      - how-it-works/pomcp.md
+      - how-it-works/rla.md
+      - how-it-works/optimum.md
+  - Reference:
+      - reference/rules.md
+      - reference/agents.md
+      - reference/belief.md
+      - reference/commands.md
+      - reference/result-files.md
+      - reference/world-files.md
+      - reference/lba.md
+      - reference/cache.md
+      - reference/theseus.md
+      - reference/scores.md
+  - API:
+      - api.md
+      - api/wumpus.md
+      - api/belief.md
+      - api/planners.md
+      - api/experiments.md
+      - api/adapters.md
