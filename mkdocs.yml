@@ -7,7 +7,12 @@ strict: true
 theme:
   name: material
   font: false  # the default fonts come from the network
-  features: [navigation.tabs, navigation.footer, content.code.copy]
+  features: [navigation.tabs, navigation.footer]
+
+extra_css: [theme/wide.css]
+exclude_docs: |
+  *.py
+  __pycache__/
 
 validation:
   omitted_files: warn
@@ -28,7 +33,8 @@ plugins:
         python:
           paths: [.]
           options:
-            filters: ["!^_"]
+            extensions: [docs/theme/fence_doctests.py]
+            filters: ["!^_", "!^scene$"]
             members_order: source
             merge_init_into_class: true
             separate_signature: true
