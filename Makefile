@@ -4,14 +4,20 @@ BIN := $(VENV)/bin
 
 RUN := $(BIN)/python -m experiments.run
 
-.PHONY: demo test notebooks lint bench fit pictures clean check run tenk la-tenk
+.PHONY: demo test test-slow docs notebooks lint bench fit pictures clean check run tenk la-tenk
 .PHONY: sra mra uba pomcp random lba rla-deterministic rla-biased rla-uniform
 
 demo: $(VENV)/.installed  ## the main job
 	$(RUN) --agent uba --fp 0.8 --trials 10000
 
 test: $(VENV)/.installed-test
-	$(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
+	$(BIN)/python -m pytest -n 2 --dist loadfile -m "not slow" $(ARGS)
+
+test-slow: $(VENV)/.installed-test  ## the rest: large boards, published scores, notebooks, Dask
+	$(BIN)/python -m pytest -n 2 --dist loadfile -m slow $(ARGS)
+
+docs: $(VENV)/.installed-docs  ## the manual, into build/docs/
+	$(BIN)/mkdocs build --strict
 
 notebooks: $(VENV)/.installed-notebook
 	$(BIN)/jupyter lab notebooks $(if $(filter 0,$(shell id -u)),--allow-root) $(ARGS)
@@ -22,7 +28,7 @@ lint: $(VENV)/.installed-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(VENV)/.installed-pomdp-py $(VENV)/.installed-gym  ## the times in docs/performance.md
+bench: $(VENV)/.installed-pomdp-py $(VENV)/.installed-gym  ## the times in docs/reference/scores.md
 	$(BIN)/python benchmarks/peers.py
 	$(BIN)/python benchmarks/main_job.py
 	$(BIN)/python benchmarks/gym_speed.py

@@ -243,10 +243,12 @@ class WumpusBelief(Belief):
 
     @property
     def fp_candidates(self) -> tuple[float, ...]:
+        """The values that fp may have; only one, if the rules give it."""
         return self._candidates
 
     @property
     def max_parts(self) -> int:
+        """The most components that it keeps."""
         return self._budget.max_parts
 
     @property
@@ -272,6 +274,7 @@ class WumpusBelief(Belief):
 
     @property
     def has_arrow(self) -> bool:
+        """Whether the arrow is still there."""
         return bool(self._components["has_arrow"][0])
 
     @property
@@ -281,6 +284,7 @@ class WumpusBelief(Belief):
 
     @property
     def wumpus_alive(self) -> bool:
+        """False once a scream has been heard."""
         return bool(self._components["wumpus_alive"][0])
 
     @property
@@ -289,6 +293,7 @@ class WumpusBelief(Belief):
 
     @property
     def n_parts(self) -> int:
+        """How many components the mixture has now."""
         return len(self._components)
 
     @property
@@ -379,10 +384,11 @@ class WumpusBelief(Belief):
         return states.state_probability(self, state)
 
     def most_probable_state(self) -> State:
+        """The present state with the highest `p_state`. Large boards are refused."""
         return states.most_probable_state(self)
 
     def _caveats(self) -> list[str]:
-        return [f"This belief is approximate: it has dropped {self._dropped:.3g} of its mass."] * (
+        return [f"This belief is approximate: it has dropped {self._dropped:.3g} of its probability."] * (
             self._dropped > 0
         )
 

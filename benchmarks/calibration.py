@@ -1,4 +1,4 @@
-"""Do things that the belief gives probability p happen that often? The table in docs/reasoning.md."""
+"""Do things that the belief gives probability p happen that often? The table in docs/reference/scores.md."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""uba against mra where no table fits, on the same worlds. The figures in docs/uba-open.md."""
+"""uba against mra where no table fits, on the same worlds. The figures in docs/reference/scores.md."""
 
 from __future__ import annotations
 

@@ -63,7 +63,7 @@ RULES: dict[str, Rule] = {
     "grab": _grab,
     "carry the gold home": _carry_home,
     "explore a safe square": _explore,
-    "observe_shot": _shoot,
+    "shoot": _shoot,
     "take a worthwhile risk": _take_a_risk,
     "stop": _stop,
 }

@@ -165,7 +165,7 @@ class _Proof:
         scale, refinements = 8.0, 0
         while used() < 1 and refinements < _MAX_REFINEMENTS and scale < 1e15:
             leaves = [leaf for root in self._roots for leaf in root.leaves_to_refine(scale)]
-            list(self._each(lambda leaf, work: leaf.refine(self._table, self._bounds, work), leaves, used))
+            list(self._each(lambda leaf, work: leaf.refine(work), leaves, used))
             for root in self._roots:
                 root.back_up()
             refinements += len(leaves)

@@ -45,7 +45,7 @@ def solved_game(
     def build() -> Arrays:
         transpositions, components = (
             new_transpositions(n_squares),
-            WumpusBelief(replace(rules, fp=1.0))._components,
+            WumpusBelief(replace(rules, fp=1.0)).components,
         )
         for i, component in enumerate(components):
             progress(f"Solving the {belief.rules.board} game", i, len(components))

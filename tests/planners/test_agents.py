@@ -74,7 +74,7 @@ def test_mra_says_which_rule_fired():
             assert (agent.last_rule == "stop") == (action == Action.NO_OP)
             assert agent.belief.p_death(action) == 0 or agent.last_rule == "take a worthwhile risk"
             game.step(action)
-    assert set(fired) == {"grab", "explore a safe square", "observe_shot", "take a worthwhile risk", "stop"}
+    assert set(fired) == {"grab", "explore a safe square", "shoot", "take a worthwhile risk", "stop"}
 
 
 @pytest.mark.parametrize("name", ["sra", "mra", "pomcp", "random"])
