@@ -6,8 +6,17 @@ from pathlib import Path
 import pytest
 
 from tests.fake_models import KEY, FakeModels
+from wumpus import Rules
 
 os.environ["MPLBACKEND"] = "agg"
+
+
+def pytest_collection_modifyitems(items):
+    """Kernels are compiled once more for boards of over 64 squares, which takes minutes."""
+    for item in items:
+        values = getattr(item, "callspec", None) and item.callspec.params.values()
+        if any(isinstance(value, Rules) and value.board.n_squares > 64 for value in values or ()):
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session", autouse=True)

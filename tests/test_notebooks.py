@@ -16,6 +16,8 @@ from tests.browser import chromium_page
 from tests.commands import wait_until
 from wumpus import Rules
 
+pytestmark = pytest.mark.slow
+
 FOLDER = Path(__file__).parents[1] / "notebooks"
 PATIENCE = 300_000  # milliseconds; it only keeps a broken test from hanging
 

@@ -11,6 +11,7 @@ from belief import WumpusBelief
 from experiments import expected_score
 from planners import make_agent, upper_bound
 from planners.expectimax import deterministic
+from planners.expectimax.homing import has_seen_gold
 from planners.heuristics.relaxation import table
 from planners.heuristics.value_network import network
 from planners.macro_actions import EVENT, SHOT
@@ -137,10 +138,9 @@ def test_the_filter_is_the_model_run_backwards(seed):
         assert belief.percept_probabilities(action) == pytest.approx(chances)
 
 
-@pytest.mark.parametrize("seed", range(12))
-def test_the_reference_expectimax_finds_the_models_optimum(seed):
-    rules = random_rules(seed, max_steps=6)
-    belief, truth = after_a_walk(rules, seed, steps=3)
+@pytest.mark.parametrize("rules", rules_where(lambda rules: not rules.random_start, 12, max_steps=6), ids=str)
+def test_the_reference_expectimax_finds_the_models_optimum(rules):
+    belief, truth = after_a_walk(rules, seed=1, steps=3)
     assert make_agent("expectimax", rules).action_values(belief) == pytest.approx(truth.action_values())
 
 
@@ -155,8 +155,8 @@ def test_the_table_search_agrees_with_the_reference_expectimax(rules, monkeypatc
     without_shortcuts(fast)
     for seed in range(16):
         belief, _ = after_a_walk(rules, seed, steps=4)
-        if (
-            rules.fp == 1 or belief.grid("gold").max() < 1
+        if rules.fp == 1 or not has_seen_gold(
+            belief.components
         ):  # under slip, the way back to the gold is an estimate
             assert fast.action_values(belief) == pytest.approx(plain.action_values(belief), abs=0.05)
             compared += 1

@@ -12,6 +12,8 @@ from tests.histories import follow, random_history
 from wumpus import Action, Percept, Rules, World
 from wumpus.terms import percept_code
 
+pytestmark = pytest.mark.slow
+
 
 def beside(x, y):
     return {(x + 1, y), (x - 1, y), (x, y + 1), (x, y - 1)}

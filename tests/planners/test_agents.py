@@ -29,12 +29,14 @@ from wumpus.terms import PERCEPTS
         ("pomcp", 0.8, 500, 300),
     ],
 )
+@pytest.mark.slow
 def test_scores_are_not_below_their_targets(name, fp, trials, target):
     scores = run_trials(name, Rules(fp=fp), trials, seed=12)["score"]
     assert scores.mean() > target - 2 * scores.sem()
 
 
 @pytest.mark.parametrize(("fp", "gain"), [(0.8, 130), (1 / 3, 10)])
+@pytest.mark.slow
 def test_mra_beats_sra_under_slip(fp, gain):
     mra, sra = (
         expected_score("mra", Rules(fp=fp), 3000, seed=12),

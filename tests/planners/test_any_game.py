@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from benchmarks.tune_frontier import scores
 
 from belief import WumpusBelief
+from benchmarks.tune_frontier import scores
 from experiments import run_trials, trial_game
 from planners import make_agent
 from planners.expectimax.frontier_planner import FrontierPlanner
@@ -51,6 +51,7 @@ def expected_score(agent, percept):
     return total - 1 - 10 * (action == Action.SHOOT) - 1000 * belief.p_death(action)
 
 
+@pytest.mark.slow
 def test_uba_plays_the_known_optimum_of_the_classic_4x4_game():
     rules = Rules.classic()
     firsts = WumpusBelief(rules).percept_probabilities(Action.NO_OP)
@@ -65,6 +66,7 @@ def test_uba_plays_the_known_optimum_of_the_classic_4x4_game():
     [(Rules.classic(5), 1200), (Rules(size=6), 150), (Rules.classic(4, 0.8), 1500)],
     ids=str,
 )
+@pytest.mark.slow
 def test_uba_beats_mra(rules, n_layouts):
     seeds = np.random.default_rng(99).integers(2**62, size=n_layouts)
     gains = scores(make_agent("uba", rules), rules, seeds) - scores(make_agent("mra", rules), rules, seeds)
@@ -171,6 +173,7 @@ def test_a_table_or_a_solution_that_would_be_too_large_is_done_without(monkeypat
         assert isinstance(agent.planner.search, FrontierPlanner) and agent.planner.search._solution is None
 
 
+@pytest.mark.slow
 def test_the_learner_learns_in_the_classic_game():
     rules = Rules.classic(4, pit_probability=0.05)
     for fp in 1, 1 / 3:

@@ -17,6 +17,8 @@ from tests.oracle import BruteForce, NaiveFilter
 from wumpus import Action, Rules
 from wumpus.support.parallel import no_progress
 
+pytestmark = pytest.mark.slow
+
 TINY = [
     Rules(0.8, 2, 0, max_steps=6),
     Rules(1 / 3, (3, 2), 0, max_steps=5),

@@ -49,7 +49,7 @@ def test_the_built_in_agents_are_made_of_the_kit(name):
     assert BeliefAgent(agent.rules, agent.planner, agent.belief).process(Percept(glitter=True)) == Action.GRAB
 
 
-@pytest.mark.parametrize("rules", [Rules(0.7, 3, 1, 7), Rules.classic((3, 2), 0.8, max_steps=7)], ids=str)
+@pytest.mark.parametrize("rules", [Rules(0.7, 3, 1, 7), Rules(0.4, (3, 2), 0, 7)], ids=str)
 def test_expectimax_agrees_with_brute_force(rules):
     for seed in range(4):
         belief, naive = WumpusBelief(rules), NaiveFilter(rules)

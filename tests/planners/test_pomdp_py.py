@@ -90,6 +90,7 @@ def test_our_planner_in_its_loop_plays_as_uba(theirs, ours, rules):
 
 
 @pytest.mark.parametrize("planner", ["pouct", "pomcp"])
+@pytest.mark.slow
 def test_its_planners_play_whole_games_well_and_repeatably(theirs, planner):
     rules, options = Rules(fp=0.8, size=3, pits=1), {"planner": planner, "simulations": 150}
     table = run_trials("pomdp-py", rules, 40, seed=1, workers=2, **options)

@@ -12,6 +12,7 @@ CANDIDATES = [1, 0.8, 1 / 3]
 SMALL = Rules(size=3, pits=1, max_steps=30)
 
 
+@pytest.mark.slow
 def test_the_score_on_the_even_mix_is_not_below_its_target():
     scores = pd.concat(
         [run_trials("rla", Rules(fp=fp), 5000, seed=13 + i)["score"] for i, fp in enumerate(CANDIDATES)]

@@ -34,6 +34,7 @@ def mean_over_all_worlds(rules):
     return np.mean([finish(agent, Game(World(*world, size=rules.size), rules)) for world in worlds])
 
 
+@pytest.mark.slow
 def test_it_plays_the_known_optimum_over_all_25200_worlds():
     assert mean_over_all_worlds(Rules()) == pytest.approx(595.093, abs=0.001)
 
@@ -136,6 +137,7 @@ def test_action_values_follow_the_rules_of_the_belief():
 
 
 @pytest.mark.parametrize(("fp", "target"), [(0.8, 385), (1 / 3, 220)])
+@pytest.mark.slow
 def test_scores_under_slip_are_not_below_their_targets(fp, target):
     found = expected_score("uba", Rules(fp=fp), 16_000, seed=11)
     assert found.mean > target - 2 * found.se
