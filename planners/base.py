@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import inspect
 import logging
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -84,11 +84,16 @@ class BeliefAgent:
 def reset_planner(planner: Planner, rng: np.random.Generator | None) -> None:
     """Call its `reset`, if it has one, with `rng` if it takes that."""
     if reset := getattr(planner, "reset", None):
-        parameter = inspect.signature(reset).parameters.get("rng")
+        parameter = _rng_parameter(getattr(reset, "__func__", reset))
         if parameter is None:
             reset()
         else:
             reset(rng=generator_from(rng) if parameter.default is parameter.empty else rng)
+
+
+@lru_cache(maxsize=64)
+def _rng_parameter(reset: Callable[..., None]) -> inspect.Parameter | None:
+    return inspect.signature(reset).parameters.get("rng")
 
 
 def default_belief(

@@ -15,7 +15,7 @@ from planners.expectimax.homing import has_seen_gold
 from planners.heuristics.relaxation import table
 from planners.heuristics.value_network import network
 from planners.macro_actions import EVENT, SHOT
-from planners.pomcp.particle import draw_from, particle_dtype, play
+from planners.pomcp.particle import branch_of, draw_from, particle_dtype, play
 from tests.histories import follow, random_history
 from tests.searches import without_shortcuts
 from wumpus import Action, Game, Model, Rules, World, presets
@@ -175,7 +175,7 @@ def test_pomcps_simulations_step_as_the_model_does(seed):
         drawn = pits, squares[particle["wumpus"]], squares[particle["square"]], particle["heading"]
         state = next(s for s in truth.states if (s.pits, s.wumpus, s.square, s.heading) == drawn)
         action = Action.SHOOT if n % 2 else Action.GO_FORWARD
-        _, branch = play(particle, belief.model, 1.0, SHOT * (n % 2))
+        branch = branch_of(particle, belief.model, play(particle, belief.model, 1.0, SHOT * (n % 2))[1])
         (after,) = (s for s in model.transition(state, action) if s.square == squares[particle["square"]])
         assert (OUTCOMES[particle["outcome"]], particle["wumpus_alive"]) == (
             after.outcome,

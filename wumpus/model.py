@@ -151,15 +151,21 @@ class Model:
             return state
         new = _MutableState(wumpus, gold or CARRIED, start, square, heading, alive, has_arrow)
         event, steps = act(self._tables, new, pits, action, slip), steps + 1
-        gold, outcome = (
-            None if new.gold == CARRIED else new.gold,
-            OUTCOMES[new.outcome or TIMEOUT * (steps == self.rules.max_steps)],
+        gold, outcome = new.gold, new.outcome or (TIMEOUT if steps == self._tables.max_steps else RUNNING)
+        return State(
+            pits,
+            wumpus,
+            None if gold == CARRIED else gold,
+            start,
+            new.square,
+            _HEADINGS[new.heading],
+            new.wumpus_alive,
+            new.has_arrow,
+            event == BUMP,
+            event == SCREAM,
+            steps,
+            OUTCOMES[outcome],
         )
-        pose, flags = (
-            (new.square, _HEADINGS[new.heading]),
-            (new.wumpus_alive, new.has_arrow, event == BUMP, event == SCREAM),
-        )
-        return State._make((pits, wumpus, gold, start, *pose, *flags, steps, outcome))
 
     def _pit_counts(self) -> range:
         room, chance = self._board.n_squares - 1, self.rules.pit_probability

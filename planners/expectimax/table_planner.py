@@ -25,6 +25,7 @@ from planners.heuristics.value_network.features import Maps, maps_of
 from planners.heuristics.value_network.network import NO_NETWORK, read_network
 from planners.macro_actions import next_action_of
 from wumpus import Action, Rules
+from wumpus.support.jit import specialised
 
 # (fp, markdown, doubt markdown), for boards without the network.
 _MARKDOWNS = (
@@ -37,6 +38,8 @@ _MARKDOWNS = (
     (0.97, 30, 20),
     (1.0, 0, 0),
 )
+
+_decide = specialised(decide)
 
 
 class TablePlanner(NamedTuple):
@@ -58,14 +61,8 @@ class TablePlanner(NamedTuple):
         return self._replace(search=self.search._replace(stack=Stack(*map(np.empty_like, self.search.stack))))
 
     def plan_batch(self, beliefs: BeliefArrays, memories: Memories) -> None:
-        decide(
-            self._search_at(beliefs.fp),
-            self.model,
-            beliefs.components,
-            beliefs.offsets,
-            beliefs.steps_left,
-            memories,
-        )
+        components, offsets, steps_left, fp = beliefs
+        _decide(memories.dtype, self._search_at(fp), self.model, components, offsets, steps_left, memories)
 
     def is_exact(self, belief: WumpusBelief) -> bool:
         return belief.fp_candidates == (1,)

@@ -84,7 +84,7 @@ def smells(particle: Particle, model: BeliefModel) -> bool:
 
 @inlined_kernel
 def play(particle: Particle, model: BeliefModel, discount: float, macro: int) -> tuple[float, int]:
-    """Play a macro-action. Returns its reward, weighted by `unfound`, and the branch of its percept."""
+    """Play a macro-action. Returns its reward, weighted by `unfound`, and its bump or scream."""
     rules, turns, action = model.rules, TURNS_NEEDED[macro % 4], SHOOT if macro >= SHOT else GO_FORWARD
     particle.heading = (particle.heading + macro) % 4
     particle.steps -= turns + 1
@@ -98,16 +98,24 @@ def play(particle: Particle, model: BeliefModel, discount: float, macro: int) ->
     slip = draw_slip(chances, next_uniform(particle)) if action == GO_FORWARD and chances[0] < 1 else 0
 
     event = act(rules, particle, particle.pits, action, slip)
-    percept = sense(rules, particle, particle.pits) & (STENCH | BREEZE if particle.wumpus_alive else BREEZE)
-    gain = reward(rules, action, True, event, particle.outcome) + _learn(particle, model, action, percept)
+    gain = reward(rules, action, True, event, particle.outcome) + _learn(particle, model, action)
 
     gain += _way_home(particle, model) - way_home
     particle.unfound *= discount
-    return scale * (turns * rules.rewards.step + gain), percept | (EVENT if event else 0)
+    return scale * (turns * rules.rewards.step + gain), event
 
 
 @inlined_kernel
-def _learn(particle: Particle, model: BeliefModel, action: int, percept: int) -> float:
+def branch_of(particle: Particle, model: BeliefModel, event: int) -> int:
+    """The percept, as a branch of the tree. A dead wumpus's stench bears on nothing."""
+    percept = sense(model.rules, particle, particle.pits) & (
+        STENCH | BREEZE if particle.wumpus_alive else BREEZE
+    )
+    return percept | (EVENT if event else 0)
+
+
+@inlined_kernel
+def _learn(particle: Particle, model: BeliefModel, action: int) -> float:
     """Note what the step has shown, for the rollout policy. Returns a new square's share of the gold."""
     square = particle.square
     if particle.outcome != RUNNING:
@@ -121,6 +129,7 @@ def _learn(particle: Particle, model: BeliefModel, action: int, percept: int) ->
             model.only[square],
             model.neighbours[square],
         )
+        percept = sense(model.rules, particle, particle.pits)
         particle.unfound *= 1 - gold_chance
         particle.unvisited &= ~here
         particle.pit_suspects &= ~here if percept & BREEZE else ~(here | beside)

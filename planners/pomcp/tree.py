@@ -10,7 +10,7 @@ import numpy as np
 from belief.factored import Components
 from belief.model import BeliefModel
 from planners.macro_actions import N_BRANCHES, N_MACROS, SHOT, TURNS_NEEDED
-from planners.pomcp.particle import Particle, draw_from, particle_dtype, play, smells
+from planners.pomcp.particle import Particle, branch_of, draw_from, particle_dtype, play, smells
 from planners.pomcp.rollout import rollout
 from wumpus.support.jit import Array, Record, inlined_kernel, kernel
 
@@ -91,10 +91,10 @@ def _descend(tree: Tree, parameters: Parameters, particle: Particle) -> int:
         if macro == QUIT:
             particle.steps = 0
             return depth + 1
-        taken.reward, branch = play(particle, parameters.model, parameters.discount, macro)
+        taken.reward, event = play(particle, parameters.model, parameters.discount, macro)
         if particle.steps <= 1 or particle.unfound == 0:
             return depth + 1
-        children = tree.nodes[node].children
+        children, branch = tree.nodes[node].children, branch_of(particle, parameters.model, event)
         node = children[macro, branch]
         if node == UNEXPANDED:
             if tree.nodes[taken.node].visits[macro] >= EXPAND_AFTER and tree.n_nodes[0] < len(tree.nodes):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -56,6 +56,22 @@ def _compile(function: Function, **options: bool) -> Function:
     with suppress(RuntimeError, OSError):
         compiled._cache = _KernelCache(function)
     return compiled
+
+
+def specialised(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A kernel for frequent calls from Python. It takes a key first, which must decide all the types.
+
+    numba works out the type of every field of every argument on each call, which can cost more
+    than the kernel.
+    """
+    entry_points: dict[Hashable, Callable[..., Any]] = {}
+
+    def call(key: Hashable, *arguments: Any) -> Any:
+        if key not in entry_points:
+            entry_points[key] = function.compile(tuple(map(numba.typeof, arguments)))  # type: ignore[attr-defined]
+        return entry_points[key](*arguments)
+
+    return call
 
 
 class _KernelCache(FunctionCache):
