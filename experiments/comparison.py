@@ -11,10 +11,13 @@ from typing import Any
 import pandas as pd
 from scipy import stats
 
-from experiments.configuration import same_fp
+from experiments.configuration import GAME_COLUMNS, same_fp
 from experiments.groups import Group, by_configuration, labelled, world_keys
+from experiments.settings import LATER_SETTINGS
 
-_DECIDE_THE_WORLD = ("rules", "size", "pits", "random_start", "pit_probability")
+# A new setting is taken to change the worlds, so trials that differ in it are not paired.
+_DECIDE_THE_WORLD = [column for column in GAME_COLUMNS if column != "max_steps"]
+_MAY_BE_MISSING = {"pit_probability": ""} | LATER_SETTINGS
 
 Series = list[Group]  # those with one label: a configuration at each of its fps
 
@@ -92,9 +95,10 @@ def _mixed(series: Series) -> Group:
 def _by_world(table: pd.DataFrame) -> pd.Series | None:
     """The mean score in each world, indexed by what decides it; None if the table does not say."""
     keys = world_keys(table)
-    if not all(name in table for name in _DECIDE_THE_WORLD[:-1]) or keys["seed"].isna().any():
+    table = table.assign(**{name: value for name, value in _MAY_BE_MISSING.items() if name not in table})
+    if not all(name in table for name in _DECIDE_THE_WORLD) or keys["seed"].isna().any():
         return None
-    settings = table.reindex(columns=list(_DECIDE_THE_WORLD)).astype(object)
+    settings = table[_DECIDE_THE_WORLD].astype(object)
     settings = settings.where(settings.notna(), "")
     index = pd.MultiIndex.from_arrays([column for each in (settings, keys) for _, column in each.items()])
     scores = table["score"].set_axis(index)

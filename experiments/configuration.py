@@ -9,17 +9,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from experiments.io.columns import digest_of, job_columns, rules_columns, with_later_options
+from experiments.io.columns import digest_of, job_columns, with_later_options
 from experiments.runner.job import Job
 from experiments.runner.worlds import world_text
+from experiments.settings import COLUMN_OF, LATER_SETTINGS, rules_columns
 from wumpus import Rules
+from wumpus.presets import PRESETS
 
 Settings = tuple[tuple[str, str], ...]  # names and values, without those that the results do not record
 
-GAME_COLUMNS = ("rules", "size", "pits", "pit_probability", "max_steps", "random_start")
+GAME_COLUMNS = tuple(column for column in COLUMN_OF.values() if column != "fp")
 CONFIGURATION_COLUMNS = ("agent", "options", "hide_fp", "agent_digest", "fp", *GAME_COLUMNS)
-
-_PRESETS = {"standard": Rules(), "classic": Rules.classic()}
 
 
 class Configuration(NamedTuple):
@@ -58,13 +58,9 @@ class Configuration(NamedTuple):
 
     def describe_game(self) -> str:
         """The game's name and board, and where it departs from that game's usual settings."""
-        game = dict(self.game)
-        words = [game.get("rules", ""), game.get("size", "")]
-        words += [
-            f"{name}={value}"
-            for name, value in _departures(self.game).items()
-            if name not in ("rules", "size")
-        ]
+        headline = {name: dict(self.game).get(name, "") for name in ("rules", "size")}
+        words = list(headline.values())
+        words += [f"{name}={value}" for name, value in _departures(self.game).items() if name not in headline]
         return " ".join(filter(None, words)) or "not recorded"
 
 
@@ -112,8 +108,8 @@ def _differing(settings: Sequence[Mapping[str, str]]) -> set[str]:
 
 def _departures(game: Settings) -> dict[str, str]:
     """The game's name, and the settings that are not that game's defaults."""
-    preset = _PRESETS.get(dict(game).get("rules", ""))
-    usual = _game_in(rules_columns(preset)) if preset else ()
+    preset = dict(game).get("rules")
+    usual = _game_in(rules_columns(Rules.named(preset))) if preset in PRESETS else ()
     return {name: value for name, value in game if name == "rules" or (name, value) not in usual}
 
 
@@ -122,6 +118,7 @@ def _game_in(row: Mapping[str, Any]) -> Settings:
     if (chance := game.pop("pit_probability")) is not None:
         game["pits"] = f"{100 * chance:g}%"
     if game["rules"] is not None:
+        game |= {name: default for name, default in LATER_SETTINGS.items() if game[name] is None}
         game["worlds"] = row.get("worlds") or "random"
     return tuple((name, value.lower() if name != "worlds" else value) for name, value in _settings(game))
 

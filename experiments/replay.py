@@ -11,6 +11,7 @@ import pandas as pd
 from experiments.runner.results import FAILED, actions_in
 from experiments.runner.seeds import trial_game
 from experiments.runner.worlds import world_in
+from experiments.settings import rules_in
 from wumpus import Action, Game, Rules
 from wumpus.support.checks import whole_number
 
@@ -35,23 +36,14 @@ def told_rules(row: Mapping[str, Any], rules: Rules) -> Rules:
 
 
 def _game_of(row: dict[str, Any]) -> Game:
-    pits = "pit_probability" if "pit_probability" in row else "pits"
-    if missing := [
-        name for name in ("actions", "size", pits, "max_steps", "random_start") if name not in row
-    ]:
-        raise ValueError(f"these results do not record the {missing[0]}, so their trials cannot be replayed")
+    if "actions" not in row:
+        raise ValueError("these results do not record the actions, so their trials cannot be replayed")
+    rules = rules_in(row)
     if "seed" not in row and row["fp"] < 1:
         raise ValueError(
             "these results do not record the seed of the slips, so their trials cannot be replayed"
         )
     if not ("seed" in row or "reference_seed" in row or row.get("world")):
         raise ValueError("these results record neither seeds nor boards, so their trials cannot be replayed")
-    sides = row["size"].lower().replace("\N{MULTIPLICATION SIGN}", "x").split("x")
-    if len(sides) > 2 or not all(side.strip().isdecimal() for side in sides):
-        raise ValueError(f"the size column is damaged: it has {row['size'][:30]!r}")
-    settings = {name: row[name] for name in (pits, "max_steps", "random_start")}
-    rules = Rules(
-        row["fp"], (int(sides[0]), int(sides[-1])), game=row.get("rules", "standard").lower(), **settings
-    )
     world = world_in(row["world"]) if row.get("world") else None
     return trial_game(rules, row.get("seed", 0), row["trial"], row.get("reference_seed"), world)

@@ -15,7 +15,7 @@ from wumpus.support.parallel import worker_count
 
 
 def bound(args: argparse.Namespace) -> None:
-    rules, began = rules_from(args, args.fp, ()), time.perf_counter()
+    rules, began = rules_from(args, args.fp), time.perf_counter()
     bounds: list[float] = []  # the first, and the latest
     with progress_on_stderr() as progress:
         for each in falling_bounds(rules, args.seconds, worker_count(args.workers), progress):

@@ -13,7 +13,7 @@ from experiments.io.write import check_output
 def export(args: argparse.Namespace) -> None:
     if args.file and args.out:
         raise ValueError("name the file once: as FILE or with --out")
-    rules, path = rules_from(args, args.fp, ()), args.file or args.out or Path("wumpus.pomdp")
+    rules, path = rules_from(args, args.fp), args.file or args.out or Path("wumpus.pomdp")
     check_output(path, ".pomdp")
     n_states = write_pomdp(rules, path, args.discount)
     print(f"{path} has {n_states:,} states. Solve it for a horizon of {rules.max_steps + 1}.")

@@ -8,18 +8,22 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
 
-from experiments.cli.readers import (
-    megabytes,
-    option,
-    path,
-    probabilities,
-    probability,
-    reference_seed,
-    seconds,
-    size,
-    true_or_false,
-    whole,
-)
+from experiments.cli import readers
+from experiments.cli.readers import megabytes, option, path, probabilities, probability, seconds, whole
+from experiments.settings import flags_of
+from wumpus.presets import PRESETS
+from wumpus.rules import SETTINGS
+
+# How the flag of a setting is read: by the setting's name, or else by its type.
+_SETTING_READERS: dict[object, dict[str, Any]] = {
+    "fp": {"type": probability, "metavar": "P", "default": 1.0},
+    "size": {"type": readers.size, "metavar": "N|WxH"},
+    "game": {"type": str.lower, "choices": list(PRESETS)},
+    int: {"type": whole, "metavar": "N"},
+    float: {"type": readers.number, "metavar": "X"},
+    bool: {"type": readers.true_or_false, "metavar": "true|false"},
+    str: {"metavar": "TEXT"},
+}
 
 
 class _Store(argparse.Action):
@@ -51,7 +55,8 @@ def add_run_flags(parser: argparse.ArgumentParser) -> None:
         "--agent",
         default="uba",
         metavar="A,B",
-        help="sra, mra, uba (the default), pomcp, rla, lba, random, FILE.py:Name, module:Name, or a folder",
+        help="sra, mra, uba (the default), expectimax, pomcp, rla, lba or random; "
+        "or an agent or planner of your own, as FILE.py, FILE.py:Name, module:Name or a folder",
     )
     add(
         "--set",
@@ -63,8 +68,7 @@ def add_run_flags(parser: argparse.ArgumentParser) -> None:
         help="an agent's option, such as depth=3, or uba.depth=3 for that agent alone; once for each option",
     )
     add(
-        "--fp",
-        "-n",
+        *flags_of("fp"),
         type=probabilities,
         default=[1.0],
         metavar="P",
@@ -79,8 +83,8 @@ def add_run_flags(parser: argparse.ArgumentParser) -> None:
         help="for each agent and fp (default: 1000, or one a world file)",
     )
     add("--seed", type=whole, metavar="N", help="decides all worlds and slips (default: a fresh one)")
-    _add_rules_flags(add)
-    add("--world", type=path, metavar="FILE|FOLDER", help="play these world files in turn, and deal none")
+    _add_rules_flags(add, but="fp")
+    add("--world", type=path, metavar="FILE|FOLDER", help="play these world files in turn, not random worlds")
 
     add = parser.add_argument_group("how to play it").add_argument
     add(
@@ -106,7 +110,7 @@ def add_run_flags(parser: argparse.ArgumentParser) -> None:
     add("--transcript", action="store_true", help="put every step's board in it (implies -f wumpus_out.txt)")
     add(
         "-r",
-        type=reference_seed,
+        type=readers.reference_seed,
         dest="reference_seed",
         metavar="SEED",
         help="replay the reference simulator's worlds, which are biased; use --seed to measure",
@@ -153,7 +157,7 @@ def add_play_flags(parser: argparse.ArgumentParser) -> None:
     add("--hints", "--hint", action="store_true", help="begin with the planner's advice shown; h toggles it")
     add("--seed", type=whole, metavar="N", help="decides the world and the slips (default: a fresh one)")
     add("--world", type=path, metavar="FILE|FOLDER", help="play this world file, or one from this folder")
-    _add_one_game_flags(add)
+    _add_rules_flags(add)
 
 
 def add_report_flags(parser: argparse.ArgumentParser) -> None:
@@ -167,7 +171,7 @@ def add_export_flags(parser: argparse.ArgumentParser) -> None:
     add("file", type=path, nargs="?", metavar="FILE", help="where to write (default: wumpus.pomdp)")
     add("--out", "-o", type=path, metavar="FILE", help="the same")
     add("--discount", type=probability, default=1.0, metavar="D", help="(default: 1, as in the game)")
-    _add_one_game_flags(add)
+    _add_rules_flags(add)
     parser.epilog = (
         "SARSOP stops on a discount of 1, so give it one below 1. "
         "POMDPFiles.jl ignores the file's start: line, which is the initial belief."
@@ -179,43 +183,11 @@ def add_bound_flags(parser: argparse.ArgumentParser) -> None:
     add("--seconds", type=seconds, default=60.0, metavar="N", help="how long to work (default: 60)")
     add("--workers", type=whole, metavar="N", help="cores to use (default: all)")
     add("--json", action="store_true", help="print the bound as JSON")
-    _add_one_game_flags(add)
-
-
-def _add_one_game_flags(add: Callable[..., object]) -> None:
-    add(
-        "--fp",
-        "-n",
-        type=probability,
-        default=1.0,
-        metavar="P",
-        help="the probability that a move goes ahead (default: 1)",
-    )
     _add_rules_flags(add)
 
 
-def _add_rules_flags(add: Callable[..., object]) -> None:
-    add(
-        "--rules",
-        type=str.lower,
-        choices=["standard", "classic"],
-        default="standard",
-        help="the game (default: standard)",
-    )
-    add("--max-steps", "-s", type=whole, metavar="N", help="the step limit (default: 50; classic: 1000)")
-    add("--size", "-d", type=size, metavar="N|WxH", help="the board (default: 4)")
-    add("--pits", type=whole, metavar="N", help="exactly this many pits (standard default: 2)")
-    add(
-        "--pit-probability",
-        type=probability,
-        metavar="P",
-        help="or this chance on each square (classic default: 0.2)",
-    )
-    add(
-        "-a",
-        type=true_or_false,
-        default=False,
-        dest="random_start",
-        metavar="true|false",
-        help="random start",
-    )
+def _add_rules_flags(add: Callable[..., object], but: str = "") -> None:
+    for name, setting in SETTINGS.items():
+        if name != but:
+            reading = _SETTING_READERS.get(name) or _SETTING_READERS[setting.kind]
+            add(*flags_of(name), dest=name, help=setting.help.replace("%", "%%"), **reading)

@@ -14,6 +14,8 @@ from experiments.runner.worlds import GivenWorld, given_worlds
 from planners.registry import AGENTS, complete_options
 from wumpus import Rules
 from wumpus.board import Board
+from wumpus.presets import DEFAULT_GAME
+from wumpus.rules import SETTINGS
 
 
 def agent_specs(text: str) -> list[str]:
@@ -42,30 +44,32 @@ def jobs_from(args: argparse.Namespace, seed: int) -> list[Job]:
     worlds = given_worlds(args.world) if args.world else ()
     all_rules = [rules_from(args, fp, worlds) for fp in args.fp]
     trials = (len(worlds) or DEFAULT_TRIALS) if args.trials is None else args.trials
-    shared = args.hide_fp, args.reference_seed, args.keep_going, args.time_limit, worlds, args.memory_limit
+    in_common = "hide_fp", "reference_seed", "keep_going", "time_limit", "memory_limit"
+    shared = {name: getattr(args, name) for name in in_common}
     return [
-        Job(source, rules, trials, seed, options, *shared)
-        for source, options in zip(sources, _share_out(args.options, sources), strict=True)
+        Job(source, rules, trials, seed, options, worlds=worlds, **shared)
+        for source, options in zip(sources, _options_by_agent(args.options, sources), strict=True)
         for rules in all_rules
     ]
 
 
-def rules_from(args: argparse.Namespace, fp: float, worlds: Sequence[GivenWorld]) -> Rules:
+def rules_from(args: argparse.Namespace, fp: float, worlds: Sequence[GivenWorld] = ()) -> Rules:
     if args.pits is not None and args.pit_probability is not None:
         raise ValueError("give --pits or --pit-probability, not both")
     for world, path in worlds if args.size is not None else ():
         if (board := Board.of(world.size)) != Board.of(args.size):
             raise ValueError(f"the world in {path} is {board}, not {Board.of(args.size)}; leave out --size")
-    settings = {name: getattr(args, name) for name in ("size", "pits", "pit_probability", "max_steps")}
+    settings = {name: getattr(args, name) for name in SETTINGS} | {"fp": fp}
     settings["size"] = worlds[0].world.size if worlds else args.size
-    build = Rules.classic if args.rules == "classic" else Rules
-    given = {name: value for name, value in settings.items() if value is not None}
-    return build(fp=fp, random_start=args.random_start, **given)
+    game = settings.pop("game") or DEFAULT_GAME
+    return Rules.named(game, **{name: value for name, value in settings.items() if value is not None})
 
 
-def _share_out(options: Sequence[tuple[str, Any]], sources: Sequence[AgentSource]) -> list[dict[str, Any]]:
+def _options_by_agent(
+    options: Sequence[tuple[str, Any]], sources: Sequence[AgentSource]
+) -> list[dict[str, Any]]:
     """An option goes to the built-in agents that have it, or else to users' agents. AGENT.KEY is for one."""
-    shares: list[dict[str, Any]] = [{} for _ in sources]
+    by_agent: list[dict[str, Any]] = [{} for _ in sources]
     given: dict[tuple[int, bool, str], Any] = {}
     for key, value in sorted(options, key=lambda option: "." in option[0]):  # AGENT.KEY overrides KEY
         scope, _, name = key.rpartition(".")
@@ -83,8 +87,8 @@ def _share_out(options: Sequence[tuple[str, Any]], sources: Sequence[AgentSource
                     f"--set gives {key} twice; a run takes one value of each option, "
                     "so make a run for each value and compare them"
                 )
-            shares[i][name] = value
-    return shares
+            by_agent[i][name] = value
+    return by_agent
 
 
 def _aliases(source: AgentSource) -> tuple[object, ...]:

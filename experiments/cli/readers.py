@@ -5,18 +5,23 @@ from __future__ import annotations
 import argparse
 import json
 import re
-from fractions import Fraction
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+from wumpus.board import Size, parse_size
+from wumpus.support.checks import parse_number
 
 
 def path(text: str) -> Path:
     return Path(text).expanduser()
 
 
-def size(text: str) -> int | tuple[int, int]:
-    width, by, height = text.lower().replace("\N{MULTIPLICATION SIGN}", "x").partition("x")
-    return (whole(width), whole(height)) if by else whole(width)
+def size(text: str) -> Size:
+    try:
+        return parse_size(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def seconds(text: str) -> float:
@@ -40,10 +45,14 @@ def true_or_false(text: str) -> bool:
 
 
 def reference_seed(text: str) -> int:
-    """Wrapped to 32 signed bits, as in the reference."""
     if text.lower() in ("true", "false"):
         raise argparse.ArgumentTypeError(f"-r is a seed; for the random start, use -a {text.lower()}")
-    return (whole(text) + 2**31) % 2**32 - 2**31
+    return in_32_bits(whole(text), signed=True)
+
+
+def in_32_bits(seed: int, signed: bool) -> int:
+    """The reference simulator keeps its seed in a Java int, which wraps round."""
+    return int.from_bytes((seed % 2**32).to_bytes(4, "big"), "big", signed=signed)
 
 
 def whole(text: str) -> int:
@@ -54,32 +63,28 @@ def whole(text: str) -> int:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number") from None
 
 
-def probabilities(text: str) -> list[float]:
-    """Decimals or fractions, with commas between them."""
-    values = [_probability(item) for item in text.split(",")]
-    if re.fullmatch(r"\s*(0,([2-9]|\d\d+)|1,00+)\s*", text):
-        pointed = text.strip().replace(",", ".")
-        raise argparse.ArgumentTypeError(f"a comma separates values of fp, so write {text!r} as {pointed}")
-    if None in values:
-        raise argparse.ArgumentTypeError(f"fp must be from 0 to 1, such as 0.8 or 1/3, not {text!r}")
-    return list(dict.fromkeys(value for value in values if value is not None))
+def number(text: str) -> float:
+    """0.2, 0,2, 1/5 or 20%."""
+    try:
+        value = parse_number(text.replace(",", "."))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"expected a number, such as 0.2 or 1/5, not {text!r}") from None
+    return round(value, 15) if "%" in text else value  # 12.3 / 100 is not quite 0.123
 
 
 def probability(text: str) -> float:
-    """0.2, 0,2, 1/5 or 20%."""
-    number = text.strip().replace(",", ".")
-    value = _probability(f"{number[:-1]}e-2".replace(" ", "") if number.endswith("%") else number)
-    if value is None:
-        raise argparse.ArgumentTypeError(f"expected a number from 0 to 1, such as 0.2, not {text!r}")
-    return value
+    with suppress(argparse.ArgumentTypeError):
+        if 0 <= (value := number(text)) <= 1:
+            return value
+    raise argparse.ArgumentTypeError(f"expected a number from 0 to 1, such as 0.8 or 1/3, not {text!r}")
 
 
-def _probability(text: str) -> float | None:
-    try:
-        value = float(Fraction(text.replace(" ", ""))) if "/" in text else float(text)
-    except (ValueError, ZeroDivisionError, OverflowError):
-        return None
-    return value if 0 <= value <= 1 else None
+def probabilities(text: str) -> list[float]:
+    """With commas between them."""
+    if re.fullmatch(r"\s*(0,([2-9]|\d\d+)|1,00+)\s*", text):
+        pointed = text.strip().replace(",", ".")
+        raise argparse.ArgumentTypeError(f"a comma separates values of fp, so write {text!r} as {pointed}")
+    return list(dict.fromkeys(map(probability, text.split(","))))
 
 
 def option(text: str) -> tuple[str, Any]:

@@ -18,6 +18,7 @@ from experiments.cli.interrupts import on_interrupt_say
 from experiments.cli.jobs import agent_specs, jobs_from
 from experiments.cli.models import connected, resumable_from_the_start, seed_to_replay
 from experiments.cli.progress import progress_on_stderr
+from experiments.cli.readers import in_32_bits
 from experiments.cli.resume import latest_unfinished, seed_to_resume, take_up_finished
 from experiments.cli.show import show
 from experiments.configuration import Configuration, labels_of
@@ -97,7 +98,7 @@ def _seed(args: argparse.Namespace, out: Path) -> int | None:
     seed = seed_to_resume(out) if args.resume else None
     seed = seed_to_replay(args) if seed is None else seed
     if seed is None and args.reference_seed is not None:
-        seed = args.reference_seed % 2**32  # so that -r alone fixes the slips too
+        seed = in_32_bits(args.reference_seed, signed=False)  # so that -r alone fixes the slips too
     return None if seed is None else checked_seed(seed)
 
 

@@ -46,7 +46,7 @@ class PlaySession:
             update_belief(self.belief, action, percept)
 
     def stop(self) -> None:
-        """In the standard game this is a decision like any other: to wait out the clock, for nothing."""
+        """Where NO_OP is free, this is reviewed as the decision to wait until the step limit."""
         self.stopped = not self.game.outcome
 
     def advice(self, progress: Progress) -> dict[Action, float]:
@@ -60,7 +60,7 @@ class PlaySession:
         for step, (belief, action) in enumerate(self._decisions, 1):
             best, regret = best_and_regret(self._values(belief, progress), action)
             reviews.append(Review(step, action.name, best.name, regret))
-        if self.stopped and self.game.rules.game == "standard":
+        if self.stopped and self.game.rules.mechanics.rewards.no_op == 0:
             best, regret = best_and_regret(
                 self._values(self.belief, progress) | {Action.NO_OP: 0.0}, Action.NO_OP
             )

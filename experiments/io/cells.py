@@ -7,9 +7,14 @@ import re
 import unicodedata
 from collections.abc import Callable, Mapping
 from fractions import Fraction
+from functools import partial
 from typing import Any, NamedTuple
 
-from experiments.io.columns import unshield_text
+from experiments.io.columns import COLUMNS, unshield_text
+from experiments.runner.results import FAILED
+from wumpus.rules import SETTINGS
+from wumpus.support.checks import parse_number
+from wumpus.terms import OUTCOMES
 
 _MISSING = ("", "na", "n/a", "nan", "null", "none", "#n/a", "<na>", "-")
 _TRUE = ("true", "1", "yes", "y", "wahr", "vrai", "verdadero", "vero")
@@ -107,7 +112,7 @@ def _signed(cell: str) -> str:
     return "-" + text.strip("()-") if text.endswith((")", "-")) and text.strip("()-") else text
 
 
-def read_whole(cell: str, mark: str = ".") -> int | None:
+def read_whole(cell: str, mark: str) -> int | None:
     if len(cell) < 19 and cell.isascii() and cell.isdigit():
         return int(cell)
     if (text := _signed(cell)) in _MISSING:
@@ -126,32 +131,47 @@ def _whole_number(mark: str) -> str:
     return rf"(-?(?:\d{{1,19}}|[1-9]\d{{0,2}}(?:[{_OTHER_MARK[mark]}'\u2019]\d{{3}})+))(?:[{mark}]0*)?"
 
 
-def read_number(cell: str, mark: str = ".") -> float:
+def _read_number(cell: str, mark: str) -> float:
     if (text := _tidy(cell)) in _MISSING:
         return math.nan
     if _OTHER_MARK[mark] in text:
         raise _WrongMark(mark)
-    text = text.replace(mark, ".")
     try:
-        value = float(Fraction(text) if "/" in text else text.removesuffix("%")) / (100 if "%" in text else 1)
-    except (ValueError, ZeroDivisionError, OverflowError):
+        value = parse_number(text.replace(mark, "."))
+    except ValueError:
         raise ValueError("it is no number") from None
     # A spreadsheet saves 1/3 with 9 to 15 digits, and we write 16.
     simple = float(Fraction(value).limit_denominator(100)) if 0 < value < 1 else value
     return simple if 11 <= len(text) <= 17 and abs(simple - value) < 1e-9 else value
 
 
-def read_probability(cell: str, mark: str = ".") -> float:
-    if (value := read_number(cell, mark)) < 0 or value > 1:
-        raise ValueError("it is no number from 0 to 1")
-    return value
+def _read_float_setting(name: str, cell: str, mark: str) -> float:
+    value = _read_number(cell, mark)
+    return value if math.isnan(value) else SETTINGS[name].check(name, value)
 
 
-def read_flag(cell: str, mark: str = ".") -> bool:
+def _read_flag(cell: str, mark: str) -> bool:
     if (text := re.sub(r"[.,]0*$", "", _tidy(cell))) not in _TRUE + _FALSE:
         raise ValueError("it is neither true nor false")
     return text in _TRUE
 
 
-def read_text(cell: str, mark: str = ".") -> str:
+def _read_text(cell: str, mark: str) -> str:
     return unshield_text(cell.replace("\xa0", " ").strip())
+
+
+def _read_outcome(cell: str, mark: str) -> str:
+    known = (*OUTCOMES[1:], FAILED)
+    if (outcome := cell.strip().lower()) not in known:
+        raise ValueError(f"it is none of {', '.join(map(str, known))}")
+    return outcome
+
+
+def reader_of(column: str) -> Callable[[str, str], Any]:
+    """The function that reads this column's cells, given the decimal mark."""
+    kind = COLUMNS.get(column, "str").lower()
+    if column in SETTINGS and kind == "float64":
+        return partial(_read_float_setting, column)
+    by_name = {"outcome": _read_outcome, "estimate_step": _read_number}
+    by_kind = {"str": _read_text, "int64": read_whole, "float64": _read_number, "bool": _read_flag}
+    return by_name.get(column) or by_kind[kind]

@@ -14,18 +14,19 @@ from experiments import __version__
 from experiments.runner.agent_loading import UserAgent
 from experiments.runner.job import Job
 from experiments.runner.language_model import uses_language_model
-from experiments.runner.results import Results, Trial
+from experiments.runner.results import Results
 from experiments.runner.worlds import world_text
+from experiments.settings import COLUMN_OF, LATER_SETTINGS, dtype_of, rules_columns
 from planners.agents.language.agent import LOGISTICS
-from wumpus import Rules
 from wumpus.board import Board
 
 FORMAT_VERSION = 3
 
-# Each column's pandas type. An "Int64", unlike an "int64", can be missing.
+# The columns in order, each with its pandas type. An "Int64", unlike an "int64", can be missing.
+_SETTING_TYPES = {column: dtype_of(name) for name, column in COLUMN_OF.items()}
 COLUMNS = {
     "agent": "str",
-    "fp": "float64",
+    "fp": _SETTING_TYPES["fp"],
     "trial": "int64",
     "score": "int64",
     "steps": "int64",
@@ -38,22 +39,21 @@ COLUMNS = {
     "reference_seed": "Int64",
     "options": "str",
     "hide_fp": "bool",
-    "rules": "str",
-    "size": "str",
-    "pits": "Int64",
-    "max_steps": "int64",
-    "random_start": "bool",
+    **{name: _SETTING_TYPES[name] for name in ("rules", "size", "pits", "max_steps", "random_start")},
     "version": "str",
     "format_version": "int64",
-    "pit_probability": "float64",
+    "pit_probability": _SETTING_TYPES["pit_probability"],
     "world": "str",
     "world_file": "str",
     "notes": "str",
     "agent_digest": "str",
-}
+} | _SETTING_TYPES  # later settings come last
 
-# What the rows of earlier formats read as. Format 2 added the first four, and format 3 the last.
-ADDED_COLUMNS = {"pit_probability": None, "world": "", "world_file": "", "notes": "", "agent_digest": ""}
+# The columns that each format added, and what they read as in the files from before it.
+_ADDED_COLUMNS: dict[int, dict[str, Any]] = {
+    2: {"pit_probability": None, "world": "", "world_file": "", "notes": ""},
+    3: {"agent_digest": ""},
+}
 
 # Options that built-in agents have gained, and how the agents played before they had them.
 _ADDED_OPTIONS: dict[str, dict[str, Any]] = {
@@ -61,8 +61,6 @@ _ADDED_OPTIONS: dict[str, dict[str, Any]] = {
     "rla": {"effort": "normal"},
     "lba": {"thinking": None},
 }
-
-TRIAL_COLUMNS = ("trial", *Trial._fields)
 
 # A spreadsheet runs a cell that starts with one of these as a formula, unless an apostrophe comes first.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
@@ -90,16 +88,10 @@ def job_columns(job: Job) -> dict[str, Any]:
     }
 
 
-def rules_columns(rules: Rules) -> dict[str, Any]:
-    return {
-        "fp": rules.fp,
-        "rules": rules.game,
-        "size": str(rules.board),
-        "pits": rules.pits,
-        "pit_probability": rules.pit_probability,
-        "max_steps": rules.max_steps,
-        "random_start": rules.random_start,
-    }
+def columns_added_since(version: int) -> dict[str, Any]:
+    """What a file of this format may lack, with the values that its trials had."""
+    added = (columns for since, columns in _ADDED_COLUMNS.items() if since > version)
+    return {name: value for columns in (*added, LATER_SETTINGS) for name, value in columns.items()}
 
 
 def with_later_options(agent: str, options: dict[str, Any]) -> dict[str, Any]:

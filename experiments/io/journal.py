@@ -22,12 +22,17 @@ from experiments.runner.agent_loading import UserAgent
 from experiments.runner.job import Job
 from experiments.runner.results import Results, Trial
 from experiments.runner.worlds import world_text
+from experiments.settings import LATER_SETTINGS
 from wumpus.support.files import decode_text
 
 JOURNAL_VERSION = 1
 SUFFIX = ".partial"
 WORLDS = "the worlds' digest"
 _FILE_DIGEST = "agent file's digest"
+
+# What an older journal leaves out, and what may change between a run and its resumption.
+_UNRECORDED = {"pit_probability": None, WORLDS: None} | LATER_SETTINGS
+_NOT_COMPARED = ("version", "format_version", "agent_digest", _FILE_DIGEST)
 
 _log = logging.getLogger("experiments")
 
@@ -139,15 +144,10 @@ def refuse_other_settings(path: Path, saved: Sequence[dict[str, Any]], jobs: Seq
     if len(saved) != len(jobs):
         raise ValueError(f"{advice} ({len(saved)} pairs of agent and fp, not {len(jobs)})")
     for then, job in zip(saved, jobs, strict=True):
-        now, then = _settings_of(job), {"pit_probability": None, WORLDS: None} | then  # format 1 had neither
+        now, then = _settings_of(job), _UNRECORDED | then
         then["options"] = json.dumps(with_later_options(job.name, json.loads(then.get("options") or "{}")))
         for name, value in then.items():
-            if value != now.get(name) and name not in (
-                "version",
-                "format_version",
-                "agent_digest",
-                _FILE_DIGEST,
-            ):
+            if value != now.get(name) and name not in _NOT_COMPARED:
                 raise ValueError(f"{advice} ({name} was {value}, not {now.get(name)})")
         if isinstance(job.source, UserAgent):
             _refuse_other_code(path, then, job.source)

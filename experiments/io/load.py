@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from experiments.io.columns import ADDED_COLUMNS, COLUMNS, FORMAT_VERSION, TRIAL_COLUMNS
+from experiments.io.columns import COLUMNS, FORMAT_VERSION, columns_added_since
 from experiments.io.read_csv import find_headers, read_csv
 from experiments.io.read_theseus import read_theseus
 from wumpus.support.extras import import_extra
 from wumpus.support.files import read_text
 
-_ESSENTIAL = ("agent", "fp", *TRIAL_COLUMNS[:4])
+_ESSENTIAL = ("agent", "fp", "trial", "score", "steps", "outcome")
 
 
 def load(path: str | os.PathLike[str]) -> pd.DataFrame:
@@ -47,14 +47,13 @@ def _read_parquet(path: Path) -> pd.DataFrame:
 
 
 def _checked(table: pd.DataFrame) -> pd.DataFrame:
-    if "format_version" in table and (version := table["format_version"].max()) > FORMAT_VERSION:
+    version = table["format_version"].max() if "format_version" in table else None
+    if version is not None and version > FORMAT_VERSION:
         raise ValueError(f"it has format version {version}, so it needs a newer wumpus-pomdp")
     if missing := [name for name in _ESSENTIAL if name not in table]:
         raise ValueError(f"it has no column {', '.join(missing)}")
-    for name, value in (
-        ADDED_COLUMNS.items() if "format_version" in table and version < FORMAT_VERSION else ()
-    ):
-        if name not in table and (version == 1 or name == "agent_digest"):
+    for name, value in columns_added_since(version).items() if version is not None else ():
+        if name not in table:
             table[name] = pd.Series(value, table.index, COLUMNS[name])
     return table
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from wumpus import Model, Rules, State
+from wumpus import Action, Model, Rules, State
 from wumpus.render.scene import sensed
 from wumpus.support.checks import probability
 from wumpus.support.files import atomic_write
@@ -24,11 +24,9 @@ def write_pomdp(rules: Rules, path: Path, discount: float = 1.0) -> int:
     """Returns the number of states."""
     model, n_squares = Model(rules), rules.board.n_squares
     probability("discount", discount)
-    # A square and heading; the arrow kept, spent or fatal; and in the classic game, where the gold is.
-    if (
-        model.n_worlds * n_squares * 4 * 3 * (n_squares if rules.mechanics.wins_by_climbing else 1)
-        > MAX_STATES
-    ):
+    n_gold_squares = n_squares if Action.RELEASE in rules.actions else 1
+    # For each world: a square, a heading, the arrow (kept, spent or fatal) and where the gold was put down.
+    if model.n_worlds * n_squares * 4 * 3 * n_gold_squares > MAX_STATES:
         raise ValueError(
             f"this game may pass an export's limit of {MAX_STATES:,} states; try --size 3 or --size 2"
         )

@@ -3,25 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from io import BytesIO
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from experiments.io.cells import (
-    Column,
-    read_columns,
-    read_flag,
-    read_number,
-    read_probability,
-    read_text,
-    read_whole,
-)
+from experiments.io.cells import Column, read_columns, reader_of
 from experiments.io.columns import COLUMNS
-from experiments.runner.results import FAILED
-from wumpus.terms import OUTCOMES
 
 _SEPARATORS = ",;\t|"
 _SCORE = re.compile(r"score(?=[\"' \xa0]*(?:[,;\t|]|$))", re.IGNORECASE | re.MULTILINE)
@@ -64,7 +54,7 @@ def _read_table(text: str, header: Header) -> pd.DataFrame:
     for name, column in cells.items():
         codes[name], distinct = pd.factorize(column)
         lines = cells.index[np.unique(codes[name], return_index=True)[1]]
-        columns[name] = Column(dict(zip(distinct.tolist(), lines.tolist(), strict=True)), _reader(name))
+        columns[name] = Column(dict(zip(distinct.tolist(), lines.tolist(), strict=True)), reader_of(name))
     # Where commas separate the cells, they are the decimal mark only if some number has one.
     numbers = (cell for name in columns if COLUMNS.get(name, "str") != "str" for cell in columns[name].lines)
     comma_is_possible = header.separator != "," or any(
@@ -119,16 +109,3 @@ def _typed(name: str, values: list[Any], column: Column) -> pd.Series:
     ):
         kind = "float64"  # formats 1 and 2 stored whatever number the agent gave
     return pd.Series(values, dtype=kind)
-
-
-def _read_outcome(cell: str, mark: str) -> str:
-    known = (*OUTCOMES[1:], FAILED)
-    if (outcome := cell.strip().lower()) not in known:
-        raise ValueError(f"it is none of {', '.join(map(str, known))}")
-    return outcome
-
-
-def _reader(name: str) -> Callable[[str, str], Any]:
-    by_name = {"outcome": _read_outcome, "fp_estimate": read_number, "estimate_step": read_number}
-    by_kind = {"str": read_text, "int64": read_whole, "float64": read_probability, "bool": read_flag}
-    return by_name.get(name) or by_kind[COLUMNS.get(name, "str").lower()]

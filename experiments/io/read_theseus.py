@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from io import StringIO
 from itertools import chain, count, islice
@@ -11,34 +11,17 @@ from typing import Any
 
 import pandas as pd
 
-from experiments.io.cells import Column, read_columns, read_flag, read_probability, read_whole
+from experiments.io.cells import Column, read_columns, read_whole, reader_of
 from experiments.io.columns import COLUMNS
-from experiments.io.write_theseus import OWN_WORLDS
+from experiments.io.write_theseus import LABELS, OWN_WORLDS, USUAL
 from experiments.runner.results import FAILED, LETTERS, NO_OP_LETTER
 from experiments.runner.worlds import world_text
 from experiments.theseus_boards import read_board
 from wumpus import Action, World
 from wumpus.board import Board
-from wumpus.presets import DEFAULT_PITS
 
-
-def _read_probability(text: str) -> float:
-    """Java prints the decimal mark of its locale."""
-    return read_probability(text.replace(",", "."))
-
-
-_SETTINGS: dict[str, tuple[str, Callable[[str], Any]]] = {
-    "dimensions": ("size", str.strip),
-    "maximum number of steps": ("max_steps", read_whole),
-    "number of trials": ("trials", read_whole),
-    "random agent location": ("random_start", read_flag),
-    "random number seed": ("seed", read_whole),
-    "non-deterministic forward probability": ("fp", _read_probability),
-    "rules": ("rules", str.strip),
-    "pits": ("pits", read_whole),
-    "pit probability": ("pit_probability", _read_probability),
-    "worlds given": ("worlds given", read_whole),
-}
+_COLUMN_OF_LABEL = {label.lower(): column for column, label in LABELS.items()}
+_COUNTS = {"number of trials": "trials", "random number seed": "seed", "worlds given": "worlds given"}
 _ENDINGS = {"gold!!": "gold", "dead!!": "death", "gold.": "climbed"}
 _BANNER = "wumpus-lite"
 
@@ -116,11 +99,13 @@ class _Run:
             elif name in Action.__members__ and self.histories:
                 self.histories[-1].append(LETTERS[Action[name]])
             self.board = []
-        elif label in _SETTINGS:
-            name, read = _SETTINGS[label]
-            self.settings[name] = read(value)
+        elif column := _COLUMN_OF_LABEL.get(label):
+            mark = "," if COLUMNS[column] == "float64" and "," in value else "."  # Java prints its locale's
+            self.settings[column] = reader_of(column)(value, mark)
+        elif label in _COUNTS:
+            self.settings[_COUNTS[label]] = read_whole(value, ".")
         elif re.fullmatch(r"trial \d+ score", label):
-            self.scores.append(read_whole(value))
+            self.scores.append(read_whole(value, "."))
         elif (last_word := text.lower().split()[-1]) in _ENDINGS and self.outcomes:
             self.outcomes[-1] = _ENDINGS[last_word]
 
@@ -130,12 +115,10 @@ class _Run:
             raise ValueError(
                 f"the run at line {self.line} is cut short: {len(self.scores)} of {expected} scores"
             )
-        columns: dict[str, Any] = {
-            "trial": range(len(self.scores)),
-            "score": self.scores,
-            "rules": "standard",
-        }
-        columns["pits"] = None if "pit_probability" in self.settings else DEFAULT_PITS
+        columns = {column: value for column, value in USUAL.items() if value is not None}
+        columns |= {"trial": range(len(self.scores)), "score": self.scores}
+        if "pit_probability" in self.settings:
+            columns["pits"] = None
         if len(self.histories) == expected:
             columns["steps"] = list(map(len, self.histories))
             columns["outcome"] = [

@@ -7,12 +7,25 @@ from pathlib import Path
 
 from experiments.runner.job import Job
 from experiments.runner.results import Results, actions_in
+from experiments.settings import rules_columns
 from experiments.theseus_boards import narrate
-from wumpus.presets import DEFAULT_PITS
+from wumpus import Rules
 from wumpus.support.files import atomic_write
 
 # On the first line, this says that the seed below is one of ours and not the reference's.
 OWN_WORLDS = "(worlds dealt by wumpus-pomdp)"
+
+# The header's label for each setting that Theseus has.
+THESEUS_LABELS = {
+    "size": "Dimensions",
+    "max_steps": "Maximum number of steps",
+    "random_start": "Random Agent Location",
+    "fp": "Non-Deterministic Forward Probability",
+}
+
+# Any other setting gets a line only where it departs from these values.
+USUAL = {column: value for column, value in rules_columns(Rules()).items() if column not in THESEUS_LABELS}
+LABELS = THESEUS_LABELS | {column: column.replace("_", " ").capitalize() for column in USUAL}
 
 _DIVIDER = "\n\n" + "_" * 43 + "\n\n"
 
@@ -36,31 +49,21 @@ def write_output(path: Path, jobs: Sequence[Job], chunks: Chunks, transcript: bo
 
 
 def _header(job: Job, path: Path) -> str:
-    rules, own = job.rules, job.reference_seed is None
+    rules, own, cells = job.rules, job.reference_seed is None, rules_columns(job.rules)
     fp = f"{rules.fp:.2f}"
-    return (
-        f"Wumpus-Lite v0.18h{f' {OWN_WORLDS}' if own else ''}\n\n"
-        f"Dimensions: {' '.join(str(each.board) for each in job.all_rules)}\n"
-        f"Maximum number of steps: {rules.max_steps}\n"
-        f"Number of trials: {job.trials}\n"
-        f"Random Agent Location: {str(rules.random_start).lower()}\n"
-        f"Random number seed: {job.seed if own else job.reference_seed}\n"
-        f"Output filename: {path}\n"
-        f"Non-Deterministic Forward Probability: {fp if float(fp) == rules.fp else rules.fp}\n"
-        + "".join(f"{line}\n" for line in _unusual(job))
-        + "\n"
-    )
-
-
-def _unusual(job: Job) -> list[str]:
-    """Lines for the settings that Theseus does not have."""
-    rules = job.rules
-    return (
-        [f"Rules: {rules.game}"] * rules.mechanics.wins_by_climbing
-        + [f"Pits: {rules.pits}"] * (rules.pits not in (None, DEFAULT_PITS))
-        + [f"Pit probability: {rules.pit_probability}"] * (rules.pits is None)
-        + [f"Worlds given: {len(job.worlds)}"] * bool(job.worlds)
-    )
+    lines = {
+        LABELS["size"]: " ".join(str(each.board) for each in job.all_rules),
+        LABELS["max_steps"]: rules.max_steps,
+        "Number of trials": job.trials,
+        LABELS["random_start"]: str(rules.random_start).lower(),
+        "Random number seed": job.seed if own else job.reference_seed,
+        "Output filename": path,
+        LABELS["fp"]: fp if float(fp) == rules.fp else rules.fp,
+        **{LABELS[column]: cells[column] for column in USUAL if cells[column] != USUAL[column]},
+        "Worlds given": len(job.worlds) or None,
+    }
+    settings = "".join(f"{label}: {value}\n" for label, value in lines.items() if value is not None)
+    return f"Wumpus-Lite v0.18h{f' {OWN_WORLDS}' if own else ''}\n\n{settings}\n"
 
 
 def _games(job: Job, chunks: Iterable[Results]) -> Iterator[str]:

@@ -18,8 +18,8 @@ from experiments.runner.results import (
     Trial,
     failure,
 )
+from experiments.settings import rules_flags
 from planners.llm.exchange import ModelMisconfigured, ModelUnavailable
-from wumpus.presets import DEFAULT_PITS
 
 # Each hang costs the time limit and a new process, so an agent that does nothing else is cut short.
 MAX_LOSSES_IN_A_ROW = 5
@@ -73,11 +73,11 @@ def error_for(job: Job, number: int, trial: Trial) -> Exception:
         return ModelUnavailable(f"{trial.error.removeprefix(OUTAGE)}. Trial {number} is not scored")
     step = "" if trial.error.startswith(LOST_PROCESS) else f", step {trial.steps}"
     return AgentError(
-        f"in trial {number}{step}, {job.name} {trial.error}\nTo replay it: {_replay(job, number)}"
+        f"in trial {number}{step}, {job.name} {trial.error}\nTo replay it: {_how_to_replay(job, number)}"
     )
 
 
-def _replay(job: Job, number: int) -> str:
+def _how_to_replay(job: Job, number: int) -> str:
     rules, given = job.rules_of(number), job.given_world(number) if job.worlds else None
     if callable(job.source) or (given and not given.path):
         reference = "" if job.reference_seed is None else f", reference_seed={job.reference_seed}"
@@ -89,15 +89,7 @@ def _replay(job: Job, number: int) -> str:
     words += ["--agent", job.source.spec if isinstance(job.source, UserAgent) else job.source]
     for key, value in job.options.items():
         words += ["--set", f"{key}={json.dumps(value, default=str)}"]
-    words += ["--fp", str(rules.fp), "--seed", str(job.seed), "--max-steps", str(rules.max_steps)]
-    words += ["--hide-fp"] * job.hide_fp + ["-a", "true"] * rules.random_start
-    words += ["--size", f"{rules.width}x{rules.height}"] * (rules.size != 4)
-    words += ["--rules", rules.game] * rules.mechanics.wins_by_climbing + (
-        ["--world", given.path] if given else []
-    )
-    words += ["--pits", str(rules.pits)] * (
-        rules.pits not in (None, None if rules.mechanics.wins_by_climbing else DEFAULT_PITS)
-    )
-    words += ["--pit-probability", str(rules.pit_probability)] * (rules.pits is None)
+    words += [*rules_flags(rules), "--seed", str(job.seed), *["--hide-fp"] * job.hide_fp]
+    words += ["--world", given.path] if given else []
     words += ["-r", str(job.reference_seed)] * (job.reference_seed is not None)
     return shlex.join([*words, "--show", str(number)])

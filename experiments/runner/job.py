@@ -62,7 +62,11 @@ class Job:
                 "trials need the true fp in their rules; to keep it from the agent, use hide_fp=True"
             )
         if self.reference_seed is not None:
-            if self.worlds or self.rules.mechanics.wins_by_climbing or self.rules.pits != DEFAULT_PITS:
+            if (
+                self.worlds
+                or not self.rules.mechanics.gold_may_be_on_start
+                or self.rules.pits != DEFAULT_PITS
+            ):
                 raise ValueError(
                     "-r deals the reference's worlds, so it goes only with the standard game and its two pits"
                 )

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from wumpus import Heading, Rules, World
 from wumpus.board import HOME, Board
+from wumpus.presets import PRESETS
 from wumpus.world_files.layout import Layout
 from wumpus.world_files.read import parse_layout
 from wumpus.world_files.write import keyword_lines
@@ -70,20 +71,19 @@ def check_dealable(given: GivenWorld, rules: Rules) -> None:
 def _objection(world: World, rules: Rules) -> str | None:
     n_pits, room = len(world.pits), Board.of(world.size).n_squares - 1
     if rules.pits not in (None, n_pits):
-        any_count = "--pit-probability 0.2" if rules.mechanics.wins_by_climbing else "--rules classic"
+        games = [game for game, preset in PRESETS.items() if "pit_probability" in preset.defaults]
+        any_count = "--pit-probability 0.2" if rules.game in games else f"--rules {games[0]}"
         pits = "1 pit" if n_pits == 1 else f"{n_pits} pits"
         return f"it has {pits}, not {rules.pits}; use --pits {n_pits}, or for any number {any_count}"
-    if (rules.pit_probability, n_pits > 0) == (0, True) or (rules.pit_probability, n_pits < room) == (
-        1,
-        True,
-    ):
+    if (rules.pit_probability == 0 and n_pits > 0) or (rules.pit_probability == 1 and n_pits < room):
         return (
             f"its pits do not fit a pit probability of {rules.pit_probability:g}; use --pit-probability 0.2"
         )
     if (world.start, world.heading) != (HOME, Heading.EAST) and not rules.random_start:
         return f"it starts on {world.start} facing {world.heading.name.lower()}; use -a true"
-    if rules.mechanics.wins_by_climbing and world.gold == world.start:
-        return f"its gold is on the start; use --rules standard --pits {n_pits}"
+    if world.gold == world.start and not rules.mechanics.gold_may_be_on_start:
+        game = next(game for game, preset in PRESETS.items() if preset.mechanics.gold_may_be_on_start)
+        return f"its gold is on the start; use --rules {game} --pits {n_pits}"
     return None
 
 
