@@ -1,4 +1,4 @@
-"""A recorded game as a run of pictures, with the belief beside the world."""
+"""A recorded game as a sequence of pictures, with the belief beside the world."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from belief.bitset import MAX_SQUARES
-from experiments.replay import recorded_game, told_rules
-from planners.base import default_belief, update_belief
+from experiments.replay import recording_in, told_rules
+from planners.base import default_belief
 from wumpus import Action
 from wumpus.render.board import captioned, draw_scene
 from wumpus.render.shapes import Picture, beside, caption, stacked
@@ -22,19 +22,15 @@ _FRAME_MS, _LAST_FRAME_MS = 600, 3000
 
 
 def frames_of(row: Mapping[str, Any]) -> Iterator[Picture]:
-    """A frame for each step, except those of waiting out the clock. A long game gets an even selection."""
-    game, actions = recorded_game(row)
+    """A frame for each step, except the NO_OPs at the end. A long game gets an even selection."""
+    game, actions = recording = recording_in(row)
     told = told_rules(row, game.rules)
     n_squares = told.board.n_squares
     belief = default_belief(told) if n_squares <= MAX_SQUARES else None
-    n_deeds = max((step for step, action in enumerate(actions, 1) if action != Action.NO_OP), default=0)
-    n_frames = min(max(MAX_FRAMES * 25 // max(n_squares, 25), 10), n_deeds + 1)
-    shown = {*np.linspace(0, n_deeds, n_frames).round().astype(int).tolist(), len(actions)}
-    for step, action in enumerate([None, *actions]):
-        if action is not None:
-            game.step(action)
-        if belief and game.outcome in (None, "timeout"):
-            update_belief(belief, action, game.percept)
+    last_active = max((step for step, action in enumerate(actions, 1) if action != Action.NO_OP), default=0)
+    n_frames = min(max(MAX_FRAMES * 25 // max(n_squares, 25), 10), last_active + 1)
+    shown = {*np.linspace(0, last_active, n_frames).round().astype(int).tolist(), len(actions)}
+    for step, action in enumerate(recording.replay(belief)):
         if step in shown:
             scene = game.scene()
             world = draw_scene(scene._replace(captions=()))

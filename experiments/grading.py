@@ -10,19 +10,20 @@ from collections.abc import Hashable, Iterator
 from typing import Any, NamedTuple
 
 import pandas as pd
+from cachetools import LRUCache
 
 from belief import WumpusBelief
 from experiments.groups import by_configuration
-from experiments.replay import recorded_game, told_rules
+from experiments.replay import Recording, recording_in, told_rules
 from planners.agents.utility import planner_for
-from planners.base import default_belief, update_belief
-from wumpus import Action, Game, Rules
+from planners.base import default_belief
+from wumpus import Action, Rules
 from wumpus.support.parallel import Progress, no_progress, worker_count
 
 BLUNDERS = ("certain_death", "gold_left", "wasted_arrow", "loop")
 
 _TIE = 0.05  # points; the planner's table is rounded
-_REMEMBERED = 200_000  # decisions
+_CACHED_DECISIONS = 200_000
 
 
 class Verdict(NamedTuple):
@@ -64,41 +65,38 @@ def grade_rows(
     table: pd.DataFrame, *, beliefs: bool = False, progress: Progress | None = None
 ) -> pd.DataFrame:
     progress = progress or no_progress
-    judges: dict[Rules, _Judge] = {}
+    graders: dict[Rules, _Grader] = {}
     verdicts: list[Verdict] = []
     for n, row in enumerate(table.to_dict("records")):
-        game, actions = recorded_game(row)
-        told = told_rules(row, game.rules)
-        if told not in judges:
-            judges = {
-                rules: judge for rules, judge in judges.items() if rules.fp == told.fp
-            }  # tables are large
-            judges[told] = _Judge(told, progress)
-        verdicts += judges[told].verdicts(row, game, actions, beliefs)
+        recording = recording_in(row)
+        told = told_rules(row, recording.game.rules)
+        if told not in graders:
+            # Each fp has a large table, so the graders of other fps are let go.
+            graders = {rules: grader for rules, grader in graders.items() if rules.fp == told.fp}
+            graders[told] = _Grader(told, progress)
+        verdicts += graders[told].verdicts(row, recording, beliefs)
         progress("Grading", n + 1, len(table))
     graded = pd.DataFrame(verdicts, columns=Verdict._fields)
     return graded if beliefs else graded.drop(columns="belief")
 
 
-class _Judge:
-    """Knows what the agent was told: so under --hide-fp, not fp."""
+class _Grader:
+    """Grades by the rules that the agent was told, which under --hide-fp leave out fp."""
 
     def __init__(self, told: Rules, progress: Progress) -> None:
         self._prior = default_belief(told)
         self._planner = planner_for(self._prior, worker_count(None), progress)
-        self._known: dict[Hashable, tuple[dict[Action, float], bool]] = {}
+        self._known: LRUCache[Hashable, tuple[dict[Action, float], bool]] = LRUCache(_CACHED_DECISIONS)
 
-    def verdicts(
-        self, row: dict[str, Any], game: Game, actions: list[Action], beliefs: bool
-    ) -> Iterator[Verdict]:
-        belief, forecasts, last = self._prior.copy(), _forecasts_in(row, game.rules), None
-        smelt, visited, situations = False, set(), set()
-        for step, action in enumerate(actions):
+    def verdicts(self, row: dict[str, Any], recording: Recording, beliefs: bool) -> Iterator[Verdict]:
+        game, belief = recording.game, self._prior.copy()
+        forecasts, smelt, visited, situations = _forecasts_in(row, game.rules), False, set(), set()
+        # The replay is one action behind: it stops where each of these was chosen.
+        for (step, action), _ in zip(enumerate(recording.actions), recording.replay(belief), strict=False):
             percept = game.percept
-            update_belief(belief, last, percept)
             values, exact = self._values(belief)
             best, regret = best_and_regret(values, action)
-            smelt, last = smelt or percept.stench, action
+            smelt |= percept.stench
             visited.add(game.square)
             situation = action, game.square, game.heading, game.has_arrow, game.gold, len(visited)
             leaves = action in (Action.GO_FORWARD, Action.CLIMB) or (
@@ -109,14 +107,12 @@ class _Judge:
                 for hazard, square, chance in forecasts[step]
             ]
             yield Verdict(
-                *(
-                    row["agent"],
-                    row["fp"],
-                    row["trial"],
-                    step,
-                    action.name,
-                    best.name,
-                ),
+                agent=row["agent"],
+                fp=row["fp"],
+                trial=row["trial"],
+                step=step,
+                action=action.name,
+                best_action=best.name,
                 regret=regret,
                 exact=exact,
                 certain_death=belief.p_death(action) == 1,
@@ -125,17 +121,14 @@ class _Judge:
                 loop=action != Action.NO_OP and situation in situations,
                 forecasts=len(errors),
                 brier=sum(errors) / len(errors) if errors else math.nan,
-                belief=f"{belief}\n{_bearing(belief)}" if beliefs else "",
+                belief=f"{belief}\n{_status(belief)}" if beliefs else "",
             )
             situations.add(situation)
-            game.step(action)
 
     def _values(self, belief: WumpusBelief) -> tuple[dict[Action, float], bool]:
         """Games share their openings, so each history is valued once."""
         history = belief.history
         if history not in self._known:
-            if len(self._known) == _REMEMBERED:
-                self._known.clear()
             self._known[history] = self._planner.action_values(belief), self._planner.is_exact(belief)
         return self._known[history]
 
@@ -150,7 +143,7 @@ def _may_hit(belief: WumpusBelief) -> bool:
     return any(percept.scream for percept in belief.percept_probabilities(Action.SHOOT))
 
 
-def _bearing(belief: WumpusBelief) -> str:
+def _status(belief: WumpusBelief) -> str:
     facing = "Heading unknown" if belief.heading is None else f"Facing {belief.heading.name.lower()}"
     load = " and ".join(["the arrow"] * belief.has_arrow + ["the gold"] * belief.has_gold) or "no arrow"
     return f"{facing}, with {load} and {belief.steps_left} steps left."

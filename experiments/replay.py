@@ -1,33 +1,52 @@
-"""From a row of results back to its game. No code that a row names is ever run."""
+"""Replaying recorded games. Only their actions are played, so no code that a row names is ever run."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
-import pandas as pd
-
+from belief import Belief
 from experiments.runner.results import FAILED, actions_in
 from experiments.runner.seeds import trial_game
 from experiments.runner.worlds import world_in
 from experiments.settings import rules_in
+from planners.base import update_belief
 from wumpus import Action, Game, Rules
 from wumpus.support.checks import whole_number
 
 
-def recorded_game(cells: Mapping[str, Any]) -> tuple[Game, list[Action]]:
-    """A trial's game, not yet played, and its actions, which are checked against its score."""
-    row = {name: value for name, value in cells.items() if not pd.isna(value)}
+class Recording(NamedTuple):
+    game: Game  # not yet played
+    actions: Sequence[Action]
+
+    def replay(self, belief: Belief | None = None) -> Iterator[Action | None]:
+        """Play the actions. Yields None at the start, and then each action once `game` has taken it.
+
+        A `belief` follows in place, until a death or a win leaves nothing to perceive.
+        """
+        for action in (None, *self.actions):
+            if action is not None:
+                self.game.step(action)
+            if belief is not None and self.game.outcome in (None, "timeout"):
+                update_belief(belief, action, self.game.percept)
+            yield action
+
+
+def recording_in(cells: Mapping[str, Any]) -> Recording:
+    """The game of a row of results, checked against the row's score."""
+    from pandas import isna  # slow to import, and the run command replays without it
+
+    row = {name: value for name, value in cells.items() if not isna(value)}
     game = _game_of(row)
     actions = actions_in(row["actions"], whole_number("steps", row["steps"], 0, game.rules.max_steps))
-    for action in actions:
-        game.step(action)
+    for _ in Recording(game, actions).replay():
+        pass
     if row["outcome"] != FAILED and (game.score, game.outcome) != (row["score"], row["outcome"]):
         raise ValueError(
             f"trial {row['trial']} does not replay to its recorded score; has its row been edited?"
         )
-    return _game_of(row), actions
+    return Recording(_game_of(row), actions)
 
 
 def told_rules(row: Mapping[str, Any], rules: Rules) -> Rules:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
-from wumpus import Action, Game, Heading, World
+from experiments.replay import Recording
+from wumpus import Game, Heading, World
 from wumpus.terms import Square
 
 _ARROWS = {Heading.NORTH: "A", Heading.EAST: ">", Heading.SOUTH: "V", Heading.WEST: "<"}
@@ -13,12 +14,11 @@ _SENSES = ("bump", "glitter", "breeze", "stench", "scream")
 _ENDINGS = {"gold": "found the GOLD!!", "death": "is DEAD!!", "climbed": "climbed out without the gold."}
 
 
-def narrate(game: Game, actions: Iterable[Action], agent_name: str) -> Iterator[str]:
-    """Play the actions in a fresh game, and give a paragraph for each step and one for the end."""
-    yield _step(game, "START_TRIAL")
-    for action in actions:
-        game.step(action)
-        yield _step(game, action.name)
+def narrate(recording: Recording, agent_name: str) -> Iterator[str]:
+    """A paragraph for each step of the game, and one for its end."""
+    game = recording.game
+    for action in recording.replay():
+        yield _step(game, "START_TRIAL" if action is None else action.name)
     if game.outcome in _ENDINGS:
         yield f"\n{agent_name} {_ENDINGS[game.outcome]}\n"
     yield f"{_board(game)}Final score: {game.score}\nLast action: END_TRIAL\n"

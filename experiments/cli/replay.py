@@ -11,7 +11,7 @@ from experiments import load
 from experiments.frames import write_gif
 from experiments.groups import Group, by_configuration, chosen_groups
 from experiments.io.write import check_output
-from experiments.replay import recorded_game
+from experiments.replay import recording_in
 from experiments.runner.results import FAILED
 from experiments.theseus_boards import narrate
 
@@ -24,7 +24,7 @@ def replay(args: argparse.Namespace) -> None:
     if args.gif:
         write_gif(row, args.gif)
         return print(f"The picture is in {args.gif}")
-    paragraphs = narrate(*recorded_game(row), row["agent"])
+    paragraphs = narrate(recording_in(row), row["agent"])
     print(f"Trial {args.trial} of {group.label} at fp {row['fp']:.4g}")
     print(*paragraphs, sep="")
     if row["outcome"] == FAILED:

@@ -7,6 +7,7 @@ import math
 import traceback
 from collections.abc import Sequence
 
+from experiments.replay import Recording
 from experiments.runner.executors import batch_agents
 from experiments.runner.failures import error_for
 from experiments.runner.job import MAX_TRIALS, Job
@@ -28,11 +29,8 @@ def show(jobs: Sequence[Job], args: argparse.Namespace, progress: Progress) -> N
         runner = SequentialRunner(job, owns_process=True)
         trial = runner.play(number)
         if not (runner.start_error or trial.error.startswith(MODEL_FAULTS)):
-            print(
-                *narrate(job.game(number), actions_in(trial.actions, trial.steps), job.name),
-                sep="",
-                flush=True,
-            )
+            recording = Recording(job.game(number), actions_in(trial.actions, trial.steps))
+            print(*narrate(recording, job.name), sep="", flush=True)
         if trial.error:
             if not trial.error.startswith(MODEL_FAULTS):
                 traceback.print_exception(runner.cause)

@@ -6,8 +6,6 @@ That also shows up one that is not deterministic.
 
 from __future__ import annotations
 
-import reprlib
-
 import numpy as np
 
 from belief import WumpusBelief
@@ -23,11 +21,10 @@ from experiments.exact.branching import (
     branch_out,
 )
 from experiments.runner.failures import AgentError
-from experiments.runner.sequential import SequentialRunner, describe_error
+from experiments.runner.sequential import SequentialRunner, action_of, describe_failure
 from planners.base import update_belief
 from wumpus import Action
 from wumpus.render.scene import sensed
-from wumpus.rules import legal_action
 from wumpus.support.checks import MAX_SEED
 from wumpus.support.jit import Array
 from wumpus.terms import PERCEPTS
@@ -39,9 +36,8 @@ def walk_depth_first(walk: Walk, runner: SequentialRunner) -> Array | None:
     totals, strata = np.zeros(1, TOTALS), walk.threshold * rng.random((rules.max_steps + 1, N_STRATA))
     follower, children = _Follower(runner, rng), np.empty(MAX_BRANCHES, NODE)
 
-    waiting = [
-        (0, ROOT, WumpusBelief(rules), BEGIN)
-    ]  # (percepts so far, node, its parent's belief and action)
+    # Each entry is the number of percepts so far, a node, and its parent's belief and action.
+    waiting = [(0, ROOT, WumpusBelief(rules), BEGIN)]
     for _ in range(int(min(walk.max_nodes, MAX_SEED))):
         depth, node, belief, action = waiting.pop()
         if depth:
@@ -81,20 +77,12 @@ class _Follower:
         try:
             if not self._path:
                 self._agent = self._runner.fresh_agent(rules, int(self._rng.integers(MAX_SEED)))
-            choice = self._agent.process(PERCEPTS[percept])
+            action = action_of(self._agent, PERCEPTS[percept], rules)
         except (Exception, SystemExit) as error:
-            raise self._failure(f"raised {describe_error(error)}", percept) from error
-        try:
-            self._path.append((percept, legal_action(rules, choice)))
-        except ValueError:
-            allowed = ", ".join(each.name for each in rules.actions)
-            raise self._failure(
-                f"returned {reprlib.repr(choice)}, which is none of {allowed}", percept
-            ) from None
-        return self._path[-1][1]
-
-    def _failure(self, what: str, percept: int) -> AgentError:
-        history = "".join(f"[{sensed(PERCEPTS[earlier])}] {action.name} " for earlier, action in self._path)
-        return AgentError(
-            f"{self._runner.job.name} {what}\nIts history: {history}[{sensed(PERCEPTS[percept])}]"
-        )
+            history = "".join(f"[{sensed(PERCEPTS[seen])}] {done.name} " for seen, done in self._path)
+            raise AgentError(
+                f"{self._runner.job.name} {describe_failure(error)}\n"
+                f"Its history: {history}[{sensed(PERCEPTS[percept])}]"
+            ) from error
+        self._path.append((percept, action))
+        return action

@@ -14,7 +14,7 @@ import pandas as pd
 from experiments.io.cells import Column, read_columns, read_whole, reader_of
 from experiments.io.columns import COLUMNS
 from experiments.io.write_theseus import LABELS, OWN_WORLDS, USUAL
-from experiments.runner.results import FAILED, LETTERS, NO_OP_LETTER
+from experiments.runner.results import FAILED, letters_of
 from experiments.runner.worlds import world_text
 from experiments.theseus_boards import read_board
 from wumpus import Action, World
@@ -81,7 +81,7 @@ class _Run:
     own_worlds: bool
     settings: dict[str, Any] = field(default_factory=dict)
     scores: list[int | None] = field(default_factory=list)
-    histories: list[list[str]] = field(default_factory=list)  # these three only if the boards were written
+    histories: list[list[Action]] = field(default_factory=list)  # these three only with the boards
     outcomes: list[str] = field(default_factory=list)
     worlds: list[World] = field(default_factory=list)
     board: list[str] = field(default_factory=list)  # the lines of the step being read
@@ -97,7 +97,7 @@ class _Run:
                 self.outcomes.append("timeout")
                 self.worlds += [read_board(self.board)] if self.board else []
             elif name in Action.__members__ and self.histories:
-                self.histories[-1].append(LETTERS[Action[name]])
+                self.histories[-1].append(Action[name])
             self.board = []
         elif column := _COLUMN_OF_LABEL.get(label):
             mark = "," if COLUMNS[column] == "float64" and "," in value else "."  # Java prints its locale's
@@ -125,7 +125,7 @@ class _Run:
                 FAILED if outcome == "timeout" and steps < self.settings.get("max_steps", 0) else outcome
                 for outcome, steps in zip(self.outcomes, columns["steps"], strict=True)
             ]
-            columns["actions"] = ["".join(letters).rstrip(NO_OP_LETTER) for letters in self.histories]
+            columns["actions"] = list(map(letters_of, self.histories))
         seed, given = self.settings.pop("seed", None), self.settings.pop("worlds given", None)
         return pd.DataFrame(columns | self.settings | self._world_columns(seed, bool(given)))
 

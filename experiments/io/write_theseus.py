@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
+from experiments.replay import Recording
 from experiments.runner.job import Job
 from experiments.runner.results import Results, actions_in
 from experiments.settings import rules_columns
@@ -69,7 +70,7 @@ def _header(job: Job, path: Path) -> str:
 def _games(job: Job, chunks: Iterable[Results]) -> Iterator[str]:
     for results in chunks:
         for number, trial in zip(results.trials, results.rows(), strict=True):
-            yield from narrate(job.game(number), actions_in(trial.actions, trial.steps), job.name)
+            yield from narrate(Recording(job.game(number), actions_in(trial.actions, trial.steps)), job.name)
             yield _DIVIDER
 
 

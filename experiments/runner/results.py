@@ -56,8 +56,12 @@ class Results(NamedTuple):
         return [Trial(*row) for row in zip(*(self.columns[name] for name in Trial._fields), strict=True)]
 
 
-def failure(error: str, actions: str = "") -> Trial:
-    return Trial(FAILURE_SCORE, len(actions), FAILED, actions.rstrip(NO_OP_LETTER), error=error)
+def failure(error: str, actions: Sequence[Action] = ()) -> Trial:
+    return Trial(FAILURE_SCORE, len(actions), FAILED, letters_of(actions), error=error)
+
+
+def letters_of(actions: Sequence[Action]) -> str:
+    return "".join([LETTERS[action] for action in actions]).rstrip(NO_OP_LETTER)
 
 
 def actions_in(letters: str, steps: int) -> list[Action]:

@@ -17,20 +17,11 @@ from typing import Any
 import numpy as np
 
 from experiments.runner.job import Job
-from experiments.runner.results import (
-    LETTERS,
-    MAX_NOTES,
-    MISCONFIGURED,
-    NO_OP_LETTER,
-    NO_START,
-    OUTAGE,
-    Trial,
-    failure,
-)
+from experiments.runner.results import MAX_NOTES, MISCONFIGURED, NO_START, OUTAGE, Trial, failure, letters_of
 from experiments.runner.seeds import AGENT, trial_seeds
 from planners import ModelError
 from planners.agents.language.agent import LanguageModelAgent
-from wumpus import Rules
+from wumpus import Action, Agent, Percept, Rules
 from wumpus.rules import MAX_STEPS, legal_action
 from wumpus.support.jit import LAYERS
 from wumpus.support.random_streams import generator_for
@@ -41,6 +32,10 @@ _NOT_USERS = (
     *(sysconfig.get_path(libraries) for libraries in ("stdlib", "purelib")),
     "<frozen",
 )
+
+
+class IllegalAction(Exception):
+    """An agent returned something that is no action of this game."""
 
 
 class SequentialRunner:
@@ -61,13 +56,12 @@ class SequentialRunner:
                 self._agents[rules] = agent = job.new_agent(rules)
             self._takes_rng = "rng" in inspect.signature(agent.reset).parameters
         except (Exception, SystemExit) as error:
-            self.cause, self.start_error = error, f"{NO_START}: {describe_error(error)}"
+            self.cause, self.start_error = error, f"{NO_START}: {_describe(error)}"
 
     def play(self, trial: int) -> Trial:
         if self.start_error:
             return failure(self.start_error)
-        job, game = self.job, self.job.game(trial)
-        letters: list[str] = []
+        job, game, actions = self.job, self.job.game(trial), list[Action]()
         agent_seed = trial_seeds(job.seed, range(trial, trial + 1))[AGENT].item()
         try:
             agent = self.fresh_agent(game.rules, agent_seed)
@@ -75,35 +69,14 @@ class SequentialRunner:
                 agent._label = {"seed": job.seed, "fp": job.rules.fp, "trial": trial}
             percept = game.percept
             while (outcome := game.outcome) is None:
-                choice = agent.process(percept)
-                try:
-                    action = legal_action(job.rules, choice)
-                except ValueError as error:
-                    self.cause = error
-                    allowed = ", ".join(each.name for each in job.rules.actions)
-                    return failure(
-                        f"returned {reprlib.repr(choice)}, which is none of {allowed}", "".join(letters)
-                    )
-                letters.append(LETTERS[action])
-                percept = game.step(action)
+                actions.append(action_of(agent, percept, job.rules))
+                percept = game.step(actions[-1])
             if hasattr(agent, "finish"):
                 agent.finish(outcome, game.score)
-            estimate, step = (
-                _number(getattr(agent, name, None)) for name in ("fp_estimate", "estimate_step")
-            )
-            step = step if 0 <= step <= MAX_STEPS and step % 1 == 0 else math.nan
-            notes = _as_json(getattr(agent, "trial_notes", None))
-        except ModelError as error:
-            self.cause = error
-            return failure(
-                f"{MISCONFIGURED if isinstance(error, ValueError) else OUTAGE}{error}", "".join(letters)
-            )
+            return Trial(game.score, game.steps, outcome, letters_of(actions), **_reported_by(agent))
         except (Exception, SystemExit) as error:
             self.cause = error
-            return failure(f"raised {describe_error(error)}", "".join(letters))
-        return Trial(
-            game.score, game.steps, outcome, "".join(letters).rstrip(NO_OP_LETTER), estimate, step, "", notes
-        )
+            return failure(describe_failure(error), actions)
 
     def fresh_agent(self, rules: Rules, agent_seed: int) -> Any:
         self._seed_globals(agent_seed)
@@ -116,18 +89,35 @@ class SequentialRunner:
             np.random.seed(seed % 2**32)  # noqa: NPY002
 
 
-def _number(value: object) -> float:
-    return float(value) if isinstance(value, Real) else math.nan
+def action_of(agent: Agent, percept: Percept, rules: Rules) -> Action:
+    choice = agent.process(percept)
+    try:
+        return legal_action(rules, choice)
+    except ValueError:
+        allowed = ", ".join(each.name for each in rules.actions)
+        raise IllegalAction(f"returned {reprlib.repr(choice)}, which is none of {allowed}") from None
 
 
-def _as_json(notes: object) -> str:
+def _reported_by(agent: Agent) -> dict[str, Any]:
+    """The fields of a Trial that come from an agent's optional attributes."""
+    values = (getattr(agent, name, None) for name in ("fp_estimate", "estimate_step"))
+    estimate, step = (float(value) if isinstance(value, Real) else math.nan for value in values)
+    notes = getattr(agent, "trial_notes", None)
     text = "" if notes is None else json.dumps(notes, default=str, separators=(",", ":"))
     if len(text) > MAX_NOTES:
         raise ValueError(f"trial_notes may come to {MAX_NOTES:,} characters, not {len(text):,}")
-    return text
+    is_step = 0 <= step <= MAX_STEPS and step % 1 == 0
+    return {"fp_estimate": estimate, "estimate_step": step if is_step else math.nan, "notes": text}
 
 
-def describe_error(error: BaseException) -> str:
+def describe_failure(error: BaseException) -> str:
+    """The rest of a sentence that begins with the agent's name."""
+    if isinstance(error, ModelError):
+        return f"{MISCONFIGURED if isinstance(error, ValueError) else OUTAGE}{error}"
+    return str(error) if isinstance(error, IllegalAction) else f"raised {_describe(error)}"
+
+
+def _describe(error: BaseException) -> str:
     """The error on one line, with the last place in the user's own code that it passed through."""
     frames = [
         each for each in traceback.extract_tb(error.__traceback__) if not each.filename.startswith(_NOT_USERS)
