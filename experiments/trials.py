@@ -41,7 +41,7 @@ def run_trials(
 
     Args:
         agent: Anything that --agent takes, such as "uba" or "my_agent.py:MyAgent"; or a class or function
-            that takes the rules and returns an Agent.
+            that takes the rules and returns an Agent, or a planner with `plan(belief)`.
         rules: The standard game at fp 1 if not given.
         trials: How many to play: 1,000 if not given, or one for each of the `worlds`.
         seed: Decides every world and slip, so runs with the same seed can be compared row by row.

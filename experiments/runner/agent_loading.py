@@ -1,10 +1,10 @@
-"""Users' agents, named by a file, a folder of files, or a module."""
+"""Users' agents and planners: finding them in a file, a folder or a module, and building them."""
 
 from __future__ import annotations
 
 import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
@@ -12,6 +12,8 @@ from types import ModuleType
 from typing import Any
 
 from experiments.runner.agent_code import file_digest, module_digest
+from planners import BeliefAgent
+from wumpus import Agent, Rules
 from wumpus.support.files import decode_text
 
 MAX_SOURCE_BYTES = 20_000_000
@@ -23,7 +25,7 @@ class UserAgent:
 
     name: str
     location: str  # a file's path, or a module's name
-    attribute: str  # empty for "the one agent class in there"
+    attribute: str  # empty for "the one agent or planner class in there"
     source: bytes | None = field(default=None, repr=False)
     digest: str = ""  # of its code
 
@@ -37,7 +39,7 @@ class UserAgent:
         if not self.attribute:
             return _only_agent_in(module, self.location)
         if not callable(found := getattr(module, self.attribute, None)):
-            classes = ", ".join(each.__name__ for each in _agents_in(module)) or "none"
+            classes = ", ".join(each.__name__ for each in _classes_with(module, "process", "plan")) or "none"
             raise ValueError(f"{self.location} has no {self.attribute}; its agent classes are: {classes}")
         return found
 
@@ -84,20 +86,45 @@ def _in_file(name: str, path: Path, attribute: str) -> UserAgent:
     return UserAgent(name, str(path), attribute, source, file_digest(path.resolve(), source))
 
 
-def _agents_in(module: ModuleType) -> list[type]:
+def _classes_with(module: ModuleType, *methods: str) -> list[type]:
     classes = dict.fromkeys(each for each in vars(module).values() if inspect.isclass(each))
-    return [each for each in classes if each.__module__ == module.__name__ and hasattr(each, "process")]
+    own = [each for each in classes if each.__module__ == module.__name__]
+    return [each for each in own if any(hasattr(each, method) for method in methods)]
 
 
 def _only_agent_in(module: ModuleType, location: str) -> type:
-    classes = _agents_in(module)
+    """A planner beside an agent is taken to be its helper, and so is a class that another extends."""
+    classes = _classes_with(module, "process") or _classes_with(module, "plan")
     finals = [each for each in classes if not any(each in other.__mro__[1:] for other in classes)]
     finals = [each for each in finals if each.__name__ == "MyAgent"] or finals
     if not finals:
-        raise ValueError(f"{location} defines no class with reset() and process(percept)")
+        raise ValueError(
+            f"{location} defines no class with reset() and process(percept), or with plan(belief)"
+        )
     if len(finals) > 1:
         names = ", ".join(each.__name__ for each in finals)
         raise ValueError(
             f"{location} defines several agents ({names}); call one MyAgent, or use FILE.py:Name"
         )
     return finals[0]
+
+
+def build_agent(build: Callable[..., Any], rules: Rules, options: Mapping[str, Any]) -> Agent:
+    """Call a user's class or function. If that gives a planner, it plays in a `BeliefAgent`."""
+    built = build(rules, **options) if _takes_rules(build) else build(**options)
+    if hasattr(built, "plan") and not hasattr(built, "process"):
+        return BeliefAgent(rules, built)
+    if not isinstance(built, Agent):
+        raise TypeError(
+            f"an agent needs reset() and process(percept), and {type(built).__name__} lacks one; "
+            "a planner needs plan(belief)"
+        )
+    return built
+
+
+def _takes_rules(build: Callable[..., Any]) -> bool:
+    # A class that inherits from a protocol has a placeholder __init__(*args, **kwargs).
+    parameters = inspect.signature(build).parameters.values()
+    if inspect.isclass(build) and getattr(build.__init__, "__module__", "") == "typing":  # type: ignore[misc]
+        return False
+    return any(each.kind not in (each.KEYWORD_ONLY, each.VAR_KEYWORD) for each in parameters)

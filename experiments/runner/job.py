@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from experiments.runner.agent_loading import UserAgent, user_agents
+from experiments.runner.agent_loading import UserAgent, build_agent, user_agents
 from experiments.runner.seeds import reference_world, trial_game
 from experiments.runner.worlds import GivenWorld, check_dealable, rules_on
-from planners import LanguageModel
+from planners import LanguageModel, Planner
 from planners.registry import AGENTS, NEVER_TOLD_FP, complete_options, make_agent
 from wumpus import Agent, Game, Rules, World
 from wumpus.presets import DEFAULT_PITS
@@ -21,7 +20,7 @@ from wumpus.support.checks import positive_number, true_or_false, whole_number
 DEFAULT_TRIALS = 1000
 MAX_TRIALS = 50_000_000
 
-AgentSource = str | UserAgent | Callable[..., Agent]  # the text is a built-in agent's name
+AgentSource = str | UserAgent | Callable[..., Agent | Planner]  # the text is a built-in agent's name
 
 
 @dataclass(frozen=True)
@@ -47,11 +46,10 @@ class Job:
             "trials": whole_number("trials", self.trials, 1, MAX_TRIALS),
             "hide_fp": true_or_false("hide_fp", self.hide_fp),
             "keep_going": true_or_false("keep_going", self.keep_going),
-            "time_limit": None if self.time_limit is None else positive_number("time_limit", self.time_limit),
-            "memory_limit": None
-            if self.memory_limit is None
-            else positive_number("memory_limit", self.memory_limit),
         }
+        for name in "time_limit", "memory_limit":
+            if (limit := getattr(self, name)) is not None:
+                plain[name] = positive_number(name, limit)
         if isinstance(self.source, str):
             plain["options"] = complete_options(self.source, self.options)
             plain["hide_fp"] |= self.source in NEVER_TOLD_FP
@@ -106,16 +104,10 @@ class Job:
     def new_agent(self, rules: Rules) -> Agent:
         told = replace(rules, fp=None) if self.hide_fp else rules
         if isinstance(self.source, str):
-            return make_agent(
-                self.source, told, **{**self.options, **({"model": self.model} if self.model else {})}
-            )
+            shared = {"model": self.model} if self.model else {}
+            return make_agent(self.source, told, **{**self.options, **shared})
         build = self.source.load() if isinstance(self.source, UserAgent) else self.source
-        agent = build(told, **self.options) if _takes_rules(build) else build(**self.options)
-        if not isinstance(agent, Agent):
-            raise TypeError(
-                f"an agent needs reset() and process(percept), and {type(agent).__name__} lacks one"
-            )
-        return agent
+        return build_agent(build, told, self.options)
 
 
 def sources_of(agent: object) -> list[AgentSource]:
@@ -130,11 +122,3 @@ def sources_of(agent: object) -> list[AgentSource]:
         return list(found)
     choices = f"{', '.join(AGENTS)}, FILE.py:Name, module:Name or a folder"
     raise ValueError(f"unknown agent {agent!r}; choose from {choices}")
-
-
-def _takes_rules(build: Callable[..., Agent]) -> bool:
-    # A class that inherits from the Agent protocol has a placeholder __init__(*args, **kwargs).
-    parameters = inspect.signature(build).parameters.values()
-    if inspect.isclass(build) and getattr(build.__init__, "__module__", "") == "typing":  # type: ignore[misc]
-        return False
-    return any(each.kind not in (each.KEYWORD_ONLY, each.VAR_KEYWORD) for each in parameters)

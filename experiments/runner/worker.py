@@ -27,7 +27,7 @@ from experiments.runner.job import Job
 from experiments.runner.results import DIED, NO_START, OVERGREW, OVERRAN, Trial, failure
 from experiments.runner.seeds import trial_game
 from experiments.runner.sequential import SequentialRunner
-from wumpus import Action, Rules
+from wumpus import Action, Model, Rules
 
 # Under a time limit, loading an agent may take this long, or the limit if that is longer.
 STARTUP_SECONDS = 60.0
@@ -207,15 +207,16 @@ def _performed(task: Callable[[SequentialRunner], Any], runner: SequentialRunner
 
 
 def _load_kernels(rules: Rules) -> None:
-    """Use the game and the belief once, so that compiling them is not counted against an agent."""
-    rules = Rules(size=rules.size) if rules.width * rules.height <= MAX_SQUARES else Rules()
-    game, belief = trial_game(rules, seed=0, trial=0), WumpusBelief(rules)
+    """Use the game, the belief and the model once, so that compiling is not counted against an agent."""
+    rules = Rules(size=rules.size) if rules.board.n_squares <= MAX_SQUARES else Rules()
+    game, belief, move = trial_game(rules, seed=0, trial=0), WumpusBelief(rules), Action.GO_FORWARD
     belief.observe(game.percept)
     belief.update(Action.NO_OP, game.step(Action.NO_OP))
-    (
-        belief.grid("safe"),
-        belief.p_death(Action.GO_FORWARD),
-        belief.entropy(),
-        belief.sample(1, 0),
-        belief.explain((1, 2)),
-    )
+    for query in belief.p_death, belief.expected_reward, belief.percept_probabilities:
+        query(move)
+    belief.grid("safe")
+    belief.entropy()
+    belief.explain((1, 2))
+    belief.key()
+    belief.sample(1, 0)
+    Model(rules).step(belief.sample_states(1, 0)[0], move, 0)
