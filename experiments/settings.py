@@ -41,10 +41,11 @@ def rules_in(row: Mapping[str, Any]) -> Rules:
     if missing := [name for name in _FIRST if name not in (*settings, *optional)]:
         raise ValueError(f"these results do not record the {missing[0]}, so their trials cannot be replayed")
     try:
-        size = parse_size(settings["size"])
+        settings["size"] = parse_size(settings["size"])
     except ValueError:
         raise ValueError(f"the size column is damaged: it has {settings['size'][:30]!r}") from None
-    return Rules(**settings | {"size": size, "game": settings.get("game", DEFAULT_GAME).lower()})
+    settings["game"] = settings.get("game", DEFAULT_GAME).lower()
+    return Rules(**settings)
 
 
 def flags_of(name: str) -> tuple[str, ...]:

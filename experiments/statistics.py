@@ -1,140 +1,50 @@
-"""The statistics of a job, from counts of its scores, so that memory does not grow with the trials."""
+"""The statistics of a sample of scores, for the terminal, the plots and the report alike."""
 
 from __future__ import annotations
 
 import math
-from collections import Counter
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
-from experiments.runner.job import Job
-from experiments.runner.language_model import uses_language_model
-from experiments.runner.results import FAILED, Results
-from experiments.usage import Usage
-from planners.registry import NEVER_TOLD_FP
 
-_SAME_FP = 1e-3  # so that 0.3334 counts as 1/3
-
-
-class Summary(NamedTuple):
-    """The fields of --json. `se` and `sd` are None for a single trial."""
-
-    agent: str
-    label: str
-    fp: float | None
-    trials: int
-    seed: int
-    mean: float
-    se: float | None
-    sd: float | None
-    min: int
-    q1: float
-    median: float
-    q3: float
-    max: int
-    mode: int
-    gold_rate: float
-    death_rate: float
-    seconds: float
-    errors: int | None = None  # trials that the agent broke off
-    first_error: str | None = None
-    estimate_accuracy: float | None = None  # the share of all trials that ended with the right fp_estimate
-    estimated_rate: float | None = None  # the share that ended with any
-    confident_rate: float | None = None  # the share that ended with one that had passed `confidence`
-    confident_accuracy: float | None = None  # the share of those that were right
-    usage: dict[str, Any] | None = None  # a language model's
-
-    def as_json(self) -> dict[str, object]:
-        """The fields from `errors` on are left out where they do not apply."""
-        return {
-            name: value
-            for name, value in self._asdict().items()
-            if value is not None or name not in self._field_defaults
-        }
-
-    def interval(self) -> tuple[float, float] | None:
-        """Student's 95% confidence interval for the mean."""
-        from scipy.special import stdtrit  # slow to import, and --json does without it
-
-        if self.se is None:
-            return None
-        margin = float(stdtrit(self.trials - 1, 0.975)) * self.se
-        return self.mean - margin, self.mean + margin
+def describe(counts_by_score: Mapping[int, int]) -> dict[str, Any]:
+    """From counts, so that memory does not grow with the trials. One trial has no `se` or `sd`."""
+    scores, counts = np.array(sorted(counts_by_score.items()), np.int64).T
+    n = int(counts.sum())
+    mean = float(scores @ counts / n)
+    sd = math.sqrt(((scores - mean) ** 2 * counts).sum() / (n - 1)) if n > 1 else None
+    # This is np.quantile, which takes counts only for a method that does not interpolate.
+    first_and_last_ranks = np.column_stack([counts.cumsum() - counts, counts.cumsum() - 1]).ravel()
+    quartiles = np.interp(np.array([0.25, 0.5, 0.75]) * (n - 1), first_and_last_ranks, scores.repeat(2))
+    return {
+        "trials": n,
+        "mean": mean,
+        "se": None if sd is None else sd / math.sqrt(n),
+        "sd": sd,
+        "min": int(scores[0]),
+        **dict(zip(("q1", "median", "q3"), quartiles.tolist(), strict=True)),
+        "max": int(scores[-1]),
+        "mode": int(scores[counts.argmax()]),
+    }
 
 
-class Tally:
-    def __init__(self, job: Job) -> None:
-        self._job = job
-        self._scores: Counter[int] = Counter()
-        self._outcomes: Counter[str] = Counter()
-        self._estimates: Counter[tuple[bool, bool]] = Counter()  # by (confident, right)
-        self._first_error: str | None = None
-        self._usage = Usage() if uses_language_model(job) else None
+def margin_of(trials: int, se: float) -> float:
+    """Half the width of Student's 95% confidence interval for a mean."""
+    from scipy.special import stdtrit  # slow to import, and --json does without it
 
-    def add(self, results: Results) -> None:
-        columns = results.columns
-        self._scores.update(columns["score"])
-        self._outcomes.update(columns["outcome"])
-        if self._usage:
-            self._usage.add(columns["notes"])
-        if self._outcomes[FAILED] and not self._first_error:
-            number, error = next(
-                each for each in zip(results.trials, columns["error"], strict=True) if each[1]
-            )
-            self._first_error = f"trial {number}: {error}"
-        estimates, steps = np.array(columns["fp_estimate"]), np.array(columns["estimate_step"])
-        made = ~np.isnan(estimates)
-        right = abs(estimates[made] - self._job.rules.fp) < _SAME_FP
-        self._estimates.update(zip((~np.isnan(steps[made])).tolist(), right.tolist(), strict=True))
+    return float(stdtrit(trials - 1, 0.975)) * se
 
-    def _learning(self, n: int) -> dict[str, Any]:
-        counts = self._estimates
-        if not counts and self._job.source not in NEVER_TOLD_FP:
-            return {}
-        confident = counts[True, True] + counts[True, False]
-        return {
-            "estimate_accuracy": (counts[True, True] + counts[False, True]) / n,
-            "estimated_rate": counts.total() / n,
-            "confident_rate": confident / n,
-            "confident_accuracy": counts[True, True] / confident if confident else None,
-        }
 
-    def summary(self, label: str, seconds: float) -> Summary:
-        job = self._job
-        scores, counts = np.array(sorted(self._scores.items()), np.int64).T
-        n = int(counts.sum())
-        mean = float(scores @ counts / n)
-        sd = math.sqrt(((scores - mean) ** 2 * counts).sum() / (n - 1)) if n > 1 else None
-
-        def quantile(share: float) -> float:
-            """Interpolated between neighbouring ranks, as numpy and pandas do."""
-            rank = share * (n - 1)
-            below, above = scores[
-                np.searchsorted(counts.cumsum(), [math.floor(rank), math.ceil(rank)], "right")
-            ]
-            return float(below + (above - below) * (rank % 1))
-
-        return Summary(
-            agent=job.name,
-            label=label,
-            fp=job.rules.fp,
-            trials=n,
-            seed=job.seed,
-            mean=mean,
-            se=None if sd is None else sd / math.sqrt(n),
-            sd=sd,
-            min=int(scores[0]),
-            q1=quantile(0.25),
-            median=quantile(0.5),
-            q3=quantile(0.75),
-            max=int(scores[-1]),
-            mode=int(scores[counts.argmax()]),
-            gold_rate=self._outcomes["gold"] / n,
-            death_rate=self._outcomes["death"] / n,
-            seconds=round(seconds, 3),
-            errors=self._outcomes[FAILED] if job.keep_going else None,
-            first_error=self._first_error,
-            usage=self._usage.totals() if self._usage else None,
-            **self._learning(n),
-        )
+def score_cells(figures: Mapping[str, Any]) -> dict[str, str]:
+    """What `describe` gives, for reading."""
+    trials, mean, se = figures["trials"], figures["mean"], figures["se"]
+    margin = None if se is None else margin_of(trials, se)
+    return {
+        "trials": f"{trials:,}",
+        "mean": f"{mean:.2f}",
+        "95% interval": "-" if margin is None else f"{mean - margin:.2f} to {mean + margin:.2f}",
+        **{name: "-" if se is None else f"{figures[name]:.2f}" for name in ("se", "sd")},
+        **{name: f"{figures[name]:.10g}" for name in ("min", "q1", "median", "q3", "max", "mode")},
+    }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from contextlib import ExitStack, closing
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -62,31 +63,14 @@ def run_trials(
     progress = progress or no_progress
     given = () if worlds is None else given_worlds(worlds)
     trials = (len(given) or DEFAULT_TRIALS) if trials is None else trials
-    jobs = [
-        Job(
-            source,
-            rules,
-            trials,
-            seed,
-            options,
-            hide_fp,
-            keep_going=keep_going,
-            time_limit=time_limit,
-            worlds=given,
-            memory_limit=memory_limit,
-        )
-        for source in sources_of(agent)
-    ]
-    jobs = with_one_model(jobs)
-    if (
-        callable(agent)
-        and workers in (None, 1)
-        and (time_limit, memory_limit, scheduler) == (None, None, None)
-    ):
+    job = partial(Job, keep_going=keep_going, time_limit=time_limit, memory_limit=memory_limit, worlds=given)
+    jobs = with_one_model([job(each, rules, trials, seed, options, hide_fp) for each in sources_of(agent)])
+    needs_workers = workers not in (None, 1) or (time_limit, memory_limit, scheduler) != (None, None, None)
+    if callable(agent) and not needs_workers:
         return _table(jobs[0], play_here(jobs[0], progress))
     with ExitStack() as stack:
         cluster = stack.enter_context(closing(Cluster(scheduler))) if scheduler else None
-        tables = [_table(job, play(job, n_workers, progress, cluster)) for job in jobs]
+        tables = [_table(each, play(each, n_workers, progress, cluster)) for each in jobs]
     return pd.concat(tables, ignore_index=True) if len(tables) > 1 else tables[0]
 
 

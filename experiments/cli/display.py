@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from experiments.statistics import Summary
+from tabulate import tabulate
+
+from experiments.statistics import score_cells
+from experiments.summary import Summary
 
 _MAX_SIDE_BY_SIDE = 3
 
@@ -51,13 +54,8 @@ def _failures(summaries: Sequence[Summary]) -> str:
 
 
 def _align(lines: Sequence[Sequence[str]], n_left: int) -> str:
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join(
-        "  ".join(
-            cell.ljust(widths[i]) if i < n_left else cell.rjust(widths[i]) for i, cell in enumerate(line)
-        )
-        for line in lines
-    )
+    sides = ["left" if i < n_left else "right" for i in range(len(lines[0]))]
+    return tabulate(lines, tablefmt="plain", colalign=sides, disable_numparse=True)
 
 
 def _used(value: int | list[str] | dict[str, int]) -> str:
@@ -69,7 +67,6 @@ def _used(value: int | list[str] | dict[str, int]) -> str:
 
 
 def _cells(summary: Summary) -> dict[str, str]:
-    interval = summary.interval()
     shares = {
         "fp right": summary.estimate_accuracy,
         "confident": summary.confident_rate,
@@ -78,17 +75,7 @@ def _cells(summary: Summary) -> dict[str, str]:
     return {
         "agent": summary.label,
         "fp": f"{summary.fp:.4g}",
-        "trials": f"{summary.trials:,}",
-        "mean": f"{summary.mean:.2f}",
-        "95% interval": f"{interval[0]:.2f} to {interval[1]:.2f}" if interval else "-",
-        "se": "-" if summary.se is None else f"{summary.se:.2f}",
-        "sd": "-" if summary.sd is None else f"{summary.sd:.2f}",
-        "min": f"{summary.min}",
-        "q1": f"{summary.q1:g}",
-        "median": f"{summary.median:g}",
-        "q3": f"{summary.q3:g}",
-        "max": f"{summary.max}",
-        "mode": f"{summary.mode}",
+        **score_cells(summary._asdict()),
         "gold rate": f"{summary.gold_rate:.2%}",
         "death rate": f"{summary.death_rate:.2%}",
         **({} if summary.errors is None else {"errors": f"{summary.errors:,}"}),

@@ -13,7 +13,7 @@ from experiments.cli.display import grid
 from experiments.configuration import Configuration, labels_of
 from experiments.exact.score import DEFAULT_PATHS, check_deterministic, expectation_of
 from experiments.runner.job import Job
-from experiments.statistics import Summary
+from experiments.summary import Summary
 from wumpus.support.parallel import Progress, worker_count
 
 _FOR_TRIALS_ONLY = {

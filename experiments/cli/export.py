@@ -6,8 +6,8 @@ import argparse
 from pathlib import Path
 
 from experiments.cli.jobs import rules_from
+from experiments.cli.outputs import check_output
 from experiments.io.pomdp_format import solver_notes, write_pomdp
-from experiments.io.write import check_output
 
 
 def export(args: argparse.Namespace) -> None:

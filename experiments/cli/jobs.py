@@ -59,7 +59,7 @@ def rules_from(args: argparse.Namespace, fp: float, worlds: Sequence[GivenWorld]
     for world, path in worlds if args.size is not None else ():
         if (board := Board.of(world.size)) != Board.of(args.size):
             raise ValueError(f"the world in {path} is {board}, not {Board.of(args.size)}; leave out --size")
-    settings = {name: getattr(args, name) for name in SETTINGS} | {"fp": fp}
+    settings: dict[str, Any] = {name: getattr(args, name) for name in SETTINGS} | {"fp": fp}
     settings["size"] = worlds[0].world.size if worlds else args.size
     game = settings.pop("game") or DEFAULT_GAME
     return Rules.named(game, **{name: value for name, value in settings.items() if value is not None})

@@ -25,6 +25,7 @@ def typed(known: Container[str]) -> Iterator[str]:
 
 
 def _keys_pressed() -> list[str]:
+    """click.getchar would lose the keys that are typed while a board or a hint is being worked out."""
     if sys.platform == "win32":
         import msvcrt
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import argparse
 
 from experiments import load
+from experiments.cli.outputs import check_output
 from experiments.cli.progress import progress_on_stderr
-from experiments.io.write import check_output
 from experiments.report.page import report_page
 from wumpus.support.files import atomic_write
 

@@ -7,14 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from experiments.io.columns import digest_of, job_columns
-from experiments.io.journal import (
-    SUFFIX,
-    WORLDS,
-    Journal,
-    journal_path,
-    refuse_other_settings,
-    saved_seed,
-)
+from experiments.io.journal import SUFFIX, Journal, journal_path, saved_seed
+from experiments.io.same_run import WORLDS, refuse_other_settings
 from experiments.runner.job import Job
 from experiments.runner.results import Results, Trial
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import json
-import secrets
 import sys
 import time
 from collections.abc import Sequence
@@ -17,14 +16,13 @@ from experiments.cli.exact import check_exact_flags, exact_report
 from experiments.cli.interrupts import on_interrupt_say
 from experiments.cli.jobs import agent_specs, jobs_from
 from experiments.cli.models import connected, resumable_from_the_start, seed_to_replay
+from experiments.cli.outputs import RESULTS, check_outputs, new_result_path, write_outputs
 from experiments.cli.progress import progress_on_stderr
 from experiments.cli.readers import in_32_bits
 from experiments.cli.resume import latest_unfinished, seed_to_resume, take_up_finished
 from experiments.cli.show import show
 from experiments.configuration import Configuration, labels_of
 from experiments.io.journal import Journal, journal_path, sole_writer
-from experiments.io.write import check_result_path, check_writable, write_results
-from experiments.io.write_theseus import write_output, write_score_list
 from experiments.runner.agent_loading import UserAgent
 from experiments.runner.cluster import Cluster
 from experiments.runner.failures import FailurePolicy
@@ -33,11 +31,9 @@ from experiments.runner.language_model import uses_language_model
 from experiments.runner.schedule import play
 from experiments.runner.seeds import checked_seed
 from experiments.runner.worker import Worker
-from experiments.statistics import Tally
+from experiments.summary import Tally
 from planners.cache import cap_in_bytes
 from wumpus.support.parallel import Progress, worker_count
-
-_RESULTS = Path("results")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -49,11 +45,11 @@ def run(args: argparse.Namespace) -> None:
         with progress_on_stderr() as progress:
             report = exact_report(jobs_from(args, checked_seed(args.seed)), args, progress)
         return print(report)
-    out = args.out or (latest_unfinished(_RESULTS) if args.resume else _new_result_path())
+    out = args.out or (latest_unfinished(RESULTS) if args.resume else new_result_path())
     with progress_on_stderr() as progress, ExitStack() as stack:
         jobs = jobs_from(args, checked_seed(args.seed))
         if args.show is None or any(map(uses_language_model, jobs)):
-            _check_outputs(args, out)
+            check_outputs(args, out)
             stack.enter_context(sole_writer(out))
         seed = _seed(args, out)
         jobs = jobs if seed is None else [replace(job, seed=seed) for job in jobs]
@@ -75,7 +71,7 @@ def run(args: argparse.Namespace) -> None:
             tallies = [
                 _run_job(index, job, journal, workers, cluster, progress) for index, job in enumerate(jobs)
             ]
-        _write_outputs(args, None if finished else out, jobs, journal)
+        write_outputs(args, None if finished else out, jobs, journal)
         journal.discard()
 
     configurations = [Configuration.of_job(job) for job in jobs]
@@ -100,26 +96,6 @@ def _seed(args: argparse.Namespace, out: Path) -> int | None:
     if seed is None and args.reference_seed is not None:
         seed = in_32_bits(args.reference_seed, signed=False)  # so that -r alone fixes the slips too
     return None if seed is None else checked_seed(seed)
-
-
-def _new_result_path() -> Path:
-    return _RESULTS / f"{time.strftime('%Y-%m-%d-%H%M%S')}-{secrets.token_hex(2)}.csv"
-
-
-def _check_outputs(args: argparse.Namespace, out: Path) -> None:
-    extras = [path for path in (args.scores, args.theseus_file) if path]
-    if len({path.resolve() for path in (out, *extras)}) <= len(extras):
-        raise ValueError("--out, --scores and -f must name different files")
-    for path in extras:
-        check_writable(path)
-    if not args.out:
-        try:
-            _RESULTS.mkdir(exist_ok=True)
-        except OSError as error:
-            raise ValueError(
-                f"cannot make the folder {_RESULTS}: {error.strerror}; name a file with --out"
-            ) from error
-    check_result_path(out)
 
 
 def _try_loading(jobs: Sequence[Job]) -> None:
@@ -148,17 +124,3 @@ def _run_job(
         on_interrupt_say(f"The finished trials are in {journal.path}; add --resume to go on.")
         tally.add(results)
     return tally
-
-
-def _write_outputs(args: argparse.Namespace, out: Path | None, jobs: Sequence[Job], journal: Journal) -> None:
-    try:
-        if out:
-            write_results(out, ((job, journal.chunks(index)) for index, job in enumerate(jobs)))
-        if args.scores:
-            write_score_list(args.scores, jobs, journal.chunks)
-        if args.theseus_file:
-            write_output(args.theseus_file, jobs, journal.chunks, args.transcript)
-    except OSError as error:
-        raise OSError(
-            f"cannot write the results: {error}. They are in {journal.path}; add --resume"
-        ) from error

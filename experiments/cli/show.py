@@ -7,13 +7,13 @@ import math
 import traceback
 from collections.abc import Sequence
 
+from experiments.io.theseus_boards import narrate
 from experiments.replay import Recording
 from experiments.runner.executors import batch_agents
 from experiments.runner.failures import error_for
 from experiments.runner.job import MAX_TRIALS, Job
 from experiments.runner.results import MODEL_FAULTS, actions_in
 from experiments.runner.sequential import SequentialRunner
-from experiments.theseus_boards import narrate
 from wumpus.support.checks import whole_number
 from wumpus.support.parallel import Progress, worker_count
 

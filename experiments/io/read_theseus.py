@@ -13,10 +13,10 @@ import pandas as pd
 
 from experiments.io.cells import Column, read_columns, read_whole, reader_of
 from experiments.io.columns import COLUMNS
+from experiments.io.theseus_boards import read_board
 from experiments.io.write_theseus import LABELS, OWN_WORLDS, USUAL
 from experiments.runner.results import FAILED, letters_of
 from experiments.runner.worlds import world_text
-from experiments.theseus_boards import read_board
 from wumpus import Action, World
 from wumpus.board import Board
 

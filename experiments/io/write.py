@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import math
-import os
-import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 from typing import BinaryIO
@@ -18,39 +16,13 @@ from wumpus.support.files import atomic_write
 Played = Iterable[tuple[Job, Iterable[Results]]]
 
 
-def check_writable(path: Path) -> None:
-    """Raise now what writing this file would raise after the run."""
-    if path.is_dir():
-        raise ValueError(f"cannot write {path}: it is a folder")
-    if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
-        raise ValueError(f"cannot write {path}: it is read-only, or no ordinary file")
-    try:
-        tempfile.TemporaryFile(dir=path.resolve().parent).close()
-    except OSError as error:
-        cause = error.strerror if path.parent.is_dir() else f"there is no folder {path.parent}"
-        raise ValueError(f"cannot write {path}: {cause}") from error
-
-
-def check_output(path: Path, *suffixes: str) -> None:
-    """Insisting on the suffix keeps a slip of the hand from overwriting some other file."""
-    check_writable(path)
-    if path.suffix.lower() not in suffixes:
-        raise ValueError(f"cannot write {path}: its name must end in {' or '.join(suffixes)}")
-
-
-def check_result_path(path: Path) -> None:
-    check_output(path, ".csv", ".parquet")
-    if path.suffix.lower() == ".parquet":
-        import_extra("pyarrow", "parquet")
-
-
 def write_results(path: Path, played: Played) -> None:
     with atomic_write(path) as file:
         (_write_parquet if path.suffix.lower() == ".parquet" else _write_csv)(file, played)
 
 
 def _write_csv(file: BinaryIO, played: Played) -> None:
-    """A job's settings are rendered once, not once a row, which the csv module has no way to do."""
+    """A job's settings are rendered once. pandas renders them in every row, and takes four times as long."""
     file.write(f"{','.join(COLUMNS)}\n".encode())
     for job, chunks in played:
         shared = {name: _cell(value).replace("%", "%%") for name, value in job_columns(job).items()}

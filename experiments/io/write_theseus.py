@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
+from experiments.io.theseus_boards import narrate
 from experiments.replay import Recording
 from experiments.runner.job import Job
 from experiments.runner.results import Results, actions_in
 from experiments.settings import rules_columns
-from experiments.theseus_boards import narrate
 from wumpus import Rules
 from wumpus.support.files import atomic_write
 

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
-from scipy.special import stdtrit
 
 from experiments.groups import Group
 from experiments.plots.common import axes_for, colours_for, groups_of, height_for, legend, name_rows
+from experiments.statistics import margin_of
 from wumpus.render.shapes import BLUE, GREY, INK, MIST, ORANGE, PAPER, PURPLE, SKY, VERMILION
 
 SHARE_ROW = 0.3  # inches
@@ -22,18 +22,14 @@ _MOST_ESTIMATES = 8
 _NO_ESTIMATE = "none"
 
 
-def margin_of(scores: pd.Series) -> float:
-    """Half the width of Student's 95% interval for the mean; nan for a single trial."""
-    return float(stdtrit(len(scores) - 1, 0.975) * scores.astype(float).sem())
-
-
 def plot_means(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """Each agent's mean score against fp, with 95% intervals."""
     groups = groups_of(table, "score", "fp")
     ax, colours, entries = axes_for(ax), colours_for(group.label for group in groups), []
     for (agent, colour), marker in zip(colours.items(), cycle("os^DvPX"), strict=False):
-        own = [(each.fp, each.rows["score"]) for each in groups if each.label == agent]
-        fps, means, margins = np.array(sorted((fp, scores.mean(), margin_of(scores)) for fp, scores in own)).T
+        own = [(each.fp, each.rows["score"].astype(float)) for each in groups if each.label == agent]
+        points = [(fp, scores.mean(), margin_of(len(scores), scores.sem())) for fp, scores in own]
+        fps, means, margins = np.array(sorted(points)).T
         entries.append((ax.errorbar(fps, means, margins, color=colour, marker=marker, capsize=3), agent))
     if len(fps_used := sorted({group.fp for group in groups})) <= 11:
         ax.set_xticks(fps_used, [f"{fp:.3g}" for fp in fps_used])

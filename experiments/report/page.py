@@ -22,13 +22,14 @@ from experiments.frames import frames_of
 from experiments.groups import Group, by_configuration, labelled
 from experiments.plots.common import MAX_GROUPS, WIDTH, height_for
 from experiments.plots.distributions import SCORE_ROW, plot_cdf, plot_scores
-from experiments.plots.summaries import SHARE_ROW, margin_of, plot_estimates, plot_means, plot_outcomes
+from experiments.plots.summaries import SHARE_ROW, plot_estimates, plot_means, plot_outcomes
+from experiments.statistics import describe, score_cells
 from wumpus.render.svg import svg
 from wumpus.support.parallel import Progress
 
 MAX_REPLAYED_GROUPS = 40
 _MAX_TEXT = 20_000  # characters of a trial's notes or error
-_SETTINGS = ("seed", "options")
+_FIGURES = ("trials", "mean", "se", "95% interval", "min", "q1", "median", "q3", "max")
 
 
 def report_page(tables: Mapping[str, pd.DataFrame], progress: Progress) -> str:
@@ -58,20 +59,12 @@ def report_page(tables: Mapping[str, pd.DataFrame], progress: Progress) -> str:
 
 
 def _statistics(group: Group) -> dict[str, str]:
-    scores, outcomes = group.rows["score"].astype(float), group.rows["outcome"].dropna()
-    mean, margin, several = scores.mean(), margin_of(scores), len(scores) > 1
-    quartiles = scores.quantile([0, 0.25, 0.5, 0.75, 1])
+    cells = score_cells(describe(group.rows["score"].value_counts().to_dict()))
+    outcomes = group.rows["outcome"].dropna()
     return {
         "agent": group.label,
         "fp": "-" if math.isnan(group.fp) else f"{group.fp:.4g}",
-        "trials": f"{len(scores):,}",
-        "mean": f"{mean:.2f}",
-        "se": f"{scores.sem():.2f}" if several else "-",
-        "95% interval": f"{mean - margin:.2f} to {mean + margin:.2f}" if several else "-",
-        **{
-            name: f"{value:g}"
-            for name, value in zip(("min", "q1", "median", "q3", "max"), quartiles, strict=True)
-        },
+        **{label: cells[label] for label in _FIGURES},
         **{kind: f"{(outcomes == kind).mean():.1%}" if len(outcomes) else "-" for kind in ("gold", "death")},
     }
 
@@ -82,7 +75,7 @@ def _settings(groups: Sequence[Group]) -> list[dict[str, str]]:
 
     rows = [
         {"agent": each.label, "game": each.configuration.describe_game()}
-        | {name: values(each.rows, name) or "-" for name in _SETTINGS}
+        | {name: values(each.rows, name) or "-" for name in ("seed", "options")}
         for each in groups
     ]
     return list({tuple(row.values()): row for row in rows}.values())
@@ -131,10 +124,8 @@ def _comparisons(groups: Sequence[Group]) -> Iterator[dict[str, str]]:
 
 
 def _extremes(group: Group) -> Iterator[dict[str, Any]]:
-    scores, won = (
-        group.rows["score"].to_numpy(),
-        (group.rows["outcome"] == "gold").to_numpy(bool, na_value=False),
-    )
+    scores = group.rows["score"].to_numpy()
+    won = (group.rows["outcome"] == "gold").to_numpy(bool, na_value=False)
     places = {int(scores.argmax()): "best trial"}
     places.setdefault(int(scores.argmin()), "worst trial")
     if won.any():  # the best is often a game with the gold on the start square
@@ -143,16 +134,12 @@ def _extremes(group: Group) -> Iterator[dict[str, Any]]:
         (row,) = group.rows.iloc[[place]].to_dict("records")
         title = f"{group.title}: the {which}, number {row['trial']}, scored {row['score']}"
         texts = {
-            name: row[name] for name in ("world_file", "error", "notes") if isinstance(row.get(name), str)
-        }
-        texts = {
-            name: text[:_MAX_TEXT] + "..." * (len(text) > _MAX_TEXT) for name, text in texts.items() if text
+            name: text[:_MAX_TEXT] + "..." * (len(text) > _MAX_TEXT)
+            for name in ("world_file", "error", "notes")
+            if isinstance(text := row.get(name), str) and text
         }
         try:
-            yield {
-                "title": title,
-                "texts": texts,
-                "frames": [svg(each, "world and belief") for each in frames_of(row)],
-            }
+            frames = [svg(each, "world and belief") for each in frames_of(row)]
         except ValueError as error:
-            yield {"title": title, "texts": texts | {"not shown": str(error)}, "frames": []}
+            frames, texts["not shown"] = [], str(error)
+        yield {"title": title, "texts": texts, "frames": frames}

@@ -81,9 +81,6 @@ class ProcessExecutor:
             self._all.append(Worker(self._job))
             return self._all[-1]
 
-    def n_ended(self) -> int:
-        return 0
-
     def close(self) -> None:
         with self._lock:
             self._closed = True

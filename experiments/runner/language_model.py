@@ -39,8 +39,5 @@ class LanguageModelExecutor:
             self._fault = trial
         return Results.of(trials.start, [trial])
 
-    def n_ended(self) -> int:
-        return 0
-
     def close(self) -> None:
         self._model._hang_up()

@@ -10,7 +10,7 @@ from contextlib import ExitStack, closing
 from functools import partial
 
 from experiments.runner.cluster import Cluster
-from experiments.runner.executors import batch_agents, open_executor
+from experiments.runner.executors import LockstepExecutor, batch_agents, open_executor
 from experiments.runner.failures import FailurePolicy, ends_the_run, error_for
 from experiments.runner.job import Job
 from experiments.runner.language_model import uses_language_model
@@ -79,21 +79,20 @@ def _dispatch(job: Job, first: int, workers: int, cluster: Cluster | None, progr
                 "lba plays on this machine, under one set of limits; use --set concurrency=N, not a scheduler"
             )
         workers, longest = job.options["concurrency"], 1
-    trials = range(first, job.trials)
 
     def report(delivered: int) -> None:
-        progress(_task(job), delivered + (0 if cluster else executor.n_ended()), job.trials)
+        ended = executor.n_ended() if isinstance(executor, LockstepExecutor) else 0
+        progress(_task(job), delivered + ended, job.trials)
 
     with ExitStack() as stack:
+        submit: Callable[[range], Future[Results]]
         if cluster:
             stack.callback(cluster.end_job)
-            yield from _in_order(partial(cluster.submit, job), trials, cluster.n_threads(), longest, report)
+            executor, workers, submit = None, cluster.n_threads(), partial(cluster.submit, job)
         else:
             executor = stack.enter_context(closing(open_executor(job, workers, progress)))
-            pool = stack.enter_context(thread_pool(workers))
-            yield from _in_order(
-                lambda chunk: pool.submit(executor.play, chunk), trials, workers, longest, report
-            )
+            submit = partial(stack.enter_context(thread_pool(workers)).submit, executor.play)
+        yield from _in_order(submit, range(first, job.trials), workers, longest, report)
 
 
 def _in_order(

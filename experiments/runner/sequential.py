@@ -34,7 +34,7 @@ _NOT_USERS = (
 )
 
 
-class IllegalAction(Exception):
+class IllegalAction(ValueError):
     """An agent returned something that is no action of this game."""
 
 

@@ -1,6 +1,7 @@
 """A worker process, in which an agent can print, hang, exit or crash without harming the run.
 
 Parent and worker trade pickles over private pipes: the job and then requests one way, results the other.
+pebble cannot do this: its workers outlive a killed parent, and they import the user's script a second time.
 """
 
 from __future__ import annotations
@@ -27,7 +28,7 @@ from experiments.runner.job import Job
 from experiments.runner.results import DIED, NO_START, OVERGREW, OVERRAN, Trial, failure
 from experiments.runner.seeds import trial_game
 from experiments.runner.sequential import SequentialRunner
-from wumpus import Action, Model, Rules
+from wumpus import Action, Rules
 
 # Under a time limit, loading an agent may take this long, or the limit if that is longer.
 STARTUP_SECONDS = 60.0
@@ -207,7 +208,7 @@ def _performed(task: Callable[[SequentialRunner], Any], runner: SequentialRunner
 
 
 def _load_kernels(rules: Rules) -> None:
-    """Use the game, the belief and the model once, so that compiling is not counted against an agent."""
+    """Use the game and the belief once, so that compiling is not counted against an agent."""
     rules = Rules(size=rules.size) if rules.board.n_squares <= MAX_SQUARES else Rules()
     game, belief, move = trial_game(rules, seed=0, trial=0), WumpusBelief(rules), Action.GO_FORWARD
     belief.observe(game.percept)
@@ -219,4 +220,4 @@ def _load_kernels(rules: Rules) -> None:
     belief.explain((1, 2))
     belief.key()
     belief.sample(1, 0)
-    Model(rules).step(belief.sample_states(1, 0)[0], move, 0)
+    belief.sample_states(1, 0)

@@ -1,0 +1,75 @@
+"""The files that commands write: checked before the work begins, and written after it."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import secrets
+import tempfile
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from experiments.io.journal import Journal
+from experiments.io.write import write_results
+from experiments.io.write_theseus import write_output, write_score_list
+from experiments.runner.job import Job
+from wumpus.support.extras import import_extra
+
+RESULTS = Path("results")
+
+
+def _check_writable(path: Path) -> None:
+    """Raise now what writing this file would raise after the run."""
+    if path.is_dir():
+        raise ValueError(f"cannot write {path}: it is a folder")
+    if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
+        raise ValueError(f"cannot write {path}: it is read-only, or no ordinary file")
+    try:
+        tempfile.TemporaryFile(dir=path.resolve().parent).close()
+    except OSError as error:
+        cause = error.strerror if path.parent.is_dir() else f"there is no folder {path.parent}"
+        raise ValueError(f"cannot write {path}: {cause}") from error
+
+
+def check_output(path: Path, *suffixes: str) -> None:
+    """Insisting on the suffix keeps a typing mistake from overwriting some other file."""
+    _check_writable(path)
+    if path.suffix.lower() not in suffixes:
+        raise ValueError(f"cannot write {path}: its name must end in {' or '.join(suffixes)}")
+
+
+def new_result_path() -> Path:
+    return RESULTS / f"{time.strftime('%Y-%m-%d-%H%M%S')}-{secrets.token_hex(2)}.csv"
+
+
+def check_outputs(args: argparse.Namespace, out: Path) -> None:
+    extras = [path for path in (args.scores, args.theseus_file) if path]
+    if len({path.resolve() for path in (out, *extras)}) <= len(extras):
+        raise ValueError("--out, --scores and -f must name different files")
+    for path in extras:
+        _check_writable(path)
+    if not args.out:
+        try:
+            RESULTS.mkdir(exist_ok=True)
+        except OSError as error:
+            raise ValueError(
+                f"cannot make the folder {RESULTS}: {error.strerror}; name a file with --out"
+            ) from error
+    check_output(out, ".csv", ".parquet")
+    if out.suffix.lower() == ".parquet":
+        import_extra("pyarrow", "parquet")
+
+
+def write_outputs(args: argparse.Namespace, out: Path | None, jobs: Sequence[Job], journal: Journal) -> None:
+    try:
+        if out:
+            write_results(out, ((job, journal.chunks(index)) for index, job in enumerate(jobs)))
+        if args.scores:
+            write_score_list(args.scores, jobs, journal.chunks)
+        if args.theseus_file:
+            write_output(args.theseus_file, jobs, journal.chunks, args.transcript)
+    except OSError as error:
+        raise OSError(
+            f"cannot write the results: {error}. They are in {journal.path}; add --resume"
+        ) from error
