@@ -1,9 +1,18 @@
-"""Running trials, and reading, comparing and plotting their results."""
+"""Running trials, and reading, comparing and plotting their results.
 
-from __future__ import annotations
+Start with `trials.run_trials`, and then `runner.sequential`, the loop that plays one game.
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+    trials, runner, exact                 playing trials, and expected scores over the percept tree
+    settings, io                          the rules as columns and flags, and result files
+    configuration, groups                 which trials belong together, and their labels
+    statistics, summary, comparison       means, intervals and paired tests
+    replay, grading, frames               a recorded game again: checked, graded or drawn
+    plots, report, interactive, cli       what a user sees; only `cli` prints
+"""
+
+from typing import TYPE_CHECKING
+
+from wumpus.support.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from experiments.comparison import compare
@@ -16,6 +25,22 @@ if TYPE_CHECKING:
     from experiments.runner.failures import AgentError
     from experiments.runner.seeds import trial_game
     from experiments.trials import run_trials
+else:
+    __getattr__, __dir__ = lazy_exports(
+        __name__,
+        {
+            "comparison": "compare",
+            "exact.score": "expected_score",
+            "grading": "grade",
+            "interactive.widget": "play",
+            "io.load": "load",
+            "plots.distributions": "plot_cdf plot_scores",
+            "plots.summaries": "plot_estimates plot_means plot_outcomes",
+            "runner.failures": "AgentError",
+            "runner.seeds": "trial_game",
+            "trials": "run_trials",
+        },
+    )
 
 __version__ = "0.1.0"
 
@@ -34,30 +59,3 @@ __all__ = [
     "run_trials",
     "trial_game",
 ]
-
-_HOMES = {
-    "AgentError": "runner.failures",
-    "compare": "comparison",
-    "grade": "grading",
-    "load": "io.load",
-    "expected_score": "exact.score",
-    "play": "interactive.widget",
-    "plot_cdf": "plots.distributions",
-    "plot_scores": "plots.distributions",
-    "plot_estimates": "plots.summaries",
-    "plot_means": "plots.summaries",
-    "plot_outcomes": "plots.summaries",
-    "run_trials": "trials",
-    "trial_game": "runner.seeds",
-}
-
-
-def __getattr__(name: str) -> Any:
-    """Import on first use, so that `python -m experiments.run --help` need not wait for numba and pandas."""
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return list(__all__)

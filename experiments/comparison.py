@@ -19,7 +19,7 @@ from experiments.settings import LATER_SETTINGS
 _DECIDE_THE_WORLD = [column for column in GAME_COLUMNS if column != "max_steps"]
 _MAY_BE_MISSING = {"pit_probability": ""} | LATER_SETTINGS
 
-Series = list[Group]  # those with one label: a configuration at each of its fps
+AtEachFp = list[Group]  # those with one label: a configuration at each of its fps
 
 
 def compare(a: pd.DataFrame, b: pd.DataFrame) -> pd.DataFrame:
@@ -54,15 +54,15 @@ def comparison(a: Group, b: Group) -> dict[str, Any]:
     return names | _difference(a.rows, b.rows) | {"games_differ": differences}
 
 
-def _by_label(groups: Sequence[Group]) -> list[Series]:
-    series: dict[str, Series] = {}
+def _by_label(groups: Sequence[Group]) -> list[AtEachFp]:
+    series: dict[str, AtEachFp] = {}
     for group in groups:
         series.setdefault(group.label, []).append(group)
     return list(series.values())
 
 
-def _matched_games(a: list[Series], b: list[Series]) -> list[tuple[Series, Series]]:
-    """Those of the same game. One whose game the other side did not play meets all of that side."""
+def _matched_games(a: list[AtEachFp], b: list[AtEachFp]) -> list[tuple[AtEachFp, AtEachFp]]:
+    """Those of the same game. One whose game the other side did not play is paired with all of that side."""
     pairs = list(product(range(len(a)), range(len(b))))
     alike = [
         (i, j)
@@ -73,15 +73,15 @@ def _matched_games(a: list[Series], b: list[Series]) -> list[tuple[Series, Serie
     return [(a[i], b[j]) for i, j in pairs if (i, j) in alike or i not in matched_a or j not in matched_b]
 
 
-def _matched_fps(a: Series, b: Series) -> list[tuple[Group, Group]]:
+def _matched_fps(a: AtEachFp, b: AtEachFp) -> list[tuple[Group, Group]]:
     if len(a) == len(b) == 1 or any(math.isnan(each.fp) for each in a + b):
         return [(_mixed(a), _mixed(b))]
     nearest = [(each, min(b, key=lambda other: abs(other.fp - each.fp))) for each in a]
     return [(left, right) for left, right in nearest if same_fp(left.fp, right.fp)]
 
 
-def _mixed(series: Series) -> Group:
-    """A score list records no fp and may be of a mix, as Theseus's learner's is, so it meets the mix."""
+def _mixed(series: AtEachFp) -> Group:
+    """All fps together, to compare with a score list, which records no fp and may itself mix several."""
     first, *others = series
     if not others:
         return first

@@ -1,4 +1,4 @@
-"""A configuration: an agent, its options and the rules. Only trials of one configuration are ever pooled."""
+"""A configuration: an agent, its options and the rules. Statistics never mix two of them."""
 
 from __future__ import annotations
 

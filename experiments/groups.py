@@ -1,4 +1,4 @@
-"""Splitting result tables by configuration, so that nothing pools two games or counts a trial twice."""
+"""Splitting result tables by configuration, so that nothing mixes two games or counts a trial twice."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ import pandas as pd
 from experiments.configuration import CONFIGURATION_COLUMNS, Configuration, labels_of, worlds_name
 
 _PLAY = ("score", "steps", "outcome", "actions", "world")
-_NO_COINCIDENCE = 10  # this many equal scores in a row, from trials that record no seed, are a copy
+_MIN_COPIED_SCORES = 10  # where no seed is recorded, this many equal scores in a row are a copy
 
 
 class Group(NamedTuple):
@@ -31,7 +31,7 @@ class Group(NamedTuple):
 
 
 def by_configuration(table: pd.DataFrame, file: str = "") -> list[Group]:
-    """In the order of their first rows. `file` joins the label of a group that has a twin elsewhere."""
+    """In the order of their first rows. `file` goes in a label if another file has the same configuration."""
     groups = [
         Group(configuration._replace(origin=(("file", file), ("run", f"run {number}"))), "", run)
         for configuration, rows in _split(table)
@@ -110,7 +110,7 @@ def _without_copies(configuration: Configuration, rows: pd.DataFrame) -> list[pd
     seen, is_known = plays.duplicated().to_numpy(), (keys["seed"].notna() | (keys["world"] != "")).to_numpy()
     runs, n_copies = [repeats == 0], 0
     for run in (repeats == n for n in range(1, repeats.max() + 1)):
-        if seen[run].all() and (is_known[run].all() or run.sum() >= _NO_COINCIDENCE):
+        if seen[run].all() and (is_known[run].all() or run.sum() >= _MIN_COPIED_SCORES):
             n_copies += run.sum()
         elif is_known[run].all():
             runs.append(run)

@@ -38,7 +38,7 @@ class Summary(NamedTuple):
     gold_rate: float
     death_rate: float
     seconds: float
-    errors: int | None = None  # trials that the agent broke off
+    errors: int | None = None  # trials in which the agent failed
     first_error: str | None = None
     estimate_accuracy: float | None = None  # the share of all trials that ended with the right fp_estimate
     estimated_rate: float | None = None  # the share that ended with any

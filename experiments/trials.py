@@ -49,8 +49,8 @@ def run_trials(
             If not given, a fresh one is drawn and recorded in the table.
         workers: How many cores to use; the results do not depend on it. The default is all of them, except
             that a class or function plays in this process unless you ask for more than one.
-        worlds: Play these in turn, each on its own board, and deal none: a World, a world file, a folder of
-            them, or a list of any of those.
+        worlds: Play these in turn, each on its own board, in place of random ones: a World, a world file,
+            a folder of them, or a list of any of those.
         hide_fp: Give the agent the rules with fp=None.
         keep_going: Record an agent's failure as that trial's outcome, and raise no AgentError.
         time_limit: The seconds that an agent in a worker process has for each trial.

@@ -1,4 +1,7 @@
-"""The command line. Only this package prints, and it imports nothing slow until the flags are read."""
+"""The command line. Only this package prints, and it imports nothing slow until the flags are read.
+
+Start with `flags` and `run`. Each command has a module of its name, and the other modules serve those.
+"""
 
 from __future__ import annotations
 
@@ -26,7 +29,7 @@ _COMMANDS = {
         flags.add_report_flags,
     ),
     "play": ("Play a game yourself, and see your regret move by move.", flags.add_play_flags),
-    "bound": ("Prove a ceiling on any agent's expected score.", flags.add_bound_flags),
+    "bound": ("Prove an upper bound on any agent's expected score.", flags.add_bound_flags),
     "export": ("Write a small game in Cassandra's .pomdp format.", flags.add_export_flags),
 }
 
@@ -58,7 +61,7 @@ def _execute(command: str, args: argparse.Namespace) -> int:
         try:
             getattr(import_module(f"{__name__}.{command}"), command)(args)
             sys.stdout.flush()
-        except BrokenPipeError:  # the reader, `head` say, has seen enough
+        except BrokenPipeError:  # the reader of the output, such as `head`, has closed it
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return 1
         except (ValueError, ImportError, OSError, AgentError, ModelUnavailable) as error:

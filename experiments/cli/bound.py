@@ -19,7 +19,7 @@ def bound(args: argparse.Namespace) -> None:
     bounds: list[float] = []  # the first, and the latest
     with progress_on_stderr() as progress:
         for each in falling_bounds(rules, args.seconds, worker_count(args.workers), progress):
-            bounds[1:] = [math.ceil(each * 1000) / 1000]  # rounding down would spoil it
+            bounds[1:] = [math.ceil(each * 1000) / 1000]  # rounded down, it would be no bound
             verdict = f"No agent's expected score at fp {rules.fp:.4g} is above {bounds[-1]:.3f}."
             on_interrupt_say(verdict)
     seconds = round(time.perf_counter() - began, 3)

@@ -1,4 +1,4 @@
-"""Leaving at once on Ctrl-C. An exception would wait for running kernels, or get lost in the compiler."""
+"""Exiting at once on Ctrl-C. An exception would wait for running kernels, or be caught by the compiler."""
 
 from __future__ import annotations
 
@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
 
-_parting_words: list[str] = []
+_last_message: list[str] = []
 
 
 def on_interrupt_say(text: str) -> None:
-    _parting_words[:] = [text]
+    _last_message[:] = [text]
 
 
 @contextmanager
@@ -22,7 +22,7 @@ def prompt_exit() -> Iterator[None]:
     try:
         yield
     finally:
-        _parting_words.clear()
+        _last_message.clear()
         for number, handler in previous.items():
             signal.signal(number, handler)
 
@@ -31,5 +31,5 @@ def _leave(signal_number: int, _frame: FrameType | None) -> None:
     """Worker processes need no killing: they exit when their pipe closes."""
     if discard_drafts := getattr(sys.modules.get("wumpus.support.files"), "discard_drafts", None):
         discard_drafts()
-    os.write(2, f"\n{' '.join(['Stopped.', *_parting_words])}\n".encode(errors="replace"))
+    os.write(2, f"\n{' '.join(['Stopped.', *_last_message])}\n".encode(errors="replace"))
     os._exit(128 + signal_number)

@@ -76,12 +76,12 @@ def _options_by_agent(
         in_scope = [i for i, source in enumerate(sources) if not scope or scope in _aliases(source)]
         if not in_scope:
             raise ValueError(f"--set {key} is for an agent {scope!r}, and --agent names no such agent")
-        takers = (
+        receivers = (
             [i for i in in_scope if sources[i] in AGENTS and name in complete_options(str(sources[i]), {})]
             or [i for i in in_scope if isinstance(sources[i], UserAgent)]
             or in_scope  # which will say that they have no such option
         )
-        for i in takers:
+        for i in receivers:
             if (earlier := given.setdefault((i, bool(scope), name), value)) is not value and earlier != value:
                 raise ValueError(
                     f"--set gives {key} twice; a run takes one value of each option, "

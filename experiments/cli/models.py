@@ -1,4 +1,4 @@
-"""What the run command does for lba: its transcript, and keeping a run that loses its model."""
+"""What the run command does for lba: its transcript, and resuming after the model fails."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ def seed_to_replay(args: argparse.Namespace) -> int | None:
     return Recording(Path(str(files[-1])).expanduser()).last_label.get("seed")
 
 
-def connected(jobs: list[Job], args: argparse.Namespace, out: Path) -> list[Job]:
+def with_transcript(jobs: list[Job], args: argparse.Namespace, out: Path) -> list[Job]:
     options = next((job.options for job in jobs if uses_language_model(job)), None)
     if options is None:
         return jobs

@@ -12,7 +12,7 @@ from experiments.cli.keys import typed
 from experiments.cli.progress import progress_on_stderr
 from experiments.interactive.session import PlaySession
 from experiments.runner.seeds import checked_seed, trial_game
-from experiments.runner.worlds import check_dealable, given_worlds, rules_on
+from experiments.runner.worlds import check_possible, given_worlds, rules_on
 from wumpus import Action
 
 _KEYS = {
@@ -33,7 +33,7 @@ _CLEAR_SCREEN = "\x1b[H\x1b[J"
 
 def play(args: argparse.Namespace) -> None:
     seed = checked_seed(args.seed)
-    session = _deal(args, seed)
+    session = _new_session(args, seed)
     keys = {action: _KEYS[action] for action in session.game.rules.actions}
     meanings: dict[str, Action | str] = {
         word: action for action in keys for word in (*keys[action], action.name.lower())
@@ -74,13 +74,13 @@ def play(args: argparse.Namespace) -> None:
     print(f"Regret is the expected score that a move gave up. To play this game again, use --seed {seed}.")
 
 
-def _deal(args: argparse.Namespace, seed: int) -> PlaySession:
+def _new_session(args: argparse.Namespace, seed: int) -> PlaySession:
     worlds = given_worlds(args.world) if args.world else ()
     rules = rules_from(args, args.fp, worlds)
     if not worlds:
         return PlaySession(trial_game(rules, seed, 0))
     given = worlds[seed % len(worlds)]
-    check_dealable(given, rules)
+    check_possible(given, rules)
     return PlaySession(trial_game(rules_on(given.world, rules), seed, 0, world=given.world))
 
 

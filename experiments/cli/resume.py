@@ -26,7 +26,7 @@ def seed_to_resume(out: Path) -> int | None:
     return int(_load(out)["seed"].iloc[0]) if out.exists() else None
 
 
-def take_up_finished(out: Path, jobs: Sequence[Job], journal: Journal) -> None:
+def journal_finished_run(out: Path, jobs: Sequence[Job], journal: Journal) -> None:
     """Resuming a run that did finish plays nothing again, provided that it is the same run."""
     groups = [rows for _, rows in _load(out).groupby(["agent", "fp"], sort=False)]
     saved = [

@@ -15,11 +15,11 @@ from experiments.cli.display import leaderboard, summary_table
 from experiments.cli.exact import check_exact_flags, exact_report
 from experiments.cli.interrupts import on_interrupt_say
 from experiments.cli.jobs import agent_specs, jobs_from
-from experiments.cli.models import connected, resumable_from_the_start, seed_to_replay
+from experiments.cli.models import resumable_from_the_start, seed_to_replay, with_transcript
 from experiments.cli.outputs import RESULTS, check_outputs, new_result_path, write_outputs
 from experiments.cli.progress import progress_on_stderr
 from experiments.cli.readers import in_32_bits
-from experiments.cli.resume import latest_unfinished, seed_to_resume, take_up_finished
+from experiments.cli.resume import journal_finished_run, latest_unfinished, seed_to_resume
 from experiments.cli.show import show
 from experiments.configuration import Configuration, labels_of
 from experiments.io.journal import Journal, journal_path, sole_writer
@@ -53,12 +53,12 @@ def run(args: argparse.Namespace) -> None:
             stack.enter_context(sole_writer(out))
         seed = _seed(args, out)
         jobs = jobs if seed is None else [replace(job, seed=seed) for job in jobs]
-        jobs = connected(jobs, args, out)
+        jobs = with_transcript(jobs, args, out)
         if args.show is not None:
             return show(jobs, args, progress)
         journal = stack.enter_context(closing(Journal(journal_path(out), jobs, args.resume)))
         if finished := args.resume and out.exists() and not journal.path.exists():
-            take_up_finished(out, jobs, journal)
+            journal_finished_run(out, jobs, journal)
         cluster = stack.enter_context(closing(Cluster(args.scheduler))) if args.scheduler else None
         if len(jobs) > len(args.fp) and not (args.keep_going or cluster):
             _try_loading(jobs[:: len(args.fp)])

@@ -40,6 +40,7 @@ Nodes = Array  # [node] of NODE
 TOTALS = np.dtype(
     [(name, np.float64) for name in ("score", "gold", "death", "tree_size", "visited", "sampled")]
 )
+Totals = Array  # [1] of TOTALS: an array, so that kernels can add to it
 
 
 class Walk(NamedTuple):
@@ -55,8 +56,8 @@ class Level(NamedTuple):
 
     is_last: bool
     threshold: float
-    strata: Array  # [stratum]: the probability that has gathered in it, from a random start
-    totals: Array  # [1] of TOTALS
+    strata: Array  # [stratum]: its running sum of probability, from a random offset
+    totals: Totals
 
 
 @allocating_kernel
@@ -67,7 +68,7 @@ def branch_out(
 
     Children less likely than the threshold are sampled systematically: their probabilities add up, and
     whichever passes the threshold is followed with that probability. So there is no bias. Glitter, breeze and
-    the rest are a stratum each, so that the sample has the right share of good and bad news.
+    the rest are a stratum each, so that the sample has the right share of each.
     """
     n, totals, threshold, chances = 0, level.totals[0], level.threshold, np.empty(len(PERCEPTS))
     fill_percept_chances(components, model, NO_OP if action == BEGIN else action, chances)
@@ -88,11 +89,8 @@ def branch_out(
                 totals.gold += probability - kept
         if kept > 0:
             child = children[n]
-            child.percept, child.probability, child.stands_for = (
-                percept,
-                kept,
-                node.stands_for * kept / probability,
-            )
+            child.percept, child.probability = percept, kept
+            child.stands_for = node.stands_for * kept / probability
             n += 1
     if action != BEGIN:
         ending, outcome = node.probability * ending_chance(chances), ending_of(components[0], action)
@@ -111,8 +109,8 @@ def branch_out_each(
     n = 0
     for i, node in enumerate(nodes):
         belief = components[offsets[node.belief] : offsets[node.belief + 1]]
-        born = branch_out(belief, model, node, node.action, level, children[n:])
-        for child in children[n : n + born]:
+        n_added = branch_out(belief, model, node, node.action, level, children[n:])
+        for child in children[n : n + n_added]:
             child.parent = i
-        n += born
+        n += n_added
     return n

@@ -8,32 +8,22 @@ import numpy as np
 
 from belief import WumpusBelief
 from belief.batch import BeliefBatch
-from experiments.exact.branching import (
-    BEGIN,
-    MAX_BRANCHES,
-    N_STRATA,
-    NODE,
-    ROOT,
-    TOTALS,
-    Level,
-    Walk,
-    branch_out_each,
-)
+from experiments.exact import branching
+from experiments.exact.branching import BEGIN, MAX_BRANCHES, N_STRATA, NODE, ROOT, TOTALS, Level, Totals, Walk
 from planners.batch import BeliefAgentBatch
 from wumpus import Action, Rules
-from wumpus.support.jit import Array
 
 
 def walk_breadth_first(
     agents: BeliefAgentBatch, rules: Rules, walk: Walk, abandoned: threading.Event
-) -> Array | None:
+) -> Totals | None:
     """The walk's totals, or None if it gave up. The agents, in one game so far, are shown only percepts."""
     prior, rng = WumpusBelief(rules), np.random.default_rng(walk.seed)
     truth, totals, nodes, games = BeliefBatch(prior, 1), np.zeros(1, TOTALS), ROOT.copy(), np.arange(1)
     for steps_left in range(rules.max_steps, -1, -1):
         children, nodes["belief"] = np.empty(MAX_BRANCHES * len(nodes), NODE), truth.belief_of[games]
         level = Level(steps_left == 0, walk.threshold, walk.threshold * rng.random(N_STRATA), totals)
-        n = branch_out_each(truth.components, truth.offsets, prior.model, nodes, level, children)
+        n = branching.branch_out_each(truth.components, truth.offsets, prior.model, nodes, level, children)
         if not n:
             break
         if totals["visited"] + n > walk.max_nodes or abandoned.is_set():

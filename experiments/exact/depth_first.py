@@ -1,7 +1,7 @@
 """Walking the percept tree depth first, for any agent.
 
-An agent cannot be copied safely, so to try another branch it is reset and led back along the same percepts.
-That also shows up one that is not deterministic.
+An agent cannot be copied safely, so to try another branch it is reset and given the same percepts again.
+That also detects one that is not deterministic.
 """
 
 from __future__ import annotations
@@ -9,32 +9,22 @@ from __future__ import annotations
 import numpy as np
 
 from belief import WumpusBelief
-from experiments.exact.branching import (
-    BEGIN,
-    MAX_BRANCHES,
-    N_STRATA,
-    NODE,
-    ROOT,
-    TOTALS,
-    Level,
-    Walk,
-    branch_out,
-)
+from experiments.exact import branching
+from experiments.exact.branching import BEGIN, MAX_BRANCHES, N_STRATA, NODE, ROOT, TOTALS, Level, Totals, Walk
 from experiments.runner.failures import AgentError
 from experiments.runner.sequential import SequentialRunner, action_of, describe_failure
 from planners.base import update_belief
 from wumpus import Action
 from wumpus.render.scene import sensed
 from wumpus.support.checks import MAX_SEED
-from wumpus.support.jit import Array
 from wumpus.terms import PERCEPTS
 
 
-def walk_depth_first(walk: Walk, runner: SequentialRunner) -> Array | None:
+def walk_depth_first(walk: Walk, runner: SequentialRunner) -> Totals | None:
     """The walk's totals, or None if it gave up."""
     rules, rng = runner.job.rules, np.random.default_rng(walk.seed)
     totals, strata = np.zeros(1, TOTALS), walk.threshold * rng.random((rules.max_steps + 1, N_STRATA))
-    follower, children = _Follower(runner, rng), np.empty(MAX_BRANCHES, NODE)
+    agent, children = _AgentOnPath(runner, rng), np.empty(MAX_BRANCHES, NODE)
 
     # Each entry is the number of percepts so far, a node, and its parent's belief and action.
     waiting = [(0, ROOT, WumpusBelief(rules), BEGIN)]
@@ -43,17 +33,17 @@ def walk_depth_first(walk: Walk, runner: SequentialRunner) -> Array | None:
         if depth:
             belief, percept = belief.copy(), node["percept"].item()
             update_belief(belief, None if depth == 1 else Action(action), PERCEPTS[percept])
-            action = follower.action_after(depth - 1, percept)
+            action = agent.action_after(depth - 1, percept)
         level = Level(depth == rules.max_steps, walk.threshold, strata[depth], totals)
-        n = branch_out(belief.components, belief.model, node[0], action, level, children)
+        n = branching.branch_out(belief.components, belief.model, node[0], action, level, children)
         waiting += [(depth + 1, children[i : i + 1].copy(), belief, action) for i in range(n)]
         if not waiting:
             return totals
     return None
 
 
-class _Follower:
-    """The agent, and the path along which it has been led."""
+class _AgentOnPath:
+    """The agent, with the percepts that it has been given since its last reset and its answers."""
 
     def __init__(self, runner: SequentialRunner, rng: np.random.Generator) -> None:
         self._runner, self._rng = runner, rng

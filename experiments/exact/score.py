@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from experiments.exact.branching import Walk
+from experiments.exact.branching import Totals, Walk
 from experiments.exact.breadth_first import walk_breadth_first
 from experiments.exact.depth_first import walk_depth_first
 from experiments.runner.executors import ProcessExecutor, batch_agents
@@ -22,14 +22,13 @@ from planners.registry import DETERMINISTIC
 from wumpus import Rules
 from wumpus.rules import checked_rules
 from wumpus.support.checks import MAX_SEED
-from wumpus.support.jit import Array
 from wumpus.support.parallel import Progress, no_progress, thread_pool, worker_count
 
 DEFAULT_PATHS = 64_000
 MIN_WALKS = 32  # independent ones, whose spread gives the standard error
 
 _MAX_PATHS_IN_A_WALK = 10_000  # a walk holds a belief for each
-_SCOUT_PATHS = 300
+_PILOT_PATHS = 300  # of a first walk, which estimates the size of the tree
 _NODES_FOR_A_PATH = 10  # a whole walk of this many costs about what sampling would
 _MAX_WHOLE_TREE = 3_000_000
 
@@ -57,7 +56,7 @@ def expected_score(
 ) -> Expectation:
     """A deterministic agent's expected score, over its tree of percepts.
 
-    It is exact if the tree is small. Otherwise its light branches are sampled without bias, for about the
+    It is exact if the tree is small. Otherwise its unlikely branches are sampled without bias, for about the
     work of `paths` trials. The other arguments are as for `run_trials`.
     """
     source, *others = sources_of(agent)
@@ -77,21 +76,21 @@ def expectation_of(job: Job, workers: int | None, progress: Progress) -> Expecta
     """With no `workers`, the agent plays in this thread."""
     check_deterministic(job)
     n_walks = max(MIN_WALKS, -(-job.trials // _MAX_PATHS_IN_A_WALK))
-    scout_seed, *seeds = np.random.default_rng(job.seed).integers(MAX_SEED, size=n_walks + 1).tolist()
+    pilot_seed, *seeds = np.random.default_rng(job.seed).integers(MAX_SEED, size=n_walks + 1).tolist()
     affordable = min(max(job.trials, DEFAULT_PATHS) * _NODES_FOR_A_PATH, _MAX_WHOLE_TREE)
     task = f"Walking the tree of {job.name} at fp {job.rules.fp:.4g}"
     with _walker(job, workers, progress) as take:
         progress(task, 0, n_walks)
-        (scout,) = take([Walk(1 / _SCOUT_PATHS, scout_seed)])
-        if scout["tree_size"] < affordable / 2:
+        (pilot,) = take([Walk(1 / _PILOT_PATHS, pilot_seed)])
+        if pilot["tree_size"] < affordable / 2:
             (whole,) = take([Walk(0.0, 0, affordable)])
             if whole is not None:
-                return _pooled([whole])
+                return _combined([whole])
         totals = []
         for each in take([Walk(min(n_walks / job.trials, 1.0), seed) for seed in seeds]):
             totals.append(each)
             progress(task, len(totals), n_walks)
-    return _pooled(totals)
+    return _combined(totals)
 
 
 @contextmanager
@@ -108,7 +107,7 @@ def _walker(
         agent.prepare(workers, progress)
         abandoned = threading.Event()
 
-        def take(walk: Walk) -> Array | None:
+        def take(walk: Walk) -> Totals | None:
             agents = agent.new_batch(np.zeros(1, np.int64))
             assert isinstance(agents, BeliefAgentBatch)
             return walk_breadth_first(agents, job.rules, walk, abandoned)
@@ -123,7 +122,7 @@ def _walker(
             yield partial(pool.map, lambda walk: executor.perform(partial(walk_depth_first, walk)))
 
 
-def _pooled(walks: Sequence[Array]) -> Expectation:
+def _combined(walks: Sequence[Totals]) -> Expectation:
     totals = np.concatenate(walks)
     se = totals["score"].std(ddof=1) / np.sqrt(len(totals)) if totals["sampled"].any() else 0.0
     gold_rate, death_rate = (float(totals[name].mean().clip(0, 1)) for name in ("gold", "death"))

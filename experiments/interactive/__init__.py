@@ -1,1 +1,1 @@
-"""A person at the controls: `session` is the game, and `widget` and `_cli/play.py` are its two faces."""
+"""A game played by a person. Start with `session`; `widget` shows it in Jupyter, `cli.play` in a terminal."""

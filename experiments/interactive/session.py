@@ -17,7 +17,7 @@ from wumpus.render.shapes import Picture
 from wumpus.render.text import ARROWS
 from wumpus.support.parallel import Progress, worker_count
 
-_FELT = ("A", "A?", "V", "B", "S", "G")  # the marks of the textbook's map that draw no conclusions
+_PERCEIVED = ("A", "A?", "V", "B", "S", "G")  # the marks of the textbook's map that draw no conclusions
 
 
 class Review(NamedTuple):
@@ -80,8 +80,8 @@ class PlaySession:
         if self.over:
             return draw_scene(self.game.scene())
         belief = self.belief
-        felt = felt_picture(belief.rules.board, belief.marks(), belief.grid("agent"), belief.heading)
-        return captioned(felt, self._status())
+        perceived = felt_picture(belief.rules.board, belief.marks(), belief.grid("agent"), belief.heading)
+        return captioned(perceived, self._status())
 
     def text(self, with_belief: bool) -> str:
         if self.over:
@@ -91,7 +91,7 @@ class PlaySession:
         marks = {
             mark.replace("A", agent): at
             for mark, at in belief.marks().items()
-            if with_belief or mark in _FELT
+            if with_belief or mark in _PERCEIVED
         }
         maps = [belief.heat_maps(), ""] if with_belief else []
         return "\n".join([draw_map(belief.rules.board, marks), *maps, *self._status()])

@@ -8,7 +8,7 @@ from typing import Any
 
 from experiments.interactive.session import PlaySession
 from experiments.runner.seeds import checked_seed, trial_game
-from experiments.runner.worlds import GivenWorld, check_dealable, rules_on
+from experiments.runner.worlds import GivenWorld, check_possible, rules_on
 from wumpus import Action, Rules, World
 from wumpus.render.svg import svg
 from wumpus.rules import checked_rules
@@ -29,13 +29,13 @@ _WAITING = "<i>Asking the planner. The first time, it compiles for up to a minut
 
 
 def play(rules: Rules | None = None, seed: int | None = None, world: World | None = None) -> Any:
-    """A game with buttons, as an ipywidgets box. It deals the worlds of a run with this seed, in order."""
+    """A game with buttons, as an ipywidgets box. It plays the worlds of a run with this seed, in order."""
     rules = checked_rules(rules)
     if world is not None:
         if not isinstance(world, World):
             raise TypeError(f"world must be a World, such as World.read('cave.txt'), not {world!r}")
         rules = rules_on(world, rules)
-        check_dealable(GivenWorld(world, ""), rules)
+        check_possible(GivenWorld(world, ""), rules)
     return _Controls(import_extra("ipywidgets", "notebook"), rules, checked_seed(seed), world).box
 
 
@@ -59,11 +59,11 @@ class _Controls:
         for toggle in self._toggles:
             toggle.observe(lambda _: self._draw(), "value")
         self._view, self._has_planned = widgets.HTML(), False  # one view, so that its parts never disagree
-        rows = self._moves, [button("New game", self._deal), *self._toggles], [self._view]
+        rows = self._moves, [button("New game", self._new_session), *self._toggles], [self._view]
         self.box = widgets.VBox([widgets.HBox(row, layout={"flex_flow": "row wrap"}) for row in rows])
-        self._deal()
+        self._new_session()
 
-    def _deal(self) -> None:
+    def _new_session(self) -> None:
         self._trial += 1
         self._session = PlaySession(trial_game(self._rules, self._seed, self._trial, world=self._world))
         self._draw()

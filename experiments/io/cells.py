@@ -10,7 +10,7 @@ from fractions import Fraction
 from functools import partial
 from typing import Any, NamedTuple
 
-from experiments.io.columns import COLUMNS, unshield_text
+from experiments.io.columns import COLUMNS, unescape_formula
 from experiments.runner.results import FAILED
 from wumpus.rules import SETTINGS
 from wumpus.support.checks import parse_number
@@ -107,7 +107,7 @@ def _tidy(cell: str) -> str:
 
 
 def _signed(cell: str) -> str:
-    """With an accountant's minus, as in (3) or 3-, moved to the front."""
+    """With (3) and 3- rewritten as -3."""
     text = _tidy(cell).removeprefix("+")
     return "-" + text.strip("()-") if text.endswith((")", "-")) and text.strip("()-") else text
 
@@ -157,7 +157,7 @@ def _read_flag(cell: str, mark: str) -> bool:
 
 
 def _read_text(cell: str, mark: str) -> str:
-    return unshield_text(cell.replace("\xa0", " ").strip())
+    return unescape_formula(cell.replace("\xa0", " ").strip())
 
 
 def _read_outcome(cell: str, mark: str) -> str:

@@ -113,11 +113,11 @@ def trial_columns(job: Job, results: Results) -> dict[str, Any]:
     return columns
 
 
-def shield_text(text: str) -> str:
+def escape_formula(text: str) -> str:
     return f"'{text}" if text.startswith(_FORMULA_STARTS) else text
 
 
-def unshield_text(text: str) -> str:
+def unescape_formula(text: str) -> str:
     return text[1:] if text.startswith("'") and text[1:].startswith(_FORMULA_STARTS) else text
 
 

@@ -1,7 +1,7 @@
 """The journal of a run: its finished trials, saved as they come, so that it can be resumed.
 
 It is JSON Lines. The first line holds the settings, and each later one a chunk of one job's trials. Lines
-are only ever appended, so a killed run can leave nothing worse than a torn last line.
+are only ever appended, so a killed run can leave nothing worse than an incomplete last line.
 """
 
 from __future__ import annotations
@@ -68,7 +68,7 @@ class Journal:
             self._index()
 
     def _index(self) -> None:
-        """Find the chunks, and cut the file off where they stop making sense."""
+        """Find the chunks, and truncate the file at the first that is damaged or out of order."""
         next_trials = [0] * len(self._offsets)
         end = len(self._file.readline())
         with suppress(ValueError, LookupError, TypeError):

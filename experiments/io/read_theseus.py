@@ -40,13 +40,13 @@ def read_theseus(content: str, agent: str) -> pd.DataFrame:
         table = (_read_output if is_output else _read_score_list)(chain(opening, lines))
     table = table.assign(agent=agent)
     # These files do not hold everything, so any column of numbers can have gaps.
-    gappy = {"int64": "Int64", "bool": "boolean", "str": object}
+    nullable = {"int64": "Int64", "bool": "boolean", "str": object}
     table = table.reindex(
         columns=[name for name in COLUMNS if name in table or name in ("fp", "steps", "outcome")]
     )
     for name, kind in COLUMNS.items():
         if name in table:
-            table[name] = table[name].astype(gappy.get(kind, kind) if table[name].isna().any() else kind)
+            table[name] = table[name].astype(nullable.get(kind, kind) if table[name].isna().any() else kind)
     return table
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import BinaryIO
 
-from experiments.io.columns import COLUMNS, job_columns, shield_text, trial_columns
+from experiments.io.columns import COLUMNS, escape_formula, job_columns, trial_columns
 from experiments.runner.job import Job
 from experiments.runner.results import Results
 from wumpus.support.extras import import_extra
@@ -37,7 +37,7 @@ def _write_csv(file: BinaryIO, played: Played) -> None:
 
 def _cell(value: object) -> str:
     if isinstance(value, str):
-        text = shield_text(value) if value else value
+        text = escape_formula(value) if value else value
         return '"{}"'.format(text.replace('"', '""')) if text and set(text) & set(',;"\r\n') else text
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import cycle, pairwise
 
 import numpy as np
@@ -13,7 +14,6 @@ from matplotlib.ticker import MaxNLocator
 from experiments.groups import Group
 from experiments.plots.common import axes_for, colours_for, groups_of, height_for, legend, name_rows
 from wumpus.render.shapes import GREY, MIST
-from wumpus.support.jit import Array
 
 SCORE_ROW = 0.5  # inches
 
@@ -74,10 +74,8 @@ def _skip_gaps(ax: Axes, groups: Sequence[Group]) -> list[tuple[float, float]]:
     points = np.array([scores[0] - 1e6, *np.ravel(clusters), scores[-1] + 1e6])
     places = np.array([-1e4, *places, 1e4])
 
-    def between(source: Array, target: Array) -> object:
-        return lambda x: np.interp(x, source, target)
-
-    ax.set_xscale("function", functions=(between(points, places), between(places, points)))
+    scale = partial(np.interp, xp=points, fp=places), partial(np.interp, xp=places, fp=points)
+    ax.set_xscale("function", functions=scale)
     locator = MaxNLocator(3, integer=True, steps=[1, 2, 5, 10])
     ticks = [tick for low, high in clusters for tick in locator.tick_values(low, high) if low <= tick <= high]
     ax.set_xticks(ticks, [f"{tick + 0:,.0f}" for tick in ticks], fontsize="small")

@@ -1,1 +1,1 @@
-"""One HTML page about some results, which needs no other file and no network."""
+"""One HTML page about some results, which needs no other file. Start with `page`, which fills page.html."""

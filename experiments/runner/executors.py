@@ -1,4 +1,4 @@
-"""An executor: where a job's chunks are played, on one machine."""
+"""Executors, which play a job's chunks of trials on one machine."""
 
 from __future__ import annotations
 
@@ -24,6 +24,8 @@ def batch_agents(job: Job) -> Agents:
 
 
 class LockstepExecutor:
+    """Plays each chunk as one batch, on the thread that calls it."""
+
     def __init__(self, job: Job, agents: Agents, workers: int, progress: Progress) -> None:
         self._job, self._agents = job, agents
         self._batches: dict[int, Lockstep] = {}
@@ -47,7 +49,7 @@ class LockstepExecutor:
 
 
 class ProcessExecutor:
-    """Gives each thread that plays a worker process to itself."""
+    """Plays a user's agent in worker processes, one for each thread that calls it."""
 
     def __init__(self, job: Job) -> None:
         self._job = job
@@ -61,7 +63,7 @@ class ProcessExecutor:
         played = []
         for trial in trials:
             played.append(worker.play(trial))
-            if played[-1].error:  # end the chunk here, so that the run hears of it at once
+            if played[-1].error:  # end the chunk here, so that the failure is reported at once
                 break
         self._idle.append(worker)
         return Results.of(trials.start, played)

@@ -21,7 +21,7 @@ from experiments.runner.results import (
 from experiments.settings import rules_flags
 from planners.llm.exchange import ModelMisconfigured, ModelUnavailable
 
-# Each hang costs the time limit and a new process, so an agent that does nothing else is cut short.
+# Each hang costs the time limit and a new process, so an agent that always hangs is not played on.
 MAX_LOSSES_IN_A_ROW = 5
 
 _FORFEIT = (

@@ -9,7 +9,7 @@ from typing import Any
 
 from experiments.runner.agent_loading import UserAgent, build_agent, user_agents
 from experiments.runner.seeds import reference_world, trial_game
-from experiments.runner.worlds import GivenWorld, check_dealable, rules_on
+from experiments.runner.worlds import GivenWorld, check_possible, rules_on
 from planners import LanguageModel, Planner
 from planners.registry import AGENTS, NEVER_TOLD_FP, complete_options, make_agent
 from wumpus import Agent, Game, Rules, World
@@ -33,10 +33,10 @@ class Job:
     seed: int
     options: Mapping[str, Any] = field(default_factory=dict)
     hide_fp: bool = False
-    reference_seed: int | None = None  # deal the reference simulator's worlds, from this seed on
+    reference_seed: int | None = None  # play the reference simulator's worlds, from this seed on
     keep_going: bool = False
     time_limit: float | None = None  # seconds for each trial
-    worlds: tuple[GivenWorld, ...] = ()  # play these in turn, each on its own board, and deal none
+    worlds: tuple[GivenWorld, ...] = ()  # play these in turn, each on its own board
     memory_limit: float | None = None  # megabytes for a user's agent
     model: LanguageModel | None = None  # lba's, once it is shared
 
@@ -66,11 +66,11 @@ class Job:
                 or self.rules.pits != DEFAULT_PITS
             ):
                 raise ValueError(
-                    "-r deals the reference's worlds, so it goes only with the standard game and its two pits"
+                    "-r plays the reference's worlds, so it goes only with the standard game and its two pits"
                 )
             reference_world(self.rules, self.reference_seed)
         for given in self.worlds:
-            check_dealable(given, self.rules)
+            check_possible(given, self.rules)
         for rules in self.all_rules if isinstance(self.source, str) else ():
             self.new_agent(rules)  # quick, and it checks the options
 
@@ -84,7 +84,7 @@ class Job:
         return self.worlds[trial % len(self.worlds)]
 
     def chosen_world(self, trial: int) -> World | None:
-        """None if the trial's world is dealt from the seed."""
+        """None if the trial's world is sampled from the seed."""
         if self.reference_seed is not None:
             return reference_world(self.rules, self.reference_seed + trial)
         return self.given_world(trial).world if self.worlds else None

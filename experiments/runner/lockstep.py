@@ -9,12 +9,11 @@ import numpy as np
 
 from experiments.runner.job import Job
 from experiments.runner.results import LETTERS, NO_OP_LETTER, Results, Trial
-from experiments.runner.seeds import AGENT, SLIPS, WORLD, trial_seeds
+from experiments.runner.seeds import AGENT, SLIPS, WORLD, TrialSeeds, trial_seeds
 from planners.batch import PlaysBatches
 from wumpus import Rules
 from wumpus.batch import GameBatch
-from wumpus.support.jit import Array
-from wumpus.terms import OUTCOMES
+from wumpus.terms import OUTCOMES, Indices
 
 _MAX_CELLS = 20_000_000  # bytes of actions, or of pits, in one batch
 
@@ -52,7 +51,7 @@ class Lockstep:
             played.update(zip(rows, Results(first, columns).rows(), strict=True))
         return Results.of(first, [played[row] for row in range(len(played))])
 
-    def _play_board(self, rules: Rules, rows: Array, seeds: Array) -> dict[str, list[Any]]:
+    def _play_board(self, rules: Rules, rows: Indices, seeds: TrialSeeds) -> dict[str, list[Any]]:
         job, n, ended_before = self._job, len(rows), self.n_ended
         worlds: Any = seeds[WORLD]
         if job.worlds or job.reference_seed is not None:
@@ -79,8 +78,8 @@ class Lockstep:
             "notes": [""] * n,
         }
         memories = getattr(agents, "memories", np.zeros(0, []))
-        for note in "fp_estimate", "estimate_step":
-            columns[note] = (
-                memories[note].tolist() if note in (memories.dtype.names or ()) else [math.nan] * n
+        for name in "fp_estimate", "estimate_step":
+            columns[name] = (
+                memories[name].tolist() if name in (memories.dtype.names or ()) else [math.nan] * n
             )
         return columns

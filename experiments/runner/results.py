@@ -1,4 +1,4 @@
-"""How trials went."""
+"""The result of a trial, and of a chunk of trials."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from wumpus import Action
 LETTERS = "FLRGSNDC"
 NO_OP_LETTER = LETTERS[Action.NO_OP]
 
-FAILED = "error"  # the outcome of a trial that the agent broke off
+FAILED = "error"  # the outcome of a trial in which the agent failed
 FAILURE_SCORE = -1000
 
 # How an error begins tells the run what kind it is.

@@ -1,4 +1,4 @@
-"""Cutting a job into chunks, keeping the workers fed, and handing the results back in order."""
+"""Cutting a job into chunks, keeping the workers busy, and handing the results back in order."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, wait
 from contextlib import ExitStack, closing
 from functools import partial
+from typing import Any
 
 from experiments.runner.cluster import Cluster
 from experiments.runner.executors import LockstepExecutor, batch_agents, open_executor
@@ -85,13 +86,13 @@ def _dispatch(job: Job, first: int, workers: int, cluster: Cluster | None, progr
         progress(_task(job), delivered + ended, job.trials)
 
     with ExitStack() as stack:
-        submit: Callable[[range], Future[Results]]
         if cluster:
             stack.callback(cluster.end_job)
             executor, workers, submit = None, cluster.n_threads(), partial(cluster.submit, job)
         else:
             executor = stack.enter_context(closing(open_executor(job, workers, progress)))
-            submit = partial(stack.enter_context(thread_pool(workers)).submit, executor.play)
+            pool: Any = stack.enter_context(thread_pool(workers))
+            submit = partial(pool.submit, executor.play)
         yield from _in_order(submit, range(first, job.trials), workers, longest, report)
 
 
@@ -102,7 +103,7 @@ def _in_order(
     longest_batch: int | None,
     report: Callable[[int], None],
 ) -> Chunks:
-    """Batches are as few and as even as they can be. Other chunks grow or shrink to take a moment each."""
+    """Batches are as few and as even as they can be. Other chunks grow or shrink towards _CHUNK_SECONDS."""
     length = 1
     if longest_batch:
         rounds = -(-len(trials) // (workers * longest_batch))

@@ -1,4 +1,4 @@
-"""Where a trial's luck comes from: the run's seed and the trial's number, and nothing else."""
+"""A trial's random streams, which depend only on the run's seed and the trial's number."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from wumpus.support.jit import Array, kernel
 from wumpus.support.random_streams import draw
 
 WORLD, SLIPS, AGENT = range(3)
+TrialSeeds = Array  # [WORLD, SLIPS or AGENT, trial] of int64
 
 _FRESH_SEEDS = 10**9  # short enough to type, and to pass through a spreadsheet unrounded
 
@@ -20,15 +21,15 @@ def checked_seed(seed: int | None) -> int:
     return secrets.randbelow(_FRESH_SEEDS) if seed is None else whole_number("seed", seed, 0, MAX_SEED)
 
 
-def trial_seeds(seed: int, trials: range) -> Array:
-    """[WORLD, SLIPS or AGENT, trial]: three independent seeds for each trial."""
+def trial_seeds(seed: int, trials: range) -> TrialSeeds:
+    """Three independent seeds for each trial."""
     seeds = np.empty((3, len(trials)), np.int64)
     _fill(seeds, seed, trials.start)
     return seeds
 
 
 @kernel
-def _fill(seeds: Array, seed: int, first_trial: int) -> None:
+def _fill(seeds: TrialSeeds, seed: int, first_trial: int) -> None:
     for purpose in range(seeds.shape[0]):
         for i in range(seeds.shape[1]):
             seeds[purpose, i] = draw(draw(seed, purpose), first_trial + i)
@@ -39,7 +40,7 @@ def trial_game(
 ) -> Game:
     """One trial's game, not yet played, with the world and slips that it has in any run with this seed.
 
-    With `reference_seed`, the world is the one that Theseus's simulator deals for that trial. With `world`,
+    With `reference_seed`, the world is that of Theseus's simulator for this trial. With `world`,
     only the slips come from the seed.
     """
     trial = whole_number("trial", trial, 0, MAX_SEED - 1)

@@ -42,7 +42,7 @@ _ENDED = object()
 
 
 class Worker:
-    """The parent's end. A process that is lost is replaced for the next trial."""
+    """The parent's side of a worker. A process that is lost is replaced for the next trial."""
 
     def __init__(self, job: Job) -> None:
         try:
@@ -71,7 +71,7 @@ class Worker:
         self._send(self._pickled_job)
         self._baseline: int | None = None
         if (baseline := self._replies.get()) is _ENDED:  # the first reply comes before the agent is built
-            return failure(self._lose())
+            return failure(self._kill())
         self._baseline, self._next_check = baseline, 0.0
         return self._reply_within(self._time_limit and max(self._time_limit, STARTUP_SECONDS))
 
@@ -122,13 +122,13 @@ class Worker:
         deadline = time.monotonic() + (seconds or math.inf)
         while True:
             if self._is_over_memory_limit():
-                self._lose()
+                self._kill()
                 return failure(f"{OVERGREW} of {self._memory_limit:,.0f} MB")
             with suppress(queue.Empty):
                 reply = self._replies.get(timeout=min(seconds or 1, _CHECK_MEMORY_EVERY))
-                return failure(self._lose()) if reply is _ENDED else reply
+                return failure(self._kill()) if reply is _ENDED else reply
             if time.monotonic() > deadline:
-                self._lose()
+                self._kill()
                 return failure(f"{OVERRAN} of {seconds:g} s")
 
     def _is_over_memory_limit(self) -> bool:
@@ -139,7 +139,7 @@ class Worker:
         self._next_check = time.monotonic() + _CHECK_MEMORY_EVERY
         return _resident_bytes(self._process.pid) - self._baseline > 1e6 * self._memory_limit
 
-    def _lose(self) -> str:
+    def _kill(self) -> str:
         process, self._process = self._process, None
         assert process and process.stdin
         process.kill()
@@ -152,7 +152,7 @@ class Worker:
 
 
 def _tried_twice(attempt: Callable[[], Any]) -> Any:
-    """A process may be killed from outside, or hold memory from earlier trials, so a new one gets a try."""
+    """A process may be killed from outside, or hold memory from earlier trials, so a new one tries again."""
     reply = attempt()
     return attempt() if isinstance(reply, Trial) and reply.error.startswith((DIED, OVERGREW)) else reply
 
@@ -173,7 +173,7 @@ def _forward(pipe: IO[bytes], messages: queue.SimpleQueue[Any]) -> None:
 
 
 def serve() -> None:
-    """The worker's end."""
+    """The worker's side: build the agent, and answer requests until the parent exits."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

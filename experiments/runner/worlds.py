@@ -1,4 +1,4 @@
-"""Worlds that the user brings, in place of dealt ones."""
+"""Worlds that the user brings, in place of random ones."""
 
 from __future__ import annotations
 
@@ -61,14 +61,14 @@ def rules_on(world: World, rules: Rules) -> Rules:
     return rules if rules.size == world.size else replace(rules, size=world.size)
 
 
-def check_dealable(given: GivenWorld, rules: Rules) -> None:
-    """An agent trusts its rules, so a world that they never deal would only mislead it."""
-    if objection := _objection(given.world, rules):
+def check_possible(given: GivenWorld, rules: Rules) -> None:
+    """An agent trusts its rules, so a world that is impossible under them would mislead it."""
+    if reason := _why_impossible(given.world, rules):
         which = f"the world in {given.path}" if given.path else repr(given.world)
-        raise ValueError(f"the {rules.game} rules never deal {which}: {objection}")
+        raise ValueError(f"the {rules.game} rules never deal {which}: {reason}")
 
 
-def _objection(world: World, rules: Rules) -> str | None:
+def _why_impossible(world: World, rules: Rules) -> str | None:
     n_pits, room = len(world.pits), Board.of(world.size).n_squares - 1
     if rules.pits not in (None, n_pits):
         games = [game for game, preset in PRESETS.items() if "pit_probability" in preset.defaults]

@@ -79,7 +79,7 @@ def test_sampling_has_no_bias_and_its_error_is_honest(agent, monkeypatch):
     rules = Rules(0.7, 3, 1, max_steps=9)
     truth = expected_score(agent, rules)
     monkeypatch.setattr("experiments.exact.score._MAX_WHOLE_TREE", 0)
-    monkeypatch.setattr("experiments.exact.score._SCOUT_PATHS", 1)
+    monkeypatch.setattr("experiments.exact.score._PILOT_PATHS", 1)
     sampled = [expected_score(agent, rules, 128, seed, workers=1) for seed in range(40)]
     errors = np.array([(each.mean - truth.mean) / each.se for each in sampled])
     assert truth.se == 0 and abs(errors.mean()) < 3.5 / np.sqrt(40) and 0.7 < errors.std() < 1.4
