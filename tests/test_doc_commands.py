@@ -1,4 +1,4 @@
-"""The shell commands in the docs, run in order, page by page, on few trials."""
+"""The shell commands in the docs, run in order, page by page, on few trials and small boards."""
 
 import re
 import runpy
@@ -19,7 +19,9 @@ ROOT = Path(__file__).parents[1]
 ELSEWHERE = re.compile(
     r"make |pip |export |dask |transformers |inform6 |mkdocs |\.venv|python -m (venv|pytest)|.*adventure\.py"
 )
-SHORTER = {"run": ["--trials", "8"], "bound": ["--seconds", "1", "--size", "3"]}
+SHORTER = {"run": ["--trials", "8", "--workers", "1"], "bound": ["--seconds", "1", "--size", "3"]}
+NEED_THEIR_BOARD = {"--world", "--size", "-d", "--pits"}
+SLOW_TO_COMPILE = {"bound", "--time-limit", "--memory-limit"}
 
 
 def commands_in(page):
@@ -40,10 +42,15 @@ def users_files(empty_folder):
         World([(3, 1), (3, 3), (4, 4)], (1, 3), (2, 3)).write(path)
 
 
-PAGES = [page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))) if commands_in(page)]
+def pages():
+    for page in ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")):
+        if words := {word for command in commands_in(page) for word in command}:
+            yield pytest.param(
+                page, id=page.name, marks=[pytest.mark.slow] if words & SLOW_TO_COMPILE else []
+            )
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(pages()))
 def test_the_commands_in_the_docs(page, users_files, server, monkeypatch):
     monkeypatch.setattr("experiments.cli.play.typed", lambda known: iter("wq"))
     for words in commands_in(page):
@@ -67,5 +74,9 @@ def run(command, flags):
     if "--scheduler" in flags:
         at = flags.index("--scheduler")
         flags = flags[:at] + flags[at + 2 :]
-    shorter = SHORTER.get(command, []) + ["--size", "2"] * ("--exact" in flags)
+    shorter = SHORTER.get(command, [])
+    if "--exact" in flags:
+        shorter = [*shorter, "--size", "2"]
+    elif command in ("run", "play") and not NEED_THEIR_BOARD & set(flags):
+        shorter = [*shorter, "--size", "3"]
     assert main([command, *flags, *shorter]) == 0, flags

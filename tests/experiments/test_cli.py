@@ -1,5 +1,6 @@
 import json
 import os
+import shlex
 import signal
 from itertools import product
 from pathlib import Path
@@ -9,13 +10,15 @@ from scipy import stats
 
 from experiments import load
 from experiments.cli import main, run_main
+from planners.registry import AGENTS
 from tests.commands import start
 
 pytestmark = pytest.mark.usefixtures("empty_folder")
 
 
 def test_json_holds_the_statistics_of_the_saved_rows(capsys):
-    assert main(["run", "--fp", "1,0.8", "--trials", "1,002", "--seed", "4", "--out", "r.csv", "--json"]) == 0
+    flags = "--fp 1,0.8 --size 3 --trials 1,002 --seed 4 --out r.csv --json"
+    assert main(["run", *flags.split()]) == 0
     summaries = json.loads(capsys.readouterr().out)
     assert [summary["fp"] for summary in summaries] == [1, 0.8]
     for summary, (fp, rows) in zip(summaries, load("r.csv").groupby("fp", sort=False), strict=True):
@@ -38,7 +41,7 @@ def test_json_holds_the_statistics_of_the_saved_rows(capsys):
 
 
 def test_the_table_shows_the_interval_and_the_seed_and_the_file_is_named(capsys):
-    assert run_main(["--fp", "0.8", "--trials", "30", "--set", "depth=1", "--max-steps", "49"]) == 0
+    assert run_main(shlex.split("--fp 0.8 --size 3 --trials 30 --set depth=1 --max-steps 9")) == 0
     out, err = capsys.readouterr()
     (path,) = Path("results").iterdir()
     rows = load(path)
@@ -46,7 +49,7 @@ def test_the_table_shows_the_interval_and_the_seed_and_the_file_is_named(capsys)
     assert f"{low:.2f} to {high:.2f}" in out
     assert out.splitlines()[-1].split() == ["seed", str(rows["seed"][0])]
     assert str(path) in err
-    assert (rows["options"][0], rows["steps"].max()) == ('{"depth": 1, "effort": "normal"}', 49)
+    assert (rows["options"][0], rows["steps"].max()) == ('{"depth": 1, "effort": "normal"}', 9)
 
 
 def test_a_sweep_plays_every_pair_on_the_same_worlds(capsys):
@@ -74,9 +77,9 @@ def test_a_sweep_plays_every_pair_on_the_same_worlds(capsys):
 
 
 def test_one_trial_has_no_spread(capsys):
-    assert run_main(["--trials", "1", "--json"]) == 0
+    assert run_main(["--agent", "sra", "--trials", "1", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)[0]["se"] is None
-    assert run_main(["--trials", "1"]) == 0
+    assert run_main(["--agent", "sra", "--trials", "1"]) == 0
 
 
 @pytest.mark.parametrize(
@@ -130,12 +133,14 @@ def test_bad_input_gets_one_message_before_any_work(flags, cause, capsys, monkey
 def test_help_imports_nothing_slow():
     out, err = start("--help", PYTHONPROFILEIMPORTTIME="1").communicate()
     assert "--trials" in out
+    assert all(name in out for name in AGENTS if name != "pomdp-py")
     assert "argparse" in err
     assert not any(module in err for module in ("numpy", "numba", "pandas"))
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no way to send SIGINT to one process")
 @pytest.mark.parametrize("stage", ["Solving", "Playing"])
+@pytest.mark.slow  # it builds a table to interrupt
 def test_ctrl_c_leaves_the_old_file_and_nothing_else(stage, tmp_path):
     Path("r.csv").write_text("precious")
     with start("--fp", "0.8", "--trials", "9000000", "--out", "r.csv", WUMPUS_CACHE_DIR="cache") as run:
@@ -149,6 +154,7 @@ def test_ctrl_c_leaves_the_old_file_and_nothing_else(stage, tmp_path):
         table.unlink()
 
 
+@pytest.mark.slow  # two processes build a table at once
 def test_two_runs_at_once_share_a_cache():
     flags = "--fp", "0.7", "--max-steps", "10", "--seed", "1", "--out"
     runs = [start(*flags, name, WUMPUS_CACHE_DIR="cache") for name in ("a.csv", "b.csv")]

@@ -14,26 +14,8 @@ pytestmark = pytest.mark.usefixtures("empty_folder")
 
 @pytest.fixture
 def sweep(empty_folder, capsys):
-    assert (
-        main(
-            [
-                "run",
-                "--agent",
-                "sra,mra",
-                "--fp",
-                "1,1/3",
-                "--trials",
-                "80",
-                "--seed",
-                "1",
-                "--out",
-                "r.csv",
-                "--scores",
-                "s.txt",
-            ]
-        )
-        == 0
-    )
+    command = "run --agent sra,mra --fp 1,1/3 --trials 80 --seed 1 --out r.csv --scores s.txt"
+    assert main(command.split()) == 0
     capsys.readouterr()
     return load("r.csv")
 
@@ -47,7 +29,7 @@ def test_the_same_worlds_are_compared_in_pairs_whatever_the_order_of_rows():
     assert [row.low, row.difference, row.high] == pytest.approx(gains.mean() + np.array([-margin, 0, margin]))
 
 
-@pytest.mark.parametrize(("rules", "seed"), [(Rules(), 2), (Rules(size=5), 1)])
+@pytest.mark.parametrize(("rules", "seed"), [(Rules(), 2), (Rules(size=3), 1)])
 def test_other_worlds_are_not(rules, seed):
     a, b = run_trials("mra", trials=300, seed=1), run_trials("sra", rules, trials=200, seed=seed)
     (row,) = compare(a, b).itertuples()

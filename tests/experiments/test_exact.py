@@ -86,11 +86,9 @@ def test_sampling_has_no_bias_and_its_error_is_honest(agent, monkeypatch):
 
 
 def test_it_agrees_with_plain_trials_with_less_noise():
-    rules = Rules(fp=0.8)
-    found, scores = (
-        expected_score("mra", rules, 8000, seed=1),
-        run_trials("mra", rules, 16_000, seed=1)["score"],
-    )
+    rules = Rules(fp=0.8, size=3, max_steps=20)
+    found = expected_score("mra", rules, 8000, seed=1)
+    scores = run_trials("mra", rules, 16_000, seed=1)["score"]
     assert found.se < scores.sem()
     assert found.mean == pytest.approx(scores.mean(), abs=3 * np.hypot(found.se, scores.sem()))
 
@@ -100,7 +98,7 @@ def test_a_users_file_gives_the_same_as_the_built_in_agent_that_it_wraps(empty_f
         "from planners import make_agent\ndef Mine(rules): return make_agent('rla', rules)"
     )
     rules = Rules(0.8, 3, 1, max_steps=8)
-    mine = expected_score("mine.py:Mine", rules, hide_fp=True)
+    mine = expected_score("mine.py:Mine", rules, hide_fp=True, workers=1)
     assert mine.mean == pytest.approx(expected_score("rla", rules).mean)
 
 
@@ -108,7 +106,7 @@ def test_the_result_does_not_depend_on_the_workers():
     assert len({expected_score("mra", Rules(0.5), 200, seed=1, workers=n) for n in (1, 2)}) == 1
 
 
-class Dicey(Restless):
+class Erratic(Restless):
     def process(self, percept):
         return random.choice(self.actions)
 
@@ -119,10 +117,10 @@ class Fragile(Restless):
 
 
 @pytest.mark.parametrize("workers", [1, 2])
-def test_an_agent_that_rolls_dice_or_fails_is_named(workers, monkeypatch):
+def test_an_agent_that_is_random_or_fails_is_named(workers, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
-    with pytest.raises(ValueError, match="Dicey is not deterministic"):
-        expected_score(Dicey, workers=workers)
+    with pytest.raises(ValueError, match="Erratic is not deterministic"):
+        expected_score(Erratic, workers=workers)
     with pytest.raises(AgentError, match=r"(?s)ZeroDivisionError.*GO_FORWARD \[.*bump\]"):
         expected_score(Fragile, workers=workers)
 

@@ -21,11 +21,10 @@ VERSION_1 = Path(__file__).with_name("results_v1.csv")
 @pytest.mark.parametrize("name", ["results.csv", "results.parquet", "Résultats 1.CSV"])
 def test_a_file_loads_as_the_table_that_run_trials_gives(name, tmp_path):
     seed = 2**63 - 1
-    assert (
-        run_main(["--fp", "1/3", "--trials", "99", "--seed", str(seed), "--out", str(tmp_path / name)]) == 0
-    )
+    flags = f"--fp 1/3 --size 3 --trials 99 --seed {seed} --out"
+    assert run_main([*flags.split(), str(tmp_path / name)]) == 0
     pd.testing.assert_frame_equal(
-        load(tmp_path / name), run_trials("uba", Rules(fp=1 / 3), 99, seed), check_exact=True
+        load(tmp_path / name), run_trials("uba", Rules(fp=1 / 3, size=3), 99, seed), check_exact=True
     )
 
 

@@ -2,14 +2,15 @@ import json
 
 import pytest
 
-from experiments import grade, run_trials
+from experiments import expected_score, grade, run_trials
 from experiments.cli import main, run_main
 from experiments.runner.results import LETTERS
 from tests.fake_models import act
 from tests.oracle import BruteForce, NaiveFilter
 from wumpus import Action, Game, Rules, World
 
-TEXTBOOK = World(pits=[(3, 1), (3, 3), (4, 4)], wumpus=(1, 3), gold=(2, 3))
+# The textbook's world, without its last row and column.
+TEXTBOOK = World(pits=[(3, 1), (3, 3)], wumpus=(1, 3), gold=(2, 3), size=3)
 
 
 def graded(letters, rules=None, world=TEXTBOOK, **options):
@@ -20,7 +21,7 @@ def graded(letters, rules=None, world=TEXTBOOK, **options):
         def process(self, percept):
             return next(self.actions, Action.NO_OP)
 
-    return grade(run_trials(Scripted, rules or Rules.classic(), seed=0, worlds=world), **options)
+    return grade(run_trials(Scripted, rules or Rules.classic(3), seed=0, worlds=world), **options)
 
 
 @pytest.mark.parametrize(
@@ -49,9 +50,10 @@ def test_regret_agrees_with_brute_force():
     rules, letters = Rules(size=3, pits=1, max_steps=6), "LSFRNF"
     world = World([(3, 3)], (3, 1), (2, 3), 3)
     game, naive, expected = Game(world, rules), NaiveFilter(rules), []
+    brute_force = BruteForce(rules)
     naive.observe(game.percept)
     for action in (Action(LETTERS.index(letter)) for letter in letters):
-        values = BruteForce(rules).action_values(naive, rules.max_steps - game.steps)
+        values = brute_force.action_values(naive, rules.max_steps - game.steps)
         expected.append(max(values.values()) - values[action])
         naive.update(action, game.step(action))
     assert graded(letters, rules, world)["regret"].tolist() == pytest.approx(expected, abs=0.05)
@@ -59,15 +61,24 @@ def test_regret_agrees_with_brute_force():
 
 
 def test_the_optimum_has_no_regret_and_other_play_falls_short_by_its_regret():
-    assert grade(run_trials("uba", trials=100, seed=1))["regret"].max() == 0
-    assert grade(run_trials("uba", Rules.classic(), trials=40, seed=1))["regret"].max() == 0
-    table = run_trials("random", trials=200, seed=1)
+    rules = Rules(size=3, pits=1, max_steps=20)
+    assert grade(run_trials("uba", rules, trials=100, seed=1))["regret"].max() == 0
+    assert grade(run_trials("uba", Rules.classic(3), trials=40, seed=1))["regret"].max() == 0
+    table = run_trials("random", rules, trials=200, seed=1)
     whole = table["score"] + grade(table).groupby("trial")["regret"].sum()
-    assert whole.mean() == pytest.approx(595.093, abs=3 * whole.sem())
+    assert whole.mean() == pytest.approx(expected_score("uba", rules).mean, abs=3 * whole.sem())
+
+
+@pytest.mark.slow  # it solves the whole game
+@pytest.mark.parametrize("rules", [Rules(), Rules.classic()], ids=str)
+def test_the_optimum_has_no_regret_on_the_usual_board(rules):
+    assert grade(run_trials("uba", rules, trials=100, seed=1))["regret"].max() == 0
 
 
 @pytest.mark.parametrize(
-    "rules", [Rules(fp=0.8), Rules.classic(5), Rules(size=3, random_start=True)], ids=str
+    "rules",
+    [Rules(fp=0.8, size=3), Rules.classic(5, max_steps=30), Rules(size=3, random_start=True)],
+    ids=str,
 )
 def test_other_regrets_are_labelled_estimates(rules):
     assert not grade(run_trials("mra", rules, trials=3, seed=1))["exact"].any()

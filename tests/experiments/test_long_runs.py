@@ -22,7 +22,7 @@ SLOW_AGENT = """
 import os, pathlib, time
 class Slow:
     def reset(self, rng):
-        self.rng, log = rng, pathlib.Path({folder!r}, "played")
+        self.rng, log = rng, pathlib.Path(os.environ["TRIAL_LOG"])
         with log.open("a") as file:
             print(os.getppid(), file=file)
         while log.with_name("hold").exists() and log.read_text().count("\\n") > 60:
@@ -30,21 +30,31 @@ class Slow:
     def process(self, percept):
         return int(self.rng.integers(5))
 """
-SWEEP = ["--agent", "sra,slow.py,mra", "--fp", "1,0.8", "--trials", "100"]
+SWEEP = ["--agent", "sra,slow.py,mra", "--fp", "1,0.8", "--size", "3", "--trials", "100"]
 PLAYED, HOLD = Path("played"), Path("hold")
 
 
+@pytest.fixture(scope="module")
+def unbroken_rows(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(tmp_path_factory.mktemp("unbroken"))
+        patch.setenv("TRIAL_LOG", str(PLAYED.resolve()))
+        Path("slow.py").write_text(SLOW_AGENT)
+        assert run_main([*SWEEP, "--seed", "9", "--out", "unbroken.csv"]) == 0
+        return Path("unbroken.csv").read_text()
+
+
 @pytest.fixture
-def unbroken(empty_folder):
-    Path("slow.py").write_text(SLOW_AGENT.format(folder=str(Path.cwd())))
-    assert run_main([*SWEEP, "--seed", "9", "--out", "unbroken.csv"]) == 0
-    PLAYED.unlink()
+def unbroken(unbroken_rows, empty_folder, monkeypatch):
+    monkeypatch.setenv("TRIAL_LOG", str(PLAYED.resolve()))
+    Path("slow.py").write_text(SLOW_AGENT)
+    Path("unbroken.csv").write_text(unbroken_rows)
     HOLD.touch()
-    yield Path("unbroken.csv").read_text()
+    yield unbroken_rows
     HOLD.unlink(missing_ok=True)
 
 
-@pytest.mark.parametrize("how", ["SIGINT", "SIGKILL"])
+@pytest.mark.parametrize("how", [pytest.param("SIGINT", marks=pytest.mark.slow), "SIGKILL"])
 def test_a_stopped_run_resumes_to_the_rows_of_an_unbroken_one(how, unbroken, capsys):
     journal = Path("r.csv.partial")
     with start(*SWEEP, "--seed", "9", "--out", "r.csv") as run:
@@ -80,7 +90,7 @@ def test_resuming_a_finished_run_plays_nothing_and_refuses_other_settings(unbrok
 def test_a_crashed_run_keeps_its_trials_and_notices_an_edited_agent(capsys):
     source = "class Mine:\n def reset(self): pass\n def process(self, p): return None if p.bump else 0\n"
     Path("mine.py").write_text(source)
-    flags = ["--agent", "sra,mine.py", "--trials", "20", "--seed", "1", "--out", "r.csv"]
+    flags = ["--agent", "sra,mine.py", "--trials", "20", "--seed", "1", "--out", "r.csv", "--workers", "1"]
     assert run_main(flags) == 1
     Path("mine.py").write_text(source.replace("None", "1"))
     assert run_main([*flags, "--resume"]) == 2
@@ -89,6 +99,7 @@ def test_a_crashed_run_keeps_its_trials_and_notices_an_edited_agent(capsys):
     assert count_lines(Path("r.csv.partial.old")) > 1
 
 
+@pytest.mark.slow  # Dask
 def test_a_dask_cluster_that_loses_a_worker_gives_the_same_rows(unbroken):
     elsewhere = Path("elsewhere").resolve()  # so the workers cannot find the agent's file
     elsewhere.mkdir()
@@ -118,6 +129,7 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_same_rows(unbroken):
     assert Path("r.csv").read_text() == unbroken
 
 
+@pytest.mark.slow  # Dask
 def test_a_missing_scheduler_or_extra_gets_a_message(monkeypatch, capsys):
     monkeypatch.setattr("experiments.runner.cluster._CONNECT_SECONDS", 0.2)
     with socket.socket() as deaf:
@@ -130,6 +142,7 @@ def test_a_missing_scheduler_or_extra_gets_a_message(monkeypatch, capsys):
         assert 'pip install ".[dask]"' in capsys.readouterr().err
 
 
+@pytest.mark.slow  # it holds a whole second run open
 def test_a_second_run_on_the_same_file_is_refused_and_the_first_loses_nothing(unbroken, capsys):
     with start(*SWEEP, "--seed", "9", "--out", "r.csv") as run:
         wait_until(lambda: count_lines(PLAYED) > 60)
@@ -143,10 +156,10 @@ def test_a_second_run_on_the_same_file_is_refused_and_the_first_loses_nothing(un
 
 
 @pytest.mark.parametrize(
-    ("spec", "edited"), [("mine.py", "mine.py"), ("mine.py", "lib/deep.py"), ("mine:Mine", "helper.py")]
+    ("spec", "action", "status"),
+    [(spec, *ending) for spec in ("mine.py", "mine:Mine") for ending in (("None", 1), ("1", 0))],
 )
-@pytest.mark.parametrize(("action", "status"), [("None", 1), ("1", 0)], ids=["broken off", "finished"])
-def test_resume_notices_an_edit_to_the_agent_or_what_it_imports(spec, edited, action, status, capsys):
+def test_resume_notices_an_edit_to_the_agent_or_what_it_imports(spec, action, status, capsys):
     Path("lib").mkdir()
     Path("lib/deep.py").write_text(f"ON_BUMP = {action}\n")
     Path("helper.py").write_text(
@@ -160,6 +173,9 @@ def test_resume_notices_an_edit_to_the_agent_or_what_it_imports(spec, edited, ac
     Path("unrelated.py").write_text("")
     if not status:
         assert run_main([*flags, "--resume"]) == 0
-    Path(edited).write_text(Path(edited).read_text() + "EDITED = True\n")
-    assert run_main([*flags, "--resume"]) == 2
-    assert "has been edited" in capsys.readouterr().err
+    for edited in map(Path, ("mine.py", "helper.py", "lib/deep.py")):
+        source = edited.read_text()
+        edited.write_text(source + "EDITED = True\n")
+        assert run_main([*flags, "--resume"]) == 2
+        assert "has been edited" in capsys.readouterr().err
+        edited.write_text(source)

@@ -24,21 +24,8 @@ def test_format_1_gains_the_later_columns_and_still_pairs():
 @pytest.mark.parametrize("name", ["results_v1.csv", "results_v2.csv", "results_v3.csv"])
 def test_every_stored_trial_replays_to_its_score(name):
     for row in load(HERE / name).itertuples():
-        assert (
-            main(
-                [
-                    "replay",
-                    str(HERE / name),
-                    "--agent",
-                    row.agent,
-                    "--fp",
-                    str(row.fp),
-                    "--trial",
-                    str(row.trial),
-                ]
-            )
-            == 0
-        )
+        trial = ["--agent", row.agent, "--fp", str(row.fp), "--trial", str(row.trial)]
+        assert main(["replay", str(HERE / name), *trial]) == 0
 
 
 def test_a_run_begun_under_format_1_resumes(tmp_path):

@@ -8,6 +8,7 @@ import pytest
 
 from experiments import grade, run_trials
 from experiments.cli import main
+from experiments.cli.keys import typed
 from tests.commands import wait_until
 from wumpus import Rules, World
 
@@ -16,17 +17,17 @@ WORLD = World(pits=[(3, 1), (3, 3)], wumpus=(1, 3), gold=(2, 2))
 
 @pytest.fixture
 def play(empty_folder, monkeypatch, capsys):
-    def play(typed, *flags, world=WORLD):
+    def play(keys, *flags, world=WORLD):
         world.write("cave.txt")
-        monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
+        monkeypatch.setattr(sys, "stdin", io.StringIO(keys))
         assert main(["play", "--world", "cave.txt", "--seed", "1", *flags]) == 0
         return capsys.readouterr().out
 
     return play
 
 
-@pytest.mark.parametrize("typed", ["wawg\n", "w\r\nA\r\nw\r\ng\r\n", "forward, TURN_LEFT go_forward grab"])
-def test_the_regrets_at_the_end_are_the_graders(play, typed):
+@pytest.mark.parametrize("keys", ["wawg\n", "w\r\nA\r\nw\r\ng\r\n", "forward, TURN_LEFT go_forward grab"])
+def test_the_regrets_at_the_end_are_the_graders(play, keys):
     class Scripted:
         def reset(self):
             self.actions = iter(["go_forward", "turn_left", "go_forward", "grab"])
@@ -35,7 +36,7 @@ def test_the_regrets_at_the_end_are_the_graders(play, typed):
             return next(self.actions)
 
     regrets = grade(run_trials(Scripted, Rules(), worlds=WORLD))["regret"]
-    out = play(typed)
+    out = play(keys)
     assert re.findall(r"^\d +[A-Z_]+ .* (\S+)$", out, re.MULTILINE) == [f"{regret:.1f}" for regret in regrets]
     assert regrets.sum() > 100 and f"Your score is 997, and your regret {regrets.sum():.1f}." in out
 
@@ -74,3 +75,13 @@ def test_on_a_terminal_single_keys_play_and_ctrl_c_leaves_it_usable(empty_folder
     assert termios.tcgetattr(theirs)[3] & termios.ECHO
     os.close(ours)
     os.close(theirs)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it needs a pseudo-terminal")
+def test_a_key_that_is_typed_ahead_is_not_lost(monkeypatch):
+    ours, theirs = os.openpty()
+    with os.fdopen(ours, "wb", buffering=0) as keyboard, os.fdopen(theirs) as terminal:
+        monkeypatch.setattr(sys, "stdin", terminal)
+        keyboard.write(b"w")
+        assert os.read(ours, 1) == b"w"  # its echo: the terminal has it
+        assert next(typed("w")) == "w"

@@ -17,6 +17,7 @@ NAME = """<img src=x onerror="document.title='run'"> $x^$ 猫"""
 NOTE = "</pre></script><script>document.title='run'</script> {{ 1 + 1 }}"
 
 
+@pytest.mark.slow  # Chromium
 def test_the_report_works_in_a_browser_and_text_stays_text():
     rules = Rules(fp=0.8, size=3, pits=1)
     tables = [run_trials(agent, rules, 200, seed=1) for agent in ("rla", "sra")]

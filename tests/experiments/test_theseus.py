@@ -17,28 +17,8 @@ def test_the_recorded_output_is_reproduced_byte_for_byte(reference):
         "class Walker:\n def reset(self): pass\n "
         "def process(self, p): return 'no_op' if p.stench else 'go_forward'"
     )
-    assert (
-        run_main(
-            [
-                "--agent",
-                "walker.py",
-                "-r",
-                "7",
-                "-t",
-                "2",
-                "-s",
-                "3",
-                "-n",
-                "1.00",
-                "-a",
-                "false",
-                "-d",
-                "4",
-                "--transcript",
-            ]
-        )
-        == 0
-    )
+    flags = "--agent walker.py -r 7 -t 2 -s 3 -n 1.00 -a false -d 4 --transcript --workers 1"
+    assert run_main(flags.split()) == 0
     assert Path("wumpus_out.txt").read_bytes() == (reference / "wumpus_out.txt").read_bytes()
 
 
@@ -122,7 +102,7 @@ def test_our_boards_load_with_given_worlds_failures_and_a_colon_in_the_name():
     Path("my.py").write_text(
         "class A:\n def reset(self): pass\n def process(self, p): return None if p.bump else 0"
     )
-    flags = "--agent my.py:A --world caves --keep-going --transcript --out r.csv"
+    flags = "--agent my.py:A --world caves --keep-going --transcript --out r.csv --workers 1"
     assert run_main(flags.split()) == 0
     assert load("wumpus_out.txt")["outcome"].tolist() == ["death", "error"]
     pd.testing.assert_frame_equal(load("wumpus_out.txt")[[*PLAY, "world"]], load("r.csv")[[*PLAY, "world"]])
@@ -140,3 +120,9 @@ def test_our_boards_load_with_given_worlds_failures_and_a_colon_in_the_name():
 def test_a_score_list_has_one_decimal_mark(text, scores):
     Path("scores.txt").write_text(text)
     assert load("scores.txt")["score"].tolist() == scores
+
+
+@pytest.mark.parametrize(("given", "wrapped"), [(2**32 + 7, 7), (2**32 - 5, -5)])
+def test_the_reference_seed_wraps_round_as_in_java(given, wrapped):
+    assert run_main(["--agent", "sra", "-t", "1", "-r", str(given), "--out", "r.csv"]) == 0
+    assert load("r.csv").loc[0, ["reference_seed", "seed"]].tolist() == [wrapped, wrapped % 2**32]

@@ -7,6 +7,7 @@ from experiments import AgentError, run_trials, trial_game
 from planners import make_agent
 from wumpus import Action, Rules, World
 
+FPS = 1, 0.8, 1 / 3
 PLAY = ["trial", "score", "steps", "outcome", "actions", "fp_estimate", "estimate_step"]
 
 
@@ -21,9 +22,10 @@ class Drunkard:
 @pytest.mark.parametrize(
     ("name", "rules", "hide_fp"),
     [
-        *((name, Rules(fp=fp), False) for name in ("sra", "mra", "uba", "random") for fp in (1, 0.8, 1 / 3)),
-        # On 3x3, since three 4x4 tables at once would take a gigabyte.
-        *((name, Rules(fp=fp, size=3), True) for name in ("uba", "rla") for fp in (1, 0.8, 1 / 3)),
+        *((name, Rules(fp=fp), False) for name in ("sra", "mra", "random") for fp in FPS),
+        *(("uba", Rules(fp=fp, size=3), False) for fp in FPS),
+        *(pytest.param("uba", Rules(fp=fp), False, marks=pytest.mark.slow) for fp in FPS),  # a table each
+        *((name, Rules(fp=fp, size=3), True) for name in ("uba", "rla") for fp in FPS),
     ],
     ids=str,
 )
@@ -35,7 +37,7 @@ def test_the_batch_runner_makes_the_same_choices_as_process(name, rules, hide_fp
 
 
 def test_results_depend_on_neither_workers_nor_batches_nor_the_number_of_trials(monkeypatch):
-    rules = Rules(fp=0.8)
+    rules = Rules(fp=0.8, size=3)
     table = run_trials("uba", rules, trials=501, seed=2, workers=1)
     pd.testing.assert_frame_equal(table, run_trials("uba", rules, trials=501, seed=2, workers=3))
     pd.testing.assert_frame_equal(table[:2], run_trials("uba", rules, trials=2, seed=2, workers=8))
@@ -48,14 +50,14 @@ def test_neighbouring_seeds_share_no_trials():
     assert not worlds[0] & worlds[1]
 
 
-def test_the_dice_never_change():
+def test_the_random_streams_never_change():
     """Stored results are replayed from their seed, so these figures are part of the result format."""
     game = trial_game(Rules(fp=0.5), seed=1, trial=7)
     assert game.world == World(pits=[(1, 4), (3, 1)], wumpus=(2, 2), gold=(3, 3))
     assert [(game.step(Action.GO_FORWARD), game.square)[1] for _ in range(2)] == [(2, 1), (2, 2)]
 
 
-def test_an_agent_with_dice_is_reproducible_and_a_fresh_seed_is_recorded():
+def test_a_random_agent_is_reproducible_and_a_fresh_seed_is_recorded():
     table = run_trials(Drunkard, Rules(fp=0.8), trials=50)
     pd.testing.assert_frame_equal(
         table, run_trials(Drunkard, Rules(fp=0.8), trials=50, seed=table["seed"][0])

@@ -1,4 +1,5 @@
 import json
+import runpy
 import shlex
 import shutil
 from pathlib import Path
@@ -31,15 +32,19 @@ def write_agent(path, on_bump):
 
 def test_the_template_runs_with_options_even_as_windows_saves_it(capfd):
     Path("mine.py").write_bytes(TEMPLATE.read_text().replace("\n", "\r\n").encode("utf-8-sig"))
-    assert run_main(shlex.split("--agent mine.py:MyAgent --fp 0.8 --trials 60 --seed 1 --out safe.csv")) == 0
+    assert (
+        run_main(shlex.split("--agent mine.py:MyAgent -n 0.8 -t 60 --seed 1 --workers 1 --out safe.csv")) == 0
+    )
     assert "death" not in set(load("safe.csv")["outcome"])
     shutil.copy(TEMPLATE, "importable.py")
-    assert "death" in set(run_trials("importable:MyAgent", Rules(fp=0.8), 60, 1, max_risk=1)["outcome"])
+    assert "death" in set(
+        run_trials("importable:MyAgent", Rules(fp=0.8), 60, 1, workers=1, max_risk=1)["outcome"]
+    )
 
 
 def test_what_an_agent_prints_stays_out_of_the_json():
     write_agent("mine.py", "print('ouch'); os.write(1, b'OUCH'); return 'no_op'")
-    out, err = start("--agent", "mine.py", "--trials", "20", "--seed", "1", "--json").communicate()
+    out, err = start(*shlex.split("--agent mine.py --trials 20 --seed 1 --json --workers 1")).communicate()
     assert json.loads(out)[0]["agent"] == "mine.py"
     assert "ouch" in err
     assert "OUCH" in err
@@ -60,7 +65,7 @@ def test_an_agent_that_uses_the_random_module_is_reproducible():
 )
 def test_a_failure_gives_the_trial_the_step_and_a_command_that_replays_it(on_bump, cause, capsys):
     write_agent("my agent.py", on_bump)
-    assert run_main(["--agent", "my agent.py:Mine", "--seed", "1"]) == 1
+    assert run_main(["--agent", "my agent.py:Mine", "--seed", "1", "--workers", "1"]) == 1
     message, command = capsys.readouterr().err.splitlines()[-2:]
     assert message.startswith("error: in trial ")
     assert f", step 4, my agent.py:Mine {cause}" in message
@@ -79,11 +84,12 @@ def test_a_failure_gives_the_trial_the_step_and_a_command_that_replays_it(on_bum
 )
 def test_an_agent_that_cannot_be_built_is_bad_input(source, spec, cause, capsys):
     Path("mine.py").write_text(source)
-    assert run_main(["--agent", spec]) == 2
+    assert run_main(["--agent", spec, "--workers", "1"]) == 2
     assert cause in capsys.readouterr().err
     assert not list(Path("results").iterdir())
 
 
+@pytest.mark.slow  # it waits out time limits, which also compile the explain kernels
 def test_a_class_gets_a_leaderboard_whatever_its_agents_do(capsys):
     behaviours = {
         "calm": "return 'no_op'",
@@ -114,18 +120,19 @@ def test_a_class_gets_a_leaderboard_whatever_its_agents_do(capsys):
     assert (errors["calm.py"] == "").all()
 
 
+@pytest.mark.slow  # it starts ten processes, one after another
 def test_an_agent_that_only_ever_exits_is_cut_short():
     Path("mine.py").write_text(
         "import os\nclass Mine:\n def reset(self): os._exit(1)\n def process(self, p): pass"
     )
-    errors = run_trials("mine.py", trials=1000, keep_going=True)["error"]
+    errors = run_trials("mine.py", trials=1000, keep_going=True, workers=1)["error"]
     assert errors.str.startswith("not played").tolist() == [False] * 5 + [True] * 995
 
 
 @pytest.mark.parametrize("when", ["loading", "playing"])
 def test_a_worker_that_is_killed_once_costs_the_agent_nothing(when):
     write_agent("mine.py", "return 'no_op'")
-    expected = run_trials("mine.py", trials=20, seed=1, workers=1)["score"].tolist()
+    expected = run_trials(runpy.run_path("mine.py")["Mine"], trials=20, seed=1)["score"].tolist()
     kill = "os.path.exists('killed') or (os.mkdir('killed'), os.kill(os.getpid(), 9))"
     write_agent("mine.py", f"{kill}; return 'no_op'")
     if when == "loading":
@@ -134,6 +141,7 @@ def test_a_worker_that_is_killed_once_costs_the_agent_nothing(when):
     assert Path("killed").exists()
 
 
+@pytest.mark.slow  # a memory limit compiles the explain kernels
 def test_an_agent_that_allocates_without_end_loses_only_that_trial():
     # The pause and the bound keep a broken limit from taking the machine's memory.
     write_agent("mine.py", "import time; [(b'x' * 10**7, time.sleep(0.005)) for _ in range(200)]")
