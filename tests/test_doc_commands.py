@@ -21,7 +21,8 @@ ELSEWHERE = re.compile(
 )
 SHORTER = {"run": ["--trials", "8", "--workers", "1"], "bound": ["--seconds", "1", "--size", "3"]}
 NEED_THEIR_BOARD = {"--world", "--size", "-d", "--pits"}
-SLOW_TO_COMPILE = {"bound", "--time-limit", "--memory-limit"}
+# These compile the bound or explain kernels, or solve a full-size game.
+SLOW = {"bound", "--time-limit", "--memory-limit", "--world"}
 
 
 def commands_in(page):
@@ -45,9 +46,7 @@ def users_files(empty_folder):
 def pages():
     for page in ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")):
         if words := {word for command in commands_in(page) for word in command}:
-            yield pytest.param(
-                page, id=page.name, marks=[pytest.mark.slow] if words & SLOW_TO_COMPILE else []
-            )
+            yield pytest.param(page, id=page.name, marks=[pytest.mark.slow] if words & SLOW else [])
 
 
 @pytest.mark.parametrize("page", list(pages()))

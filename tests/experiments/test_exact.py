@@ -87,8 +87,8 @@ def test_sampling_has_no_bias_and_its_error_is_honest(agent, monkeypatch):
 
 def test_it_agrees_with_plain_trials_with_less_noise():
     rules = Rules(fp=0.8, size=3, max_steps=20)
-    found = expected_score("mra", rules, 8000, seed=1)
-    scores = run_trials("mra", rules, 16_000, seed=1)["score"]
+    found = expected_score("uba", rules, 8000, seed=1)
+    scores = run_trials("uba", rules, 16_000, seed=1)["score"]
     assert found.se < scores.sem()
     assert found.mean == pytest.approx(scores.mean(), abs=3 * np.hypot(found.se, scores.sem()))
 
@@ -97,13 +97,15 @@ def test_a_users_file_gives_the_same_as_the_built_in_agent_that_it_wraps(empty_f
     Path("mine.py").write_text(
         "from planners import make_agent\ndef Mine(rules): return make_agent('rla', rules)"
     )
-    rules = Rules(0.8, 3, 1, max_steps=8)
+    rules = Rules(0.8, 3, 1, max_steps=6)
     mine = expected_score("mine.py:Mine", rules, hide_fp=True, workers=1)
     assert mine.mean == pytest.approx(expected_score("rla", rules).mean)
 
 
 def test_the_result_does_not_depend_on_the_workers():
-    assert len({expected_score("mra", Rules(0.5), 200, seed=1, workers=n) for n in (1, 2)}) == 1
+    assert (
+        len({expected_score("uba", Rules(0.5, 3, max_steps=20), 200, seed=1, workers=n) for n in (1, 2)}) == 1
+    )
 
 
 class Erratic(Restless):

@@ -40,7 +40,7 @@ def unbroken_rows(tmp_path_factory):
         patch.chdir(tmp_path_factory.mktemp("unbroken"))
         patch.setenv("TRIAL_LOG", str(PLAYED.resolve()))
         Path("slow.py").write_text(SLOW_AGENT)
-        assert run_main([*SWEEP, "--seed", "9", "--out", "unbroken.csv"]) == 0
+        assert run_main([*SWEEP, "--seed", "9", "--out", "unbroken.csv", "--workers", "1"]) == 0
         return Path("unbroken.csv").read_text()
 
 
@@ -54,7 +54,8 @@ def unbroken(unbroken_rows, empty_folder, monkeypatch):
     HOLD.unlink(missing_ok=True)
 
 
-@pytest.mark.parametrize("how", [pytest.param("SIGINT", marks=pytest.mark.slow), "SIGKILL"])
+@pytest.mark.slow  # it signals a whole run, and waits for its workers
+@pytest.mark.parametrize("how", ["SIGINT", "SIGKILL"])
 def test_a_stopped_run_resumes_to_the_rows_of_an_unbroken_one(how, unbroken, capsys):
     journal = Path("r.csv.partial")
     with start(*SWEEP, "--seed", "9", "--out", "r.csv") as run:
@@ -168,7 +169,8 @@ def test_resume_notices_an_edit_to_the_agent_or_what_it_imports(spec, action, st
     Path("mine.py").write_text(
         "import helper\nclass Mine:\n def reset(s): pass\n def process(s, p): return helper.act(p)\n"
     )
-    flags = ["--agent", f"sra,{spec}", "--trials", "20", "--seed", "1", "--out", "r.csv", "--workers", "1"]
+    agents = f"sra,{spec}" if status else spec  # a run that fails needs some trials in its journal
+    flags = ["--agent", agents, "--trials", "20", "--seed", "1", "--out", "r.csv", "--workers", "1"]
     assert run_main(flags) == status
     Path("unrelated.py").write_text("")
     if not status:

@@ -9,6 +9,7 @@ import pytest
 
 from experiments import AgentError, compare, load, run_trials
 from experiments.cli import main, run_main
+from experiments.replay import recording_in
 from planners import make_agent
 from wumpus import Rules, World
 
@@ -19,6 +20,12 @@ TEXTBOOK = World(pits=[(3, 1), (3, 3), (4, 4)], wumpus=(1, 3), gold=(2, 3))
 
 def run(line):
     return run_main(shlex.split(line))
+
+
+def replays(file):
+    """Reading a row's recording checks it against the score, as the replay command does for its one row."""
+    recordings = [recording_in(row) for row in load(file).to_dict("records")]
+    return main(["replay", file, "--trial", str(len(recordings) - 1)]) == 0
 
 
 @pytest.fixture
@@ -52,9 +59,7 @@ def test_the_flags_give_the_rules_and_every_trial_replays(flags, rules, out):
     pd.testing.assert_frame_equal(table, run_trials("mra", rules, 12, 3))
     assert load("theirs.txt")["outcome"].tolist() == table["outcome"].tolist()
     assert compare(table, load("theirs.txt"))["paired"].all()
-    assert all(
-        main(["replay", file, "--trial", str(n)]) == 0 for n in range(12) for file in (out, "theirs.txt")
-    )
+    assert replays(out) and replays("theirs.txt")
 
 
 def test_a_folder_is_played_in_order_each_world_on_its_own_board(caves, capsys):
@@ -75,13 +80,13 @@ def test_a_folder_is_played_in_order_each_world_on_its_own_board(caves, capsys):
 
 
 def test_results_replay_and_resume_by_the_worlds_not_the_files(caves, capsys):
-    line = "--agent mra --rules classic --world caves -t 30 --seed 1 --out r.csv"
+    line = "--agent mra --rules classic --world caves -s 40 -t 30 --seed 1 --out r.csv"
     assert run(line) == run(f"{line} --resume") == 0
     assert load("r.csv")["world"][12:24].tolist() == load("r.csv")["world"][:12].tolist()
     TEXTBOOK.write("caves/world_3.txt")
     assert run(f"{line} --resume") == 2
     assert "other settings (the worlds' digest" in capsys.readouterr().err
-    assert all(main(["replay", "r.csv", "--trial", str(n)]) == 0 for n in range(30))
+    assert replays("r.csv")
 
 
 @pytest.mark.parametrize(

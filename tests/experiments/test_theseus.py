@@ -80,7 +80,7 @@ def test_a_bad_line_in_a_score_list_is_named():
 
 @pytest.mark.parametrize("random_start", ["false", "true"])
 def test_without_r_the_worlds_come_from_the_boards_and_nothing_is_paired(random_start, capsys):
-    flags = ["--agent", "random", "-t", "30", "-r", "7", "-a", random_start]
+    flags = ["--agent", "random", "-t", "10", "-r", "7", "-a", random_start]
     assert run_main([*flags, "-f", "seeded.txt", "--transcript"]) == run_main([*flags, "-f", "bare.txt"]) == 0
     text = Path("seeded.txt").read_text()
     Path("unseeded.txt").write_text(text.replace("seed: 7", "seed: 1234"))

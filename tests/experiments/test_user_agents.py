@@ -153,5 +153,7 @@ def test_an_agent_that_allocates_without_end_loses_only_that_trial():
 def test_a_list_of_agents_may_hold_files_with_classes_and_commas():
     write_agent("Doe, Jo.py", "return 'no_op'")
     write_agent("mine.py", "return 'no_op'")
-    assert run_main(["--agent", "mine.py:Mine,sra, Doe, Jo.py:Mine", "-t", "1", "--out", "r.csv"]) == 0
+    agents = "mine.py:Mine,sra, Doe, Jo.py:Mine"
+    assert run_main(["--agent", agents, "-t", "1", "--keep-going", "--out", "r.csv"]) == 0
+    assert set(load("r.csv")["error"]) == {""}
     assert load("r.csv")["agent"].tolist() == ["mine.py:Mine", "sra", "Doe, Jo.py:Mine"]
