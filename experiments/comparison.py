@@ -11,12 +11,15 @@ from typing import Any
 import pandas as pd
 from scipy import stats
 
-from experiments.configuration import same_fp
+from experiments.configuration import GAME_COLUMNS, same_fp
 from experiments.groups import Group, by_configuration, labelled, world_keys
+from experiments.settings import LATER_SETTINGS
 
-_DECIDE_THE_WORLD = ("rules", "size", "pits", "random_start", "pit_probability")
+# A new setting is taken to change the worlds, so trials that differ in it are not paired.
+_DECIDE_THE_WORLD = [column for column in GAME_COLUMNS if column != "max_steps"]
+_MAY_BE_MISSING = {"pit_probability": ""} | LATER_SETTINGS
 
-Series = list[Group]  # those with one label: a configuration at each of its fps
+AtEachFp = list[Group]  # those with one label: a configuration at each of its fps
 
 
 def compare(a: pd.DataFrame, b: pd.DataFrame) -> pd.DataFrame:
@@ -51,15 +54,15 @@ def comparison(a: Group, b: Group) -> dict[str, Any]:
     return names | _difference(a.rows, b.rows) | {"games_differ": differences}
 
 
-def _by_label(groups: Sequence[Group]) -> list[Series]:
-    series: dict[str, Series] = {}
+def _by_label(groups: Sequence[Group]) -> list[AtEachFp]:
+    series: dict[str, AtEachFp] = {}
     for group in groups:
         series.setdefault(group.label, []).append(group)
     return list(series.values())
 
 
-def _matched_games(a: list[Series], b: list[Series]) -> list[tuple[Series, Series]]:
-    """Those of the same game. One whose game the other side did not play meets all of that side."""
+def _matched_games(a: list[AtEachFp], b: list[AtEachFp]) -> list[tuple[AtEachFp, AtEachFp]]:
+    """Those of the same game. One whose game the other side did not play is paired with all of that side."""
     pairs = list(product(range(len(a)), range(len(b))))
     alike = [
         (i, j)
@@ -70,15 +73,15 @@ def _matched_games(a: list[Series], b: list[Series]) -> list[tuple[Series, Serie
     return [(a[i], b[j]) for i, j in pairs if (i, j) in alike or i not in matched_a or j not in matched_b]
 
 
-def _matched_fps(a: Series, b: Series) -> list[tuple[Group, Group]]:
+def _matched_fps(a: AtEachFp, b: AtEachFp) -> list[tuple[Group, Group]]:
     if len(a) == len(b) == 1 or any(math.isnan(each.fp) for each in a + b):
         return [(_mixed(a), _mixed(b))]
     nearest = [(each, min(b, key=lambda other: abs(other.fp - each.fp))) for each in a]
     return [(left, right) for left, right in nearest if same_fp(left.fp, right.fp)]
 
 
-def _mixed(series: Series) -> Group:
-    """A score list records no fp and may be of a mix, as Theseus's learner's is, so it meets the mix."""
+def _mixed(series: AtEachFp) -> Group:
+    """All fps together, to compare with a score list, which records no fp and may itself mix several."""
     first, *others = series
     if not others:
         return first
@@ -92,9 +95,10 @@ def _mixed(series: Series) -> Group:
 def _by_world(table: pd.DataFrame) -> pd.Series | None:
     """The mean score in each world, indexed by what decides it; None if the table does not say."""
     keys = world_keys(table)
-    if not all(name in table for name in _DECIDE_THE_WORLD[:-1]) or keys["seed"].isna().any():
+    table = table.assign(**{name: value for name, value in _MAY_BE_MISSING.items() if name not in table})
+    if not all(name in table for name in _DECIDE_THE_WORLD) or keys["seed"].isna().any():
         return None
-    settings = table.reindex(columns=list(_DECIDE_THE_WORLD)).astype(object)
+    settings = table[_DECIDE_THE_WORLD].astype(object)
     settings = settings.where(settings.notna(), "")
     index = pd.MultiIndex.from_arrays([column for each in (settings, keys) for _, column in each.items()])
     scores = table["score"].set_axis(index)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from contextlib import ExitStack, closing
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -41,15 +42,15 @@ def run_trials(
 
     Args:
         agent: Anything that --agent takes, such as "uba" or "my_agent.py:MyAgent"; or a class or function
-            that takes the rules and returns an Agent.
+            that takes the rules and returns an Agent, or a planner with `plan(belief)`.
         rules: The standard game at fp 1 if not given.
         trials: How many to play: 1,000 if not given, or one for each of the `worlds`.
         seed: Decides every world and slip, so runs with the same seed can be compared row by row.
             If not given, a fresh one is drawn and recorded in the table.
         workers: How many cores to use; the results do not depend on it. The default is all of them, except
             that a class or function plays in this process unless you ask for more than one.
-        worlds: Play these in turn, each on its own board, and deal none: a World, a world file, a folder of
-            them, or a list of any of those.
+        worlds: Play these in turn, each on its own board, in place of random ones: a World, a world file,
+            a folder of them, or a list of any of those.
         hide_fp: Give the agent the rules with fp=None.
         keep_going: Record an agent's failure as that trial's outcome, and raise no AgentError.
         time_limit: The seconds that an agent in a worker process has for each trial.
@@ -62,31 +63,14 @@ def run_trials(
     progress = progress or no_progress
     given = () if worlds is None else given_worlds(worlds)
     trials = (len(given) or DEFAULT_TRIALS) if trials is None else trials
-    jobs = [
-        Job(
-            source,
-            rules,
-            trials,
-            seed,
-            options,
-            hide_fp,
-            keep_going=keep_going,
-            time_limit=time_limit,
-            worlds=given,
-            memory_limit=memory_limit,
-        )
-        for source in sources_of(agent)
-    ]
-    jobs = with_one_model(jobs)
-    if (
-        callable(agent)
-        and workers in (None, 1)
-        and (time_limit, memory_limit, scheduler) == (None, None, None)
-    ):
+    job = partial(Job, keep_going=keep_going, time_limit=time_limit, memory_limit=memory_limit, worlds=given)
+    jobs = with_one_model([job(each, rules, trials, seed, options, hide_fp) for each in sources_of(agent)])
+    needs_workers = workers not in (None, 1) or (time_limit, memory_limit, scheduler) != (None, None, None)
+    if callable(agent) and not needs_workers:
         return _table(jobs[0], play_here(jobs[0], progress))
     with ExitStack() as stack:
         cluster = stack.enter_context(closing(Cluster(scheduler))) if scheduler else None
-        tables = [_table(job, play(job, n_workers, progress, cluster)) for job in jobs]
+        tables = [_table(each, play(each, n_workers, progress, cluster)) for each in jobs]
     return pd.concat(tables, ignore_index=True) if len(tables) > 1 else tables[0]
 
 

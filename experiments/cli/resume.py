@@ -7,14 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from experiments.io.columns import digest_of, job_columns
-from experiments.io.journal import (
-    SUFFIX,
-    WORLDS,
-    Journal,
-    journal_path,
-    refuse_other_settings,
-    saved_seed,
-)
+from experiments.io.journal import SUFFIX, Journal, journal_path, saved_seed
+from experiments.io.same_run import WORLDS, refuse_other_settings
 from experiments.runner.job import Job
 from experiments.runner.results import Results, Trial
 
@@ -32,7 +26,7 @@ def seed_to_resume(out: Path) -> int | None:
     return int(_load(out)["seed"].iloc[0]) if out.exists() else None
 
 
-def take_up_finished(out: Path, jobs: Sequence[Job], journal: Journal) -> None:
+def journal_finished_run(out: Path, jobs: Sequence[Job], journal: Journal) -> None:
     """Resuming a run that did finish plays nothing again, provided that it is the same run."""
     groups = [rows for _, rows in _load(out).groupby(["agent", "fp"], sort=False)]
     saved = [

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from io import StringIO
 from itertools import chain, count, islice
@@ -11,34 +11,17 @@ from typing import Any
 
 import pandas as pd
 
-from experiments.io.cells import Column, read_columns, read_flag, read_probability, read_whole
+from experiments.io.cells import Column, read_columns, read_whole, reader_of
 from experiments.io.columns import COLUMNS
-from experiments.io.write_theseus import OWN_WORLDS
-from experiments.runner.results import FAILED, LETTERS, NO_OP_LETTER
+from experiments.io.theseus_boards import read_board
+from experiments.io.write_theseus import LABELS, OWN_WORLDS, USUAL
+from experiments.runner.results import FAILED, letters_of
 from experiments.runner.worlds import world_text
-from experiments.theseus_boards import read_board
 from wumpus import Action, World
 from wumpus.board import Board
-from wumpus.presets import DEFAULT_PITS
 
-
-def _read_probability(text: str) -> float:
-    """Java prints the decimal mark of its locale."""
-    return read_probability(text.replace(",", "."))
-
-
-_SETTINGS: dict[str, tuple[str, Callable[[str], Any]]] = {
-    "dimensions": ("size", str.strip),
-    "maximum number of steps": ("max_steps", read_whole),
-    "number of trials": ("trials", read_whole),
-    "random agent location": ("random_start", read_flag),
-    "random number seed": ("seed", read_whole),
-    "non-deterministic forward probability": ("fp", _read_probability),
-    "rules": ("rules", str.strip),
-    "pits": ("pits", read_whole),
-    "pit probability": ("pit_probability", _read_probability),
-    "worlds given": ("worlds given", read_whole),
-}
+_COLUMN_OF_LABEL = {label.lower(): column for column, label in LABELS.items()}
+_COUNTS = {"number of trials": "trials", "random number seed": "seed", "worlds given": "worlds given"}
 _ENDINGS = {"gold!!": "gold", "dead!!": "death", "gold.": "climbed"}
 _BANNER = "wumpus-lite"
 
@@ -57,13 +40,13 @@ def read_theseus(content: str, agent: str) -> pd.DataFrame:
         table = (_read_output if is_output else _read_score_list)(chain(opening, lines))
     table = table.assign(agent=agent)
     # These files do not hold everything, so any column of numbers can have gaps.
-    gappy = {"int64": "Int64", "bool": "boolean", "str": object}
+    nullable = {"int64": "Int64", "bool": "boolean", "str": object}
     table = table.reindex(
         columns=[name for name in COLUMNS if name in table or name in ("fp", "steps", "outcome")]
     )
     for name, kind in COLUMNS.items():
         if name in table:
-            table[name] = table[name].astype(gappy.get(kind, kind) if table[name].isna().any() else kind)
+            table[name] = table[name].astype(nullable.get(kind, kind) if table[name].isna().any() else kind)
     return table
 
 
@@ -98,7 +81,7 @@ class _Run:
     own_worlds: bool
     settings: dict[str, Any] = field(default_factory=dict)
     scores: list[int | None] = field(default_factory=list)
-    histories: list[list[str]] = field(default_factory=list)  # these three only if the boards were written
+    histories: list[list[Action]] = field(default_factory=list)  # these three only with the boards
     outcomes: list[str] = field(default_factory=list)
     worlds: list[World] = field(default_factory=list)
     board: list[str] = field(default_factory=list)  # the lines of the step being read
@@ -114,13 +97,15 @@ class _Run:
                 self.outcomes.append("timeout")
                 self.worlds += [read_board(self.board)] if self.board else []
             elif name in Action.__members__ and self.histories:
-                self.histories[-1].append(LETTERS[Action[name]])
+                self.histories[-1].append(Action[name])
             self.board = []
-        elif label in _SETTINGS:
-            name, read = _SETTINGS[label]
-            self.settings[name] = read(value)
+        elif column := _COLUMN_OF_LABEL.get(label):
+            mark = "," if COLUMNS[column] == "float64" and "," in value else "."  # Java prints its locale's
+            self.settings[column] = reader_of(column)(value, mark)
+        elif label in _COUNTS:
+            self.settings[_COUNTS[label]] = read_whole(value, ".")
         elif re.fullmatch(r"trial \d+ score", label):
-            self.scores.append(read_whole(value))
+            self.scores.append(read_whole(value, "."))
         elif (last_word := text.lower().split()[-1]) in _ENDINGS and self.outcomes:
             self.outcomes[-1] = _ENDINGS[last_word]
 
@@ -130,19 +115,17 @@ class _Run:
             raise ValueError(
                 f"the run at line {self.line} is cut short: {len(self.scores)} of {expected} scores"
             )
-        columns: dict[str, Any] = {
-            "trial": range(len(self.scores)),
-            "score": self.scores,
-            "rules": "standard",
-        }
-        columns["pits"] = None if "pit_probability" in self.settings else DEFAULT_PITS
+        columns = {column: value for column, value in USUAL.items() if value is not None}
+        columns |= {"trial": range(len(self.scores)), "score": self.scores}
+        if "pit_probability" in self.settings:
+            columns["pits"] = None
         if len(self.histories) == expected:
             columns["steps"] = list(map(len, self.histories))
             columns["outcome"] = [
                 FAILED if outcome == "timeout" and steps < self.settings.get("max_steps", 0) else outcome
                 for outcome, steps in zip(self.outcomes, columns["steps"], strict=True)
             ]
-            columns["actions"] = ["".join(letters).rstrip(NO_OP_LETTER) for letters in self.histories]
+            columns["actions"] = list(map(letters_of, self.histories))
         seed, given = self.settings.pop("seed", None), self.settings.pop("worlds given", None)
         return pd.DataFrame(columns | self.settings | self._world_columns(seed, bool(given)))
 

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from experiments.runner.agent_loading import UserAgent, user_agents
+from experiments.runner.agent_loading import UserAgent, build_agent, user_agents
 from experiments.runner.seeds import reference_world, trial_game
-from experiments.runner.worlds import GivenWorld, check_dealable, rules_on
-from planners import LanguageModel
+from experiments.runner.worlds import GivenWorld, check_possible, rules_on
+from planners import LanguageModel, Planner
 from planners.registry import AGENTS, NEVER_TOLD_FP, complete_options, make_agent
 from wumpus import Agent, Game, Rules, World
 from wumpus.presets import DEFAULT_PITS
@@ -21,7 +20,7 @@ from wumpus.support.checks import positive_number, true_or_false, whole_number
 DEFAULT_TRIALS = 1000
 MAX_TRIALS = 50_000_000
 
-AgentSource = str | UserAgent | Callable[..., Agent]  # the text is a built-in agent's name
+AgentSource = str | UserAgent | Callable[..., Agent | Planner]  # the text is a built-in agent's name
 
 
 @dataclass(frozen=True)
@@ -34,10 +33,10 @@ class Job:
     seed: int
     options: Mapping[str, Any] = field(default_factory=dict)
     hide_fp: bool = False
-    reference_seed: int | None = None  # deal the reference simulator's worlds, from this seed on
+    reference_seed: int | None = None  # play the reference simulator's worlds, from this seed on
     keep_going: bool = False
     time_limit: float | None = None  # seconds for each trial
-    worlds: tuple[GivenWorld, ...] = ()  # play these in turn, each on its own board, and deal none
+    worlds: tuple[GivenWorld, ...] = ()  # play these in turn, each on its own board
     memory_limit: float | None = None  # megabytes for a user's agent
     model: LanguageModel | None = None  # lba's, once it is shared
 
@@ -47,11 +46,10 @@ class Job:
             "trials": whole_number("trials", self.trials, 1, MAX_TRIALS),
             "hide_fp": true_or_false("hide_fp", self.hide_fp),
             "keep_going": true_or_false("keep_going", self.keep_going),
-            "time_limit": None if self.time_limit is None else positive_number("time_limit", self.time_limit),
-            "memory_limit": None
-            if self.memory_limit is None
-            else positive_number("memory_limit", self.memory_limit),
         }
+        for name in "time_limit", "memory_limit":
+            if (limit := getattr(self, name)) is not None:
+                plain[name] = positive_number(name, limit)
         if isinstance(self.source, str):
             plain["options"] = complete_options(self.source, self.options)
             plain["hide_fp"] |= self.source in NEVER_TOLD_FP
@@ -62,13 +60,17 @@ class Job:
                 "trials need the true fp in their rules; to keep it from the agent, use hide_fp=True"
             )
         if self.reference_seed is not None:
-            if self.worlds or self.rules.mechanics.wins_by_climbing or self.rules.pits != DEFAULT_PITS:
+            if (
+                self.worlds
+                or not self.rules.mechanics.gold_may_be_on_start
+                or self.rules.pits != DEFAULT_PITS
+            ):
                 raise ValueError(
-                    "-r deals the reference's worlds, so it goes only with the standard game and its two pits"
+                    "-r plays the reference's worlds, so it goes only with the standard game and its two pits"
                 )
             reference_world(self.rules, self.reference_seed)
         for given in self.worlds:
-            check_dealable(given, self.rules)
+            check_possible(given, self.rules)
         for rules in self.all_rules if isinstance(self.source, str) else ():
             self.new_agent(rules)  # quick, and it checks the options
 
@@ -82,7 +84,7 @@ class Job:
         return self.worlds[trial % len(self.worlds)]
 
     def chosen_world(self, trial: int) -> World | None:
-        """None if the trial's world is dealt from the seed."""
+        """None if the trial's world is sampled from the seed."""
         if self.reference_seed is not None:
             return reference_world(self.rules, self.reference_seed + trial)
         return self.given_world(trial).world if self.worlds else None
@@ -102,16 +104,10 @@ class Job:
     def new_agent(self, rules: Rules) -> Agent:
         told = replace(rules, fp=None) if self.hide_fp else rules
         if isinstance(self.source, str):
-            return make_agent(
-                self.source, told, **{**self.options, **({"model": self.model} if self.model else {})}
-            )
+            shared = {"model": self.model} if self.model else {}
+            return make_agent(self.source, told, **{**self.options, **shared})
         build = self.source.load() if isinstance(self.source, UserAgent) else self.source
-        agent = build(told, **self.options) if _takes_rules(build) else build(**self.options)
-        if not isinstance(agent, Agent):
-            raise TypeError(
-                f"an agent needs reset() and process(percept), and {type(agent).__name__} lacks one"
-            )
-        return agent
+        return build_agent(build, told, self.options)
 
 
 def sources_of(agent: object) -> list[AgentSource]:
@@ -126,11 +122,3 @@ def sources_of(agent: object) -> list[AgentSource]:
         return list(found)
     choices = f"{', '.join(AGENTS)}, FILE.py:Name, module:Name or a folder"
     raise ValueError(f"unknown agent {agent!r}; choose from {choices}")
-
-
-def _takes_rules(build: Callable[..., Agent]) -> bool:
-    # A class that inherits from the Agent protocol has a placeholder __init__(*args, **kwargs).
-    parameters = inspect.signature(build).parameters.values()
-    if inspect.isclass(build) and getattr(build.__init__, "__module__", "") == "typing":  # type: ignore[misc]
-        return False
-    return any(each.kind not in (each.KEYWORD_ONLY, each.VAR_KEYWORD) for each in parameters)

@@ -1,4 +1,4 @@
-"""How trials went."""
+"""The result of a trial, and of a chunk of trials."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from wumpus import Action
 LETTERS = "FLRGSNDC"
 NO_OP_LETTER = LETTERS[Action.NO_OP]
 
-FAILED = "error"  # the outcome of a trial that the agent broke off
+FAILED = "error"  # the outcome of a trial in which the agent failed
 FAILURE_SCORE = -1000
 
 # How an error begins tells the run what kind it is.
@@ -56,8 +56,12 @@ class Results(NamedTuple):
         return [Trial(*row) for row in zip(*(self.columns[name] for name in Trial._fields), strict=True)]
 
 
-def failure(error: str, actions: str = "") -> Trial:
-    return Trial(FAILURE_SCORE, len(actions), FAILED, actions.rstrip(NO_OP_LETTER), error=error)
+def failure(error: str, actions: Sequence[Action] = ()) -> Trial:
+    return Trial(FAILURE_SCORE, len(actions), FAILED, letters_of(actions), error=error)
+
+
+def letters_of(actions: Sequence[Action]) -> str:
+    return "".join([LETTERS[action] for action in actions]).rstrip(NO_OP_LETTER)
 
 
 def actions_in(letters: str, steps: int) -> list[Action]:

@@ -1,4 +1,4 @@
-"""Cutting a job into chunks, keeping the workers fed, and handing the results back in order."""
+"""Cutting a job into chunks, keeping the workers busy, and handing the results back in order."""
 
 from __future__ import annotations
 
@@ -8,9 +8,10 @@ from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, wait
 from contextlib import ExitStack, closing
 from functools import partial
+from typing import Any
 
 from experiments.runner.cluster import Cluster
-from experiments.runner.executors import batch_agents, open_executor
+from experiments.runner.executors import LockstepExecutor, batch_agents, open_executor
 from experiments.runner.failures import FailurePolicy, ends_the_run, error_for
 from experiments.runner.job import Job
 from experiments.runner.language_model import uses_language_model
@@ -79,21 +80,20 @@ def _dispatch(job: Job, first: int, workers: int, cluster: Cluster | None, progr
                 "lba plays on this machine, under one set of limits; use --set concurrency=N, not a scheduler"
             )
         workers, longest = job.options["concurrency"], 1
-    trials = range(first, job.trials)
 
     def report(delivered: int) -> None:
-        progress(_task(job), delivered + (0 if cluster else executor.n_ended()), job.trials)
+        ended = executor.n_ended() if isinstance(executor, LockstepExecutor) else 0
+        progress(_task(job), delivered + ended, job.trials)
 
     with ExitStack() as stack:
         if cluster:
             stack.callback(cluster.end_job)
-            yield from _in_order(partial(cluster.submit, job), trials, cluster.n_threads(), longest, report)
+            executor, workers, submit = None, cluster.n_threads(), partial(cluster.submit, job)
         else:
             executor = stack.enter_context(closing(open_executor(job, workers, progress)))
-            pool = stack.enter_context(thread_pool(workers))
-            yield from _in_order(
-                lambda chunk: pool.submit(executor.play, chunk), trials, workers, longest, report
-            )
+            pool: Any = stack.enter_context(thread_pool(workers))
+            submit = partial(pool.submit, executor.play)
+        yield from _in_order(submit, range(first, job.trials), workers, longest, report)
 
 
 def _in_order(
@@ -103,7 +103,7 @@ def _in_order(
     longest_batch: int | None,
     report: Callable[[int], None],
 ) -> Chunks:
-    """Batches are as few and as even as they can be. Other chunks grow or shrink to take a moment each."""
+    """Batches are as few and as even as they can be. Other chunks grow or shrink towards _CHUNK_SECONDS."""
     length = 1
     if longest_batch:
         rounds = -(-len(trials) // (workers * longest_batch))

@@ -1,4 +1,4 @@
-"""Worlds that the user brings, in place of dealt ones."""
+"""Worlds that the user brings, in place of random ones."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from wumpus import Heading, Rules, World
 from wumpus.board import HOME, Board
+from wumpus.presets import PRESETS
 from wumpus.world_files.layout import Layout
 from wumpus.world_files.read import parse_layout
 from wumpus.world_files.write import keyword_lines
@@ -60,30 +61,29 @@ def rules_on(world: World, rules: Rules) -> Rules:
     return rules if rules.size == world.size else replace(rules, size=world.size)
 
 
-def check_dealable(given: GivenWorld, rules: Rules) -> None:
-    """An agent trusts its rules, so a world that they never deal would only mislead it."""
-    if objection := _objection(given.world, rules):
+def check_possible(given: GivenWorld, rules: Rules) -> None:
+    """An agent trusts its rules, so a world that is impossible under them would mislead it."""
+    if reason := _why_impossible(given.world, rules):
         which = f"the world in {given.path}" if given.path else repr(given.world)
-        raise ValueError(f"the {rules.game} rules never deal {which}: {objection}")
+        raise ValueError(f"the {rules.game} rules never deal {which}: {reason}")
 
 
-def _objection(world: World, rules: Rules) -> str | None:
+def _why_impossible(world: World, rules: Rules) -> str | None:
     n_pits, room = len(world.pits), Board.of(world.size).n_squares - 1
     if rules.pits not in (None, n_pits):
-        any_count = "--pit-probability 0.2" if rules.mechanics.wins_by_climbing else "--rules classic"
+        games = [game for game, preset in PRESETS.items() if "pit_probability" in preset.defaults]
+        any_count = "--pit-probability 0.2" if rules.game in games else f"--rules {games[0]}"
         pits = "1 pit" if n_pits == 1 else f"{n_pits} pits"
         return f"it has {pits}, not {rules.pits}; use --pits {n_pits}, or for any number {any_count}"
-    if (rules.pit_probability, n_pits > 0) == (0, True) or (rules.pit_probability, n_pits < room) == (
-        1,
-        True,
-    ):
+    if (rules.pit_probability == 0 and n_pits > 0) or (rules.pit_probability == 1 and n_pits < room):
         return (
             f"its pits do not fit a pit probability of {rules.pit_probability:g}; use --pit-probability 0.2"
         )
     if (world.start, world.heading) != (HOME, Heading.EAST) and not rules.random_start:
         return f"it starts on {world.start} facing {world.heading.name.lower()}; use -a true"
-    if rules.mechanics.wins_by_climbing and world.gold == world.start:
-        return f"its gold is on the start; use --rules standard --pits {n_pits}"
+    if world.gold == world.start and not rules.mechanics.gold_may_be_on_start:
+        game = next(game for game, preset in PRESETS.items() if preset.mechanics.gold_may_be_on_start)
+        return f"its gold is on the start; use --rules {game} --pits {n_pits}"
     return None
 
 

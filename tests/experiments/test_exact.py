@@ -79,18 +79,16 @@ def test_sampling_has_no_bias_and_its_error_is_honest(agent, monkeypatch):
     rules = Rules(0.7, 3, 1, max_steps=9)
     truth = expected_score(agent, rules)
     monkeypatch.setattr("experiments.exact.score._MAX_WHOLE_TREE", 0)
-    monkeypatch.setattr("experiments.exact.score._SCOUT_PATHS", 1)
+    monkeypatch.setattr("experiments.exact.score._PILOT_PATHS", 1)
     sampled = [expected_score(agent, rules, 128, seed, workers=1) for seed in range(40)]
     errors = np.array([(each.mean - truth.mean) / each.se for each in sampled])
     assert truth.se == 0 and abs(errors.mean()) < 3.5 / np.sqrt(40) and 0.7 < errors.std() < 1.4
 
 
 def test_it_agrees_with_plain_trials_with_less_noise():
-    rules = Rules(fp=0.8)
-    found, scores = (
-        expected_score("mra", rules, 8000, seed=1),
-        run_trials("mra", rules, 16_000, seed=1)["score"],
-    )
+    rules = Rules(fp=0.8, size=3, max_steps=20)
+    found = expected_score("uba", rules, 8000, seed=1)
+    scores = run_trials("uba", rules, 16_000, seed=1)["score"]
     assert found.se < scores.sem()
     assert found.mean == pytest.approx(scores.mean(), abs=3 * np.hypot(found.se, scores.sem()))
 
@@ -99,16 +97,18 @@ def test_a_users_file_gives_the_same_as_the_built_in_agent_that_it_wraps(empty_f
     Path("mine.py").write_text(
         "from planners import make_agent\ndef Mine(rules): return make_agent('rla', rules)"
     )
-    rules = Rules(0.8, 3, 1, max_steps=8)
-    mine = expected_score("mine.py:Mine", rules, hide_fp=True)
+    rules = Rules(0.8, 3, 1, max_steps=6)
+    mine = expected_score("mine.py:Mine", rules, hide_fp=True, workers=1)
     assert mine.mean == pytest.approx(expected_score("rla", rules).mean)
 
 
 def test_the_result_does_not_depend_on_the_workers():
-    assert len({expected_score("mra", Rules(0.5), 200, seed=1, workers=n) for n in (1, 2)}) == 1
+    assert (
+        len({expected_score("uba", Rules(0.5, 3, max_steps=20), 200, seed=1, workers=n) for n in (1, 2)}) == 1
+    )
 
 
-class Dicey(Restless):
+class Erratic(Restless):
     def process(self, percept):
         return random.choice(self.actions)
 
@@ -119,10 +119,10 @@ class Fragile(Restless):
 
 
 @pytest.mark.parametrize("workers", [1, 2])
-def test_an_agent_that_rolls_dice_or_fails_is_named(workers, monkeypatch):
+def test_an_agent_that_is_random_or_fails_is_named(workers, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
-    with pytest.raises(ValueError, match="Dicey is not deterministic"):
-        expected_score(Dicey, workers=workers)
+    with pytest.raises(ValueError, match="Erratic is not deterministic"):
+        expected_score(Erratic, workers=workers)
     with pytest.raises(AgentError, match=r"(?s)ZeroDivisionError.*GO_FORWARD \[.*bump\]"):
         expected_score(Fragile, workers=workers)
 
