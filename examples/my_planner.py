@@ -12,7 +12,7 @@ from belief import Belief
 from wumpus import Action
 
 # Grab here, or on one of the four neighbouring squares. In the standard game, grabbing the gold wins.
-PLANS = (
+PLANS: Sequence[Sequence[Action]] = (
     (Action.GRAB,),
     (Action.GO_FORWARD, Action.GRAB),
     (Action.TURN_LEFT, Action.GO_FORWARD, Action.GRAB),

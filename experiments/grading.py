@@ -47,7 +47,7 @@ class Verdict(NamedTuple):
 
 
 def grade(table: pd.DataFrame, *, beliefs: bool = False, progress: Progress | None = None) -> pd.DataFrame:
-    """A row for each decision in these trials, with its regret and blunders. See docs/grading.md.
+    """A row for each decision in these trials, with its regret and blunders. See docs/teacher/grading.md.
 
     With `beliefs`, each row also has the map of what the agent could have known then.
     """

@@ -84,7 +84,7 @@ PUBLIC = {
 
 
 ANY_BELIEF = """observe update updated copy key p_pit p_wumpus p_gold p_agent p_safe grid marginals
-    percept_probabilities p_death expected_reward sample_states steps_left rules"""
+    percept_probabilities p_death expected_reward sample_states steps_left last_percept rules"""
 BUILT_IN_BELIEF = f"{ANY_BELIEF} fp_posterior heading has_arrow has_gold wumpus_alive"
 
 MEMBERS = {

@@ -146,8 +146,8 @@ class Model:
         return self._after(state, legal_action(self.rules, action), draw_slip(self._slip_chances, u))
 
     def _after(self, state: State, action: Action, slip: int) -> State:
-        pits, wumpus, gold, start, square, heading, alive, has_arrow, _, _, steps, outcome = state
-        if outcome:
+        pits, wumpus, gold, start, square, heading, alive, has_arrow, _, _, steps, ended = state
+        if ended:
             return state
         new = _MutableState(wumpus, gold or CARRIED, start, square, heading, alive, has_arrow)
         event, steps = act(self._tables, new, pits, action, slip), steps + 1

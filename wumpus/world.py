@@ -18,7 +18,7 @@ from wumpus.render.text import text_scene
 from wumpus.rules import Rules, checked_rules
 from wumpus.simulator import GAME, sample_worlds
 from wumpus.support.checks import MAX_SEED, true_or_false, whole_number
-from wumpus.support.java_random import JavaRandom
+from wumpus.support.java_random import JavaRandom, java_int
 from wumpus.support.random_streams import Randomness, seed_from
 from wumpus.terms import Heading, Square, parse_term
 from wumpus.world_files.layout import Layout
@@ -109,7 +109,7 @@ class World:
         board = Board.of(size)
         if board.width != board.height:
             raise ValueError(f"the reference simulator has only square boards, not {board}")
-        generator = JavaRandom((whole_number("seed", seed, -MAX_SEED, MAX_SEED) + 2**31) % 2**32 - 2**31)
+        generator = JavaRandom(java_int(whole_number("seed", seed, -MAX_SEED, MAX_SEED)))
 
         def square_avoiding(*taken: Square) -> Square:
             while True:

@@ -11,6 +11,7 @@ from typing import Any
 
 from wumpus.board import Size, parse_size
 from wumpus.support.checks import parse_number
+from wumpus.support.java_random import java_int
 
 
 def path(text: str) -> Path:
@@ -47,12 +48,7 @@ def true_or_false(text: str) -> bool:
 def reference_seed(text: str) -> int:
     if text.lower() in ("true", "false"):
         raise argparse.ArgumentTypeError(f"-r is a seed; for the random start, use -a {text.lower()}")
-    return in_32_bits(whole(text), signed=True)
-
-
-def in_32_bits(seed: int, signed: bool) -> int:
-    """The reference simulator keeps its seed in a Java int, which wraps round."""
-    return int.from_bytes((seed % 2**32).to_bytes(4, "big"), "big", signed=signed)
+    return java_int(whole(text))
 
 
 def whole(text: str) -> int:
@@ -66,10 +62,9 @@ def whole(text: str) -> int:
 def number(text: str) -> float:
     """0.2, 0,2, 1/5 or 20%."""
     try:
-        value = parse_number(text.replace(",", "."))
+        return parse_number(text.replace(",", "."))
     except ValueError:
         raise argparse.ArgumentTypeError(f"expected a number, such as 0.2 or 1/5, not {text!r}") from None
-    return round(value, 15) if "%" in text else value  # 12.3 / 100 is not quite 0.123
 
 
 def probability(text: str) -> float:

@@ -18,7 +18,6 @@ from experiments.cli.jobs import agent_specs, jobs_from
 from experiments.cli.models import resumable_from_the_start, seed_to_replay, with_transcript
 from experiments.cli.outputs import RESULTS, check_outputs, new_result_path, write_outputs
 from experiments.cli.progress import progress_on_stderr
-from experiments.cli.readers import in_32_bits
 from experiments.cli.resume import journal_finished_run, latest_unfinished, seed_to_resume
 from experiments.cli.show import show
 from experiments.configuration import Configuration, labels_of
@@ -94,7 +93,7 @@ def _seed(args: argparse.Namespace, out: Path) -> int | None:
     seed = seed_to_resume(out) if args.resume else None
     seed = seed_to_replay(args) if seed is None else seed
     if seed is None and args.reference_seed is not None:
-        seed = in_32_bits(args.reference_seed, signed=False)  # so that -r alone fixes the slips too
+        seed = args.reference_seed % 2**32  # so that -r alone fixes the slips too
     return None if seed is None else checked_seed(seed)
 
 

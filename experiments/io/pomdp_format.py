@@ -1,4 +1,7 @@
-"""The game in Cassandra's .pomdp format. docs/model.md says how to read what a solver makes of it."""
+"""The game in Cassandra's .pomdp format.
+
+docs/researcher/other-libraries.md says how to read what a solver makes of it.
+"""
 
 from __future__ import annotations
 

@@ -28,7 +28,7 @@ def with_one_model(jobs: Sequence[Job], transcript: Path | None = None, resume: 
 
 class LanguageModelExecutor:
     def __init__(self, job: Job) -> None:
-        self._model = (job.model or model_from(job.options))._extension()
+        self._model = (job.model or model_from(job.options)).cancellable_copy()
         self._job = replace(job, model=self._model)
         self._fault: Trial | None = None
 
@@ -40,4 +40,4 @@ class LanguageModelExecutor:
         return Results.of(trials.start, [trial])
 
     def close(self) -> None:
-        self._model._hang_up()
+        self._model.cancel()

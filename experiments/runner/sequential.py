@@ -66,7 +66,7 @@ class SequentialRunner:
         try:
             agent = self.fresh_agent(game.rules, agent_seed)
             if isinstance(agent, LanguageModelAgent):
-                agent._label = {"seed": job.seed, "fp": job.rules.fp, "trial": trial}
+                agent.transcript_label = {"seed": job.seed, "fp": job.rules.fp, "trial": trial}
             percept = game.percept
             while (outcome := game.outcome) is None:
                 actions.append(action_of(agent, percept, job.rules))

@@ -117,13 +117,13 @@ class LanguageModel:
     def __repr__(self) -> str:
         return f"LanguageModel({self._service.model!r})" if self._service else "LanguageModel(replay=...)"
 
-    def _extension(self) -> LanguageModel:
-        """The same model, limits and transcript, on a line that can be hung up by itself."""
-        extension = copy.copy(self)
-        extension._closed = threading.Event()
-        return extension
+    def cancellable_copy(self) -> LanguageModel:
+        """The same model, limits and transcript, with requests that can be cancelled by themselves."""
+        other = copy.copy(self)
+        other._closed = threading.Event()
+        return other
 
-    def _hang_up(self) -> None:
+    def cancel(self) -> None:
         """End the waits of all threads, and refuse further requests."""
         self._closed.set()
 

@@ -44,9 +44,10 @@ def parse_number(text: str) -> float:
     """A decimal, a fraction or a percentage: 0.2, 1/5 or 20%."""
     above, slash, below = "".join(text.split()).replace("%", "/100").partition("/")
     try:
-        return float(above) / float(below) if slash else float(above)
+        value = float(above) / float(below) if slash else float(above)
     except (ValueError, ZeroDivisionError):
         raise ValueError(f"{text[:50]!r} is no number") from None
+    return round(value, 15) if "%" in text else value  # 12.3 / 100 is not quite 0.123
 
 
 def positive_number(name: str, value: object) -> float:

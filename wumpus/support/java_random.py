@@ -7,6 +7,11 @@ _INCREMENT = 0xB
 _MODULUS = 2**48
 
 
+def java_int(number: int) -> int:
+    """The number as a Java int, which wraps round at 32 signed bits."""
+    return (number + 2**31) % 2**32 - 2**31
+
+
 class JavaRandom:
     def __init__(self, seed: int) -> None:
         self._state = (seed ^ _MULTIPLIER) % _MODULUS

@@ -98,7 +98,7 @@ class LanguageModelAgent:
         self._last_action: Action | None = None
         self._steps = 0
         self._forecasts: list[tuple[int, str, int, int, float]] = []
-        self._label: Label | None = None  # the runner's name for this game, for the transcript alone
+        self.transcript_label: Label | None = None  # the runner's name for this game; never in a prompt
 
     @property
     def trial_notes(self) -> dict[str, Any]:
@@ -109,7 +109,7 @@ class LanguageModelAgent:
         last, percept = self._last_action, Percept(*percept)
         observation = self._reckoning.observe(Action.NO_OP if last is None else last, percept)
         if last is None:
-            self._scaffold.start(observation, self._label)
+            self._scaffold.start(observation, self.transcript_label)
         else:
             self._scaffold.record(last.name, observation)
         status = f"You have {self.rules.max_steps - self._steps} actions left."
