@@ -215,9 +215,15 @@ def fill_arrivals(component: Component, model: BeliefModel, square: int, arrival
 def fill_percept_chances(
     components: Components, model: BeliefModel, action: int, chances: PerceptChances
 ) -> None:
+    after = np.empty(N_SLIPS * len(components), components.dtype)
     for percept in range(len(chances)):
-        possible = may_follow(action, percept)
-        chances[percept] = update(components, model, action, percept)[1] if possible else 0.0
+        if not may_follow(action, percept):
+            kept = 0
+        elif action == GO_FORWARD:
+            kept = _move(components, model, percept, after)
+        else:
+            kept = _stay(components, model, action, percept, after)
+        chances[percept] = total_weight(after[:kept])
 
 
 @kernel

@@ -124,13 +124,13 @@ def act(rules: RuleTables, state: AnyState, pits: Pits, action: int, slip: int) 
 @portable_kernel
 def sense(rules: RuleTables, state: AnyState, pits: Pits) -> int:
     """The percept's STENCH, BREEZE and GLITTER."""
-    percept = GLITTER if state.square == state.gold else 0
-    near_wumpus = rules.stench_on_wumpus_square and state.square == state.wumpus
-    for neighbour in rules.adjacent[state.square]:
-        near_wumpus |= neighbour == state.wumpus
-        if neighbour != WALL and has_pit(pits, neighbour):
-            percept |= BREEZE
-    return percept | STENCH if near_wumpus and wumpus_smells(rules, state.wumpus_alive) else percept
+    square, wumpus, beside = state.square, state.wumpus, rules.adjacent[state.square]
+    near_pit, near_wumpus = False, rules.stench_on_wumpus_square and square == wumpus
+    for neighbour in beside[0], beside[1], beside[2], beside[3]:  # a fixed length lets the compiler unroll it
+        near_wumpus |= neighbour == wumpus
+        near_pit |= neighbour != WALL and has_pit(pits, neighbour)
+    stench = near_wumpus & wumpus_smells(rules, state.wumpus_alive)
+    return STENCH * stench | BREEZE * near_pit | GLITTER * (square == state.gold)
 
 
 @portable_kernel

@@ -10,7 +10,7 @@ from belief.bitset import Mask, has
 from belief.factored import Component
 from belief.model import BeliefModel, PerSquare
 from wumpus.dynamics import RuleTables, SlipChances, destination, move_reward, way_of
-from wumpus.support.jit import Array, allocating_kernel, kernel
+from wumpus.support.jit import Array, allocating_kernel, inlined_kernel, kernel
 from wumpus.terms import BUMP, LEFT_TURN, N_SLIPS, RIGHT_TURN, Indices, Slip
 
 PoseValues = Array  # [square, heading]
@@ -90,7 +90,7 @@ def sweep(mdp: GridMDP, stop: PoseValues, old: PoseValues, new: PoseValues, back
     return change
 
 
-@kernel
+@inlined_kernel
 def forward_value(mdp: GridMDP, values: PoseValues, square: int, heading: int) -> float:
     value = 0.0
     for slip in range(N_SLIPS):
