@@ -14,6 +14,7 @@ from planners.heuristics.value_iteration import (
     GridMDP,
     PoseValues,
     Prices,
+    bump_surcharge,
     fill,
     forward_value,
     grid_mdp,
@@ -41,12 +42,13 @@ def macro_values(components: Components, model: BeliefModel, prices: RoutePrices
     n_squares, everywhere = len(model.only), ~emptied(model.only[0])
     values, entries, visited = np.zeros(N_MACROS), np.empty(n_squares), np.empty(n_squares)
     routes, longer, shots = np.zeros((n_squares, 4)), np.zeros((n_squares, 4)), np.zeros((n_squares, 4))
+    move_prices = Prices(0.0, bump_surcharge(model.rules), 0.0, prices.discount)
     for component in components:
         has_routes = component.weight >= _NEGLIGIBLE
         for square in range(n_squares):
             visited[square] = has(component.visited, square)
         squares = component.visited & (everywhere if has_routes else by_value(model.only[component.square]))
-        mdp = grid_mdp(component, model, squares, everywhere, visited, Prices(0.0, 0.0, 0.0, prices.discount))
+        mdp = grid_mdp(component, model, squares, everywhere, visited, move_prices)
         _price_endings(component, model, prices, mdp, entries, shots)
         fill(routes, 0.0)
         for _ in range(steps - 2 if has_routes else 0):

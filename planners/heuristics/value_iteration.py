@@ -10,7 +10,7 @@ from belief.bitset import Mask, has
 from belief.factored import Component
 from belief.model import BeliefModel, PerSquare
 from wumpus.dynamics import RuleTables, SlipChances, destination, move_reward, way_of
-from wumpus.support.jit import Array, allocating_kernel, inlined_kernel, kernel
+from wumpus.support.jit import Array, allocating_kernel, inlined_kernel, kernel, portable_kernel
 from wumpus.terms import BUMP, LEFT_TURN, N_SLIPS, RIGHT_TURN, Indices, Slip
 
 PoseValues = Array  # [square, heading]
@@ -43,7 +43,13 @@ class GridMDP(NamedTuple):
 
 def prices_for(rules: RuleTables, step: float) -> Prices:
     """The game's own, with each step at this price in place of its reward."""
-    return Prices(step, step + (move_reward(rules, BUMP) - move_reward(rules, 0)), float(rules.rewards.death))
+    return Prices(step, step + bump_surcharge(rules), float(rules.rewards.death))
+
+
+@portable_kernel
+def bump_surcharge(rules: RuleTables) -> float:
+    """What a bump adds to the reward of a step."""
+    return float(move_reward(rules, BUMP) - move_reward(rules, 0))
 
 
 @allocating_kernel
