@@ -1,4 +1,4 @@
-"""Fit uba's value network from nothing, and write planners/_critic/weights.json. `make fit` runs this.
+"""Fit uba's value network from nothing, and write its weights.json. `make fit` runs this.
 
 It plays no dealt world, so no seed of `experiments.run` is flattered by it. It holds 3.1 GB of tables.
 """

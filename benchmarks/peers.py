@@ -92,7 +92,7 @@ def summary(games: pd.DataFrame, baseline: pd.Series) -> dict[str, float]:
     }
 
 
-def entry(table: pd.DataFrame, title: str, path: Path) -> None:
+def plot(table: pd.DataFrame, title: str, path: Path) -> None:
     figure = Figure((7.5, 4.2), layout="constrained")
     ax = figure.subplots()
     for (label, colour), marker in zip(colours_for(table["agent"]).items(), "os^D", strict=False):
@@ -136,12 +136,12 @@ def main() -> None:
         print(
             f"uba, 10,000 trials in lockstep: {10_000 / (time.process_time() - began):,.0f} trials a second"
         )
-        entry(
+        plot(
             table,
             f"The same {args.trials:,} worlds at fp {args.fp:.4g}; bars are paired standard errors",
-            args.entry,
+            args.plot,
         )
-        print(f"The plot is in {args.entry}")
+        print(f"The plot is in {args.plot}")
 
 
 if __name__ == "__main__":
