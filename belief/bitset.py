@@ -12,6 +12,7 @@ from numba.extending import overload
 
 from belief.wide_integers import WORD, WORDS, binary, unary, value_type
 from wumpus.dynamics import has_pit
+from wumpus.support.compiler import CALLEE_OPTIONS
 from wumpus.support.jit import Array, kernel
 
 _WIDTHS = (64, 256, 1024)  # few, because kernels are compiled once for each
@@ -107,7 +108,7 @@ def digest(mask: Mask) -> int:
     return _folded(mask)
 
 
-@overload(has_pit, jit_options={"_nrt": False}, strict=False)
+@overload(has_pit, jit_options=CALLEE_OPTIONS | {"_nrt": False}, strict=False)
 def _has_pit_in_mask(pits: Any, square: Any) -> Any:
     """So that the dynamics also play on pits that were drawn from a belief."""
     return (lambda pits, square: has(pits, square)) if value_type(pits) is not None else None

@@ -25,14 +25,12 @@ from wumpus.render.shapes import Picture
 from wumpus.render.svg import svg
 from wumpus.rules import checked_rules, legal_action
 from wumpus.support.checks import positive_number, probabilities, whole_number
-from wumpus.support.jit import Array, specialised
+from wumpus.support.jit import Array
 from wumpus.support.random_streams import Randomness, generator_from, seed_from
 from wumpus.terms import CARRIED, PERCEPTS, SCREAM, Square, parse_term, percept_code
 
 DEFAULT_FP_CANDIDATES = (1.0, 0.8, 1 / 3)
 MAX_FP_CANDIDATES = 101
-
-_update = specialised(bayes_filter.update)
 
 
 class Draw(NamedTuple):
@@ -186,7 +184,7 @@ class WumpusBelief(Belief):
         self._history += bytes((action, code))
 
     def _condition(self, components: Components, action: Action, code: int, step: int) -> None:
-        components, likelihood = _update(components.itemsize, components, self._model, int(action), code)
+        components, likelihood = bayes_filter.update(components, self._model, int(action), code)
         if likelihood == 0:
             when = f"after {action.name}" if step else "at the start"
             worlds = (

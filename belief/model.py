@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,11 +12,13 @@ from wumpus import Heading, Rules
 from wumpus.board import WALL, Board
 from wumpus.dynamics import RuleTables, adjacency, rule_tables
 from wumpus.support.jit import Array, inlined_kernel
+from wumpus.support.structs import Struct
 
 PerSquare = Array  # [square] of floats
 
 
-class BeliefModel(NamedTuple):
+@dataclass(frozen=True)
+class BeliefModel(Struct):
     rules: RuleTables
     only: Array  # [square]: mask of that square alone
     neighbours: Array  # [square]: mask of the squares beside it
@@ -34,13 +36,11 @@ def belief_model(rules: Rules, fp_candidates: tuple[float, ...]) -> BeliefModel:
             f"a belief covers at most {MAX_SQUARES:,} squares, and {board} has {board.n_squares:,}"
         )
     tables = rule_tables(rules, fp_candidates)
-    return BeliefModel._make(
-        (tables, *_masks(board), _pascals_triangle(board.n_squares, tables.n_pits), board.width)
-    )
+    return BeliefModel(tables, *_masks(board), _pascals_triangle(board.n_squares, tables.n_pits), board.width)
 
 
 @lru_cache(maxsize=16)
-def _masks(board: Board) -> tuple[Array, ...]:
+def _masks(board: Board) -> tuple[Array, Array, Array, Array]:
     adjacent, n_squares = adjacency(board), board.n_squares
     beside = np.zeros((n_squares, n_squares), np.bool_)
     in_line = np.zeros((n_squares, len(Heading), n_squares), np.bool_)
@@ -50,7 +50,7 @@ def _masks(board: Board) -> tuple[Array, ...]:
         while beyond != WALL:
             in_line[square, heading, beyond] = True
             beyond = adjacent[beyond, heading]
-    return tuple(map(pack, (np.eye(n_squares, dtype=np.bool_), beside, in_line, adjacent.T != WALL)))
+    return pack(np.eye(n_squares, dtype=np.bool_)), pack(beside), pack(in_line), pack(adjacent.T != WALL)
 
 
 def _pascals_triangle(n_squares: int, n_pits: int) -> Array:

@@ -17,6 +17,8 @@ from numba.core import cgutils
 from numba.core.typeconv import Conversion
 from numba.extending import intrinsic, lower_cast, models, overload, register_model
 
+from wumpus.support.compiler import CALLEE_OPTIONS
+
 WORDS = "mask_words"
 WORD = ir.IntType(64)
 
@@ -82,7 +84,7 @@ def binary(emit: Callable[[Any, Any, Any], Any], result: Any = None) -> Any:
 
 
 def _define_unary(symbol: Any, function: Any) -> None:
-    @overload(symbol, jit_options={"_nrt": False}, strict=False)
+    @overload(symbol, jit_options=CALLEE_OPTIONS | {"_nrt": False}, strict=False)
     def _(mask: Any) -> Any:
         return (lambda mask: function(mask)) if isinstance(value_type(mask), Wide) else None
 
@@ -90,7 +92,7 @@ def _define_unary(symbol: Any, function: Any) -> None:
 def _define_binary(symbols: tuple[Any, ...], function: Any) -> None:
     for symbol in symbols:
 
-        @overload(symbol, jit_options={"_nrt": False}, strict=False)
+        @overload(symbol, jit_options=CALLEE_OPTIONS | {"_nrt": False}, strict=False)
         def _(mask: Any, other: Any) -> Any:
             return (lambda mask, other: function(mask, other)) if isinstance(value_type(mask), Wide) else None
 

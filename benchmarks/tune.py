@@ -13,6 +13,7 @@ from __future__ import annotations
 import argparse
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
@@ -81,7 +82,7 @@ def losses(
 def steady_scores(agent: Any, judge: Any, rules: Rules, seeds: Array) -> tuple[Array, float]:
     """Each trial's low-noise score, and the processor seconds that the agent took."""
     prior, n_games = WumpusBelief(rules), seeds.shape[1]
-    search, start = judge.search._replace(settings=FINE, stack=new_stack(1, FINE.merge_threshold)), 0.0
+    search, start = replace(judge.search, settings=FINE, stack=new_stack(1, FINE.merge_threshold)), 0.0
     for percept, chance in prior.percept_probabilities(Action.NO_OP).items():
         first = prior.copy()
         first.observe(percept)
@@ -132,13 +133,13 @@ def main() -> None:
         search = utility.search.search
         if args.no_network:
             search = with_markdowns(
-                search._replace(value_network=search.value_network._replace(network=NO_NETWORK)), fp
+                replace(search, value_network=replace(search.value_network, network=NO_NETWORK)), fp
             )
         changes = {
             name: type(getattr(search.settings, name))(text) for name, text in zip(grid, values, strict=True)
         }
-        settings = search.settings._replace(**changes)
-        search = search._replace(settings=settings, stack=new_stack(MAX_DEPTH, settings.merge_threshold))
+        settings = replace(search.settings, **changes)
+        search = replace(search, settings=settings, stack=new_stack(MAX_DEPTH, settings.merge_threshold))
         utility.search = utility.search._replace(search=search)
         with ThreadPoolExecutor(workers) as pool:
             played = [pool.submit(steady_scores, agent, judge, rules, share) for share in shares]

@@ -1,13 +1,16 @@
 """uba's search with nothing pruned, merged or marked down."""
 
+from dataclasses import replace
+
 from planners.expectimax.search import Settings, new_stack
 
 
 def without_shortcuts(agent):
     planner = agent.planner.search
     settings = Settings(planner.search.settings.depth, cut=0.0, merge_threshold=1e-4)
-    search = planner.search._replace(
-        value_network=planner.search.value_network._replace(markdown=0.0, doubt_markdown=0.0),
+    search = replace(
+        planner.search,
+        value_network=replace(planner.search.value_network, markdown=0.0, doubt_markdown=0.0),
         settings=settings,
         stack=new_stack(max(settings.depth, 6), settings.merge_threshold),
     )

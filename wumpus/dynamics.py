@@ -10,8 +10,9 @@ travel beside it.
 
 from __future__ import annotations
 
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numba import types
@@ -20,7 +21,9 @@ from numba.extending import overload
 from wumpus.board import WALL, Board
 from wumpus.presets import Rewards
 from wumpus.rules import Rules
+from wumpus.support.compiler import CALLEE_OPTIONS
 from wumpus.support.jit import Array, portable_kernel
+from wumpus.support.structs import Struct
 from wumpus.terms import (
     BREEZE,
     BUMP,
@@ -49,7 +52,8 @@ Pits = Any  # a set of squares, a flag for each square, or a bit mask
 GO_FORWARD, TURN_LEFT, TURN_RIGHT, GRAB, SHOOT, NO_OP, RELEASE, CLIMB = map(int, Action)
 
 
-class RuleTables(NamedTuple):
+@dataclass(frozen=True)
+class RuleTables(Struct):
     """`Rules` in the form that kernels take."""
 
     adjacent: Adjacency
@@ -78,7 +82,7 @@ def rule_tables(rules: Rules, fps: tuple[float, ...] | None = None) -> RuleTable
         "pit_chance": rules.pit_probability or 0.0,
     }
     settings = rules.to_dict() | rules.mechanics._asdict() | derived
-    return RuleTables._make(settings[name] for name in RuleTables._fields)
+    return RuleTables(*(settings[name] for name in RuleTables.names()))
 
 
 @lru_cache(maxsize=64)
@@ -92,7 +96,7 @@ def python_tables(rules: Rules) -> RuleTables:
     """For running the dynamics as plain Python, on squares that are (x, y)."""
     board = rules.board
     adjacent = {square: [each or WALL for each in board.beside(square)] for square in board.squares}
-    return rule_tables(rules)._replace(adjacent=adjacent)
+    return replace(rule_tables(rules), adjacent=adjacent)
 
 
 @portable_kernel
@@ -192,6 +196,6 @@ def has_pit(pits: Pits, square: int) -> bool:
     return square in pits
 
 
-@overload(has_pit, jit_options={"_nrt": False}, strict=False)
+@overload(has_pit, jit_options=CALLEE_OPTIONS | {"_nrt": False}, strict=False)
 def _has_pit_among_flags(pits: Any, square: Any) -> Any:
     return (lambda pits, square: pits[square]) if isinstance(pits, types.Array) else None

@@ -12,7 +12,6 @@ from wumpus.render.scene import Scene, status_lines
 from wumpus.render.svg import svg
 from wumpus.render.text import text_scene
 from wumpus.rules import Rules, checked_rules, legal_action
-from wumpus.support.jit import specialised
 from wumpus.support.random_streams import Randomness, seed_from
 from wumpus.terms import (
     CARRIED,
@@ -27,8 +26,6 @@ from wumpus.terms import (
     parse_term,
 )
 from wumpus.world import World
-
-_step = specialised(simulator.step)
 
 
 class Game:
@@ -66,7 +63,7 @@ class Game:
         forced = simulator.UNFORCED if slip is None else int(parse_term(Slip, slip))
         if self.outcome is not None:
             raise ValueError(f"the game is over: it ended in {self.outcome} at step {self.steps}")
-        return PERCEPTS[_step(None, self._games, self._pits, self._tables, 0, chosen, forced)]
+        return PERCEPTS[simulator.step(self._games, self._pits, self._tables, 0, chosen, forced)]
 
     def _read(self, field: str) -> int:
         return self._games[field].item()

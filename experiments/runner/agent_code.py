@@ -12,7 +12,7 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 
 from wumpus.support.files import decode_text
-from wumpus.support.jit import LAYERS
+from wumpus.support.kernel_cache import LAYERS
 
 
 def file_digest(path: Path, source: bytes) -> str:

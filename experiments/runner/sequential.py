@@ -23,7 +23,7 @@ from planners import ModelError
 from planners.agents.language.agent import LanguageModelAgent
 from wumpus import Action, Agent, Percept, Rules
 from wumpus.rules import MAX_STEPS, legal_action
-from wumpus.support.jit import LAYERS
+from wumpus.support.kernel_cache import LAYERS
 from wumpus.support.random_streams import generator_for
 
 _MAX_ERROR_LENGTH = 500

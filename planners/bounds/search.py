@@ -6,6 +6,7 @@ not divided by its node's probability. `effort` is a budget, which a node shares
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,7 @@ from planners.expectimax.successors import (
 from planners.heuristics.relaxation.table import Table
 from planners.macro_actions import EVENT, N_BRANCHES, N_MACROS, SHOT, TURNS_NEEDED
 from wumpus.support.jit import Array, inlined_kernel, kernel, widen
+from wumpus.support.structs import Struct
 
 MAX_COMPONENTS = 2048  # a larger belief is a leaf
 _LEVELS = 48
@@ -33,7 +35,8 @@ _NEAR_TIE = 0.25  # points; a macro-action that leads by less is not worth a sea
 _VACANT = -1
 
 
-class Workspace(NamedTuple):
+@dataclass(frozen=True)
+class Workspace(Struct):
     """The tables, and one thread's memory."""
 
     table: Table

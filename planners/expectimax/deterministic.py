@@ -7,7 +7,7 @@ leaf heuristic wherever a branch has become unlikely.
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from planners.heuristics.shortest_paths import FAR, PATH, Path, list_paths, safe
 from wumpus import Rules
 from wumpus.rules import varies_only
 from wumpus.support.jit import Array, kernel, widen
+from wumpus.support.structs import Struct
 
 LEAVE = -1
 
@@ -35,7 +36,8 @@ _ROOT_SLACK = 2  # how many steps further than the nearest safe square another m
 _DETOUR = 10.0  # the most points that taking a risk now, and not after the safe squares, can save
 
 
-class DeterministicSearch(NamedTuple):
+@dataclass(frozen=True)
+class DeterministicSearch(Struct):
     model: BeliefModel
     heuristic: LeafHeuristic
     transpositions: TranspositionTable  # NO_TRANSPOSITIONS, unless the search is to be exact

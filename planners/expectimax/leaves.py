@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -19,9 +19,11 @@ from planners.heuristics.value_network.features import (
 from planners.heuristics.value_network.network import ACTIVITY, shortfall
 from planners.macro_actions import N_BRANCHES, largest
 from wumpus.support.jit import Array, Record, kernel
+from wumpus.support.structs import Struct
 
 
-class ValueNetwork(NamedTuple):
+@dataclass(frozen=True)
+class ValueNetwork(Struct):
     """The fitted network. On boards that it was not fitted for there is none, and two markdowns stand in."""
 
     network: Array  # [0], or empty

@@ -6,6 +6,7 @@ are not normalised: a node's value is its expected score times its probability f
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -16,13 +17,15 @@ from planners.expectimax.successors import INDEXED_COMPONENT, MAX_CHILDREN, gath
 from planners.heuristics.relaxation.table import Table
 from planners.macro_actions import N_BRANCHES, N_MACROS, SHOT, STOP, TURNS_NEEDED, largest
 from wumpus.support.jit import Array, inlined_kernel, kernel
+from wumpus.support.structs import Struct
 from wumpus.terms import STENCH
 
 ALL_MACROS = (1 << N_MACROS) - 1
 _STEPS_ONLY = (1 << SHOT) - 1
 
 
-class Settings(NamedTuple):
+@dataclass(frozen=True)
+class Settings(Struct):
     depth: int = 1  # macro-actions to look ahead
     merge_threshold: float = 0.02  # components with less than this share of a node are merged
     window: float = np.inf  # a macro-action this many points behind by the table alone is pruned
@@ -32,7 +35,8 @@ class Settings(NamedTuple):
     trust: float = 1.0  # the weight of a branch's search; the rest stays with its leaf, and errors cancel
 
 
-class Stack(NamedTuple):
+@dataclass(frozen=True)
+class Stack(Struct):
     """All the memory of a search, with a row for each level."""
 
     components: Array  # [level, component]
@@ -41,7 +45,8 @@ class Stack(NamedTuple):
     upper_bounds: Array  # [level, macro-action]
 
 
-class TableSearch(NamedTuple):
+@dataclass(frozen=True)
+class TableSearch(Struct):
     table: Table
     value_network: ValueNetwork
     settings: Settings
@@ -108,7 +113,7 @@ def best_macro(search: TableSearch, node: Node, macros: int, best: float) -> tup
 @kernel
 def expand_macros(search: TableSearch, node: Node, macros: int, floor: float) -> None:
     """Find the children and upper bounds of the `macros`: by the table, and if close, by the network."""
-    (table, value_network, settings, stack), (level, n, heading, steps) = search, node
+    table, settings, stack, (level, n, heading, steps) = search.table, search.settings, search.stack, node
     components, upper_bounds = stack.components[level, :n], stack.upper_bounds[level]
     weight, armed = total_weight(components), is_armed(table, components[0])
     for macro in range(N_MACROS):
@@ -131,7 +136,7 @@ def expand_macros(search: TableSearch, node: Node, macros: int, floor: float) ->
             continue
         expansion, left = stack.expansions[level, macro], steps - TURNS_NEEDED[macro % 4] - 1
         children = stack.children[level, macro, : expansion.n_children]
-        evaluate_leaves(table, value_network, children, (heading + macro) % 4, left, expansion)
+        evaluate_leaves(table, search.value_network, children, (heading + macro) % 4, left, expansion)
         upper_bounds[macro] = expansion.reward
         for branch in range(N_BRANCHES):
             upper_bounds[macro] += _upper_bound(settings, expansion, level, branch)

@@ -51,11 +51,11 @@ def solved_game(
             progress(f"Solving the {belief.rules.board} game", i, len(components))
             _solve(search, transpositions, component)
         progress(f"Solving the {belief.rules.board} game", len(components), len(components))
-        return (transpositions if transpositions.room[0] >= 0 else NO_TRANSPOSITIONS)._asdict()
+        return (transpositions if transpositions.room[0] >= 0 else NO_TRANSPOSITIONS).to_dict()
 
     key = f"solved v{SOLVER_VERSION} {settings_except(rules, ('fp', 'max_steps'))}"
     transpositions = TranspositionTable(
-        **_recent.get(key, lambda: cached(key, TranspositionTable._fields, build))
+        **_recent.get(key, lambda: cached(key, TranspositionTable.names(), build))
     )
     return transpositions if len(transpositions.keys) else None
 
@@ -73,5 +73,5 @@ def _solve(
     search: DeterministicSearch, transpositions: TranspositionTable, component: Component
 ) -> tuple[float, int]:
     return deterministic_value(
-        search._replace(transpositions=transpositions, cut=0.0), component, 0.0, 0, 100 * AMPLE_STEPS, 1.0
+        replace(search, transpositions=transpositions, cut=0.0), component, 0.0, 0, 100 * AMPLE_STEPS, 1.0
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -18,14 +19,13 @@ from planners.expectimax.gold_seen import fetch_value
 from planners.expectimax.homing import has_seen_gold
 from planners.expectimax.leaves import ValueNetwork
 from planners.expectimax.reference import backup
-from planners.expectimax.search import Settings, Stack, TableSearch, new_stack
+from planners.expectimax.search import Settings, TableSearch, new_stack
 from planners.heuristics.relaxation.table import Table, table_without_values
 from planners.heuristics.value_network import network
 from planners.heuristics.value_network.features import Maps, maps_of
 from planners.heuristics.value_network.network import NO_NETWORK, read_network
 from planners.macro_actions import next_action_of
 from wumpus import Action, Rules
-from wumpus.support.jit import specialised
 
 # (fp, markdown, doubt markdown), for boards without the network.
 _MARKDOWNS = (
@@ -38,8 +38,6 @@ _MARKDOWNS = (
     (0.97, 30, 20),
     (1.0, 0, 0),
 )
-
-_decide = specialised(decide)
 
 
 class TablePlanner(NamedTuple):
@@ -58,11 +56,11 @@ class TablePlanner(NamedTuple):
         return cls(with_markdowns(search, float(np.mean(belief.fp_candidates))), belief.model)
 
     def twin(self) -> TablePlanner:
-        return self._replace(search=self.search._replace(stack=Stack(*map(np.empty_like, self.search.stack))))
+        return self._replace(search=replace(self.search, stack=copy.deepcopy(self.search.stack)))
 
     def plan_batch(self, beliefs: BeliefArrays, memories: Memories) -> None:
         components, offsets, steps_left, fp = beliefs
-        _decide(memories.dtype, self._search_at(fp), self.model, components, offsets, steps_left, memories)
+        decide(self._search_at(fp), self.model, components, offsets, steps_left, memories)
 
     def is_exact(self, belief: WumpusBelief) -> bool:
         return belief.fp_candidates == (1,)
@@ -86,7 +84,7 @@ class TablePlanner(NamedTuple):
 
     def unclipped_action_values(self, belief: WumpusBelief) -> dict[Action, float]:
         search = self._search_at(belief.rules.fp)
-        search = search._replace(settings=search.settings._replace(clear_lead=np.inf))
+        search = replace(search, settings=replace(search.settings, clear_lead=np.inf))
 
         def value(after: WumpusBelief, first: int = ANY) -> float:
             if has_seen_gold(after.components):
@@ -116,9 +114,10 @@ def with_markdowns(search: TableSearch, fp: float) -> TableSearch:
         search.table.rules.max_steps / 50, 1
     )  # in a shorter game, being told the square is worth less
     flat, doubt = (scale * float(np.interp(fp, fps, column)) for column in columns)
-    return search._replace(
-        value_network=search.value_network._replace(markdown=flat, doubt_markdown=doubt),
-        settings=search.settings._replace(margin=flat / 2 + doubt / 6),
+    return replace(
+        search,
+        value_network=replace(search.value_network, markdown=flat, doubt_markdown=doubt),
+        settings=replace(search.settings, margin=flat / 2 + doubt / 6),
     )
 
 

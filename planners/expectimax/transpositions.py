@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
 from belief.bitset import digest
 from belief.factored import Component
 from wumpus.support.jit import Array, kernel
+from wumpus.support.structs import Struct
 
 MAX_SQUARES = 16
 MAX_SLOTS = 1 << 22  # 67 MB
 EMPTY = 0
 
 
-class TranspositionTable(NamedTuple):
+@dataclass(frozen=True)
+class TranspositionTable(Struct):
     keys: Array  # [slot]
     values: Array  # [slot]
     room: Array  # [1]: how many more may be stored; below 0, a solve was cut short

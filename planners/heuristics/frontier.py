@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from belief.model import BeliefModel, around
 from belief.queries import wumpus_chance
 from wumpus.board import WALL
 from wumpus.support.jit import Array, kernel
+from wumpus.support.structs import Struct
 
 _SURE = 1e-9
 _FADED = 0.01  # a square less likely than this to be reached leads nowhere
@@ -34,7 +36,8 @@ class HeuristicParameters(NamedTuple):
 _REACH = np.dtype([("reach", np.float64), ("queued", np.bool_), ("queue", np.int64)], align=True)
 
 
-class LeafHeuristic(NamedTuple):
+@dataclass(frozen=True)
+class LeafHeuristic(Struct):
     parameters: HeuristicParameters
     dangers: Array  # [square]
     reach_table: Array  # [square]

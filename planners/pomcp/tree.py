@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from planners.macro_actions import N_BRANCHES, N_MACROS, SHOT, TURNS_NEEDED
 from planners.pomcp.particle import Particle, branch_of, draw_from, particle_dtype, play, smells
 from planners.pomcp.rollout import rollout
 from wumpus.support.jit import Array, Record, inlined_kernel, kernel
+from wumpus.support.structs import Struct
 
 MAX_NODES = 250_000  # 100 MB; a full tree stops growing, and the simulations go on
 MAX_DEPTH = 64
@@ -38,14 +39,16 @@ NODE = np.dtype(
 _STEP = np.dtype([("node", np.int64), ("macro", np.int64), ("reward", np.float64), ("unfound", np.float64)])
 
 
-class Tree(NamedTuple):
+@dataclass(frozen=True)
+class Tree(Struct):
     nodes: Array  # [node]
     n_nodes: Array  # [1]
     path: Array  # [depth]: the steps of the simulation in progress
     particle: Array  # [1]
 
 
-class Parameters(NamedTuple):
+@dataclass(frozen=True)
+class Parameters(Struct):
     model: BeliefModel
     exploration: float
     discount: float

@@ -43,7 +43,7 @@ def play(
     shortfalls: Array,
 ) -> int:
     """Play on from the belief `start`, and write an example for each macro-action. Returns their number."""
-    table, value_network, settings, stack = search
+    table, value_network, settings, stack = search.table, search.value_network, search.settings, search.stack
     path, expansion, upper_bounds, root = (
         np.empty(steps, STEP),
         stack.expansions[0, 0],

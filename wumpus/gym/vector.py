@@ -16,7 +16,7 @@ from wumpus.dynamics import RuleTables, rule_tables
 from wumpus.gym.env import rules_from
 from wumpus.simulator import Games, PitFlags
 from wumpus.support.checks import MAX_SEED, whole_number
-from wumpus.support.jit import Array, kernel, specialised, widen
+from wumpus.support.jit import Array, kernel, widen
 from wumpus.support.random_streams import draw
 from wumpus.terms import OUTCOMES, PERCEPTS, RUNNING, TIMEOUT, ActionCodes, Indices, Seeds
 
@@ -101,7 +101,7 @@ class WumpusVectorEnv(VectorEnv):
         if self.autoreset_mode is AutoresetMode.DISABLED and (self._games["outcome"] != RUNNING).any():
             raise ResetNeeded("a game has ended; call reset(options={'reset_mask': terminated | truncated})")
         rewards, actions = np.empty(self.num_envs), np.ascontiguousarray(actions, np.int64)
-        _step_all(None, self._games, self._pits, self._seeds, self._tables, actions, rewards)
+        _step_or_restart(self._games, self._pits, self._seeds, self._tables, actions, rewards)
         outcomes = self._games["outcome"].copy()
         ended, truncated = outcomes != RUNNING, outcomes == TIMEOUT
         terminated = ended & ~truncated
@@ -158,9 +158,6 @@ def _step_or_restart(
         else:
             _restart(games, pits, seeds, rules, i)
             rewards[i] = 0
-
-
-_step_all = specialised(_step_or_restart)
 
 
 @kernel

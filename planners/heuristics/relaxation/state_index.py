@@ -11,13 +11,14 @@ A visited set and its mirror image in the diagonal number their factors alike an
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
 from belief.bitset import Masks, count
 from wumpus import Heading
 from wumpus.support.jit import Array, Record, kernel
+from wumpus.support.structs import Struct
 
 MAX_SQUARES = 16
 
@@ -41,7 +42,8 @@ VISITED_SET = np.dtype(
 BRANCH = np.dtype([("chance", np.float32), ("factor", np.uint32)])
 
 
-class StateIndex(NamedTuple):
+@dataclass(frozen=True)
+class StateIndex(Struct):
     visited_sets: Array  # [visited set]
     number_of: Array  # [mask of visited squares]
     rows: Array  # [visited set, square, heading]

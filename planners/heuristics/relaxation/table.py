@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 
@@ -18,13 +17,15 @@ from wumpus.dynamics import RuleTables, rule_tables
 from wumpus.rules import settings_except, varies_only
 from wumpus.support.jit import Array
 from wumpus.support.parallel import Progress
+from wumpus.support.structs import Struct
 
 MAX_FP_CANDIDATES = 8
 
 _SUPPORTED = ("fp", "size", "pits", "max_steps")
 
 
-class Table(NamedTuple):
+@dataclass(frozen=True)
+class Table(Struct):
     states: StateIndex
     values: Array  # [fp candidate, stored horizon, state], in UNITS_PER_POINT
     horizons: Array  # [stored horizon]: steps left
@@ -66,7 +67,7 @@ def load_table(
         return {"values": values}
 
     values = _recent.get(f"{key} {fp_candidates}", stacked)["values"]
-    return table._replace(values=values, horizons=np.array(horizons))
+    return replace(table, values=values, horizons=np.array(horizons))
 
 
 def table_without_values(rules: Rules, fp_candidates: tuple[float, ...]) -> Table | None:
@@ -82,11 +83,15 @@ def table_without_values(rules: Rules, fp_candidates: tuple[float, ...]) -> Tabl
 @lru_cache(maxsize=4)
 def _load_index(rules: Rules) -> StateIndex | None:
     def build() -> Arrays:
-        return build_index(rules.board, belief_model(rules, (1.0,)))._asdict()
+        return build_index(rules.board, belief_model(rules, (1.0,))).to_dict()
 
     try:
         return StateIndex(
-            **cached(f"index v{SOLVER_VERSION} {settings_except(rules, ())}", StateIndex._fields, build)
+            **cached(
+                f"index v{SOLVER_VERSION} {settings_except(rules, ())}",
+                StateIndex.names(),
+                build,
+            )
         )
     except TableTooLarge:
         return None

@@ -5,7 +5,7 @@ The board is turned so that the agent faces north. Where the game began no longe
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from planners.heuristics.relaxation.state_index import StateIndex, members
 from planners.heuristics.relaxation.table import Table
 from wumpus.board import WALL
 from wumpus.support.jit import Array, Record, inlined_kernel, kernel
+from wumpus.support.structs import Struct
 
 SIDE = 4
 N_SQUARES = SIDE * SIDE
@@ -43,7 +44,8 @@ _FACING_NORTH = np.array([_reordering(np.rot90(_GRID, -h), (_HEADINGS + h) % 4) 
 MIRRORED = _reordering(np.fliplr(_GRID), -_HEADINGS % 4)
 
 
-class Maps(NamedTuple):
+@dataclass(frozen=True)
+class Maps(Struct):
     """A hazard reads 1 on a square that touches no visited one, since the state index has no step there."""
 
     visited: Array  # [visited set, square]
