@@ -140,7 +140,7 @@ class _Proof:
         table, bounds = self._table, self._bounds
         sizes = members(table.states.visited_sets["visited"], MAX_SQUARES).sum(axis=1)
         visited_sets = [
-            each for each in np.argsort(-sizes).tolist() if not table.states.visited_sets["mirrored"][each]
+            each for each in np.argsort(-sizes).tolist() if table.states.visited_sets["canonical"][each]
         ]
         visits = np.ones(len(bounds), np.float32)  # the first round takes every state
         games = min(_GAMES, len(bounds)) // _TASKS

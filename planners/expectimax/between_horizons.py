@@ -69,4 +69,4 @@ def _table_suffices(table: Table, component: IndexedComponent, heading: int, ste
         return True
     lower, upper, _, _ = interpolation_for(table.horizons, steps)
     values, state = table.values[component.candidate], state_of(table, component, heading)
-    return values[upper, state] == (values[lower, state] if upper else 0)
+    return values[state, upper] == (values[state, lower] if upper else 0)

@@ -52,10 +52,17 @@ def interpolation_for(horizons: Array, steps: int) -> Interpolation:
     while upper < len(horizons) - 1 and horizons[upper] < steps:
         upper += 1
     below = horizons[upper - 1] if upper else 1  # with one step left every value is 0, and is not stored
-    share = min(max((steps - below) / (horizons[upper] - below), 0.0), 1.0)
+    share = (_levelled(steps) - _levelled(below)) / (_levelled(horizons[upper]) - _levelled(below))
+    share = min(max(share, 0.0), 1.0)
     return Interpolation(
         max(upper - 1, 0), upper, (1 - share) / UNITS_PER_POINT * (upper > 0), share / UNITS_PER_POINT
     )
+
+
+@kernel
+def _levelled(steps: int) -> float:
+    """Each further step is worth less than the last, so values are more nearly linear in this."""
+    return 1 / (steps + 8)
 
 
 @kernel
@@ -63,7 +70,8 @@ def state_of(table: Table, component: IndexedComponent, heading: int) -> int:
     knowledge = (
         component.pit * table.states.visited_sets[component.visited_set].n_wumpus_factors + component.wumpus
     )
-    return table.states.rows[component.visited_set, component.square, heading] + knowledge
+    row = table.states.rows[component.visited_set, component.square]
+    return row + 4 * knowledge + table.states.headings[component.visited_set, heading]
 
 
 @kernel
@@ -72,8 +80,8 @@ def relaxed_value(
 ) -> float:
     state = state_of(table, component, heading)
     return (
-        interpolation.lower_weight * table.values[component.candidate, interpolation.lower, state]
-        + interpolation.upper_weight * table.values[component.candidate, interpolation.upper, state]
+        interpolation.lower_weight * table.values[component.candidate, state, interpolation.lower]
+        + interpolation.upper_weight * table.values[component.candidate, state, interpolation.upper]
     )
 
 

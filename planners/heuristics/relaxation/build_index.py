@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from itertools import combinations
 
 import numpy as np
@@ -20,12 +21,15 @@ from planners.heuristics.relaxation.state_index import (
     n_knowledge_states,
     states_per_set,
 )
+from planners.heuristics.relaxation.symmetry import IDENTITY, Symmetries
 from wumpus import Heading
 from wumpus.board import Board
 from wumpus.support.jit import Array, kernel
 from wumpus.terms import BREEZE, STENCH
 
 MAX_STATES = 40_000_000
+
+Order = Callable[[Masks, Masks], Array]  # from visited sets and keys, numbers to sort them by
 
 
 class TableTooLarge(ValueError):
@@ -34,26 +38,33 @@ class TableTooLarge(ValueError):
 
 def build_index(board: Board, model: BeliefModel) -> StateIndex:
     visited = _connected_sets(model)
-    mirror = _mirror_images(board)
-    pits = _pit_factors(visited, mirror, model)
-    wumpuses = _wumpus_factors(visited, mirror, model)
+    number_of = np.zeros(1 << board.n_squares, np.int32)  # only branches with no chance reach the other masks
+    number_of[visited] = np.arange(len(visited))
+    symmetries = Symmetries(board)
+    symmetry = symmetries.canonical(visited)
+
+    def order(sets: Masks, keys: Masks) -> Array:
+        """Factors are sorted by their visited set, and then by their key's image in the canonical set."""
+        image = symmetries.image(keys & ~ARMED, symmetry[number_of[sets]])
+        return sets << ARMED.bit_length() | image | keys & ARMED
+
+    pits, wumpuses = _pit_factors(visited, order, model), _wumpus_factors(visited, order, model)
 
     visited_sets = np.zeros(len(visited), VISITED_SET)
     visited_sets["visited"] = visited
     visited_sets["first_pit_factor"], visited_sets["n_pit_factors"] = pits.spans(visited)
     visited_sets["first_wumpus_factor"], visited_sets["n_wumpus_factors"] = wumpuses.spans(visited)
-    visited_sets["mirrored"] = mirror[visited] < visited
+    visited_sets["canonical"] = symmetry == IDENTITY
     visited_sets["gold_chance"] = 1 / (~members(visited, board.n_squares)).sum(axis=1).clip(min=1)
     if (n_states := states_per_set(visited_sets).sum()) > MAX_STATES:
         raise TableTooLarge(f"{model.rules.n_pits} pits on {board} make {n_states:,} states")
 
-    # The entries for masks that are no visited set are reached only by branches with no chance.
-    number_of = np.zeros(1 << board.n_squares, np.int32)
-    number_of[visited] = np.arange(len(visited))
+    canonical = number_of[symmetries.image(visited, symmetry)]
     return StateIndex(
         visited_sets,
         number_of,
-        _rows(visited_sets, number_of, mirror, board),
+        _rows(visited_sets, board)[canonical[:, None], symmetries.squares[symmetry]],
+        symmetries.headings[symmetry].astype(np.int32),
         pits.keys.astype(np.int32),
         _pit_branches(pits, model),
         wumpuses.keys.astype(np.int32),
@@ -64,19 +75,15 @@ def build_index(board: Board, model: BeliefModel) -> StateIndex:
 
 
 class _Factors:
-    """The distinct (visited set, key) pairs among those given, with mirror images numbered alike."""
+    """The distinct (visited set, key) pairs among those given, numbered in that `order`."""
 
-    def __init__(self, visited: Masks, keys: Masks, mirror: Masks) -> None:
-        self._mirror = mirror
+    def __init__(self, visited: Masks, keys: Masks, order: Order) -> None:
+        self._order = order
         self._codes, firsts, self.repeats = np.unique(
-            self._encode(visited, keys), return_index=True, return_counts=True
+            self._order(visited, keys), return_index=True, return_counts=True
         )
         self.visited, self.keys = visited[firsts], keys[firsts]
         self.numbers = np.arange(len(firsts)) - np.searchsorted(self.visited, self.visited)
-
-    def _encode(self, visited: Masks, keys: Masks) -> Array:
-        mirrored_keys = self._mirror[keys & ~ARMED] | keys & ARMED
-        return visited << ARMED.bit_length() | np.where(self._mirror[visited] < visited, mirrored_keys, keys)
 
     def spans(self, visited: Masks) -> tuple[Array, Array]:
         """Where each visited set's factors begin, and how many there are."""
@@ -85,7 +92,7 @@ class _Factors:
 
     def find(self, visited: Masks, keys: Masks) -> tuple[Array, Array]:
         """Each pair's position, and whether it is really there."""
-        codes = self._encode(visited, keys)
+        codes = self._order(visited, keys)
         positions = np.searchsorted(self._codes, codes).clip(max=len(self._codes) - 1)
         return positions, self._codes[positions] == codes
 
@@ -104,25 +111,15 @@ def _connected_sets(model: BeliefModel) -> Array:
     return np.array(sorted(visited_sets), np.int64)
 
 
-def _mirror_squares(board: Board) -> Array:
-    squares = np.arange(board.n_squares)
-    return squares.reshape(board).T.ravel() if board.width == board.height else squares
-
-
-def _mirror_images(board: Board) -> Array:
-    """[mask]: its image in the diagonal. Only a square board has one; on others each mask is its own."""
-    return members(np.arange(1 << board.n_squares), board.n_squares) @ (1 << _mirror_squares(board))
-
-
-def _pit_factors(visited: Masks, mirror: Masks, model: BeliefModel) -> _Factors:
+def _pit_factors(visited: Masks, order: Order, model: BeliefModel) -> _Factors:
     layouts = np.array(list(combinations(range(1, len(model.neighbours)), model.rules.n_pits)), np.int64)
     pits = np.bitwise_or.reduce(1 << layouts, axis=1)
     breezes = np.bitwise_or.reduce(model.neighbours[layouts], axis=1)
     visited_set, layout = np.nonzero(visited[:, None] & pits == 0)
-    return _Factors(visited[visited_set], visited[visited_set] & breezes[layout], mirror)
+    return _Factors(visited[visited_set], visited[visited_set] & breezes[layout], order)
 
 
-def _wumpus_factors(visited: Masks, mirror: Masks, model: BeliefModel) -> _Factors:
+def _wumpus_factors(visited: Masks, order: Order, model: BeliefModel) -> _Factors:
     n_squares = len(model.neighbours)
     inside = members(visited, n_squares)
     visited_set, wumpus_square = np.nonzero(~inside)
@@ -131,14 +128,14 @@ def _wumpus_factors(visited: Masks, mirror: Masks, model: BeliefModel) -> _Facto
         stenches[visited_set] == stenches[visited_set, wumpus_square][:, None]
     )
     wumpus_squares = smell_alike @ (1 << np.arange(n_squares))
-    armed = _Factors(visited[visited_set], wumpus_squares | ARMED, mirror)
+    armed = _Factors(visited[visited_set], wumpus_squares | ARMED, order)
 
     factor, shooter = np.nonzero(members(armed.visited, n_squares))
     after_miss = armed.keys[factor, None] & ~ARMED & ~model.line_of_fire[shooter]
     return _Factors(
         np.concatenate([visited, armed.visited, armed.visited[factor].repeat(len(Heading))]),
         np.concatenate([np.full_like(visited, DEAD), armed.keys, after_miss.ravel()]),
-        mirror,
+        order,
     )
 
 
@@ -182,13 +179,8 @@ def _observe_each(components: Components, model: BeliefModel, square: int, sense
             observe_stench(component, model, square, sensed)
 
 
-def _rows(visited_sets: Array, number_of: Array, mirror: Masks, board: Board) -> Array:
-    inside = members(visited_sets["visited"], board.n_squares)
-    lengths = (inside * (n_knowledge_states(visited_sets) * ~visited_sets["mirrored"])[:, None]).repeat(
-        len(Heading)
-    )
-    rows = (lengths.cumsum() - lengths).reshape(len(visited_sets), board.n_squares, len(Heading))
-    mirror_headings = np.array([Heading.EAST, Heading.NORTH, Heading.WEST, Heading.SOUTH])
-    images = number_of[mirror[visited_sets["visited"][visited_sets["mirrored"]]]]
-    rows[visited_sets["mirrored"]] = rows[np.ix_(images, _mirror_squares(board), mirror_headings)]
-    return rows.astype(np.uint32)
+def _rows(visited_sets: Array, board: Board) -> Array:
+    """[visited set, square]: where its states begin, if the set is canonical."""
+    per_square = len(Heading) * n_knowledge_states(visited_sets) * visited_sets["canonical"]
+    lengths = members(visited_sets["visited"], board.n_squares) * per_square[:, None]
+    return (lengths.cumsum().reshape(lengths.shape) - lengths).astype(np.int32)

@@ -4,9 +4,9 @@ A knowledge state is a set of visited squares with one pit factor (which of its 
 breezy) and one wumpus factor (where the wumpus may be, and whether the arrow is left). The gold is unseen,
 or the game would be over. A state is a knowledge state, a square and a heading; its index in a table is
 
-    rows[visited set, square, heading] + pit * n_wumpus_factors + wumpus
+    rows[visited set, square] + 4 * (pit * n_wumpus_factors + wumpus) + headings[visited set, heading]
 
-A visited set and its mirror image in the diagonal number their factors alike and share their rows.
+Visited sets that are rotations or reflections of each other number their factors alike and share their rows.
 """
 
 from __future__ import annotations
@@ -33,20 +33,21 @@ VISITED_SET = np.dtype(
         ("n_pit_factors", np.int32),
         ("first_wumpus_factor", np.int32),
         ("n_wumpus_factors", np.int32),
-        ("mirrored", np.bool_),  # its rows are those of its mirror image
+        ("canonical", np.bool_),  # if not, its rows are those of an image of it
         ("gold_chance", np.float64),  # on each square outside it
     ]
 )
 
 # The chance of surviving a square and sensing, or not sensing, a hazard beside it; and the factor then.
-BRANCH = np.dtype([("chance", np.float32), ("factor", np.uint32)])
+BRANCH = np.dtype([("chance", np.float32), ("factor", np.uint16)])
 
 
 @dataclass(frozen=True)
 class StateIndex(Struct):
     visited_sets: Array  # [visited set]
     number_of: Array  # [mask of visited squares]
-    rows: Array  # [visited set, square, heading]
+    rows: Array  # [visited set, square]
+    headings: Array  # [visited set, heading]: its image, as the rows have it
     pit_keys: Array  # [pit factor]: mask of the breezy squares
     pit_branches: Array  # [pit factor, square, breeze]
     wumpus_keys: Array  # [wumpus factor]: mask of the live wumpus's squares, plus ARMED
@@ -75,7 +76,7 @@ def shot(keys: Masks, visited_set: Record, wumpus: int, line_of_fire: int) -> tu
 def states_per_set(visited_sets: Array) -> Array:
     """How many states each visited set adds to a table."""
     n_visited = members(visited_sets["visited"], MAX_SQUARES).sum(axis=1)
-    return len(Heading) * n_visited * n_knowledge_states(visited_sets) * ~visited_sets["mirrored"]
+    return len(Heading) * n_visited * n_knowledge_states(visited_sets) * visited_sets["canonical"]
 
 
 def members(masks: Masks, n_squares: int) -> Array:

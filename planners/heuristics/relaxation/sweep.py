@@ -1,8 +1,7 @@
 """One sweep of value iteration: from the values with t steps left, those with t + 1.
 
-The innermost loops run over the knowledge states of one visited set. They share its geometry and lie side by
-side in memory, so the compiler turns those of moves and turns into vector instructions. New squares and shots
-read scattered entries: there, unsigned indices spare numba's test for negative ones.
+The innermost loops run over the knowledge states of one visited set, which share its geometry. The four
+headings of each lie side by side in memory, and are worked on as one vector.
 """
 
 from __future__ import annotations
@@ -15,23 +14,26 @@ from wumpus.board import WALL
 from wumpus.dynamics import destination
 from wumpus.presets import Rewards
 from wumpus.support.jit import Array, kernel
+from wumpus.support.vectors import load, permuted, store
 from wumpus.terms import LEFT_TURN, RIGHT_TURN
 
 StateValues = Array  # [state]
-ArrivalValues = Array  # [square, heading, knowledge state], or its row for one square
+ArrivalValues = Array  # [square, knowledge state, heading]: the value of a step that ends there
+
+_AFTER_TURNING = (np.arange(4, dtype=np.int32) + np.array([[LEFT_TURN], [RIGHT_TURN]], np.int32)) % 4
 
 
 @kernel
 def sweep(
     index: StateIndex,
     visited_sets: Array,
-    slip_chances: Array,
+    way_chances: Array,
     rewards: Rewards,
     old: StateValues,
     new: StateValues,
     arrivals: ArrivalValues,
 ) -> None:
-    """Fill in `new` for these visited sets. `arrivals` is scratch space."""
+    """Fill in `new` for these visited sets. `way_chances[way, heading]` says where a move goes."""
     for visited_set in visited_sets:
         visited = index.visited_sets[visited_set].visited
         for square, around in enumerate(index.adjacent):
@@ -41,9 +43,8 @@ def sweep(
                 _explore(index, visited_set, square, rewards, old, arrivals[square])
         for square in range(len(index.adjacent)):
             if has(visited, square):
-                for heading in range(4):
-                    _move_or_turn(index, visited_set, square, heading, slip_chances, arrivals, new)
-                    _shoot_if_better(index, visited_set, square, heading, rewards, old, new)
+                _move_or_turn(index, visited_set, square, way_chances, arrivals, new)
+                _shoot_if_better(index, visited_set, square, rewards, old, new)
 
 
 @kernel
@@ -56,53 +57,43 @@ def _touches(around: Array, visited: int) -> bool:
 
 @kernel
 def _revisit(
-    index: StateIndex,
-    visited_set: int,
-    square: int,
-    rewards: Rewards,
-    old: StateValues,
-    arrivals: ArrivalValues,
+    index: StateIndex, visited_set: int, square: int, rewards: Rewards, old: StateValues, arrivals: Array
 ) -> None:
     """The value of a step, be it a move, a bump or a turn, that ends on a visited square."""
-    here = index.visited_sets[visited_set]
-    for heading in range(4):
-        values, arrival = old[index.rows[visited_set, square, heading] :], arrivals[heading]
-        for knowledge in range(here.n_pit_factors * here.n_wumpus_factors):
-            arrival[knowledge] = values[knowledge] + np.float32(rewards.step)
+    here, row = index.visited_sets[visited_set], index.rows[visited_set, square]
+    for at in range(0, 4 * here.n_pit_factors * here.n_wumpus_factors, 4):
+        store(arrivals, at, load(old, row + at, 4) + rewards.step)
 
 
 @kernel
 def _explore(
-    index: StateIndex,
-    visited_set: int,
-    square: int,
-    rewards: Rewards,
-    old: StateValues,
-    arrivals: ArrivalValues,
+    index: StateIndex, visited_set: int, square: int, rewards: Rewards, old: StateValues, arrivals: Array
 ) -> None:
     """The value of a step onto a new square: death, the gold, or one of four larger knowledge states."""
     here = index.visited_sets[visited_set]
     beyond = index.number_of[here.visited | 1 << square]
-    stride = np.uint32(index.visited_sets[beyond].n_wumpus_factors)
-    rows = index.rows[beyond, square]
-    no_gold = np.float32(1 - here.gold_chance)
+    row, stride = index.rows[beyond, square], 4 * index.visited_sets[beyond].n_wumpus_factors
+    headings = load(index.headings, 4 * beyond, 4)
+    no_gold, death = np.float32(1 - here.gold_chance), np.float32(rewards.death)
     gain = np.float32(rewards.step + here.gold_chance * rewards.gold - rewards.death)
-    n_pit_factors, n_wumpus_factors = np.uint64(here.n_pit_factors), np.uint64(here.n_wumpus_factors)
-    for wumpus in range(n_wumpus_factors):
-        fresh, smelly = index.wumpus_branches[np.uint64(here.first_wumpus_factor) + wumpus, square]
-        p_fresh, if_fresh = fresh.chance, old[fresh.factor :]
-        p_smelly, if_smelly = smelly.chance, old[smelly.factor :]
-        for pit in range(n_pit_factors):
-            calm, breezy = index.pit_branches[np.uint64(here.first_pit_factor) + pit, square]
-            p_calm, to_calm = calm.chance, calm.factor * stride
-            p_breezy, to_breezy = breezy.chance, breezy.factor * stride
-            now = np.float32(rewards.death) + (p_calm + p_breezy) * (p_fresh + p_smelly) * gain
-            for heading in range(4):
-                calm_row, breezy_row = rows[heading] + to_calm, rows[heading] + to_breezy
-                if_calm = p_fresh * if_fresh[calm_row] + p_smelly * if_smelly[calm_row]
-                if_breezy = p_fresh * if_fresh[breezy_row] + p_smelly * if_smelly[breezy_row]
-                later = p_calm * if_calm + p_breezy * if_breezy
-                arrivals[heading, pit * n_wumpus_factors + wumpus] = now + no_gold * later
+    for pit in range(here.n_pit_factors):
+        calm, breezy = index.pit_branches[here.first_pit_factor + pit, square]
+        p_calm, if_calm = calm.chance, row + stride * calm.factor
+        p_breezy, if_breezy = breezy.chance, row + stride * breezy.factor
+        for wumpus in range(here.n_wumpus_factors):
+            fresh, smelly = index.wumpus_branches[here.first_wumpus_factor + wumpus, square]
+            if_fresh, if_smelly = 4 * fresh.factor, 4 * smelly.factor
+            later = fresh.chance * (
+                p_calm * load(old, if_calm + if_fresh, 4) + p_breezy * load(old, if_breezy + if_fresh, 4)
+            ) + smelly.chance * (
+                p_calm * load(old, if_calm + if_smelly, 4) + p_breezy * load(old, if_breezy + if_smelly, 4)
+            )
+            now = death + (p_calm + p_breezy) * (fresh.chance + smelly.chance) * gain
+            store(
+                arrivals,
+                4 * (pit * here.n_wumpus_factors + wumpus),
+                now + no_gold * permuted(later, headings),
+            )
 
 
 @kernel
@@ -110,47 +101,42 @@ def _move_or_turn(
     index: StateIndex,
     visited_set: int,
     square: int,
-    heading: int,
-    slip_chances: Array,
+    way_chances: Array,
     arrivals: ArrivalValues,
     new: StateValues,
 ) -> None:
     """The best of going forward, turning either way, and stopping, which is worth 0."""
-    here = index.visited_sets[visited_set]
-    values = new[index.rows[visited_set, square, heading] :]
-    p_ahead, p_left, p_right = slip_chances
-    ahead = arrivals[destination(index.adjacent, square, heading, 0)[0], heading]
-    left = arrivals[destination(index.adjacent, square, heading, 1)[0], heading]
-    right = arrivals[destination(index.adjacent, square, heading, 2)[0], heading]
-    turn_left = arrivals[square, (heading + LEFT_TURN) % 4]
-    turn_right = arrivals[square, (heading + RIGHT_TURN) % 4]
-    for knowledge in range(here.n_pit_factors * here.n_wumpus_factors):
-        forward = p_ahead * ahead[knowledge] + p_left * left[knowledge] + p_right * right[knowledge]
-        values[knowledge] = max(max(forward, np.float32(0)), max(turn_left[knowledge], turn_right[knowledge]))
+    here, row = index.visited_sets[visited_set], index.rows[visited_set, square]
+    left, right = load(_AFTER_TURNING, 0, 4), load(_AFTER_TURNING, 4, 4)
+    p_north, north = load(way_chances, 0, 4), arrivals[destination(index.adjacent, square, 0, 0)[0]]
+    p_east, east = load(way_chances, 4, 4), arrivals[destination(index.adjacent, square, 1, 0)[0]]
+    p_south, south = load(way_chances, 8, 4), arrivals[destination(index.adjacent, square, 2, 0)[0]]
+    p_west, west = load(way_chances, 12, 4), arrivals[destination(index.adjacent, square, 3, 0)[0]]
+    staying = arrivals[square]
+    for at in range(0, 4 * here.n_pit_factors * here.n_wumpus_factors, 4):
+        forward = p_north * load(north, at, 4) + p_south * load(south, at, 4)
+        forward += p_east * load(east, at, 4) + p_west * load(west, at, 4)
+        turned = max(permuted(load(staying, at, 4), left), permuted(load(staying, at, 4), right))
+        store(new, row + at, max(max(forward, turned), 0.0))
 
 
 @kernel
 def _shoot_if_better(
-    index: StateIndex,
-    visited_set: int,
-    square: int,
-    heading: int,
-    rewards: Rewards,
-    old: StateValues,
-    new: StateValues,
+    index: StateIndex, visited_set: int, square: int, rewards: Rewards, old: StateValues, new: StateValues
 ) -> None:
+    """Unsigned indices spare numba's test for negative ones."""
     here = index.visited_sets[visited_set]
-    line = index.line_of_fire[square, heading]
+    row = index.rows[visited_set, square]
+    stride, arrow = np.uint64(4 * here.n_wumpus_factors), np.float32(rewards.arrow)
     for wumpus in range(here.n_wumpus_factors):
         key = index.wumpus_keys[here.first_wumpus_factor + wumpus]
-        if key & ARMED and key & line:
-            hit_chance, missed = shot(index.wumpus_keys, here, wumpus, line)
-            first, stride = (
-                np.uint64(index.rows[visited_set, square, heading]),
-                np.uint64(here.n_wumpus_factors),
-            )
-            if_hit, if_missed, values = old[DEAD:], old[missed:], new[wumpus:]
-            for pit in range(np.uint64(here.n_pit_factors)):
-                row = first + pit * stride
-                value = rewards.arrow + hit_chance * if_hit[row] + (1 - hit_chance) * if_missed[row]
-                values[row] = max(values[row], np.float32(value))
+        for heading in range(4):
+            line = index.line_of_fire[square, heading]
+            if key & ARMED and key & line:
+                chance, missed = shot(index.wumpus_keys, here, wumpus, line)
+                p_hit, p_miss, at = np.float32(chance), np.float32(1 - chance), np.uint64(row + heading)
+                if_hit, if_missed, before = np.uint64(4 * DEAD), np.uint64(4 * missed), np.uint64(4 * wumpus)
+                for _ in range(here.n_pit_factors):
+                    value = arrow + p_hit * old[at + if_hit] + p_miss * old[at + if_missed]
+                    new[at + before] = max(new[at + before], value)
+                    at += stride

@@ -10,8 +10,8 @@ import numpy as np
 from belief.model import belief_model
 from planners.cache import Arrays, RecentArrays, cached
 from planners.heuristics.relaxation.build_index import TableTooLarge, build_index
-from planners.heuristics.relaxation.solve import SOLVER_VERSION, STORED_HORIZONS, horizons_needed, solve
-from planners.heuristics.relaxation.state_index import MAX_SQUARES, StateIndex, states_per_set
+from planners.heuristics.relaxation.solve import SOLVER_VERSION, solve, stored_horizons
+from planners.heuristics.relaxation.state_index import MAX_SQUARES, StateIndex
 from wumpus import Rules
 from wumpus.dynamics import RuleTables, rule_tables
 from wumpus.rules import settings_except, varies_only
@@ -27,7 +27,7 @@ _SUPPORTED = ("fp", "size", "pits", "max_steps")
 @dataclass(frozen=True)
 class Table(Struct):
     states: StateIndex
-    values: Array  # [fp candidate, stored horizon, state], in UNITS_PER_POINT
+    values: Array  # [fp candidate, state, stored horizon], in UNITS_PER_POINT
     horizons: Array  # [stored horizon]: steps left
     rules: RuleTables
 
@@ -47,14 +47,12 @@ def load_table(
     """None if no table fits these rules."""
     if (table := table_without_values(rules, fp_candidates)) is None:
         return None
-    horizons = STORED_HORIZONS[: horizons_needed(rules.max_steps)]
+    horizons = stored_horizons(rules.max_steps, fp_candidates)
     key = f"values v{SOLVER_VERSION} {settings_except(rules, ('fp', 'max_steps'))} {horizons}"
 
     def values_at(fp: float) -> Array:
         def build() -> Arrays:
-            values = np.empty((len(horizons), states_per_set(table.states.visited_sets).sum()), np.uint16)
-            solve(table.states, rule_tables(rules, (fp,)), values, workers, progress)
-            return {"values": values}
+            return {"values": solve(table.states, rule_tables(rules, (fp,)), horizons, workers, progress)}
 
         return cached(f"{key} {fp!r}", ["values"], build)["values"]
 

@@ -14,6 +14,7 @@ from planners.heuristics.relaxation.table import Table
 from wumpus.board import WALL
 from wumpus.support.jit import Array, Record, inlined_kernel, kernel
 from wumpus.support.structs import Struct
+from wumpus.support.vectors import load, store, total
 
 SIDE = 4
 N_SQUARES = SIDE * SIDE
@@ -69,15 +70,13 @@ def add_component(table: Table, maps: Maps, component: Record, relaxed: float, s
     pits = maps.pits[visited_set.first_pit_factor + component.pit]
     wumpuses = maps.wumpuses[visited_set.first_wumpus_factor + component.wumpus]
     sums[AGENT + component.square] += weight
-    for square in range(N_SQUARES):
-        sums[VISITED + square] += weight * visited[square]
-        sums[PIT + square] += weight * pits[square]
-        sums[WUMPUS + square] += weight * wumpuses[square]
+    for start, chances in (VISITED, visited), (PIT, pits), (WUMPUS, wumpuses):
+        store(sums, start, load(sums, start, N_SQUARES) + weight * load(chances, 0, N_SQUARES))
     for heading in range(4):
         beside = table.states.adjacent[component.square, heading]
-        if beside != WALL:
-            sums[DEADLY + heading] += weight * (pits[beside] + wumpuses[beside])
-            sums[NEW + heading] += weight * (1 - visited[beside])
+        share = weight * np.float32(beside != WALL)  # a branch here would often be mispredicted
+        sums[DEADLY + heading] += share * (pits[beside] + wumpuses[beside])
+        sums[NEW + heading] += share - share * visited[beside]
     slip = 1 - table.rules.slip_chances[component.candidate, 0]
     sums[RELAXED] += weight * relaxed
     sums[RELAXED_SPREAD] += weight * relaxed * relaxed
@@ -93,13 +92,10 @@ def describe(
     """Turn a belief's `sums`, which this spoils, into its `features`."""
     for i in range(N_FEATURES):
         sums[i] *= np.float32(1 / weight)
-    certainty = doubt = safe_and_new = 0.0
-    for square in range(N_SQUARES):
-        new, deadly = 1 - sums[VISITED + square], sums[PIT + square] + sums[WUMPUS + square]
-        certainty += sums[AGENT + square] ** 2
-        doubt += new * (1 - new)
-        safe_and_new += new * max(1 - 8 * deadly, 0.0)
-    sums[CERTAINTY], sums[VISITED_DOUBT], sums[SAFE_AND_NEW] = certainty, doubt, safe_and_new / 4
+    agent, new = load(sums, AGENT, N_SQUARES), 1.0 - load(sums, VISITED, N_SQUARES)
+    deadly = load(sums, PIT, N_SQUARES) + load(sums, WUMPUS, N_SQUARES)
+    sums[CERTAINTY], sums[VISITED_DOUBT] = total(agent * agent), total(new * (1.0 - new))
+    sums[SAFE_AND_NEW] = total(new * max(1.0 - 8.0 * deadly, 0.0)) / 4
     for i in range(PIT, NEW):
         sums[i] = np.sqrt(sums[i])  # small risks matter
     sums[RELAXED_SPREAD] = 2 * _spread(sums[RELAXED], sums[RELAXED_SPREAD]) / _POINTS

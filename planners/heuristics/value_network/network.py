@@ -12,21 +12,29 @@ from planners.heuristics.value_network.features import N_FEATURES
 from wumpus import Rules
 from wumpus.rules import varies_only
 from wumpus.support.files import atomic_write
-from wumpus.support.jit import Array, Record, inlined_kernel, kernel
+from wumpus.support.jit import Array, Record, inlined_kernel, kernel, widen
+from wumpus.support.vectors import load, store, total
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 FORMAT_VERSION = 1
 
 POINTS_PER_UNIT = 100.0  # of the output
 
-WIDTHS = (N_FEATURES, 128, 32, 1)
+_SECOND_WIDTH = 32
+WIDTHS = (N_FEATURES, 128, _SECOND_WIDTH, 1)
+
+_AT_ONCE = 64  # units whose sums fit in the registers
 
 # Records, since the compiler then knows the length of every loop. A layer's last row is its bias.
 NETWORK = np.dtype(
     [(name, np.float32, (WIDTHS[i] + 1, WIDTHS[i + 1])) for i, name in enumerate(("first", "second", "last"))]
 )
 ACTIVITY = np.dtype(
-    [(name, np.float32, (WIDTHS[i],)) for i, name in enumerate(("features", "first", "second", "last"))]
+    [
+        ("features", np.float32, WIDTHS[:1]),
+        ("first", np.float32, WIDTHS[1:2]),
+        ("active", np.uint8, max(WIDTHS)),
+    ]
 )
 
 Weights = Record  # of NETWORK
@@ -43,30 +51,28 @@ def supports(rules: Rules) -> bool:
 @kernel
 def shortfall(network: Weights, activity: Activity) -> float:
     """By how many points the belief with `activity.features` falls short of its relaxed value."""
-    _apply(network.first, activity.features, activity.first)
-    _rectify(activity.first)
-    _apply(network.second, activity.first, activity.second)
-    _rectify(activity.second)
-    _apply(network.last, activity.second, activity.last)
-    return POINTS_PER_UNIT * activity.last[0]
+    n = _list_active(activity.features, activity.active)
+    for unit in range(0, WIDTHS[1], _AT_ONCE):
+        sums = load(network.first[-1], unit, _AT_ONCE)
+        for i in activity.active[:n]:
+            sums += activity.features[i] * load(network.first[i], unit, _AT_ONCE)
+        store(activity.first, unit, max(sums, 0.0))
+
+    n, second = _list_active(activity.first, activity.active), load(network.second[-1], 0, _SECOND_WIDTH)
+    for i in activity.active[:n]:
+        second += activity.first[i] * load(network.second[i], 0, _SECOND_WIDTH)
+    output = total(max(second, 0.0) * load(network.last, 0, _SECOND_WIDTH)) + network.last[-1, 0]
+    return POINTS_PER_UNIT * output
 
 
 @inlined_kernel
-def _apply(weights: Array, inputs: Array, outputs: Array) -> None:
-    for j in range(len(outputs)):
-        outputs[j] = weights[len(inputs), j]
-    for i in range(0, len(inputs), 4):  # four at a time spares loading and storing the outputs
-        a, b, c, d = inputs[i], inputs[i + 1], inputs[i + 2], inputs[i + 3]
-        for j in range(len(outputs)):
-            outputs[j] += (a * weights[i, j] + b * weights[i + 1, j]) + (
-                c * weights[i + 2, j] + d * weights[i + 3, j]
-            )
-
-
-@inlined_kernel
-def _rectify(units: Array) -> None:
-    for j in range(len(units)):
-        units[j] = max(units[j], np.float32(0))
+def _list_active(units: Array, active: Array) -> int:
+    """Most units are 0, and their weights need not be read. This finds the others without a branch."""
+    n = np.uint64(0)
+    for i in range(len(units)):
+        active[n] = i
+        n += np.uint64(units[i] != 0)
+    return widen(n)
 
 
 @cache
