@@ -1,6 +1,7 @@
 """Time and peak memory of the command line, as whole processes. Needs Linux or macOS.
 
-Tables and compiled kernels go to a temporary folder, so the first run is a true first run.
+Tables and compiled kernels go to a temporary folder, so the first run is a true first run. No seed is given,
+so every run plays trials that no run has played.
 """
 
 from __future__ import annotations
@@ -16,10 +17,10 @@ from pathlib import Path
 BYTES_PER_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
-def run_once(flags: str, folder: str) -> tuple[float, float]:
-    """Seconds and peak megabytes. No seed is given, so every run plays trials that no run has played."""
+def measure(arguments: list[str], folder: Path) -> tuple[float, float]:
+    """The seconds and peak megabytes of Python with these arguments, run in a folder that holds its caches."""
     caches = {"WUMPUS_CACHE_DIR": f"{folder}/tables", "NUMBA_CACHE_DIR": f"{folder}/kernels"}
-    command = [sys.executable, "-m", "experiments.run", *flags.split()]
+    command = [sys.executable, *arguments]
     log = Path(folder, "log")
     began = time.perf_counter()
     with log.open("w") as output:
@@ -51,7 +52,8 @@ def main() -> None:
     print(f"{'':22}{'runs':>5}{'median s':>10}{'slowest s':>11}{'peak MB':>9}")
     with tempfile.TemporaryDirectory() as folder:
         for name, runs in cases.items():
-            seconds, peaks = zip(*(run_once(flags, folder) for flags in runs), strict=True)
+            commands = (["-m", "experiments.run", *flags.split()] for flags in runs)
+            seconds, peaks = zip(*(measure(each, Path(folder)) for each in commands), strict=True)
             median = statistics.median(seconds)
             print(f"{name:22}{len(runs):5}{median:10.2f}{max(seconds):11.2f}{max(peaks):9.0f}", flush=True)
 

@@ -37,7 +37,8 @@ from wumpus import Action, Rules
 from wumpus.batch import GameBatch
 from wumpus.dynamics import heading_after
 from wumpus.support.jit import Array, widen
-from wumpus.support.parallel import no_progress, worker_count
+from wumpus.support.parallel import worker_count
+from wumpus.support.progress import no_progress
 from wumpus.terms import ActionCodes
 
 FINE = Settings(depth=1, merge_threshold=1e-4)
@@ -58,7 +59,7 @@ def worth(search: TableSearch, components: Components, steps: int, action: int) 
     rewards, heading = search.table.rules.rewards, widen(components[0].heading)
     if action == Action.GRAB:
         return rewards.gold, 0.0
-    n = locate(search.table, components, FINE.merge_threshold, search.stack.components[0])
+    n = locate(search.table, components, search.settings.merge_threshold, search.stack.components[0])
     before, after = value(search, n, heading, steps), 0.0
     if action in (Action.GO_FORWARD.value, Action.SHOOT.value):
         macro = SHOT * (action == Action.SHOOT)

@@ -24,7 +24,8 @@ from planners.heuristics.frontier import HeuristicParameters
 from wumpus import Rules, World
 from wumpus.batch import GameBatch
 from wumpus.support.jit import Array
-from wumpus.support.parallel import no_progress, worker_count
+from wumpus.support.parallel import worker_count
+from wumpus.support.progress import no_progress
 
 LAYOUTS_IN_A_BATCH = 250
 

@@ -18,7 +18,8 @@ from experiments.replay import Recording, recording_in, told_rules
 from planners.agents.utility import planner_for
 from planners.base import default_belief
 from wumpus import Action, Rules
-from wumpus.support.parallel import Progress, no_progress, worker_count
+from wumpus.support.parallel import worker_count
+from wumpus.support.progress import LoggedProgress, Progress
 
 BLUNDERS = ("certain_death", "gold_left", "wasted_arrow", "loop")
 
@@ -64,7 +65,7 @@ def grade(table: pd.DataFrame, *, beliefs: bool = False, progress: Progress | No
 def grade_rows(
     table: pd.DataFrame, *, beliefs: bool = False, progress: Progress | None = None
 ) -> pd.DataFrame:
-    progress = progress or no_progress
+    progress = progress or LoggedProgress()
     graders: dict[Rules, _Grader] = {}
     verdicts: list[Verdict] = []
     for n, row in enumerate(table.to_dict("records")):

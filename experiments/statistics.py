@@ -32,7 +32,10 @@ def describe(counts_by_score: Mapping[int, int]) -> dict[str, Any]:
 
 def margin_of(trials: int, se: float) -> float:
     """Half the width of Student's 95% confidence interval for a mean."""
-    from scipy.special import stdtrit  # slow to import, and --json does without it
+    if trials >= 1000:  # two terms of Fisher's series are then right to 1e-8, and scipy is slow to import
+        z, n = 1.959963984540054, trials - 1
+        return (z + (z**3 + z) / (4 * n) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * n**2)) * se
+    from scipy.special import stdtrit
 
     return float(stdtrit(trials - 1, 0.975)) * se
 

@@ -19,7 +19,8 @@ from experiments.runner.seeds import checked_seed
 from experiments.runner.worlds import Worlds, given_worlds
 from wumpus import Rules
 from wumpus.rules import checked_rules
-from wumpus.support.parallel import Progress, no_progress, worker_count
+from wumpus.support.parallel import worker_count
+from wumpus.support.progress import LoggedProgress, Progress
 
 
 def run_trials(
@@ -60,7 +61,7 @@ def run_trials(
         **options: Passed on to the agent.
     """
     rules, seed, n_workers = checked_rules(rules), checked_seed(seed), worker_count(workers)
-    progress = progress or no_progress
+    progress = progress or LoggedProgress()
     given = () if worlds is None else given_worlds(worlds)
     trials = (len(given) or DEFAULT_TRIALS) if trials is None else trials
     job = partial(Job, keep_going=keep_going, time_limit=time_limit, memory_limit=memory_limit, worlds=given)

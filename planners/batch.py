@@ -16,7 +16,7 @@ from planners.heuristics.relaxation import table
 from planners.macro_actions import UNDECIDED
 from wumpus import Action
 from wumpus.support.jit import Array, Record
-from wumpus.support.parallel import Progress
+from wumpus.support.progress import Progress
 from wumpus.terms import ActionCodes, Indices, PerceptCodes, Seeds
 
 NO_GOAL = -1

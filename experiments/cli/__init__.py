@@ -6,6 +6,7 @@ Start with `flags` and `run`. Each command has a module of its name, and the oth
 from __future__ import annotations
 
 import argparse
+import gc
 import os
 import sys
 import warnings
@@ -14,6 +15,7 @@ from importlib import import_module
 
 from experiments.cli import flags
 from experiments.cli.interrupts import prompt_exit
+from wumpus.support.collector import collector_paused
 
 # Each command is the function of that name in the module of that name.
 _COMMANDS = {
@@ -54,12 +56,16 @@ def run_main(argv: Sequence[str] | None = None) -> int:
 
 def _execute(command: str, args: argparse.Namespace) -> int:
     with prompt_exit():
-        from experiments import AgentError
-        from planners import ModelUnavailable
+        with collector_paused():
+            from experiments import AgentError
+            from planners import ModelUnavailable
+
+            module = import_module(f"{__name__}.{command}")
+            gc.freeze()  # so that no later collection, or the one at exit, goes through the modules either
 
         warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"  # type: ignore[assignment]
         try:
-            getattr(import_module(f"{__name__}.{command}"), command)(args)
+            getattr(module, command)(args)
             sys.stdout.flush()
         except BrokenPipeError:  # the reader of the output, such as `head`, has closed it
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

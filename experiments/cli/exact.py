@@ -14,7 +14,8 @@ from experiments.configuration import Configuration, labels_of
 from experiments.exact.score import DEFAULT_PATHS, check_deterministic, expectation_of
 from experiments.runner.job import Job
 from experiments.summary import Summary
-from wumpus.support.parallel import Progress, worker_count
+from wumpus.support.parallel import worker_count
+from wumpus.support.progress import Progress
 
 _FOR_TRIALS_ONLY = {
     "out": "--out",

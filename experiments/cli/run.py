@@ -32,7 +32,8 @@ from experiments.runner.seeds import checked_seed
 from experiments.runner.worker import Worker
 from experiments.summary import Tally
 from planners.cache import cap_in_bytes
-from wumpus.support.parallel import Progress, worker_count
+from wumpus.support.parallel import worker_count
+from wumpus.support.progress import Progress
 
 
 def run(args: argparse.Namespace) -> None:

@@ -15,7 +15,8 @@ from experiments.runner.job import MAX_TRIALS, Job
 from experiments.runner.results import MODEL_FAULTS, actions_in
 from experiments.runner.sequential import SequentialRunner
 from wumpus.support.checks import whole_number
-from wumpus.support.parallel import Progress, worker_count
+from wumpus.support.parallel import worker_count
+from wumpus.support.progress import Progress
 
 
 def show(jobs: Sequence[Job], args: argparse.Namespace, progress: Progress) -> None:

@@ -22,7 +22,8 @@ from planners.registry import DETERMINISTIC
 from wumpus import Rules
 from wumpus.rules import checked_rules
 from wumpus.support.checks import MAX_SEED
-from wumpus.support.parallel import Progress, no_progress, thread_pool, worker_count
+from wumpus.support.parallel import thread_pool, worker_count
+from wumpus.support.progress import LoggedProgress, Progress
 
 DEFAULT_PATHS = 64_000
 MIN_WALKS = 32  # independent ones, whose spread gives the standard error
@@ -64,7 +65,7 @@ def expected_score(
         raise ValueError(f"expected_score takes one agent, and {agent} holds {1 + len(others)}")
     job = Job(source, checked_rules(rules), paths, checked_seed(seed), options, hide_fp)
     here = callable(agent) and workers in (None, 1)
-    return expectation_of(job, None if here else worker_count(workers), progress or no_progress)
+    return expectation_of(job, None if here else worker_count(workers), progress or LoggedProgress())
 
 
 def check_deterministic(job: Job) -> None:

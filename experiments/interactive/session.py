@@ -15,7 +15,8 @@ from wumpus.render.board import captioned, draw_scene
 from wumpus.render.scene import status_lines
 from wumpus.render.shapes import Picture
 from wumpus.render.text import ARROWS
-from wumpus.support.parallel import Progress, worker_count
+from wumpus.support.parallel import worker_count
+from wumpus.support.progress import Progress
 
 _PERCEIVED = ("A", "A?", "V", "B", "S", "G")  # the marks of the textbook's map that draw no conclusions
 

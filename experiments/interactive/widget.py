@@ -13,7 +13,7 @@ from wumpus import Action, Rules, World
 from wumpus.render.svg import svg
 from wumpus.rules import checked_rules
 from wumpus.support.extras import import_extra
-from wumpus.support.parallel import no_progress
+from wumpus.support.progress import LoggedProgress
 
 _BUTTONS = {
     Action.TURN_LEFT: "Left",
@@ -91,9 +91,11 @@ class _Controls:
 
 def _advice(session: PlaySession) -> str:
     if not session.over:
-        advice = [(_BUTTONS[action], f"{value:.1f}") for action, value in session.advice(no_progress).items()]
+        advice = [
+            (_BUTTONS[action], f"{value:.1f}") for action, value in session.advice(LoggedProgress()).items()
+        ]
         return _table(("advice", "score to come"), advice)
-    reviews = session.review(no_progress)
+    reviews = session.review(LoggedProgress())
     rows = [(step, done, best, f"{regret:.1f}") for step, done, best, regret in reviews if regret]
     return escape(session.verdict(reviews)) + _table(("step", "you played", "better", "regret"), rows)
 

@@ -25,7 +25,7 @@ from experiments.plots.distributions import SCORE_ROW, plot_cdf, plot_scores
 from experiments.plots.summaries import SHARE_ROW, plot_estimates, plot_means, plot_outcomes
 from experiments.statistics import describe, score_cells
 from wumpus.render.svg import svg
-from wumpus.support.parallel import Progress
+from wumpus.support.progress import Progress
 
 MAX_REPLAYED_GROUPS = 40
 _MAX_TEXT = 20_000  # characters of a trial's notes or error

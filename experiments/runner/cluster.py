@@ -13,7 +13,8 @@ from experiments.runner.executors import Executor, open_executor
 from experiments.runner.job import Job
 from experiments.runner.results import Results
 from wumpus.support.extras import import_extra
-from wumpus.support.parallel import no_progress, worker_count
+from wumpus.support.parallel import worker_count
+from wumpus.support.progress import LoggedProgress
 
 _CONNECT_SECONDS = 5
 _WAIT_FOR_WORKERS_SECONDS = 60
@@ -65,7 +66,7 @@ def _play_here(token: str, job: Job, trials: range) -> Results:
             # A client that was killed never closed its executor. A live one would only have to open it again.
             for idle in [each for each in _executors if not _in_use[each]]:
                 _close_here(idle)
-            _executors[token] = open_executor(job, worker_count(None), no_progress)
+            _executors[token] = open_executor(job, worker_count(None), LoggedProgress())
         executor = _executors[token]
         _in_use[token] += 1
     try:

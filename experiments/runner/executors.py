@@ -14,7 +14,7 @@ from experiments.runner.results import Results
 from experiments.runner.sequential import SequentialRunner
 from experiments.runner.worker import Worker
 from planners.batch import PlaysBatches
-from wumpus.support.parallel import Progress
+from wumpus.support.progress import Progress
 
 
 def batch_agents(job: Job) -> Agents:

@@ -18,7 +18,8 @@ from experiments.runner.language_model import uses_language_model
 from experiments.runner.lockstep import batch_size
 from experiments.runner.results import Results
 from experiments.runner.sequential import SequentialRunner
-from wumpus.support.parallel import Progress, thread_pool
+from wumpus.support.parallel import thread_pool
+from wumpus.support.progress import Progress
 
 _REPORT_EVERY_SECONDS = 0.2
 _CHUNK_SECONDS = 0.5  # about what is lost of a slow agent's work when a run is killed

@@ -20,7 +20,7 @@ from planners.heuristics.relaxation.table import MAX_FP_CANDIDATES
 from wumpus import Action, Rules
 from wumpus.rules import checked_rules
 from wumpus.support.checks import probabilities, probability, whole_number
-from wumpus.support.parallel import Progress
+from wumpus.support.progress import Progress
 
 # An fp of 0 or 1 can be refuted outright. If all candidates can, this one stands by with next to no prior.
 _STANDBY_FP, _STANDBY_PRIOR = 0.5, 1e-100

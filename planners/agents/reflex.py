@@ -11,7 +11,7 @@ from planners.seeds import TrialSeeds
 from wumpus import Action, Percept, Rules
 from wumpus.rules import checked_rules
 from wumpus.support.jit import Array, kernel
-from wumpus.support.parallel import Progress
+from wumpus.support.progress import Progress
 from wumpus.support.random_streams import uniform
 from wumpus.terms import PERCEPTS, ActionCodes, Indices, PerceptCodes, Seeds, percept_code
 

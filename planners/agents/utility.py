@@ -15,7 +15,8 @@ from planners.heuristics.frontier import HeuristicParameters
 from planners.heuristics.relaxation.table import load_table
 from wumpus import Action, Rules
 from wumpus.support.checks import whole_number
-from wumpus.support.parallel import Progress, no_progress, worker_count
+from wumpus.support.parallel import worker_count
+from wumpus.support.progress import LoggedProgress, Progress
 
 DEFAULT_DEPTH = 2
 MAX_DEPTH = 8
@@ -54,7 +55,7 @@ class UtilityPlanner(BatchPlanner):
 
     @cached_property
     def search(self) -> Search:
-        return planner_for(self._prior, worker_count(None), no_progress, *self._settings)
+        return planner_for(self._prior, worker_count(None), LoggedProgress(), *self._settings)
 
     def prepare(self, workers: int, progress: Progress) -> None:
         self.search = planner_for(self._prior, workers, progress, *self._settings)
@@ -72,7 +73,9 @@ class UtilityPlanner(BatchPlanner):
         belief = exact_belief(belief)
         if belief.model is self._prior.model:
             return self.search.action_values(belief)
-        return planner_for(belief, worker_count(None), no_progress, *self._settings).action_values(belief)
+        return planner_for(belief, worker_count(None), LoggedProgress(), *self._settings).action_values(
+            belief
+        )
 
 
 def utility_agent(

@@ -24,7 +24,8 @@ from wumpus import Action, Heading, Percept, Rules
 from wumpus.rules import checked_rules
 from wumpus.support.checks import positive_number
 from wumpus.support.jit import Array
-from wumpus.support.parallel import Progress, no_progress, thread_pool, worker_count
+from wumpus.support.parallel import thread_pool, worker_count
+from wumpus.support.progress import LoggedProgress, Progress
 
 MAX_TABLE_BYTES = 3_000_000_000
 MAX_STEPS = 1000
@@ -45,7 +46,9 @@ def upper_bound(
     progress: Progress | None = None,
 ) -> float:
     """A score that no agent's mean can pass under these rules. More `seconds` give a lower one."""
-    return min(falling_bounds(checked_rules(rules), seconds, worker_count(workers), progress or no_progress))
+    return min(
+        falling_bounds(checked_rules(rules), seconds, worker_count(workers), progress or LoggedProgress())
+    )
 
 
 def falling_bounds(rules: Rules, seconds: float, workers: int, progress: Progress) -> Iterator[float]:

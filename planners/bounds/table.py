@@ -11,7 +11,7 @@ from planners.heuristics.relaxation.solve import layers
 from planners.heuristics.relaxation.state_index import states_per_set
 from planners.heuristics.relaxation.table import Table
 from wumpus.support.jit import Array, kernel
-from wumpus.support.parallel import Progress
+from wumpus.support.progress import Progress
 
 UNITS_PER_POINT = 32  # values lie in -1000..1000 and are kept as 16-bit numbers, always rounded up
 

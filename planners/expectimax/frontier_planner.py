@@ -17,7 +17,7 @@ from planners.heuristics.frontier import HeuristicParameters
 from planners.heuristics.shortest_paths import next_action
 from planners.macro_actions import SHOT, TURNS_NEEDED, UNDECIDED, next_action_of
 from wumpus import Action
-from wumpus.support.parallel import Progress, no_progress
+from wumpus.support.progress import Progress, no_progress
 from wumpus.terms import STENCH
 
 _CUT = 0.015  # each level of depth then triples the work

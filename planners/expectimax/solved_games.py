@@ -17,7 +17,7 @@ from planners.expectimax.transpositions import (
     new_transpositions,
 )
 from wumpus.rules import settings_except
-from wumpus.support.parallel import Progress
+from wumpus.support.progress import Progress
 
 SOLVER_VERSION = 1
 

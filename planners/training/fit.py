@@ -17,7 +17,8 @@ from planners.heuristics.value_network.network import NETWORK, POINTS_PER_UNIT, 
 from planners.training.self_play import play
 from wumpus import Percept, Rules
 from wumpus.support.jit import Array
-from wumpus.support.parallel import Progress, thread_pool
+from wumpus.support.parallel import thread_pool
+from wumpus.support.progress import Progress
 from wumpus.support.random_streams import seed_from
 
 _EXAMPLES_PER_TASK = 6000

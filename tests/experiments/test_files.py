@@ -13,7 +13,7 @@ from experiments.io.write import write_results
 from experiments.runner.job import Job
 from experiments.runner.schedule import play_here
 from wumpus import Action, Rules
-from wumpus.support.parallel import no_progress
+from wumpus.support.progress import no_progress
 
 VERSION_1 = Path(__file__).with_name("results_v1.csv")
 

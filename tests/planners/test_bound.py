@@ -15,7 +15,7 @@ from planners import upper_bound
 from planners.bounds.prove import falling_bounds
 from tests.oracle import BruteForce, NaiveFilter
 from wumpus import Action, Rules
-from wumpus.support.parallel import no_progress
+from wumpus.support.progress import no_progress
 
 pytestmark = pytest.mark.slow
 

@@ -8,7 +8,7 @@ import pytest
 from planners.cache import RecentArrays, cached
 from planners.heuristics.relaxation import table as load
 from wumpus import Rules
-from wumpus.support.parallel import no_progress
+from wumpus.support.progress import no_progress
 
 VALUES = np.arange(100_000, dtype=np.int32)  # 0.4 MB
 

@@ -13,7 +13,7 @@ from planners.heuristics.value_network.network import ACTIVITY, read_network, sh
 from planners.training.fit import fit
 from tests.histories import follow, random_history
 from wumpus import Action, Rules
-from wumpus.support.parallel import no_progress
+from wumpus.support.progress import no_progress
 
 RULES = Rules(fp=0.8)
 

@@ -1,21 +1,15 @@
-"""Long work: the threads that share it, and the callback that reports on it."""
+"""The threads that share long work."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 from wumpus.support.checks import whole_number
 
 MAX_WORKERS = 1024
-
-Progress = Callable[[str, int, int], None]  # (what is being done, how much is done, out of how much)
-
-
-def no_progress(task: str, done: int, total: int) -> None:
-    """The Progress for callers who want none."""
 
 
 def worker_count(workers: int | None) -> int:

@@ -11,7 +11,8 @@ from planners.heuristics.relaxation.state_index import StateIndex, n_knowledge_s
 from planners.heuristics.relaxation.sweep import StateValues, sweep
 from wumpus.dynamics import RuleTables, way_of
 from wumpus.support.jit import Array, kernel
-from wumpus.support.parallel import Progress, thread_pool
+from wumpus.support.parallel import thread_pool
+from wumpus.support.progress import Progress
 from wumpus.terms import N_SLIPS
 
 SOLVER_VERSION = 2  # part of every cache key: raise it when the state index or the values change
@@ -22,7 +23,7 @@ UNITS_PER_POINT = 64  # values lie in 0..1000 and are kept as 16-bit numbers
 # Under slip a value is an estimate anyway, so the table is read between a few. Without slip it is the truth,
 # and settles while the stored horizons are still evenly spaced.
 HORIZON_SPACING = 5
-HORIZONS_WITH_SLIP = (5, 10, 20, 30, 50, 100, 300)
+HORIZONS_WITH_SLIP = (5, 12, 25, 50, 100, 300)
 HORIZONS_WITHOUT_SLIP = (*range(HORIZON_SPACING, 61, HORIZON_SPACING), 75, 100, 150, 300)
 
 _SHARES_PER_WORKER = 8

@@ -16,7 +16,7 @@ from wumpus import Rules
 from wumpus.dynamics import RuleTables, rule_tables
 from wumpus.rules import settings_except, varies_only
 from wumpus.support.jit import Array
-from wumpus.support.parallel import Progress
+from wumpus.support.progress import Progress
 from wumpus.support.structs import Struct
 
 MAX_FP_CANDIDATES = 8
