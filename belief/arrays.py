@@ -22,12 +22,19 @@ class BeliefArrays(NamedTuple):
     steps_left: int
     fp: float | None  # None while it is one of several candidates
 
+    def at(self, belief: int) -> Components:
+        return self.components[self.offsets[belief] : self.offsets[belief + 1]]
+
     def each(self) -> Iterator[Components]:
         return (self.components[low:high] for low, high in pairwise(self.offsets.tolist()))
 
+    def shared(self, field: str) -> Array:
+        """[belief]: a field of its first component, for what all of them agree on."""
+        return self.components[field][self.offsets[:-1]]
+
     def fp_weights(self, n_candidates: int) -> Array:
         """[belief, candidate]: its probability."""
-        cells, n_beliefs = self._owners() * n_candidates + self.components["candidate"], len(self.offsets) - 1
+        cells, n_beliefs = self.owners() * n_candidates + self.components["candidate"], len(self.offsets) - 1
         return np.bincount(cells, self.components["weight"], n_beliefs * n_candidates).reshape(
             -1, n_candidates
         )
@@ -35,15 +42,15 @@ class BeliefArrays(NamedTuple):
     def chosen(self, flags: Array) -> BeliefArrays:
         """The beliefs that have their flag set."""
         offsets = np.append(0, np.diff(self.offsets)[flags].cumsum())
-        return self._replace(components=self.components[flags[self._owners()]], offsets=offsets)
+        return self._replace(components=self.components[flags[self.owners()]], offsets=offsets)
 
     def given_candidate(self, candidate: int, fp: float) -> BeliefArrays:
         """Each belief conditioned on this candidate's being the true fp."""
         kept = self.components["candidate"] == candidate
-        components, owners = self.components[kept], self._owners()[kept]
+        components, owners = self.components[kept], self.owners()[kept]
         components["weight"] /= np.bincount(owners, components["weight"])[owners]
         return BeliefArrays(components, np.append(0, np.bincount(owners).cumsum()), self.steps_left, fp)
 
-    def _owners(self) -> Array:
+    def owners(self) -> Array:
         """[component]: its belief."""
         return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))

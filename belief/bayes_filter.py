@@ -62,18 +62,29 @@ def update(components: Components, model: BeliefModel, action: int, percept: int
 
     An impossible percept gives no components and probability 0.
     """
+    after = np.empty(_room_needed(len(components), action), components.dtype)
+    kept, likelihood = _update_into(components, model, action, percept, after)
+    return after[:kept], likelihood
+
+
+@allocating_kernel
+def _update_into(
+    components: Components, model: BeliefModel, action: int, percept: int, after: Components
+) -> tuple[int, float]:
+    """Predict, condition and normalise. Returns the number of components, and the percept's probability."""
     if action == GO_FORWARD:
-        after = np.empty(N_SLIPS * len(components), components.dtype)
         kept = merge_equal(after[: _move(components, model, percept, after)])
     else:
-        after = np.empty(len(components), components.dtype)
         kept = _stay(components, model, action, percept, after)
     likelihood = total_weight(after[:kept])
-    posterior = np.empty(kept, components.dtype)
     for i in range(kept):
-        posterior[i] = after[i]
-        posterior[i].weight /= likelihood
-    return posterior, likelihood
+        after[i].weight /= likelihood
+    return kept, likelihood
+
+
+@kernel
+def _room_needed(n_components: int, action: int) -> int:
+    return N_SLIPS * n_components if action == GO_FORWARD else n_components
 
 
 @kernel
@@ -268,21 +279,13 @@ def update_many(
     percepts: PerceptCodes,
 ) -> tuple[Components, Offsets]:
     """Extend many histories at once, each from the belief `parents[i]`."""
-    children = np.empty(2 * len(components), components.dtype)
-    child_offsets = np.empty(len(parents) + 1, np.int64)
+    room = 0
+    for i, parent in enumerate(parents):
+        room += _room_needed(offsets[parent + 1] - offsets[parent], actions[i])
+    children, child_offsets = np.empty(room, components.dtype), np.empty(len(parents) + 1, np.int64)
     child_offsets[0] = end = 0
     for i, parent in enumerate(parents):
-        child, _ = update(components[offsets[parent] : offsets[parent + 1]], model, actions[i], percepts[i])
-        if end + len(child) > len(children):
-            larger = np.empty(2 * (end + len(child)), components.dtype)
-            _copy(children[:end], larger)
-            children = larger
-        _copy(child, children[end:])
-        child_offsets[i + 1] = end = end + len(child)
+        before = components[offsets[parent] : offsets[parent + 1]]
+        end += _update_into(before, model, actions[i], percepts[i], children[end:])[0]
+        child_offsets[i + 1] = end
     return children[:end], child_offsets
-
-
-@kernel
-def _copy(source: Components, target: Components) -> None:
-    for i, component in enumerate(source):
-        target[i] = component

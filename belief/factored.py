@@ -15,11 +15,12 @@ import numpy as np
 from belief.bitset import Mask, count, digest
 from belief.hazards import weigh
 from belief.model import BeliefModel
-from wumpus.support.jit import Array, Record, allocating_kernel, kernel
+from wumpus.support.jit import Array, Record, allocating_kernel, inlined_kernel, kernel
+from wumpus.terms import Indices
 
 UNSEEN = -2  # in place of the gold's square
 
-_VACANT = -1
+NONE = -1  # in place of a component's index
 
 Component = Record  # with the fields of `component_dtype`
 Components = Array  # [component]: a mixture
@@ -98,18 +99,10 @@ def total_weight(components: Components) -> float:
 @allocating_kernel
 def merge_equal(components: Components) -> int:
     """Gather the distinct components at the front, adding up equal ones. Returns their number."""
-    n_slots = 8
-    while n_slots < 2 * len(components):
-        n_slots *= 2
-    slots = np.empty(n_slots, np.int32)
-    for slot in range(n_slots):
-        slots[slot] = _VACANT
-    kept = 0
+    slots, kept = new_slots(len(components)), 0
     for component in components:
-        slot = _hash(component) & (n_slots - 1)
-        while slots[slot] != _VACANT and not _equal(components[slots[slot]], component):
-            slot = (slot + 1) & (n_slots - 1)
-        if slots[slot] == _VACANT:
+        slot = slot_of(component, components, slots, True)
+        if slots[slot] == NONE:
             slots[slot] = kept
             components[kept] = component
             kept += 1
@@ -122,7 +115,7 @@ def merge_equal(components: Components) -> int:
 def same_knowledge(a: Component, b: Component) -> bool:
     """Whether two components know the same and differ at most in where the agent stands.
 
-    The fields left out follow from these, or are the same throughout a belief.
+    The fields left out follow from these.
     """
     return (
         a.visited == b.visited
@@ -133,25 +126,37 @@ def same_knowledge(a: Component, b: Component) -> bool:
         and a.gold_at == b.gold_at
         and a.start == b.start
         and a.candidate == b.candidate
+        and a.has_arrow == b.has_arrow
+        and a.wumpus_alive == b.wumpus_alive
     )
 
 
-@kernel
-def _equal(a: Component, b: Component) -> bool:
-    return a.square == b.square and a.heading == b.heading and same_knowledge(a, b)
+@allocating_kernel
+def new_slots(n_entries: int) -> Indices:
+    """An empty hash table of indices, with open addressing."""
+    n_slots = 8
+    while n_slots < 2 * n_entries:
+        n_slots *= 2
+    slots = np.empty(n_slots, np.int32)
+    for slot in range(n_slots):
+        slots[slot] = NONE
+    return slots
 
 
-@kernel
-def _hash(component: Component) -> int:
-    pose = component.square | component.start << 16 | component.heading << 32 | component.candidate << 40
-    mixed = 0
-    for field in (
-        digest(component.pits),
-        digest(component.breezy),
-        digest(component.wumpus),
-        digest(component.gold),
-        pose,
-    ):
-        mixed = (mixed ^ field) * 0x2545F4914F6CDD1D
-        mixed ^= mixed >> 32
-    return mixed
+@inlined_kernel
+def slot_of(component: Component, components: Components, slots: Indices, by_pose: bool) -> int:
+    """The slot that points to a component with the same knowledge, and perhaps pose; or else a free one."""
+    pose = component.square | component.heading << 32 if by_pose else 0
+    slot = pose | component.start << 16 | component.candidate << 40
+    for mask in component.pits, component.breezy, component.wumpus, component.gold:
+        slot = (slot ^ digest(mask)) * 0x2545F4914F6CDD1D
+        slot ^= slot >> 32
+    while True:
+        slot &= len(slots) - 1
+        if slots[slot] == NONE:
+            return slot
+        other = components[slots[slot]]
+        same_pose = other.square == component.square and other.heading == component.heading
+        if (same_pose or not by_pose) and same_knowledge(other, component):
+            return slot
+        slot += 1

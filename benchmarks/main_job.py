@@ -18,7 +18,7 @@ BYTES_PER_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
 def measure(arguments: list[str], folder: Path) -> tuple[float, float]:
-    """The seconds and peak megabytes of Python with these arguments, run in a folder that holds its caches."""
+    """The seconds and peak megabytes of Python with these arguments, in a folder that holds its caches."""
     caches = {"WUMPUS_CACHE_DIR": f"{folder}/tables", "NUMBA_CACHE_DIR": f"{folder}/kernels"}
     command = [sys.executable, *arguments]
     log = Path(folder, "log")

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import argparse
 import compileall
+import re
 import shutil
 import statistics
 import subprocess
@@ -36,7 +37,7 @@ def main_job(seed: int, agent: str = "uba", fp: str = "0.8") -> list[str]:
     return run(f"--agent {agent} --fp {fp} --trials 10000 --seed {seed}")
 
 
-GRADE = ["-c", "from experiments.cli import main; raise SystemExit(main(['grade', 'results.csv']))"]
+GRADE = ["command.py", "grade", "results.csv"]
 
 # None empties the caches. A case with no name is not timed.
 CASES: list[tuple[str, list[list[str]]] | None] = [
@@ -59,11 +60,14 @@ def install(commit: str | None, folder: Path) -> None:
     """The packages of a commit, or of the checkout as it is, with bytecode as pip leaves it."""
     folder.mkdir()
     if commit:
-        archive = subprocess.check_output(["git", "archive", commit, *PACKAGES], cwd=ROOT)
+        archive = subprocess.check_output(["git", "archive", commit, "pyproject.toml", *PACKAGES], cwd=ROOT)
         subprocess.run(["tar", "-x"], input=archive, cwd=folder, check=True)
     else:
+        shutil.copy(ROOT / "pyproject.toml", folder)
         for package in PACKAGES:
             shutil.copytree(ROOT / package, folder / package, ignore=shutil.ignore_patterns("__pycache__"))
+    (module,) = re.findall(r'wumpus = "(.*):main"', (folder / "pyproject.toml").read_text())
+    (folder / "command.py").write_text(f"from {module} import main\nraise SystemExit(main())\n")
     compileall.compile_dir(folder, quiet=1)
 
 
@@ -87,7 +91,9 @@ def main() -> None:
                 continue
             name, commands = case
             pairs = [[measure(command, side) for side in sides] for command in commands]
-            for label, figure in [(name, 0)] * bool(name) + [("  its peak memory", 1)] * name.endswith("warm"):
+            for label, figure in [(name, 0)] * bool(name) + [("  its peak memory", 1)] * name.endswith(
+                "warm"
+            ):
                 before, after = ([pair[side][figure] for pair in pairs] for side in (0, 1))
                 ratio = statistics.median(a / b for a, b in zip(before, after, strict=True))
                 show(label, statistics.median(before), statistics.median(after), ratio)

@@ -3,47 +3,52 @@
 from __future__ import annotations
 
 import json
-import math
 import warnings
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
-from cachetools import LRUCache
 
 from belief import WumpusBelief
 from experiments.groups import by_configuration
-from experiments.replay import Recording, recording_in, told_rules
+from experiments.replay import Recording, replay_together, told_rules, unchecked_recording_in
 from planners.agents.utility import planner_for
-from planners.base import default_belief
+from planners.base import default_belief, update_belief
+from planners.batch import beliefs_in_a_batch
 from wumpus import Action, Rules
+from wumpus.support.jit import Array
 from wumpus.support.parallel import worker_count
 from wumpus.support.progress import LoggedProgress, Progress
+from wumpus.terms import GLITTER, PERCEPTS, STENCH, Indices, Square
 
 BLUNDERS = ("certain_death", "gold_left", "wasted_arrow", "loop")
 
-_TIE = 0.05  # points; the planner's table is rounded
-_CACHED_DECISIONS = 200_000
+_COLUMNS = ["agent", "fp", "trial", "step", "action", "best_action", "regret", "exact", *BLUNDERS]
+_COLUMNS += ["forecasts", "brier"]
+_STATE = (
+    "steps",
+    "square",
+    "heading",
+    "has_arrow",
+    "gold",
+    "percept",
+)  # the fields of a game that matter here
+_ROWS_AT_A_TIME = 10_000
+_NAMES = np.array([action.name for action in Action], object)
+
+Row = dict[str, Any]
 
 
 class Verdict(NamedTuple):
-    """A row of `grade`."""
+    """What can be said of an action from the belief alone, so games with the same history share it."""
 
-    agent: str
-    fp: float
-    trial: int
-    step: int
-    action: str
     best_action: str
     regret: float
     exact: bool
     certain_death: bool
-    gold_left: bool
-    wasted_arrow: bool
-    loop: bool
-    forecasts: int
-    brier: float
+    sure_miss: bool
     belief: str
 
 
@@ -66,78 +71,118 @@ def grade_rows(
     table: pd.DataFrame, *, beliefs: bool = False, progress: Progress | None = None
 ) -> pd.DataFrame:
     progress = progress or LoggedProgress()
-    graders: dict[Rules, _Grader] = {}
-    verdicts: list[Verdict] = []
-    for n, row in enumerate(table.to_dict("records")):
-        recording = recording_in(row)
-        told = told_rules(row, recording.game.rules)
-        if told not in graders:
-            # Each fp has a large table, so the graders of other fps are let go.
-            graders = {rules: grader for rules, grader in graders.items() if rules.fp == told.fp}
-            graders[told] = _Grader(told, progress)
-        verdicts += graders[told].verdicts(row, recording, beliefs)
-        progress("Grading", n + 1, len(table))
-    graded = pd.DataFrame(verdicts, columns=Verdict._fields)
-    return graded if beliefs else graded.drop(columns="belief")
+    parts, n_graded, n_decisions = [], 0, int(table["steps"].sum()) if len(table) else 0
+
+    def count(n: int) -> None:
+        nonlocal n_graded
+        n_graded += n
+        progress("Grading decisions", n_graded, n_decisions)
+
+    for first in range(0, len(table), _ROWS_AT_A_TIME):
+        count(0)
+        by_rules: dict[tuple[Rules, Rules], list[tuple[Row, Recording]]] = defaultdict(list)
+        for place, row in enumerate(table.iloc[first : first + _ROWS_AT_A_TIME].to_dict("records"), first):
+            recording = unchecked_recording_in(row)
+            if recording.actions:
+                rules = recording.game.rules
+                by_rules[rules, told_rules(row, rules)].append((row | {"place": place}, recording))
+        for (_, told), trials in by_rules.items():
+            grader = _Grader(told, beliefs, progress)
+            for i in range(0, len(trials), grader.batch_size):
+                parts.append(grader.grade(*zip(*trials[i : i + grader.batch_size], strict=True), count=count))
+    columns = _COLUMNS + ["belief"] * beliefs
+    if not parts:
+        return pd.DataFrame(columns=columns)
+    return pd.concat(parts).sort_values(["place", "step"], ignore_index=True)[columns]
 
 
 class _Grader:
     """Grades by the rules that the agent was told, which under --hide-fp leave out fp."""
 
-    def __init__(self, told: Rules, progress: Progress) -> None:
-        self._prior = default_belief(told)
+    def __init__(self, told: Rules, with_maps: bool, progress: Progress) -> None:
+        self._prior, self._with_maps = default_belief(told), with_maps
         self._planner = planner_for(self._prior, worker_count(None), progress)
-        self._known: LRUCache[Hashable, tuple[dict[Action, float], bool]] = LRUCache(_CACHED_DECISIONS)
+        self.batch_size = beliefs_in_a_batch(self._prior)
 
-    def verdicts(self, row: dict[str, Any], recording: Recording, beliefs: bool) -> Iterator[Verdict]:
-        game, belief = recording.game, self._prior.copy()
-        forecasts, smelt, visited, situations = _forecasts_in(row, game.rules), False, set(), set()
-        # The replay is one action behind: it stops where each of these was chosen.
-        for (step, action), _ in zip(enumerate(recording.actions), recording.replay(belief), strict=False):
-            percept = game.percept
-            values, exact = self._values(belief)
-            best, regret = best_and_regret(values, action)
-            smelt |= percept.stench
-            visited.add(game.square)
-            situation = action, game.square, game.heading, game.has_arrow, game.gold, len(visited)
-            leaves = action in (Action.GO_FORWARD, Action.CLIMB) or (
-                belief.steps_left == 1 and action != Action.GRAB
-            )
-            errors = [
-                (chance - getattr(belief, f"p_{hazard}")(square)) ** 2
-                for hazard, square, chance in forecasts[step]
+    def grade(
+        self, rows: Sequence[Row], recordings: Sequence[Recording], count: Callable[[int], None]
+    ) -> pd.DataFrame:
+        """The games go in lockstep, and each distinct history is updated and judged once."""
+        forecasts = _forecasts_by_step(rows, self._prior.rules)
+        beliefs, belief_of, last = [self._prior], np.zeros(len(rows), np.int64), np.zeros(len(rows), np.int64)
+        verdicts: list[Verdict] = []
+        steps = []
+        for step, (games, states, actions) in enumerate(replay_together(rows, recordings)):
+            histories, belief_of[games] = _distinct(belief_of[games], last[games], states["percept"])
+            beliefs = [
+                _after(beliefs[i], Action(action) if step else None, code) for i, action, code in histories
             ]
-            yield Verdict(
-                agent=row["agent"],
-                fp=row["fp"],
-                trial=row["trial"],
-                step=step,
-                action=action.name,
-                best_action=best.name,
-                regret=regret,
-                exact=exact,
-                certain_death=belief.p_death(action) == 1,
-                gold_left=percept.glitter and leaves,
-                wasted_arrow=action == Action.SHOOT and belief.has_arrow and not (smelt and _may_hit(belief)),
-                loop=action != Action.NO_OP and situation in situations,
-                forecasts=len(errors),
-                brier=sum(errors) / len(errors) if errors else math.nan,
-                belief=f"{belief}\n{_status(belief)}" if beliefs else "",
+            decisions, verdict_of = _distinct(belief_of[games], actions)
+            verdict_of += len(verdicts)
+            for i, action in decisions:
+                verdicts.append(self._verdict(beliefs[i], Action(action)))
+                count(0)
+            n_forecasts, errors = np.zeros(len(rows), np.int64), np.zeros(len(rows))
+            for game, hazard, square, chance in forecasts[step]:
+                if step < len(recordings[game].actions):
+                    n_forecasts[game] += 1
+                    errors[game] += (chance - getattr(beliefs[belief_of[game]], f"p_{hazard}")(square)) ** 2
+            columns = {"game": games, "action": actions, "verdict": verdict_of}
+            steps.append(
+                {name: states[name] for name in _STATE}
+                | columns
+                | {"forecasts": n_forecasts[games], "errors": errors[games]}
             )
-            situations.add(situation)
+            last[games] = actions
+            count(len(games))
 
-    def _values(self, belief: WumpusBelief) -> tuple[dict[Action, float], bool]:
-        """Games share their openings, so each history is valued once."""
-        history = belief.history
-        if history not in self._known:
-            self._known[history] = self._planner.action_values(belief), self._planner.is_exact(belief)
-        return self._known[history]
+        decided = pd.DataFrame({name: np.concatenate([each[name] for each in steps]) for name in steps[0]})
+        decided = decided.join(pd.DataFrame(verdicts), on="verdict")
+        decided = decided.join(pd.DataFrame(rows, columns=["agent", "fp", "trial", "place"]), on="game")
+        return decided.assign(
+            **_blunders(decided, self._prior.rules.max_steps),
+            step=decided["steps"],
+            action=_NAMES[decided["action"]],
+            brier=decided["errors"] / decided["forecasts"],
+        )
+
+    def _verdict(self, belief: WumpusBelief, action: Action) -> Verdict:
+        best, regret = self._planner.regret(belief, action)
+        return Verdict(
+            best_action=best.name,
+            regret=regret,
+            exact=self._planner.is_exact(belief),
+            certain_death=belief.p_death(action) == 1,
+            sure_miss=action == Action.SHOOT and not _may_hit(belief),
+            belief=f"{belief}\n{_status(belief)}" if self._with_maps else "",
+        )
 
 
-def best_and_regret(values: dict[Action, float], action: Action) -> tuple[Action, float]:
-    """The best action, which is this one if it ties, and what this one gives up."""
-    best = max(values, key=values.__getitem__)
-    return (best, values[best] - values[action]) if values[best] - values[action] > _TIE else (action, 0.0)
+def _distinct(*columns: Array) -> tuple[list[list[int]], Indices]:
+    """The distinct rows of these columns, and which of them each row is."""
+    shape = [int(each.max()) + 1 for each in columns]
+    codes, which = np.unique(np.ravel_multi_index(columns, shape), return_inverse=True)
+    return np.transpose(np.unravel_index(codes, shape)).tolist(), which
+
+
+def _after(belief: WumpusBelief, action: Action | None, percept: int) -> WumpusBelief:
+    after = belief.copy()
+    update_belief(after, action, PERCEPTS[percept])
+    return after
+
+
+def _blunders(decided: pd.DataFrame, max_steps: int) -> dict[str, pd.Series]:
+    """Those that depend on the game so far. Each game's rows come in the order of its steps."""
+    action, percept, game = decided["action"], decided["percept"], decided["game"]
+    has_smelt = (percept & STENCH != 0).groupby(game).cummax()
+    n_visited = (~decided.duplicated(["game", "square"])).groupby(game).cumsum()
+    situations = decided[["game", "action", "square", "heading", "has_arrow", "gold"]].assign(n=n_visited)
+    leaves = action.isin([Action.GO_FORWARD, Action.CLIMB]) | (decided["steps"] == max_steps - 1)
+    return {
+        "gold_left": (percept & GLITTER != 0) & leaves & (action != Action.GRAB),
+        "wasted_arrow": (action == Action.SHOOT) & decided["has_arrow"] & (decided["sure_miss"] | ~has_smelt),
+        "loop": (action != Action.NO_OP) & situations.duplicated(),
+    }
 
 
 def _may_hit(belief: WumpusBelief) -> bool:
@@ -150,15 +195,16 @@ def _status(belief: WumpusBelief) -> str:
     return f"{facing}, with {load} and {belief.steps_left} steps left."
 
 
-def _forecasts_in(row: dict[str, Any], rules: Rules) -> dict[int, list[tuple[str, tuple[int, int], float]]]:
+def _forecasts_by_step(rows: Sequence[Row], rules: Rules) -> dict[int, list[tuple[int, str, Square, float]]]:
     """One agent's malformed forecasts must not keep a whole class from being graded."""
     by_step = defaultdict(list)
-    try:
-        notes = json.loads(row["notes"]) if isinstance(row.get("notes"), str) and row["notes"] else {}
-        for step, hazard, x, y, chance in notes.get("forecasts", ()) if isinstance(notes, dict) else ():
-            if hazard not in ("pit", "wumpus") or not 0 <= chance <= 1:
-                raise ValueError("a forecast is [step, 'pit' or 'wumpus', x, y, probability]")
-            by_step[step].append((hazard, rules.board.checked("its square", (x, y)), chance))
-    except (ValueError, TypeError) as error:
-        warnings.warn(f"some forecasts of {row['agent']} are left out: {error}", stacklevel=2)
+    for game, row in enumerate(rows):
+        try:
+            notes = json.loads(row["notes"]) if isinstance(row.get("notes"), str) and row["notes"] else {}
+            for step, hazard, x, y, chance in notes.get("forecasts", ()) if isinstance(notes, dict) else ():
+                if hazard not in ("pit", "wumpus") or not 0 <= chance <= 1:
+                    raise ValueError("a forecast is [step, 'pit' or 'wumpus', x, y, probability]")
+                by_step[step].append((game, hazard, rules.board.checked("its square", (x, y)), chance))
+        except (ValueError, TypeError) as error:
+            warnings.warn(f"some forecasts of {row['agent']} are left out: {error}", stacklevel=2)
     return by_step

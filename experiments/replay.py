@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from belief import Belief
 from experiments.runner.results import FAILED, actions_in
 from experiments.runner.seeds import trial_game
@@ -13,7 +15,11 @@ from experiments.runner.worlds import world_in
 from experiments.settings import rules_in
 from planners.base import update_belief
 from wumpus import Action, Game, Rules
+from wumpus.batch import GameBatch
+from wumpus.rules import legal_action
 from wumpus.support.checks import whole_number
+from wumpus.support.jit import Array
+from wumpus.terms import OUTCOMES, RUNNING, ActionCodes, Indices, Outcome
 
 
 class Recording(NamedTuple):
@@ -33,20 +39,53 @@ class Recording(NamedTuple):
             yield action
 
 
-def recording_in(cells: Mapping[str, Any]) -> Recording:
+def recording_in(row: Mapping[str, Any]) -> Recording:
     """The game of a row of results, checked against the row's score."""
+    trial = unchecked_recording_in(row)
+    for _ in trial.replay():
+        pass
+    _check_ending(row, trial.game.score, trial.game.outcome)
+    return unchecked_recording_in(row)
+
+
+def unchecked_recording_in(cells: Mapping[str, Any]) -> Recording:
     from pandas import isna  # slow to import, and the run command replays without it
 
     row = {name: value for name, value in cells.items() if not isna(value)}
     game = _game_of(row)
-    actions = actions_in(row["actions"], whole_number("steps", row["steps"], 0, game.rules.max_steps))
-    for _ in Recording(game, actions).replay():
-        pass
-    if row["outcome"] != FAILED and (game.score, game.outcome) != (row["score"], row["outcome"]):
-        raise ValueError(
-            f"trial {row['trial']} does not replay to its recorded score; has its row been edited?"
-        )
-    return Recording(_game_of(row), actions)
+    return Recording(
+        game, actions_in(row["actions"], whole_number("steps", row["steps"], 0, game.rules.max_steps))
+    )
+
+
+def replay_together(
+    rows: Sequence[Mapping[str, Any]], recordings: Sequence[Recording]
+) -> Iterator[tuple[Indices, Array, ActionCodes]]:
+    """Games of the same rules, in lockstep. Before each step, yields which play, their states and actions."""
+    rules, lengths = recordings[0].game.rules, [len(each.actions) for each in recordings]
+    seeds = np.array([each.game.slip_seed for each in recordings])
+    batch = GameBatch(rules, [each.game.world for each in recordings], seeds)
+    actions = np.array([each for _, played in recordings for each in played], np.int64)
+    starts = np.cumsum([0, *lengths])
+    for action in np.unique(actions).tolist():
+        legal_action(rules, action)
+    for step in range(max(lengths)):
+        games = np.flatnonzero(starts[:-1] + step < starts[1:])
+        if len(ended := games[batch.games["outcome"][games] != RUNNING]):
+            raise _edited(rows[ended[0]])
+        yield games, batch.games[games], actions[starts[games] + step]
+        batch.step(games, actions[starts[games] + step])
+    for row, (score, outcome) in zip(rows, batch.games[["score", "outcome"]].tolist(), strict=True):
+        _check_ending(row, score, OUTCOMES[outcome])
+
+
+def _check_ending(row: Mapping[str, Any], score: int, outcome: Outcome | None) -> None:
+    if row["outcome"] != FAILED and (score, outcome) != (row["score"], row["outcome"]):
+        raise _edited(row)
+
+
+def _edited(row: Mapping[str, Any]) -> ValueError:
+    return ValueError(f"trial {row['trial']} does not replay to its recorded score; has its row been edited?")
 
 
 def told_rules(row: Mapping[str, Any], rules: Rules) -> Rules:

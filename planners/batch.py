@@ -102,7 +102,7 @@ class BatchBeliefAgent(BeliefAgent):
 
     def __init__(self, prior: WumpusBelief, planner: BatchPlanner) -> None:
         super().__init__(prior.rules, planner, prior)
-        self.batch_size = max(int(_beliefs_in_a_batch(prior) * planner.relative_batch_size), 1)
+        self.batch_size = max(int(beliefs_in_a_batch(prior) * planner.relative_batch_size), 1)
 
     def prepare(self, workers: int, progress: Progress) -> None:
         self.planner.prepare(workers, progress)
@@ -111,7 +111,7 @@ class BatchBeliefAgent(BeliefAgent):
         return BeliefAgentBatch(self.prior, self.planner.twin(), len(agent_seeds))
 
 
-def _beliefs_in_a_batch(prior: WumpusBelief) -> int:
+def beliefs_in_a_batch(prior: WumpusBelief) -> int:
     if table.supports(prior.rules, prior.fp_candidates):
         return 10_000
     if prior.fp_candidates == (1,) and not prior.rules.random_start:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from wumpus import Action
-from wumpus.support.jit import Array, kernel
+from wumpus import dynamics
+from wumpus.dynamics import GO_FORWARD, NO_OP, SHOOT, TURN_LEFT, TURN_RIGHT
+from wumpus.support.jit import Array, kernel, portable_kernel
 from wumpus.terms import LEFT_TURN, RIGHT_TURN
 
 # Macro-action m makes m % 4 clockwise quarter turns, and then steps or, from SHOT on, shoots.
@@ -21,18 +22,18 @@ N_BRANCHES = 8
 MacroValues = Array  # [macro-action]
 
 
-@kernel
+@portable_kernel
 def next_action_of(macro: int) -> tuple[int, int]:
     """A macro-action's next action, and what remains of it then."""
     if macro == STOP:
-        return Action.NO_OP.value, STOP
+        return NO_OP, STOP
     if macro == CLIMB:
-        return Action.CLIMB.value, UNDECIDED
+        return dynamics.CLIMB, UNDECIDED
     if macro % 4 == 0:
-        return (Action.SHOOT.value if macro == SHOT else Action.GO_FORWARD.value), UNDECIDED
+        return (SHOOT if macro == SHOT else GO_FORWARD), UNDECIDED
     if macro % 4 == LEFT_TURN:
-        return Action.TURN_LEFT.value, macro - LEFT_TURN
-    return Action.TURN_RIGHT.value, macro - RIGHT_TURN
+        return TURN_LEFT, macro - LEFT_TURN
+    return TURN_RIGHT, macro - RIGHT_TURN
 
 
 @kernel

@@ -149,15 +149,13 @@ def test_the_reference_expectimax_finds_the_models_optimum(rules):
 )
 def test_the_table_search_agrees_with_the_reference_expectimax(rules, monkeypatch):
     # A table that keeps every step, so that no interpolation caps the search.
-    for module in ("solve", "table") if rules.fp < 1 else ():
-        monkeypatch.setattr(f"planners.heuristics.relaxation.{module}.STORED_HORIZONS", tuple(range(2, 9)))
+    monkeypatch.setattr("planners.heuristics.relaxation.solve.HORIZONS_WITH_SLIP", tuple(range(2, 9)))
     fast, plain, compared = make_agent("uba", rules, depth=4), make_agent("expectimax", rules, depth=4), 0
     without_shortcuts(fast)
     for seed in range(16):
         belief, _ = after_a_walk(rules, seed, steps=4)
-        if rules.fp == 1 or not has_seen_gold(
-            belief.components
-        ):  # under slip, the way back to the gold is an estimate
+        # Under slip, the way back to the gold is an estimate.
+        if rules.fp == 1 or not has_seen_gold(belief.components):
             assert fast.action_values(belief) == pytest.approx(plain.action_values(belief), abs=0.05)
             compared += 1
     assert compared >= 2

@@ -81,7 +81,7 @@ def rule_tables(rules: Rules, fps: tuple[float, ...] | None = None) -> RuleTable
         "n_pits": INDEPENDENT if rules.pits is None else rules.pits,
         "pit_chance": rules.pit_probability or 0.0,
     }
-    settings = rules.to_dict() | rules.mechanics._asdict() | derived
+    settings: dict[str, Any] = rules.to_dict() | rules.mechanics._asdict() | derived
     return RuleTables(*(settings[name] for name in RuleTables.names()))
 
 

@@ -87,6 +87,11 @@ class Game:
         return self._read("steps")
 
     @property
+    def slip_seed(self) -> int:
+        """The `seed` with which another game slips as this one does."""
+        return self._read("slip_seed")
+
+    @property
     def square(self) -> Square:
         return self._board.square_at(self._read("square"))
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from belief import WumpusBelief
 from belief.render.heat_maps import felt_picture
 from belief.render.textbook_map import draw_map
-from experiments.grading import best_and_regret
 from planners.agents.utility import Search, planner_for
 from planners.base import default_belief, update_belief
+from planners.expectimax.reference import best_and_regret
 from wumpus import Action, Game
 from wumpus.render.board import captioned, draw_scene
 from wumpus.render.scene import status_lines

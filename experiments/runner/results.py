@@ -11,6 +11,7 @@ from wumpus import Action
 # A trial's actions are recorded as these letters. NO_OPs at the end are left off; the step count has them.
 LETTERS = "FLRGSNDC"
 NO_OP_LETTER = LETTERS[Action.NO_OP]
+_ACTIONS = dict(zip(LETTERS, Action, strict=True))
 
 FAILED = "error"  # the outcome of a trial in which the agent failed
 FAILURE_SCORE = -1000
@@ -67,4 +68,4 @@ def letters_of(actions: Sequence[Action]) -> str:
 def actions_in(letters: str, steps: int) -> list[Action]:
     if unknown := set(letters) - set(LETTERS):
         raise ValueError(f"{min(unknown)!r} in the actions column is no action; the letters are {LETTERS}")
-    return [Action(LETTERS.index(letter)) for letter in letters.ljust(steps, NO_OP_LETTER)]
+    return [_ACTIONS[letter] for letter in letters.ljust(steps, NO_OP_LETTER)]

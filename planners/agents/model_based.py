@@ -5,28 +5,41 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
+
 from belief import WumpusBelief
 from belief.arrays import BeliefArrays
+from belief.factored import UNSEEN
 from planners.base import default_belief
-from planners.batch import BatchBeliefAgent, BatchPlanner, Memories, Memory
-from planners.expectimax.homing import Homing, has_seen_gold, is_on_gold
-from planners.heuristics.routes import RoutePrices, macro_values
-from planners.macro_actions import next_action_of
+from planners.batch import BatchBeliefAgent, BatchPlanner, Memories
+from planners.expectimax.homing import Homing
+from planners.heuristics.routes import RouteFinder, RoutePrices, macro_values, route_finder
+from planners.macro_actions import N_MACROS, next_action_of
 from wumpus import Action, Rules
 from wumpus.support.jit import Array
+from wumpus.terms import ActionCodes
 
 
-class Situation(NamedTuple):
-    components: Array  # the belief
-    steps_left: int
-    memory: Memory
+class Situations(NamedTuple):
+    """Those of a batch of games. The arrays have an entry for each belief."""
+
+    beliefs: BeliefArrays
+    memories: Memories
     homing: Homing
-    urgency: float
-    horizon: int  # the steps that may go into exploring
+    finders: dict[RoutePrices, RouteFinder]
+    urgencies: Array
+    horizons: Array  # the steps that may go into exploring
 
 
-# A rule gives an action if its condition holds, and None if not.
-Rule = Callable[[Situation], Action | None]
+NO_MATCH = -1
+
+Flags = Array  # [belief]
+
+# A rule gives an action for each belief whose condition holds, and NO_MATCH for the others.
+# It need look only at those that are flagged as undecided.
+Rule = Callable[[Situations, Flags], ActionCodes]
+
+_FIRST_ACTIONS = np.array([next_action_of(macro)[0] for macro in range(N_MACROS)])
 
 # Pricing death at twenty times its cost rules out all but a negligible risk.
 _SAFE_SQUARE = RoutePrices(gold=100.0, new_square=100.0, kill=0.0, death=-20_000.0, discount=0.9)
@@ -34,29 +47,33 @@ _SAFE_SHOT = RoutePrices(gold=0.0, new_square=0.0, kill=1000.0, death=-20_000.0,
 _RISKY_SQUARE = RoutePrices(gold=1000.0, new_square=200.0, kill=0.0, death=-1000.0, discount=0.9)
 
 
-def _grab(now: Situation) -> Action | None:
-    return Action.GRAB if is_on_gold(now.components) else None
+def _grab(now: Situations, undecided: Flags) -> ActionCodes:
+    return np.where(now.beliefs.shared("gold_at") == now.beliefs.shared("square"), Action.GRAB, NO_MATCH)
 
 
-def _carry_home(now: Situation) -> Action | None:
-    return _stop(now) if has_seen_gold(now.components) else None
+def _carry_home(now: Situations, undecided: Flags) -> ActionCodes:
+    return _stop(now, undecided & (now.beliefs.shared("gold_at") != UNSEEN))
 
 
-def _explore(now: Situation) -> Action | None:
-    return _start_route(now, _SAFE_SQUARE, at_least=20)
+def _explore(now: Situations, undecided: Flags) -> ActionCodes:
+    return _start_route(now, undecided, _SAFE_SQUARE, at_least=20)
 
 
-def _shoot(now: Situation) -> Action | None:
-    return _start_route(now, _SAFE_SHOT, at_least=250) if now.components["has_arrow"][0] else None
+def _shoot(now: Situations, undecided: Flags) -> ActionCodes:
+    return _start_route(now, undecided & now.beliefs.shared("has_arrow"), _SAFE_SHOT, at_least=250)
 
 
-def _take_a_risk(now: Situation) -> Action | None:
-    return _start_route(now, _RISKY_SQUARE, at_least=25)
+def _take_a_risk(now: Situations, undecided: Flags) -> ActionCodes:
+    return _start_route(now, undecided, _RISKY_SQUARE, at_least=25)
 
 
-def _stop(now: Situation) -> Action:
-    now.memory["leaving"] = True
-    return now.homing.leave(now.components, now.steps_left, now.urgency, now.memory)
+def _stop(now: Situations, undecided: Flags) -> ActionCodes:
+    actions = np.full(len(undecided), NO_MATCH)
+    now.memories["leaving"] |= undecided
+    for i in undecided.nonzero()[0].tolist():
+        components, steps = now.beliefs.at(i), now.beliefs.steps_left
+        actions[i] = now.homing.leave(components, steps, float(now.urgencies[i]), now.memories[i])
+    return actions
 
 
 RULES: dict[str, Rule] = {
@@ -69,13 +86,17 @@ RULES: dict[str, Rule] = {
 }
 
 
-def _start_route(now: Situation, prices: RoutePrices, at_least: float) -> Action | None:
+def _start_route(now: Situations, undecided: Flags, prices: RoutePrices, at_least: float) -> ActionCodes:
     """The first action of the best route at these prices, if that route is worth enough."""
-    if now.horizon < 2:
-        return None
-    values = macro_values(now.components, now.homing.model, prices, now.horizon)
-    macro = int(values.argmax())
-    return Action(next_action_of(macro)[0]) if values[macro] >= at_least else None
+    actions = np.full(len(undecided), NO_MATCH)
+    if len(chosen := (undecided & (now.horizons > 1)).nonzero()[0]):
+        values = macro_values(
+            now.finders[prices], now.beliefs.components, now.beliefs.offsets, chosen, now.horizons
+        )
+        actions[chosen] = np.where(
+            values.max(axis=1) >= at_least, _FIRST_ACTIONS[values.argmax(axis=1)], NO_MATCH
+        )
+    return actions
 
 
 class ConditionActionPlanner(BatchPlanner):
@@ -83,6 +104,10 @@ class ConditionActionPlanner(BatchPlanner):
 
     def __init__(self, prior: WumpusBelief) -> None:
         self._prior, self._homing = prior, Homing(prior)
+        self._finders = {
+            prices: route_finder(prior.model, prior.components.dtype, prices)
+            for prices in (_SAFE_SQUARE, _SAFE_SHOT, _RISKY_SQUARE)
+        }
         self.reset()
 
     def reset(self) -> None:
@@ -93,13 +118,24 @@ class ConditionActionPlanner(BatchPlanner):
         return ConditionActionPlanner(self._prior)
 
     def plan_batch(self, beliefs: BeliefArrays, memories: Memories) -> None:
-        homing, steps_left = self._homing, beliefs.steps_left
-        for components, memory in zip(beliefs.each(), memories, strict=True):
-            urgency = homing.urgency(components, memory) if homing.must_climb else 1.0
-            horizon = 0 if memory["leaving"] or urgency > 1 else homing.horizon(components, steps_left)
-            now = Situation(components, steps_left, memory, homing, urgency, horizon)
-            fired = ((name, action) for name, rule in RULES.items() if (action := rule(now)) is not None)
-            self.last_rule, memory["action"] = next(fired)
+        now, undecided = self._situations(beliefs, memories), np.ones(len(memories), np.bool_)
+        for name, rule in RULES.items():
+            self.last_rule, actions = name, rule(now, undecided)
+            fired = undecided & (actions != NO_MATCH)
+            memories["action"][fired] = actions[fired]
+            undecided ^= fired
+            if not undecided.any():
+                break
+
+    def _situations(self, beliefs: BeliefArrays, memories: Memories) -> Situations:
+        homing, urgencies = self._homing, np.ones(len(memories))
+        horizons = np.where(memories["leaving"], 0, beliefs.steps_left)
+        for i, components in enumerate(beliefs.each() if homing.must_climb else ()):
+            urgencies[i] = homing.urgency(components, memories[i])
+            horizons[i] = (
+                homing.horizon(components, beliefs.steps_left) if horizons[i] and urgencies[i] <= 1 else 0
+            )
+        return Situations(beliefs, memories, homing, self._finders, urgencies, horizons)
 
 
 def model_based_agent(rules: Rules | None, seed: int | None) -> BatchBeliefAgent:

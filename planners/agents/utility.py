@@ -22,7 +22,7 @@ DEFAULT_DEPTH = 2
 MAX_DEPTH = 8
 EFFORTS = ("normal", "high")
 
-# Either has `plan_batch`, `twin`, `action_values`, and `is_exact` to say whether those values are.
+# Either has `plan_batch`, `twin`, `action_values`, `regret`, and `is_exact` to say whether those values are.
 Search = TablePlanner | FrontierPlanner
 
 

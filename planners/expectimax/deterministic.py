@@ -64,7 +64,13 @@ def new_search(model: BeliefModel, heuristic: LeafHeuristic, cut: float) -> Dete
 
 
 @kernel
-def deterministic_value(
+def deterministic_value(search: DeterministicSearch, component: Component, steps: int) -> tuple[float, int]:
+    """The expected score to come, and the best of `paths[0]`, or LEAVE."""
+    return _value(search, component, 0.0, widen(0), steps, 1.0)
+
+
+@kernel
+def _value(
     search: DeterministicSearch,
     component: Component,
     gold_chance: float,
@@ -72,7 +78,7 @@ def deterministic_value(
     steps: int,
     effort: float,
 ) -> tuple[float, int]:
-    """The expected score to come, and the best of `paths[level]`, or LEAVE.
+    """The same on any level.
 
     `gold_chance` is that of a glitter on the square just entered. `effort` is shared out among the options,
     and among their outcomes by probability.
@@ -108,9 +114,7 @@ def deterministic_value(
             for child in children[: N_ARRIVALS if path.arrives else 2]:
                 if child.weight > 0:
                     share = effort * child.weight / n_options
-                    value += (
-                        child.weight * deterministic_value(search, child, glitter, level + 1, left, share)[0]
-                    )
+                    value += child.weight * _value(search, child, glitter, level + 1, left, share)[0]
             if value > best:
                 best, best_path = value, i
 

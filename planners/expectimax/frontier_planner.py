@@ -11,7 +11,7 @@ from planners.expectimax import deterministic
 from planners.expectimax.deterministic import LEAVE, deterministic_value, new_search
 from planners.expectimax.homing import MERGE_THRESHOLD, Homing, has_seen_gold, is_on_gold
 from planners.expectimax.mixture_search import after_shot, merged_components
-from planners.expectimax.reference import backup
+from planners.expectimax.reference import backup, best_and_regret
 from planners.expectimax.solved_games import AMPLE_STEPS, exact_value, solved_game
 from planners.heuristics.frontier import HeuristicParameters
 from planners.heuristics.shortest_paths import next_action
@@ -48,6 +48,9 @@ class FrontierPlanner:
             return self._value(after.components, after.steps_left)
 
         return {action: backup(belief, action, value) for action in belief.rules.actions}
+
+    def regret(self, belief: WumpusBelief, action: Action) -> tuple[Action, float]:
+        return best_and_regret(self.action_values(belief), action)
 
     def is_exact(self, belief: WumpusBelief) -> bool:
         solved = self._solution is not None and self._solution.room[0] >= 0
@@ -96,7 +99,7 @@ class FrontierPlanner:
         """The value of a belief with one component, and the goal: a new square, or a place to shoot from."""
         search, solution = self._search, self._solution if steps >= AMPLE_STEPS else None
         found = solution and exact_value(search, solution, components)
-        value, path = found or deterministic_value(search, components[0], 0.0, 0, steps, 1.0)
+        value, path = found or deterministic_value(search, components[0], steps)
         chosen = search.paths[0, path]
         return value, NO_GOAL if path == LEAVE else 4 * int(chosen["square"]) + int(chosen["heading"])
 

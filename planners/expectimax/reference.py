@@ -12,6 +12,7 @@ from wumpus import Action
 from wumpus.support.checks import whole_number
 
 MAX_DEPTH = 100
+_TIE = 0.05  # points; uba's table is rounded
 _REMEMBERED = 20_000  # beliefs
 
 
@@ -28,6 +29,12 @@ def backup(belief: Belief, action: Action, value: Callable[[Any], float]) -> flo
     return belief.expected_reward(action) + sum(
         chance * value(after) for chance, after in successors(belief, action)
     )
+
+
+def best_and_regret(values: dict[Action, float], action: Action) -> tuple[Action, float]:
+    """The best action, which is this one if it ties, and what this one gives up."""
+    best = max(values, key=values.__getitem__)
+    return (best, values[best] - values[action]) if values[best] - values[action] > _TIE else (action, 0.0)
 
 
 class Expectimax:

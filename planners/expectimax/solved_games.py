@@ -73,5 +73,5 @@ def _solve(
     search: DeterministicSearch, transpositions: TranspositionTable, component: Component
 ) -> tuple[float, int]:
     return deterministic_value(
-        replace(search, transpositions=transpositions, cut=0.0), component, 0.0, 0, 100 * AMPLE_STEPS, 1.0
+        replace(search, transpositions=transpositions, cut=0.0), component, 100 * AMPLE_STEPS
     )

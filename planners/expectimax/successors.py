@@ -167,15 +167,13 @@ def _after_step(
                     wumpus = index.wumpus_branches[
                         visited_set.first_wumpus_factor + component.wumpus, square, stench
                     ]
-                    chance = pit.chance * wumpus.chance
-                    if chance > 0:
-                        survival += chance
-                        child = children[n]
-                        child.weight = weight * chance * (1 - gold_chance)
-                        child.visited_set, child.pit, child.wumpus = beyond, pit.factor, wumpus.factor
-                        child.square, child.candidate = square, component.candidate
-                        child.branch = STENCH * stench | BREEZE * breeze | (EVENT if bump else 0)
-                        n += 1
+                    chance, child = pit.chance * wumpus.chance, children[n]
+                    survival += chance
+                    child.weight = weight * chance * (1 - gold_chance)
+                    child.visited_set, child.pit, child.wumpus = beyond, pit.factor, wumpus.factor
+                    child.square, child.candidate = square, component.candidate
+                    child.branch = STENCH * stench | BREEZE * breeze | (EVENT if bump else 0)
+                    n += chance > 0  # writing it first costs less than a mispredicted branch
             reward += weight * (
                 survival * (rewards.step + gold_chance * prize) + (1 - survival) * rewards.death
             )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -16,9 +17,9 @@ from planners.batch import Memories
 from planners.expectimax.between_horizons import LEVELS_NEEDED
 from planners.expectimax.decide import ANY, decide, evaluate
 from planners.expectimax.gold_seen import fetch_value
-from planners.expectimax.homing import has_seen_gold
+from planners.expectimax.homing import has_seen_gold, is_on_gold
 from planners.expectimax.leaves import ValueNetwork
-from planners.expectimax.reference import backup
+from planners.expectimax.reference import backup, best_and_regret
 from planners.expectimax.search import Settings, TableSearch, new_stack
 from planners.heuristics.relaxation.table import Table, table_without_values
 from planners.heuristics.value_network import network
@@ -67,24 +68,28 @@ class TablePlanner(NamedTuple):
 
     def action_values(self, belief: WumpusBelief) -> dict[Action, float]:
         """For any belief, even one that the agent's own play would never reach."""
-        values = self.unclipped_action_values(belief)
+        values = self.unclipped_action_values(belief, belief.rules.actions)
+        if _is_open(belief):
+            return _clipped(values, belief, self._choice(belief))
         if belief.last_percept is None or not belief.steps_left:
             return values
-        if has_seen_gold(belief.components):
-            # Waiting then reveals nothing, but rounding could put it slightly ahead.
-            best_other = max(value for action, value in values.items() if action != Action.NO_OP)
-            return values | {Action.NO_OP: min(values[Action.NO_OP], max(best_other, 0.0))}
-        # Estimates that differ by a little must not make the agent's own choice look like a mistake.
-        _, macro = evaluate(
-            self._search_at(belief.rules.fp), self.model, belief.components, belief.steps_left, ANY
-        )
-        best, step = values[Action(next_action_of(macro)[0])], belief.rules.mechanics.rewards.step
-        wasted = {Action.GRAB} if belief.has_arrow else {Action.GRAB, Action.SHOOT}
-        return {action: min(value, best + step * (action in wasted)) for action, value in values.items()}
+        # With the gold seen, waiting reveals nothing, but rounding could put it slightly ahead.
+        best_other = max(value for action, value in values.items() if action != Action.NO_OP)
+        return values | {Action.NO_OP: min(values[Action.NO_OP], max(best_other, 0.0))}
 
-    def unclipped_action_values(self, belief: WumpusBelief) -> dict[Action, float]:
-        search = self._search_at(belief.rules.fp)
-        search = replace(search, settings=replace(search.settings, clear_lead=np.inf))
+    def regret(self, belief: WumpusBelief, action: Action) -> tuple[Action, float]:
+        """As by `action_values`, but it needs the values of two actions at most."""
+        if action == Action.GRAB and is_on_gold(belief.components):
+            return action, 0.0
+        if not _is_open(belief):
+            return best_and_regret(self.action_values(belief), action)
+        if (choice := self._choice(belief)) == action:
+            return action, 0.0
+        values = self.unclipped_action_values(belief, (choice, action))
+        return best_and_regret(_clipped(values, belief, choice), action)
+
+    def unclipped_action_values(self, belief: WumpusBelief, actions: Iterable[Action]) -> dict[Action, float]:
+        search = _without_clear_lead(self._search_at(belief.rules.fp))
 
         def value(after: WumpusBelief, first: int = ANY) -> float:
             if has_seen_gold(after.components):
@@ -92,18 +97,36 @@ class TablePlanner(NamedTuple):
             return evaluate(search, self.model, after.components, after.steps_left, first)[0]
 
         # A step or a shot is searched from the root, as it is when deciding.
-        is_open = (
-            belief.steps_left and belief.last_percept is not None and not has_seen_gold(belief.components)
-        )
-        searched = [Action.GO_FORWARD] + [Action.SHOOT] * belief.has_arrow if is_open else []
+        searched = [Action.GO_FORWARD] + [Action.SHOOT] * belief.has_arrow if _is_open(belief) else []
         return {
             action: value(belief, int(action)) if action in searched else backup(belief, action, value)
-            for action in belief.rules.actions
+            for action in actions
         }
+
+    def _choice(self, belief: WumpusBelief) -> Action:
+        search = self._search_at(belief.rules.fp)
+        _, macro = evaluate(search, self.model, belief.components, belief.steps_left, ANY)
+        return Action(next_action_of(macro)[0])
 
     def _search_at(self, fp: float | None) -> TableSearch:
         is_one_of_several = len(self.model.rules.slip_chances) > 1
         return with_markdowns(self.search, fp) if fp is not None and is_one_of_several else self.search
+
+
+def _is_open(belief: WumpusBelief) -> bool:
+    """Whether it is one for the search: the game is under way, and the gold unseen."""
+    return belief.steps_left > 0 and belief.last_percept is not None and not has_seen_gold(belief.components)
+
+
+def _clipped(values: dict[Action, float], belief: WumpusBelief, choice: Action) -> dict[Action, float]:
+    """Estimates that differ by a little must not make the agent's own choice look like a mistake."""
+    best, step = values[choice], belief.rules.mechanics.rewards.step
+    wasted = {Action.GRAB} if belief.has_arrow else {Action.GRAB, Action.SHOOT}
+    return {action: min(value, best + step * (action in wasted)) for action, value in values.items()}
+
+
+def _without_clear_lead(search: TableSearch) -> TableSearch:
+    return replace(search, settings=replace(search.settings, clear_lead=np.inf))
 
 
 def with_markdowns(search: TableSearch, fp: float) -> TableSearch:

@@ -121,7 +121,7 @@ def test_choices_give_up_little_by_the_action_values_before_they_are_clipped(fp,
         agent.reset()
         while game.outcome is None:
             action = agent.process(game.percept)
-            values = agent.planner.search.unclipped_action_values(agent.belief)
+            values = agent.planner.search.unclipped_action_values(agent.belief, rules.actions)
             assert list(agent.action_values()) == list(rules.actions)
             losses.append(max(values.values()) - values[action])
             game.step(action)
@@ -144,7 +144,7 @@ def test_scores_under_slip_are_not_below_their_targets(fp, target):
 
 def test_high_effort_scores_more():
     normal, high = (
-        expected_score("uba", Rules(0.6, 3, 1, 14), effort=effort) for effort in ("normal", "high")
+        expected_score("uba", Rules(0.6, 3, 1, 13), effort=effort) for effort in ("normal", "high")
     )
     assert high.mean > normal.mean and normal.se == high.se == 0
 

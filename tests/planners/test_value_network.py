@@ -19,7 +19,8 @@ RULES = Rules(fp=0.8)
 
 
 def features_of(belief):
-    table, value_network, *_ = planner_for(belief, 2, no_progress).search
+    search = planner_for(belief, 2, no_progress).search
+    table, value_network = search.table, search.value_network
     stack, situation = new_stack(1, 1e-4), (int(belief.heading), belief.steps_left)
     components, expansion = (
         stack.components[0, : locate(table, belief.components, 1e-12, stack.components[0])],

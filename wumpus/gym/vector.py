@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -64,7 +65,7 @@ class WumpusVectorEnv(VectorEnv):
         tables, self._time_limit = rule_tables(self.rules), None
         if max_episode_steps not in (None, _NO_LIMIT):
             self._time_limit = whole_number("max_episode_steps", max_episode_steps, 1, sys.maxsize)
-            tables = tables._replace(max_steps=min(tables.max_steps, self._time_limit))
+            tables = replace(tables, max_steps=min(tables.max_steps, self._time_limit))
         self._tables = tables
         self._seeds, self._started = np.zeros(self.num_envs, np.int64), False
 

@@ -39,7 +39,9 @@ def load(_context: Any, array: Any, start: Any, length: Any) -> Any:
         return None
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_pointer(context, builder, array, *values[:2], signature.return_type), align=4)
+        return builder.load(
+            _pointer(context, builder, array, values[0], values[1], signature.return_type), align=4
+        )
 
     return _VectorType(array.dtype, length.literal_value)(array, types.int64, length), emit
 
@@ -51,7 +53,7 @@ def store(_context: Any, array: Any, start: Any, vector: Any) -> Any:
         return None
 
     def emit(context: Any, builder: Any, _signature: Any, values: Any) -> None:
-        builder.store(values[2], _pointer(context, builder, array, *values[:2], vector), align=4)
+        builder.store(values[2], _pointer(context, builder, array, values[0], values[1], vector), align=4)
 
     return types.void(array, types.int64, vector), emit
 
