@@ -12,7 +12,7 @@ from belief.mixture import WumpusBelief
 from belief.priors import lost
 from wumpus import Action
 from wumpus.support.jit import Array
-from wumpus.terms import PERCEPTS, ActionCodes, Indices, PerceptCodes
+from wumpus.terms import N_SLIPS, PERCEPTS, ActionCodes, Indices, PerceptCodes
 
 
 class BeliefBatch:
@@ -20,6 +20,7 @@ class BeliefBatch:
 
     Belief `i` is `components[offsets[i] : offsets[i + 1]]`, and `belief_of[game]` is a game's `i`.
     The prior's budget holds for each belief, and one that has dropped the truth recovers by itself.
+    The components are overwritten by the update after next.
     """
 
     def __init__(self, prior: WumpusBelief, n_games: int) -> None:
@@ -28,6 +29,7 @@ class BeliefBatch:
         self.offsets = np.array([0, len(self.components)])
         self.belief_of = np.zeros(n_games, np.int64)
         self.approximate = np.zeros(1, np.bool_)  # [belief]
+        self._buffers = [self.components[:0], self.components[:0]]
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -45,7 +47,9 @@ class BeliefBatch:
         histories = np.ravel_multi_index((self.belief_of[games], actions, percepts), shape)
         distinct, self.belief_of[games] = np.unique(histories, return_inverse=True)
         steps = np.array(np.unravel_index(distinct, shape), np.int64)
-        components, offsets = update_many(self.components, self.offsets, self._prior.model, *steps)
+        children = self._next_buffer(N_SLIPS * np.diff(self.offsets)[steps[0]].sum())
+        offsets = update_many(self.components, self.offsets, self._prior.model, *steps, children)
+        components = children[: offsets[-1]]
         self.approximate = self.approximate[steps[0]]
         sizes = np.diff(offsets)
         if not (self.approximate | (sizes > 0)).all():
@@ -60,6 +64,13 @@ class BeliefBatch:
             self.approximate[misfits] = True
             components, offsets = joined(beliefs), np.cumsum([0, *map(len, beliefs)])
         self.components, self.offsets = components, offsets
+
+    def _next_buffer(self, room: int) -> Array:
+        """Two are used by turns. A new array at every step would fragment the heap, and double its size."""
+        self._buffers.reverse()
+        if len(self._buffers[0]) < room:
+            self._buffers[0] = np.empty(4 * room, self.components.dtype)
+        return self._buffers[0]
 
     def _recovered(self, parent: int, action: int, percept: int) -> Array:
         before, model = self.components[self.offsets[parent] : self.offsets[parent + 1]], self._prior.model

@@ -62,7 +62,7 @@ def update(components: Components, model: BeliefModel, action: int, percept: int
 
     An impossible percept gives no components and probability 0.
     """
-    after = np.empty(_room_needed(len(components), action), components.dtype)
+    after = np.empty(len(components) * (N_SLIPS if action == GO_FORWARD else 1), components.dtype)
     kept, likelihood = _update_into(components, model, action, percept, after)
     return after[:kept], likelihood
 
@@ -80,11 +80,6 @@ def _update_into(
     for i in range(kept):
         after[i].weight /= likelihood
     return kept, likelihood
-
-
-@kernel
-def _room_needed(n_components: int, action: int) -> int:
-    return N_SLIPS * n_components if action == GO_FORWARD else n_components
 
 
 @kernel
@@ -277,15 +272,13 @@ def update_many(
     parents: Indices,
     actions: ActionCodes,
     percepts: PerceptCodes,
-) -> tuple[Components, Offsets]:
-    """Extend many histories at once, each from the belief `parents[i]`."""
-    room = 0
-    for i, parent in enumerate(parents):
-        room += _room_needed(offsets[parent + 1] - offsets[parent], actions[i])
-    children, child_offsets = np.empty(room, components.dtype), np.empty(len(parents) + 1, np.int64)
+    children: Components,
+) -> Offsets:
+    """Extend many histories at once, each from the belief `parents[i]`, into N_SLIPS times their room."""
+    child_offsets = np.empty(len(parents) + 1, np.int64)
     child_offsets[0] = end = 0
     for i, parent in enumerate(parents):
         before = components[offsets[parent] : offsets[parent + 1]]
         end += _update_into(before, model, actions[i], percepts[i], children[end:])[0]
         child_offsets[i + 1] = end
-    return children[:end], child_offsets
+    return child_offsets

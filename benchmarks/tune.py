@@ -84,6 +84,7 @@ def steady_scores(agent: Any, judge: Any, rules: Rules, seeds: Array) -> tuple[A
     """Each trial's low-noise score, and the processor seconds that the agent took."""
     prior, n_games = WumpusBelief(rules), seeds.shape[1]
     search, start = replace(judge.search, settings=FINE, stack=new_stack(1, FINE.merge_threshold)), 0.0
+    search = replace(search, value_network=replace(search.value_network, least_weight=0.0))
     for percept, chance in prior.percept_probabilities(Action.NO_OP).items():
         first = prior.copy()
         first.observe(percept)

@@ -27,15 +27,9 @@ BLUNDERS = ("certain_death", "gold_left", "wasted_arrow", "loop")
 
 _COLUMNS = ["agent", "fp", "trial", "step", "action", "best_action", "regret", "exact", *BLUNDERS]
 _COLUMNS += ["forecasts", "brier"]
-_STATE = (
-    "steps",
-    "square",
-    "heading",
-    "has_arrow",
-    "gold",
-    "percept",
-)  # the fields of a game that matter here
+_STATE = ("steps", "square", "heading", "has_arrow", "gold", "percept")  # the fields of a game used here
 _ROWS_AT_A_TIME = 10_000
+_VERDICTS_PER_REPORT = 50
 _NAMES = np.array([action.name for action in Action], object)
 
 Row = dict[str, Any]
@@ -89,7 +83,7 @@ def grade_rows(
         for (_, told), trials in by_rules.items():
             grader = _Grader(told, beliefs, progress)
             for i in range(0, len(trials), grader.batch_size):
-                parts.append(grader.grade(*zip(*trials[i : i + grader.batch_size], strict=True), count=count))
+                parts.append(grader.grade(trials[i : i + grader.batch_size], count))
     columns = _COLUMNS + ["belief"] * beliefs
     if not parts:
         return pd.DataFrame(columns=columns)
@@ -104,10 +98,9 @@ class _Grader:
         self._planner = planner_for(self._prior, worker_count(None), progress)
         self.batch_size = beliefs_in_a_batch(self._prior)
 
-    def grade(
-        self, rows: Sequence[Row], recordings: Sequence[Recording], count: Callable[[int], None]
-    ) -> pd.DataFrame:
+    def grade(self, trials: list[tuple[Row, Recording]], count: Callable[[int], None]) -> pd.DataFrame:
         """The games go in lockstep, and each distinct history is updated and judged once."""
+        rows, recordings = zip(*trials, strict=True)
         forecasts = _forecasts_by_step(rows, self._prior.rules)
         beliefs, belief_of, last = [self._prior], np.zeros(len(rows), np.int64), np.zeros(len(rows), np.int64)
         verdicts: list[Verdict] = []
@@ -121,7 +114,8 @@ class _Grader:
             verdict_of += len(verdicts)
             for i, action in decisions:
                 verdicts.append(self._verdict(beliefs[i], Action(action)))
-                count(0)
+                if len(verdicts) % _VERDICTS_PER_REPORT == 0:
+                    count(0)
             n_forecasts, errors = np.zeros(len(rows), np.int64), np.zeros(len(rows))
             for game, hazard, square, chance in forecasts[step]:
                 if step < len(recordings[game].actions):
@@ -138,7 +132,7 @@ class _Grader:
 
         decided = pd.DataFrame({name: np.concatenate([each[name] for each in steps]) for name in steps[0]})
         decided = decided.join(pd.DataFrame(verdicts), on="verdict")
-        decided = decided.join(pd.DataFrame(rows, columns=["agent", "fp", "trial", "place"]), on="game")
+        decided = decided.join(pd.DataFrame(list(rows), columns=["agent", "fp", "trial", "place"]), on="game")
         return decided.assign(
             **_blunders(decided, self._prior.rules.max_steps),
             step=decided["steps"],

@@ -18,7 +18,7 @@ from planners.heuristics.value_network.features import (
 )
 from planners.heuristics.value_network.network import ACTIVITY, shortfall
 from planners.macro_actions import N_BRANCHES, largest
-from wumpus.support.jit import Array, Record, kernel
+from wumpus.support.jit import Array, Record, inlined_kernel, kernel, widen
 from wumpus.support.structs import Struct
 
 
@@ -30,6 +30,7 @@ class ValueNetwork(Struct):
     maps: Maps
     markdown: float  # points taken off every leaf
     doubt_markdown: float  # further points, times the chance that the agent is not on its likeliest square
+    least_weight: float = 0.0  # a branch less likely than this, from the root, gets the markdowns anyway
 
 
 # What a search remembers of each macro-action.
@@ -85,7 +86,7 @@ def evaluate_leaves(
                 expansion.sums[branch, i] = 0
     for component in components:
         if expansion.relaxed[component.branch] > 0:
-            if len(value_network.network):
+            if _uses_network(value_network, expansion, widen(component.branch)):
                 add_component(
                     table, value_network.maps, component, component.relaxed, expansion.sums[component.branch]
                 )
@@ -94,7 +95,7 @@ def evaluate_leaves(
 
     for branch in range(N_BRANCHES):
         weight, sums, lost = expansion.weight[branch], expansion.sums[branch], 0.0
-        if expansion.relaxed[branch] > 0 and len(value_network.network):
+        if expansion.relaxed[branch] > 0 and _uses_network(value_network, expansion, branch):
             armed = is_armed(table, components[expansion.example[branch]])
             describe(sums, weight, heading, steps, armed, expansion.activity.features)
             lost = shortfall(value_network.network[0], expansion.activity)
@@ -102,3 +103,8 @@ def evaluate_leaves(
             doubt = 1 - sums[AGENT + largest(sums[AGENT : AGENT + N_SQUARES])] / weight
             lost = value_network.markdown + value_network.doubt_markdown * doubt
         expansion.leaf[branch] = expansion.relaxed[branch] - max(lost, 0.0) * weight
+
+
+@inlined_kernel
+def _uses_network(value_network: ValueNetwork, expansion: Expansion, branch: int) -> bool:
+    return len(value_network.network) > 0 and expansion.weight[branch] >= value_network.least_weight

@@ -6,7 +6,8 @@ are not normalised: a node's value is its expected score times its probability f
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -51,6 +52,11 @@ class TableSearch(Struct):
     value_network: ValueNetwork
     settings: Settings
     stack: Stack
+
+    @cached_property
+    def without_clear_lead(self) -> TableSearch:
+        """For when the root's value is wanted, and not only its best macro-action."""
+        return replace(self, settings=replace(self.settings, clear_lead=np.inf))
 
 
 class Node(NamedTuple):

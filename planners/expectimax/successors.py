@@ -153,6 +153,12 @@ def _after_step(
     n, reward = 0, 0.0
     for component in components:
         visited_set = index.visited_sets[component.visited_set]
+        pit = np.uint32(visited_set.first_pit_factor + component.pit)
+        wumpus = np.uint32(visited_set.first_wumpus_factor + component.wumpus)
+        pit_chances, wumpus_chances = (
+            index.pit_chances[index.pit_rows[pit]],
+            index.wumpus_chances[index.wumpus_rows[wumpus]],
+        )
         for slip in range(N_SLIPS):
             weight = component.weight * table.rules.slip_chances[component.candidate, slip]
             if weight == 0:
@@ -162,15 +168,12 @@ def _after_step(
             beyond = index.number_of[visited_set.visited | 1 << square]
             survival = 0.0
             for breeze in range(2):
-                pit = index.pit_branches[visited_set.first_pit_factor + component.pit, square, breeze]
                 for stench in range(2):
-                    wumpus = index.wumpus_branches[
-                        visited_set.first_wumpus_factor + component.wumpus, square, stench
-                    ]
-                    chance, child = pit.chance * wumpus.chance, children[n]
+                    chance, child = pit_chances[square, breeze] * wumpus_chances[square, stench], children[n]
                     survival += chance
                     child.weight = weight * chance * (1 - gold_chance)
-                    child.visited_set, child.pit, child.wumpus = beyond, pit.factor, wumpus.factor
+                    child.visited_set, child.pit = beyond, index.pit_successors[pit, square, breeze]
+                    child.wumpus = index.wumpus_successors[wumpus, square, stench]
                     child.square, child.candidate = square, component.candidate
                     child.branch = STENCH * stench | BREEZE * breeze | (EVENT if bump else 0)
                     n += chance > 0  # writing it first costs less than a mispredicted branch

@@ -28,7 +28,9 @@ from planners.heuristics.value_network.network import NO_NETWORK, read_network
 from planners.macro_actions import next_action_of
 from wumpus import Action, Rules
 
-# (fp, markdown, doubt markdown), for boards without the network.
+_LEAST_WEIGHT = 0.03  # of a branch that the network is run for
+
+# (fp, markdown, doubt markdown), for leaves without the network.
 _MARKDOWNS = (
     (0.0, 40, 30),
     (0.15, 50, 120),
@@ -50,7 +52,8 @@ class TablePlanner(NamedTuple):
     @classmethod
     def of(cls, table: Table, belief: WumpusBelief, depth: int, high_effort: bool) -> TablePlanner:
         weights = read_network() if network.supports(belief.rules) else NO_NETWORK
-        value_network = ValueNetwork(weights, _maps_for(replace(belief.rules, fp=1.0, max_steps=1)), 0.0, 0.0)
+        maps = _maps_for(replace(belief.rules, fp=1.0, max_steps=1))
+        value_network = ValueNetwork(weights, maps, 0.0, 0.0, 0.0 if high_effort else _LEAST_WEIGHT)
         settings = _settings(depth, high_effort)
         stack = new_stack(max(settings.depth, LEVELS_NEEDED), settings.merge_threshold)
         search = TableSearch(table, value_network, settings, stack)
@@ -89,7 +92,7 @@ class TablePlanner(NamedTuple):
         return best_and_regret(_clipped(values, belief, choice), action)
 
     def unclipped_action_values(self, belief: WumpusBelief, actions: Iterable[Action]) -> dict[Action, float]:
-        search = _without_clear_lead(self._search_at(belief.rules.fp))
+        search = self._search_at(belief.rules.fp).without_clear_lead
 
         def value(after: WumpusBelief, first: int = ANY) -> float:
             if has_seen_gold(after.components):
@@ -109,8 +112,9 @@ class TablePlanner(NamedTuple):
         return Action(next_action_of(macro)[0])
 
     def _search_at(self, fp: float | None) -> TableSearch:
-        is_one_of_several = len(self.model.rules.slip_chances) > 1
-        return with_markdowns(self.search, fp) if fp is not None and is_one_of_several else self.search
+        if fp is None or len(self.model.rules.slip_chances) == 1 or len(self.search.value_network.network):
+            return self.search  # the network reads fp off the belief
+        return with_markdowns(self.search, fp)
 
 
 def _is_open(belief: WumpusBelief) -> bool:
@@ -125,22 +129,16 @@ def _clipped(values: dict[Action, float], belief: WumpusBelief, choice: Action) 
     return {action: min(value, best + step * (action in wasted)) for action, value in values.items()}
 
 
-def _without_clear_lead(search: TableSearch) -> TableSearch:
-    return replace(search, settings=replace(search.settings, clear_lead=np.inf))
-
-
 def with_markdowns(search: TableSearch, fp: float) -> TableSearch:
-    if len(search.value_network.network):
-        return search  # the network reads fp off the belief
     fps, *columns = zip(*_MARKDOWNS, strict=True)
-    scale = min(
-        search.table.rules.max_steps / 50, 1
-    )  # in a shorter game, being told the square is worth less
+    # In a shorter game, being told the square is worth less.
+    scale = min(search.table.rules.max_steps / 50, 1)
     flat, doubt = (scale * float(np.interp(fp, fps, column)) for column in columns)
+    margin = search.settings.margin if len(search.value_network.network) else flat / 2 + doubt / 6
     return replace(
         search,
         value_network=replace(search.value_network, markdown=flat, doubt_markdown=doubt),
-        settings=replace(search.settings, margin=flat / 2 + doubt / 6),
+        settings=replace(search.settings, margin=margin),
     )
 
 
@@ -157,5 +155,5 @@ def _settings(depth: int, high_effort: bool) -> Settings:
     if high_effort:
         return Settings(depth + 2, merge_threshold=0.01, margin=20.0, cut=0.04, trust=0.8)
     return Settings(
-        depth, merge_threshold=0.02, window=45.0, clear_lead=8.0, margin=15.0, cut=0.4 / depth, trust=0.7
+        depth, merge_threshold=0.02, window=45.0, clear_lead=14.0, margin=8.0, cut=0.6 / depth, trust=0.7
     )

@@ -76,13 +76,13 @@ def macro_values(
     """[chosen belief, macro-action]: the value of the best route that begins with it."""
     values, by_way, forward = np.zeros((len(chosen), N_MACROS)), np.empty(4), np.empty(4)
     for i, belief in enumerate(chosen):
-        steps, carried = horizons[belief], 0.0
+        steps, horizon, carried = horizons[belief], _rounded_down(horizons[belief]), 0.0
         for component in components[offsets[belief] : offsets[belief + 1]]:
             weight, carried = merge_light(component.weight, carried, _MERGE_THRESHOLD)
             if not weight:
                 continue
             if weight >= _NEGLIGIBLE:
-                found = _solved_map(finder, component, steps)
+                found = _solved_map(finder, component, horizon)
                 for heading in range(4):
                     forward[heading] = finder.forward[found, component.square, heading]
             else:
@@ -97,6 +97,15 @@ def macro_values(
                         finder, component, widen(component.square), faced
                     )
     return values
+
+
+@kernel
+def _rounded_down(steps: int) -> int:
+    """To 4, 6, 8, 12, 16, 24... steps, so that a map need not be solved again at every step."""
+    scale = 1
+    while steps >= 4 * scale:
+        scale *= 2
+    return steps - steps % scale
 
 
 @allocating_kernel

@@ -13,7 +13,6 @@ from belief.factored import Components, component_dtype
 from belief.model import BeliefModel
 from planners.heuristics.relaxation.state_index import (
     ARMED,
-    BRANCH,
     DEAD,
     VISITED_SET,
     StateIndex,
@@ -30,6 +29,7 @@ from wumpus.terms import BREEZE, STENCH
 MAX_STATES = 40_000_000
 
 Order = Callable[[Masks, Masks], Array]  # from visited sets and keys, numbers to sort them by
+Branches = tuple[Array, Array, Array]  # a hazard's successors, chances and rows, as in StateIndex
 
 
 class TableTooLarge(ValueError):
@@ -66,9 +66,9 @@ def build_index(board: Board, model: BeliefModel) -> StateIndex:
         _rows(visited_sets, board)[canonical[:, None], symmetries.squares[symmetry]],
         symmetries.headings[symmetry].astype(np.int32),
         pits.keys.astype(np.int32),
-        _pit_branches(pits, model),
+        *_pit_branches(pits, model),
         wumpuses.keys.astype(np.int32),
-        _wumpus_branches(wumpuses, model),
+        *_wumpus_branches(wumpuses, model),
         model.rules.adjacent,
         model.line_of_fire,
     )
@@ -139,7 +139,7 @@ def _wumpus_factors(visited: Masks, order: Order, model: BeliefModel) -> _Factor
     )
 
 
-def _pit_branches(pits: _Factors, model: BeliefModel) -> Array:
+def _pit_branches(pits: _Factors, model: BeliefModel) -> Branches:
     calm = members(pits.visited & ~pits.keys, len(model.only))
     components = np.zeros(len(pits.keys), component_dtype(model.only.dtype))
     components["pits"] = (
@@ -149,25 +149,28 @@ def _pit_branches(pits: _Factors, model: BeliefModel) -> Array:
     return _branches(pits, components, model, BREEZE)
 
 
-def _wumpus_branches(wumpuses: _Factors, model: BeliefModel) -> Array:
+def _wumpus_branches(wumpuses: _Factors, model: BeliefModel) -> Branches:
     components = np.zeros(len(wumpuses.keys), component_dtype(model.only.dtype))
     components["weight"], components["wumpus"] = 1, wumpuses.keys & ~ARMED
     components["wumpus_alive"] = wumpuses.keys != DEAD
     return _branches(wumpuses, components, model, STENCH)
 
 
-def _branches(factors: _Factors, components: Components, model: BeliefModel, sense: int) -> Array:
-    """[factor, square, sensed or not] of BRANCH, by the filter. `components` has one for each factor."""
-    branches = np.zeros((len(components), len(model.only), 2), BRANCH)
-    for square, sensed in np.ndindex(branches.shape[1:]):
+def _branches(factors: _Factors, components: Components, model: BeliefModel, sense: int) -> Branches:
+    """By the filter. `components` has one for each factor."""
+    shape = len(components), len(model.only), 2
+    successors, chances = np.zeros(shape, np.uint16), np.zeros(shape, np.float32)
+    for square, sensed in np.ndindex(shape[1:]):
         after = components.view(np.uint8).copy().view(components.dtype)
         _observe_each(after, model, square, sense, bool(sensed))
         keys = after["breezy"] if sense == BREEZE else after["wumpus"] | factors.keys & ARMED
         positions, exists = factors.find(factors.visited | 1 << square, keys)
         is_dead = (sense == STENCH) & (factors.keys == DEAD)
-        branches["chance"][:, square, sensed] = after["weight"] * (exists | is_dead)
-        branches["factor"][:, square, sensed] = exists * factors.numbers[positions]
-    return branches
+        chances[:, square, sensed] = after["weight"] * (exists | is_dead)
+        successors[:, square, sensed] = exists * factors.numbers[positions]
+    as_bytes = chances.reshape(len(chances), -1).view(f"V{chances[0].nbytes}").ravel()
+    _, firsts, rows = np.unique(as_bytes, return_index=True, return_inverse=True)
+    return successors, chances[firsts], rows.astype(np.uint32)
 
 
 @kernel

@@ -38,9 +38,6 @@ VISITED_SET = np.dtype(
     ]
 )
 
-# The chance of surviving a square and sensing, or not sensing, a hazard beside it; and the factor then.
-BRANCH = np.dtype([("chance", np.float32), ("factor", np.uint16)])
-
 
 @dataclass(frozen=True)
 class StateIndex(Struct):
@@ -49,9 +46,13 @@ class StateIndex(Struct):
     rows: Array  # [visited set, square]
     headings: Array  # [visited set, heading]: its image, as the rows have it
     pit_keys: Array  # [pit factor]: mask of the breezy squares
-    pit_branches: Array  # [pit factor, square, breeze]
+    pit_successors: Array  # [pit factor, square, breeze]: the factor after a step there
+    pit_chances: Array  # [pit row, square, breeze]: of surviving that step and sensing that
+    pit_rows: Array  # [pit factor]: many factors have the same chances, which then fit in a processor's cache
     wumpus_keys: Array  # [wumpus factor]: mask of the live wumpus's squares, plus ARMED
-    wumpus_branches: Array  # [wumpus factor, square, stench]
+    wumpus_successors: Array  # these three as for pits, with the stench
+    wumpus_chances: Array
+    wumpus_rows: Array
     adjacent: Array  # [square, heading]
     line_of_fire: Array  # [square, heading]
 

@@ -77,18 +77,21 @@ def _explore(
     no_gold, death = np.float32(1 - here.gold_chance), np.float32(rewards.death)
     gain = np.float32(rewards.step + here.gold_chance * rewards.gold - rewards.death)
     for pit in range(here.n_pit_factors):
-        calm, breezy = index.pit_branches[here.first_pit_factor + pit, square]
-        p_calm, if_calm = calm.chance, row + stride * calm.factor
-        p_breezy, if_breezy = breezy.chance, row + stride * breezy.factor
+        factor = here.first_pit_factor + pit
+        p_calm, p_breezy = index.pit_chances[index.pit_rows[factor], square]
+        calm, breezy = index.pit_successors[factor, square]
+        if_calm, if_breezy = row + stride * calm, row + stride * breezy
         for wumpus in range(here.n_wumpus_factors):
-            fresh, smelly = index.wumpus_branches[here.first_wumpus_factor + wumpus, square]
-            if_fresh, if_smelly = 4 * fresh.factor, 4 * smelly.factor
-            later = fresh.chance * (
+            factor = here.first_wumpus_factor + wumpus
+            p_fresh, p_smelly = index.wumpus_chances[index.wumpus_rows[factor], square]
+            fresh, smelly = index.wumpus_successors[factor, square]
+            if_fresh, if_smelly = 4 * fresh, 4 * smelly
+            later = p_fresh * (
                 p_calm * load(old, if_calm + if_fresh, 4) + p_breezy * load(old, if_breezy + if_fresh, 4)
-            ) + smelly.chance * (
+            ) + p_smelly * (
                 p_calm * load(old, if_calm + if_smelly, 4) + p_breezy * load(old, if_breezy + if_smelly, 4)
             )
-            now = death + (p_calm + p_breezy) * (fresh.chance + smelly.chance) * gain
+            now = death + (p_calm + p_breezy) * (p_fresh + p_smelly) * gain
             store(
                 arrivals,
                 4 * (pit * here.n_wumpus_factors + wumpus),

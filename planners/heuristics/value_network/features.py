@@ -50,16 +50,16 @@ class Maps(Struct):
     """A hazard reads 1 on a square that touches no visited one, since the state index has no step there."""
 
     visited: Array  # [visited set, square]
-    pits: Array  # [pit factor, square]
-    wumpuses: Array  # [wumpus factor, square]
+    pits: Array  # [pit row, square]
+    wumpuses: Array  # [wumpus row, square]
 
 
 def maps_of(index: StateIndex) -> Maps:
-    def hazard(branches: Array) -> Array:
-        return (1 - branches["chance"][..., 0] - branches["chance"][..., 1]).clip(min=0)
+    def hazard(chances: Array) -> Array:
+        return (1 - chances[..., 0] - chances[..., 1]).clip(min=0)
 
     visited = members(index.visited_sets["visited"], len(index.adjacent)).astype(np.float32)
-    return Maps(visited, hazard(index.pit_branches), hazard(index.wumpus_branches))
+    return Maps(visited, hazard(index.pit_chances), hazard(index.wumpus_chances))
 
 
 @inlined_kernel
@@ -67,8 +67,8 @@ def add_component(table: Table, maps: Maps, component: Record, relaxed: float, s
     """Add a component's features, times its weight, to the `sums` of its belief."""
     visited_set, weight = table.states.visited_sets[component.visited_set], np.float32(component.weight)
     visited = maps.visited[component.visited_set]
-    pits = maps.pits[visited_set.first_pit_factor + component.pit]
-    wumpuses = maps.wumpuses[visited_set.first_wumpus_factor + component.wumpus]
+    pits = maps.pits[table.states.pit_rows[visited_set.first_pit_factor + component.pit]]
+    wumpuses = maps.wumpuses[table.states.wumpus_rows[visited_set.first_wumpus_factor + component.wumpus]]
     sums[AGENT + component.square] += weight
     for start, chances in (VISITED, visited), (PIT, pits), (WUMPUS, wumpuses):
         store(sums, start, load(sums, start, N_SQUARES) + weight * load(chances, 0, N_SQUARES))
