@@ -46,11 +46,13 @@ class BeliefBatch:
         shape = len(self), len(Action), len(PERCEPTS)
         histories = np.ravel_multi_index((self.belief_of[games], actions, percepts), shape)
         distinct, self.belief_of[games] = np.unique(histories, return_inverse=True)
-        steps = np.array(np.unravel_index(distinct, shape), np.int64)
-        children = self._next_buffer(N_SLIPS * np.diff(self.offsets)[steps[0]].sum())
-        offsets = update_many(self.components, self.offsets, self._prior.model, *steps, children)
+        parents, taken, sensed = steps = np.array(np.unravel_index(distinct, shape), np.int64)
+        children = self._next_buffer(N_SLIPS * np.diff(self.offsets)[parents].sum())
+        offsets = update_many(
+            self.components, self.offsets, self._prior.model, parents, taken, sensed, children
+        )
         components = children[: offsets[-1]]
-        self.approximate = self.approximate[steps[0]]
+        self.approximate = self.approximate[parents]
         sizes = np.diff(offsets)
         if not (self.approximate | (sizes > 0)).all():
             raise ImpossiblePercept("a game's percept fits no world that the agent's rules allow")

@@ -91,9 +91,8 @@ def main() -> None:
                 continue
             name, commands = case
             pairs = [[measure(command, side) for side in sides] for command in commands]
-            for label, figure in [(name, 0)] * bool(name) + [("  its peak memory", 1)] * name.endswith(
-                "warm"
-            ):
+            labels = [name, "  its peak memory"] if name.endswith("warm") else [name] if name else []
+            for figure, label in enumerate(labels):
                 before, after = ([pair[side][figure] for pair in pairs] for side in (0, 1))
                 ratio = statistics.median(a / b for a, b in zip(before, after, strict=True))
                 show(label, statistics.median(before), statistics.median(after), ratio)

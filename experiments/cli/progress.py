@@ -5,14 +5,11 @@ from __future__ import annotations
 import logging
 import sys
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from wumpus.support.progress import LOGGER, Progress
-
-_LOG_EVERY_SECONDS = 10
+from wumpus.support.progress import LOGGER, LoggedProgress, Progress
 
 
 @contextmanager
@@ -32,7 +29,7 @@ class _Display(logging.Handler):
         self._lock = threading.Lock()
         self._task = ""
         self._bar: Any = None
-        self._logged_at = 0.0
+        self._pace = LoggedProgress()
         self._level = LOGGER.level
         LOGGER.addHandler(self)
         LOGGER.setLevel(logging.INFO)
@@ -43,9 +40,9 @@ class _Display(logging.Handler):
                 if task != self._task:
                     self._new_bar(task, total)
                 self._bar.update(done - self._bar.n)
-            elif task != self._task or time.monotonic() - self._logged_at > _LOG_EVERY_SECONDS:
+            elif task != self._task or self._pace.is_due():
                 print(f"{task}: {done:,} of {total:,}", file=sys.stderr, flush=True)
-                self._logged_at = time.monotonic()
+                self._pace = LoggedProgress() if task != self._task else self._pace
             self._task = task
 
     def emit(self, record: logging.LogRecord) -> None:

@@ -14,6 +14,7 @@ from experiments.groups import Group, by_configuration, chosen_groups
 from experiments.io.theseus_boards import narrate
 from experiments.replay import recording_in
 from experiments.runner.results import FAILED
+from wumpus.support.progress import waiting
 
 
 def replay(args: argparse.Namespace) -> None:
@@ -22,7 +23,8 @@ def replay(args: argparse.Namespace) -> None:
     group = _chosen_group(by_configuration(load(args.file)), args)
     row = _chosen_row(group.rows, args)
     if args.gif:
-        write_gif(row, args.gif)
+        with waiting(f"Drawing {args.gif}"):
+            write_gif(row, args.gif)
         return print(f"The picture is in {args.gif}")
     paragraphs = narrate(recording_in(row), row["agent"])
     print(f"Trial {args.trial} of {group.label} at fp {row['fp']:.4g}")

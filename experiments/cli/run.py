@@ -33,7 +33,7 @@ from experiments.runner.worker import Worker
 from experiments.summary import Tally
 from planners.cache import cap_in_bytes
 from wumpus.support.parallel import worker_count
-from wumpus.support.progress import Progress
+from wumpus.support.progress import Progress, waiting
 
 
 def run(args: argparse.Namespace) -> None:
@@ -71,7 +71,8 @@ def run(args: argparse.Namespace) -> None:
             tallies = [
                 _run_job(index, job, journal, workers, cluster, progress) for index, job in enumerate(jobs)
             ]
-        write_outputs(args, None if finished else out, jobs, journal)
+        with waiting("Writing the results"):
+            write_outputs(args, None if finished else out, jobs, journal)
         journal.discard()
 
     configurations = [Configuration.of_job(job) for job in jobs]

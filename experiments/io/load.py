@@ -12,6 +12,7 @@ from experiments.io.read_csv import find_headers, read_csv
 from experiments.io.read_theseus import read_theseus
 from wumpus.support.extras import import_extra
 from wumpus.support.files import read_text
+from wumpus.support.progress import waiting
 
 _ESSENTIAL = ("agent", "fp", "trial", "score", "steps", "outcome")
 
@@ -23,21 +24,26 @@ def load(path: str | os.PathLike[str]) -> pd.DataFrame:
     lists give the columns that they can fill, with the file's name for the agent's.
     """
     path = Path(path).expanduser()
-    with path.open("rb") as file:
-        magic = file.read(4)
     try:
-        if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-            raise ValueError("it is a workbook or an archive; save the sheet as CSV")
-        if magic == b'{"jo':
-            raise ValueError("it is an unfinished run; finish it with --resume")
-        if magic == b"PAR1":
-            return _joined([_checked(_read_parquet(path))])
-        text = read_text(path)
-        if not (headers := list(find_headers(text))):
-            return read_theseus(text, path.stem)
-        return _joined([_checked(table) for table in read_csv(text, headers)])
+        with waiting(f"Reading {path}"):
+            return _read(path)
     except ValueError as error:
         raise ValueError(f"cannot read {path} as results: {error}") from error
+
+
+def _read(path: Path) -> pd.DataFrame:
+    with path.open("rb") as file:
+        magic = file.read(4)
+    if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+        raise ValueError("it is a workbook or an archive; save the sheet as CSV")
+    if magic == b'{"jo':
+        raise ValueError("it is an unfinished run; finish it with --resume")
+    if magic == b"PAR1":
+        return _joined([_checked(_read_parquet(path))])
+    text = read_text(path)
+    if not (headers := list(find_headers(text))):
+        return read_theseus(text, path.stem)
+    return _joined([_checked(table) for table in read_csv(text, headers)])
 
 
 def _read_parquet(path: Path) -> pd.DataFrame:

@@ -14,6 +14,7 @@ from wumpus import Action, Model, Rules, State
 from wumpus.render.scene import sensed
 from wumpus.support.checks import probability
 from wumpus.support.files import atomic_write
+from wumpus.support.progress import LoggedProgress
 from wumpus.terms import PERCEPTS
 
 MAX_STATES = 500_000
@@ -55,7 +56,9 @@ def _timeless(state: State) -> State | None:
 def _numbered(model: Model, states: list[State], first: int) -> dict[State, int]:
     """Every state that can be reached."""
     numbers = {state: first + i for i, state in enumerate(states)}
-    for state in states:
+    progress = LoggedProgress()
+    for done, state in enumerate(states):
+        progress("Following the states found so far", done, len(states))
         for action in model.rules.actions:
             for after in map(_timeless, model.transition(state, action)):
                 if after and after not in numbers:
@@ -79,7 +82,9 @@ def _lines(
     yield f"T: * : {_END} : {_END} 1.0\nO: * : {_END} : over 1.0"
     for number, state in enumerate(initial, start=1):
         yield f"T: * : {number} : {numbers[state]} 1.0\nO: * : {number} : nothing 1.0"
-    for state, number in numbers.items():
+    progress = LoggedProgress()
+    for done, (state, number) in enumerate(numbers.items()):
+        progress("Writing states", done, len(numbers))
         yield f"O: * : {number} : {_OBSERVATIONS[model.observation(state)]} 1.0"
         for action in rules.actions:
             chances: dict[int, float] = {}

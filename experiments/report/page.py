@@ -48,7 +48,7 @@ def report_page(tables: Mapping[str, pd.DataFrame], progress: Progress) -> str:
         files=list(tables),
         statistics=[_statistics(group) for group in groups],
         settings=_settings(groups),
-        plots=list(_plots(groups)),
+        plots=list(_plots(groups, progress)),
         comparisons=list(_comparisons(groups)),
         trials=trials,
         left_out=len(groups) - len(replayed),
@@ -81,7 +81,7 @@ def _settings(groups: Sequence[Group]) -> list[dict[str, str]]:
     return list({tuple(row.values()): row for row in rows}.values())
 
 
-def _plots(groups: Sequence[Group]) -> Iterator[tuple[str, str]]:
+def _plots(groups: Sequence[Group], progress: Progress) -> Iterator[tuple[str, str]]:
     """Titles and images. A plot of something that the results do not record is left out."""
     kinds = {"fp": float, "score": float, "outcome": object, "fp_estimate": float}
     table = pd.concat(
@@ -95,7 +95,8 @@ def _plots(groups: Sequence[Group]) -> Iterator[tuple[str, str]]:
         ("Outcomes", plot_outcomes, "outcome", height_for(len(groups), SHARE_ROW)),
         ("Estimates of fp", plot_estimates, "fp_estimate", height_for(n_learners, SHARE_ROW)),
     ]
-    for title, plot, needed, height in plots:
+    for done, (title, plot, needed, height) in enumerate(plots):
+        progress("Drawing plots", done, len(plots))
         if table[needed].notna().any():
             figure, image = Figure((WIDTH + 2 * (len(groups) // 20), height), layout="constrained"), BytesIO()
             with (

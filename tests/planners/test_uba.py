@@ -79,7 +79,7 @@ def test_action_values_are_exact_without_slip_on_a_wanderers_beliefs(size, pits)
     assert gold_left_behind
 
 
-@pytest.mark.parametrize(("fp", "size"), [(0.8, (3, 2)), (0.0, 3), (1 / 3, 2)])
+@pytest.mark.parametrize(("fp", "size"), [(0.8, (3, 2)), (0.8, (2, 4)), (0.0, 3), (1 / 3, 2)])
 def test_the_table_holds_the_relaxed_value(fp, size):
     """One macro-action with no markdown, and five steps behind it, reads a stored horizon as it is."""
     rules = Rules(fp=fp, size=size, pits=1, max_steps=6)
@@ -170,3 +170,18 @@ def test_a_step_limit_beyond_the_last_stored_horizon_does_no_harm(fp):
 def test_bad_input_names_its_cause(attempt, cause):
     with pytest.raises(ValueError, match=cause):
         attempt()
+
+
+@pytest.mark.parametrize("fp", [1, 0.8])
+def test_the_regret_of_one_action_agrees_with_the_values_of_all(fp):
+    rules = Rules(fp=fp, size=3, pits=1, max_steps=20)
+    search, regrets = make_agent("uba", rules).planner.search, []
+    for seed in range(25):
+        follow(*random_history(rules, seed, steps=6), belief := WumpusBelief(rules))
+        values = search.action_values(belief)
+        for action in rules.actions:
+            best, regret = search.regret(belief, action)
+            assert regret == pytest.approx(max(values.values()) - values[action], abs=0.05)
+            assert values[best] == pytest.approx(max(values.values()), abs=0.05)
+            regrets.append(regret)
+    assert max(regrets) > 100

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import logging
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 Progress = Callable[[str, int, int], None]  # (what is being done, how much is done, out of how much)
 
@@ -28,8 +30,36 @@ class LoggedProgress:
         self._due = self._began + silence
 
     def __call__(self, task: str, done: int, total: int) -> None:
+        if self.is_due():
+            _log(f"{task}: {done:,} of {total:,}")
+
+    def is_due(self) -> bool:
+        """Reports grow rarer as the wait grows longer."""
         now = time.monotonic()
-        if now >= self._due:
-            self._due = now + min(max((now - self._began) / 4, _SHORTEST_SILENCE), _LONGEST_SILENCE)
-            level = logging.INFO if LOGGER.hasHandlers() else logging.WARNING
-            LOGGER.log(level, "%s: %s of %s", task, f"{done:,}", f"{total:,}")
+        if now < self._due:
+            return False
+        self._due = now + min(max((now - self._began) / 4, _SHORTEST_SILENCE), _LONGEST_SILENCE)
+        return True
+
+
+@contextmanager
+def waiting(task: str) -> Iterator[None]:
+    """For work with no parts to count: a thread reports the time that it has taken."""
+    began, progress, finished = time.monotonic(), LoggedProgress(), threading.Event()
+
+    def watch() -> None:
+        while not finished.wait(_SHORTEST_SILENCE / 4):
+            if progress.is_due():
+                _log(f"{task}: {time.monotonic() - began:.0f} s so far")
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        watcher.join()
+
+
+def _log(message: str) -> None:
+    LOGGER.log(logging.INFO if LOGGER.hasHandlers() else logging.WARNING, "%s", message)
