@@ -26,16 +26,17 @@ from wumpus.world_files.read import read_layout
 from wumpus.world_files.write import write_layout
 
 
-@dataclass(frozen=True, init=False)
+@dataclass(frozen=True, init=False, repr=False)
 class World:
     """The hidden truth of one game. Squares are (x, y), counted from (1, 1) at the bottom left.
 
-    The wumpus and the gold may share a square with each other or with a pit. `pits` is kept sorted.
+    Give one `wumpus` or any number of `wumpuses`, and likewise the gold. Things of different kinds may share
+    a square. Each kind is kept sorted.
     """
 
     pits: tuple[Square, ...]
-    wumpus: Square
-    gold: Square
+    wumpuses: tuple[Square, ...]
+    golds: tuple[Square, ...]
     size: Size
     start: Square
     heading: Heading
@@ -43,27 +44,49 @@ class World:
     def __init__(
         self,
         pits: Iterable[Square],
-        wumpus: Square,
-        gold: Square,
+        wumpus: Square | None = None,
+        gold: Square | None = None,
         size: Size = 4,
         start: Square = HOME,
         heading: Heading | str = Heading.EAST,
+        *,
+        wumpuses: Iterable[Square] | None = None,
+        golds: Iterable[Square] | None = None,
     ) -> None:
         board = Board.of(size)
         plain = {
             "pits": tuple(sorted(board.checked("a pit", pit) for pit in pits)),
-            "wumpus": board.checked("the wumpus", wumpus),
-            "gold": board.checked("the gold", gold),
+            "wumpuses": _one_or_several(board, "wumpus", wumpus, "wumpuses", wumpuses),
+            "golds": _one_or_several(board, "gold", gold, "golds", golds),
             "size": board.size,
             "start": board.checked("the start", start),
             "heading": parse_term(Heading, heading),
         }
         for name, value in plain.items():
             object.__setattr__(self, name, value)
-        if len(set(self.pits)) < len(self.pits):
-            raise ValueError(f"two pits cannot share a square, as they do in {list(self.pits)}")
-        if self.start in self.pits or self.start == self.wumpus:
+        for name in "pits", "wumpuses", "golds":
+            if len(set(squares := getattr(self, name))) < len(squares):
+                raise ValueError(f"two {name} cannot share a square, as they do in {list(squares)}")
+        if self.start in (*self.pits, *self.wumpuses):
             raise ValueError(f"neither a pit nor the wumpus can be on the start square, {self.start}")
+
+    @property
+    def wumpus(self) -> Square:
+        """In a world with exactly one."""
+        return _only("wumpuses", self.wumpuses)
+
+    @property
+    def gold(self) -> Square:
+        """In a world with exactly one."""
+        return _only("golds", self.golds)
+
+    def __repr__(self) -> str:
+        singular = {"wumpuses": "wumpus", "golds": "gold"}
+        parts = (
+            f"{singular[name]}={value[0]}" if name in singular and len(value) == 1 else f"{name}={value!r}"
+            for name, value in vars(self).items()
+        )
+        return f"World({', '.join(parts)})"
 
     def scene(self) -> Scene:
         return Scene(Rules(size=self.size), self.pits, self.wumpus, self.gold, self.start, self.heading)
@@ -94,7 +117,7 @@ class World:
     @classmethod
     def read(cls, path: str | os.PathLike[str]) -> World:
         """The world in a file of keyword lines, of number lines, or with a drawn grid."""
-        return cls(*read_layout(Path(path).expanduser()))
+        return cls(**read_layout(Path(path).expanduser())._asdict())
 
     def write(self, path: str | os.PathLike[str], format: str = "keywords") -> None:
         """Save as "keywords", "numbers" or "grid". A format that cannot hold this world is refused."""
@@ -124,3 +147,20 @@ class World:
         second_pit = square_avoiding(start, first_pit)
         wumpus = square_avoiding(start)
         return cls((first_pit, second_pit), wumpus, square_avoiding(), size, start, heading)
+
+
+def _one_or_several(
+    board: Board, name: str, square: Square | None, plural: str, squares: Iterable[Square] | None
+) -> tuple[Square, ...]:
+    # `dataclasses.replace(world, gold=...)` passes the old tuple along with the new square.
+    if square is not None and (squares is None or isinstance(squares, tuple)):
+        return (board.checked(f"the {name}", square),)
+    if squares is None or square is not None:
+        raise ValueError(f"a world takes either {name}=(x, y) or {plural}=[(x, y), ...], which may be empty")
+    return tuple(sorted(board.checked(f"each of the {plural}", each) for each in squares))
+
+
+def _only(name: str, squares: tuple[Square, ...]) -> Square:
+    if len(squares) != 1:
+        raise ValueError(f"this world has {len(squares)} {name}; read their squares from .{name}")
+    return squares[0]

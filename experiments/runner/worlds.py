@@ -94,6 +94,6 @@ def world_text(world: World) -> str:
 
 def world_in(text: str) -> World:
     try:
-        return World(*parse_layout(text.replace("/", "\n"), "the world column"))
+        return World(**parse_layout(text.replace("/", "\n"), "the world column")._asdict())
     except ValueError as error:
         raise ValueError(f"the world column is damaged: {error}") from None

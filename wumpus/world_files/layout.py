@@ -15,8 +15,8 @@ class Layout(NamedTuple):
     """The arguments of a World."""
 
     pits: tuple[Square, ...]
-    wumpus: Square
-    gold: Square
+    wumpuses: tuple[Square, ...]
+    golds: tuple[Square, ...]
     size: Size
     start: Square
     heading: Heading
@@ -94,4 +94,4 @@ class Draft:
             raise self._pits[start].fault("a pit cannot be on the start square")
         if start == wumpus:
             raise wumpus_line.fault("the wumpus cannot be on the start square")
-        return Layout(tuple(self._pits), wumpus, gold, self.board.size, start, self.heading)
+        return Layout(tuple(self._pits), (wumpus,), (gold,), self.board.size, start, self.heading)

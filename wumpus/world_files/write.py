@@ -13,7 +13,11 @@ from wumpus.world_files.layout import Layout
 def keyword_lines(world: Layout) -> list[str]:
     """The two-sided size, the start and the heading are our additions, written only where they are needed."""
     sides = (world.size,) if isinstance(world.size, int) else world.size
-    things = [("size", sides), ("wumpus", world.wumpus), ("gold", world.gold)]
+    things = [
+        ("size", sides),
+        *(("wumpus", each) for each in world.wumpuses),
+        *(("gold", each) for each in world.golds),
+    ]
     things += [("pit", pit) for pit in world.pits] + [("start", world.start)] * (world.start != HOME)
     lines = [" ".join([keyword, *map(str, numbers)]) for keyword, numbers in things]
     return lines + [f"heading {world.heading.name.lower()}"] * (world.heading != Heading.EAST)
@@ -24,7 +28,7 @@ def _number_lines(world: Layout) -> list[str]:
         raise ValueError(
             "number lines cannot hold a start other than (1, 1) facing east; use format='keywords'"
         )
-    wumpus, gold, *pits = (f"{x - 1}\t{y - 1}" for x, y in (world.wumpus, world.gold, *world.pits))
+    wumpus, gold, *pits = (f"{x - 1}\t{y - 1}" for x, y in (*world.wumpuses, *world.golds, *world.pits))
     return ["\t".join(map(str, Board.of(world.size))), wumpus, gold, str(len(pits)), *pits]
 
 
@@ -36,8 +40,8 @@ def _grid_lines(world: Layout) -> list[str]:
     for letter, squares in (
         ("A", [world.start]),
         ("P", world.pits),
-        ("W", [world.wumpus]),
-        ("G", [world.gold]),
+        ("W", world.wumpuses),
+        ("G", world.golds),
     ):
         for x, y in squares:
             rows[-y][x - 1] += letter
