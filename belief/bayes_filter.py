@@ -27,8 +27,11 @@ from wumpus.dynamics import (
     GRAB,
     RELEASE,
     SHOOT,
+    arrows_after_shot,
     destination,
+    has_collected,
     heading_after,
+    may_leave,
     reward,
     wumpus_smells,
 )
@@ -108,27 +111,40 @@ def _move(components: Components, model: BeliefModel, percept: int, after: Compo
 
 @kernel
 def _stay(components: Components, model: BeliefModel, action: int, percept: int, after: Components) -> int:
-    """Apply an action that stays on the square, keeping the components that would sense `percept`."""
+    """Apply an action that stays on the square, keeping the components that go on and sense `percept`."""
     kept = 0
     for component in components:
         after[kept] = component
         acted, event = after[kept], 0
-        if action == SHOOT and component.has_arrow:
+        if action == SHOOT and component.arrows:
             event = percept & SCREAM
             observe_shot(acted, model, event != 0)
+            if event and _has_collected(acted, model):
+                continue
         elif action == GRAB and component.gold_at == component.square:
-            if not model.rules.wins_by_climbing:
-                continue  # that would have won
             acted.gold_at = CARRIED
-        elif action == RELEASE and component.gold_at == CARRIED:
+            if _has_collected(acted, model):
+                continue
+        elif action == RELEASE and model.rules.may_release and component.gold_at == CARRIED:
             acted.gold_at = component.square
-        elif action == CLIMB and component.square == component.start:
-            continue  # that would have ended the game
+        elif action == CLIMB and can_leave(component, model):
+            continue
         else:
             acted.heading = heading_after(component.heading, action)
         if acted.weight > 0 and senses_on(acted, model, widen(component.square)) | event == percept:
             kept += 1
     return kept
+
+
+@kernel
+def _has_collected(component: Component, model: BeliefModel) -> bool:
+    return has_collected(model.rules, int(component.gold_at != CARRIED), int(component.wumpus_alive))
+
+
+@kernel
+def can_leave(component: Component, model: BeliefModel) -> bool:
+    """Whether CLIMB would end the game."""
+    return component.square == component.exit and may_leave(model.rules, component.gold_at == CARRIED)
 
 
 # Each of the next four takes in one fact, and scales the component's weight by how likely that fact was.
@@ -175,8 +191,12 @@ def observe_breeze(component: Component, model: BeliefModel, square: int, breeze
 @kernel
 def observe_shot(component: Component, model: BeliefModel, hit: bool) -> None:
     missed = ~model.line_of_fire[component.square, component.heading]
-    confine_wumpus(component, ~missed if hit else missed)
-    component.wumpus_alive, component.has_arrow = not hit, False
+    component.arrows = arrows_after_shot(widen(component.arrows))
+    if component.wumpus_alive:
+        confine_wumpus(component, ~missed if hit else missed)
+        component.wumpus_alive = not hit
+    elif hit:
+        component.weight = 0
 
 
 @kernel
@@ -241,11 +261,15 @@ def may_follow(action: int, percept: int) -> bool:
 @kernel
 def expected_reward(component: Component, model: BeliefModel, action: int, chances: PerceptChances) -> float:
     """An action's reward, given the chances of the percepts after it. Any component of the belief will do."""
-    total = 0.0
+    rules, armed, outcome = model.rules, component.arrows > 0, ending_of(component, action)
+    if rules.wins_by_climbing:
+        n_paid = int(action == CLIMB and outcome == GOLD)
+    else:
+        n_paid = int(component.gold_at == component.square)
+    total = ending_chance(chances) * reward(rules, action, armed, SCREAM * (action == SHOOT), outcome, n_paid)
     for percept, chance in enumerate(chances):
-        total += chance * reward(model.rules, action, component.has_arrow, percept & ~SENSES, RUNNING)
-    outcome = ending_of(component, action)
-    return total + ending_chance(chances) * reward(model.rules, action, component.has_arrow, 0, outcome)
+        total += chance * reward(rules, action, armed, percept & ~SENSES, RUNNING, n_paid)
+    return total
 
 
 @kernel
@@ -253,7 +277,7 @@ def ending_of(component: Component, action: int) -> int:
     """The outcome, if this action ends the game."""
     if action == GO_FORWARD:
         return DEATH
-    return GOLD if action == GRAB or (action == CLIMB and component.gold_at == CARRIED) else CLIMBED
+    return CLIMBED if action == CLIMB and component.gold_at != CARRIED else GOLD
 
 
 @kernel

@@ -8,11 +8,8 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import overload
 
-from belief.wide_integers import WORD, WORDS, binary, unary, value_type
-from wumpus.dynamics import has_pit
-from wumpus.support.compiler import CALLEE_OPTIONS
+from belief.wide_integers import WORD, WORDS, binary, unary
 from wumpus.support.jit import Array, kernel
 
 _WIDTHS = (64, 256, 1024)  # few, because kernels are compiled once for each
@@ -106,9 +103,3 @@ def emptied(mask: Mask) -> Mask:
 def digest(mask: Mask) -> int:
     """64 bits to hash by."""
     return _folded(mask)
-
-
-@overload(has_pit, jit_options=CALLEE_OPTIONS | {"_nrt": False}, strict=False)
-def _has_pit_in_mask(pits: Any, square: Any) -> Any:
-    """So that the dynamics also play on pits that were drawn from a belief."""
-    return (lambda pits, square: has(pits, square)) if value_type(pits) is not None else None

@@ -39,11 +39,12 @@ def component_dtype(mask: np.dtype[Any]) -> np.dtype[Any]:
             ("layouts", np.float64),  # what `weigh` says of `pits` and `breezy`
             ("square", np.int16),
             ("start", np.int16),
+            ("exit", np.int16),
             ("gold_at", np.int16),  # where it is now: a square, CARRIED or UNSEEN
             ("heading", np.int8),
             ("start_heading", np.int8),
             ("candidate", np.int8),  # which fp this component assumes
-            ("has_arrow", np.bool_),
+            ("arrows", np.int8),
             ("wumpus_alive", np.bool_),
         ],
         align=True,
@@ -126,7 +127,7 @@ def same_knowledge(a: Component, b: Component) -> bool:
         and a.gold_at == b.gold_at
         and a.start == b.start
         and a.candidate == b.candidate
-        and a.has_arrow == b.has_arrow
+        and a.arrows == b.arrows
         and a.wumpus_alive == b.wumpus_alive
     )
 

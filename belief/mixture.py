@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from belief import bayes_filter, priors, queries, states
 from belief.arrays import BeliefArrays
 from belief.base import MARGINALS, Belief, Marginals
 from belief.budget import Budget, affordable_components
-from belief.errors import BeliefTooLarge, ImpossiblePercept
+from belief.errors import BeliefTooLarge, ImpossiblePercept, game_over
 from belief.explain.evidence import Evidence, Step
 from belief.explain.sentences import Explainer
 from belief.factored import Components, canonical_bytes
@@ -20,6 +20,7 @@ from belief.model import BeliefModel, belief_model
 from belief.render.heat_maps import HEAT_MAPS, heat_pictures, heat_text
 from belief.render.textbook_map import draw_map, marks_of
 from wumpus import Action, Heading, Percept, Rules, State, World
+from wumpus.dynamics import is_out_of_time
 from wumpus.render.board import captioned
 from wumpus.render.shapes import Picture
 from wumpus.render.svg import svg
@@ -89,6 +90,7 @@ class WumpusBelief(Belief):
                 components["weight"] *= odds[components["candidate"]]
                 components["weight"] /= components["weight"].sum()
         self._steps, self._dropped = 0, 0.0
+        self._score, self._keeps_score = 0, self._rules.least_score is not None
         self._opening: tuple[Step, ...] = ()  # what was sensed before the first action
         self._history = b""  # an action and a percept for each step
         self._marginals: Array | None = None
@@ -177,10 +179,14 @@ class WumpusBelief(Belief):
             self.recover(action, percept)
 
     def _advance(self, components: Components, action: Action | str, percept: Percept) -> None:
-        if self._steps == self._rules.max_steps:
-            raise ValueError(f"the game is over: the rules allow {self._rules.max_steps} steps")
+        if not self.steps_left:
+            raise game_over(self._rules, self._steps)
         action, code = legal_action(self._rules, action), percept_code(percept)
+        known = self._components
         self._condition(components, action, code, self._steps + 1)
+        if self._keeps_score:
+            certain = np.eye(len(PERCEPTS))[code]
+            self._score += round(bayes_filter.expected_reward(known[0], self._model, int(action), certain))
         self._history += bytes((action, code))
 
     def _condition(self, components: Components, action: Action, code: int, step: int) -> None:
@@ -223,7 +229,7 @@ class WumpusBelief(Belief):
         return twin
 
     def key(self) -> Hashable:
-        return self._rules, self._candidates, self._steps, canonical_bytes(self._components)
+        return self._rules, self._candidates, self._steps, self._score, canonical_bytes(self._components)
 
     @property
     def components(self) -> Components:
@@ -274,8 +280,8 @@ class WumpusBelief(Belief):
 
     @property
     def has_arrow(self) -> bool:
-        """Whether the arrow is still there."""
-        return bool(self._components["has_arrow"][0])
+        """Whether an arrow is left."""
+        return bool(self._components["arrows"][0])
 
     @property
     def has_gold(self) -> bool:
@@ -289,7 +295,15 @@ class WumpusBelief(Belief):
 
     @property
     def steps_left(self) -> int:
-        return self._rules.max_steps - self._steps
+        is_over = self._steps and is_out_of_time(self._model.rules, self._steps, self._score)
+        return 0 if is_over else self._rules.max_steps - self._steps
+
+    def known_fields(self) -> tuple[Any, ...]:
+        """Those of a `State` from `wumpus_alive` on, which the agent knows."""
+        last, arrows = self.last_percept or Percept(), int(self._components["arrows"][0])
+        outcome = None if self.steps_left else "timeout"
+        sensed = self.wumpus_alive, arrows > 0, last.bump, last.scream
+        return *sensed, self._steps, outcome, max(arrows - 1, 0), self._score
 
     @property
     def n_parts(self) -> int:
@@ -369,7 +383,7 @@ class WumpusBelief(Belief):
             self, n, np.random.default_rng(seed_from(rng))
         ):
             world = World(
-                pits, wumpus, gold, self._rules.size, at(component["start"]), component["start_heading"]
+                pits, wumpus, gold, self._board.size, at(component["start"]), component["start_heading"]
             )
             draws.append(
                 Draw(world, at(component["square"]), Heading(component["heading"]), self.wumpus_alive)

@@ -11,8 +11,12 @@ from belief.bitset import MAX_SQUARES, Mask, pack
 from wumpus import Heading, Rules
 from wumpus.board import WALL, Board
 from wumpus.dynamics import RuleTables, adjacency, rule_tables
+from wumpus.model import NOT_ONE_OF_EACH
+from wumpus.rules import refuse_settings
 from wumpus.support.jit import Array, inlined_kernel
 from wumpus.support.structs import Struct
+
+_NOT_COVERED = (*NOT_ONE_OF_EACH, "apart", "hide_size")
 
 PerSquare = Array  # [square] of floats
 
@@ -30,24 +34,32 @@ class BeliefModel(Struct):
 
 @lru_cache(maxsize=64)
 def belief_model(rules: Rules, fp_candidates: tuple[float, ...]) -> BeliefModel:
+    refuse_settings(rules, _NOT_COVERED, "the belief, which all agents but sra, random and lba keep,")
     board = rules.board
     if board.n_squares > MAX_SQUARES:
         raise ValueError(
             f"a belief covers at most {MAX_SQUARES:,} squares, and {board} has {board.n_squares:,}"
         )
     tables = rule_tables(rules, fp_candidates)
-    return BeliefModel(tables, *_masks(board), _pascals_triangle(board.n_squares, tables.n_pits), board.width)
+    return BeliefModel(
+        tables,
+        *_masks(board, tables.arrow_range),
+        _pascals_triangle(board.n_squares, tables.n_pits),
+        board.width,
+    )
 
 
 @lru_cache(maxsize=16)
-def _masks(board: Board) -> tuple[Array, Array, Array, Array]:
+def _masks(board: Board, arrow_range: int) -> tuple[Array, Array, Array, Array]:
     adjacent, n_squares = adjacency(board), board.n_squares
     beside = np.zeros((n_squares, n_squares), np.bool_)
     in_line = np.zeros((n_squares, len(Heading), n_squares), np.bool_)
     for (square, heading), beyond in np.ndenumerate(adjacent):
         if beyond != WALL:
             beside[square, beyond] = True
-        while beyond != WALL:
+        for _ in range(arrow_range):
+            if beyond == WALL:
+                break
             in_line[square, heading, beyond] = True
             beyond = adjacent[beyond, heading]
     return pack(np.eye(n_squares, dtype=np.bool_)), pack(beside), pack(in_line), pack(adjacent.T != WALL)

@@ -11,9 +11,12 @@ from dataclasses import replace
 import numpy as np
 
 from belief.base import AGENT, GOLD, MARGINALS, PIT, SAFE, WUMPUS, Belief, Marginals
+from belief.errors import game_over
 from belief.mixture import WumpusBelief
 from belief.states import MAX_DRAWS
 from wumpus import Action, Heading, Model, Percept, Rules, State
+from wumpus.dynamics import is_out_of_time
+from wumpus.mechanics import MAX_POINTS
 from wumpus.rules import MAX_STEPS, legal_action
 from wumpus.support.checks import whole_number
 from wumpus.support.random_streams import Randomness, generator_from, seed_from
@@ -46,6 +49,8 @@ class ParticleBelief(Belief):
         self._seed = seed_from(seed)
         # With one step more, the last percept of a game that times out can be taken in like any other.
         endless = replace(self.rules, max_steps=min(self.rules.max_steps + 1, MAX_STEPS))
+        if self.rules.least_score is not None:
+            endless = endless.replace(least_score=-MAX_POINTS)
         self._models = {fp: Model(replace(endless, fp=fp)) for fp in self._prior.fp_candidates}
         self._first: Percept | None = None
         self._history: tuple[tuple[Action, Percept], ...] = ()
@@ -58,7 +63,12 @@ class ParticleBelief(Belief):
 
     @property
     def steps_left(self) -> int:
-        return self.rules.max_steps - len(self._history)
+        steps, score = len(self._history), next(iter(self._weights))[1].score
+        return (
+            0
+            if steps and is_out_of_time(self._prior.model.rules, steps, score)
+            else self.rules.max_steps - steps
+        )
 
     @property
     def last_percept(self) -> Percept | None:
@@ -98,7 +108,7 @@ class ParticleBelief(Belief):
 
     def update(self, action: Action | str, percept: Percept) -> None:
         if not self.steps_left:
-            raise ValueError(f"the game is over: the rules allow {self.rules.max_steps} steps")
+            raise game_over(self.rules, len(self._history))
         action, percept = legal_action(self.rules, action), PERCEPTS[percept_code(percept)]
         history = (*self._history, (action, percept))
         predicted = ((after, weight) for _, after, weight in self._transitions(action))

@@ -11,7 +11,7 @@ from belief.bitset import pack
 from belief.factored import UNSEEN, Components, component_dtype
 from belief.model import BeliefModel
 from wumpus import Heading
-from wumpus.dynamics import INDEPENDENT
+from wumpus.dynamics import AT_START, INDEPENDENT
 from wumpus.support.jit import Array, kernel
 from wumpus.terms import CARRIED, PerceptCodes
 
@@ -21,7 +21,12 @@ Pose = tuple[int, int]  # a square and a heading
 
 
 def starting_poses(model: BeliefModel) -> list[Pose]:
-    return list(product(range(len(model.only)), Heading)) if model.rules.random_start else [(0, Heading.EAST)]
+    rules = model.rules
+    return (
+        list(product(range(len(model.only)), Heading))
+        if rules.random_start
+        else [(rules.start, rules.heading)]
+    )
 
 
 def initial_components(model: BeliefModel, poses: list[Pose]) -> Array:
@@ -29,20 +34,24 @@ def initial_components(model: BeliefModel, poses: list[Pose]) -> Array:
     cases = [(*pose, candidate) for pose in poses for candidate in range(len(model.rules.slip_chances))]
     starts, headings, candidates = np.array(cases, np.int64).T
     n_squares = len(model.only)
-    elsewhere = pack(~np.eye(n_squares, dtype=np.bool_))[starts]
+    others = ~np.eye(n_squares, dtype=np.bool_)
+    elsewhere, pit_squares = pack(others)[starts], others & model.rules.pit_region
     components = np.zeros(len(cases), component_dtype(model.only.dtype))
     components["start"] = components["square"] = starts
     components["start_heading"] = components["heading"] = headings
     components["candidate"] = candidates
-    components["pits"] = components["wumpus"] = elsewhere
+    components["exit"] = starts if model.rules.exit == AT_START else model.rules.exit
+    components["pits"], components["wumpus"] = pack(pit_squares)[starts], elsewhere
     components["gold"] = (
         pack(np.ones((1, n_squares), np.bool_)) if model.rules.gold_may_be_on_start else elsewhere
     )
     components["gold_at"] = UNSEEN
     components["layouts"] = (
-        1 if model.rules.n_pits == INDEPENDENT else model.binomials[n_squares - 1, model.rules.n_pits]
+        1
+        if model.rules.n_pits == INDEPENDENT
+        else model.binomials[pit_squares.sum(axis=1)[starts], model.rules.n_pits]
     )
-    components["has_arrow"] = components["wumpus_alive"] = True
+    components["arrows"], components["wumpus_alive"] = model.rules.arrows, True
     components["weight"] = 1 / len(components)
     return components
 
@@ -70,6 +79,6 @@ def lost(components: Components, model: BeliefModel) -> Array:
     fresh = initial_components(model, [(known["start"], known["start_heading"])])
     everywhere = fresh.repeat(len(squares))
     everywhere["square"], everywhere["heading"] = np.tile([squares, headings], len(fresh))
-    everywhere["has_arrow"], everywhere["wumpus_alive"] = known["has_arrow"], known["wumpus_alive"]
+    everywhere["arrows"], everywhere["wumpus_alive"] = known["arrows"], known["wumpus_alive"]
     everywhere["gold_at"] = CARRIED if known["gold_at"] == CARRIED else UNSEEN
     return about_to_sense(everywhere, model)

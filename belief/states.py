@@ -5,14 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from itertools import combinations, compress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from belief.bitset import unpack
 from belief.factored import UNSEEN, Component, Components
 from belief.queries import draw_worlds
-from wumpus import Heading, Percept, State
+from wumpus import Heading, State
 from wumpus.support.checks import MAX_SEED, whole_number
 from wumpus.support.jit import Array
 from wumpus.terms import CARRIED, Square
@@ -50,7 +50,7 @@ def sample_worlds(
 
 
 def sample_states(belief: WumpusBelief, n: int, rng: np.random.Generator) -> list[State]:
-    squares, known, states = belief.rules.board.squares, _known_fields(belief), []
+    squares, known, states = belief.rules.board.squares, belief.known_fields(), []
     for component, pits, wumpus, first_gold in sample_worlds(belief, n, rng):
         gold_at = component["gold_at"]
         gold = first_gold if gold_at == UNSEEN else None if gold_at == CARRIED else squares[gold_at]
@@ -60,7 +60,7 @@ def sample_states(belief: WumpusBelief, n: int, rng: np.random.Generator) -> lis
 
 
 def state_probability(belief: WumpusBelief, state: State) -> float:
-    board, known = belief.rules.board, _known_fields(belief)
+    board, known = belief.rules.board, belief.known_fields()
     components = _with_pose(
         belief, (board.index_of(state.start), board.index_of(state.square), state.heading)
     )
@@ -94,20 +94,7 @@ def _best_with_pose(belief: WumpusBelief, pose: list[int]) -> tuple[float, State
     placed = frozenset(compress(squares, layouts[layout])), squares[wumpus], [*squares, None][gold]
     start, square, heading = pose
     return chances.max(), State._make(
-        (*placed, squares[start], squares[square], Heading(heading), *_known_fields(belief))
-    )
-
-
-def _known_fields(belief: WumpusBelief) -> tuple[Any, ...]:
-    """A state's fields from `wumpus_alive` on, which the agent knows."""
-    last, steps = belief.last_percept or Percept(), belief.rules.max_steps - belief.steps_left
-    return (
-        belief.wumpus_alive,
-        belief.has_arrow,
-        last.bump,
-        last.scream,
-        steps,
-        None if belief.steps_left else "timeout",
+        (*placed, squares[start], squares[square], Heading(heading), *belief.known_fields())
     )
 
 

@@ -13,11 +13,11 @@ from scipy import stats
 
 from experiments.configuration import GAME_COLUMNS, same_fp
 from experiments.groups import Group, by_configuration, labelled, world_keys
-from experiments.settings import LATER_SETTINGS
+from experiments.settings import CHANGES, changes_in
+from wumpus.dealing import DEALING
 
-# A new setting is taken to change the worlds, so trials that differ in it are not paired.
 _DECIDE_THE_WORLD = [column for column in GAME_COLUMNS if column != "max_steps"]
-_MAY_BE_MISSING = {"pit_probability": ""} | LATER_SETTINGS
+_MAY_BE_MISSING = {"pit_probability": "", CHANGES: ""}
 
 AtEachFp = list[Group]  # those with one label: a configuration at each of its fps
 
@@ -100,9 +100,14 @@ def _by_world(table: pd.DataFrame) -> pd.Series | None:
         return None
     settings = table[_DECIDE_THE_WORLD].astype(object)
     settings = settings.where(settings.notna(), "")
+    settings[CHANGES] = settings[CHANGES].map({each: _that_deal(each) for each in settings[CHANGES].unique()})
     index = pd.MultiIndex.from_arrays([column for each in (settings, keys) for _, column in each.items()])
     scores = table["score"].set_axis(index)
     return scores if index.is_unique else scores.groupby(level=list(range(index.nlevels)), sort=False).mean()
+
+
+def _that_deal(changes: str) -> str:
+    return str([each for each in changes_in({CHANGES: changes}).items() if each[0] in DEALING])
 
 
 def _difference(a: pd.DataFrame, b: pd.DataFrame) -> dict[str, Any]:

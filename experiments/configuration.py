@@ -12,13 +12,15 @@ from typing import Any, NamedTuple
 from experiments.io.columns import digest_of, job_columns, with_later_options
 from experiments.runner.job import Job
 from experiments.runner.worlds import world_text
-from experiments.settings import COLUMN_OF, LATER_SETTINGS, rules_columns
+from experiments.settings import CHANGES, COLUMN_OF, changes_in, rules_columns
 from wumpus import Rules
-from wumpus.presets import PRESETS
+from wumpus.mechanics import MECHANICS
+from wumpus.presets import GAMES
+from wumpus.settings import setting_text
 
 Settings = tuple[tuple[str, str], ...]  # names and values, without those that the results do not record
 
-GAME_COLUMNS = tuple(column for column in COLUMN_OF.values() if column != "fp")
+GAME_COLUMNS = (*(column for column in COLUMN_OF.values() if column != "fp"), CHANGES)
 CONFIGURATION_COLUMNS = ("agent", "options", "hide_fp", "agent_digest", "fp", *GAME_COLUMNS)
 
 
@@ -47,6 +49,9 @@ class Configuration(NamedTuple):
     def differences_from(self, other: Configuration) -> list[str]:
         """How the two games differ, as far as both are recorded."""
         mine, theirs = dict(self.game), dict(other.game)
+        if "rules" in mine and "rules" in theirs:  # a mechanic that is not listed is that of the game
+            usual = dict.fromkeys(sorted({*mine, *theirs} & {*MECHANICS}), "unchanged")
+            mine, theirs = (each | usual | each for each in (mine, theirs))
         differences = [
             f"{name} {mine[name]} and {theirs[name]}"
             for name in mine
@@ -109,16 +114,16 @@ def _differing(settings: Sequence[Mapping[str, str]]) -> set[str]:
 def _departures(game: Settings) -> dict[str, str]:
     """The game's name, and the settings that are not that game's defaults."""
     preset = dict(game).get("rules")
-    usual = _game_in(rules_columns(Rules.named(preset))) if preset in PRESETS else ()
+    usual = _game_in(rules_columns(Rules.named(preset))) if preset in GAMES else ()
     return {name: value for name, value in game if name == "rules" or (name, value) not in usual}
 
 
 def _game_in(row: Mapping[str, Any]) -> Settings:
-    game = {name: row.get(name) for name in GAME_COLUMNS}
+    game = {name: row.get(name) for name in GAME_COLUMNS if name != CHANGES}
+    game |= {name: setting_text(name, value) for name, value in changes_in(row).items()}
     if (chance := game.pop("pit_probability")) is not None:
         game["pits"] = f"{100 * chance:g}%"
     if game["rules"] is not None:
-        game |= {name: default for name, default in LATER_SETTINGS.items() if game[name] is None}
         game["worlds"] = row.get("worlds") or "random"
     return tuple((name, value.lower() if name != "worlds" else value) for name, value in _settings(game))
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from belief.bitset import MAX_SQUARES
 from experiments.replay import recording_in, told_rules
+from experiments.runner.worlds import GivenWorld, check_possible
 from planners.base import default_belief
 from wumpus import Action
 from wumpus.render.board import captioned, draw_scene
@@ -24,9 +25,10 @@ _FRAME_MS, _LAST_FRAME_MS = 600, 3000
 def frames_of(row: Mapping[str, Any]) -> Iterator[Picture]:
     """A frame for each step, except the NO_OPs at the end. A long game gets an even selection."""
     game, actions = recording = recording_in(row)
-    told = told_rules(row, game.rules)
-    n_squares = told.board.n_squares
-    belief = default_belief(told) if n_squares <= MAX_SQUARES else None
+    n_squares, belief = game.rules.board.n_squares, None
+    with suppress(ValueError):  # the belief covers neither all rules nor all worlds
+        check_possible(GivenWorld(game.world, ""), game.rules)
+        belief = default_belief(told_rules(row, game.rules))
     last_active = max((step for step, action in enumerate(actions, 1) if action != Action.NO_OP), default=0)
     n_frames = min(max(MAX_FRAMES * 25 // max(n_squares, 25), 10), last_active + 1)
     shown = {*np.linspace(0, last_active, n_frames).round().astype(int).tolist(), len(actions)}

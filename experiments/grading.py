@@ -14,20 +14,22 @@ import pandas as pd
 from belief import WumpusBelief
 from experiments.groups import by_configuration
 from experiments.replay import Recording, replay_together, told_rules, unchecked_recording_in
+from experiments.runner.worlds import GivenWorld, check_possible
 from planners.agents.utility import planner_for
 from planners.base import default_belief, update_belief
 from planners.batch import beliefs_in_a_batch
 from wumpus import Action, Rules
+from wumpus.dynamics import HAS_GOLD
 from wumpus.support.jit import Array
 from wumpus.support.parallel import worker_count
 from wumpus.support.progress import LoggedProgress, Progress
-from wumpus.terms import GLITTER, PERCEPTS, STENCH, Indices, Square
+from wumpus.terms import CARRIED, GLITTER, PERCEPTS, STENCH, Indices, Square
 
 BLUNDERS = ("certain_death", "gold_left", "wasted_arrow", "loop")
 
 _COLUMNS = ["agent", "fp", "trial", "step", "action", "best_action", "regret", "exact", *BLUNDERS]
 _COLUMNS += ["forecasts", "brier"]
-_STATE = ("steps", "square", "heading", "has_arrow", "gold", "percept")  # the fields of a game used here
+_STATE = ("steps", "square", "heading", "arrows", "percept")  # the fields of a game used here
 _ROWS_AT_A_TIME = 10_000
 _VERDICTS_PER_REPORT = 50
 _NAMES = np.array([action.name for action in Action], object)
@@ -78,6 +80,8 @@ def grade_rows(
         for place, row in enumerate(table.iloc[first : first + _ROWS_AT_A_TIME].to_dict("records"), first):
             recording = unchecked_recording_in(row)
             if recording.actions:
+                if row.get("world"):
+                    check_possible(GivenWorld(recording.game.world, ""), recording.game.rules)
                 rules = recording.game.rules
                 by_rules[rules, told_rules(row, rules)].append((row | {"place": place}, recording))
         for (_, told), trials in by_rules.items():
@@ -105,7 +109,8 @@ class _Grader:
         beliefs, belief_of, last = [self._prior], np.zeros(len(rows), np.int64), np.zeros(len(rows), np.int64)
         verdicts: list[Verdict] = []
         steps = []
-        for step, (games, states, actions) in enumerate(replay_together(rows, recordings)):
+        for step, (games, batch, actions) in enumerate(replay_together(rows, recordings)):
+            states, caves = batch.games[games], batch.caves[games]
             histories, belief_of[games] = _distinct(belief_of[games], last[games], states["percept"])
             beliefs = [
                 _after(beliefs[i], Action(action) if step else None, code) for i, action, code in histories
@@ -122,6 +127,7 @@ class _Grader:
                     n_forecasts[game] += 1
                     errors[game] += (chance - getattr(beliefs[belief_of[game]], f"p_{hazard}")(square)) ** 2
             columns = {"game": games, "action": actions, "verdict": verdict_of}
+            columns["gold"] = np.where(states["golds_held"], CARRIED, (caves & HAS_GOLD).argmax(axis=1))
             steps.append(
                 {name: states[name] for name in _STATE}
                 | columns
@@ -170,11 +176,13 @@ def _blunders(decided: pd.DataFrame, max_steps: int) -> dict[str, pd.Series]:
     action, percept, game = decided["action"], decided["percept"], decided["game"]
     has_smelt = (percept & STENCH != 0).groupby(game).cummax()
     n_visited = (~decided.duplicated(["game", "square"])).groupby(game).cumsum()
-    situations = decided[["game", "action", "square", "heading", "has_arrow", "gold"]].assign(n=n_visited)
+    situations = decided[["game", "action", "square", "heading", "arrows", "gold"]].assign(n=n_visited)
     leaves = action.isin([Action.GO_FORWARD, Action.CLIMB]) | (decided["steps"] == max_steps - 1)
     return {
         "gold_left": (percept & GLITTER != 0) & leaves & (action != Action.GRAB),
-        "wasted_arrow": (action == Action.SHOOT) & decided["has_arrow"] & (decided["sure_miss"] | ~has_smelt),
+        "wasted_arrow": (action == Action.SHOOT)
+        & (decided["arrows"] > 0)
+        & (decided["sure_miss"] | ~has_smelt),
         "loop": (action != Action.NO_OP) & situations.duplicated(),
     }
 

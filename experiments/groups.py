@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from experiments.configuration import CONFIGURATION_COLUMNS, Configuration, labels_of, worlds_name
+from experiments.settings import CHANGES, DRAWN
 
 _PLAY = ("score", "steps", "outcome", "actions", "world")
 _MIN_COPIED_SCORES = 10  # where no seed is recorded, this many equal scores in a row are a copy
@@ -81,7 +82,9 @@ def _split(table: pd.DataFrame) -> Iterator[tuple[Configuration, pd.DataFrame]]:
     worlds = columns.pop("world").fillna("")
     # Given worlds bring their own sizes. Theseus's worlds are recorded too, with no seed, but are random.
     columns["given"] = (worlds != "") & columns["seed"].notna()
-    columns["size"] = columns["size"].where(~columns["given"])
+    changes = columns[CHANGES]
+    is_drawn = changes.isin([each for each in changes.dropna().unique() if DRAWN in each])
+    columns["size"] = columns["size"].where(~columns["given"] & ~is_drawn)
     settings = pd.DataFrame(columns)
     numbers = settings.groupby(list(settings), sort=False, dropna=False).ngroup().to_numpy()
     order = np.argsort(numbers, kind="stable")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,9 +15,9 @@ from experiments.settings import rules_in
 from planners.base import update_belief
 from wumpus import Action, Game, Rules
 from wumpus.batch import GameBatch
+from wumpus.dealing import as_told
 from wumpus.rules import legal_action
 from wumpus.support.checks import whole_number
-from wumpus.support.jit import Array
 from wumpus.terms import OUTCOMES, RUNNING, ActionCodes, Indices, Outcome
 
 
@@ -60,8 +59,8 @@ def unchecked_recording_in(cells: Mapping[str, Any]) -> Recording:
 
 def replay_together(
     rows: Sequence[Mapping[str, Any]], recordings: Sequence[Recording]
-) -> Iterator[tuple[Indices, Array, ActionCodes]]:
-    """Games of the same rules, in lockstep. Before each step, yields which play, their states and actions."""
+) -> Iterator[tuple[Indices, GameBatch, ActionCodes]]:
+    """Games of the same rules, in lockstep. Before each step: which play, the batch and the actions."""
     rules, lengths = recordings[0].game.rules, [len(each.actions) for each in recordings]
     seeds = np.array([each.game.slip_seed for each in recordings])
     batch = GameBatch(rules, [each.game.world for each in recordings], seeds)
@@ -73,7 +72,7 @@ def replay_together(
         games = np.flatnonzero(starts[:-1] + step < starts[1:])
         if len(ended := games[batch.games["outcome"][games] != RUNNING]):
             raise _edited(rows[ended[0]])
-        yield games, batch.games[games], actions[starts[games] + step]
+        yield games, batch, actions[starts[games] + step]
         batch.step(games, actions[starts[games] + step])
     for row, (score, outcome) in zip(rows, batch.games[["score", "outcome"]].tolist(), strict=True):
         _check_ending(row, score, OUTCOMES[outcome])
@@ -90,7 +89,7 @@ def _edited(row: Mapping[str, Any]) -> ValueError:
 
 def told_rules(row: Mapping[str, Any], rules: Rules) -> Rules:
     """The rules as this trial's agent was given them."""
-    return replace(rules, fp=None) if row.get("hide_fp") is True else rules
+    return as_told(rules, row.get("hide_fp") is True)
 
 
 def _game_of(row: dict[str, Any]) -> Game:

@@ -9,8 +9,8 @@ floor imports only from those below it:
     base, batch                       planners and agents, for one game and for many
     heuristics                        values for the leaves of a search
 
-Below them all are `macro_actions`, `cache`, `seeds` and `merging`, and `llm`, which knows nothing of this
-game.
+Below them all are `assumptions`, `macro_actions`, `cache`, `seeds` and `merging`, and `llm`, which knows
+nothing of this game.
 """
 
 from typing import TYPE_CHECKING

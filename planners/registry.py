@@ -6,7 +6,7 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from planners.agents.language.agent import LanguageModelAgent
+from planners.agents.language.agent import LanguageModelAgent, switch
 from planners.agents.learning import learning_agent
 from planners.agents.model_based import model_based_agent
 from planners.agents.reflex import random_agent, simple_reflex_agent
@@ -14,6 +14,8 @@ from planners.agents.utility import expectimax_agent, utility_agent
 from planners.pomcp.planner import pomcp_agent
 from planners.pomdp_bridge.agent import pomdp_py_agent
 from wumpus import Rules
+from wumpus.dealing import as_told
+from wumpus.rules import checked_rules
 from wumpus.support.random_streams import seed_from
 
 # Each is called with the rules and a seed. Its options are its OPTIONS, or its keyword-only parameters.
@@ -36,7 +38,13 @@ DETERMINISTIC = {"mra", "uba", "expectimax", "rla"}
 def make_agent(name: str, rules: Rules | None = None, seed: int | None = None, **options: Any) -> Any:
     """Build an agent by name, with its options as keywords. `seed` is for an agent that acts at random."""
     name = canonical_name(name)
-    return AGENTS[name](rules, seed_from(seed), **complete_options(name, options))
+    told = None if rules is None else as_told(checked_rules(rules))
+    return AGENTS[name](told, seed_from(seed), **complete_options(name, options))
+
+
+def keeps_belief(name: str, options: Mapping[str, Any]) -> bool:
+    """Whether this agent could be misled by a world that its rules never deal."""
+    return switch("belief", options) if name == "lba" else name not in ("sra", "random")
 
 
 def canonical_name(name: str) -> str:

@@ -14,20 +14,22 @@ def random_history(rules, seed, steps=None):
     rng = np.random.default_rng(seed)
     game = Game(World.random(rules, rng), rules, rng)
     first, history = game.percept, []
-    actions = _WANDERING + [Action.RELEASE, Action.CLIMB, Action.CLIMB] * (rules.game == "classic")
+    actions = _WANDERING + [Action.RELEASE, Action.CLIMB, Action.CLIMB] * rules.may_climb
     while len(history) < (rules.max_steps if steps is None else steps):
         action = actions[rng.integers(len(actions))]
-        if rules.game == "classic" and game.percept.glitter and rng.random() < 0.5:
+        if rules.may_climb and game.percept.glitter and rng.random() < 0.5:
             action = Action.GRAB
         elif game.has_gold and rng.random() < 0.3:
             action = Action.RELEASE
         if seed % 2 and game.has_arrow:  # a shot at random seldom hits, so odd seeds wait for one that does
-            if copy.deepcopy(game).step(Action.SHOOT).scream:
+            if (trial := copy.deepcopy(game)).step(Action.SHOOT).scream and trial.outcome != "gold":
                 action = Action.SHOOT
             elif action == Action.SHOOT:
                 continue
         attempt = copy.deepcopy(game)
         percept = attempt.step(action)
+        if attempt.outcome == "timeout" and attempt.steps < rules.max_steps:
+            break  # at the least score
         if attempt.outcome in (None, "timeout"):
             game = attempt
             history.append((action, percept))

@@ -1,7 +1,6 @@
 """Under random rules, every fast path agrees with `Model`, which other tests hold to the oracle."""
 
 from collections import defaultdict
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -17,33 +16,17 @@ from planners.heuristics.value_network import network
 from planners.macro_actions import EVENT, SHOT
 from planners.pomcp.particle import branch_of, draw_from, particle_dtype, play
 from tests.histories import follow, random_history
+from tests.random_rules import is_searchable, random_rules
 from tests.searches import without_shortcuts
-from wumpus import Action, Game, Model, Rules, World, presets
+from wumpus import Action, Game, Model, Rules, World
 from wumpus.batch import GameBatch
-from wumpus.rules import SETTINGS, settings_except
+from wumpus.rules import settings_except
 from wumpus.support.random_streams import uniform
 from wumpus.terms import OUTCOMES, PERCEPTS
 
-# A new setting needs its values here.
-CHOICES = {
-    "game": list(presets.PRESETS),
-    "fp": [1, 1, 0.8, 0.3, 0],
-    "size": [2, (3, 2), (2, 3)],
-    "pits": [0, 1, 2, None],
-    "pit_probability": [0.1, 0.4],
-    "max_steps": [3, 4, 5],
-    "random_start": [False, False, True],
-}
-
-
-def random_rules(seed, **fixed):
-    rng = np.random.default_rng(seed)
-    settings = {name: CHOICES[name][rng.integers(len(CHOICES[name]))] for name in SETTINGS} | fixed
-    return Rules(**settings | ({} if settings["pits"] is None else {"pit_probability": None}))
-
 
 def rules_where(condition, n, **fixed):
-    found = dict.fromkeys(rules for seed in range(400) if condition(rules := random_rules(seed, **fixed)))
+    found = dict.fromkeys(rules for seed in range(2000) if condition(rules := random_rules(seed, **fixed)))
     assert len(found) >= n
     return list(found)[:n]
 
@@ -98,7 +81,7 @@ def after_a_walk(rules, seed, steps):
     return belief, truth
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(80))
 def test_games_and_batches_step_as_the_model_does(seed):
     rules, rng = random_rules(seed, max_steps=12), np.random.default_rng(seed)
     model, seeds = Model(rules), np.arange(20) + 100 * seed
@@ -126,12 +109,12 @@ def test_games_and_batches_step_as_the_model_does(seed):
             states[i], moves[i] = after, moves[i] + (action == Action.GO_FORWARD)
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(120))
 def test_the_filter_is_the_model_run_backwards(seed):
     belief, truth = after_a_walk(random_rules(seed, max_steps=12), seed, steps=seed % 10)
     assert [belief.p_state(state) for state in truth.states] == pytest.approx(list(truth.states.values()))
     assert set(belief.sample_states(50, seed)) <= set(truth.states)
-    for action in belief.rules.actions:
+    for action in belief.rules.actions if belief.steps_left else ():
         reward, branches = truth.after(truth.states, action)
         assert belief.expected_reward(action) == pytest.approx(reward)
         chances = {percept: sum(states.values()) for percept, states in branches.items()}
@@ -163,7 +146,7 @@ def test_the_table_search_agrees_with_the_reference_expectimax(rules, monkeypatc
 
 @pytest.mark.parametrize("seed", range(10))
 def test_pomcps_simulations_step_as_the_model_does(seed):
-    rules = random_rules(seed, max_steps=30)
+    rules = random_rules(seed, max_steps=30, least_score=None)
     belief, truth = after_a_walk(rules, seed, steps=0)
     components, model, squares = belief.components, truth.model, rules.board.squares
     particle = np.zeros(1, particle_dtype(belief.model.only.dtype))[0]
@@ -175,7 +158,7 @@ def test_pomcps_simulations_step_as_the_model_does(seed):
         action = Action.SHOOT if n % 2 else Action.GO_FORWARD
         branch = branch_of(particle, belief.model, play(particle, belief.model, 1.0, SHOT * (n % 2))[1])
         (after,) = (s for s in model.transition(state, action) if s.square == squares[particle["square"]])
-        assert (OUTCOMES[particle["outcome"]], particle["wumpus_alive"]) == (
+        assert (OUTCOMES[particle["outcome"]], particle["wumpuses_left"]) == (
             after.outcome,
             after.wumpus_alive,
         )
@@ -193,7 +176,9 @@ def optimum(rules):
     return ModelFilter(rules).optimum()
 
 
-@pytest.mark.parametrize("rules", rules_where(lambda rules: not rules.random_start, 6, max_steps=3), ids=str)
+@pytest.mark.parametrize(
+    "rules", rules_where(is_searchable, 12, max_steps=3, random_start=False, least_score=None), ids=str
+)
 def test_the_percept_tree_gives_the_optimum_to_the_reference_and_no_more_to_uba(rules):
     def reference(told):
         return make_agent("expectimax", told, depth=3)
@@ -204,7 +189,14 @@ def test_the_percept_tree_gives_the_optimum_to_the_reference_and_no_more_to_uba(
 
 @pytest.mark.parametrize(
     "rules",
-    rules_where(lambda r: deterministic.supports(r) and not r.random_start, 6, fp=1, max_steps=200),
+    rules_where(
+        lambda r: deterministic.supports(r) and is_searchable(r),
+        12,
+        fp=1,
+        max_steps=200,
+        random_start=False,
+        least_score=None,
+    ),
     ids=str,
 )
 def test_the_deterministic_searches_promise_what_they_score_in_the_model(rules):
@@ -220,18 +212,16 @@ def test_the_deterministic_searches_promise_what_they_score_in_the_model(rules):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "rules", rules_where(lambda r: table.supports(r, (r.fp,)) and r.fp < 1, 4, max_steps=4), ids=str
+    "rules",
+    rules_where(lambda r: table.supports(r, (r.fp,)) and r.fp < 1 and not r.changes, 4, max_steps=4),
+    ids=str,
 )
 def test_the_upper_bound_is_one_on_the_models_optimum(rules):
     assert optimum(rules) - 1e-6 <= upper_bound(rules, seconds=1) < optimum(rules) + 30
 
 
-def test_a_setting_that_a_fast_path_does_not_name_turns_it_off_and_changes_the_cache_key(monkeypatch):
-    usual = presets.PRESETS["standard"]
-    mechanics = usual.mechanics._replace(rewards=usual.mechanics.rewards._replace(arrow=-300))
-    monkeypatch.setitem(presets.PRESETS, "dear arrows", usual._replace(mechanics=mechanics))
-    standard = Rules()
-    dear = replace(standard, game="dear arrows")
+def test_a_setting_that_a_fast_path_does_not_name_turns_it_off_and_changes_the_cache_key():
+    standard, short, dear = Rules(), Rules(arrow_range=1), Rules(rewards={"arrow": -300})
     assert table.supports(standard, (1,)) and network.supports(standard)
-    assert not table.supports(dear, (1,)) and not network.supports(dear)
-    assert settings_except(dear, ()) != settings_except(standard, ())
+    assert not table.supports(short, (1,)) and not network.supports(short) and not network.supports(dear)
+    assert len({str(settings_except(each, ())) for each in (standard, short, dear)}) == 3

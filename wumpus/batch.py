@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from wumpus.board import Board
-from wumpus.dynamics import rule_tables
+from wumpus.dynamics import HAS_GOLD, HAS_PIT, HAS_WUMPUS, rule_tables
 from wumpus.rules import Rules
 from wumpus.simulator import GAME, begin, sample_worlds, step_each
 from wumpus.support.jit import Array, Record
@@ -21,14 +21,14 @@ class GameBatch:
             raise ValueError("a game needs a forward probability, but these rules have fp=None")
         self.tables = rule_tables(rules)
         self.games = np.zeros(len(worlds), GAME)
-        self.pits = np.zeros((len(worlds), rules.board.n_squares), np.bool_)
+        self.caves = np.zeros((len(worlds), rules.board.n_squares), np.uint8)
         if isinstance(worlds, list):
             for i, world in enumerate(worlds):
-                _lay_out(world, self.games[i], self.pits[i])
+                _lay_out(world, self.games[i], self.caves[i])
         else:
-            sample_worlds(self.games, self.pits, self.tables, worlds)
+            sample_worlds(self.games, self.caves, self.tables, worlds)
         self.games["slip_seed"] = slip_seeds
-        begin(self.games, self.pits, self.tables)
+        begin(self.games, self.caves, self.tables)
 
     def running(self) -> Indices:
         """The indices of the games that have not ended."""
@@ -38,12 +38,13 @@ class GameBatch:
         return self.games["percept"][which]
 
     def step(self, which: Indices, actions: ActionCodes) -> None:
-        step_each(self.games, self.pits, self.tables, which, actions)
+        step_each(self.games, self.caves, self.tables, which, actions)
 
 
-def _lay_out(world: World, game: Record, pits: Array) -> None:
-    """Write a world into one of the simulator's games and its cleared row of pits."""
+def _lay_out(world: World, game: Record, cave: Array) -> None:
+    """Write a world into one of the simulator's games and its empty cave."""
     index_of = Board.of(world.size).index_of
     game["square"], game["heading"] = index_of(world.start), world.heading
-    game["wumpus"], game["gold"] = index_of(world.wumpus), index_of(world.gold)
-    pits[[index_of(pit) for pit in world.pits]] = True
+    for squares, thing in (world.pits, HAS_PIT), (world.wumpuses, HAS_WUMPUS), (world.golds, HAS_GOLD):
+        for square in squares:
+            cave[index_of(square)] |= thing

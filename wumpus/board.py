@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from wumpus.support.checks import whole_number
 from wumpus.terms import Heading, Square
@@ -56,6 +56,10 @@ class Board(NamedTuple):
     def square_at(self, index: int) -> Square:
         row, column = divmod(int(index), self.width)
         return column + 1, row + 1
+
+    def squares_with(self, flags: Any) -> tuple[Square, ...]:
+        """Those that an array flags by their indices, sorted."""
+        return tuple(sorted(map(self.square_at, flags.nonzero()[0].tolist())))
 
     @property
     def squares(self) -> list[Square]:

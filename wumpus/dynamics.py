@@ -4,30 +4,29 @@
 same rules backwards. Kernels compile them, with squares as indices. `Model` runs them as plain Python, with
 squares as (x, y). So they only compare squares and look them up.
 
-A state has the fields square, heading, wumpus, wumpus_alive, has_arrow, gold, start and outcome. Its pits
-travel beside it.
+A state has the fields square, heading, exit, arrows, golds_held, golds_left, wumpuses_left and outcome. Its
+cave travels beside it, and has for each square the bits of the things that are there.
 """
 
 from __future__ import annotations
 
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from numba import types
-from numba.extending import overload
 
-from wumpus.board import WALL, Board
-from wumpus.presets import Rewards
-from wumpus.rules import Rules
-from wumpus.support.compiler import CALLEE_OPTIONS
+from wumpus.board import MAX_SIDE, WALL, Board
+from wumpus.mechanics import MAX_ARROWS, THINGS, Rewards
+from wumpus.rules import Rules, all_settings
+from wumpus.settings import AMOUNTS
 from wumpus.support.jit import Array, portable_kernel
 from wumpus.support.structs import Struct
 from wumpus.terms import (
     BREEZE,
     BUMP,
-    CARRIED,
     CLIMBED,
     DEATH,
     GLITTER,
@@ -39,14 +38,20 @@ from wumpus.terms import (
     SLIP_TURNS,
     STENCH,
     Action,
+    Heading,
+    Square,
 )
 
-INDEPENDENT = -1  # in place of the number of pits
+INDEPENDENT = -1  # in place of the number of some kind of thing
+AT_START = -1  # in place of the exit
+UNLIMITED = MAX_ARROWS + 1  # in place of the number of arrows
+
+HAS_PIT, HAS_WUMPUS, HAS_GOLD, HAS_DEAD_WUMPUS = 1, 2, 4, 8  # the first three in the order of THINGS
 
 Adjacency = Any  # [square][heading]: the next square that way, or WALL
 SlipChances = Array  # [slip]
 AnyState = Any  # a record or an object with the fields of a state
-Pits = Any  # a set of squares, a flag for each square, or a bit mask
+Cave = Any  # [square]: an array, or a defaultdict
 
 # Plain integers, which Python compares faster than the members of an enum.
 GO_FORWARD, TURN_LEFT, TURN_RIGHT, GRAB, SHOOT, NO_OP, RELEASE, CLIMB = map(int, Action)
@@ -60,28 +65,64 @@ class RuleTables(Struct):
     slip_chances: Array  # [fp candidate, slip]
     rewards: Rewards
     max_steps: int
+    least_score: int
+    start: int
+    heading: int
+    random_start: bool
+    exit: int  # or AT_START
     n_pits: int  # or INDEPENDENT
     pit_chance: float  # on each square, if INDEPENDENT; otherwise 0
-    random_start: bool
-    wins_by_climbing: bool
+    counts: Array  # [one of THINGS]: as those two
+    chances: Array
+    shunned: Array  # [one of THINGS]: the bits of the things dealt before it that it never joins
+    pit_region: Array  # [square]
+    gold_may_be_on_start: bool
+    arrows: int
+    arrow_range: int
     stench_outlives_wumpus: bool
     stench_on_wumpus_square: bool
-    gold_may_be_on_start: bool
+    wins_by_climbing: bool
+    wins_by_collecting: bool
+    must_kill: bool  # collecting takes in the wumpuses
+    may_climb: bool
+    may_leave_without_gold: bool
+    may_release: bool
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=256)
 def rule_tables(rules: Rules, fps: tuple[float, ...] | None = None) -> RuleTables:
     """With a row of slip chances for each of `fps`: by default for the rules' own fp, if they have one."""
-    fps = fps or (() if rules.fp is None else (rules.fp,))
-    derived = {
-        "adjacent": adjacency(rules.board),
+    fps, settings, board = fps or (() if rules.fp is None else (rules.fp,)), all_settings(rules), rules.board
+    if rules.start == "anywhere":
+        raise ValueError('this needs the start, and these rules draw it (start="anywhere"); give them one')
+    counts = [INDEPENDENT if settings[name] is None else settings[name] for name in AMOUNTS]
+    chances = [settings[name] or 0.0 for name in AMOUNTS.values()]
+    region = np.zeros(board.n_squares, np.bool_)
+    region[list(map(board.index_of, rules.mechanics.pit_squares(board)))] = True
+    shunned = [
+        sum(1 << i for i, each in enumerate(THINGS) if f"{each}-{thing}" in rules.apart) for thing in THINGS
+    ]
+    settings |= {
+        "adjacent": adjacency(board),
         "slip_chances": np.array([(fp, (1 - fp) / 2, (1 - fp) / 2) for fp in fps]).reshape(
             -1, len(SLIP_TURNS)
         ),
-        "n_pits": INDEPENDENT if rules.pits is None else rules.pits,
-        "pit_chance": rules.pit_probability or 0.0,
+        "least_score": np.iinfo(np.int64).min if rules.least_score is None else rules.least_score,
+        "start": board.index_of(rules.start),
+        "heading": Heading[rules.heading.upper()].value,
+        "exit": AT_START if rules.exit == "start" else board.index_of(rules.exit),
+        "n_pits": counts[0],
+        "pit_chance": chances[0],
+        "counts": np.array(counts, np.int64),
+        "chances": np.array(chances),
+        "shunned": np.array(shunned, np.int64),
+        "pit_region": region,
+        "arrows": UNLIMITED if rules.arrows == "unlimited" else rules.arrows,
+        "arrow_range": MAX_SIDE if rules.arrow_range == "wall" else rules.arrow_range,
+        "wins_by_climbing": rules.mechanics.wins_by_climbing,
+        "wins_by_collecting": rules.ends_on_collecting != "nothing",
+        "must_kill": rules.ends_on_collecting == "everything",
     }
-    settings: dict[str, Any] = rules.to_dict() | rules.mechanics._asdict() | derived
     return RuleTables(*(settings[name] for name in RuleTables.names()))
 
 
@@ -99,60 +140,112 @@ def python_tables(rules: Rules) -> RuleTables:
     return replace(rule_tables(rules), adjacent=adjacent)
 
 
+def cave_of(*things: Iterable[Square]) -> Cave:
+    """For those tables: from the squares of the pits, live wumpuses, golds and dead wumpuses."""
+    cave: Cave = defaultdict(int)
+    for kind, squares in enumerate(things):
+        for square in squares:
+            cave[square] |= 1 << kind
+    return cave
+
+
 @portable_kernel
-def act(rules: RuleTables, state: AnyState, pits: Pits, action: int, slip: int) -> int:
-    """Change the state, and its outcome if the game ends. Returns the percept's BUMP or SCREAM, or 0."""
+def act(rules: RuleTables, state: AnyState, cave: Cave, action: int, slip: int) -> tuple[int, int]:
+    """Change the state and the cave. Returns the percept's BUMP or SCREAM, or 0; and the step's reward."""
+    event, n_paid, had_arrow = 0, 0, state.arrows > 0
     if action == GO_FORWARD:
-        state.square, bump = destination(rules.adjacent, state.square, state.heading, slip)
-        if has_pit(pits, state.square) or (state.wumpus_alive and state.square == state.wumpus):
+        state.square, event = destination(rules.adjacent, state.square, state.heading, slip)
+        if cave[state.square] & (HAS_PIT | HAS_WUMPUS):
             state.outcome = DEATH
-        return bump
-    if action == SHOOT and state.has_arrow:
-        state.has_arrow = False
-        if is_in_line(rules.adjacent, state.square, state.heading, state.wumpus):
-            state.wumpus_alive = False
-            return SCREAM
-    elif action == GRAB and state.square == state.gold:
-        state.gold = CARRIED
-        if not rules.wins_by_climbing:
+    elif action == SHOOT and had_arrow:
+        event = _shoot(rules, state, cave)
+        if event and has_collected(rules, state.golds_left, state.wumpuses_left):
             state.outcome = GOLD
-    elif action == RELEASE and state.gold == CARRIED:
-        state.gold = state.square
-    elif action == CLIMB and state.square == state.start:
-        state.outcome = GOLD if state.gold == CARRIED else CLIMBED
+    elif action == GRAB and cave[state.square] & HAS_GOLD:
+        _lift_gold(state, cave, 1)
+        n_paid = 0 if rules.wins_by_climbing else 1
+        if has_collected(rules, state.golds_left, state.wumpuses_left):
+            state.outcome = GOLD
+    elif action == RELEASE and rules.may_release and state.golds_held and not cave[state.square] & HAS_GOLD:
+        _lift_gold(state, cave, -1)
+    elif action == CLIMB and state.square == state.exit and may_leave(rules, state.golds_held > 0):
+        n_paid = state.golds_held if rules.wins_by_climbing else 0
+        state.outcome = GOLD if state.golds_held else CLIMBED
     else:
         state.heading = heading_after(state.heading, action)
+    return event, reward(rules, action, had_arrow, event, state.outcome, n_paid)
+
+
+@portable_kernel
+def _shoot(rules: RuleTables, state: AnyState, cave: Cave) -> int:
+    """The arrow stops in the first live wumpus."""
+    state.arrows, square = arrows_after_shot(state.arrows), state.square
+    for _ in range(rules.arrow_range):
+        square = rules.adjacent[square][state.heading]
+        if square == WALL:
+            break
+        if cave[square] & HAS_WUMPUS:
+            cave[square] ^= HAS_WUMPUS | HAS_DEAD_WUMPUS
+            state.wumpuses_left -= 1
+            return SCREAM
     return 0
 
 
 @portable_kernel
-def sense(rules: RuleTables, state: AnyState, pits: Pits) -> int:
+def _lift_gold(state: AnyState, cave: Cave, n: int) -> None:
+    """Pick up one gold, or with -1 put one down."""
+    cave[state.square] ^= HAS_GOLD
+    state.golds_held += n
+    state.golds_left -= n
+
+
+@portable_kernel
+def arrows_after_shot(arrows: int) -> int:
+    return arrows - 1 if 0 < arrows < UNLIMITED else arrows
+
+
+@portable_kernel
+def has_collected(rules: RuleTables, golds_left: int, wumpuses_left: int) -> bool:
+    """Whether the grab or the kill that leaves these wins the game."""
+    return rules.wins_by_collecting and golds_left == 0 and (wumpuses_left == 0 or not rules.must_kill)
+
+
+@portable_kernel
+def may_leave(rules: RuleTables, has_gold: bool) -> bool:
+    return has_gold or rules.may_leave_without_gold
+
+
+@portable_kernel
+def sense(rules: RuleTables, square: Any, cave: Cave) -> int:
     """The percept's STENCH, BREEZE and GLITTER."""
-    square, wumpus, beside = state.square, state.wumpus, rules.adjacent[state.square]
-    near_pit, near_wumpus = False, rules.stench_on_wumpus_square and square == wumpus
+    here, near, beside = cave[square], 0, rules.adjacent[square]
     for neighbour in beside[0], beside[1], beside[2], beside[3]:  # a fixed length lets the compiler unroll it
-        near_wumpus |= neighbour == wumpus
-        near_pit |= neighbour != WALL and has_pit(pits, neighbour)
-    stench = near_wumpus & wumpus_smells(rules, state.wumpus_alive)
-    return STENCH * stench | BREEZE * near_pit | GLITTER * (square == state.gold)
+        near |= 0 if neighbour == WALL else int(cave[neighbour])
+    smelly = HAS_WUMPUS | HAS_DEAD_WUMPUS * wumpus_smells(rules, False)
+    stench = (near | int(here) * rules.stench_on_wumpus_square) & smelly != 0
+    return STENCH * stench | BREEZE * (near & HAS_PIT != 0) | GLITTER * (here & HAS_GOLD != 0)
 
 
 @portable_kernel
-def reward(rules: RuleTables, action: int, had_arrow: bool, event: int, outcome: int) -> int:
-    """What a step adds to the score. `event` is the percept's BUMP or SCREAM."""
-    if outcome == DEATH:
-        return rules.rewards.death
-    if outcome == GOLD:
-        return rules.rewards.gold
-    if action == SHOOT and had_arrow:
-        return rules.rewards.arrow
-    return rules.rewards.no_op if action == NO_OP else rules.rewards.step
+def reward(rules: RuleTables, action: int, had_arrow: bool, event: int, outcome: int, n_paid: int) -> int:
+    """What a step adds to the score. `event` is the percept's BUMP or SCREAM, and `n_paid` counts golds."""
+    rewards = rules.rewards
+    if action == GO_FORWARD:
+        return rewards.death if outcome == DEATH else rewards.bump if event == BUMP else rewards.move
+    if action == SHOOT:
+        return rewards.kill if event == SCREAM else rewards.arrow if had_arrow else rewards.empty_shot
+    if action == GRAB:
+        return rewards.gold if n_paid else rewards.grab
+    if action == CLIMB:
+        return (
+            rewards.climb if outcome == RUNNING else rewards.leave + n_paid * (rewards.gold - rewards.leave)
+        )
+    return rewards.no_op if action == NO_OP else rewards.release if action == RELEASE else rewards.turn
 
 
 @portable_kernel
-def move_reward(rules: RuleTables, bump: int) -> int:
-    """The reward of a GO_FORWARD that the agent survives."""
-    return reward(rules, GO_FORWARD, False, bump, RUNNING)
+def is_out_of_time(rules: RuleTables, steps: int, score: int) -> bool:
+    return steps == rules.max_steps or score < rules.least_score
 
 
 @portable_kernel
@@ -179,23 +272,5 @@ def heading_after(heading: int, action: int) -> int:
 
 
 @portable_kernel
-def is_in_line(adjacent: Adjacency, square: int, heading: int, target: int) -> bool:
-    """Whether an arrow from this square crosses the target."""
-    crossed = adjacent[square][heading]
-    while crossed != WALL and crossed != target:
-        crossed = adjacent[crossed][heading]
-    return crossed != WALL
-
-
-@portable_kernel
 def wumpus_smells(rules: RuleTables, alive: bool) -> bool:
     return alive or rules.stench_outlives_wumpus
-
-
-def has_pit(pits: Pits, square: int) -> bool:
-    return square in pits
-
-
-@overload(has_pit, jit_options=CALLEE_OPTIONS | {"_nrt": False}, strict=False)
-def _has_pit_among_flags(pits: Any, square: Any) -> Any:
-    return (lambda pits, square: pits[square]) if isinstance(pits, types.Array) else None

@@ -7,6 +7,8 @@ import numpy as np
 from wumpus import simulator
 from wumpus.batch import GameBatch
 from wumpus.board import Board
+from wumpus.dealing import settled
+from wumpus.dynamics import HAS_DEAD_WUMPUS, HAS_GOLD, HAS_WUMPUS, UNLIMITED
 from wumpus.render.board import draw_scene
 from wumpus.render.scene import Scene, status_lines
 from wumpus.render.svg import svg
@@ -14,7 +16,6 @@ from wumpus.render.text import text_scene
 from wumpus.rules import Rules, checked_rules, legal_action
 from wumpus.support.random_streams import Randomness, seed_from
 from wumpus.terms import (
-    CARRIED,
     OUTCOMES,
     PERCEPTS,
     Action,
@@ -46,16 +47,16 @@ class Game:
         if not isinstance(world, World):
             raise TypeError(f"world must be a World, such as World.random(rules, 0), not {world!r}")
         self.world = world
-        self.rules = Rules(size=world.size) if rules is None else checked_rules(rules)
-        self._board = board = self.rules.board
-        if world.size != self.rules.size:
+        rules = Rules(size=world.size) if rules is None else checked_rules(rules)
+        if rules.size not in (None, world.size):
             raise ValueError(
-                f"the world is {Board.of(world.size)} but the rules are for {board}; "
+                f"the world is {Board.of(world.size)} but the rules are for {rules.board}; "
                 f"use Rules(size={world.size})"
             )
+        self.rules, self._board = settled(rules, world.size, world.start), Board.of(world.size)
         # The simulator plays batches; this is a batch of one.
         batch = GameBatch(self.rules, [world], np.array([seed_from(seed)]))
-        self._games, self._pits, self._tables = batch.games, batch.pits, batch.tables
+        self._games, self._caves, self._tables = batch.games, batch.caves, batch.tables
 
     def step(self, action: Action | str, slip: Slip | str | None = None) -> Percept:
         """Play an action and return the next percept. `slip` forces where GO_FORWARD goes."""
@@ -63,7 +64,7 @@ class Game:
         forced = simulator.UNFORCED if slip is None else int(parse_term(Slip, slip))
         if self.outcome is not None:
             raise ValueError(f"the game is over: it ended in {self.outcome} at step {self.steps}")
-        return PERCEPTS[simulator.step(self._games, self._pits, self._tables, 0, chosen, forced)]
+        return PERCEPTS[simulator.step(self._games, self._caves, self._tables, 0, chosen, forced)]
 
     def _read(self, field: str) -> int:
         return self._games[field].item()
@@ -100,35 +101,51 @@ class Game:
         return Heading(self._read("heading"))
 
     @property
+    def arrows(self) -> float:
+        """How many are left: a whole number, or infinity."""
+        return np.inf if self._read("arrows") == UNLIMITED else self._read("arrows")
+
+    @property
     def has_arrow(self) -> bool:
-        return bool(self._read("has_arrow"))
+        return self.arrows > 0
+
+    @property
+    def golds_held(self) -> int:
+        return self._read("golds_held")
 
     @property
     def has_gold(self) -> bool:
-        return self.gold is None
+        return self.golds_held > 0
+
+    @property
+    def golds(self) -> tuple[Square, ...]:
+        """The squares on which a gold lies now."""
+        return self._board.squares_with(self._caves[0] & HAS_GOLD)
 
     @property
     def gold(self) -> Square | None:
-        """The square on which the gold lies now; None once the agent has taken it."""
-        square = self._read("gold")
-        return None if square == CARRIED else self._board.square_at(square)
+        """The first of `golds`; None once the agent has taken them all."""
+        return next(iter(self.golds), None)
+
+    @property
+    def wumpuses(self) -> tuple[Square, ...]:
+        """The squares of the live ones."""
+        return self._board.squares_with(self._caves[0] & HAS_WUMPUS)
 
     @property
     def wumpus_alive(self) -> bool:
-        return bool(self._read("wumpus_alive"))
+        """Whether any is."""
+        return self._read("wumpuses_left") > 0
+
+    def status(self) -> tuple[str, str]:
+        """Two lines on the game so far, with nothing that the agent could not know."""
+        load = self.arrows, self.golds_held
+        return status_lines(self.steps, self.rules.max_steps, self.score, load, self.percept, self.outcome)
 
     def scene(self) -> Scene:
-        load = self.has_arrow, self.has_gold
-        return self.world.scene()._replace(
-            gold=self.gold,
-            square=self.square,
-            heading=self.heading,
-            wumpus_alive=self.wumpus_alive,
-            rules=self.rules,
-            captions=status_lines(
-                self.steps, self.rules.max_steps, self.score, load, self.percept, self.outcome
-            ),
-        )
+        dead = self._board.squares_with(self._caves[0] & HAS_DEAD_WUMPUS)
+        things = self.world.pits, self.wumpuses, self.golds
+        return Scene(self.rules, *things, self.square, self.heading, dead, self.status())
 
     def __str__(self) -> str:
         return text_scene(self.scene())

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations, product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from wumpus.board import HOME, Board
-from wumpus.dynamics import act, draw_slip, python_tables, reward, sense
-from wumpus.rules import Rules, checked_rules, legal_action
+from wumpus.board import Board
+from wumpus.dynamics import Cave, act, cave_of, draw_slip, is_out_of_time, python_tables, reward, sense
+from wumpus.rules import Rules, checked_rules, legal_action, refuse_settings
 from wumpus.support.random_streams import Randomness, generator_from
 from wumpus.terms import (
     BUMP,
-    CARRIED,
+    GOLD,
     OUTCOMES,
     PERCEPTS,
     RUNNING,
@@ -29,6 +30,9 @@ from wumpus.terms import (
 from wumpus.world import World
 
 MAX_WORLDS = 2_000_000
+
+# A State holds one wumpus and one gold.
+NOT_ONE_OF_EACH = ("wumpuses", "wumpus_probability", "golds", "gold_probability")
 
 _HEADINGS = tuple(Heading)
 _OUTCOME_CODES = {outcome: code for code, outcome in enumerate(OUTCOMES)}
@@ -49,19 +53,21 @@ class State(NamedTuple):
     scream: bool = False
     steps: int = 0
     outcome: Outcome | None = None
+    spare_arrows: int = 0  # beyond the one of `has_arrow`
+    score: int = 0  # kept only under a least score, where it bears on the future
 
 
 @dataclass(slots=True)
 class _MutableState:
     """A state in the form that `dynamics.act` changes."""
 
-    wumpus: Square
-    gold: Any  # a square, or CARRIED
-    start: Square
     square: Square
     heading: int
-    wumpus_alive: bool
-    has_arrow: bool
+    exit: Square
+    arrows: int
+    golds_held: int
+    golds_left: int
+    wumpuses_left: int
     outcome: int = RUNNING
 
 
@@ -81,27 +87,36 @@ class Model:
         self.rules = checked_rules(rules)
         if self.rules.fp is None:
             raise ValueError("a model needs a forward probability, but these rules have fp=None")
+        refuse_settings(self.rules, (*NOT_ONE_OF_EACH, "apart"), "Model")
         self._tables, self._board = python_tables(self.rules), self.rules.board
         self._slip_chances = self._tables.slip_chances[0].tolist()
+        self._exit = None if self.rules.exit == "start" else self.rules.exit
+        self._keeps_score = self.rules.least_score is not None
 
     def start(self, world: World) -> State:
         """The state in which a game in this world begins."""
         if world.size != self.rules.size:
             raise ValueError(f"the world is {Board.of(world.size)} but the rules are for {self._board}")
-        return State(frozenset(world.pits), world.wumpus, world.gold, world.start, world.start, world.heading)
+        return self._first_state(frozenset(world.pits), world.wumpus, world.gold, world.start, world.heading)
+
+    def _first_state(
+        self, pits: frozenset[Square], wumpus: Square, gold: Square, start: Square, heading: Heading
+    ) -> State:
+        arrows = self._tables.arrows
+        return State(
+            pits, wumpus, gold, start, start, heading, True, arrows > 0, spare_arrows=max(arrows - 1, 0)
+        )
 
     @property
     def n_worlds(self) -> int:
         """How many worlds the rules allow."""
-        n = self._board.n_squares
-        first, *more = self._pit_counts()
-        layouts = 2 ** (n - 1) if more else math.comb(n - 1, first)
-        return (
-            layouts
-            * (n - 1)
-            * (n - (not self._tables.gold_may_be_on_start))
-            * (n * len(Heading) if self.rules.random_start else 1)
+        n, region = self._board.n_squares, set(self.rules.mechanics.pit_squares(self._board))
+        rooms = Counter(len(region) - (start in region) for start, _ in self._poses())
+        layouts = sum(
+            n_poses * (2**room if len(counts := self._pit_counts(room)) > 1 else math.comb(room, counts[0]))
+            for room, n_poses in rooms.items()
         )
+        return layouts * (n - 1) * (n - (not self._tables.gold_may_be_on_start))
 
     def initial(self) -> dict[State, float]:
         """Each state in which a game can begin, and its probability. Its `observation` comes first."""
@@ -125,14 +140,21 @@ class Model:
 
     def observation(self, state: State) -> Percept | None:
         """What the agent senses in a state, for certain. None once the game is over."""
-        return None if state.outcome else PERCEPTS[sense(self._tables, state, state.pits) | _event(state)]
+        return (
+            None
+            if state.outcome
+            else PERCEPTS[sense(self._tables, state.square, _cave_in(state)) | _event(state)]
+        )
 
     def reward(self, state: State, action: Action | str, after: State) -> int:
         """What the step from `state` to `after` adds to the score."""
         action = legal_action(self.rules, action)
         if state.outcome:
             return 0
-        return reward(self._tables, action, state.has_arrow, _event(after), _OUTCOME_CODES[after.outcome])
+        outcome = RUNNING if after.outcome == "timeout" else _OUTCOME_CODES[after.outcome]
+        grabbed = after.gold is None and state.gold is not None
+        is_paid = outcome == GOLD if self._tables.wins_by_climbing else grabbed
+        return reward(self._tables, action, state.has_arrow, _event(after), outcome, int(is_paid))
 
     def step(
         self, state: State, action: Action | str, rng: Randomness = None
@@ -146,44 +168,58 @@ class Model:
         return self._after(state, legal_action(self.rules, action), draw_slip(self._slip_chances, u))
 
     def _after(self, state: State, action: Action, slip: int) -> State:
-        pits, wumpus, gold, start, square, heading, alive, has_arrow, _, _, steps, ended = state
+        pits, wumpus, gold, start, square, heading, alive, has_arrow, _, _, steps, ended, spare, score = state
         if ended:
             return state
-        new = _MutableState(wumpus, gold or CARRIED, start, square, heading, alive, has_arrow)
-        event, steps = act(self._tables, new, pits, action, slip), steps + 1
-        gold, outcome = new.gold, new.outcome or (TIMEOUT if steps == self._tables.max_steps else RUNNING)
+        new = _MutableState(
+            square, heading, self._exit or start, has_arrow + spare, not gold, bool(gold), alive
+        )
+        event, gain = act(self._tables, new, _cave_in(state), action, slip)
+        steps, score = steps + 1, score + gain * self._keeps_score
         return State(
             pits,
             wumpus,
-            None if gold == CARRIED else gold,
+            None if new.golds_held else gold or square,
             start,
             new.square,
             _HEADINGS[new.heading],
-            new.wumpus_alive,
-            new.has_arrow,
+            new.wumpuses_left > 0,
+            new.arrows > 0,
             event == BUMP,
             event == SCREAM,
             steps,
-            OUTCOMES[outcome],
+            OUTCOMES[new.outcome or (TIMEOUT if is_out_of_time(self._tables, steps, score) else RUNNING)],
+            max(new.arrows - 1, 0),
+            score,
         )
 
-    def _pit_counts(self) -> range:
-        room, chance = self._board.n_squares - 1, self.rules.pit_probability
+    def _poses(self) -> list[tuple[Square, Heading]]:
+        if self.rules.random_start:
+            return list(product(self._board.squares, Heading))
+        return [(self.rules.start, Heading(self._tables.heading))]
+
+    def _pit_counts(self, room: int) -> range:
+        chance = self.rules.pit_probability
         if self.rules.pits is not None:
             return range(self.rules.pits, self.rules.pits + 1)
         return range(room if chance == 1 else 0, 1 if chance == 0 else room + 1)
 
     def _initial_weights(self) -> Iterator[tuple[State, float]]:
         chance, squares = self.rules.pit_probability, self._board.squares
-        poses = product(squares, Heading) if self.rules.random_start else [(HOME, Heading.EAST)]
-        for (start, heading), n_pits in product(poses, self._pit_counts()):
+        for start, heading in self._poses():
             others = [square for square in squares if square != start]
-            weight = 1.0 if chance is None else chance**n_pits * (1 - chance) ** (len(others) - n_pits)
-            layouts = map(frozenset, combinations(others, n_pits))
-            for pits, wumpus, gold in product(
-                layouts, others, squares if self._tables.gold_may_be_on_start else others
-            ):
-                yield State(pits, wumpus, gold, start, start, heading), weight
+            region = [square for square in self.rules.mechanics.pit_squares(self._board) if square != start]
+            golds, room = squares if self._tables.gold_may_be_on_start else others, len(region)
+            for n in self._pit_counts(room):
+                weight = 1 / math.comb(room, n) if chance is None else chance**n * (1 - chance) ** (room - n)
+                for pits, wumpus, gold in product(map(frozenset, combinations(region, n)), others, golds):
+                    yield self._first_state(pits, wumpus, gold, start, heading), weight
+
+
+def _cave_in(state: State) -> Cave:
+    wumpuses = ((), (state.wumpus,))
+    golds = (state.gold,) if state.gold else ()
+    return cave_of(state.pits, wumpuses[state.wumpus_alive], golds, wumpuses[not state.wumpus_alive])
 
 
 def _event(state: State) -> int:

@@ -1,111 +1,134 @@
 """The rules, as data. They are all that an agent knows before its first percept.
 
-Each setting is described once, as a field of `Rules`. Flags, result columns, cache keys and the fast paths'
-`supports` all derive from those fields.
+Each setting is described once, as a field of `Rules` or of its `Mechanics`. Flags, rule files, result
+columns, cache keys and the fast paths' `supports` all derive from those fields.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, field, fields
-from functools import partial
-from typing import Any, NamedTuple
+import os
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import cached_property, lru_cache, partial
+from pathlib import Path
+from typing import Any
 
-from wumpus.board import Board, Size
-from wumpus.presets import DEFAULT_GAME, DEFAULT_PITS, PRESETS, Mechanics
+from wumpus.board import HOME, Board, Size
+from wumpus.mechanics import MECHANICS, Mechanics, board_weights
+from wumpus.presets import DEFAULT_GAME, checked_game, preset
+from wumpus.rule_files import read_settings, write_settings
+from wumpus.settings import (
+    AMOUNTS,
+    Settings,
+    flattened,
+    merged,
+    nested,
+    optional,
+    refuse_unknown,
+    setting,
+    setting_text,
+    settings_of,
+)
 from wumpus.support.checks import probability, true_or_false, whole_number
 from wumpus.terms import Action, parse_term
 
 MAX_STEPS = 1_000_000
+DEFAULT_PITS = 2
+
+Changes = tuple[tuple[str, Any], ...]  # names and values of MECHANICS
 
 
-class Setting(NamedTuple):
-    """What the layers above need to know of a field of `Rules`."""
-
-    kind: type  # of its value in a result file
-    check: Callable[[str, Any], Any]  # takes its name and a value; returns the plain value, or raises
-    help: str
-    flags: tuple[str, ...] = ()  # by default, its name with dashes
-
-
-def _setting(default: Any, *description: Any) -> Any:
-    return field(default=default, metadata={"setting": Setting(*description)})
-
-
-def _optional(check: Callable[[str, Any], Any]) -> Callable[[str, Any], Any]:
-    return lambda name, value: None if value is None else check(name, value)
-
-
-def _checked_game(name: str, game: Any) -> str:
-    if game not in tuple(PRESETS):
-        raise ValueError(f"{name} must be {' or '.join(map(repr, PRESETS))}, not {game!r}")
-    return game
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False, repr=False)
 class Rules:
-    """A game and its settings: the standard game, or with `Rules.classic` the textbook's.
+    """A game and its settings: the standard game, or with `Rules.named` another.
+
+    Any further keyword changes one of the game's mechanics, as in `Rules(arrows=2, rewards={"arrow": -5})`.
+    Each can be read as an attribute. docs/reference/rules.md lists them.
 
     Attributes:
         fp: The probability that GO_FORWARD goes ahead; it slips left or right with half of the rest each.
             None stands for rules as told to an agent that may not know fp.
-        size: The side of a square board, or (width, height).
+        size: The side of a square board, or (width, height). None if it is drawn from `sizes`, or hidden.
         pits: How many pits there are: two, unless this or `pit_probability` is given.
         max_steps: The game ends after this many actions.
-        random_start: Start on any square with any heading, untold, and not on (1, 1) facing east.
+        random_start: Start on any square with any heading, untold.
         pit_probability: In place of a count, the chance of a pit on each square but the start.
-        game: "standard" or "classic".
+        game: The built-in game whose mechanics these rules begin from.
+        changes: Where they differ from those.
     """
 
-    fp: float | None = _setting(
-        1.0,
-        float,
-        _optional(probability),
+    fp: float | None = setting(
+        optional(probability),
         "the probability that a move goes ahead (default: 1)",
-        ("--fp", "-n"),
-    )
-    size: Size = _setting(
-        4, str, lambda _, size: Board.of(size).size, "the board (default: 4)", ("--size", "-d")
-    )
-    pits: int | None = _setting(
-        None, int, lambda _, pits: pits, "exactly this many pits (standard default: 2)"
-    )
-    max_steps: int = _setting(
-        50,
-        int,
-        partial(whole_number, low=1, high=MAX_STEPS),
-        "the step limit (default: 50; classic: 1000)",
-        ("--max-steps", "-s"),
-    )
-    random_start: bool = _setting(False, bool, true_or_false, "random start", ("-a",))
-    pit_probability: float | None = _setting(
-        None,
         float,
-        _optional(probability),
-        "a pit's chance on each square, in place of --pits (classic default: 0.2)",
+        ("--fp", "-n"),
+        default=1.0,
     )
-    game: str = _setting(DEFAULT_GAME, str, _checked_game, "the game (default: standard)", ("--rules",))
+    size: Size | None = setting(
+        optional(lambda _, size: Board.of(size).size),
+        "the board (default: 4)",
+        str,
+        ("--size", "-d"),
+        default=4,
+    )
+    pits: int | None = setting(
+        lambda _, pits: pits, "exactly this many pits (standard: 2)", int, default=None
+    )
+    max_steps: int = setting(
+        partial(whole_number, low=1, high=MAX_STEPS),
+        "the step limit (standard: 50; classic: 1000)",
+        int,
+        ("--max-steps", "-s"),
+        default=50,
+    )
+    random_start: bool = setting(true_or_false, "random start", bool, ("-a",), default=False)
+    pit_probability: float | None = setting(
+        optional(probability),
+        "a pit's chance on each square, in place of --pits (classic: 0.2)",
+        float,
+        default=None,
+    )
+    game: str = setting(
+        checked_game,
+        "standard (the default), classic, uci, holder, aima, hcmus, toronto, or a file of rules",
+        str,
+        ("--rules",),
+        default=DEFAULT_GAME,
+    )
+    changes: Changes = ()
 
-    def __post_init__(self) -> None:
-        for name, setting in SETTINGS.items():
-            object.__setattr__(self, name, setting.check(name, getattr(self, name)))
-        if self.pit_probability is None:
-            pits, board = DEFAULT_PITS if self.pits is None else self.pits, self.board
-            object.__setattr__(
-                self, "pits", whole_number(f"pits on a {board} board", pits, 0, board.n_squares - 1)
-            )
-        elif self.pits is not None:
-            raise ValueError("the rules take a number of pits or a pit probability, not both")
+    def __init__(
+        self,
+        fp: float | None = 1.0,
+        size: Size | None = 4,
+        pits: int | None = None,
+        max_steps: int = 50,
+        random_start: bool = False,
+        pit_probability: float | None = None,
+        game: str = DEFAULT_GAME,
+        changes: Changes = (),
+        **mechanics: Any,
+    ) -> None:
+        pits = DEFAULT_PITS if pits is None and pit_probability is None else pits
+        given = fp, size, pits, max_steps, random_start, pit_probability, game
+        for (name, each), value in zip(SETTINGS.items(), given, strict=True):
+            object.__setattr__(self, name, each.check(name, value))
+        refuse_unknown(mechanics := flattened(mechanics), (*SETTINGS, *MECHANICS))
+        object.__setattr__(self, "changes", _changes_from(self.game, merged(dict(changes), mechanics)))
+        if pits is not None:
+            board = min(self.boards, key=lambda each: each.n_squares)
+            pits = whole_number(f"pits on a {board} board", pits, 0, board.n_squares - 1)
+            object.__setattr__(self, "pits", pits)
+        for contradiction in _contradictions(self):
+            raise ValueError(contradiction)
 
     @classmethod
     def named(cls, game: str, **settings: Any) -> Rules:
-        """A built-in game with its own defaults, but for these settings."""
-        defaults = dict(PRESETS[_checked_game("game", game)].defaults)
-        if settings.get("pits") is not None:
-            defaults.pop("pit_probability", None)
-        if settings.get("pit_probability") is None:
-            settings.pop("pit_probability", None)
-        return cls(**defaults | settings, game=game)
+        """A built-in game, but for these settings."""
+        usual = {
+            name: value for name, value in preset(checked_game("game", game)).items() if name in SETTINGS
+        }
+        return cls(**merged(usual, settings), game=game)
 
     @classmethod
     def classic(
@@ -122,19 +145,51 @@ class Rules:
         settings |= {"size": size, "fp": fp, "max_steps": max_steps, "random_start": random_start}
         return cls.named("classic", pit_probability=pit_probability, pits=pits, **settings)
 
+    @classmethod
+    def read(cls, path: str | os.PathLike[str]) -> Rules:
+        """The rules in a TOML file, which may name a built-in game as its `base` and list what differs."""
+        try:
+            base, settings = read_settings(Path(path).expanduser())
+            refuse_unknown(settings, [name for name in (*SETTINGS, *MECHANICS) if name != "game"])
+            return cls.named(base, **settings)
+        except ValueError as error:
+            raise ValueError(f"cannot read the rules in {path}: {error}") from None
+
+    def write(self, path: str | os.PathLike[str]) -> None:
+        """Save as TOML, with what differs from the built-in game."""
+        write_settings(Path(path).expanduser(), self.game, departures(self, Rules.named(self.game)))
+
+    def replace(self, **settings: Any) -> Rules:
+        """These rules, but for some settings. Rewards that are not named stay."""
+        return Rules(**merged(flattened(self.to_dict()), flattened(settings)))
+
     def to_dict(self) -> dict[str, Any]:
-        """The settings by name. `Rules(**rules.to_dict())` equals `rules`."""
-        return {name: getattr(self, name) for name in SETTINGS}
+        """The fields by name, and the changed mechanics. `Rules(**rules.to_dict())` equals `rules`."""
+        return {name: getattr(self, name) for name in SETTINGS} | nested(dict(self.changes))
 
-    @property
+    @cached_property
     def mechanics(self) -> Mechanics:
-        """The rewards, actions and switches that come with the game."""
-        return PRESETS[self.game].mechanics
+        """The game's, with the changes."""
+        return _mechanics(self.game, self.changes)
 
-    @property
+    def __getattr__(self, name: str) -> Any:
+        if name != "rewards" and name not in MECHANICS:
+            raise AttributeError(f"'Rules' object has no attribute {name!r}")
+        return getattr(self.mechanics, name)
+
+    @cached_property
     def actions(self) -> tuple[Action, ...]:
         """The actions that this game allows."""
-        return PRESETS[self.game].mechanics.actions
+        return self.mechanics.actions
+
+    @property
+    def boards(self) -> dict[Board, int]:
+        """Each board that may be dealt, and its weight."""
+        if self.size is not None:
+            return {self.board: 1}
+        if self.mechanics.sizes is None:
+            raise ValueError('a size of None is drawn, so it needs sizes, such as "4..7"')
+        return board_weights(self.mechanics.sizes)
 
     @property
     def board(self) -> Board:
@@ -142,25 +197,111 @@ class Rules:
 
     @property
     def width(self) -> int:
-        return self.size if isinstance(self.size, int) else self.size[0]
+        return self._sides()[0]
 
     @property
     def height(self) -> int:
-        return self.size if isinstance(self.size, int) else self.size[1]
+        return self._sides()[1]
+
+    def _sides(self) -> tuple[int, int]:
+        if self.size is None:
+            advice = "it is hidden (hide_size)" if self.mechanics.hide_size else "it is drawn from sizes"
+            raise ValueError(f"this needs the board's size, and in these rules {advice}; give them a size")
+        return (self.size, self.size) if isinstance(self.size, int) else self.size
+
+    def __repr__(self) -> str:
+        return f"Rules({', '.join(f'{name}={value!r}' for name, value in self.to_dict().items())})"
 
 
-SETTINGS: dict[str, Setting] = {each.name: each.metadata["setting"] for each in fields(Rules)}
+SETTINGS = settings_of(Rules)
 
 
-def settings_except(rules: Rules, names: Collection[str]) -> dict[str, Any]:
-    """All else that decides play, the game's mechanics included. This is what a cache is keyed by."""
-    settings = rules.to_dict() | rules.mechanics._asdict()
-    return {name: value for name, value in settings.items() if name not in names and name != "game"}
+def _changes_from(game: str, changes: Settings) -> Changes:
+    """In one order and one spelling, so that equal rules compare equal."""
+    usual = _checked_preset(game) if changes else {}
+    plain = {name: each.check(name, changes[name]) for name, each in MECHANICS.items() if name in changes}
+    for count, chance in AMOUNTS.items():
+        if count in plain and chance in plain:
+            raise ValueError(f"the rules take {count} or {chance}, not both")
+    return tuple((name, value) for name, value in plain.items() if value != usual.get(name))
+
+
+@lru_cache
+def _checked_preset(game: str) -> Settings:
+    return {
+        name: MECHANICS[name].check(name, value) for name, value in preset(game).items() if name in MECHANICS
+    }
+
+
+@lru_cache(maxsize=1024)
+def _mechanics(game: str, changes: Changes) -> Mechanics:
+    return Mechanics.of(merged(_checked_preset(game), dict(changes)))
+
+
+def _contradictions(rules: Rules) -> Iterator[str]:
+    mechanics = rules.mechanics
+    if rules.pits is not None and rules.pit_probability is not None:
+        yield "the rules take a number of pits or a pit probability, not both"
+    yield from mechanics.contradictions()
+    if rules.random_start and (mechanics.start, mechanics.heading) != (HOME, "east"):
+        yield "random_start = true draws the start and the heading, so they cannot be set as well"
+    for board in rules.boards:
+        yield from _misfits(rules, board)
+
+
+def _misfits(rules: Rules, board: Board) -> Iterator[str]:
+    mechanics = rules.mechanics
+    for name in "start", "exit":
+        if isinstance(square := getattr(mechanics, name), tuple) and not board.holds(*square):
+            yield f"{name} = {list(square)} is off the board, whose size is {board}"
+    if rules.pits and mechanics.pit_region != "anywhere":
+        region, is_drawn = mechanics.pit_squares(board), rules.random_start or mechanics.start == "anywhere"
+        if rules.pits > len(region) - (is_drawn or mechanics.start in region):
+            yield f"pit_region has no room for pits = {rules.pits} on a {board} board"
+    counts = {"pit": rules.pits or 0, "wumpus": mechanics.wumpuses or 0, "gold": mechanics.golds or 0}
+    for thing, name in ("wumpus", "wumpuses"), ("gold", "golds"):
+        taken = sum(counts[other] for other in counts if f"{other}-{thing}" in mechanics.apart)
+        if counts[thing] + taken > board.n_squares - (
+            thing == "wumpus" or not mechanics.gold_may_be_on_start
+        ):
+            yield f"a size of {board} has no room for {name} = {counts[thing]}" + " with apart" * bool(taken)
+
+
+def all_settings(rules: Rules) -> Settings:
+    """Everything that decides play, whichever game it comes from."""
+    mechanics = {name: getattr(rules.mechanics, name) for name in MECHANICS if "." not in name}
+    fields = {name: getattr(rules, name) for name in SETTINGS if name != "game"}
+    return fields | mechanics | {"rewards": rules.mechanics.rewards}
+
+
+def departures(rules: Rules, usual: Rules) -> Settings:
+    """The settings to give in order to get `rules` from the usual ones of their game."""
+    fields = {name: getattr(rules, name) for name in SETTINGS if getattr(rules, name) != getattr(usual, name)}
+    return merged({}, fields) | dict(rules.changes)
+
+
+def settings_except(rules: Rules, names: Collection[str]) -> Settings:
+    """This is what a cache is keyed by."""
+    return {name: value for name, value in all_settings(rules).items() if name not in names}
 
 
 def varies_only(rules: Rules, names: Collection[str]) -> bool:
     """Whether all other settings have their defaults. So a fast path refuses any that it does not name."""
     return settings_except(rules, names) == settings_except(_DEFAULTS, names)
+
+
+def refuse_settings(rules: Rules, names: Collection[str], who: str) -> None:
+    """Raise, naming them, if any of these settings does not have its default."""
+    mine, usual = all_settings(rules), all_settings(_DEFAULTS)
+    if found := merged({}, {name: mine[name] for name in names if mine[name] != usual[name]}):
+        given, advice = (
+            ", ".join(f"{name}={setting_text(name, value)}" for name, value in each.items())
+            for each in (
+                found,
+                {name: usual[name] for name in names if mine[name] != usual[name] is not None},
+            )
+        )
+        raise ValueError(f"{who} does not cover the rule {given}; it needs {advice or 'that to be unset'}")
 
 
 def checked_rules(rules: Rules | None) -> Rules:

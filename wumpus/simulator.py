@@ -4,26 +4,32 @@ from __future__ import annotations
 
 import numpy as np
 
-from wumpus.dynamics import GO_FORWARD, INDEPENDENT, RuleTables, act, draw_slip, reward, sense
+from wumpus.dynamics import (
+    AT_START,
+    GO_FORWARD,
+    HAS_GOLD,
+    HAS_WUMPUS,
+    INDEPENDENT,
+    RuleTables,
+    act,
+    draw_slip,
+    is_out_of_time,
+    sense,
+)
 from wumpus.support.jit import Array, Record, kernel, widen
 from wumpus.support.random_streams import draw, uniform
-from wumpus.terms import RUNNING, TIMEOUT, ActionCodes, Heading, Indices, Seeds
+from wumpus.terms import RUNNING, TIMEOUT, ActionCodes, Indices, Seeds
 
 UNFORCED = -1  # in place of a slip
 
 GAME = np.dtype(
     [
-        ("square", np.int64),
-        ("heading", np.int64),
-        ("wumpus", np.int64),
-        ("gold", np.int64),  # a square, or CARRIED
-        ("start", np.int64),
+        *((name, np.int64) for name in ("square", "heading", "exit", "arrows")),
+        *((name, np.int64) for name in ("golds_held", "golds_left", "wumpuses_left")),
         ("score", np.int64),
         ("steps", np.int64),
         ("slip_seed", np.int64),
         ("moves", np.int64),  # slips are drawn by move, not by step, so two agents share their luck
-        ("wumpus_alive", np.bool_),
-        ("has_arrow", np.bool_),
         ("percept", np.uint8),
         ("outcome", np.uint8),
     ],
@@ -31,65 +37,84 @@ GAME = np.dtype(
 )
 
 Games = Array  # [game] of GAME
-PitFlags = Array  # [game, square]
+Caves = Array  # [game, square] of uint8
+
+_PITS, _WUMPUSES, _GOLDS = range(3)
 
 
 @kernel
-def sample_worlds(games: Games, pits: PitFlags, rules: RuleTables, seeds: Seeds) -> None:
+def sample_worlds(games: Games, caves: Caves, rules: RuleTables, seeds: Seeds) -> None:
     """Lay out one world for each seed. Stored results replay through this, so its draws must never change."""
-    n_squares = pits.shape[1]
     for i, seed in enumerate(seeds):
-        game = games[i]
-        game.square = draw(seed, 0) % n_squares if rules.random_start else 0
-        game.heading = draw(seed, 1) % 4 if rules.random_start else Heading.EAST.value
-        gold = draw(seed, 2)
-        game.gold = gold % n_squares if rules.gold_may_be_on_start else _elsewhere(game, n_squares, gold)
-        game.wumpus = _elsewhere(game, n_squares, draw(seed, 3))
-        placed, counter = 0, 4
-        for square in range(n_squares):
-            may_be_pit = rules.n_pits == INDEPENDENT and square != game.square
-            pits[i, square] = may_be_pit and uniform(seed, counter + square) < rules.pit_chance
-        while placed < rules.n_pits:
-            square = draw(seed, counter) % n_squares
-            counter += 1
-            if square != game.square and not pits[i, square]:
-                pits[i, square] = True
-                placed += 1
+        game, cave = games[i], caves[i]
+        game.square = draw(seed, 0) % len(cave) if rules.random_start else rules.start
+        game.heading = draw(seed, 1) % 4 if rules.random_start else rules.heading
+        for square in range(len(cave)):
+            cave[square] = 0
+        for kind in range(len(rules.counts)):
+            _scatter(game, cave, rules, kind, seed)
 
 
 @kernel
-def _elsewhere(game: Record, n_squares: int, bits: int) -> int:
-    """A random square other than the start."""
-    return (game.square + 1 + bits % (n_squares - 1)) % n_squares
+def _scatter(game: Record, cave: Array, rules: RuleTables, kind: int, seed: int) -> None:
+    """Deal one kind of thing. Where those before it leave too little room, it takes all there is."""
+    n_squares, room = len(cave), 0
+    stream, counter = (seed, 4) if kind == _PITS else (draw(seed, -5 - kind), 0)
+    for square in range(n_squares):
+        if _has_room(game, cave, rules, kind, square):
+            room += 1
+            if rules.counts[kind] == INDEPENDENT and uniform(stream, counter + square) < rules.chances[kind]:
+                cave[square] |= 1 << kind
+    placed = 0
+    while placed < min(rules.counts[kind], room):
+        bits = draw(stream, counter) if counter else draw(seed, 4 - kind)
+        square, counter = bits % n_squares, counter + 1
+        if kind == _WUMPUSES or (kind == _GOLDS and not rules.gold_may_be_on_start):
+            square = (game.square + 1 + bits % (n_squares - 1)) % n_squares
+        if _has_room(game, cave, rules, kind, square):
+            cave[square] |= 1 << kind
+            placed += 1
 
 
 @kernel
-def begin(games: Games, pits: PitFlags, rules: RuleTables) -> None:
+def _has_room(game: Record, cave: Array, rules: RuleTables, kind: int, square: int) -> bool:
+    if square == game.square:
+        return kind == _GOLDS and rules.gold_may_be_on_start and cave[square] == 0
+    return cave[square] & (rules.shunned[kind] | 1 << kind) == 0 and (
+        kind != _PITS or rules.pit_region[square]
+    )
+
+
+@kernel
+def begin(games: Games, caves: Caves, rules: RuleTables) -> None:
     for i, game in enumerate(games):
         game.outcome = game.score = game.steps = game.moves = 0
-        game.wumpus_alive = game.has_arrow = True
-        game.start = game.square
-        game.percept = sense(rules, game, pits[i])
+        game.golds_held = game.golds_left = game.wumpuses_left = 0
+        for things in caves[i]:
+            game.golds_left += things & HAS_GOLD != 0
+            game.wumpuses_left += things & HAS_WUMPUS != 0
+        game.arrows, game.exit = rules.arrows, game.square if rules.exit == AT_START else rules.exit
+        game.percept = sense(rules, game.square, caves[i])
 
 
 @kernel
-def step(games: Games, pits: PitFlags, rules: RuleTables, i: int, action: int, slip: int) -> int:
+def step(games: Games, caves: Caves, rules: RuleTables, i: int, action: int, slip: int) -> int:
     """Play an action in game `i`. Returns the next percept."""
-    game, had_arrow = games[i], games[i].has_arrow
+    game, cave = games[i], caves[i]
     if action == GO_FORWARD:
         if slip == UNFORCED:
             slip = draw_slip(rules.slip_chances[0], uniform(game.slip_seed, game.moves))
         game.moves += 1
-    event = act(rules, game, pits[i], action, slip)
-    game.percept = sense(rules, game, pits[i]) | event
-    game.score += reward(rules, action, had_arrow, event, game.outcome)
+    event, reward = act(rules, game, cave, action, slip)
+    game.percept = sense(rules, game.square, cave) | event
+    game.score += reward
     game.steps += 1
-    if game.outcome == RUNNING and game.steps == rules.max_steps:
+    if game.outcome == RUNNING and is_out_of_time(rules, game.steps, game.score):
         game.outcome = TIMEOUT
     return game.percept
 
 
 @kernel
-def step_each(games: Games, pits: PitFlags, rules: RuleTables, which: Indices, actions: ActionCodes) -> None:
+def step_each(games: Games, caves: Caves, rules: RuleTables, which: Indices, actions: ActionCodes) -> None:
     for n, i in enumerate(which):
-        step(games, pits, rules, i, actions[n], widen(UNFORCED))
+        step(games, caves, rules, i, actions[n], widen(UNFORCED))

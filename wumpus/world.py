@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from wumpus.board import HOME, Board, Size
-from wumpus.dynamics import rule_tables
+from wumpus.dealing import drawn
+from wumpus.dynamics import HAS_GOLD, HAS_PIT, HAS_WUMPUS, rule_tables
 from wumpus.render.board import draw_scene
 from wumpus.render.scene import Scene
 from wumpus.render.svg import svg
@@ -89,7 +90,7 @@ class World:
         return f"World({', '.join(parts)})"
 
     def scene(self) -> Scene:
-        return Scene(Rules(size=self.size), self.pits, self.wumpus, self.gold, self.start, self.heading)
+        return Scene(Rules(size=self.size), self.pits, self.wumpuses, self.golds, self.start, self.heading)
 
     def __str__(self) -> str:
         return text_scene(self.scene())
@@ -100,16 +101,16 @@ class World:
     @classmethod
     def random(cls, rules: Rules | None = None, rng: Randomness = None) -> World:
         """Sample a world as the rules do. `rng` is a Generator or a seed."""
-        rules = checked_rules(rules)
+        seed = seed_from(rng)
+        rules = drawn(checked_rules(rules), seed)
         board = rules.board
-        games, pits = np.zeros(1, GAME), np.zeros((1, board.n_squares), np.bool_)
-        seeds = np.array([seed_from(rng)], np.int64)
-        sample_worlds(games, pits, rule_tables(rules), seeds)
+        games, caves = np.zeros(1, GAME), np.zeros((1, board.n_squares), np.uint8)
+        sample_worlds(games, caves, rule_tables(rules), np.array([seed], np.int64))
         return cls(
-            pits=map(board.square_at, np.flatnonzero(pits).tolist()),
-            wumpus=board.square_at(games[0]["wumpus"]),
-            gold=board.square_at(games[0]["gold"]),
-            size=rules.size,
+            pits=board.squares_with(caves[0] & HAS_PIT),
+            wumpuses=board.squares_with(caves[0] & HAS_WUMPUS),
+            golds=board.squares_with(caves[0] & HAS_GOLD),
+            size=board.size,
             start=board.square_at(games[0]["square"]),
             heading=games[0]["heading"],
         )

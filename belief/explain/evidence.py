@@ -11,7 +11,7 @@ from belief.explain.partial_filter import NOT_GIVEN, STEP, WENT_ON, trace
 from belief.factored import Components
 from belief.model import BeliefModel
 from wumpus import Action, Slip
-from wumpus.dynamics import destination, heading_after, wumpus_smells
+from wumpus.dynamics import arrows_after_shot, destination, heading_after, may_leave, wumpus_smells
 from wumpus.support.jit import Array
 from wumpus.terms import BREEZE, BUMP, GLITTER, SCREAM, STENCH
 
@@ -48,21 +48,24 @@ class Evidence:
 
     def _facts_in(self, steps: Sequence[Step]) -> Iterator[Fact]:
         """Every fact that could tell something new."""
-        armed = smelly = gold_in_place = True
+        arrows, alive, gold_in_place = self._model.rules.arrows, True, True
         sensed: set[int | None] = set()
         for row, (step, square) in enumerate(zip(steps, self._squares(steps), strict=True)):
             senses = []
-            if step.action == Action.SHOOT and armed:
-                senses, armed = [SCREAM], False
-                smelly = wumpus_smells(self._model.rules, not step.percept & SCREAM)
-            elif step.action == Action.CLIMB and square is None:
+            if step.action == Action.SHOOT and arrows and alive:
+                senses, arrows, alive = [SCREAM], arrows_after_shot(arrows), not step.percept & SCREAM
+            elif step.action == Action.CLIMB and square is None and may_leave(self._model.rules, False):
                 senses = [WENT_ON]
             elif step.action == Action.GRAB and row and steps[row - 1].percept & GLITTER:
                 gold_in_place = False
             arrived = step.action == Action.GO_FORWARD or step.square != NOT_GIVEN or row == 0
             if arrived and (square is None or square not in sensed):
                 sensed.add(square)
-                senses += [BREEZE] + [STENCH] * smelly + [WENT_ON] * (WENT_ON not in senses)
+                senses += (
+                    [BREEZE]
+                    + [STENCH] * wumpus_smells(self._model.rules, alive)
+                    + [WENT_ON] * (WENT_ON not in senses)
+                )
                 senses += [GLITTER] * gold_in_place + [BUMP] * (
                     square is None and step.action == Action.GO_FORWARD
                 )

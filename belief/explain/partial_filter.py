@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from belief.bayes_filter import observe_breeze, observe_shot, observe_stench
+from belief.bayes_filter import can_leave, observe_breeze, observe_shot, observe_stench
 from belief.factored import Component, Components, clear_of_pits, confine_gold, confine_wumpus, merge_equal
 from belief.model import BeliefModel
 from wumpus import Action
@@ -70,7 +70,7 @@ def _act(component: Component, model: BeliefModel, step: Record, slip: int) -> N
         observe_shot(component, model, step.percept & SCREAM != 0)
     elif step.action == Action.SHOOT and step.percept & SCREAM:
         component.wumpus_alive = False  # or later steps would prove too much
-    elif step.action == Action.CLIMB and step.used and component.square == component.start:
+    elif step.action == Action.CLIMB and step.used and can_leave(component, model):
         component.weight = 0
     else:
         component.heading = heading_after(component.heading, step.action)

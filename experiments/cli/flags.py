@@ -11,14 +11,13 @@ from typing import Any, NoReturn
 from experiments.cli import readers
 from experiments.cli.readers import megabytes, option, path, probabilities, probability, seconds, whole
 from experiments.settings import flags_of
-from wumpus.presets import PRESETS
 from wumpus.rules import SETTINGS
 
 # How the flag of a setting is read: by the setting's name, or else by its type.
 _SETTING_READERS: dict[object, dict[str, Any]] = {
-    "fp": {"type": probability, "metavar": "P", "default": 1.0},
+    "fp": {"type": probability, "metavar": "P"},
     "size": {"type": readers.size, "metavar": "N|WxH"},
-    "game": {"type": str.lower, "choices": list(PRESETS)},
+    "game": {"metavar": "NAME|FILE"},
     int: {"type": whole, "metavar": "N"},
     float: {"type": readers.number, "metavar": "X"},
     bool: {"type": readers.true_or_false, "metavar": "true|false"},
@@ -70,7 +69,6 @@ def add_run_flags(parser: argparse.ArgumentParser) -> None:
     add(
         *flags_of("fp"),
         type=probabilities,
-        default=[1.0],
         metavar="P",
         help="the probability that a move goes ahead and does not slip, or a list: 1,0.8,1/3 (default: 1)",
     )
@@ -191,3 +189,11 @@ def _add_rules_flags(add: Callable[..., object], but: str = "") -> None:
         if name != but:
             reading = _SETTING_READERS.get(name) or _SETTING_READERS[setting.kind]
             add(*flags_of(name), dest=name, help=setting.help.replace("%", "%%"), **reading)
+    add(
+        "--rule",
+        type=readers.rule,
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="change any setting of the rules, such as arrows=2 or rewards.arrow=-100; once for each",
+    )

@@ -14,7 +14,7 @@ from experiments.runner.worlds import GivenWorld, given_worlds
 from planners.registry import AGENTS, complete_options
 from wumpus import Rules
 from wumpus.board import Board
-from wumpus.presets import DEFAULT_GAME
+from wumpus.presets import DEFAULT_GAME, GAMES
 from wumpus.rules import SETTINGS
 
 
@@ -42,7 +42,7 @@ def jobs_from(args: argparse.Namespace, seed: int) -> list[Job]:
     if twice := [name for name in names if names.count(name) > 1]:
         raise ValueError(f"two agents are called {twice[0]}; rename one of the files")
     worlds = given_worlds(args.world) if args.world else ()
-    all_rules = [rules_from(args, fp, worlds) for fp in args.fp]
+    all_rules = [rules_from(args, fp, worlds) for fp in args.fp or [None]]
     trials = (len(worlds) or DEFAULT_TRIALS) if args.trials is None else args.trials
     in_common = "hide_fp", "reference_seed", "keep_going", "time_limit", "memory_limit"
     shared = {name: getattr(args, name) for name in in_common}
@@ -53,16 +53,29 @@ def jobs_from(args: argparse.Namespace, seed: int) -> list[Job]:
     ]
 
 
-def rules_from(args: argparse.Namespace, fp: float, worlds: Sequence[GivenWorld] = ()) -> Rules:
+def rules_from(args: argparse.Namespace, fp: float | None, worlds: Sequence[GivenWorld] = ()) -> Rules:
+    """The game that --rules names, with the changes that the other flags make."""
     if args.pits is not None and args.pit_probability is not None:
         raise ValueError("give --pits or --pit-probability, not both")
-    for world, path in worlds if args.size is not None else ():
-        if (board := Board.of(world.size)) != Board.of(args.size):
-            raise ValueError(f"the world in {path} is {board}, not {Board.of(args.size)}; leave out --size")
-    settings: dict[str, Any] = {name: getattr(args, name) for name in SETTINGS} | {"fp": fp}
-    settings["size"] = worlds[0].world.size if worlds else args.size
-    game = settings.pop("game") or DEFAULT_GAME
-    return Rules.named(game, **{name: value for name, value in settings.items() if value is not None})
+    flagged = {name: getattr(args, name) for name in SETTINGS if name != "game"} | {"fp": fp}
+    settings: dict[str, Any] = {name: value for name, value in flagged.items() if value is not None}
+    for name, value in args.rule:
+        if name == "game":
+            raise ValueError("name the game with --rules")
+        if settings.setdefault(name, value) != value:
+            raise ValueError(f"the rule {name} is given twice, with different values")
+    for world, path in worlds if settings.get("size") else ():
+        if (board := Board.of(world.size)) != (size := Board.of(settings["size"])):
+            raise ValueError(f"the world in {path} is {board}, not {size}; leave out --size")
+    return _game(args.game).replace(**settings | ({"size": worlds[0].world.size} if worlds else {}))
+
+
+def _game(name: str | None) -> Rules:
+    if name is None or name.strip().lower() in GAMES:
+        return Rules.named((name or DEFAULT_GAME).strip().lower())
+    if not os.path.exists(Path(name).expanduser()):  # noqa: PTH110
+        raise ValueError(f"--rules takes one of {', '.join(GAMES)} or a file, and there is no file {name}")
+    return Rules.read(name)
 
 
 def _options_by_agent(

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from wumpus.board import Size, parse_size
+from wumpus.settings import parse_setting
 from wumpus.support.checks import parse_number
 from wumpus.support.java_random import java_int
 
@@ -80,6 +81,13 @@ def probabilities(text: str) -> list[float]:
         pointed = text.strip().replace(",", ".")
         raise argparse.ArgumentTypeError(f"a comma separates values of fp, so write {text!r} as {pointed}")
     return list(dict.fromkeys(map(probability, text.split(","))))
+
+
+def rule(text: str) -> tuple[str, Any]:
+    try:
+        return parse_setting(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def option(text: str) -> tuple[str, Any]:

@@ -60,8 +60,9 @@ def run(args: argparse.Namespace) -> None:
         if finished := args.resume and out.exists() and not journal.path.exists():
             journal_finished_run(out, jobs, journal)
         cluster = stack.enter_context(closing(Cluster(args.scheduler))) if args.scheduler else None
-        if len(jobs) > len(args.fp) and not (args.keep_going or cluster or finished):
-            _try_loading(jobs[:: len(args.fp)])
+        n_fps = len(args.fp or [None])
+        if len(jobs) > n_fps and not (args.keep_going or cluster or finished):
+            _try_loading(jobs[::n_fps])
         if args.reference_seed is not None:
             print(
                 "-r replays the reference's worlds, which are biased. Use --seed to measure.", file=sys.stderr

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from belief.model import belief_model
 from experiments.exact.branching import Totals, Walk
 from experiments.exact.breadth_first import walk_breadth_first
 from experiments.exact.depth_first import walk_depth_first
@@ -20,7 +21,7 @@ from experiments.runner.sequential import SequentialRunner
 from planners.batch import BeliefAgentBatch
 from planners.registry import DETERMINISTIC
 from wumpus import Rules
-from wumpus.rules import checked_rules
+from wumpus.rules import checked_rules, refuse_settings
 from wumpus.support.checks import MAX_SEED
 from wumpus.support.parallel import thread_pool, worker_count
 from wumpus.support.progress import LoggedProgress, Progress
@@ -71,6 +72,8 @@ def expected_score(
 def check_deterministic(job: Job) -> None:
     if isinstance(job.source, str) and job.source not in DETERMINISTIC:
         raise ValueError(f"{job.name} is not deterministic, so it has no one percept tree; use plain trials")
+    refuse_settings(job.rules, ["least_score"], "an exact score")
+    belief_model(job.rules, (1.0,))  # which refuses what it does not cover
 
 
 def expectation_of(job: Job, workers: int | None, progress: Progress) -> Expectation:

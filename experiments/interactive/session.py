@@ -8,11 +8,11 @@ from belief import WumpusBelief
 from belief.render.heat_maps import felt_picture
 from belief.render.textbook_map import draw_map
 from planners.agents.utility import Search, planner_for
+from planners.assumptions import check_searchable
 from planners.base import default_belief, update_belief
 from planners.expectimax.reference import best_and_regret
 from wumpus import Action, Game
 from wumpus.render.board import captioned, draw_scene
-from wumpus.render.scene import status_lines
 from wumpus.render.shapes import Picture
 from wumpus.render.text import ARROWS
 from wumpus.support.parallel import worker_count
@@ -31,6 +31,7 @@ class Review(NamedTuple):
 class PlaySession:
     def __init__(self, game: Game) -> None:
         self.game, self.belief = game, default_belief(game.rules)
+        check_searchable(game.rules)
         self.belief.observe(game.percept)
         self.stopped = False
         self._decisions: list[tuple[WumpusBelief, Action]] = []
@@ -82,7 +83,7 @@ class PlaySession:
             return draw_scene(self.game.scene())
         belief = self.belief
         perceived = felt_picture(belief.rules.board, belief.marks(), belief.grid("agent"), belief.heading)
-        return captioned(perceived, self._status())
+        return captioned(perceived, self.game.status())
 
     def text(self, with_belief: bool) -> str:
         if self.over:
@@ -95,9 +96,4 @@ class PlaySession:
             if with_belief or mark in _PERCEIVED
         }
         maps = [belief.heat_maps(), ""] if with_belief else []
-        return "\n".join([draw_map(belief.rules.board, marks), *maps, *self._status()])
-
-    def _status(self) -> tuple[str, str]:
-        game = self.game
-        load = game.has_arrow, game.has_gold
-        return status_lines(game.steps, game.rules.max_steps, game.score, load, game.percept, game.outcome)
+        return "\n".join([draw_map(belief.rules.board, marks), *maps, *self.game.status()])

@@ -16,7 +16,7 @@ from experiments.runner.job import Job
 from experiments.runner.language_model import uses_language_model
 from experiments.runner.results import Results
 from experiments.runner.worlds import world_text
-from experiments.settings import COLUMN_OF, LATER_SETTINGS, dtype_of, rules_columns
+from experiments.settings import CHANGES, COLUMN_OF, dtype_of, rules_columns
 from planners.agents.language.agent import LOGISTICS
 from wumpus.board import Board
 
@@ -47,12 +47,13 @@ COLUMNS = {
     "world_file": "str",
     "notes": "str",
     "agent_digest": "str",
-} | _SETTING_TYPES  # later settings come last
+    CHANGES: "str",
+}
 
 # The columns that each format added, and what they read as in the files from before it.
 _ADDED_COLUMNS: dict[int, dict[str, Any]] = {
     2: {"pit_probability": None, "world": "", "world_file": "", "notes": ""},
-    3: {"agent_digest": ""},
+    3: {"agent_digest": "", CHANGES: ""},
 }
 
 # Options that built-in agents have gained, and how the agents played before they had them.
@@ -91,7 +92,7 @@ def job_columns(job: Job) -> dict[str, Any]:
 def columns_added_since(version: int) -> dict[str, Any]:
     """What a file of this format may lack, with the values that its trials had."""
     added = (columns for since, columns in _ADDED_COLUMNS.items() if since > version)
-    return {name: value for columns in (*added, LATER_SETTINGS) for name, value in columns.items()}
+    return {name: value for columns in added for name, value in columns.items()}
 
 
 def with_later_options(agent: str, options: dict[str, Any]) -> dict[str, Any]:
@@ -105,6 +106,8 @@ def digest_of(world_texts: Iterable[str]) -> str | None:
 
 def trial_columns(job: Job, results: Results) -> dict[str, Any]:
     columns = {"trial": results.trials, **results.columns}
+    if job.rules.size is None:
+        columns["size"] = [str(job.rules_of(trial).board) for trial in results.trials]
     if job.worlds:
         given = [job.given_world(trial) for trial in results.trials]
         columns["size"] = [str(Board.of(each.world.size)) for each in given]

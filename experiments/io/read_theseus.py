@@ -17,6 +17,7 @@ from experiments.io.theseus_boards import read_board
 from experiments.io.write_theseus import LABELS, OWN_WORLDS, USUAL
 from experiments.runner.results import FAILED, letters_of
 from experiments.runner.worlds import world_text
+from experiments.settings import CHANGES, DRAWN
 from wumpus import Action, World
 from wumpus.board import Board
 
@@ -141,7 +142,7 @@ class _Run:
         if has_boards and not holds:
             columns["world"] = [world_text(world) for world in self.worlds]
             columns["size"] = [str(Board.of(world.size)) for world in self.worlds]
-        elif given:
+        elif given or DRAWN in self.settings.get(CHANGES, ""):
             columns["size"] = None
         return columns
 

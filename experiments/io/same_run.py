@@ -13,14 +13,14 @@ from experiments.io.columns import digest_of, job_columns, with_later_options
 from experiments.runner.agent_loading import UserAgent
 from experiments.runner.job import Job
 from experiments.runner.worlds import world_text
-from experiments.settings import LATER_SETTINGS
+from experiments.settings import CHANGES
 from wumpus.support.files import decode_text
 
 WORLDS = "the worlds' digest"
 _FILE_DIGEST = "agent file's digest"
 
 # What an older journal leaves out, and what may change between a run and its resumption.
-_UNRECORDED = {"pit_probability": None, WORLDS: None} | LATER_SETTINGS
+_UNRECORDED = {"pit_probability": None, WORLDS: None, CHANGES: ""}
 _NOT_COMPARED = ("version", "format_version", "agent_digest", _FILE_DIGEST)
 
 _log = logging.getLogger("experiments")

@@ -34,7 +34,7 @@ def _step(game: Game, last_action: str) -> str:
 
 
 def _board(game: Game) -> str:
-    world, rules = game.world, game.rules
+    rules = game.rules
     fence = "+" + "-----+" * rules.width
     blank = "|" + "     |" * rules.width
     lines = [fence] + [blank, blank, fence] * rules.height
@@ -43,11 +43,15 @@ def _board(game: Game) -> str:
         row, column = 3 * (rules.height - square[1]) + 1 + below, 6 * square[0] - 4 + 2 * right
         lines[row] = lines[row][:column] + letter + lines[row][column + 1 :]
 
-    for pit in world.pits:
-        mark(pit, below=False, right=False, letter="P")
-    mark(world.wumpus, below=False, right=True, letter="W" if game.wumpus_alive else "*")
-    if game.gold:
-        mark(game.gold, below=True, right=False, letter="G")
+    scene = game.scene()
+    for letter, squares in {
+        "P": scene.pits,
+        "W": scene.wumpuses,
+        "*": scene.dead_wumpuses,
+        "G": scene.golds,
+    }.items():
+        for square in squares:
+            mark(square, below=letter == "G", right=letter in "W*", letter=letter)
     mark(game.square, below=True, right=True, letter=_ARROWS[game.heading])
     return "\n" + "\n".join(lines) + "\n\n"
 
@@ -64,6 +68,7 @@ def read_board(lines: Sequence[str]) -> World:
             for letter in cell.split():
                 squares[letter].append((x, size[1] - line // 2))
     poses = [(square, heading) for heading, arrow in _ARROWS.items() for square in squares[arrow]]
-    if not len(squares["W"]) == len(squares["G"]) == len(poses) == 1:
-        raise ValueError("the board above it needs one wumpus, one gold and one agent")
-    return World(squares["P"], squares["W"][0], squares["G"][0], size, *poses[0])
+    if len(poses) != 1:
+        raise ValueError("the board above it needs one agent")
+    ((start, heading),) = poses
+    return World(squares["P"], None, None, size, start, heading, wumpuses=squares["W"], golds=squares["G"])

@@ -53,7 +53,7 @@ def _header(job: Job, path: Path) -> str:
     rules, own, cells = job.rules, job.reference_seed is None, rules_columns(job.rules)
     fp = f"{rules.fp:.2f}"
     lines = {
-        LABELS["size"]: " ".join(str(each.board) for each in job.all_rules),
+        LABELS["size"]: " ".join(dict.fromkeys(str(each.board) for each in job.all_rules)),
         LABELS["max_steps"]: rules.max_steps,
         "Number of trials": job.trials,
         LABELS["random_start"]: str(rules.random_start).lower(),

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from experiments.runner.agent_loading import UserAgent, build_agent, user_agents
-from experiments.runner.seeds import reference_world, trial_game
+from experiments.runner.seeds import reference_world, trial_game, trial_rules
 from experiments.runner.worlds import GivenWorld, check_possible, rules_on
 from planners import LanguageModel, Planner
-from planners.registry import AGENTS, NEVER_TOLD_FP, complete_options, make_agent
+from planners.registry import AGENTS, NEVER_TOLD_FP, complete_options, keeps_belief, make_agent
 from wumpus import Agent, Game, Rules, World
-from wumpus.presets import DEFAULT_PITS
+from wumpus.dealing import all_settled, as_told, settings_that_deal
 from wumpus.rules import checked_rules
 from wumpus.support.checks import positive_number, true_or_false, whole_number
 
@@ -47,6 +48,8 @@ class Job:
             "hide_fp": true_or_false("hide_fp", self.hide_fp),
             "keep_going": true_or_false("keep_going", self.keep_going),
         }
+        if self.worlds and self.rules.size is None:
+            plain["rules"] = self.rules.replace(size=self.worlds[0].world.size)
         for name in "time_limit", "memory_limit":
             if (limit := getattr(self, name)) is not None:
                 plain[name] = positive_number(name, limit)
@@ -60,25 +63,34 @@ class Job:
                 "trials need the true fp in their rules; to keep it from the agent, use hide_fp=True"
             )
         if self.reference_seed is not None:
-            if (
-                self.worlds
-                or not self.rules.mechanics.gold_may_be_on_start
-                or self.rules.pits != DEFAULT_PITS
-            ):
+            usual = Rules(size=self.rules.size or 4, random_start=self.rules.random_start)
+            if self.worlds or settings_that_deal(self.rules) != settings_that_deal(usual):
                 raise ValueError(
                     "-r plays the reference's worlds, so it goes only with the standard game and its two pits"
                 )
             reference_world(self.rules, self.reference_seed)
-        for given in self.worlds:
-            check_possible(given, self.rules)
+        self._check_worlds()
         for rules in self.all_rules if isinstance(self.source, str) else ():
             self.new_agent(rules)  # quick, and it checks the options
 
+    def _check_worlds(self) -> None:
+        """A user's agent may keep a belief of its own, or none, so for it a doubtful world is a warning."""
+        if isinstance(self.source, str) and not keeps_belief(self.source, self.options):
+            return
+        try:
+            for given in self.worlds:
+                check_possible(given, self.rules)
+        except ValueError as error:
+            if isinstance(self.source, str):
+                raise
+            warnings.warn(f"an agent that trusts its rules will be misled, since {error}", stacklevel=5)
+
     @cached_property
     def all_rules(self) -> list[Rules]:
-        """One for each size of board."""
-        by_size = {given.world.size: given.world for given in self.worlds}
-        return [rules_on(world, self.rules) for world in by_size.values()] or [self.rules]
+        """One for each size of board, and for each start that an agent may be told."""
+        return list(dict.fromkeys(rules_on(given.world, self.rules) for given in self.worlds)) or all_settled(
+            self.rules
+        )
 
     def given_world(self, trial: int) -> GivenWorld:
         return self.worlds[trial % len(self.worlds)]
@@ -90,7 +102,9 @@ class Job:
         return self.given_world(trial).world if self.worlds else None
 
     def rules_of(self, trial: int) -> Rules:
-        return rules_on(self.given_world(trial).world, self.rules) if self.worlds else self.rules
+        if self.worlds:
+            return rules_on(self.given_world(trial).world, self.rules)
+        return trial_rules(self.rules, self.seed, trial)
 
     def game(self, trial: int) -> Game:
         return trial_game(self.rules_of(trial), self.seed, trial, world=self.chosen_world(trial))
@@ -102,7 +116,7 @@ class Job:
         return getattr(self.source, "__name__", type(self.source).__name__)
 
     def new_agent(self, rules: Rules) -> Agent:
-        told = replace(rules, fp=None) if self.hide_fp else rules
+        told = as_told(rules, self.hide_fp)
         if isinstance(self.source, str):
             shared = {"model": self.model} if self.model else {}
             return make_agent(self.source, told, **{**self.options, **shared})

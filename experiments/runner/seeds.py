@@ -7,6 +7,7 @@ import secrets
 import numpy as np
 
 from wumpus import Game, Rules, World
+from wumpus.dealing import drawn, is_drawn
 from wumpus.support.checks import MAX_SEED, whole_number
 from wumpus.support.jit import Array, kernel
 from wumpus.support.random_streams import draw
@@ -35,6 +36,13 @@ def _fill(seeds: TrialSeeds, seed: int, first_trial: int) -> None:
             seeds[purpose, i] = draw(draw(seed, purpose), first_trial + i)
 
 
+def trial_rules(rules: Rules, seed: int, trial: int) -> Rules:
+    """With the size and the start that this trial draws."""
+    return (
+        drawn(rules, trial_seeds(seed, range(trial, trial + 1))[WORLD].item()) if is_drawn(rules) else rules
+    )
+
+
 def trial_game(
     rules: Rules, seed: int, trial: int, reference_seed: int | None = None, world: World | None = None
 ) -> Game:
@@ -51,4 +59,4 @@ def trial_game(
 
 
 def reference_world(rules: Rules, seed: int) -> World:
-    return World.from_reference_seed(seed, rules.size, rules.random_start)
+    return World.from_reference_seed(seed, rules.board.size, rules.random_start)

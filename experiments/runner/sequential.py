@@ -19,9 +19,11 @@ import numpy as np
 from experiments.runner.job import Job
 from experiments.runner.results import MAX_NOTES, MISCONFIGURED, NO_START, OUTAGE, Trial, failure, letters_of
 from experiments.runner.seeds import AGENT, trial_seeds
-from planners import ModelError
+from experiments.runner.worlds import check_possible
+from planners import BeliefAgent, ModelError
 from planners.agents.language.agent import LanguageModelAgent
 from wumpus import Action, Agent, Percept, Rules
+from wumpus.dealing import as_told
 from wumpus.rules import MAX_STEPS, legal_action
 from wumpus.support.kernel_cache import LAYERS
 from wumpus.support.random_streams import generator_for
@@ -39,7 +41,7 @@ class IllegalAction(ValueError):
 
 
 class SequentialRunner:
-    """An agent, built once for each board, and its trials. What it does wrong is recorded, not raised.
+    """An agent, built once for each board that it is told, and its trials. Its faults are recorded.
 
     `owns_process` says that no other user code runs here, so the global generators may be seeded for the
     agent. That makes one that calls `random.choice` reproducible.
@@ -52,8 +54,10 @@ class SequentialRunner:
         self.start_error = ""
         try:
             self._seed_globals(job.seed)
-            for rules in job.all_rules:
+            for rules in dict.fromkeys(map(as_told, job.all_rules)):
                 self._agents[rules] = agent = job.new_agent(rules)
+            for given in job.worlds if isinstance(agent, BeliefAgent) else ():
+                check_possible(given, job.rules)
             self._takes_rng = "rng" in inspect.signature(agent.reset).parameters
         except (Exception, SystemExit) as error:
             self.cause, self.start_error = error, f"{NO_START}: {_describe(error)}"
@@ -80,8 +84,9 @@ class SequentialRunner:
 
     def fresh_agent(self, rules: Rules, agent_seed: int) -> Any:
         self._seed_globals(agent_seed)
-        self._agents[rules].reset(**{"rng": generator_for(agent_seed)} if self._takes_rng else {})
-        return self._agents[rules]
+        agent = self._agents[as_told(rules)]
+        agent.reset(**{"rng": generator_for(agent_seed)} if self._takes_rng else {})
+        return agent
 
     def _seed_globals(self, seed: int) -> None:
         if self._owns_process:

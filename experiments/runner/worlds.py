@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable
-from dataclasses import replace
+import shlex
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from wumpus import Heading, Rules, World
-from wumpus.board import HOME, Board
-from wumpus.presets import PRESETS
+from experiments.settings import flag_for
+from wumpus import Rules, World
+from wumpus.board import Board
+from wumpus.dealing import settled
+from wumpus.mechanics import THINGS
+from wumpus.settings import AMOUNTS
 from wumpus.world_files.layout import Layout
 from wumpus.world_files.read import parse_layout
 from wumpus.world_files.write import keyword_lines
@@ -58,33 +61,38 @@ def _files_at(path: Path) -> list[Path]:
 
 def rules_on(world: World, rules: Rules) -> Rules:
     """Each world is played on its own board."""
-    return rules if rules.size == world.size else replace(rules, size=world.size)
+    return settled(rules, world.size, world.start)
 
 
 def check_possible(given: GivenWorld, rules: Rules) -> None:
-    """An agent trusts its rules, so a world that is impossible under them would mislead it."""
-    if reason := _why_impossible(given.world, rules):
+    """An agent that keeps a belief trusts its rules, so a world that they never deal would mislead it."""
+    if misfits := list(_misfits(given.world, rules)):
         which = f"the world in {given.path}" if given.path else repr(given.world)
-        raise ValueError(f"the {rules.game} rules never deal {which}: {reason}")
+        reasons = " and ".join(reason for reason, _, _ in misfits)
+        flags = shlex.join(word for _, name, value in misfits for word in flag_for(name, value))
+        raise ValueError(f"the {rules.game} rules never deal {which}: {reasons}; to play it, add {flags}")
 
 
-def _why_impossible(world: World, rules: Rules) -> str | None:
-    n_pits, room = len(world.pits), Board.of(world.size).n_squares - 1
-    if rules.pits not in (None, n_pits):
-        games = [game for game, preset in PRESETS.items() if "pit_probability" in preset.defaults]
-        any_count = "--pit-probability 0.2" if rules.game in games else f"--rules {games[0]}"
-        pits = "1 pit" if n_pits == 1 else f"{n_pits} pits"
-        return f"it has {pits}, not {rules.pits}; use --pits {n_pits}, or for any number {any_count}"
-    if (rules.pit_probability == 0 and n_pits > 0) or (rules.pit_probability == 1 and n_pits < room):
-        return (
-            f"its pits do not fit a pit probability of {rules.pit_probability:g}; use --pit-probability 0.2"
-        )
-    if (world.start, world.heading) != (HOME, Heading.EAST) and not rules.random_start:
-        return f"it starts on {world.start} facing {world.heading.name.lower()}; use -a true"
-    if world.gold == world.start and not rules.mechanics.gold_may_be_on_start:
-        game = next(game for game, preset in PRESETS.items() if preset.mechanics.gold_may_be_on_start)
-        return f"its gold is on the start; use --rules {game} --pits {n_pits}"
-    return None
+def _misfits(world: World, rules: Rules) -> Iterator[tuple[str, str, Any]]:
+    """What is wrong, and a setting and a value that would allow it."""
+    board = Board.of(world.size)
+    things = dict(zip(THINGS, map(set, (world.pits, world.wumpuses, world.golds)), strict=True))
+    for (thing, squares), (count, chance) in zip(things.items(), AMOUNTS.items(), strict=True):
+        n, is_full = len(squares), len(squares) >= board.n_squares - 1
+        if getattr(rules, count) not in (None, n):
+            yield f"it has {n} {thing if n == 1 else count}, not {getattr(rules, count)}", count, n
+        elif (getattr(rules, chance) == 0 and n) or (getattr(rules, chance) == 1 and not is_full):
+            yield f"its {count} do not fit a {thing} probability of {getattr(rules, chance):g}", chance, 0.2
+    if rules.pit_region != "anywhere" and not things["pit"] <= {*rules.mechanics.pit_squares(board)}:
+        yield "a pit lies outside their region", "pit_region", "anywhere"
+    if not rules.random_start and rules.start not in ("anywhere", world.start):
+        yield f"it starts on {world.start}", "start", "anywhere"
+    if not rules.random_start and world.heading.name.lower() != rules.heading:
+        yield f"it starts facing {world.heading.name.lower()}", "heading", world.heading.name.lower()
+    if world.start in world.golds and not rules.gold_may_be_on_start:
+        yield "its gold is on the start", "gold_may_be_on_start", True
+    if any(set.intersection(*map(things.__getitem__, pair.split("-"))) for pair in rules.apart):
+        yield "things share a square that may not", "apart", ()
 
 
 def world_text(world: World) -> str:

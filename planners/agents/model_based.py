@@ -60,7 +60,8 @@ def _explore(now: Situations, undecided: Flags) -> ActionCodes:
 
 
 def _shoot(now: Situations, undecided: Flags) -> ActionCodes:
-    return _start_route(now, undecided & now.beliefs.shared("has_arrow"), _SAFE_SHOT, at_least=250)
+    has_target = (now.beliefs.shared("arrows") > 0) & now.beliefs.shared("wumpus_alive")
+    return _start_route(now, undecided & has_target, _SAFE_SHOT, at_least=250)
 
 
 def _take_a_risk(now: Situations, undecided: Flags) -> ActionCodes:

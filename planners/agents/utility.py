@@ -6,6 +6,7 @@ from functools import cached_property
 
 from belief import Belief, WumpusBelief
 from belief.arrays import BeliefArrays
+from planners.assumptions import check_searchable
 from planners.base import BeliefAgent, default_belief, exact_belief
 from planners.batch import BatchBeliefAgent, BatchPlanner, Memories
 from planners.expectimax.frontier_planner import FrontierPlanner
@@ -48,6 +49,7 @@ class UtilityPlanner(BatchPlanner):
     def __init__(self, prior: WumpusBelief, depth: int, effort: str) -> None:
         if str(effort).strip().lower() not in EFFORTS:
             raise ValueError(f"effort must be {' or '.join(EFFORTS)}, not {effort!r}")
+        check_searchable(prior.rules)
         high_effort = effort.strip().lower() == "high"
         self._prior, self._settings = prior, (whole_number("depth", depth, 1, MAX_DEPTH), high_effort)
         self.relative_batch_size = 2 / 3 ** max(depth + high_effort - DEFAULT_DEPTH, 0)

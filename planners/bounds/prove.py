@@ -90,6 +90,8 @@ def _halt_after(seconds: float) -> Iterator[Array]:
 def _table_for(rules: Rules) -> Table:
     if rules.fp is None:
         raise ValueError("a bound needs a forward probability, but these rules have fp=None")
+    if rules.rewards != Rules().rewards:
+        raise ValueError("a bound covers only the rewards of the standard game")
     if (table := table_without_values(rules, (rules.fp,))) is None:
         raise ValueError(
             f"bounds are for the standard game on up to {MAX_SQUARES} squares, "

@@ -16,6 +16,7 @@ from belief.bitset import Mask, count, emptied, has
 from belief.factored import Component, Components, total_weight
 from belief.model import BeliefModel, around
 from belief.queries import safety
+from planners.assumptions import has_one_step_cost
 from planners.expectimax.transpositions import NO_TRANSPOSITIONS, TranspositionTable, key_of, slot_of, store
 from planners.heuristics.frontier import LeafHeuristic, exploration_value
 from planners.heuristics.shortest_paths import FAR, PATH, Path, list_paths, safe_squares, steps_home
@@ -27,13 +28,15 @@ from wumpus.support.structs import Struct
 LEAVE = -1
 
 _SUPPORTED = (
-    *("fp", "size", "pits", "pit_probability", "max_steps", "random_start", "rewards", "actions"),
-    *("wins_by_climbing", "stench_outlives_wumpus", "stench_on_wumpus_square", "gold_may_be_on_start"),
+    *("fp", "size", "pits", "pit_probability", "max_steps", "random_start", "start", "heading"),
+    *("rewards", "gold_paid_on", "ends_on_collecting", "may_climb", "may_release", "least_score", "sizes"),
+    *("pit_region", "arrows", "arrow_range"),
+    *("stench_outlives_wumpus", "stench_on_wumpus_square", "gold_may_be_on_start"),
 )
 
 _LEVELS = 24  # more than a solved game has new squares and shots
 _ROOT_SLACK = 2  # how many steps further than the nearest safe square another may be, and still be tried
-_DETOUR = 10.0  # the most points that taking a risk now, and not after the safe squares, can save
+_DETOUR = 10.0  # the most steps that taking a risk now, and not after the safe squares, can save
 
 
 @dataclass(frozen=True)
@@ -48,8 +51,9 @@ class DeterministicSearch(Struct):
 
 
 def supports(rules: Rules) -> bool:
-    """It assumes that a path costs its steps and nothing else."""
-    return varies_only(rules, _SUPPORTED)
+    """Where the gold need not be carried out, stopping must be free."""
+    may_stop = rules.mechanics.wins_by_climbing or rules.rewards.no_op == 0
+    return varies_only(rules, _SUPPORTED) and has_one_step_cost(rules) and may_stop and rules.arrows in (0, 1)
 
 
 def new_search(model: BeliefModel, heuristic: LeafHeuristic, cut: float) -> DeterministicSearch:
@@ -147,7 +151,7 @@ def _list_options(search: DeterministicSearch, component: Component, safe: Mask,
     n_paths = list_paths(model, component, component.visited, targets, slack, search.seen, paths)
     tries_all = exact or stuck or level == 0
     may_shoot = (
-        tries_all and component.has_arrow and bool(component.wumpus & frontier)
+        tries_all and component.arrows and bool(component.wumpus & frontier)
     )  # which means that it was smelt
     kept, entered, aimed_at = 0, emptied(safe), emptied(safe)
     for path in paths[:n_paths]:
@@ -173,7 +177,8 @@ def _may_be_worth_its_risk(
 ) -> bool:
     """While safe squares remain, the gold on one of them would make the risk needless."""
     rewards, risk = search.model.rules.rewards, 1 - safety(component, search.model, square)
-    return risk < 0.5 and (stuck or risk * (rewards.gold - rewards.death) / count(component.gold) < _DETOUR)
+    loss = risk * (rewards.gold - rewards.death)
+    return loss < rewards.gold and (stuck or loss / count(component.gold) < _DETOUR * -rewards.step)
 
 
 @kernel
@@ -181,7 +186,8 @@ def _can_prune(search: DeterministicSearch, component: Component, path: Path, be
     """Whether a step would lose to `best` even if the gold were certain to follow."""
     rewards = search.model.rules.rewards
     survival = safety(component, search.model, widen(path.square)) if path.arrives else 1.0
-    return path.steps * rewards.step + survival * rewards.gold + (1 - survival) * (rewards.death + 1) <= best
+    at_best = survival * rewards.gold + (1 - survival) * (rewards.death - rewards.step)
+    return path.steps * rewards.step + at_best <= best
 
 
 @kernel

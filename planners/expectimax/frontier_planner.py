@@ -111,14 +111,16 @@ class FrontierPlanner:
         )
         horizon = horizon if urgency < _GIVING_UP else 0
         best = homing.search(components, steps, horizon, urgency, self._depth)
-        if (
-            components["has_arrow"][0]
-            and senses_on(components[0], model, int(components["square"][0])) & STENCH
-        ):
+        if components["arrows"][0] and senses_on(components[0], model, int(components["square"][0])) & STENCH:
             for turns, n_turns in enumerate(TURNS_NEEDED):
                 outcomes = [after_shot(components, model, turns, hit) for hit in (True, False)]
                 if len(outcomes[0]):
-                    value = homing.rewards.arrow + urgency * n_turns * homing.rewards.step
+                    rewards, hit = homing.rewards, outcomes[0]["weight"].sum()
+                    value = (
+                        rewards.arrow
+                        + hit * (rewards.kill - rewards.arrow)
+                        + urgency * n_turns * rewards.turn
+                    )
                     value += sum(
                         homing.search(each, steps, horizon - 2, urgency, self._depth)[0]
                         for each in outcomes

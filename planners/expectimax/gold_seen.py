@@ -46,7 +46,7 @@ def _best_fetch(belief: Any, floor: float) -> float:
 
 
 def _walk(belief: Any, optimistic: bool) -> float:
-    prices = prices_for(belief.model.rules, float(belief.model.rules.rewards.step))
+    prices = prices_for(belief.model.rules, float(belief.model.rules.rewards.move))
     return _walk_back(belief.components, belief.model, prices, belief.steps_left, optimistic)
 
 

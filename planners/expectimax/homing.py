@@ -8,6 +8,7 @@ from belief import WumpusBelief
 from belief.bitset import count
 from belief.factored import UNSEEN, Components
 from belief.model import BeliefModel
+from planners.assumptions import check_searchable
 from planners.batch import Memory
 from planners.expectimax.mixture_search import merged_components, mixture_value
 from planners.heuristics.frontier import HeuristicParameters, new_heuristic, price_of_time
@@ -30,6 +31,7 @@ class Homing:
     """For one thread."""
 
     def __init__(self, belief: WumpusBelief, parameters: HeuristicParameters | None = None) -> None:
+        check_searchable(belief.rules)
         self.model, self.rewards = belief.model, belief.rules.mechanics.rewards
         self.heuristic = new_heuristic(self.model, parameters or HeuristicParameters())
         self.must_climb = self.model.rules.wins_by_climbing
@@ -68,14 +70,18 @@ class Homing:
         if is_on_gold(components) and self.must_climb:
             with_gold = components.copy()
             with_gold["gold_at"] = CARRIED
-            return rewards.step + self.search(with_gold, steps_left - 1, horizon, urgency, depth)[
-                0
-            ], UNDECIDED
+            value, _ = self.search(with_gold, steps_left - 1, horizon, urgency, depth)
+            return rewards.grab + value, UNDECIDED
         waiting = float(steps_left * rewards.no_op)
-        step = urgency * rewards.step
+        step = urgency * min(rewards.move, -1)  # were moves free, it might never arrive
         if horizon >= 2 and not has_seen_gold(components):
             step -= price_of_time(self.heuristic, components, self.model, horizon)
-        objective = Objective(prices_for(self.model.rules, step), float(rewards.gold), waiting, horizon)
+        grab, climb, leave = (
+            step + each - rewards.move for each in (rewards.grab, rewards.climb, rewards.leave)
+        )
+        leave = leave if self.model.rules.may_leave_without_gold else waiting
+        prices = prices_for(self.model.rules, step)
+        objective = Objective(prices, float(rewards.gold), grab, climb, leave, waiting, horizon)
         return mixture_value(components, self.model, self.heuristic, objective, depth)
 
     def leave(self, components: Components, steps_left: int, urgency: float, memory: Memory) -> Action:

@@ -19,7 +19,7 @@ from planners.heuristics.frontier import LeafHeuristic
 from planners.heuristics.relaxed_mdp import Objective, solve_relaxed_mdp
 from planners.macro_actions import CLIMB, STOP, TURNS_NEEDED, largest
 from planners.merging import merge_light
-from wumpus.dynamics import destination
+from wumpus.dynamics import destination, may_leave
 from wumpus.support.jit import Array, allocating_kernel, kernel
 from wumpus.terms import BUMP, CARRIED, GLITTER, N_SLIPS
 
@@ -138,7 +138,7 @@ def _try_macro(
     value, n, goes_anywhere = 0.0, 0, False
     for pose in poses:
         state, faced = knowledge.states[pose.state], (pose.heading + macro) % 4
-        value += pose.weight * (TURNS_NEEDED[macro] + 1) * objective.prices.step
+        value += pose.weight * (TURNS_NEEDED[macro] * objective.prices.turn + objective.prices.step)
         for slip in range(N_SLIPS):
             weight = pose.weight * model.rules.slip_chances[state.candidate, slip]
             square, bump = destination(model.rules.adjacent, pose.square, faced, slip)
@@ -158,16 +158,14 @@ def _try_macro(
 def _try_climbing(
     knowledge: KnowledgeStates, model: BeliefModel, objective: Objective, poses: Poses, children: Poses
 ) -> tuple[float, int]:
-    """Away from the start this costs a step, and tells the agent where it is not."""
+    """Away from the exit this costs a step, and tells the agent where it is not."""
     value, n = 0.0, 0
     for pose in poses:
         state = knowledge.states[pose.state]
-        if pose.square == state.start:
-            value += pose.weight * (objective.gold if state.gold_at == CARRIED else objective.prices.step)
+        if pose.square == state.exit and may_leave(model.rules, state.gold_at == CARRIED):
+            value += pose.weight * (objective.gold if state.gold_at == CARRIED else objective.leave)
         else:
-            value += pose.weight * (
-                objective.prices.step + knowledge.values[pose.state, pose.square, pose.heading]
-            )
+            value += pose.weight * (objective.climb + knowledge.values[pose.state, pose.square, pose.heading])
             children[n] = pose
             children[n].percept = 0
             n += 1

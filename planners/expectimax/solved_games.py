@@ -16,6 +16,7 @@ from planners.expectimax.transpositions import (
     TranspositionTable,
     new_transpositions,
 )
+from wumpus import Rules
 from wumpus.rules import settings_except
 from wumpus.support.progress import Progress
 
@@ -38,6 +39,7 @@ def solved_game(
         or rules.max_steps < 2 * AMPLE_STEPS
         or rules.random_start
         or not deterministic.supports(rules)
+        or not _is_worth_playing_out(rules)
         or 1 not in belief.fp_candidates
     ):
         return None
@@ -58,6 +60,14 @@ def solved_game(
         **_recent.get(key, lambda: cached(key, TranspositionTable.names(), build))
     )
     return transpositions if len(transpositions.keys) else None
+
+
+def _is_worth_playing_out(rules: Rules) -> bool:
+    """The search is exact only if no way home costs more than a death, the gold or the least score."""
+    rewards, least = rules.rewards, rules.least_score
+    longest = AMPLE_STEPS * rewards.step
+    has_room = least is None or least <= longest + rewards.arrow
+    return has_room and max(rewards.death, -rewards.gold) <= longest
 
 
 def exact_value(

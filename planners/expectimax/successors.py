@@ -102,7 +102,7 @@ def locate(table: Table, components: Components, merge_threshold: float, located
             )
             indexed.visited_set = index.number_of[component.visited]
             visited_set = index.visited_sets[indexed.visited_set]
-            wumpus_key = (component.wumpus | ARMED * component.has_arrow) if component.wumpus_alive else DEAD
+            wumpus_key = (component.wumpus | ARMED * component.arrows) if component.wumpus_alive else DEAD
             indexed.pit = find_factor(index.pit_keys, visited_set.first_pit_factor, component.breezy)
             indexed.wumpus = find_factor(index.wumpus_keys, visited_set.first_wumpus_factor, wumpus_key)
             n += 1

@@ -52,7 +52,7 @@ class TablePlanner(NamedTuple):
     @classmethod
     def of(cls, table: Table, belief: WumpusBelief, depth: int, high_effort: bool) -> TablePlanner:
         weights = read_network() if network.supports(belief.rules) else NO_NETWORK
-        maps = _maps_for(replace(belief.rules, fp=1.0, max_steps=1))
+        maps = _maps_for(Rules(size=belief.rules.size, pits=belief.rules.pits))
         value_network = ValueNetwork(weights, maps, 0.0, 0.0, 0.0 if high_effort else _LEAST_WEIGHT)
         settings = _settings(depth, high_effort)
         stack = new_stack(max(settings.depth, LEVELS_NEEDED), settings.merge_threshold)
@@ -131,8 +131,11 @@ def _clipped(values: dict[Action, float], belief: WumpusBelief, choice: Action) 
 
 def with_markdowns(search: TableSearch, fp: float) -> TableSearch:
     fps, *columns = zip(*_MARKDOWNS, strict=True)
-    # In a shorter game, being told the square is worth less.
-    scale = min(search.table.rules.max_steps / 50, 1)
+    # In a shorter game, or for lower stakes, being told the square is worth less.
+    rules = search.table.rules
+    scale = min(rules.max_steps / 50, 1) * min(
+        (rules.rewards.gold - rules.rewards.death) / 2000, rules.rewards.gold / 1000
+    )
     flat, doubt = (scale * float(np.interp(fp, fps, column)) for column in columns)
     margin = search.settings.margin if len(search.value_network.network) else flat / 2 + doubt / 6
     return replace(

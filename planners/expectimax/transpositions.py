@@ -37,8 +37,8 @@ def key_of(component: Component, just_arrived: bool) -> int:
     pose = (
         component.square
         | component.heading << 4
-        | component.start << 6
-        | component.has_arrow << 10
+        | component.exit << 6
+        | component.arrows << 10
         | just_arrived << 11
     )
     return digest(component.visited) | digest(component.breezy) << 16 | wumpus_squares << 32 | pose << 48

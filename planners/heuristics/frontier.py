@@ -64,7 +64,7 @@ def exploration_value(
     for beside in model.rules.adjacent[component.square]:
         exposure += 0.0 if beside == WALL else parameters.exposure * (1 - fp) * heuristic.dangers[beside]
     n_squares = min(_expected_reach(heuristic, component, model), (steps - 1) / pace)
-    price = pace + parameters.slip_price * (1 - fp) * density
+    price = pace * -model.rules.rewards.move + parameters.slip_price * (1 - fp) * density
     found = n_squares / n_unvisited
     gain = found * model.rules.rewards.gold - price * n_squares * (1 - found / 2)
     # An agent that must climb out runs that risk anyway, to get home.
@@ -96,7 +96,7 @@ def _fill_dangers(heuristic: LeafHeuristic, component: Component, model: BeliefM
     """How likely each square is to make its neighbours dead ends. Returns the sum."""
     dangers, total = heuristic.dangers, 0.0
     fill_pit_chances(model, component.pits, component.breezy, dangers)
-    threat = heuristic.parameters.armed_threat if component.has_arrow else 1.0
+    threat = heuristic.parameters.armed_threat if component.arrows else 1.0
     for square in range(len(dangers)):
         dangers[square] += (1 - dangers[square]) * threat * wumpus_chance(component, square)
         total += dangers[square]
@@ -113,7 +113,7 @@ def _expected_reach(heuristic: LeafHeuristic, component: Component, model: Belie
     while frontier:
         square, frontier = first(frontier), without_first(frontier)
         if dangers[square] < _SURE or (
-            component.has_arrow and has(component.wumpus, square) and not has(component.pits, square)
+            component.arrows and has(component.wumpus, square) and not has(component.pits, square)
         ):
             reach_table[square].reach, reach_table[square].queued, reach_table[n_queued].queue = (
                 1.0,

@@ -28,6 +28,9 @@ class Objective(NamedTuple):
 
     prices: Prices
     gold: float
+    grab: float
+    climb: float  # that fails
+    leave: float  # with no gold
     waiting: float  # for doing nothing until the game ends
     horizon: int  # the steps that may go into exploring; with none, the agent only leaves
 
@@ -49,12 +52,12 @@ def solve_relaxed_mdp(
     fill(with_gold, objective.waiting if must_climb else objective.gold)
     exploring = gold_at == UNSEEN and objective.horizon >= 2
     if must_climb:
-        fill(values[component.start :][:1], objective.gold if gold_at == CARRIED else prices.step)
+        fill(values[component.exit :][:1], objective.gold if gold_at == CARRIED else objective.leave)
         _solve(mdp, values)
     if must_climb and (exploring or gold_at >= 0):
-        fill(with_gold[component.start :][:1], objective.gold)
+        fill(with_gold[component.exit :][:1], objective.gold)
         _solve(mdp, with_gold)
-    grab = prices.step if must_climb else 0.0
+    grab = objective.grab if must_climb else 0.0
     if gold_at >= 0:
         for heading in range(4):
             values[gold_at, heading] = max(values[gold_at, heading], grab + with_gold[gold_at, heading])
@@ -87,8 +90,8 @@ def _walkable(component: Component, model: BeliefModel) -> Mask:
     reached = by_value(model.only[component.square])
     while around(model, reached) & near & ~reached:
         reached |= around(model, reached) & near
-    goal = widen(component.start if component.gold_at < 0 else component.gold_at)
-    return reached if has(reached, widen(component.start)) and has(reached, goal) else reached | ~reached
+    goal = widen(component.exit if component.gold_at < 0 else component.gold_at)
+    return reached if has(reached, widen(component.exit)) and has(reached, goal) else reached | ~reached
 
 
 @kernel

@@ -136,7 +136,7 @@ def _solve(finder: RouteFinder, component: Component, steps: int, forward: PoseV
     visited, entries, scratch = np.empty(n_squares), np.empty(n_squares), np.empty((3, n_squares, 4))
     for square in range(n_squares):
         visited[square], entries[square] = has(component.visited, square), np.nan
-    prices = Prices(0.0, bump_surcharge(model.rules), 0.0, finder.prices.discount)
+    prices = Prices(0.0, 0.0, min(bump_surcharge(model.rules), 0.0), 0.0, finder.prices.discount)
     mdp = grid_mdp(component, model, by_value(component.visited), ~emptied(model.only[0]), visited, prices)
     shots, routes, longer = scratch[0], scratch[1], scratch[2]
     # A route ends with a step onto a new square, or with a shot.
@@ -166,7 +166,7 @@ def _fill_first_steps(finder: RouteFinder, component: Component, by_way: Array, 
     for way in range(4):
         square, bump = destination(rules.adjacent, widen(component.square), way, Slip.AHEAD.value)
         if has(component.visited, square):
-            by_way[way] = bump_surcharge(rules) if bump else 0.0
+            by_way[way] = min(bump_surcharge(rules), 0.0) if bump else 0.0
         else:
             by_way[way] = _entry_value(finder, component, square)
     for heading in range(4):
@@ -189,6 +189,6 @@ def _entry_value(finder: RouteFinder, component: Component, square: int) -> floa
 @inlined_kernel
 def _shot_value(finder: RouteFinder, component: Component, square: int, heading: int) -> float:
     model, wumpus = finder.model, component.wumpus
-    if finder.prices.kill and component.has_arrow and bool(wumpus & model.neighbours[square]):
+    if finder.prices.kill and component.arrows and bool(wumpus & model.neighbours[square]):
         return finder.prices.kill * count(wumpus & model.line_of_fire[square, heading]) / count(wumpus)
     return 0.0

@@ -88,9 +88,9 @@ def _after(model: BeliefModel, path: Path, action: int) -> tuple[int, int]:
 @kernel
 def steps_home(component: Component, model: BeliefModel, safe: Mask, seen: PoseFlags, paths: Paths) -> int:
     """The length of the shortest path to the start over safe squares, or FAR."""
-    if component.square == component.start:
+    if component.square == component.exit:
         return 0
-    n = list_paths(model, component, safe, model.only[component.start], widen(0), seen, paths)
+    n = list_paths(model, component, safe, model.only[component.exit], widen(0), seen, paths)
     for path in paths[:n]:
         if path.arrives:
             return path.steps

@@ -9,9 +9,9 @@ import numpy as np
 from belief.bitset import Mask, has
 from belief.factored import Component
 from belief.model import BeliefModel, PerSquare
-from wumpus.dynamics import RuleTables, SlipChances, destination, move_reward, way_of
+from wumpus.dynamics import RuleTables, SlipChances, destination, way_of
 from wumpus.support.jit import Array, allocating_kernel, inlined_kernel, kernel, portable_kernel
-from wumpus.terms import BUMP, LEFT_TURN, N_SLIPS, RIGHT_TURN, Indices, Slip
+from wumpus.terms import LEFT_TURN, N_SLIPS, RIGHT_TURN, Indices, Slip
 
 PoseValues = Array  # [square, heading]
 
@@ -28,7 +28,8 @@ MOVE = np.dtype(
 class Prices(NamedTuple):
     """The rewards that a plan assumes."""
 
-    step: float
+    step: float  # for a move
+    turn: float
     bump: float
     death: float
     discount: float = 1.0
@@ -42,14 +43,15 @@ class GridMDP(NamedTuple):
 
 
 def prices_for(rules: RuleTables, step: float) -> Prices:
-    """The game's own, with each step at this price in place of its reward."""
-    return Prices(step, step + bump_surcharge(rules), float(rules.rewards.death))
+    """The game's own, with a move at this price, and the other steps dearer by as much."""
+    turn = min(step + rules.rewards.turn - rules.rewards.move, 0.0)
+    return Prices(step, turn, min(step + bump_surcharge(rules), 0.0), float(rules.rewards.death))
 
 
 @portable_kernel
 def bump_surcharge(rules: RuleTables) -> float:
-    """What a bump adds to the reward of a step."""
-    return float(move_reward(rules, BUMP) - move_reward(rules, 0))
+    """What a bump adds to the reward of a move."""
+    return float(rules.rewards.bump - rules.rewards.move)
 
 
 @allocating_kernel
@@ -87,7 +89,7 @@ def sweep(mdp: GridMDP, stop: PoseValues, old: PoseValues, new: PoseValues, back
         for heading in range(4):
             turned = max(old[square, (heading + LEFT_TURN) % 4], old[square, (heading + RIGHT_TURN) % 4])
             best = max(
-                prices.step + prices.discount * turned,
+                prices.turn + prices.discount * turned,
                 forward_value(mdp, old, square, heading),
                 stop[square, heading],
             )

@@ -16,14 +16,14 @@ from belief.factored import Components
 from belief.hazards import draw_layout
 from belief.model import BeliefModel
 from planners.macro_actions import EVENT, SHOT, TURNS_NEEDED
-from wumpus.dynamics import GO_FORWARD, SHOOT, act, draw_slip, reward, sense
+from wumpus.dynamics import GO_FORWARD, HAS_PIT, HAS_WUMPUS, SHOOT, act, draw_slip, sense
 from wumpus.support.jit import Array, Record, inlined_kernel
 from wumpus.support.random_streams import draw, uniform
-from wumpus.terms import BREEZE, CARRIED, RUNNING, STENCH
+from wumpus.terms import BREEZE, RUNNING, STENCH
 
 _SLIP_PRICE = 60.0  # steps that a square of the way home is worth, with its risks, if every move slips
 
-_STATE = ("square", "heading", "wumpus", "wumpus_alive", "has_arrow", "gold", "start", "outcome")
+_STATE = ("square", "heading", "exit", "arrows", "golds_held", "golds_left", "wumpuses_left", "outcome")
 
 Particle = Record  # with the fields of `particle_dtype`
 
@@ -31,7 +31,8 @@ Particle = Record  # with the fields of `particle_dtype`
 def particle_dtype(mask: np.dtype[Any]) -> np.dtype[Any]:
     return np.dtype(
         [
-            *((name, np.bool_ if name in ("wumpus_alive", "has_arrow") else np.int64) for name in _STATE),
+            *((name, np.int64) for name in (*_STATE, "wumpus")),
+            ("cave", np.uint8, (8 * mask.itemsize,)),
             ("pits", mask),
             ("unvisited", mask),  # these three are what the path has shown
             ("pit_suspects", mask),
@@ -68,9 +69,12 @@ def draw_from(
     )
     u = next_uniform(particle) if component.wumpus_alive else 0.0  # a dead one's square bears on nothing
     particle.wumpus = nth(component.wumpus, int(u * count(component.wumpus)))
-    particle.wumpus_alive, particle.has_arrow = component.wumpus_alive, component.has_arrow
-    particle.square, particle.heading, particle.start = component.square, component.heading, component.start
-    particle.gold, particle.outcome = CARRIED, RUNNING  # so that it glitters nowhere
+    for square in range(len(model.only)):
+        particle.cave[square] = HAS_PIT * has(particle.pits, square)
+    particle.cave[particle.wumpus] |= HAS_WUMPUS * component.wumpus_alive
+    particle.wumpuses_left, particle.arrows = component.wumpus_alive, component.arrows
+    particle.square, particle.heading, particle.exit = component.square, component.heading, component.exit
+    particle.golds_left, particle.outcome = 1, RUNNING
     particle.unvisited, particle.pit_suspects = component.gold, component.pits
     particle.wumpus_suspects = component.wumpus if component.wumpus_alive else emptied(component.wumpus)
     particle.candidate, particle.steps, particle.unfound = component.candidate, steps, 1.0
@@ -79,7 +83,7 @@ def draw_from(
 @inlined_kernel
 def smells(particle: Particle, model: BeliefModel) -> bool:
     """Whether a live wumpus is beside the agent."""
-    return particle.wumpus_alive and has(model.neighbours[particle.square], particle.wumpus)
+    return particle.wumpuses_left > 0 and has(model.neighbours[particle.square], particle.wumpus)
 
 
 @inlined_kernel
@@ -97,19 +101,19 @@ def play(particle: Particle, model: BeliefModel, discount: float, macro: int) ->
     )
     slip = draw_slip(chances, next_uniform(particle)) if action == GO_FORWARD and chances[0] < 1 else 0
 
-    event = act(rules, particle, particle.pits, action, slip)
-    gain = reward(rules, action, True, event, particle.outcome) + _learn(particle, model, action)
+    event, reward = act(rules, particle, particle.cave, action, slip)
+    gain = reward + _learn(particle, model, action)
 
     gain += _way_home(particle, model) - way_home
     particle.unfound *= discount
-    return scale * (turns * rules.rewards.step + gain), event
+    return scale * (turns * rules.rewards.turn + gain), event
 
 
 @inlined_kernel
 def branch_of(particle: Particle, model: BeliefModel, event: int) -> int:
     """The percept, as a branch of the tree. A dead wumpus's stench bears on nothing."""
-    percept = sense(model.rules, particle, particle.pits) & (
-        STENCH | BREEZE if particle.wumpus_alive else BREEZE
+    percept = sense(model.rules, particle.square, particle.cave) & (
+        STENCH | BREEZE if particle.wumpuses_left > 0 else BREEZE
     )
     return percept | (EVENT if event else 0)
 
@@ -122,14 +126,14 @@ def _learn(particle: Particle, model: BeliefModel, action: int) -> float:
         particle.steps = 0
     elif action == SHOOT:
         line = model.line_of_fire[square, particle.heading]
-        particle.wumpus_suspects &= ~line if particle.wumpus_alive else emptied(line)
+        particle.wumpus_suspects &= ~line if particle.wumpuses_left > 0 else emptied(line)
     elif has(particle.unvisited, square):
         gold_chance, here, beside = (
             1 / count(particle.unvisited),
             model.only[square],
             model.neighbours[square],
         )
-        percept = sense(model.rules, particle, particle.pits)
+        percept = sense(model.rules, particle.square, particle.cave)
         particle.unfound *= 1 - gold_chance
         particle.unvisited &= ~here
         particle.pit_suspects &= ~here if percept & BREEZE else ~(here | beside)
@@ -142,10 +146,10 @@ def _learn(particle: Particle, model: BeliefModel, action: int) -> float:
 def _way_home(particle: Particle, model: BeliefModel) -> float:
     """An estimate of the score of leaving now. Each step pays the change in it, so quitting stays worth 0."""
     rules, square = model.rules, particle.square
-    if not rules.wins_by_climbing or square == particle.start or particle.outcome != RUNNING:
+    if not rules.wins_by_climbing or square == particle.exit or particle.outcome != RUNNING:
         return 0.0
-    (y, x), (home_y, home_x) = divmod(square, model.width), divmod(particle.start, model.width)
+    (y, x), (home_y, home_x) = divmod(square, model.width), divmod(particle.exit, model.width)
     slip, distance = 1 - rules.slip_chances[particle.candidate, 0], abs(x - home_x) + abs(y - home_y)
     hazards = count(particle.pits & model.neighbours[square])
     hazards += smells(particle, model) and not has(particle.pits, particle.wumpus)
-    return distance * (1 + _SLIP_PRICE * slip) * rules.rewards.step + hazards * slip / 3 * rules.rewards.death
+    return distance * (1 + _SLIP_PRICE * slip) * rules.rewards.move + hazards * slip / 3 * rules.rewards.death

@@ -38,7 +38,7 @@ def _cautious_macro(particle: Particle, model: BeliefModel) -> int:
                     return turns
         reached |= ring
         ring = around(model, ring) & ~suspects & ~reached
-    if particle.has_arrow and smells(particle, model):
+    if particle.arrows and smells(particle, model):
         for turns in _BY_FEWEST_TURNS:
             if _leads_into(particle, model, (particle.heading + turns) % 4, particle.wumpus_suspects):
                 return SHOT + turns

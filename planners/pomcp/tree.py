@@ -111,7 +111,7 @@ def _select(node: Record, parameters: Parameters, particle: Particle) -> int:
     """UCB1 (Auer, Cesa-Bianchi and Fischer, 2002). Quitting is worth exactly 0, and needs no exploring."""
     best, best_macro = 0.0, QUIT
     bonus = parameters.exploration * math.sqrt(math.log(node.n_visits + 1))
-    may_shoot = particle.has_arrow and smells(particle, parameters.model)
+    may_shoot = particle.arrows and smells(particle, parameters.model)
     for macro in range(N_MACROS if may_shoot else SHOT):
         if TURNS_NEEDED[macro % 4] + 2 > particle.steps:
             continue

@@ -53,6 +53,8 @@ class State(_Wrapped, pomdp_py.State):  # type: ignore[name-defined]
             "bump": state.bump,
             "scream": state.scream,
         }
+        counts = {"spare": state.spare_arrows, "score": state.score}
+        places += [f"{name}{n}" for name, n in counts.items() if n]
         words = [*places, f"t{state.steps}", *(flag for flag, holds in flags.items() if holds), state.outcome]
         return "-".join(filter(None, words))
 

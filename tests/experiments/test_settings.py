@@ -8,7 +8,9 @@ from experiments.cli import flags, main
 from experiments.cli.jobs import rules_from
 from experiments.io.columns import COLUMNS
 from experiments.settings import COLUMN_OF, flags_of, rules_columns, rules_flags, rules_in
+from tests.random_rules import CHANGES, SEVERAL, random_rules
 from wumpus import Rules
+from wumpus.presets import GAMES
 from wumpus.rules import SETTINGS
 
 ALL_RULES = [
@@ -18,6 +20,10 @@ ALL_RULES = [
     Rules.classic(),
     Rules.classic(pits=2, max_steps=50),
     Rules.classic(3, 0.0, pit_probability=0.0),
+    *map(Rules.named, GAMES),
+    Rules.named("uci", size=(5, 7), least_score=None, hide_size=False),
+    Rules.named("hcmus", wumpuses=2, apart=["gold-pit"], sizes={"4..5": 2, 8: 1}, size=None),
+    *(random_rules(seed, CHANGES + SEVERAL) for seed in range(30)),
 ]
 
 

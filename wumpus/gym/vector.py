@@ -13,9 +13,10 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from wumpus import Percept, Rules, simulator
+from wumpus.dealing import is_drawn
 from wumpus.dynamics import RuleTables, rule_tables
 from wumpus.gym.env import rules_from
-from wumpus.simulator import Games, PitFlags
+from wumpus.simulator import Caves, Games
 from wumpus.support.checks import MAX_SEED, whole_number
 from wumpus.support.jit import Array, kernel, widen
 from wumpus.support.random_streams import draw
@@ -50,15 +51,20 @@ class WumpusVectorEnv(VectorEnv):
         if render_mode is not None:
             raise ValueError("the native vector environment does not render; use vectorization_mode='sync'")
         self.rules = rules_from(game, rules, settings)
+        if is_drawn(self.rules):
+            raise ValueError(
+                "the native vector environment needs one size and one start, and these rules draw them; "
+                "give it those, or use vectorization_mode='sync'"
+            )
         n_squares = self.rules.board.n_squares
         self.num_envs = whole_number("num_envs", num_envs, 1, MAX_SQUARES_IN_ALL // max(n_squares, 64))
         self.single_action_space = spaces.Discrete(len(self.rules.actions))
         self.single_observation_space = spaces.MultiBinary(len(Percept._fields))
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
-        self._games, self._pits = (
+        self._games, self._caves = (
             np.zeros(self.num_envs, simulator.GAME),
-            np.zeros((self.num_envs, n_squares), np.bool_),
+            np.zeros((self.num_envs, n_squares), np.uint8),
         )
         self.autoreset_mode = _checked_mode(autoreset_mode)
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}  # type: ignore[misc]
@@ -102,7 +108,7 @@ class WumpusVectorEnv(VectorEnv):
         if self.autoreset_mode is AutoresetMode.DISABLED and (self._games["outcome"] != RUNNING).any():
             raise ResetNeeded("a game has ended; call reset(options={'reset_mask': terminated | truncated})")
         rewards, actions = np.empty(self.num_envs), np.ascontiguousarray(actions, np.int64)
-        _step_or_restart(self._games, self._pits, self._seeds, self._tables, actions, rewards)
+        _step_or_restart(self._games, self._caves, self._seeds, self._tables, actions, rewards)
         outcomes = self._games["outcome"].copy()
         ended, truncated = outcomes != RUNNING, outcomes == TIMEOUT
         terminated = ended & ~truncated
@@ -118,7 +124,7 @@ class WumpusVectorEnv(VectorEnv):
         return _OBSERVATIONS.take(self._games["percept"], axis=0)
 
     def _restarted(self, which: Array) -> Array:
-        _restart_each(self._games, self._pits, self._seeds, self._tables, np.flatnonzero(which))
+        _restart_each(self._games, self._caves, self._seeds, self._tables, np.flatnonzero(which))
         return self._percepts()
 
     def _final_info(self, percepts: Array, ended: Array) -> dict[str, Any]:
@@ -127,7 +133,10 @@ class WumpusVectorEnv(VectorEnv):
         last[ended] = np.fromiter(percepts[ended], object)
         outcomes = self._games["outcome"]
         # A game that max_episode_steps cut short has no outcome.
-        decided = ended & ((outcomes != TIMEOUT) | (self._games["steps"] == self.rules.max_steps))
+        is_over = (self._games["steps"] == self.rules.max_steps) | (
+            self._games["score"] < self._tables.least_score
+        )
+        decided = ended & ((outcomes != TIMEOUT) | is_over)
         info = {"outcome": _OUTCOMES[np.where(decided, outcomes, RUNNING)], "_outcome": decided}
         return {
             "final_obs": last,
@@ -149,27 +158,27 @@ def _checked_mode(mode: AutoresetMode | str) -> AutoresetMode:
 
 @kernel
 def _step_or_restart(
-    games: Games, pits: PitFlags, seeds: Seeds, rules: RuleTables, actions: ActionCodes, rewards: Array
+    games: Games, caves: Caves, seeds: Seeds, rules: RuleTables, actions: ActionCodes, rewards: Array
 ) -> None:
     for i, game in enumerate(games):
         if game.outcome == RUNNING:
             before = game.score
-            simulator.step(games, pits, rules, i, actions[i], widen(simulator.UNFORCED))
+            simulator.step(games, caves, rules, i, actions[i], widen(simulator.UNFORCED))
             rewards[i] = game.score - before
         else:
-            _restart(games, pits, seeds, rules, i)
+            _restart(games, caves, seeds, rules, i)
             rewards[i] = 0
 
 
 @kernel
-def _restart_each(games: Games, pits: PitFlags, seeds: Seeds, rules: RuleTables, which: Indices) -> None:
+def _restart_each(games: Games, caves: Caves, seeds: Seeds, rules: RuleTables, which: Indices) -> None:
     for i in which:
-        _restart(games, pits, seeds, rules, i)
+        _restart(games, caves, seeds, rules, i)
 
 
 @kernel
-def _restart(games: Games, pits: PitFlags, seeds: Seeds, rules: RuleTables, i: int) -> None:
+def _restart(games: Games, caves: Caves, seeds: Seeds, rules: RuleTables, i: int) -> None:
     # The counters are negative because `sample_worlds` counts up from 0.
     games[i].slip_seed, seeds[i] = draw(seeds[i], widen(-2)), draw(seeds[i], widen(-3))
-    simulator.sample_worlds(games[i : i + 1], pits[i : i + 1], rules, seeds[i : i + 1])
-    simulator.begin(games[i : i + 1], pits[i : i + 1], rules)
+    simulator.sample_worlds(games[i : i + 1], caves[i : i + 1], rules, seeds[i : i + 1])
+    simulator.begin(games[i : i + 1], caves[i : i + 1], rules)

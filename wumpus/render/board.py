@@ -107,9 +107,13 @@ def draw_scene(scene: Scene) -> Picture:
     things: list[Shape] = []
     for pit in scene.pits:
         things += [Disc(*grid.centre(pit), 0.28 * grid.cell, INK), *grid.label(pit, "P", 0.27, PAPER)]
-    things += _wumpus(grid, scene)
-    if scene.gold:
-        things += grid.gold(scene.gold, crowded=scene.gold in (*scene.pits, scene.wumpus, scene.square))
+    wumpuses = (*scene.wumpuses, *scene.dead_wumpuses)
+    for wumpus in wumpuses:
+        things += _wumpus(
+            grid, wumpus, wumpus in scene.wumpuses, crowded=wumpus in (*scene.pits, scene.square)
+        )
+    for gold in scene.golds:
+        things += grid.gold(gold, crowded=gold in (*scene.pits, *wumpuses, scene.square))
     things.append(grid.agent(scene.square, scene.heading, SKY if scene.square in scene.pits else BLUE))
     return captioned(grid.picture(air, things), scene.captions)
 
@@ -118,15 +122,10 @@ def captioned(picture: Picture, lines: Iterable[str]) -> Picture:
     return stacked(picture, *(caption(line, max(picture.width, _MIN_CAPTION_WIDTH)) for line in lines))
 
 
-def _wumpus(grid: Grid, scene: Scene) -> Iterator[Shape]:
-    crowded = scene.wumpus in (*scene.pits, scene.square)
-    (x, y), reach = grid.centre(scene.wumpus), (0.15 if crowded else 0.25) * grid.cell
+def _wumpus(grid: Grid, square: Square, alive: bool, crowded: bool) -> Iterator[Shape]:
+    (x, y), reach = grid.centre(square), (0.15 if crowded else 0.25) * grid.cell
     x -= crowded * 0.32 * grid.cell
     horned = (-1, 1), (-1, -1.1), (-0.45, -0.6), (0.45, -0.6), (1, -1.1), (1, 1)
-    yield Polygon(
-        [(x + reach * a, y + reach * b) for a, b in horned], VERMILION if scene.wumpus_alive else MIST
-    )
+    yield Polygon([(x + reach * a, y + reach * b) for a, b in horned], VERMILION if alive else MIST)
     if reach >= 6:
-        yield Label(
-            x, y + 0.2 * reach, *(("W", 1.1 * reach, PAPER) if scene.wumpus_alive else ("x", reach, INK))
-        )
+        yield Label(x, y + 0.2 * reach, *(("W", 1.1 * reach, PAPER) if alive else ("x", reach, INK)))

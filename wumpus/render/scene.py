@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 from wumpus.board import Board
-from wumpus.dynamics import python_tables, sense
+from wumpus.dynamics import cave_of, python_tables, sense
 from wumpus.rules import Rules
 from wumpus.terms import PERCEPTS, Heading, Outcome, Percept, Square
 
@@ -20,11 +21,11 @@ ENDINGS = {
 class Scene(NamedTuple):
     rules: Rules
     pits: tuple[Square, ...]
-    wumpus: Square
-    gold: Square | None
+    wumpuses: tuple[Square, ...]  # the live ones
+    golds: tuple[Square, ...]
     square: Square
     heading: Heading
-    wumpus_alive: bool = True
+    dead_wumpuses: tuple[Square, ...] = ()
     captions: tuple[str, ...] = ()
 
     @property
@@ -33,8 +34,11 @@ class Scene(NamedTuple):
 
     def percepts(self) -> dict[Square, Percept]:
         """What the agent would sense on each square."""
-        tables, pits = python_tables(self.rules), frozenset(self.pits)
-        return {at: PERCEPTS[sense(tables, self._replace(square=at), pits)] for at in self.board.squares}
+        tables, cave = (
+            python_tables(self.rules),
+            cave_of(self.pits, self.wumpuses, self.golds, self.dead_wumpuses),
+        )
+        return {at: PERCEPTS[sense(tables, at, cave)] for at in self.board.squares}
 
 
 def sensed(percept: Percept) -> str:
@@ -42,9 +46,15 @@ def sensed(percept: Percept) -> str:
 
 
 def status_lines(
-    steps: int, max_steps: int, score: int, load: tuple[bool, bool], percept: Percept, outcome: Outcome | None
+    steps: int, max_steps: int, score: int, load: tuple[float, int], percept: Percept, outcome: Outcome | None
 ) -> tuple[str, str]:
-    """`load` is whether the agent has the arrow, and the gold."""
-    holding = " and ".join(thing for thing, held in zip(("arrow", "gold"), load, strict=True) if held)
+    """`load` is how many arrows the agent has, and how many golds."""
+    holding = " and ".join(_counted(n, thing) for n, thing in zip(load, ("arrow", "gold"), strict=True) if n)
     first = f"Step {steps} of {max_steps}, score {score}, {holding or 'no arrow'}"
+    if outcome == "timeout" and steps < max_steps:
+        return first, "Below the least score"
     return first, ENDINGS[outcome] if outcome else f"Senses {sensed(percept)}"
+
+
+def _counted(n: float, thing: str) -> str:
+    return thing if n == 1 else f"{thing}s" if n == math.inf else f"{n} {thing}s"

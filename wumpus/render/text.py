@@ -36,9 +36,9 @@ def text_board(board: Board, marks: Mapping[Square, Sequence[str]]) -> str:
 
 def text_scene(scene: Scene) -> str:
     marks: dict[Square, list[str]] = {}
-    things = [(pit, "P") for pit in scene.pits] + [(scene.wumpus, "W" if scene.wumpus_alive else "x")]
-    for square, mark in (*things, (scene.gold, "G"), (scene.square, ARROWS[scene.heading])):
-        if square:
+    things = {"P": scene.pits, "W": scene.wumpuses, "x": scene.dead_wumpuses, "G": scene.golds}
+    for mark, squares in (things | {ARROWS[scene.heading]: (scene.square,)}).items():
+        for square in squares:
             marks.setdefault(square, []).append(mark)
     return "\n".join([text_board(scene.board, marks), *scene.captions])
 

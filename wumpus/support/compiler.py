@@ -71,7 +71,9 @@ class _Report:
         self._waiting, self._total = set(reached), len(reached)
 
     def finish(self, function: Any) -> None:
-        self._waiting.discard(function)
+        if function not in self._waiting:  # a portable kernel, or one that a user's own numba code calls
+            return
+        self._waiting.remove(function)
         self._progress(self._task, self._total - len(self._waiting), self._total)
         self._last_report = time.monotonic()
 

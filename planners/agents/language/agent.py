@@ -9,7 +9,8 @@ from typing import Any
 
 from belief import WumpusBelief
 from planners.agents.language.dead_reckoning import DIRECTIONS, Reckoning, reckoning_in_words
-from planners.agents.language.words import belief_in_words, objective_in_words, rules_in_words
+from planners.agents.language.rules_in_words import objective_in_words, rules_in_words
+from planners.agents.language.words import belief_in_words
 from planners.base import update_belief
 from planners.llm.model import LanguageModel
 from planners.llm.prompts import Parts
@@ -49,7 +50,7 @@ def model_from(options: Mapping[str, Any]) -> LanguageModel:
     return LanguageModel(**{name: options[name] for name in MODEL_OPTIONS})
 
 
-def _switch(name: str, options: Mapping[str, Any]) -> bool:
+def switch(name: str, options: Mapping[str, Any]) -> bool:
     words = {
         "on": True,
         "yes": True,
@@ -73,11 +74,11 @@ class LanguageModelAgent:
     def __init__(self, rules: Rules | None, seed: int | None, **options: Any) -> None:
         self.rules = rules = checked_rules(rules)
         whole_number("concurrency", options["concurrency"], 1, MAX_CONCURRENCY)
-        default = _switch("scaffold", options)
-        parts = {name: default if options[name] is None else _switch(name, options) for name in Parts._fields}
+        default = switch("scaffold", options)
+        parts = {name: default if options[name] is None else switch(name, options) for name in Parts._fields}
         self._names_places = parts["map"]
         self._prior = None
-        if _switch("belief", options):
+        if switch("belief", options):
             self._prior = WumpusBelief(rules, max_parts=_MAX_PARTS, approximate=True)
         self._scaffold = Scaffold(
             model_from(options),
@@ -127,7 +128,7 @@ class LanguageModelAgent:
         """They are optional, so one that is no probability on the board is passed over."""
         for entry in forecasts if isinstance(forecasts, list) else ():
             x, y = (entry.get("x"), entry.get("y")) if isinstance(entry, dict) else (None, None)
-            if type(x) is int and type(y) is int and self.rules.board.holds(x, y):
+            if type(x) is int and type(y) is int and any(board.holds(x, y) for board in self.rules.boards):
                 for hazard in _HAZARDS:
                     if type(chance := entry.get(hazard)) in (int, float) and 0 <= chance <= 1:
                         yield self._steps, hazard, x, y, float(chance)

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
+
 from planners.agents.language.words import percept_in_words
 from planners.llm.notebook import Observation
 from wumpus import Action, Heading, Percept, Rules
-from wumpus.board import HOME, STRIDES
+from wumpus.board import STRIDES
 from wumpus.terms import ACTION_TURNS
 
 DIRECTIONS = tuple(heading.name.lower() for heading in Heading)
@@ -25,26 +27,33 @@ def reckoning_in_words(rules: Rules) -> str:
 class Reckoning:
     def __init__(self, rules: Rules, names_places: bool) -> None:
         self._rules, self._names_places = rules, names_places
-        self._square, self._heading = (0, 0) if rules.random_start else HOME, Heading.EAST
-        self._has_arrow, self._has_gold, self._glitter = True, False, False
+        self._square, self._heading = (
+            (0, 0) if rules.random_start else rules.start,
+            Heading[rules.heading.upper()],
+        )
+        self._arrows = math.inf if rules.arrows == "unlimited" else rules.arrows
+        self._golds, self._glitter = 0, False
 
     def observe(self, action: Action, percept: Percept) -> Observation:
         self._heading = Heading((self._heading + ACTION_TURNS.get(action, 0)) % len(Heading))
         (x, y), (dx, dy), moved = self._square, STRIDES[self._heading], action == Action.GO_FORWARD
-        if (
-            moved
-            and not percept.bump
-            and (self._rules.random_start or self._rules.board.holds(x + dx, y + dy))
-        ):
+        knows_walls = self._rules.size is not None and not self._rules.random_start
+        if moved and not percept.bump and (not knows_walls or self._rules.board.holds(x + dx, y + dy)):
             self._square = x + dx, y + dy
-        self._has_arrow &= action != Action.SHOOT
-        self._has_gold = (
-            self._has_gold or (action == Action.GRAB and self._glitter)
-        ) and action != Action.RELEASE
+        self._arrows -= action == Action.SHOOT and self._arrows > 0
+        self._golds += action == Action.GRAB and self._glitter
+        self._golds -= (
+            action == Action.RELEASE and self._rules.may_release and self._golds and not self._glitter
+        )
         self._glitter = percept.glitter
 
         place, facing = "({},{})".format(*self._square), DIRECTIONS[self._heading]
         whereabouts = f" {'On' if self._rules.fp == 1 else 'At a guess on'} {place} facing {facing}."
-        load = " and ".join(["the arrow"] * self._has_arrow + ["the gold"] * self._has_gold) or "nothing"
+        carried = {"arrow": self._arrows, "gold": self._golds}
+        load = " and ".join(_some(n, thing) for thing, n in carried.items() if n) or "nothing"
         text = percept_in_words(percept) + whereabouts * self._names_places
         return Observation(text, place, f"You carry {load}.", facing if moved else None)
+
+
+def _some(n: float, thing: str) -> str:
+    return f"the {thing}" if n == 1 else f"{thing}s" if n == math.inf else f"{n} {thing}s"

@@ -12,7 +12,7 @@ from belief.bitset import has
 from planners.heuristics.relaxation.state_index import ARMED, DEAD, StateIndex, shot
 from wumpus.board import WALL
 from wumpus.dynamics import destination
-from wumpus.presets import Rewards
+from wumpus.mechanics import Rewards
 from wumpus.support.jit import Array, kernel
 from wumpus.support.vectors import load, permuted, store
 from wumpus.terms import LEFT_TURN, RIGHT_TURN

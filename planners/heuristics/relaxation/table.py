@@ -8,9 +8,10 @@ from functools import lru_cache
 import numpy as np
 
 from belief.model import belief_model
+from planners.assumptions import has_one_step_cost
 from planners.cache import Arrays, RecentArrays, cached
 from planners.heuristics.relaxation.build_index import TableTooLarge, build_index
-from planners.heuristics.relaxation.solve import SOLVER_VERSION, solve, stored_horizons
+from planners.heuristics.relaxation.solve import SOLVER_VERSION, UNITS_PER_POINT, solve, stored_horizons
 from planners.heuristics.relaxation.state_index import MAX_SQUARES, StateIndex
 from wumpus import Rules
 from wumpus.dynamics import RuleTables, rule_tables
@@ -21,7 +22,8 @@ from wumpus.support.structs import Struct
 
 MAX_FP_CANDIDATES = 8
 
-_SUPPORTED = ("fp", "size", "pits", "max_steps")
+_SUPPORTED = ("fp", "size", "pits", "max_steps", "rewards")
+_MAX_GOLD = np.iinfo(np.uint16).max // UNITS_PER_POINT
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,9 @@ _recent = RecentArrays(2)
 def supports(rules: Rules, fp_candidates: tuple[float, ...]) -> bool:
     """Whether tables are for such rules. One may still turn out too large."""
     is_small = rules.board.n_squares <= MAX_SQUARES and len(fp_candidates) <= MAX_FP_CANDIDATES
-    return is_small and varies_only(rules, _SUPPORTED)
+    rewards = rules.mechanics.rewards
+    fits = has_one_step_cost(rules) and rewards.death <= rewards.no_op == 0 < rewards.gold <= _MAX_GOLD
+    return is_small and fits and varies_only(rules, _SUPPORTED)
 
 
 def load_table(
@@ -72,7 +76,7 @@ def table_without_values(rules: Rules, fp_candidates: tuple[float, ...]) -> Tabl
     """The state index and its transitions, for callers that need no leaf."""
     if (
         not supports(rules, fp_candidates)
-        or (index := _load_index(replace(rules, fp=1.0, max_steps=1))) is None
+        or (index := _load_index(Rules(size=rules.size, pits=rules.pits))) is None
     ):
         return None
     return Table(index, np.empty((1, 0, 0), np.uint16), np.empty(0, int), rule_tables(rules, fp_candidates))

@@ -1,0 +1,75 @@
+"""Random rules on tiny boards."""
+
+import numpy as np
+
+from planners.assumptions import check_searchable
+from wumpus import Rules
+
+FIELDS = {
+    "game": ["standard", "classic"],
+    "fp": [1, 1, 0.8, 0.3, 0],
+    "size": [2, (3, 2), (2, 3)],
+    "max_steps": [3, 4, 5],
+    "random_start": [False, False, True],
+}
+PITS = [{"pits": 0}, {"pits": 1}, {"pits": 2}, {"pit_probability": 0.1}, {"pit_probability": 0.4}]
+
+# Each set of rules gets a few of these. A new setting needs a line here, or in SEVERAL.
+CHANGES = [
+    {"rewards": {"death": -1, "gold": 300, "arrow": -100}},
+    {"rewards": {"step": -7, "death": -5000}},
+    {"rewards": {"move": -10, "turn": 0, "bump": -25, "grab": -2, "no_op": -3, "empty_shot": -4, "kill": 50}},
+    {"rewards": {"release": -6, "climb": -8, "leave": 10}},
+    {"arrows": 0},
+    {"arrows": 2},
+    {"arrows": "unlimited"},
+    {"arrow_range": 1},
+    {"start": (2, 2), "heading": "south"},
+    {"exit": (2, 1)},
+    {"pit_region": "square"},
+    {"pit_region": (1, 2, 2, 3)},
+    {"gold_may_be_on_start": True},
+    {"gold_may_be_on_start": False},
+    {"stench_outlives_wumpus": True, "stench_on_wumpus_square": False},
+    {"stench_outlives_wumpus": False, "stench_on_wumpus_square": True},
+    {"may_leave_without_gold": False},
+    {"may_release": False},
+    {"may_climb": True},
+    {"ends_on_collecting": "everything"},
+    {"ends_on_collecting": "nothing", "may_climb": True},
+    {"least_score": -12},
+]
+
+# What only the game itself covers.
+SEVERAL = [
+    {"wumpuses": 0},
+    {"wumpuses": 2},
+    {"wumpus_probability": 0.3},
+    {"golds": 0},
+    {"golds": 2},
+    {"gold_probability": 0.4},
+    {"apart": ["pit-gold"]},
+    {"apart": ["pit-wumpus", "wumpus-gold"]},
+    {"hide_size": True, "sizes": "2..3"},
+]
+
+
+def random_rules(seed, changes=CHANGES, **fixed):
+    rng = np.random.default_rng(seed)
+    while True:
+        fields = {name: values[rng.integers(len(values))] for name, values in FIELDS.items()}
+        rules = Rules(**fields | PITS[rng.integers(len(PITS))])
+        try:
+            for i in rng.choice(len(changes), rng.integers(6), replace=False):
+                rules = rules.replace(**changes[i])
+            return rules.replace(**fixed)
+        except ValueError:  # they contradict each other
+            continue
+
+
+def is_searchable(rules):
+    try:
+        check_searchable(rules)
+    except ValueError:
+        return False
+    return True
