@@ -265,7 +265,7 @@ def expected_reward(component: Component, model: BeliefModel, action: int, chanc
     if rules.wins_by_climbing:
         n_paid = int(action == CLIMB and outcome == GOLD)
     else:
-        n_paid = int(component.gold_at == component.square)
+        n_paid = int(action == GRAB and component.gold_at == component.square)
     total = ending_chance(chances) * reward(rules, action, armed, SCREAM * (action == SHOOT), outcome, n_paid)
     for percept, chance in enumerate(chances):
         total += chance * reward(rules, action, armed, percept & ~SENSES, RUNNING, n_paid)

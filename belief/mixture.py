@@ -69,8 +69,8 @@ class WumpusBelief(Belief):
     ) -> None:
         self._rules = checked_rules(rules)
         self._candidates = _checked_candidates(self._rules, fp_candidates)
-        self._board = self._rules.board
         self._model = belief_model(self._rules, self._candidates)
+        self._board = self._rules.board
         self._budget = Budget.of(self._model, max_parts, approximate)
         poses = priors.starting_poses(self._model)
         n_parts = len(poses) * len(self._candidates) * priors.N_SQUARE_PERCEPTS

@@ -15,7 +15,7 @@ def pytest_collection_modifyitems(items):
     """Kernels are compiled once more for boards of over 64 squares, which takes minutes."""
     for item in items:
         values = getattr(item, "callspec", None) and item.callspec.params.values()
-        if any(isinstance(value, Rules) and value.board.n_squares > 64 for value in values or ()):
+        if any(isinstance(each, Rules) and each.size and each.board.n_squares > 64 for each in values or ()):
             item.add_marker(pytest.mark.slow)
 
 

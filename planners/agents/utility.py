@@ -10,10 +10,11 @@ from planners.assumptions import check_searchable
 from planners.base import BeliefAgent, default_belief, exact_belief
 from planners.batch import BatchBeliefAgent, BatchPlanner, Memories
 from planners.expectimax.frontier_planner import FrontierPlanner
+from planners.expectimax.homing import Homing
 from planners.expectimax.reference import Expectimax
 from planners.expectimax.table_planner import TablePlanner
 from planners.heuristics.frontier import HeuristicParameters
-from planners.heuristics.relaxation.table import load_table
+from planners.heuristics.relaxation.table import load_table, table_without_values
 from wumpus import Action, Rules
 from wumpus.support.checks import whole_number
 from wumpus.support.parallel import worker_count
@@ -60,7 +61,12 @@ class UtilityPlanner(BatchPlanner):
         return planner_for(self._prior, worker_count(None), LoggedProgress(), *self._settings)
 
     def prepare(self, workers: int, progress: Progress) -> None:
-        self.search = planner_for(self._prior, workers, progress, *self._settings)
+        prior = self._prior
+        if workers > 1 and (table := table_without_values(prior.rules, prior.fp_candidates)):
+            TablePlanner.of(table, prior, *self._settings).compile_ahead(prior, self.memory)
+        elif workers > 1 and (prior.rules.mechanics.wins_by_climbing or prior.rules.fp != 1):
+            Homing(prior).compile_ahead(prior.components)
+        self.search = planner_for(prior, workers, progress, *self._settings)
 
     def twin(self) -> UtilityPlanner:
         search, twin = self.search.twin(), super().twin()

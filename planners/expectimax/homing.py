@@ -17,6 +17,7 @@ from planners.heuristics.shortest_paths import FAR, PATH, safe_squares, steps_ho
 from planners.heuristics.value_iteration import prices_for
 from planners.macro_actions import UNDECIDED, next_action_of
 from wumpus import Action
+from wumpus.support.compile_ahead import compile_ahead
 from wumpus.support.jit import allocating_kernel, kernel
 from wumpus.terms import CARRIED
 
@@ -83,6 +84,10 @@ class Homing:
         prices = prices_for(self.model.rules, step)
         objective = Objective(prices, float(rewards.gold), grab, climb, leave, waiting, horizon)
         return mixture_value(components, self.model, self.heuristic, objective, depth)
+
+    def compile_ahead(self, components: Components) -> None:
+        objective = Objective(prices_for(self.model.rules, -1.0), 0.0, 0.0, 0.0, 0.0, 0.0, 0)
+        compile_ahead(mixture_value, components, self.model, self.heuristic, objective, 1)
 
     def leave(self, components: Components, steps_left: int, urgency: float, memory: Memory) -> Action:
         """The next action in leaving: home and CLIMB where the game asks for that, and otherwise NO_OP."""

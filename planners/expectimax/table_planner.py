@@ -27,6 +27,7 @@ from planners.heuristics.value_network.features import Maps, maps_of
 from planners.heuristics.value_network.network import NO_NETWORK, read_network
 from planners.macro_actions import next_action_of
 from wumpus import Action, Rules
+from wumpus.support.compile_ahead import compile_ahead
 
 _LEAST_WEIGHT = 0.03  # of a branch that the network is run for
 
@@ -58,6 +59,10 @@ class TablePlanner(NamedTuple):
         stack = new_stack(max(settings.depth, LEVELS_NEEDED), settings.merge_threshold)
         search = TableSearch(table, value_network, settings, stack)
         return cls(with_markdowns(search, float(np.mean(belief.fp_candidates))), belief.model)
+
+    def compile_ahead(self, belief: WumpusBelief, memories: Memories) -> None:
+        components, offsets, steps_left, _ = belief.arrays()
+        compile_ahead(decide, self.search, self.model, components, offsets, steps_left, memories)
 
     def twin(self) -> TablePlanner:
         return self._replace(search=replace(self.search, stack=copy.deepcopy(self.search.stack)))

@@ -94,15 +94,15 @@ def test_results_replay_and_resume_by_the_worlds_not_the_files(caves, capsys):
     [
         (TEXTBOOK, "", "--pits 3"),
         (TEXTBOOK, "--rules classic --pit-probability 0", "--pit-probability 0.2"),
-        (World([], (2, 2), (1, 1), 2), "--rules classic", "--rules standard --pits 0"),
-        (World([], (2, 2), (1, 1), 2, start=(2, 1)), "--pits 0", "-a true"),
+        (World([], (2, 2), (1, 1), 2), "--rules classic", "--rule gold_may_be_on_start=true"),
+        (World([], (2, 2), (1, 1), 2, start=(2, 1)), "--pits 0", "--rule start=anywhere"),
     ],
 )
 def test_a_world_that_the_rules_never_deal_is_refused_with_a_flag_that_fits(world, flags, advice, capsys):
     world.write("cave.txt")
     assert run(f"--agent mra --world cave.txt {flags}") == 2
     error = capsys.readouterr().err
-    assert "cave.txt" in error and f"use {advice}" in error
+    assert "cave.txt" in error and f"add {advice}" in error
     assert not Path("results").exists()
     assert run(f"--agent mra --world cave.txt {flags} {advice}") == 0
 

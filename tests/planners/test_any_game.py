@@ -23,7 +23,7 @@ QUICK = {"pomcp": {"simulations": 150}, "pomdp-py": {"simulations": 20}}
 
 def here(name, **options):
     """The agent as a user's would play: one game at a time, in this process."""
-    return lambda rules: make_agent(name, rules, **QUICK.get(name, {}), **options)
+    return lambda rules: make_agent(name, rules, 0, **QUICK.get(name, {}), **options)
 
 
 def test_uba_plays_the_known_optimum_over_all_classic_3x3_worlds():

@@ -100,9 +100,9 @@ def worlds_dealt(name, n, seed, count):
     squares = [(x, y) for y in (1, 2, 3) for x in (1, 2, 3)]
     envs.reset(seed=seed)
     for _ in range(count):
-        for its, game, pits in zip(worlds, envs._games, envs._pits, strict=True):
-            at = [squares[pit] for pit in np.flatnonzero(pits)]
-            its.append(World(at, squares[game["wumpus"]], squares[game["gold"]], size=3))
+        for its, cave in zip(worlds, envs._caves, strict=True):
+            pits, (wumpus,), (gold,) = ([squares[i] for i in np.flatnonzero(cave & bit)] for bit in (1, 2, 4))
+            its.append(World(pits, wumpus, gold, size=3))
         envs.reset(options={"reset_mask": np.ones(n, bool)})
     return worlds
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import wumpus
+from wumpus.support.random_streams import draw
 
 DEAL = "import wumpus; print(repr(wumpus.World.random(wumpus.Rules(), 1)))"
 EXPECTED = repr(wumpus.World.random(wumpus.Rules(), 1))
@@ -44,3 +45,20 @@ def test_kernels_run_with_nowhere_to_keep_them(package):
     (package / "support" / "__pycache__").touch()
     blocked.touch()  # a file in a folder's place stops even root
     assert deal(package, HOME=str(blocked), XDG_CACHE_HOME=str(blocked)) == EXPECTED
+
+
+AHEAD = """
+import sys
+from wumpus.support.compile_ahead import compile_ahead
+from wumpus.support.random_streams import draw
+sys.executable = sys.argv[1]
+compile_ahead(draw, 1, 2)
+print(draw(1, 2), len(draw.entry_point.stats.cache_hits))
+"""
+
+
+@pytest.mark.parametrize(("python", "n_loaded"), [(sys.executable, 1), ("no such program", 0)])
+def test_a_kernel_is_compiled_ahead_by_another_process_or_else_when_called(python, n_loaded, tmp_path):
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    output = subprocess.check_output([sys.executable, "-c", AHEAD, python], env=environment, text=True)
+    assert output.split() == [str(draw(1, 2)), str(n_loaded)]

@@ -31,12 +31,15 @@ class Kernel:
     def __init__(self, function: Callable[..., Any], **options: Any) -> None:
         update_wrapper(self, function)
         self._function, self._options = function, options
+        self.ahead: Callable[[], None] | None = None  # waits for a process that is compiling it
 
     def __call__(self, *arguments: Any) -> Any:
-        return self._entry_point(*arguments)
+        if self.ahead:
+            self.ahead()
+        return self.entry_point(*arguments)
 
     @cached_property
-    def _entry_point(self) -> Any:
+    def entry_point(self) -> Any:
         # A copy, or numba would mistake a recursive kernel's first call of itself for compiling it twice.
         copy = FunctionType(self._function.__code__, self._function.__globals__)
         compiled = numba.njit(copy, nogil=True, pipeline_class=_EntryCompiler, **_OPTIONS, **self._options)

@@ -36,6 +36,11 @@ class KernelCache(FunctionCache):
                 self.flush()
             return None
 
+    def holds(self, sig: Any, target_context: Any) -> bool:
+        with suppress(Exception):
+            return self._index_key(sig, target_context.codegen()) in self._cache_file._load_index()
+        return False
+
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(Exception):
             super().save_overload(sig, data)

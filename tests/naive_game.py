@@ -1,0 +1,124 @@
+"""The game under any rules, stated again with sets. It shares no logic with the packages."""
+
+from itertools import combinations, product
+from math import comb
+
+from tests.oracle import STRIDES
+from wumpus import Action, Percept
+
+
+class NaiveGame:
+    def __init__(self, world, rules):
+        self.rules, self.square, self.heading = rules, world.start, int(world.heading)
+        self.pits, self.live, self.dead, self.golds = {*world.pits}, {*world.wumpuses}, set(), {*world.golds}
+        self.exit = world.start if rules.exit == "start" else rules.exit
+        self.arrows = float("inf") if rules.arrows == "unlimited" else rules.arrows
+        self.held = self.score = self.steps = 0
+        self.outcome, self.bump, self.scream = None, False, False
+
+    def ahead(self, distance, heading):
+        return tuple(
+            at + distance * stride for at, stride in zip(self.square, STRIDES[heading % 4], strict=True)
+        )
+
+    def percept(self):
+        around = {self.ahead(1, heading) for heading in range(4)}
+        smelt = around | ({self.square} if self.rules.stench_on_wumpus_square else set())
+        smelly = self.live | (self.dead if self.rules.stench_outlives_wumpus else set())
+        senses = smelt & smelly, around & self.pits, self.square in self.golds, self.bump, self.scream
+        return Percept(*map(bool, senses))
+
+    def step(self, action, slip):
+        self.bump = self.scream = False
+        self.score += getattr(self, f"_{action.name.lower()}")(slip)
+        self.steps += 1
+        is_too_low = self.rules.least_score is not None and self.score < self.rules.least_score
+        if not self.outcome and (self.steps == self.rules.max_steps or is_too_low):
+            self.outcome = "timeout"
+
+    def _go_forward(self, slip):
+        x, y = self.ahead(1, self.heading + (0, -1, 1)[slip])
+        if not (1 <= x <= self.rules.width and 1 <= y <= self.rules.height):
+            self.bump = True
+            return self.rules.rewards.bump
+        self.square = x, y
+        if self.square in self.pits | self.live:
+            self.outcome = "death"
+            return self.rules.rewards.death
+        return self.rules.rewards.move
+
+    def _turn_left(self, _):
+        self.heading = (self.heading - 1) % 4
+        return self.rules.rewards.turn
+
+    def _turn_right(self, _):
+        self.heading = (self.heading + 1) % 4
+        return self.rules.rewards.turn
+
+    def _no_op(self, _):
+        return self.rules.rewards.no_op
+
+    def _shoot(self, _):
+        if not self.arrows:
+            return self.rules.rewards.empty_shot
+        self.arrows -= 1
+        reach = 200 if self.rules.arrow_range == "wall" else self.rules.arrow_range
+        hits = [square for n in range(1, reach + 1) if (square := self.ahead(n, self.heading)) in self.live]
+        if not hits:
+            return self.rules.rewards.arrow
+        self.live, self.dead, self.scream = self.live - {hits[0]}, self.dead | {hits[0]}, True
+        if self.rules.ends_on_collecting == "everything" and not self.live | self.golds:
+            self.outcome = "gold"
+        return self.rules.rewards.kill
+
+    def _grab(self, _):
+        if self.square not in self.golds:
+            return self.rules.rewards.grab
+        self.golds, self.held = self.golds - {self.square}, self.held + 1
+        left = {"nothing": True, "gold": self.golds, "everything": self.golds | self.live}
+        if not left[self.rules.ends_on_collecting]:
+            self.outcome = "gold"
+        return self.rules.rewards.gold if self.rules.gold_paid_on == "grabbing" else self.rules.rewards.grab
+
+    def _release(self, _):
+        if self.rules.may_release and self.held and self.square not in self.golds:
+            self.golds, self.held = self.golds | {self.square}, self.held - 1
+        return self.rules.rewards.release
+
+    def _climb(self, _):
+        rewards = self.rules.rewards
+        if self.square != self.exit or not (self.held or self.rules.may_leave_without_gold):
+            return rewards.climb
+        self.outcome = "gold" if self.held else "climbed"
+        paid = self.held if self.rules.gold_paid_on == "leaving" else 0
+        return rewards.leave + paid * (rewards.gold - rewards.leave)
+
+
+def world_chances(rules):
+    """{(pits, wumpuses, golds): probability}, for rules with a known start."""
+    squares = set(product(range(1, rules.width + 1), range(1, rules.height + 1)))
+    side, region = min(rules.width, rules.height), rules.pit_region
+    x1, y1, x2, y2 = {"anywhere": (1, 1, 200, 200), "square": (1, 1, side, side)}.get(region, region)
+
+    def layouts(room, count, chance):
+        for n in range(len(room) + 1) if count is None else [min(count, len(room))]:
+            each = chance**n * (1 - chance) ** (len(room) - n) if count is None else 1 / comb(len(room), n)
+            yield from ((chosen, each) for chosen in combinations(sorted(room), n))
+
+    def unless(pair, taken):
+        return set(taken) if pair in rules.apart else set()
+
+    chances, others = {}, squares - {rules.start}
+    for_pits = {(x, y) for x, y in others if x1 <= x <= x2 and y1 <= y <= y2}
+    for pits, p in layouts(for_pits, rules.pits, rules.pit_probability):
+        for wumpuses, q in layouts(
+            others - unless("pit-wumpus", pits), rules.wumpuses, rules.wumpus_probability
+        ):
+            room = squares if rules.gold_may_be_on_start else others
+            room = room - unless("pit-gold", pits) - unless("wumpus-gold", wumpuses)
+            for golds, r in layouts(room, rules.golds, rules.gold_probability):
+                chances[pits, wumpuses, golds] = p * q * r
+    return chances
+
+
+WANDERING = [Action.GO_FORWARD] * 3 + [Action.GRAB, Action.SHOOT]
