@@ -218,12 +218,14 @@ def may_leave(rules: RuleTables, has_gold: bool) -> bool:
 @portable_kernel
 def sense(rules: RuleTables, square: Any, cave: Cave) -> int:
     """The percept's STENCH, BREEZE and GLITTER."""
-    here, near, beside = cave[square], 0, rules.adjacent[square]
+    here, beside = cave[square], rules.adjacent[square]
+    near = here & 0
     for neighbour in beside[0], beside[1], beside[2], beside[3]:  # a fixed length lets the compiler unroll it
-        near |= 0 if neighbour == WALL else int(cave[neighbour])
-    smelly = HAS_WUMPUS | HAS_DEAD_WUMPUS * wumpus_smells(rules, False)
-    stench = (near | int(here) * rules.stench_on_wumpus_square) & smelly != 0
-    return STENCH * stench | BREEZE * (near & HAS_PIT != 0) | GLITTER * (here & HAS_GOLD != 0)
+        if neighbour != WALL:
+            near |= cave[neighbour]
+    smelt = near | here if rules.stench_on_wumpus_square else near
+    stench = smelt & HAS_WUMPUS or (smelt & HAS_DEAD_WUMPUS and wumpus_smells(rules, False))
+    return (STENCH if stench else 0) | (BREEZE if near & HAS_PIT else 0) | (GLITTER if here & HAS_GOLD else 0)
 
 
 @portable_kernel

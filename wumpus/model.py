@@ -6,11 +6,12 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import combinations, product
 from typing import NamedTuple
 
 from wumpus.board import Board
-from wumpus.dynamics import Cave, act, cave_of, draw_slip, is_out_of_time, python_tables, reward, sense
+from wumpus.dynamics import GRAB, Cave, act, cave_of, draw_slip, is_out_of_time, python_tables, reward, sense
 from wumpus.rules import Rules, checked_rules, legal_action, refuse_settings
 from wumpus.support.random_streams import Randomness, generator_from
 from wumpus.terms import (
@@ -140,11 +141,10 @@ class Model:
 
     def observation(self, state: State) -> Percept | None:
         """What the agent senses in a state, for certain. None once the game is over."""
-        return (
-            None
-            if state.outcome
-            else PERCEPTS[sense(self._tables, state.square, _cave_in(state)) | _event(state)]
-        )
+        if state.outcome:
+            return None
+        cave = _cave(state.pits, state.wumpus, state.wumpus_alive, state.gold)
+        return PERCEPTS[sense(self._tables, state.square, cave) | _event(state)]
 
     def reward(self, state: State, action: Action | str, after: State) -> int:
         """What the step from `state` to `after` adds to the score."""
@@ -174,7 +174,8 @@ class Model:
         new = _MutableState(
             square, heading, self._exit or start, has_arrow + spare, not gold, bool(gold), alive
         )
-        event, gain = act(self._tables, new, _cave_in(state), action, slip)
+        cave = _cave(pits, wumpus, alive, gold)
+        event, gain = act(self._tables, new, cave.copy() if action >= GRAB else cave, action, slip)
         steps, score = steps + 1, score + gain * self._keeps_score
         return State(
             pits,
@@ -189,7 +190,7 @@ class Model:
             event == SCREAM,
             steps,
             OUTCOMES[new.outcome or (TIMEOUT if is_out_of_time(self._tables, steps, score) else RUNNING)],
-            max(new.arrows - 1, 0),
+            new.arrows and new.arrows - 1,
             score,
         )
 
@@ -216,10 +217,10 @@ class Model:
                     yield self._first_state(pits, wumpus, gold, start, heading), weight
 
 
-def _cave_in(state: State) -> Cave:
-    wumpuses = ((), (state.wumpus,))
-    golds = (state.gold,) if state.gold else ()
-    return cave_of(state.pits, wumpuses[state.wumpus_alive], golds, wumpuses[not state.wumpus_alive])
+@lru_cache(maxsize=1024)
+def _cave(pits: frozenset[Square], wumpus: Square, alive: bool, gold: Square | None) -> Cave:
+    """Kept, since a simulation stays in one world. Copy it before it may be changed."""
+    return cave_of(pits, [wumpus] * alive, [gold] if gold else [], [wumpus] * (not alive))
 
 
 def _event(state: State) -> int:
