@@ -78,6 +78,7 @@ nav:
       - how-it-works/optimum.md
   - Reference:
       - reference/rules.md
+      - reference/courses.md
       - reference/agents.md
       - reference/belief.md
       - reference/commands.md

@@ -1,8 +1,9 @@
 """The wumpus world: its rules, its worlds, the game, and what an agent is.
 
-Start with `rules` and `presets`, which are data, and then `dynamics`, which gives them their meaning. `game`
-plays one game, `batch` many at once, and `model` offers the same dynamics as a POMDP. `world_files`, `render`
-and `gym` read, draw and wrap them. `support` is plumbing for all the layers.
+Start with `rules`, `mechanics` and `presets`, which are data, and then `dynamics`, which gives them their
+meaning. `game` plays one game, `batch` many at once, and `model` offers the same dynamics as a POMDP.
+`rule_files`, `world_files`, `render` and `gym` read, draw and wrap them. `support` is plumbing for all the
+layers.
 """
 
 from typing import TYPE_CHECKING

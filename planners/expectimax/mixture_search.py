@@ -1,7 +1,7 @@
 """Expectimax for an agent that can slip or does not know its square.
 
-It supports any rules. Each of the likeliest knowledge states gets its relaxed MDP values. The search follows
-the agent's doubt about its pose through the next macro-actions, and reads those values at its end or at a new
+It is the general search. Each of the likeliest knowledge states gets its relaxed MDP values. It follows the
+agent's doubt about its pose through the next macro-actions, and reads those values at its end or at a new
 square. Values are not normalised: a node's value is its expected score times its probability.
 """
 

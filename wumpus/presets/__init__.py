@@ -1,6 +1,6 @@
 """The built-in games, each a TOML file beside this one. No module asks which game is being played.
 
-Stored results name their game and list only what differs from it, so these files must never change.
+Stored results name their game and list only what differs from it, so a value in these files never changes.
 """
 
 from __future__ import annotations
