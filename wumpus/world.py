@@ -116,9 +116,13 @@ class World:
         )
 
     @classmethod
-    def read(cls, path: str | os.PathLike[str]) -> World:
-        """The world in a file of keyword lines, of number lines, or with a drawn grid."""
-        return cls(**read_layout(Path(path).expanduser())._asdict())
+    def read(cls, path: str | os.PathLike[str], orientation: str | None = None) -> World:
+        """The world in a file with a grid, a list of placements or number lines.
+
+        `orientation` says which way the file's rows and coordinates run, such as "bottom-up". A file that
+        needs one is refused with the values that fit it.
+        """
+        return cls(**read_layout(Path(path).expanduser(), orientation)._asdict())
 
     def write(self, path: str | os.PathLike[str], format: str = "keywords") -> None:
         """Save as "keywords", "numbers" or "grid". A format that cannot hold this world is refused."""

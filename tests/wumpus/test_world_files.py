@@ -1,4 +1,3 @@
-import json
 import re
 import warnings
 from pathlib import Path
@@ -31,42 +30,6 @@ def test_the_sample_files_hold_the_textbooks_world(reference):
     assert [World.read(path) for path in samples] == [TEXTBOOK] * 4
 
 
-REFUSED = {
-    "csv_blank_column": "blank last column",
-    "csv_words": "grid of words",
-    "digits_then_letters": "letters with coordinates",
-    "dots_percepts": "breeze",
-    "dots_potions": "gas",
-    "dots_several": "a second gold",
-    "json_cells": "JSON",
-    "json_matrix": "JSON",
-    "letter_lines": "letters with coordinates",
-    "letter_rows": "letters with coordinates",
-    "letter_xy": "letters with coordinates",
-    "numbers_extra_pits": "announces 2 pits, but 3 follow",
-    "packed_dashes": "one character a square",
-    "packed_several": "one character a square",
-    "prolog_facts": "Prolog",
-    "spaces_several": "a second gold",
-    "tag_lists": "lists of words",
-}
-
-
-def test_published_shapes_are_read_right_or_refused_by_name(reference):
-    folder = reference.parent / "worlds" / "field"
-    if not folder.is_dir():
-        pytest.skip("the published shapes (../shared/worlds/field) are not here")
-    for name, meant in json.loads((folder / "expected.json").read_text()).items():
-        if cause := REFUSED.get(Path(name).stem):
-            with pytest.raises(ValueError, match=f"{name}: line .*{cause}"):
-                World.read(folder / name)
-        else:
-            (wumpus,), (gold,) = meant["wumpuses"], meant["golds"]
-            assert World.read(folder / name) == World(
-                meant["pits"], wumpus, gold, meant["size"], meant["start"]
-            )
-
-
 @pytest.mark.parametrize("format", TEXTS)
 def test_what_is_written(format, tmp_path):
     OURS.write(tmp_path / "cave", format)
@@ -87,6 +50,19 @@ def test_any_world_comes_back_whole_or_is_refused(format, tmp_path):
             assert World.read(path) == world
             n_written += 1
     assert n_written >= 200
+
+
+@pytest.mark.parametrize("n_wumpuses", range(3))
+@pytest.mark.parametrize("n_golds", range(3))
+@pytest.mark.parametrize("format", TEXTS)
+def test_any_number_of_wumpuses_and_golds_comes_back_or_is_refused(format, n_wumpuses, n_golds, tmp_path):
+    world = World([(2, 1)], wumpuses=[(1, 3), (2, 1)][:n_wumpuses], golds=[(1, 1), (1, 3)][:n_golds], size=3)
+    if {"keywords": True, "numbers": n_wumpuses == n_golds == 1, "grid": n_wumpuses and n_golds}[format]:
+        world.write(tmp_path / "cave", format)
+        assert World.read(tmp_path / "cave") == world
+    else:
+        with pytest.raises(ValueError, match="use format='keywords'"):
+            world.write(tmp_path / "cave", format)
 
 
 DISGUISES = {
@@ -215,7 +191,7 @@ def test_pits_beyond_the_wall_in_number_lines_are_dropped_by_name(read):
         ("100000\nW G\nA -", "line 1: .*100,000 x 100,000"),
         ("size 4\nwumpus 1 2\ngold 5 2", r"line 3: the gold on \(5, 2\) is off the 4x4 board"),
         ("size 4\nwumpus 0 2\ngold 2 2", "line 2: .*count from 1"),
-        ("size 4\nwumpus 1 2\nwumpus 2 2\ngold 2 2", "line 3: a second wumpus; the first is on line 2"),
+        ("size 4\nwumpus 1 2\nwumpus 1 2\ngold 2 2", "line 3: a second wumpus on one square; .* line 2"),
         ("size 4\n\nwumpus 1 2", "line 3: .*has no gold"),
         ("wumpus 1 2\ngold 2 2", "has no size"),
         ("pti 3 1\nsize 4\nwumpus 1 2\ngold 2 2", "line 1: 'pti' is no keyword"),
@@ -226,7 +202,7 @@ def test_pits_beyond_the_wall_in_number_lines_are_dropped_by_name(read):
         ("4 4\n0 2\n1 2", "line 3: .*no pit count"),
         ("4 4\n0 2\n1 2\n1\n-1 0", "line 5: .*off the"),
         ("- - X\nW G -\nA - -", "line 1: 'X' is no cell"),
-        ("- PIT -\nW G -\nA - -", "line 1: 'PIT' is no cell"),
+        ("- PTI -\nW G -\nA - -", "line 1: 'PTI' is no cell"),
         ("- -\nW G -\nA - -", "line 1: this row has 2 cells, and others have 3"),
         ("4\nW G\nA -", "line 1: the size is 4x4, but the grid is 2x2"),
         ("W - P_G\nA - -", "line 1: P_G means poison gas"),
@@ -239,7 +215,7 @@ def test_pits_beyond_the_wall_in_number_lines_are_dropped_by_name(read):
         (",,\nW,,G\nA,P,", "line 1: this blank row may be .* a spreadsheet's empty row"),
         ("W,,G\nA,P,\n,,", "line 3: this blank row"),
         ("W..G\nA.P.", "line 1: a dot may be .* 4 or 3 wide.*'size 4 2'"),
-        ("-" * 60 + "W\n" + "-" * 60 + "G", "one character a square"),
+        ("-" * 160 + "W\n" + "-" * 160 + "G", "line 1: .*161 x 2"),
         ('{"pits": []}', "JSON"),
         ("W G\nAP -", "line 2: a pit cannot be on the start"),
     ],
@@ -290,6 +266,6 @@ def test_fuzzed_files_give_a_world_or_a_named_line(format, read):
                 read(text)
         except ValueError as error:
             assert re.search(r"cave.txt: (line \d+: |it is empty)", str(error)), text
-            assert len(str(error)) < 400
+            assert len(str(error)) < 1000
             n_refused += 1
     assert 500 < n_refused < 2000

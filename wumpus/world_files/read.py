@@ -1,94 +1,85 @@
-"""From a file to its lines, and from those to the parser of its format."""
+"""From a file to the reader of its format, and from that reader's notices to warnings."""
 
 from __future__ import annotations
 
 import re
-import unicodedata
+import warnings
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 from wumpus.support.files import read_text
-from wumpus.world_files.cells import CELL
-from wumpus.world_files.formats import KEYWORDS, parse_keywords, parse_numbers
-from wumpus.world_files.grid import parse_grid
-from wumpus.world_files.layout import Layout, Line, is_number
-from wumpus.world_files.other_formats import name_other_format
+from wumpus.world_files.grid import is_size_line, parse_grid
+from wumpus.world_files.json_data import parse_json
+from wumpus.world_files.layout import Layout, Notice, Reading
+from wumpus.world_files.lines import format_of, is_title, split_lines, without_titles
+from wumpus.world_files.number_lines import parse_numbers
+from wumpus.world_files.orientation import Orientation, parse_orientation
+from wumpus.world_files.placements import parse_placements
 
 MAX_BYTES = 2_000_000  # ten times the largest board, full of pits
 
-_DASHES = dict.fromkeys(map(ord, "\N{EN DASH}\N{EM DASH}\N{MINUS SIGN}\N{HYPHEN}"), "-")
-_QUOTES = dict.fromkeys(map(ord, "\"'\N{LEFT DOUBLE QUOTATION MARK}\N{RIGHT DOUBLE QUOTATION MARK}\x1a"))
+# Brackets alone are not enough: "[My cave]" is a title, and "[4, 4]" is a number line.
+_JSON_START = re.compile(r"""^[ \t]*(\{\s*["'}]|\[\s*(["'{]|\[\s*[^\s0-9]))""", re.MULTILINE)
 
 
-def read_layout(path: Path) -> Layout:
+def read_layout(path: Path, orientation: str | None = None) -> Layout:
+    layout, notices = _read(path, parse_orientation(orientation))
+    _warn([(str(path), notice) for notice in notices])
+    return layout
+
+
+def read_layouts(paths: Iterable[Path], orientation: str | None = None) -> list[Layout]:
+    """A layout for each file, with one warning of each kind however many files earn it."""
+    parsed = parse_orientation(orientation)
+    readings = [(str(path), _read(path, parsed)) for path in paths]
+    _warn([(source, notice) for source, reading in readings for notice in reading.notices])
+    return [reading.layout for _, reading in readings]
+
+
+def parse_layout(text: str, source: str, orientation: str | None = None) -> Layout:
+    layout, notices = _parse(text, source, parse_orientation(orientation))
+    _warn([(source, notice) for notice in notices])
+    return layout
+
+
+def _read(path: Path, orientation: Orientation | None) -> Reading:
     try:
         if path.exists() and not path.is_file():
             raise ValueError("it is a folder" if path.is_dir() else "it is no ordinary file")
         if path.stat().st_size > MAX_BYTES:
             raise ValueError(f"a world file has at most {MAX_BYTES:,} bytes")
-        return parse_layout(read_text(path), str(path))
+        return _parse(read_text(path), str(path), orientation)
     except ValueError as error:
         raise ValueError(f"cannot read the world in {path}: {error}") from None
 
 
-def parse_layout(text: str, source: str) -> Layout:
+def _parse(text: str, source: str, orientation: Orientation | None) -> Reading:
     if "\0" in text:
         raise ValueError("it is not a text file")
-    lines = [Line(number, _tidy(line)) for number, line in enumerate(text.split("\n"), 1)]
-    try:
-        return _parse_lines([line for line in lines if line.text and not _is_ruled(line)], source)
-    except ValueError as error:
-        if other := name_other_format(lines):
-            raise ValueError(f"{error}. It looks like {other}") from None
-        raise
-
-
-def _parse_lines(lines: list[Line], source: str) -> Layout:
-    written = [line for line in lines if not line.is_blank]
+    if start := _JSON_START.search(text):
+        above = text[: start.start()]
+        titles = split_lines(above)
+        if all(is_title(line) or is_size_line(line) for line in titles):
+            return parse_json(titles, "\n" * above.count("\n") + text[start.start() :], orientation)
+    lines = split_lines(text)
+    written = [line for line in lines if not (line.is_blank or line.is_ruled)]
     if not written:
         raise ValueError("it is empty")
-    n_titles = next((i for i, line in enumerate(written) if not _is_title(line)), None)
-    if n_titles is None:
+    format = format_of(written)
+    if format is None:
         raise written[-1].fault("the file ends here, with no keyword lines, number lines or grid")
-    body = written[n_titles:]
-    # By majority, so that a mistake in one line is reported as that.
-    ((kind, _),) = Counter(map(_kind_of, body[1:] or body)).most_common(1)
-    if kind == "numbers":
-        return parse_numbers(body, source)
-    if kind == "keywords":
-        return parse_keywords(body)
-    last_title = written[n_titles - 1].number if n_titles else 0
-    return parse_grid([line for line in lines if line.number > last_title])
+    body = without_titles(lines, format)
+    if format == "grid":
+        return parse_grid(body, orientation, is_csv=source.lower().endswith(".csv"))
+    parse = parse_numbers if format == "numbers" else parse_placements
+    return parse([line for line in body if not (line.is_blank or line.is_ruled)], orientation)
 
 
-def _tidy(line: str) -> str:
-    line = re.split(r"#|//|^\s*%", unicodedata.normalize("NFKC", line))[0].translate(_DASHES | _QUOTES)
-    return line if line.isascii() else "".join(char for char in line if unicodedata.category(char) != "Cf")
-
-
-def _is_ruled(line: Line) -> bool:
-    """Such as +---+---+ or =====."""
-    return re.fullmatch(r"\s*([+|]?(---+(?!-)|===+(?!=)))+[+|]?\s*", line.text) is not None
-
-
-def _is_title(line: Line) -> bool:
-    """Prose, as opposed to a line of a world with a mistake in it, which must not pass unseen."""
-    words = line.words
-    if not words or words[0] == "heading":
-        return False
-    rest = words[1:]
-    if words[0] in KEYWORDS and not any(word.isalpha() and len(word) > 1 for word in rest):
-        return not rest or (len(rest) == 1 and words[0] in ("wumpus", "gold"))  # either would be missed later
-    if len(rest) == 2 and all(map(is_number, rest)):
-        return False
-    pieces = re.findall(r"[^\s,;.|]+", line.text.lower())
-    n_cells = sum(1 for piece in pieces if CELL.fullmatch(piece))
-    has_prose = any(not CELL.fullmatch(word) for word in re.findall(r"[^\W\d_]{2,}", line.text.lower()))
-    return has_prose and 2 * n_cells <= len(pieces) and not {"-", "_"} & {*pieces[:1], *pieces[-1:]}
-
-
-def _kind_of(line: Line) -> str:
-    first = (line.words or [""])[0]
-    if is_number(first):
-        return "numbers"
-    return "keywords" if first.isalpha() and not CELL.fullmatch(first) else "grid"
+def _warn(notices: list[tuple[str, Notice]]) -> None:
+    """One warning for each kind of notice, from pairs of a file's name and a notice."""
+    n_files = Counter(kind for _, kind in dict.fromkeys((source, notice.kind) for source, notice in notices))
+    for source, (kind, text) in notices:
+        if count := n_files.pop(kind, 0):
+            summary = f"{count:,} files have {kind}; for example, " if count > 1 else ""
+            warnings.warn(f"{summary}{source}: {text}", stacklevel=4)

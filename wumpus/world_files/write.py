@@ -11,15 +11,13 @@ from wumpus.world_files.layout import Layout
 
 
 def keyword_lines(world: Layout) -> list[str]:
-    """The two-sided size, the start and the heading are our additions, written only where they are needed."""
+    """The two-sided size, `none`, the start and the heading are our additions, written only where needed."""
     sides = (world.size,) if isinstance(world.size, int) else world.size
-    things = [
-        ("size", sides),
-        *(("wumpus", each) for each in world.wumpuses),
-        *(("gold", each) for each in world.golds),
-    ]
-    things += [("pit", pit) for pit in world.pits] + [("start", world.start)] * (world.start != HOME)
-    lines = [" ".join([keyword, *map(str, numbers)]) for keyword, numbers in things]
+    lines = [" ".join(["size", *map(str, sides)])]
+    for thing, squares in ("wumpus", world.wumpuses), ("gold", world.golds):
+        lines += [f"{thing} {x} {y}" for x, y in squares] or [f"{thing} none"]
+    lines += [f"pit {x} {y}" for x, y in world.pits]
+    lines += [f"start {x} {y}" for x, y in [world.start] if world.start != HOME]
     return lines + [f"heading {world.heading.name.lower()}"] * (world.heading != Heading.EAST)
 
 
@@ -28,6 +26,8 @@ def _number_lines(world: Layout) -> list[str]:
         raise ValueError(
             "number lines cannot hold a start other than (1, 1) facing east; use format='keywords'"
         )
+    if (len(world.wumpuses), len(world.golds)) != (1, 1):
+        raise ValueError("number lines hold exactly one wumpus and one gold; use format='keywords'")
     wumpus, gold, *pits = (f"{x - 1}\t{y - 1}" for x, y in (*world.wumpuses, *world.golds, *world.pits))
     return ["\t".join(map(str, Board.of(world.size))), wumpus, gold, str(len(pits)), *pits]
 
@@ -35,6 +35,8 @@ def _number_lines(world: Layout) -> list[str]:
 def _grid_lines(world: Layout) -> list[str]:
     if world.heading != Heading.EAST:
         raise ValueError("a grid cannot hold a heading other than east; use format='keywords'")
+    if not (world.wumpuses and world.golds):
+        raise ValueError("a grid cannot say that there is no wumpus or no gold; use format='keywords'")
     board = Board.of(world.size)
     rows = [[""] * board.width for _ in range(board.height)]
     for letter, squares in (
