@@ -106,6 +106,12 @@ def test_how_a_file_is_saved_changes_nothing(format, disguise, read):
         "Lab 2 - map A",
         "--- my cave ---",
         "Size 4 cave",
+        "Wumpus, gold, pits",
+        "Safe start",
+        "New 5",
+        "Wumpus10",
+        "Wumpus 4x4",
+        "[My cave]",
     ],
 )
 def test_a_title_changes_nothing(format, title, read):

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from itertools import groupby
 
-from wumpus.board import Board
+from wumpus.board import MAX_SIDE, Board
 from wumpus.world_files.cells import Row, split_rows, unclear
 from wumpus.world_files.draft import Draft
 from wumpus.world_files.layout import ONE_WORLD, Line, Reading, board_on
@@ -49,6 +49,9 @@ def is_size_line(line: Line) -> bool:
 
 
 def check_cells(rows: list[Row]) -> None:
+    widths = [width for row in rows if (width := sum(map(bool, row.cells)))]
+    if max([len(widths), *widths]) > MAX_SIDE:  # refused before the slower checks
+        board_on(rows[0].line, [max(widths), len(widths)])
     refuse_lacking((line, " ".join(cells)) for line, cells in rows)
     for line, cells in rows:
         if is_size_line(line):

@@ -29,7 +29,8 @@ class Node(NamedTuple):
 def decode_values(text: str) -> list[Node]:
     """Each of the values that follow one another in the text. Python's single quotes are allowed."""
     text = text if '"' in text else text.replace("'", '"')
-    line_numbers, nodes, at = iter(_line_numbers(text)), [], len(text) - len(text.lstrip())
+    line_numbers, at = iter(_line_numbers(text)), len(text) - len(text.lstrip())
+    nodes: list[Node] = []
     while at < len(text):
         try:
             value, at = _DECODER.raw_decode(text, at)

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections import Counter
+from itertools import takewhile
 
 from wumpus.world_files.cells import is_packed, separated, tidy_cell
-from wumpus.world_files.layout import Line, is_number
+from wumpus.world_files.layout import Line, Notice, is_number
 from wumpus.world_files.placements import KEYWORDS
 from wumpus.world_files.statements import split_statements
 from wumpus.world_files.things import LETTER_CELL, lacking_in, things_in
@@ -22,7 +23,6 @@ _BLOCK_COMMENT = re.compile(r"^[ \t]*/\*.*?(\*/|\Z)", re.DOTALL | re.MULTILINE)
 def split_lines(text: str) -> list[Line]:
     """The lines that hold more than a comment."""
     texts = _BLOCK_COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text).split("\n")
-    _refuse_walls(texts)
     return [Line(number, tidied) for number, each in enumerate(texts, 1) if (tidied := _tidy(each))]
 
 
@@ -31,47 +31,46 @@ def _tidy(text: str) -> str:
     return text if text.isascii() else "".join(char for char in text if unicodedata.category(char) != "Cf")
 
 
-def _refuse_walls(texts: list[str]) -> None:
-    """A row such as "#..P", as long as the other rows, must not pass for a comment."""
-    rows = {
-        number: text.strip()
-        for number, text in enumerate(texts, 1)
-        if re.fullmatch(r"[pwgasb#\s,;|._*-]+", text.lower()) and re.search("[-.*]", text)
-    }
-    drawn = [text for text in rows.values() if re.search("[pwg]", text.lower())]
-    lengths = {len(text) for text in [text for text in drawn if "#" not in text] or drawn}
-    for number, text in rows.items():
-        if "#" in text and len(text) in lengths:
-            raise Line(number, text).fault(
-                "# here looks like a wall, which this game lacks, and not a comment"
-            )
+def check_for_walls(text: str) -> list[Notice]:
+    """A row such as "#..P", as long as the other rows, must not pass for a comment unseen."""
+    rows = [
+        Line(number, each.strip().lower())
+        for number, each in enumerate(text.split("\n"), 1)
+        if re.fullmatch(r"[pwgasb#\s,;|._*-]+", each.lower()) and re.search("[-.*]", each)
+    ]
+    drawn = [row.text for row in rows if re.search("[pwg]", row.text)]
+    lengths = {len(each) for each in [each for each in drawn if "#" not in each] or drawn}
+    suspects = [row for row in rows if "#" in row.text and len(row.text) in lengths]
+    for row in suspects:
+        if not re.fullmatch("# [^#]*", row.text):
+            raise row.fault("# here looks like a wall, which this game lacks, and not a comment")
+    return [
+        Notice(
+            "a comment that may be a row", f"line {row.number} is read as a comment, not as a row with a wall"
+        )
+        for row in suspects[:1]
+    ]
 
 
 def format_of(written: list[Line]) -> str | None:
     """Which of "numbers", "placements" and "grid" these lines are, or None if they are all prose."""
-    first = next((i for i, line in enumerate(written) if not _is_prose(line) or _is_data(line)), None)
-    if first is None:
-        return None
-    body = [line for line in written[first:] if not _is_prose(line) or _is_data(line)]
+    body = [line for line in written if not _is_prose(line) or _is_statement(line) or _is_mostly_cells(line)]
     # By majority, so that a mistake in one line is reported as that. The first may be any format's size.
-    return Counter(map(_format_of_line, body[1:] or body)).most_common(1)[0][0]
+    votes = Counter(map(_format_of_line, body[1:] or body))
+    return votes.most_common(1)[0][0] if votes else None
 
 
 def without_titles(lines: list[Line], format: str) -> list[Line]:
     """Drop the prose at the top. What could be a line of this format stays, to be read or refused."""
     written = [line for line in lines if not (line.is_blank or line.is_ruled)]
-    has_words = format == "grid" and _has_words(written)
-    n_titles = 0
-    for line, below in zip(written, [*written[1:], written[-1]], strict=True):
-        if not _is_prose(line) or line is written[-1]:
-            break
-        if (
-            _is_statement(line)
-            if format == "placements"
-            else format == "grid" and _is_row(line, below, has_words)
-        ):
-            break
-        n_titles += 1
+    n_titles = len([*takewhile(_is_prose, written[:-1])])
+    if n_titles and format == "grid":
+        has_words = _has_words(written)
+        n_titles = next(
+            (i for i in range(n_titles) if _is_row(written[i], written[i + 1], has_words)), n_titles
+        )
+    elif n_titles and format == "placements":
+        n_titles = _first_statement(written, n_titles)
     if not n_titles:
         return lines
     title = written[n_titles - 1]
@@ -116,9 +115,15 @@ def _is_prose(line: Line) -> bool:
     return has_prose and 2 * n_cells <= len(pieces) and not {"-", "_"} & {*pieces[:1], *pieces[-1:]}
 
 
-def _is_data(line: Line) -> bool:
-    """For a line with words in it: whether they are those of a statement or of a grid's row."""
-    return _is_statement(line) or _is_all_cells(_cells(line))
+def _first_statement(written: list[Line], n_prose: int) -> int:
+    """Where a list starts. "NEW 5" and "Wumpus12" are statements, but titles above keyword lines."""
+    names = {name for line in written[n_prose:] for name in line.words[:1]}
+    has_keywords = "size" in names and names <= {*KEYWORDS}
+    for i, line in enumerate(written[:n_prose]):
+        first = split_statements(line)[0]
+        if first.is_well_formed and (not has_keywords or first.is_fact or first.says_none):
+            return i
+    return n_prose
 
 
 def _is_statement(line: Line) -> bool:
@@ -133,27 +138,26 @@ def _is_known(cell: str) -> bool:
     return things_in(cell) is not None or (" " not in cell and bool(lacking_in(cell)))
 
 
-def _is_all_cells(cells: list[str]) -> bool:
-    return len(cells) > 1 and all(map(_is_known, cells))
+def _is_mostly_cells(line: Line) -> bool:
+    cells = _cells(line)
+    written = [cell for cell in cells if cell]
+    return len(cells) > 1 and 2 * sum(map(_is_known, written)) > len(written)
 
 
 def _has_words(written: list[Line]) -> bool:
     """Whether a grid writes words in its cells, in two rows at least, since a title may be one."""
-    rows = (cells for cells in map(_cells, written) if _is_all_cells(cells))
-    return sum(1 for cells in rows if not LETTER_CELL.fullmatch(re.sub(r"[\s.]", "", "".join(cells)))) > 1
+    texts = ("".join(_cells(line)) for line in written if _is_mostly_cells(line))
+    return sum(1 for text in texts if not LETTER_CELL.fullmatch(re.sub(r"[\s.]", "", text))) > 1
 
 
 def _is_row(line: Line, below: Line, has_words: bool) -> bool:
-    """Whether a line that looks like prose is a row of words, or a row with unknown marks in it."""
-    text = line.text.strip()
-    if (
-        len(text) == len(below.text.strip())
-        and not re.search(r"[\s,;|]", text + below.text.strip())
-        and 3 * len(re.findall("[-.*]", text)) >= len(text)
-    ):
+    """Whether a line that looks like prose is a row of words, or a packed row with unknown marks in it."""
+    text, text_below = line.text.strip(), below.text.strip()
+    is_unbroken = len(text) == len(text_below) and not re.search(r"[\s,;|]", text + text_below)
+    if is_unbroken and 3 * len(re.findall("[-.*]", text)) >= len(text):
         return True
     cells = _cells(line)
     known, is_as_wide = [cell for cell in cells if cell and _is_known(cell)], len(cells) == len(_cells(below))
     if has_words:
-        return _is_all_cells(cells) or (is_as_wide and bool(known))
-    return is_as_wide and _is_all_cells(cells) and len(known) > 1
+        return _is_mostly_cells(line) or (is_as_wide and bool(known))
+    return is_as_wide and len(set(known)) < len(known)  # a title does not repeat itself

@@ -11,13 +11,14 @@ from pathlib import Path
 from wumpus.support.files import read_text
 from wumpus.world_files.grid import is_size_line, parse_grid
 from wumpus.world_files.json_data import parse_json
-from wumpus.world_files.layout import Layout, Notice, Reading
-from wumpus.world_files.lines import format_of, is_title, split_lines, without_titles
+from wumpus.world_files.layout import Layout, Line, Notice, Reading
+from wumpus.world_files.lines import check_for_walls, format_of, is_title, split_lines, without_titles
 from wumpus.world_files.number_lines import parse_numbers
 from wumpus.world_files.orientation import Orientation, parse_orientation
 from wumpus.world_files.placements import parse_placements
 
 MAX_BYTES = 2_000_000  # ten times the largest board, full of pits
+MAX_LINES = 50_000  # three for each square of the largest board
 
 # Brackets alone are not enough: "[My cave]" is a title, and "[4, 4]" is a number line.
 _JSON_START = re.compile(r"""^[ \t]*(\{\s*["'}]|\[\s*(["'{]|\[\s*[^\s0-9]))""", re.MULTILINE)
@@ -62,16 +63,23 @@ def _parse(text: str, source: str, orientation: Orientation | None) -> Reading:
         titles = split_lines(above)
         if all(is_title(line) or is_size_line(line) for line in titles):
             return parse_json(titles, "\n" * above.count("\n") + text[start.start() :], orientation)
-    lines = split_lines(text)
+    notices = check_for_walls(text) if "#" in text else []
+    reading = _parse_lines(split_lines(text), orientation, is_csv=source.lower().endswith(".csv"))
+    return Reading(reading.layout, notices + reading.notices)
+
+
+def _parse_lines(lines: list[Line], orientation: Orientation | None, is_csv: bool) -> Reading:
     written = [line for line in lines if not (line.is_blank or line.is_ruled)]
     if not written:
         raise ValueError("it is empty")
+    if len(written) > MAX_LINES:
+        raise written[MAX_LINES].fault(f"a world file has at most {MAX_LINES:,} lines")
     format = format_of(written)
     if format is None:
         raise written[-1].fault("the file ends here, with no keyword lines, number lines or grid")
     body = without_titles(lines, format)
     if format == "grid":
-        return parse_grid(body, orientation, is_csv=source.lower().endswith(".csv"))
+        return parse_grid(body, orientation, is_csv)
     parse = parse_numbers if format == "numbers" else parse_placements
     return parse([line for line in body if not (line.is_blank or line.is_ruled)], orientation)
 
