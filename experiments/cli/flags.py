@@ -82,7 +82,7 @@ def add_run_flags(parser: argparse.ArgumentParser) -> None:
     )
     add("--seed", type=whole, metavar="N", help="decides all worlds and slips (default: a fresh one)")
     _add_rules_flags(add, but="fp")
-    add("--world", type=path, metavar="FILE|FOLDER", help="play these world files in turn, not random worlds")
+    _add_world_flags(add, "play these world files in turn, not random worlds")
 
     add = parser.add_argument_group("how to play it").add_argument
     add(
@@ -154,7 +154,7 @@ def add_play_flags(parser: argparse.ArgumentParser) -> None:
     add("--belief", action="store_true", help="begin with the belief shown; b toggles it")
     add("--hints", "--hint", action="store_true", help="begin with the planner's advice shown; h toggles it")
     add("--seed", type=whole, metavar="N", help="decides the world and the slips (default: a fresh one)")
-    add("--world", type=path, metavar="FILE|FOLDER", help="play this world file, or one from this folder")
+    _add_world_flags(add, "play this world file, or one from this folder")
     _add_rules_flags(add)
 
 
@@ -182,6 +182,15 @@ def add_bound_flags(parser: argparse.ArgumentParser) -> None:
     add("--workers", type=whole, metavar="N", help="cores to use (default: all)")
     add("--json", action="store_true", help="print the bound as JSON")
     _add_rules_flags(add)
+
+
+def _add_world_flags(add: Callable[..., object], purpose: str) -> None:
+    add("--world", type=path, metavar="FILE|FOLDER", help=purpose)
+    add(
+        "--orientation",
+        metavar="O",
+        help="how to read a map that cannot tell which way up it is, such as top-down, bottom-up or xy",
+    )
 
 
 def _add_rules_flags(add: Callable[..., object], but: str = "") -> None:

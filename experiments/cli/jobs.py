@@ -41,7 +41,7 @@ def jobs_from(args: argparse.Namespace, seed: int) -> list[Job]:
     names = [each.name if isinstance(each, UserAgent) else each for each in sources]
     if twice := [name for name in names if names.count(name) > 1]:
         raise ValueError(f"two agents are called {twice[0]}; rename one of the files")
-    worlds = given_worlds(args.world) if args.world else ()
+    worlds = worlds_from(args)
     all_rules = [rules_from(args, fp, worlds) for fp in args.fp or [None]]
     trials = (len(worlds) or DEFAULT_TRIALS) if args.trials is None else args.trials
     in_common = "hide_fp", "reference_seed", "keep_going", "time_limit", "memory_limit"
@@ -51,6 +51,12 @@ def jobs_from(args: argparse.Namespace, seed: int) -> list[Job]:
         for source, options in zip(sources, _options_by_agent(args.options, sources), strict=True)
         for rules in all_rules
     ]
+
+
+def worlds_from(args: argparse.Namespace) -> tuple[GivenWorld, ...]:
+    if args.orientation and not args.world:
+        raise ValueError("--orientation says how to read a map, so it needs --world")
+    return given_worlds(args.world, args.orientation) if args.world else ()
 
 
 def rules_from(args: argparse.Namespace, fp: float | None, worlds: Sequence[GivenWorld] = ()) -> Rules:

@@ -7,12 +7,12 @@ import sys
 import textwrap
 
 from experiments.cli.display import grid
-from experiments.cli.jobs import rules_from
+from experiments.cli.jobs import rules_from, worlds_from
 from experiments.cli.keys import typed
 from experiments.cli.progress import progress_on_stderr
 from experiments.interactive.session import PlaySession
 from experiments.runner.seeds import checked_seed, trial_game
-from experiments.runner.worlds import check_possible, given_worlds, rules_on
+from experiments.runner.worlds import check_possible, rules_on
 from wumpus import Action
 
 _KEYS = {
@@ -75,7 +75,7 @@ def play(args: argparse.Namespace) -> None:
 
 
 def _new_session(args: argparse.Namespace, seed: int) -> PlaySession:
-    worlds = given_worlds(args.world) if args.world else ()
+    worlds = worlds_from(args)
     rules = rules_from(args, args.fp, worlds)
     if not worlds:
         return PlaySession(trial_game(rules, seed, 0))

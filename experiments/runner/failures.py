@@ -91,5 +91,6 @@ def _how_to_replay(job: Job, number: int) -> str:
         words += ["--set", f"{key}={json.dumps(value, default=str)}"]
     words += [*rules_flags(rules), "--seed", str(job.seed), *["--hide-fp"] * job.hide_fp]
     words += ["--world", given.path] if given else []
+    words += ["--orientation", given.orientation] if given and given.orientation else []
     words += ["-r", str(job.reference_seed)] * (job.reference_seed is not None)
     return shlex.join([*words, "--show", str(number)])

@@ -16,7 +16,7 @@ from wumpus.dealing import settled
 from wumpus.mechanics import THINGS
 from wumpus.settings import AMOUNTS
 from wumpus.world_files.layout import Layout
-from wumpus.world_files.read import parse_layout
+from wumpus.world_files.read import parse_layout, read_layouts
 from wumpus.world_files.write import keyword_lines
 
 MAX_WORLDS = 1_000_000
@@ -29,16 +29,21 @@ _NO_WORLDS = re.compile(r"[.~].*|.*~|readme(\..*)?|thumbs\.db|desktop\.ini", re.
 class GivenWorld(NamedTuple):
     world: World
     path: str  # empty for one that came from no file
+    orientation: str | None = None  # with which the file was read
 
 
-def given_worlds(source: Worlds) -> tuple[GivenWorld, ...]:
+def given_worlds(source: Worlds, orientation: str | None = None) -> tuple[GivenWorld, ...]:
     if isinstance(source, World):
         return (GivenWorld(source, ""),)
     if isinstance(source, str | os.PathLike):
-        return tuple(GivenWorld(World.read(path), str(path)) for path in _files_at(Path(source).expanduser()))
+        paths = _files_at(Path(source).expanduser())
+        return tuple(
+            GivenWorld(World(**layout._asdict()), str(path), orientation)
+            for path, layout in zip(paths, read_layouts(paths, orientation), strict=True)
+        )
     if not isinstance(source, Iterable):
         raise TypeError(f"worlds must be a World, a file, a folder or a list of those, not {source!r}")
-    if worlds := tuple(given for each in source for given in given_worlds(each)):
+    if worlds := tuple(given for each in source for given in given_worlds(each, orientation)):
         return worlds
     raise ValueError("the list of worlds is empty")
 

@@ -115,6 +115,28 @@ def test_a_map_that_the_rules_never_deal_gets_flags_that_play_it(capsys):
     assert wumpus(f"{run} --agent mra {advice}") == 0 and load("r.csv")["score"].tolist() == [998]
 
 
+def test_a_map_that_cannot_tell_which_way_up_it_is_needs_an_orientation(capsys):
+    Path("cave.json").write_text('[[[], ["W"], []], [["P"], [], ["G"]], [[], [], ["P"]]]')
+    assert wumpus("run --agent sra --world cave.json") == 2
+    assert "--orientation bottom-up" in capsys.readouterr().err
+    for orientation, square in ("top-down", "2 3"), ("bottom-up", "2 1"):
+        assert (
+            wumpus(f"run --agent sra --world cave.json --orientation {orientation} --out {orientation}.csv")
+            == 0
+        )
+        assert f"wumpus {square}" in load(f"{orientation}.csv")["world"][0]
+    assert wumpus("run --agent sra --orientation top-down") == 2
+
+
+def test_a_folder_warns_once_of_pits_beyond_the_wall():
+    Path("caves").mkdir()
+    for n in range(5):
+        Path(f"caves/{n}.txt").write_text("4\t5\n1\t1\n2\t2\n1\n4\t0\n")
+    with pytest.warns(UserWarning, match="beyond") as caught:
+        assert len(run_trials("sra", Rules.named("uci"), worlds="caves")) == 5
+    assert len(caught) == 1
+
+
 def test_a_cheap_death_makes_uba_bolder():
     rules = Rules(size=3, rewards={"death": -1})
     bold, usual = (

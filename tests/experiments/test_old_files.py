@@ -8,6 +8,7 @@ import pytest
 
 from experiments import compare, load, run_trials
 from experiments.cli import main, run_main
+from experiments.groups import by_configuration
 from wumpus import Rules
 
 HERE = Path(__file__).parent
@@ -23,9 +24,10 @@ def test_format_1_gains_the_later_columns_and_still_pairs():
 
 @pytest.mark.parametrize("name", ["results_v1.csv", "results_v2.csv", "results_v3.csv"])
 def test_every_stored_trial_replays_to_its_score(name):
-    for row in load(HERE / name).itertuples():
-        trial = ["--agent", row.agent, "--fp", str(row.fp), "--trial", str(row.trial)]
-        assert main(["replay", str(HERE / name), *trial]) == 0
+    for group in by_configuration(load(HERE / name)):
+        for row in group.rows.itertuples():
+            trial = ["--agent", group.label, "--fp", str(row.fp), "--trial", str(row.trial)]
+            assert main(["replay", str(HERE / name), *trial]) == 0
 
 
 def test_a_run_begun_under_format_1_resumes(tmp_path):
