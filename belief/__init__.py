@@ -1,9 +1,10 @@
 """What the percepts imply: a probability distribution over the hidden world and the agent's own square.
 
 Start with `base`, which says what any belief offers. `mixture` is the exact one: `factored` holds its
-components, `bayes_filter` updates them, `hazards` weighs the pit layouts, and `queries`, `states`, `entropy`,
-`explain` and `render` read them. `particle_filter` is the approximate one. `estimation` is the maximum
-likelihood estimate of fp, and `batch` holds the beliefs of many games as arrays.
+components, `bayes_filter` updates them, `hazards` weighs the layouts of each kind of thing, `apart` couples
+kinds that may not share a square, and `queries`, `states`, `entropy`, `explain` and `render` read them.
+`particle_filter` is the approximate one. `estimation` is the maximum likelihood estimate of fp, and `batch`
+holds the beliefs of many games as arrays.
 """
 
 from belief.base import Belief

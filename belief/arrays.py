@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from belief.bitset import unpack
 from belief.factored import Components
 from wumpus.support.jit import Array
 
@@ -31,6 +32,15 @@ class BeliefArrays(NamedTuple):
     def shared(self, field: str) -> Array:
         """[belief]: a field of its first component, for what all of them agree on."""
         return self.components[field][self.offsets[:-1]]
+
+    def are_on_gold(self) -> Array:
+        """[belief]: whether a gold lies where the agent is."""
+        squares = self.shared("square")
+        return unpack(self.shared("gold_lying"), squares.max() + 1)[np.arange(len(squares)), squares]
+
+    def have_seen_gold(self) -> Array:
+        """[belief]: whether there is surely no more of it to find."""
+        return ~np.logical_or.reduceat(self.components["n_golds"] != 0, self.offsets[:-1])
 
     def fp_weights(self, n_candidates: int) -> Array:
         """[belief, candidate]: its probability."""

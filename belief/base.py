@@ -83,7 +83,7 @@ class Belief(Protocol):
         return _marginal_at(self, WUMPUS, square)
 
     def p_gold(self, square: Square) -> float:
-        """The probability that the gold lies on this square. Carried gold lies on none."""
+        """The probability that a gold lies on this square. Carried gold lies on none."""
         return _marginal_at(self, GOLD, square)
 
     def p_agent(self, square: Square) -> float:
@@ -98,9 +98,9 @@ class Belief(Protocol):
         """Each square's probability of "pit", "wumpus", "gold", "agent" or "safe", at [y - 1, x - 1]."""
         if what not in MARGINALS:
             raise ValueError(f"there is no grid of {what!r}; choose from {', '.join(MARGINALS)}")
-        return self.marginals()[MARGINALS.index(what)].reshape(-1, self.rules.width).copy()
+        return self.marginals()[MARGINALS.index(what)].reshape(-1, self.rules.bounding_board.width).copy()
 
 
 def _marginal_at(belief: Belief, marginal: int, square: Square) -> float:
-    board = belief.rules.board
+    board = belief.rules.bounding_board
     return float(belief.marginals()[marginal, board.index_of(board.checked("a square", square))])

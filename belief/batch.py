@@ -12,7 +12,7 @@ from belief.mixture import WumpusBelief
 from belief.priors import lost
 from wumpus import Action
 from wumpus.support.jit import Array
-from wumpus.terms import N_SLIPS, PERCEPTS, ActionCodes, Indices, PerceptCodes
+from wumpus.terms import PERCEPTS, ActionCodes, Indices, PerceptCodes
 
 
 class BeliefBatch:
@@ -47,7 +47,7 @@ class BeliefBatch:
         histories = np.ravel_multi_index((self.belief_of[games], actions, percepts), shape)
         distinct, self.belief_of[games] = np.unique(histories, return_inverse=True)
         parents, taken, sensed = steps = np.array(np.unravel_index(distinct, shape), np.int64)
-        children = self._next_buffer(N_SLIPS * np.diff(self.offsets)[parents].sum())
+        children = self._next_buffer(self._prior.model.max_successors * np.diff(self.offsets)[parents].sum())
         offsets = update_many(
             self.components, self.offsets, self._prior.model, parents, taken, sensed, children
         )

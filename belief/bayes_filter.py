@@ -8,19 +8,22 @@ from __future__ import annotations
 
 import numpy as np
 
+from belief.apart import keep_apart
 from belief.arrays import Offsets
-from belief.bitset import Mask, has
+from belief.bitset import Mask, by_value, emptied, first, has, without_first
 from belief.factored import (
-    UNSEEN,
     Component,
     Components,
-    clear_of_pits,
-    confine_gold,
-    confine_wumpus,
+    golds_of,
     merge_equal,
+    narrow_pits,
+    narrow_wumpuses,
     total_weight,
+    wumpuses_of,
 )
+from belief.hazards import SOME, chance_among, chance_on, one_fewer
 from belief.model import BeliefModel
+from wumpus.board import WALL
 from wumpus.dynamics import (
     CLIMB,
     GO_FORWARD,
@@ -39,7 +42,6 @@ from wumpus.support.jit import Array, allocating_kernel, inlined_kernel, kernel,
 from wumpus.terms import (
     BREEZE,
     BUMP,
-    CARRIED,
     CLIMBED,
     DEATH,
     GLITTER,
@@ -65,7 +67,7 @@ def update(components: Components, model: BeliefModel, action: int, percept: int
 
     An impossible percept gives no components and probability 0.
     """
-    after = np.empty(len(components) * (N_SLIPS if action == GO_FORWARD else 1), components.dtype)
+    after = np.empty(len(components) * model.max_successors, components.dtype)
     kept, likelihood = _update_into(components, model, action, percept, after)
     return after[:kept], likelihood
 
@@ -75,10 +77,9 @@ def _update_into(
     components: Components, model: BeliefModel, action: int, percept: int, after: Components
 ) -> tuple[int, float]:
     """Predict, condition and normalise. Returns the number of components, and the percept's probability."""
-    if action == GO_FORWARD:
-        kept = merge_equal(after[: _move(components, model, percept, after)])
-    else:
-        kept = _stay(components, model, action, percept, after)
+    kept = _fill_successors(components, model, action, percept, after)
+    if action in (GO_FORWARD, SHOOT):
+        kept = merge_equal(after[:kept])
     likelihood = total_weight(after[:kept])
     for i in range(kept):
         after[i].weight /= likelihood
@@ -86,17 +87,28 @@ def _update_into(
 
 
 @kernel
+def _fill_successors(
+    components: Components, model: BeliefModel, action: int, percept: int, after: Components
+) -> int:
+    """Those in which the game goes on and the agent senses `percept`. Returns their number."""
+    if action == GO_FORWARD:
+        return _move(components, model, percept, after)
+    return _stay(components, model, action, percept, after)
+
+
+@kernel
 def _move(components: Components, model: BeliefModel, percept: int, after: Components) -> int:
-    """Follow each component through each slip, keeping those that survive and would sense `percept`."""
+    """Follow each component through each slip."""
     kept = 0
     for component in components:
         for slip in range(N_SLIPS):
             chance = model.rules.slip_chances[component.candidate, slip]
-            square, bump = destination(model.rules.adjacent, widen(component.square), component.heading, slip)
+            adjacent = model.rules.adjacent_on[component.board]
+            square, bump = destination(adjacent, widen(component.square), component.heading, slip)
             if chance == 0 or bump != percept & ~SENSES:
                 continue
             known = has(component.visited, square)
-            if known and senses_on(component, model, square) != percept & SENSES:
+            if known and not _may_sense(component, model, square, percept):
                 continue
             after[kept] = component
             moved = after[kept]
@@ -104,6 +116,9 @@ def _move(components: Components, model: BeliefModel, percept: int, after: Compo
             moved.weight *= chance
             if not known:
                 enter(moved, model, square, percept)
+            elif component.dead:
+                observe_stench(moved, model, square, percept & STENCH != 0)
+            keep_apart(model.clashes, model, component, moved)
             if moved.weight > 0:
                 kept += 1
     return kept
@@ -111,102 +126,186 @@ def _move(components: Components, model: BeliefModel, percept: int, after: Compo
 
 @kernel
 def _stay(components: Components, model: BeliefModel, action: int, percept: int, after: Components) -> int:
-    """Apply an action that stays on the square, keeping the components that go on and sense `percept`."""
+    """Apply an action that stays on the square."""
     kept = 0
     for component in components:
         after[kept] = component
-        acted, event = after[kept], 0
+        acted, square, n, event, collects = after[kept], widen(component.square), 1, 0, False
         if action == SHOOT and component.arrows:
             event = percept & SCREAM
-            observe_shot(acted, model, event != 0)
-            if event and _has_collected(acted, model):
-                continue
-        elif action == GRAB and component.gold_at == component.square:
-            acted.gold_at = CARRIED
-            if _has_collected(acted, model):
-                continue
-        elif action == RELEASE and model.rules.may_release and component.gold_at == CARRIED:
-            acted.gold_at = component.square
+            n, collects = observe_shot(after[kept:], model, event != 0), event != 0 and model.rules.must_kill
+        elif action == GRAB and has(component.gold_lying, square):
+            acted.gold_lying &= ~model.only[square]
+            acted.golds_held, collects = component.golds_held + 1, True
+        elif action == RELEASE and model.rules.may_release and component.golds_held:
+            acted.gold_lying |= model.only[square]
+            acted.golds_held -= not has(component.gold_lying, square)
         elif action == CLIMB and can_leave(component, model):
             continue
         else:
             acted.heading = heading_after(component.heading, action)
-        if acted.weight > 0 and senses_on(acted, model, widen(component.square)) | event == percept:
-            kept += 1
+        if collects and has_collected(model.rules, 0, 0):
+            n = _observe_going_on(after[kept:], n, model)
+        for i in range(kept, kept + n):
+            acted = after[i]
+            if acted.weight > 0 and event == percept & ~SENSES and _may_sense(acted, model, square, percept):
+                if acted.dead:
+                    observe_stench(acted, model, square, percept & STENCH != 0)
+                keep_apart(model.clashes, model, component, acted)
+                after[kept] = acted
+                kept += acted.weight > 0
     return kept
 
 
-@kernel
-def _has_collected(component: Component, model: BeliefModel) -> bool:
-    return has_collected(model.rules, int(component.gold_at != CARRIED), int(component.wumpus_alive))
+@inlined_kernel
+def _may_sense(component: Component, model: BeliefModel, square: int, percept: int) -> bool:
+    """On a visited square. Once one of several wumpuses is dead, a stench there may be news again."""
+    settled = SENSES & ~STENCH if component.dead else SENSES
+    return (senses_on(component, model, square) ^ percept) & settled == 0
 
 
 @kernel
 def can_leave(component: Component, model: BeliefModel) -> bool:
     """Whether CLIMB would end the game."""
-    return component.square == component.exit and may_leave(model.rules, component.gold_at == CARRIED)
+    return component.square == component.exit and may_leave(model.rules, component.golds_held > 0)
 
 
-# Each of the next four takes in one fact, and scales the component's weight by how likely that fact was.
+# Each function from here to `senses_on` takes in one fact, and scales the weights by how likely it was.
 
 
 @kernel
 def enter(component: Component, model: BeliefModel, square: int, percept: int) -> None:
     """The agent has survived a step onto a new square, and senses this there."""
-    here = model.only[square]
     component.square = square
-    component.visited |= here
-    if component.gold_at == UNSEEN:
-        confine_gold(component, here if percept & GLITTER else ~here)
-        component.gold_at = square if percept & GLITTER else UNSEEN
-    elif percept & GLITTER:
-        component.weight = 0
+    observe_glitter(component, model, square, percept & GLITTER != 0)
     observe_stench(component, model, square, percept & STENCH != 0)
     if component.weight > 0:
         observe_breeze(component, model, square, percept & BREEZE != 0)
 
 
 @kernel
+def observe_glitter(component: Component, model: BeliefModel, square: int, glitter: bool) -> None:
+    """This new square glitters or does not. It now counts as visited."""
+    here, chance = model.only[square], chance_on(model, golds_of(component, model), square)
+    component.weight *= chance if glitter else 1 - chance
+    component.visited |= here
+    if glitter:
+        component.gold_lying |= here
+        component.n_golds = one_fewer(widen(component.n_golds))
+    else:
+        component.gold &= ~here
+    if component.n_golds == 0:
+        component.gold &= component.visited
+
+
+@kernel
 def observe_stench(component: Component, model: BeliefModel, square: int, stench: bool) -> None:
     """No live wumpus is on this square, and it smells or does not."""
     near, here = _within_smell(model, square), model.only[square]
-    fitting = near if stench else ~near
-    if wumpus_smells(model.rules, component.wumpus_alive):
-        confine_wumpus(component, fitting & ~here if component.wumpus_alive else fitting)
-    elif stench:
-        component.weight = 0
+    cleared, clue = by_value(here) if component.wumpus_alive else emptied(here), emptied(here)
+    if _smells_of_dead(component, model, near):
+        component.weight *= stench
+    elif not wumpus_smells(model.rules, component.wumpus_alive):
+        component.weight *= not stench
+    elif not stench:
+        cleared |= near
+    elif component.n_wumpuses == 1:
+        cleared |= ~near
+    else:
+        clue |= here
+    narrow_wumpuses(component, model, cleared, clue)
 
 
 @kernel
 def observe_breeze(component: Component, model: BeliefModel, square: int, breeze: bool) -> None:
     """No pit is on this square, and it is breezy or is not."""
-    cleared = model.only[square]
+    clue, cleared = emptied(component.pits), by_value(model.only[square])
     if breeze:
-        component.breezy |= cleared
+        clue |= cleared
     else:
         cleared |= model.neighbours[square]
-    clear_of_pits(component, model, cleared)
+    narrow_pits(component, model, cleared, clue)
 
 
 @kernel
-def observe_shot(component: Component, model: BeliefModel, hit: bool) -> None:
-    missed = ~model.line_of_fire[component.square, component.heading]
+def observe_shot(components: Components, model: BeliefModel, hit: bool) -> int:
+    """Of the first component. The others are room for its cases, whose number it returns.
+
+    Among several wumpuses a hit has a case for each square on which the arrow may have stopped.
+    """
+    component = components[0]
+    line, heading = by_value(model.line_of_fire[component.square, component.heading]), component.heading
     component.arrows = arrows_after_shot(widen(component.arrows))
-    if component.wumpus_alive:
-        confine_wumpus(component, ~missed if hit else missed)
+    if not component.wumpus_alive:
+        component.weight *= not hit
+        return 1
+    if not hit or component.n_wumpuses == 1:
+        narrow_wumpuses(component, model, ~line if hit else line, emptied(line))
         component.wumpus_alive = not hit
-    elif hit:
-        component.weight = 0
+        return 1
+    n, square = 0, model.rules.adjacent[component.square, heading]
+    while square != WALL and has(line, square) and components[n].weight > 0:
+        killed, passed = components[n], components[n + 1]
+        chance = chance_on(model, wumpuses_of(killed, model), square)
+        if chance > 0:
+            components[n + 1] = killed
+            passed.wumpus &= ~model.only[square]
+            passed.weight *= 1 - chance
+            killed.weight *= chance
+            _kill(killed, model, square)
+            n += 1
+        square = model.rules.adjacent[square, heading]
+    return n
+
+
+@kernel
+def _kill(component: Component, model: BeliefModel, square: int) -> None:
+    """One of several wumpuses lay on this square, which explains the stenches beside it."""
+    component.dead |= model.only[square]
+    component.wumpus &= ~model.only[square]
+    component.smelly &= ~model.neighbours[square]
+    component.n_wumpuses = one_fewer(widen(component.n_wumpuses))
+    while component.n_wumpuses == 1 and bool(component.smelly):
+        component.wumpus &= model.neighbours[first(component.smelly)]
+        component.smelly &= without_first(component.smelly)
+
+
+@kernel
+def _observe_going_on(components: Components, n: int, model: BeliefModel) -> int:
+    """A grab or a kill has not won the game. Each of the first n components becomes two cases.
+
+    In one a gold is left. In the other none is, but a wumpus that must be killed.
+    """
+    everywhere = ~emptied(model.only[0])
+    for i in range(n):
+        components[n + i] = components[i]
+        with_gold, with_none = components[i], components[n + i]
+        p_gold = 1.0 if with_gold.gold_lying else chance_among(model, golds_of(with_gold, model), everywhere)
+        with_gold.weight *= p_gold
+        with_gold.n_golds = SOME if p_gold < 1 else with_gold.n_golds
+
+        p_wumpus = with_none.wumpus_alive * chance_among(model, wumpuses_of(with_none, model), everywhere)
+        with_none.weight *= 0.0 if has_collected(model.rules, 0, 1) else (1 - p_gold) * p_wumpus
+        with_none.gold &= with_none.visited
+        with_none.n_golds, with_none.n_wumpuses = 0, SOME if p_wumpus < 1 else with_none.n_wumpuses
+    return 2 * n
 
 
 @kernel
 def senses_on(component: Component, model: BeliefModel, square: int) -> int:
-    """The percept on a visited square. All the worlds of a component agree on it."""
-    smells = wumpus_smells(model.rules, component.wumpus_alive)
-    stench = STENCH if smells and bool(component.wumpus & _within_smell(model, square)) else 0
+    """The percept on a visited square. A stench that a kill may have ended counts until it is found gone."""
+    near, smells = _within_smell(model, square), wumpus_smells(model.rules, component.wumpus_alive)
+    stench = (
+        STENCH if (smells and bool(component.wumpus & near)) or _smells_of_dead(component, model, near) else 0
+    )
     breeze = BREEZE if has(component.breezy, square) else 0
-    glitter = GLITTER if component.gold_at == square else 0
+    glitter = GLITTER if has(component.gold_lying, square) else 0
     return stench | breeze | glitter
+
+
+@inlined_kernel
+def _smells_of_dead(component: Component, model: BeliefModel, near: Mask) -> bool:
+    return bool(component.dead & near) and wumpus_smells(model.rules, False)
 
 
 @inlined_kernel
@@ -217,7 +316,7 @@ def _within_smell(model: BeliefModel, square: int) -> Mask:
 
 @kernel
 def fill_arrivals(component: Component, model: BeliefModel, square: int, arrivals: Components) -> None:
-    """The successors of a step onto a new square, given that the gold is not there: `arrivals[percept]`.
+    """The successors of a step onto a new square, given that no gold is there: `arrivals[percept]`.
 
     Each has the probability of surviving and sensing that as its weight. A dead wumpus's stench is not
     branched on, since it bears on no decision.
@@ -241,14 +340,11 @@ def fill_arrivals(component: Component, model: BeliefModel, square: int, arrival
 def fill_percept_chances(
     components: Components, model: BeliefModel, action: int, chances: PerceptChances
 ) -> None:
-    after = np.empty(N_SLIPS * len(components), components.dtype)
+    after = np.empty(model.max_successors * len(components), components.dtype)
     for percept in range(len(chances)):
-        if not may_follow(action, percept):
-            kept = 0
-        elif action == GO_FORWARD:
-            kept = _move(components, model, percept, after)
-        else:
-            kept = _stay(components, model, action, percept, after)
+        kept = (
+            _fill_successors(components, model, action, percept, after) if may_follow(action, percept) else 0
+        )
         chances[percept] = total_weight(after[:kept])
 
 
@@ -263,9 +359,9 @@ def expected_reward(component: Component, model: BeliefModel, action: int, chanc
     """An action's reward, given the chances of the percepts after it. Any component of the belief will do."""
     rules, armed, outcome = model.rules, component.arrows > 0, ending_of(component, action)
     if rules.wins_by_climbing:
-        n_paid = int(action == CLIMB and outcome == GOLD)
+        n_paid = widen(component.golds_held if action == CLIMB else 0)
     else:
-        n_paid = int(action == GRAB and component.gold_at == component.square)
+        n_paid = int(action == GRAB and has(component.gold_lying, widen(component.square)))
     total = ending_chance(chances) * reward(rules, action, armed, SCREAM * (action == SHOOT), outcome, n_paid)
     for percept, chance in enumerate(chances):
         total += chance * reward(rules, action, armed, percept & ~SENSES, RUNNING, n_paid)
@@ -277,7 +373,7 @@ def ending_of(component: Component, action: int) -> int:
     """The outcome, if this action ends the game."""
     if action == GO_FORWARD:
         return DEATH
-    return CLIMBED if action == CLIMB and component.gold_at != CARRIED else GOLD
+    return CLIMBED if action == CLIMB and not component.golds_held else GOLD
 
 
 @kernel
@@ -298,7 +394,7 @@ def update_many(
     percepts: PerceptCodes,
     children: Components,
 ) -> Offsets:
-    """Extend many histories at once, each from the belief `parents[i]`, into N_SLIPS times their room."""
+    """Extend many histories at once, each from the belief `parents[i]`. `children` has room for all."""
     child_offsets = np.empty(len(parents) + 1, np.int64)
     child_offsets[0] = end = 0
     for i, parent in enumerate(parents):

@@ -1,8 +1,10 @@
 """The belief's data: a mixture of components, in an array that is never changed once built.
 
-Given the path that the agent took, the pits, the wumpus and the gold are independent, and each keeps its
-prior, confined to what the percepts leave. A component is one such product with the agent's place in it. Slip
-hides the path, so the belief is a mixture of components; paths that leave the same knowledge share one.
+Given the board and the path that the agent took, the pits, the wumpuses and the golds are independent, and
+each kind keeps its prior, confined to what the percepts leave. A component is one such product of three
+factors, with the agent's place in it. Slip hides the path, so the belief is a mixture of components; paths
+that leave the same knowledge share one. An unknown fp or size, and an arrow that could have found one of
+several wumpuses, add components too.
 """
 
 from __future__ import annotations
@@ -12,13 +14,12 @@ from typing import Any
 
 import numpy as np
 
-from belief.bitset import Mask, count, digest
-from belief.hazards import weigh
-from belief.model import BeliefModel
-from wumpus.support.jit import Array, Record, allocating_kernel, inlined_kernel, kernel
+from belief.bitset import Mask, by_value, count, digest, emptied
+from belief.hazards import Factor, weigh
+from belief.model import BeliefModel, around
+from wumpus.dynamics import GOLDS, PITS, WUMPUSES
+from wumpus.support.jit import Array, Record, allocating_kernel, inlined_kernel, kernel, widen
 from wumpus.terms import Indices
-
-UNSEEN = -2  # in place of the gold's square
 
 NONE = -1  # in place of a component's index
 
@@ -32,20 +33,26 @@ def component_dtype(mask: np.dtype[Any]) -> np.dtype[Any]:
         [
             ("weight", np.float64),  # this component's probability
             ("visited", mask),
-            ("breezy", mask),
             ("pits", mask),  # where a pit may be
-            ("wumpus", mask),  # where the wumpus may be, alive or dead
-            ("gold", mask),  # where the gold may have been at the start
-            ("layouts", np.float64),  # what `weigh` says of `pits` and `breezy`
+            ("breezy", mask),
+            ("layouts", np.float64),  # what `weigh` says of those two
+            ("wumpus", mask),  # where a wumpus may be, other than the `dead` ones
+            ("smelly", mask),  # the stenches that they must explain. A single one is confined by `wumpus`.
+            ("dead", mask),  # where wumpuses were killed. The last one of a count stays in `wumpus`.
+            ("gold", mask),  # where a gold may have been at the start: for certain, on a visited square
+            ("gold_lying", mask),  # the visited squares where one lies now
+            ("board", np.int16),  # which of the rules' boards this component assumes
             ("square", np.int16),
             ("start", np.int16),
             ("exit", np.int16),
-            ("gold_at", np.int16),  # where it is now: a square, CARRIED or UNSEEN
+            ("n_wumpuses", np.int16),  # the `Factor.n` of `wumpus`
+            ("n_golds", np.int16),  # the same for the golds not yet seen
+            ("golds_held", np.int16),
             ("heading", np.int8),
             ("start_heading", np.int8),
             ("candidate", np.int8),  # which fp this component assumes
             ("arrows", np.int8),
-            ("wumpus_alive", np.bool_),
+            ("wumpus_alive", np.bool_),  # whether those in `wumpus` are
         ],
         align=True,
     )
@@ -64,29 +71,65 @@ def canonical_bytes(components: Components) -> bytes:
     return b"".join(sorted(map(bytes, rows)))
 
 
-# Each of these three takes in one fact, and scales the component's weight by how likely that fact was.
+@inlined_kernel
+def pits_of(component: Component, model: BeliefModel) -> Factor:
+    n, chance = model.rules.counts[PITS], model.rules.chances[PITS]
+    return Factor(by_value(component.pits), by_value(component.breezy), n, chance)
+
+
+@inlined_kernel
+def wumpuses_of(component: Component, model: BeliefModel) -> Factor:
+    n, chance = widen(component.n_wumpuses), model.rules.chances[WUMPUSES]
+    return Factor(by_value(component.wumpus), by_value(component.smelly), n, chance)
+
+
+@inlined_kernel
+def golds_of(component: Component, model: BeliefModel) -> Factor:
+    unseen = component.gold & ~component.visited
+    return Factor(unseen, emptied(unseen), widen(component.n_golds), model.rules.chances[GOLDS])
 
 
 @kernel
-def confine_wumpus(component: Component, squares: Mask) -> None:
-    component.weight *= count(component.wumpus & squares) / count(component.wumpus)
-    component.wumpus &= squares
+def factor_of(component: Component, model: BeliefModel, kind: int) -> Factor:
+    if kind == PITS:
+        return pits_of(component, model)
+    return wumpuses_of(component, model) if kind == WUMPUSES else golds_of(component, model)
+
+
+@inlined_kernel
+def placed_of(component: Component, kind: int) -> Mask:
+    """Where the things began that its factor leaves out, since their squares are known."""
+    found = component.gold & component.visited
+    return found if kind == GOLDS else by_value(component.dead) if kind == WUMPUSES else emptied(found)
+
+
+@inlined_kernel
+def frontier_of(component: Component, model: BeliefModel) -> Mask:
+    """The new squares beside the visited ones."""
+    return around(model, component.visited) & ~component.visited & model.inside[component.board]
+
+
+# Each of these two takes in that none of its kind is on `squares`, and that one is beside each of `clues`.
+# It scales the component's weight by how likely that was.
 
 
 @kernel
-def confine_gold(component: Component, squares: Mask) -> None:
-    component.weight *= count(component.gold & squares) / count(component.gold)
-    component.gold &= squares
-
-
-@kernel
-def clear_of_pits(component: Component, model: BeliefModel, squares: Mask) -> None:
-    """Also takes in any squares that have just been added to `component.breezy`."""
+def narrow_pits(component: Component, model: BeliefModel, squares: Mask, clues: Mask) -> None:
     n_cleared = count(component.pits & squares)
     component.pits &= ~squares
-    layouts = weigh(model, component.pits, component.breezy, model.rules.n_pits)
-    component.weight *= layouts / component.layouts * (1 - model.rules.pit_chance) ** n_cleared
+    component.breezy |= clues
+    layouts = weigh(model, pits_of(component, model))
+    component.weight *= layouts / component.layouts * (1 - model.rules.chances[PITS]) ** n_cleared
     component.layouts = layouts
+
+
+@kernel
+def narrow_wumpuses(component: Component, model: BeliefModel, squares: Mask, clues: Mask) -> None:
+    before = wumpuses_of(component, model)
+    component.wumpus &= ~squares
+    component.smelly |= clues
+    share = weigh(model, wumpuses_of(component, model)) / weigh(model, before)
+    component.weight *= share * (1 - before.chance) ** count(before.suspects & squares)
 
 
 @kernel
@@ -124,7 +167,12 @@ def same_knowledge(a: Component, b: Component) -> bool:
         and a.pits == b.pits
         and a.wumpus == b.wumpus
         and a.gold == b.gold
-        and a.gold_at == b.gold_at
+        and a.gold_lying == b.gold_lying
+        and a.smelly == b.smelly
+        and a.dead == b.dead
+        and a.n_wumpuses == b.n_wumpuses
+        and a.n_golds == b.n_golds
+        and a.board == b.board
         and a.start == b.start
         and a.candidate == b.candidate
         and a.arrows == b.arrows
@@ -148,7 +196,7 @@ def new_slots(n_entries: int) -> Indices:
 def slot_of(component: Component, components: Components, slots: Indices, by_pose: bool) -> int:
     """The slot that points to a component with the same knowledge, and perhaps pose; or else a free one."""
     pose = component.square | component.heading << 32 if by_pose else 0
-    slot = pose | component.start << 16 | component.candidate << 40
+    slot = pose | component.start << 16 | component.candidate << 40 | component.board << 48
     for mask in component.pits, component.breezy, component.wumpus, component.gold:
         slot = (slot ^ digest(mask)) * 0x2545F4914F6CDD1D
         slot ^= slot >> 32

@@ -1,93 +1,134 @@
-"""Weighing the pit layouts that fit the breezes.
+"""Weighing the layouts of one kind of thing that fit the clues: pits and breezes, or wumpuses and stenches.
 
-The layouts are never listed. They are described by two masks: the `suspects`, where a pit may still be,
-and the breezy squares, each of which needs a pit beside it. Breezes that share no suspect are independent,
-so they are weighed a group at a time, by branching on which neighbour is the first to explain one of them.
+The layouts are never listed. A `Factor` describes them by two masks: the suspects, where a thing may still
+be, and the clues, the squares that each need one beside them. Clues that share no suspect are independent, so
+they are weighed a group at a time, by branching on which neighbour is the first to explain one of them. Gold
+is a factor with no clues.
 """
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
-from belief.bitset import Mask, by_value, count, emptied, first, has, nth, without_first
+from belief.bitset import Mask, count, emptied, first, has, nth, without_first
 from belief.errors import BeliefTooLarge
 from belief.model import BeliefModel, PerSquare, around
 from wumpus.dynamics import INDEPENDENT
-from wumpus.support.jit import Array, allocating_kernel, kernel
+from wumpus.support.jit import Array, allocating_kernel, inlined_kernel, kernel, portable_kernel
 from wumpus.support.random_streams import draw, uniform
 
-MAX_CHOICES = 90  # in a group, counting for each breeze its suspects beyond the first
-_TANGLED = f"too many breezes hang together to be weighed exactly: they leave over {MAX_CHOICES} choices"
+SOME = -2  # in place of a number of things: INDEPENDENT, given that there is at least one
 
-_FEW_PITS = 4  # up to here, plain branching ends sooner than the groups can be found
+MAX_CHOICES = 90  # in a group, counting for each clue its suspects beyond the first
+_TANGLED = (
+    f"too many breezes or stenches hang together to be weighed exactly: they leave over {MAX_CHOICES} choices"
+)
+
+_FEW = 4  # up to so many things, plain branching ends sooner than the groups can be found
+
+
+class Factor(NamedTuple):
+    """What is known of the things of one kind whose squares are undecided."""
+
+    suspects: Mask
+    clues: Mask
+    n: int  # how many there are, or INDEPENDENT or SOME
+    chance: float  # on each square, unless they are counted; then 0
+
+
+@portable_kernel
+def one_fewer(n: int) -> int:
+    """What is left of a number of things once one is found."""
+    return n - 1 if n > 0 else INDEPENDENT
+
+
+@inlined_kernel
+def without(factor: Factor, squares: Mask) -> Factor:
+    """Given that none is on these squares."""
+    return Factor(factor.suspects & ~squares, factor.clues, factor.n, factor.chance)
+
+
+@inlined_kernel
+def with_one_on(model: BeliefModel, factor: Factor, square: int) -> Factor:
+    """The others, given that one is on this square."""
+    suspects, clues = factor.suspects & ~model.only[square], factor.clues & ~model.neighbours[square]
+    return Factor(suspects, clues, one_fewer(factor.n), factor.chance)
 
 
 @kernel
-def weigh(model: BeliefModel, suspects: Mask, breezy: Mask, n_pits: int) -> float:
-    """How many layouts explain every breeze; with INDEPENDENT pits, the probability of such a layout."""
-    suspects, breezy = by_value(suspects), by_value(breezy)
-    if n_pits == INDEPENDENT:
-        return _chance_explained(model, suspects, breezy)
-    if n_pits <= _FEW_PITS:
-        return _count_few(model.only, model.neighbours, model.binomials, suspects, breezy, n_pits)
-    return _count_many(model, suspects, breezy, n_pits)
+def weigh(model: BeliefModel, factor: Factor) -> float:
+    """How many layouts fit; or if the things are not counted, the probability of one that does."""
+    suspects, clues, n, chance = factor
+    if not clues:
+        return (
+            model.binomials[count(suspects), n]
+            if n >= 0
+            else 1 - (n == SOME) * (1 - chance) ** count(suspects)
+        )
+    if n < 0:
+        return _chance_explained(model, suspects, clues, chance)
+    if n <= _FEW:
+        return _count_few(model.only, model.neighbours, model.binomials, suspects, clues, n)
+    return _count_many(model, suspects, clues, n)
 
 
 @kernel
 def _count_few(
-    only: Array, neighbours: Array, binomials: Array, suspects: Mask, breezy: Mask, n: int
+    only: Array, neighbours: Array, binomials: Array, suspects: Mask, clues: Mask, n: int
 ) -> float:
-    if not breezy:
+    if not clues:
         return binomials[count(suspects), n]
-    total, causes = 0.0, neighbours[first(breezy)] & suspects
+    total, causes = 0.0, neighbours[first(clues)] & suspects
     while n and causes:
-        pit, causes = first(causes), without_first(causes)
-        suspects &= ~only[pit]
-        total += _count_few(only, neighbours, binomials, suspects, breezy & ~neighbours[pit], n - 1)
+        cause, causes = first(causes), without_first(causes)
+        suspects &= ~only[cause]
+        total += _count_few(only, neighbours, binomials, suspects, clues & ~neighbours[cause], n - 1)
     return total
 
 
 @kernel
-def _chance_explained(model: BeliefModel, suspects: Mask, breezy: Mask) -> float:
-    if not breezy:
+def _chance_explained(model: BeliefModel, suspects: Mask, clues: Mask, each: float) -> float:
+    if not clues:
         return 1.0
     chance = 1.0
-    while breezy and chance:
-        group = _group_of(model, suspects, breezy, model.only[first(breezy)])
-        breezy &= ~group
-        causes, left = _causes_to_try(model, suspects, group), suspects
-        explained, first_pit_here = 0.0, model.rules.pit_chance
+    while clues and chance:
+        group = group_of(model, suspects, clues, model.only[first(clues)])
+        clues &= ~group
+        causes, left = causes_to_try(model, suspects, group), suspects
+        explained, first_here = 0.0, each
         while causes:
-            pit, causes = first(causes), without_first(causes)
-            left &= ~model.only[pit]
-            explained += first_pit_here * _chance_explained(model, left, group & ~model.neighbours[pit])
-            first_pit_here *= 1 - model.rules.pit_chance
+            cause, causes = first(causes), without_first(causes)
+            left &= ~model.only[cause]
+            explained += first_here * _chance_explained(model, left, group & ~model.neighbours[cause], each)
+            first_here *= 1 - each
         chance *= explained
     return chance
 
 
 @allocating_kernel
-def _count_many(model: BeliefModel, suspects: Mask, breezy: Mask, n_pits: int) -> float:
-    return _counts_up_to(model, suspects, breezy, n_pits)[n_pits]
+def _count_many(model: BeliefModel, suspects: Mask, clues: Mask, n: int) -> float:
+    return _counts_up_to(model, suspects, clues, n)[n]
 
 
 @allocating_kernel
-def _counts_up_to(model: BeliefModel, suspects: Mask, breezy: Mask, most: int) -> Array:
-    """[n]: how many layouts of n pits explain every breeze. The total couples the groups: a convolution."""
-    counts, n_free = np.empty(most + 1), count(suspects & ~around(model, breezy))
+def _counts_up_to(model: BeliefModel, suspects: Mask, clues: Mask, most: int) -> Array:
+    """[n]: how many layouts of n things explain every clue. The total couples the groups: a convolution."""
+    counts, n_free = np.empty(most + 1), count(suspects & ~around(model, clues))
     for n in range(most + 1):
         counts[n] = model.binomials[n_free, n]
-    if not breezy:
+    if not clues:
         return counts
-    while breezy:
-        group = _group_of(model, suspects, breezy, model.only[first(breezy)])
-        breezy &= ~group
-        causes, left = _causes_to_try(model, suspects, group), suspects & around(model, group)
+    while clues:
+        group = group_of(model, suspects, clues, model.only[first(clues)])
+        clues &= ~group
+        causes, left = causes_to_try(model, suspects, group), suspects & around(model, group)
         in_group = np.zeros(min(most, count(left)) + 1)
         while most and causes:
-            pit, causes = first(causes), without_first(causes)
-            left &= ~model.only[pit]
-            others = _counts_up_to(model, left, group & ~model.neighbours[pit], len(in_group) - 2)
+            cause, causes = first(causes), without_first(causes)
+            left &= ~model.only[cause]
+            others = _counts_up_to(model, left, group & ~model.neighbours[cause], len(in_group) - 2)
             for n in range(1, len(in_group)):
                 in_group[n] += others[n - 1]
         _convolve(counts, in_group)
@@ -104,19 +145,19 @@ def _convolve(counts: Array, factor: Array) -> None:
 
 
 @kernel
-def _group_of(model: BeliefModel, suspects: Mask, breezy: Mask, seeds: Mask) -> Mask:
-    """These breezy squares, and all that are tied to them by a chain of shared suspects."""
-    group = seeds & breezy
+def group_of(model: BeliefModel, suspects: Mask, clues: Mask, seeds: Mask) -> Mask:
+    """These clues, and all that are tied to them by a chain of shared suspects."""
+    group = seeds & clues
     while True:
-        added = around(model, around(model, group) & suspects) & breezy & ~group
+        added = around(model, around(model, group) & suspects) & clues & ~group
         if not added:
             return group
         group |= added
 
 
 @kernel
-def _causes_to_try(model: BeliefModel, suspects: Mask, group: Mask) -> Mask:
-    """The suspects beside a breeze that leaves no choice, or else beside the middle one of the group."""
+def causes_to_try(model: BeliefModel, suspects: Mask, group: Mask) -> Mask:
+    """The suspects beside a clue that leaves no choice, or else beside the middle one of the group."""
     rest, choices = group, 0
     while rest:
         causes, rest = model.neighbours[first(rest)] & suspects, without_first(rest)
@@ -129,49 +170,72 @@ def _causes_to_try(model: BeliefModel, suspects: Mask, group: Mask) -> Mask:
 
 
 @kernel
-def pit_chance(model: BeliefModel, suspects: Mask, breezy: Mask, n_pits: int, square: int) -> float:
-    """The probability of a pit on a square. A certainty is exactly 0 or 1."""
-    if n_pits == 0 or not has(suspects, square):
+def chance_on(model: BeliefModel, factor: Factor, square: int) -> float:
+    """The probability of a thing on a square. A certainty is exactly 0 or 1."""
+    suspects, clues, n, chance = factor
+    if n == 0 or not has(suspects, square):
         return 0.0
-    others, beside = suspects & ~model.only[square], model.neighbours[square]
-    if n_pits == INDEPENDENT:
-        group = _group_of(model, suspects, breezy, beside)
-        with_pit = model.rules.pit_chance * _chance_explained(model, others, group & ~beside)
-        without = (1 - model.rules.pit_chance) * _chance_explained(model, others, group)
-    else:
-        with_pit = weigh(model, others, breezy & ~beside, n_pits - 1)
-        without = weigh(model, others, breezy, n_pits)
-    return with_pit / (with_pit + without)
+    if n > 0 and not clues:
+        return n / count(suspects)
+    if n < 0 and bool(clues):  # only the square's own group bears on it
+        factor = Factor(
+            suspects, group_of(model, suspects, clues, model.neighbours[square]), INDEPENDENT, chance
+        )
+    present = (chance if n < 0 else 1.0) * weigh(model, with_one_on(model, factor, square))
+    return present / (present + (1 - chance) * weigh(model, without(factor, model.only[square])))
 
 
 @kernel
-def fill_pit_chances(model: BeliefModel, suspects: Mask, breezy: Mask, chances: PerSquare) -> None:
-    """`pit_chance` for every square. The suspects that no breeze touches are all alike."""
-    free = suspects & ~around(model, breezy)
-    usual = pit_chance(model, suspects, breezy, model.rules.n_pits, first(free)) if free else 0.0
+def chance_among(model: BeliefModel, factor: Factor, squares: Mask) -> float:
+    """The probability of a thing on any of these squares."""
+    total, if_clear = weigh(model, factor), weigh(model, without(factor, squares))
+    return (total - if_clear * (1 - factor.chance) ** count(factor.suspects & squares)) / total
+
+
+@kernel
+def fill_chances(model: BeliefModel, factor: Factor, chances: PerSquare) -> None:
+    """`chance_on` for every square. The suspects that no clue touches are all alike."""
+    free = factor.suspects & ~around(model, factor.clues)
+    usual = chance_on(model, factor, first(free)) if free else 0.0
     for square in range(len(chances)):
-        if has(free, square) or not has(suspects, square):
+        if has(free, square) or not has(factor.suspects, square):
             chances[square] = usual * has(free, square)
         else:
-            chances[square] = pit_chance(model, suspects, breezy, model.rules.n_pits, square)
+            chances[square] = chance_on(model, factor, square)
 
 
 @kernel
-def draw_layout(model: BeliefModel, suspects: Mask, breezy: Mask, seed: int) -> Mask:
-    """An exact draw: settle the squares beside the breezes one by one, and let the other pits fall freely."""
-    layout, n_pits = emptied(suspects), model.rules.n_pits
-    while breezy:
-        square = first(model.neighbours[first(breezy)] & suspects)
-        if uniform(seed, square) < pit_chance(model, suspects, breezy, n_pits, square):
+def layout_weight(model: BeliefModel, factor: Factor, layout: Mask) -> float:
+    """What one layout adds to `weigh`."""
+    suspects, clues, n, chance = factor
+    if layout & ~suspects | clues & ~around(model, layout) or (n == SOME and not layout):
+        return 0.0
+    if n >= 0:
+        return 1.0 if count(layout) == n else 0.0
+    return chance ** count(layout) * (1 - chance) ** count(suspects & ~layout)
+
+
+@kernel
+def draw_layout(model: BeliefModel, factor: Factor, seed: int) -> Mask:
+    """An exact draw: settle squares one by one while they are not all alike, and let the rest fall freely."""
+    layout = emptied(factor.suspects)
+    while bool(factor.clues) or factor.n == SOME:
+        square = (
+            first(model.neighbours[first(factor.clues)] & factor.suspects)
+            if factor.clues
+            else first(factor.suspects)
+        )
+        if uniform(seed, square) < chance_on(model, factor, square):
             layout |= model.only[square]
-            breezy &= ~model.neighbours[square]
-            n_pits -= n_pits != INDEPENDENT
-        suspects &= ~model.only[square]
-    while n_pits == INDEPENDENT and suspects:
+            factor = with_one_on(model, factor, square)
+        else:
+            factor = without(factor, model.only[square])
+    suspects = factor.suspects
+    while factor.n == INDEPENDENT and suspects:
         square, suspects = first(suspects), without_first(suspects)
-        if uniform(seed, square) < model.rules.pit_chance:
+        if uniform(seed, square) < factor.chance:
             layout |= model.only[square]
-    for n in range(n_pits):
+    for n in range(factor.n):
         free = suspects & ~layout
         layout |= model.only[nth(free, draw(seed, len(model.only) + n) % count(free))]
     return layout

@@ -10,7 +10,8 @@ import numpy as np
 
 from belief import bayes_filter, priors, queries, states
 from belief.arrays import BeliefArrays
-from belief.base import MARGINALS, Belief, Marginals
+from belief.base import Belief, Marginals
+from belief.bitset import unpack
 from belief.budget import Budget, affordable_components
 from belief.errors import BeliefTooLarge, ImpossiblePercept, game_over
 from belief.explain.evidence import Evidence, Step
@@ -20,6 +21,8 @@ from belief.model import BeliefModel, belief_model
 from belief.render.heat_maps import HEAT_MAPS, heat_pictures, heat_text
 from belief.render.textbook_map import draw_map, marks_of
 from wumpus import Action, Heading, Percept, Rules, State, World
+from wumpus.board import Size
+from wumpus.dealing import as_told
 from wumpus.dynamics import is_out_of_time
 from wumpus.render.board import captioned
 from wumpus.render.shapes import Picture
@@ -28,7 +31,7 @@ from wumpus.rules import checked_rules, legal_action
 from wumpus.support.checks import positive_number, probabilities, whole_number
 from wumpus.support.jit import Array
 from wumpus.support.random_streams import Randomness, generator_from, seed_from
-from wumpus.terms import CARRIED, PERCEPTS, SCREAM, Square, parse_term, percept_code
+from wumpus.terms import PERCEPTS, SCREAM, Square, parse_term, percept_code
 
 DEFAULT_FP_CANDIDATES = (1.0, 0.8, 1 / 3)
 MAX_FP_CANDIDATES = 101
@@ -47,7 +50,8 @@ class WumpusBelief(Belief):
     """The exact probability of every world, and of the agent's place in it, given the history so far.
 
     With `Rules(fp=None)` the forward probability is unknown too: one of `fp_candidates`, each equally
-    likely at first unless `fp_prior` weighs them. Under slip the belief is a mixture, which can grow fast on
+    likely at first unless `fp_prior` weighs them. Where the rules hide the size, so does the belief: its
+    grids then cover every board that it may be. Under slip the belief is a mixture, which can grow fast on
     a large board. Past `max_parts` an update raises BeliefTooLarge, unless `approximate` lets it keep the
     likeliest components.
 
@@ -67,18 +71,18 @@ class WumpusBelief(Belief):
         approximate: bool = False,
         fp_prior: Sequence[float] | None = None,
     ) -> None:
-        self._rules = checked_rules(rules)
+        self._rules = as_told(checked_rules(rules))
         self._candidates = _checked_candidates(self._rules, fp_candidates)
         self._model = belief_model(self._rules, self._candidates)
-        self._board = self._rules.board
+        self._board = self._rules.bounding_board
         self._budget = Budget.of(self._model, max_parts, approximate)
         poses = priors.starting_poses(self._model)
-        n_parts = len(poses) * len(self._candidates) * priors.N_SQUARE_PERCEPTS
+        n_parts = len(self._model.inside) * len(poses) * len(self._candidates) * priors.N_SQUARE_PERCEPTS
         if n_parts > max(affordable_components(self._model), self._budget.max_parts):
             raise BeliefTooLarge(
                 f"the prior needs {n_parts:,} components; use fewer fp_candidates or raise max_parts"
             )
-        self._initial = priors.initial_components(self._model, poses)
+        self._initial = priors.initial_components(self._model, poses, self._rules.boards.values())
         self._components = priors.about_to_sense(self._initial, self._model)
         if fp_prior is not None:
             if len(fp_prior) != len(self._candidates):
@@ -123,27 +127,21 @@ class WumpusBelief(Belief):
             for square, percept in percepts.items()
         ]
         if belief.rules.random_start:
-            belief._initial = priors.initial_components(model, [(steps[0].square, facing)])
-        components = belief._initial.copy()
+            belief._initial = priors.initial_components(
+                model, [(steps[0].square, facing)], belief.rules.boards.values()
+            )
+        components = belief._initial
         for square, step in zip(percepts, steps, strict=True):
             if step.percept & SCREAM:
                 raise ValueError(
                     f"the scream on {square} needs its shot: give that to update(action, percept)"
                 )
-            priors.enter_each(
-                components,
-                model,
-                np.full(len(components), step.square),
-                np.full(len(components), step.percept),
-            )
-            if not components["weight"].any():
+            squares, codes = (np.full(len(components), each) for each in (step.square, step.percept))
+            if not len(components := priors.entered(components, model, squares, codes)):
                 raise ImpossiblePercept(
                     f"{PERCEPTS[step.percept]} on {square} fits no world, given the squares before it"
                 )
-            components["weight"], components["heading"] = (
-                components["weight"] / components["weight"].sum(),
-                facing,
-            )
+            components["heading"] = facing
         belief._components, belief._opening = components, tuple(steps)
         return belief
 
@@ -285,12 +283,16 @@ class WumpusBelief(Belief):
 
     @property
     def has_gold(self) -> bool:
-        """Whether the agent carries the gold, which then lies on no square."""
-        return bool(self._components["gold_at"][0] == CARRIED)
+        """Whether the agent carries a gold, which then lies on no square."""
+        return self.golds_held > 0
+
+    @property
+    def golds_held(self) -> int:
+        return int(self._components["golds_held"][0])
 
     @property
     def wumpus_alive(self) -> bool:
-        """False once a scream has been heard."""
+        """False once a scream has been heard for every wumpus, where their number is known."""
         return bool(self._components["wumpus_alive"][0])
 
     @property
@@ -298,12 +300,18 @@ class WumpusBelief(Belief):
         is_over = self._steps and is_out_of_time(self._model.rules, self._steps, self._score)
         return 0 if is_over else self._rules.max_steps - self._steps
 
-    def known_fields(self) -> tuple[Any, ...]:
-        """Those of a `State` from `wumpus_alive` on, which the agent knows."""
+    def known_fields(self) -> dict[str, Any]:
+        """Those of a `State` that the agent knows."""
         last, arrows = self.last_percept or Percept(), int(self._components["arrows"][0])
-        outcome = None if self.steps_left else "timeout"
-        sensed = self.wumpus_alive, arrows > 0, last.bump, last.scream
-        return *sensed, self._steps, outcome, max(arrows - 1, 0), self._score
+        return {
+            "has_arrow": arrows > 0,
+            "spare_arrows": max(arrows - 1, 0),
+            "bump": last.bump,
+            "scream": last.scream,
+            "steps": self._steps,
+            "outcome": None if self.steps_left else "timeout",
+            "score": self._score,
+        }
 
     @property
     def n_parts(self) -> int:
@@ -318,16 +326,20 @@ class WumpusBelief(Belief):
     @property
     def fp_posterior(self) -> dict[float, float]:
         """The probability of each candidate for fp."""
-        weights = np.bincount(
-            self._components["candidate"], self._components["weight"], len(self._candidates)
-        )
-        return dict(zip(self._candidates, (weights / weights.sum()).tolist(), strict=True))
+        return self._posterior("candidate", self._candidates)
+
+    @property
+    def size_posterior(self) -> dict[Size, float]:
+        """The probability of each size that the board may have, by the rules."""
+        return self._posterior("board", [board.size for board in self._rules.boards])
+
+    def _posterior(self, field: str, values: Sequence[Any]) -> dict[Any, float]:
+        weights = np.bincount(self._components[field], self._components["weight"], len(values))
+        return dict(zip(values, (weights / weights.sum()).tolist(), strict=True))
 
     def marginals(self) -> Marginals:
         if self._marginals is None:
-            marginals = np.zeros((len(MARGINALS), self._board.n_squares))
-            queries.fill_marginals(self._components, self._model, np.empty(self._board.n_squares), marginals)
-            self._marginals = marginals
+            self._marginals = queries.marginals_of(self._components, self._model)
         return self._marginals
 
     def percept_probabilities(self, action: Action | str) -> dict[Percept, float]:
@@ -371,6 +383,8 @@ class WumpusBelief(Belief):
     def explain(self, square: Square) -> str:
         """A square's verdict with the percepts that force it, or its odds and those that bear on them."""
         index = self._board.index_of(self._board.checked("a square", square))
+        if not unpack(self._model.inside[self._components["board"]], self._board.n_squares)[:, index].any():
+            return "({},{}) is beyond the wall.".format(*square)
         later = map(Step, range(1, self._steps + 1), self._history[::2], self._history[1::2])
         evidence = Evidence(self._initial, self._model, [*self._opening, *later])
         sentences = Explainer(evidence, self._model, self._board, index).sentences(self.marginals())
@@ -378,16 +392,17 @@ class WumpusBelief(Belief):
 
     def sample(self, n: int, rng: Randomness = None) -> list[Draw]:
         """`n` independent draws from the belief. `rng` is a numpy Generator or a seed."""
-        at, draws = self._board.square_at, []
-        for component, pits, wumpus, gold in states.sample_worlds(
+        at, sizes, draws = self._board.square_at, list(self.size_posterior), []
+        for component, (pits, live, dead, _, golds) in states.sample_worlds(
             self, n, np.random.default_rng(seed_from(rng))
         ):
-            world = World(
-                pits, wumpus, gold, self._board.size, at(component["start"]), component["start_heading"]
+            size, start, heading = (
+                sizes[component["board"]],
+                at(component["start"]),
+                component["start_heading"],
             )
-            draws.append(
-                Draw(world, at(component["square"]), Heading(component["heading"]), self.wumpus_alive)
-            )
+            world = World(pits, size=size, start=start, heading=heading, wumpuses=live | dead, golds=golds)
+            draws.append(Draw(world, at(component["square"]), Heading(component["heading"]), bool(live)))
         return draws
 
     def sample_states(self, n: int, rng: Randomness = None) -> list[State]:

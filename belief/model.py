@@ -10,13 +10,10 @@ import numpy as np
 from belief.bitset import MAX_SQUARES, Mask, pack
 from wumpus import Heading, Rules
 from wumpus.board import WALL, Board
-from wumpus.dynamics import RuleTables, adjacency, rule_tables
-from wumpus.model import NOT_ONE_OF_EACH
-from wumpus.rules import refuse_settings
+from wumpus.dynamics import WUMPUSES, RuleTables, adjacency, rule_tables, square_flags
 from wumpus.support.jit import Array, inlined_kernel
 from wumpus.support.structs import Struct
-
-_NOT_COVERED = (*NOT_ONE_OF_EACH, "apart", "hide_size")
+from wumpus.terms import N_SLIPS
 
 PerSquare = Array  # [square] of floats
 
@@ -28,24 +25,30 @@ class BeliefModel(Struct):
     neighbours: Array  # [square]: mask of the squares beside it
     line_of_fire: Array  # [square, heading]: mask of the squares that an arrow crosses
     open_towards: Array  # [heading]: mask of the squares with no wall on that side
-    binomials: Array  # [squares, pits]
+    binomials: Array  # [squares, things]
     width: int
+    inside: Array  # [board]: mask of its squares
+    clashes: Array | None  # those of the rules. With none, the kernels for them are not even compiled.
+    max_successors: int  # the most components that one step makes of one
 
 
 @lru_cache(maxsize=64)
 def belief_model(rules: Rules, fp_candidates: tuple[float, ...]) -> BeliefModel:
-    refuse_settings(rules, _NOT_COVERED, "the belief, which all agents but sra, random and lba keep,")
-    board = rules.board
+    board = rules.bounding_board
     if board.n_squares > MAX_SQUARES:
         raise ValueError(
             f"a belief covers at most {MAX_SQUARES:,} squares, and {board} has {board.n_squares:,}"
         )
     tables = rule_tables(rules, fp_candidates)
+    n_kills = 1 if tables.counts[WUMPUSES] == 1 else min(tables.arrow_range, max(board))
     return BeliefModel(
         tables,
         *_masks(board, tables.arrow_range),
-        _pascals_triangle(board.n_squares, tables.n_pits),
-        board.width,
+        binomials=_pascals_triangle(board.n_squares, max(tables.counts)),
+        width=board.width,
+        inside=pack(np.array([square_flags(board, each.squares) for each in rules.boards])),
+        clashes=tables.clashes if rules.apart else None,
+        max_successors=max(N_SLIPS, 2 * n_kills),
     )
 
 
@@ -65,8 +68,8 @@ def _masks(board: Board, arrow_range: int) -> tuple[Array, Array, Array, Array]:
     return pack(np.eye(n_squares, dtype=np.bool_)), pack(beside), pack(in_line), pack(adjacent.T != WALL)
 
 
-def _pascals_triangle(n_squares: int, n_pits: int) -> Array:
-    binomials = np.zeros((n_squares + 1, max(n_pits, 0) + 1))
+def _pascals_triangle(n_squares: int, most: int) -> Array:
+    binomials = np.zeros((n_squares + 1, max(most, 0) + 1))
     binomials[:, 0] = 1
     for n in range(n_squares):
         binomials[n + 1, 1:] = binomials[n, 1:] + binomials[n, :-1]

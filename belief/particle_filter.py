@@ -92,11 +92,11 @@ class ParticleBelief(Belief):
 
     @property
     def has_gold(self) -> bool:
-        return next(iter(self._weights))[1].gold is None
+        return next(iter(self._weights))[1].things.golds_held > 0
 
     @property
     def wumpus_alive(self) -> bool:
-        return next(iter(self._weights))[1].wumpus_alive
+        return any(state.wumpus_alive for _, state in self._weights)
 
     def observe(self, percept: Percept) -> None:
         if self._history:
@@ -198,11 +198,10 @@ class ParticleBelief(Belief):
 
     def marginals(self) -> Marginals:
         if self._marginals is None:
-            board = self.rules.board
+            board = self.rules.bounding_board
             sums, total = np.zeros((len(MARGINALS), board.n_squares)), 0.0
             for (_, state), weight in self._weights.items():
-                wumpus = {state.wumpus} if state.wumpus_alive else set()
-                gold = [state.gold] if state.gold else []
+                wumpus, _, gold, _ = state.things
                 rows = PIT, WUMPUS, GOLD, AGENT, SAFE
                 for row, squares in zip(
                     rows, (state.pits, wumpus, gold, [state.square], state.pits | wumpus), strict=True

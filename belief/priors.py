@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from itertools import product
 
 import numpy as np
 
+from belief.apart import keep_apart
 from belief.bayes_filter import SENSES, enter
-from belief.bitset import pack
-from belief.factored import UNSEEN, Components, component_dtype
+from belief.bitset import has, pack, unpack
+from belief.factored import Components, component_dtype
 from belief.model import BeliefModel
 from wumpus import Heading
 from wumpus.dynamics import AT_START, INDEPENDENT
 from wumpus.support.jit import Array, kernel
-from wumpus.terms import CARRIED, PerceptCodes
+from wumpus.terms import PerceptCodes
 
 N_SQUARE_PERCEPTS = SENSES + 1  # the percepts that a square can give
 
@@ -29,56 +31,87 @@ def starting_poses(model: BeliefModel) -> list[Pose]:
     )
 
 
-def initial_components(model: BeliefModel, poses: list[Pose]) -> Array:
-    """A component for each of these starts and each fp. They know the rules and have sensed nothing."""
-    cases = [(*pose, candidate) for pose in poses for candidate in range(len(model.rules.slip_chances))]
-    starts, headings, candidates = np.array(cases, np.int64).T
-    n_squares = len(model.only)
-    others = ~np.eye(n_squares, dtype=np.bool_)
-    elsewhere, pit_squares = pack(others)[starts], others & model.rules.pit_region
+def initial_components(model: BeliefModel, poses: list[Pose], board_weights: Iterable[int]) -> Array:
+    """A component for each board, each of these starts on it and each fp. They have sensed nothing."""
+    rules, n_squares = model.rules, len(model.only)
+    inside, fps = unpack(model.inside, n_squares), range(len(rules.slip_chances))
+    cases = [
+        (board, *pose, fp)
+        for board, pose, fp in product(range(len(inside)), poses, fps)
+        if inside[board, pose[0]]
+    ]
+    boards, starts, headings, candidates = np.array(cases, np.int64).T
+    others = inside[boards] & (np.arange(n_squares) != starts[:, None])
+    (n_pits, n_wumpuses, n_golds), pit_squares = rules.counts, others & rules.pit_region[boards]
+    fields = {
+        "board": boards,
+        "start": starts,
+        "square": starts,
+        "start_heading": headings,
+        "heading": headings,
+        "candidate": candidates,
+        "exit": starts if rules.exit == AT_START else rules.exit,
+        "arrows": rules.arrows,
+        "pits": pack(pit_squares),
+        "layouts": 1 if n_pits == INDEPENDENT else model.binomials[pit_squares.sum(axis=1), n_pits],
+        "wumpus": pack(others & bool(n_wumpuses)),
+        "n_wumpuses": n_wumpuses,
+        "wumpus_alive": bool(n_wumpuses),
+        "gold": pack((inside[boards] if rules.gold_may_be_on_start else others) & bool(n_golds)),
+        "n_golds": n_golds,
+        "weight": np.fromiter(board_weights, float)[boards]
+        / (inside.sum(axis=1)[boards] if rules.random_start else 1),
+    }
     components = np.zeros(len(cases), component_dtype(model.only.dtype))
-    components["start"] = components["square"] = starts
-    components["start_heading"] = components["heading"] = headings
-    components["candidate"] = candidates
-    components["exit"] = starts if model.rules.exit == AT_START else model.rules.exit
-    components["pits"], components["wumpus"] = pack(pit_squares)[starts], elsewhere
-    components["gold"] = (
-        pack(np.ones((1, n_squares), np.bool_)) if model.rules.gold_may_be_on_start else elsewhere
-    )
-    components["gold_at"] = UNSEEN
-    components["layouts"] = (
-        1
-        if model.rules.n_pits == INDEPENDENT
-        else model.binomials[pit_squares.sum(axis=1)[starts], model.rules.n_pits]
-    )
-    components["arrows"], components["wumpus_alive"] = model.rules.arrows, True
-    components["weight"] = 1 / len(components)
-    return components
+    for name, values in fields.items():
+        components[name] = values
+    return normalised(components)
+
+
+def normalised(components: Components) -> Array:
+    """Those that have any weight."""
+    kept = components[components["weight"] > 0]
+    kept["weight"] /= kept["weight"].sum()
+    return kept
 
 
 def about_to_sense(components: Components, model: BeliefModel) -> Array:
     """Split components that have not sensed their square yet by the percept that will come."""
     split = components.repeat(N_SQUARE_PERCEPTS)
-    enter_each(split, model, split["square"].astype(np.int64), np.arange(len(split)) % N_SQUARE_PERCEPTS)
-    split = split[split["weight"] > 0]
-    split["weight"] /= split["weight"].sum()
-    return split
+    return entered(split, model, split["square"].astype(np.int64), np.arange(len(split)) % N_SQUARE_PERCEPTS)
+
+
+def entered(components: Components, model: BeliefModel, squares: Array, percepts: PerceptCodes) -> Array:
+    """Given that the agent of each component came onto its one of these new squares, and sensed that."""
+    after = components.copy()
+    _enter_each(components, model, squares, percepts, after)
+    return normalised(after)
 
 
 @kernel
-def enter_each(components: Components, model: BeliefModel, squares: Array, percepts: PerceptCodes) -> None:
-    for i, component in enumerate(components):
+def _enter_each(
+    components: Components, model: BeliefModel, squares: Array, percepts: PerceptCodes, after: Components
+) -> None:
+    for i, component in enumerate(after):
+        component.weight *= has(model.inside[component.board], squares[i])
         enter(component, model, squares[i], percepts[i])
+        keep_apart(model.clashes, model, components[i], component)
 
 
 def lost(components: Components, model: BeliefModel) -> Array:
-    """Forget the map and the agent's square. What stays is its likeliest start, and what it has done."""
-    known = components[components["weight"].argmax()]
-    headings = list(Heading) if model.rules.random_start else [known["heading"]]
-    squares, headings = np.array(list(product(range(len(model.only)), headings))).T
-    fresh = initial_components(model, [(known["start"], known["start_heading"])])
+    """Forget the map, the board and the agent's square. Its likeliest start stays, and what it has done."""
+    known, n_squares = components[components["weight"].argmax() :][:1], len(model.only)
+    headings = list(Heading) if model.rules.random_start else known["heading"]
+    squares, headings = np.array(list(product(range(n_squares), headings))).T
+    fresh = initial_components(
+        model, [(known["start"][0], known["start_heading"][0])], [1] * len(model.inside)
+    )
+    for name in "arrows", "wumpus_alive", "dead", "golds_held":
+        fresh[name] = known[name]
+    dead = unpack(known["dead"], n_squares)
+    fresh["wumpus"] = pack(unpack(fresh["wumpus"], n_squares) & ~dead)
+    for name, n_gone in ("n_wumpuses", dead.sum()), ("n_golds", known["golds_held"][0]):
+        fresh[name] -= n_gone * (fresh[name] != INDEPENDENT)
     everywhere = fresh.repeat(len(squares))
     everywhere["square"], everywhere["heading"] = np.tile([squares, headings], len(fresh))
-    everywhere["arrows"], everywhere["wumpus_alive"] = known["arrows"], known["wumpus_alive"]
-    everywhere["gold_at"] = CARRIED if known["gold_at"] == CARRIED else UNSEEN
     return about_to_sense(everywhere, model)

@@ -19,11 +19,11 @@ from planners.agents.utility import planner_for
 from planners.base import default_belief, update_belief
 from planners.batch import beliefs_in_a_batch
 from wumpus import Action, Rules
-from wumpus.dynamics import HAS_GOLD
+from wumpus.dynamics import HAS_GOLD, HAS_WUMPUS
 from wumpus.support.jit import Array
 from wumpus.support.parallel import worker_count
 from wumpus.support.progress import LoggedProgress, Progress
-from wumpus.terms import CARRIED, GLITTER, PERCEPTS, STENCH, Indices, Square
+from wumpus.terms import GLITTER, PERCEPTS, STENCH, Indices, Square
 
 BLUNDERS = ("certain_death", "gold_left", "wasted_arrow", "loop")
 
@@ -127,7 +127,7 @@ class _Grader:
                     n_forecasts[game] += 1
                     errors[game] += (chance - getattr(beliefs[belief_of[game]], f"p_{hazard}")(square)) ** 2
             columns = {"game": games, "action": actions, "verdict": verdict_of}
-            columns["gold"] = np.where(states["golds_held"], CARRIED, (caves & HAS_GOLD).argmax(axis=1))
+            columns["things"] = np.array([each.tobytes() for each in caves & (HAS_GOLD | HAS_WUMPUS)], object)
             steps.append(
                 {name: states[name] for name in _STATE}
                 | columns
@@ -176,7 +176,7 @@ def _blunders(decided: pd.DataFrame, max_steps: int) -> dict[str, pd.Series]:
     action, percept, game = decided["action"], decided["percept"], decided["game"]
     has_smelt = (percept & STENCH != 0).groupby(game).cummax()
     n_visited = (~decided.duplicated(["game", "square"])).groupby(game).cumsum()
-    situations = decided[["game", "action", "square", "heading", "arrows", "gold"]].assign(n=n_visited)
+    situations = decided[["game", "action", "square", "heading", "arrows", "things"]].assign(n=n_visited)
     leaves = action.isin([Action.GO_FORWARD, Action.CLIMB]) | (decided["steps"] == max_steps - 1)
     return {
         "gold_left": (percept & GLITTER != 0) & leaves & (action != Action.GRAB),
@@ -206,7 +206,9 @@ def _forecasts_by_step(rows: Sequence[Row], rules: Rules) -> dict[int, list[tupl
             for step, hazard, x, y, chance in notes.get("forecasts", ()) if isinstance(notes, dict) else ():
                 if hazard not in ("pit", "wumpus") or not 0 <= chance <= 1:
                     raise ValueError("a forecast is [step, 'pit' or 'wumpus', x, y, probability]")
-                by_step[step].append((game, hazard, rules.board.checked("its square", (x, y)), chance))
+                by_step[step].append(
+                    (game, hazard, rules.bounding_board.checked("its square", (x, y)), chance)
+                )
         except (ValueError, TypeError) as error:
             warnings.warn(f"some forecasts of {row['agent']} are left out: {error}", stacklevel=2)
     return by_step

@@ -5,7 +5,6 @@ from __future__ import annotations
 import inspect
 import logging
 from collections.abc import Callable, Collection
-from dataclasses import replace
 from functools import cache, lru_cache
 from typing import Any, Protocol, runtime_checkable
 
@@ -14,6 +13,7 @@ import numpy as np
 from belief import Belief, WumpusBelief
 from planners.heuristics.relaxation import table
 from wumpus import Action, Heading, Percept, Rules
+from wumpus.dealing import as_told
 from wumpus.rules import checked_rules, legal_action
 from wumpus.support.random_streams import generator_from
 
@@ -48,7 +48,9 @@ class BeliefAgent:
             raise TypeError(f"belief must be a belief, such as ParticleBelief(rules), not {belief!r}")
         self.planner, self.prior = planner, default_belief(rules) if belief is None else belief.copy()
         self.rules = self.prior.rules
-        if rules is not None and self.rules not in (checked_rules(rules), replace(rules, fp=None)):
+        if rules is not None and self.rules not in (
+            as_told(checked_rules(rules), hide) for hide in (False, True)
+        ):
             raise ValueError(f"the belief is for {self.rules}, but the agent is for {rules}")
         self.reset()
 
@@ -103,8 +105,8 @@ def default_belief(
     exact = WumpusBelief(rules, fp_candidates, approximate=True, **options)
     if table.supports(exact.rules, exact.fp_candidates):
         return exact
-    n_starts = exact.rules.board.n_squares * len(Heading) if exact.rules.random_start else 0
-    budget = MAX_COMPONENTS + n_starts * len(exact.fp_candidates)
+    n_starts = sum(board.n_squares for board in exact.rules.boards) * len(Heading) * exact.rules.random_start
+    budget = MAX_COMPONENTS + (n_starts + len(exact.rules.boards) - 1) * len(exact.fp_candidates)
     return WumpusBelief(rules, fp_candidates, max_parts=budget, approximate=True, **options)
 
 

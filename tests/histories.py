@@ -19,7 +19,7 @@ def random_history(rules, seed, steps=None):
         action = actions[rng.integers(len(actions))]
         if rules.may_climb and game.percept.glitter and rng.random() < 0.5:
             action = Action.GRAB
-        elif game.has_gold and rng.random() < 0.3:
+        elif rules.may_climb and game.has_gold and rng.random() < 0.3:
             action = Action.RELEASE
         if seed % 2 and game.has_arrow:  # a shot at random seldom hits, so odd seeds wait for one that does
             if (trial := copy.deepcopy(game)).step(Action.SHOOT).scream and trial.outcome != "gold":

@@ -1,7 +1,6 @@
 """The game under any rules, stated again with sets. It shares no logic with the packages."""
 
 from itertools import combinations, product
-from math import comb
 
 from tests.oracle import STRIDES
 from wumpus import Action, Percept
@@ -94,31 +93,30 @@ class NaiveGame:
         return rewards.leave + paid * (rewards.gold - rewards.leave)
 
 
-def world_chances(rules):
-    """{(pits, wumpuses, golds): probability}, for rules with a known start."""
+def world_chances(rules, start=None):
+    """{(pits, wumpuses, golds): probability}, on one board and from one start."""
     squares = set(product(range(1, rules.width + 1), range(1, rules.height + 1)))
     side, region = min(rules.width, rules.height), rules.pit_region
     x1, y1, x2, y2 = {"anywhere": (1, 1, 200, 200), "square": (1, 1, side, side)}.get(region, region)
 
     def layouts(room, count, chance):
-        for n in range(len(room) + 1) if count is None else [min(count, len(room))]:
-            each = chance**n * (1 - chance) ** (len(room) - n) if count is None else 1 / comb(len(room), n)
-            yield from ((chosen, each) for chosen in combinations(sorted(room), n))
+        for n in range(len(room) + 1) if count is None else [count]:
+            each = chance**n * (1 - chance) ** (len(room) - n) if count is None else 1
+            yield from ((chosen, each) for chosen in combinations(sorted(room), n) if each)
 
-    def unless(pair, taken):
-        return set(taken) if pair in rules.apart else set()
-
-    chances, others = {}, squares - {rules.start}
-    for_pits = {(x, y) for x, y in others if x1 <= x <= x2 and y1 <= y <= y2}
-    for pits, p in layouts(for_pits, rules.pits, rules.pit_probability):
-        for wumpuses, q in layouts(
-            others - unless("pit-wumpus", pits), rules.wumpuses, rules.wumpus_probability
-        ):
-            room = squares if rules.gold_may_be_on_start else others
-            room = room - unless("pit-gold", pits) - unless("wumpus-gold", wumpuses)
-            for golds, r in layouts(room, rules.golds, rules.gold_probability):
-                chances[pits, wumpuses, golds] = p * q * r
-    return chances
+    weights, others = {}, squares - {start or rules.start}
+    for (pits, p), (wumpuses, q), (golds, r) in product(
+        layouts(
+            {(x, y) for x, y in others if x1 <= x <= x2 and y1 <= y <= y2}, rules.pits, rules.pit_probability
+        ),
+        layouts(others, rules.wumpuses, rules.wumpus_probability),
+        layouts(squares if rules.gold_may_be_on_start else others, rules.golds, rules.gold_probability),
+    ):
+        things = {"pit": set(pits), "wumpus": set(wumpuses), "gold": set(golds)}
+        if not any(set.intersection(*map(things.get, pair.split("-"))) for pair in rules.apart):
+            weights[pits, wumpuses, golds] = p * q * r
+    total = sum(weights.values())
+    return {world: weight / total for world, weight in weights.items()}
 
 
 WANDERING = [Action.GO_FORWARD] * 3 + [Action.GRAB, Action.SHOOT]

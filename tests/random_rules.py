@@ -3,7 +3,8 @@
 import numpy as np
 
 from planners.assumptions import check_searchable
-from wumpus import Rules
+from wumpus import Model, Rules
+from wumpus.dealing import as_told
 
 FIELDS = {
     "game": ["standard", "classic"],
@@ -14,7 +15,7 @@ FIELDS = {
 }
 PITS = [{"pits": 0}, {"pits": 1}, {"pits": 2}, {"pit_probability": 0.1}, {"pit_probability": 0.4}]
 
-# Each set of rules gets a few of these. A new setting needs a line here, or in SEVERAL.
+# Each set of rules gets a few of these. A new setting needs a line here.
 CHANGES = [
     {"rewards": {"death": -1, "gold": 300, "arrow": -100}},
     {"rewards": {"step": -7, "death": -5000}},
@@ -40,7 +41,7 @@ CHANGES = [
     {"least_score": -12},
 ]
 
-# What only the game itself covers.
+# More of those, which make for many more worlds.
 SEVERAL = [
     {"wumpuses": 0},
     {"wumpuses": 2},
@@ -50,7 +51,10 @@ SEVERAL = [
     {"gold_probability": 0.4},
     {"apart": ["pit-gold"]},
     {"apart": ["pit-wumpus", "wumpus-gold"]},
-    {"hide_size": True, "sizes": "2..3"},
+    {"apart": ["pit-wumpus", "pit-gold", "wumpus-gold"], "wumpuses": 2},
+    {"wumpuses": 3, "arrows": 3},
+    {"wumpus_probability": 0.5, "arrows": "unlimited"},
+    {"hide_size": True, "sizes": {"2x2": 3, "3x2": 1, "2x3": 2}},
 ]
 
 
@@ -73,3 +77,17 @@ def is_searchable(rules):
     except ValueError:
         return False
     return True
+
+
+def several_rules(seed, max_worlds=2000, **fixed):
+    """With at least one of SEVERAL, and few enough worlds to list."""
+    rng = np.random.default_rng(seed)
+    while True:
+        try:
+            rules = random_rules(int(rng.integers(2**32)))
+            for i in rng.choice(len(SEVERAL), 1 + rng.integers(3), replace=False):
+                rules = rules.replace(**SEVERAL[i])
+            if Model(as_told(rules := rules.replace(**fixed))).n_worlds <= max_worlds:
+                return rules
+        except ValueError:
+            continue

@@ -20,7 +20,7 @@ ELSEWHERE = re.compile(
     r"make |pip |export |dask |transformers |inform6 |mkdocs |\.venv|python -m (venv|pytest)|.*adventure\.py"
 )
 SHORTER = {"run": ["--trials", "8", "--workers", "1"], "bound": ["--seconds", "1", "--size", "3"]}
-NEED_THEIR_BOARD = {"--world", "--size", "-d", "--pits"}
+NEED_THEIR_BOARD = {"--world", "--size", "-d", "--pits", "uci"}
 # These compile the bound or explain kernels, or solve a full-size game.
 SLOW = {"bound", "--time-limit", "--memory-limit", "--world"}
 

@@ -7,19 +7,20 @@ import numpy as np
 import pytest
 
 from belief import WumpusBelief
+from belief.queries import has_seen_gold
 from experiments import expected_score
 from planners import make_agent, upper_bound
 from planners.expectimax import deterministic
-from planners.expectimax.homing import has_seen_gold
 from planners.heuristics.relaxation import table
 from planners.heuristics.value_network import network
 from planners.macro_actions import EVENT, SHOT
 from planners.pomcp.particle import branch_of, draw_from, particle_dtype, play
 from tests.histories import follow, random_history
-from tests.random_rules import is_searchable, random_rules
+from tests.random_rules import is_searchable, random_rules, several_rules
 from tests.searches import without_shortcuts
 from wumpus import Action, Game, Model, Rules, World
 from wumpus.batch import GameBatch
+from wumpus.dealing import as_told
 from wumpus.rules import settings_except
 from wumpus.support.random_streams import uniform
 from wumpus.terms import OUTCOMES, PERCEPTS
@@ -76,14 +77,18 @@ def normalised(weights):
 
 
 def after_a_walk(rules, seed, steps):
-    belief, truth = WumpusBelief(rules), ModelFilter(rules)
+    belief, truth = WumpusBelief(rules), ModelFilter(as_told(rules))
     follow(*random_history(rules, seed, steps), belief, truth)
     return belief, truth
 
 
-@pytest.mark.parametrize("seed", range(80))
+def either_rules(seed, **fixed):
+    return (several_rules if seed % 3 == 0 else random_rules)(seed, **fixed)
+
+
+@pytest.mark.parametrize("seed", range(90))
 def test_games_and_batches_step_as_the_model_does(seed):
-    rules, rng = random_rules(seed, max_steps=12), np.random.default_rng(seed)
+    rules, rng = either_rules(seed, max_steps=12), np.random.default_rng(seed)
     model, seeds = Model(rules), np.arange(20) + 100 * seed
     batch = GameBatch(rules, seeds, seeds)
     games = [Game(World.random(rules, each), rules, each) for each in seeds]
@@ -109,13 +114,15 @@ def test_games_and_batches_step_as_the_model_does(seed):
             states[i], moves[i] = after, moves[i] + (action == Action.GO_FORWARD)
 
 
-@pytest.mark.parametrize("seed", range(120))
+@pytest.mark.parametrize("seed", range(150))
 def test_the_filter_is_the_model_run_backwards(seed):
-    belief, truth = after_a_walk(random_rules(seed, max_steps=12), seed, steps=seed % 10)
+    belief, truth = after_a_walk(either_rules(seed, max_steps=12), seed, steps=seed % 10)
     assert [belief.p_state(state) for state in truth.states] == pytest.approx(
         list(truth.states.values()), abs=1e-9
     )
     assert set(belief.sample_states(50, seed)) <= set(truth.states)
+    if not belief.rules.apart:
+        assert truth.states[belief.most_probable_state()] == pytest.approx(max(truth.states.values()))
     for action in belief.rules.actions if belief.steps_left else ():
         reward, branches = truth.after(truth.states, action)
         assert belief.expected_reward(action) == pytest.approx(reward)
@@ -156,7 +163,12 @@ def test_pomcps_simulations_step_as_the_model_does(seed):
     for n in range(200):
         draw_from(particle, components, components["weight"].cumsum(), belief.model, 20)
         pits = frozenset(square for i, square in enumerate(squares) if particle["pits"] >> i & 1)
-        drawn = pits, squares[particle["wumpus"]], squares[particle["square"]], particle["heading"]
+        drawn = (
+            pits,
+            squares[int(particle["wumpuses"]).bit_length() - 1],
+            squares[particle["square"]],
+            particle["heading"],
+        )
         state = next(s for s in truth.states if (s.pits, s.wumpus, s.square, s.heading) == drawn)
         action = Action.SHOOT if n % 2 else Action.GO_FORWARD
         branch = branch_of(particle, belief.model, play(particle, belief.model, 1.0, SHOT * (n % 2))[1])
@@ -188,6 +200,18 @@ def test_the_percept_tree_gives_the_optimum_to_the_reference_and_no_more_to_uba(
 
     assert expected_score(reference, rules).mean == pytest.approx(optimum(rules))
     assert expected_score("uba", rules).mean <= optimum(rules) + 1e-6
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_the_percept_tree_scores_an_agent_as_the_model_does_with_several_things(seed):
+    rules = several_rules(seed, max_worlds=300, max_steps=7, fp=1, least_score=None)
+    model, agent, total = Model(rules), make_agent(name := ("mra", "uba")[seed % 2], rules), 0.0
+    for state, chance in model.initial().items():
+        agent.reset()
+        while not state.outcome:
+            state, _, reward = model.step(state, agent.process(model.observation(state)), 0)
+            total += chance * reward
+    assert expected_score(name, rules).mean == pytest.approx(total)
 
 
 @pytest.mark.parametrize(

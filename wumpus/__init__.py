@@ -1,9 +1,9 @@
 """The wumpus world: its rules, its worlds, the game, and what an agent is.
 
 Start with `rules`, `mechanics` and `presets`, which are data, and then `dynamics`, which gives them their
-meaning. `game` plays one game, `batch` many at once, and `model` offers the same dynamics as a POMDP.
-`rule_files`, `world_files`, `render` and `gym` read, draw and wrap them. `support` is plumbing for all the
-layers.
+meaning. `game` plays one game, `batch` many at once, and `model` offers the same dynamics as a POMDP, on
+the states of `state`. `rule_files`, `world_files`, `render` and `gym` read, draw and wrap them. `support` is
+plumbing for all the layers.
 """
 
 from typing import TYPE_CHECKING
@@ -14,8 +14,9 @@ if TYPE_CHECKING:
     from wumpus.agent import Agent
     from wumpus.game import Game
     from wumpus.interaction import Environment, interact
-    from wumpus.model import Model, State
+    from wumpus.model import Model
     from wumpus.rules import Rules
+    from wumpus.state import State
     from wumpus.terms import Action, Heading, Percept, Slip
     from wumpus.world import World
 else:
@@ -25,8 +26,9 @@ else:
             "agent": "Agent",
             "game": "Game",
             "interaction": "Environment interact",
-            "model": "Model State",
+            "model": "Model",
             "rules": "Rules",
+            "state": "State",
             "terms": "Action Heading Percept Slip",
             "world": "World",
         },

@@ -4,8 +4,8 @@
 same rules backwards. Kernels compile them, with squares as indices. `Model` runs them as plain Python, with
 squares as (x, y). So they only compare squares and look them up.
 
-A state has the fields square, heading, exit, arrows, golds_held, golds_left, wumpuses_left and outcome. Its
-cave travels beside it, and has for each square the bits of the things that are there.
+A state has the fields board, square, heading, exit, arrows, golds_held, golds_left, wumpuses_left and
+outcome. Its cave travels beside it, and has for each square the bits of the things that are there.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 
 from wumpus.board import MAX_SIDE, WALL, Board
-from wumpus.mechanics import MAX_ARROWS, THINGS, Rewards
+from wumpus.mechanics import MAX_ARROWS, MAX_SIZES, THINGS, Rewards
 from wumpus.rules import Rules, all_settings
 from wumpus.settings import AMOUNTS
 from wumpus.support.jit import Array, portable_kernel
@@ -46,6 +46,7 @@ INDEPENDENT = -1  # in place of the number of some kind of thing
 AT_START = -1  # in place of the exit
 UNLIMITED = MAX_ARROWS + 1  # in place of the number of arrows
 
+PITS, WUMPUSES, GOLDS = range(len(THINGS))
 HAS_PIT, HAS_WUMPUS, HAS_GOLD, HAS_DEAD_WUMPUS = 1, 2, 4, 8  # the first three in the order of THINGS
 
 Adjacency = Any  # [square][heading]: the next square that way, or WALL
@@ -61,7 +62,8 @@ GO_FORWARD, TURN_LEFT, TURN_RIGHT, GRAB, SHOOT, NO_OP, RELEASE, CLIMB = map(int,
 class RuleTables(Struct):
     """`Rules` in the form that kernels take."""
 
-    adjacent: Adjacency
+    adjacent: Adjacency  # on the bounding board, whose squares all the tables count by
+    adjacent_on: Any  # [one of the rules' boards]: its Adjacency
     slip_chances: Array  # [fp candidate, slip]
     rewards: Rewards
     max_steps: int
@@ -70,12 +72,10 @@ class RuleTables(Struct):
     heading: int
     random_start: bool
     exit: int  # or AT_START
-    n_pits: int  # or INDEPENDENT
-    pit_chance: float  # on each square, if INDEPENDENT; otherwise 0
-    counts: Array  # [one of THINGS]: as those two
-    chances: Array
-    shunned: Array  # [one of THINGS]: the bits of the things dealt before it that it never joins
-    pit_region: Array  # [square]
+    counts: tuple[int, ...]  # [one of THINGS]: how many there are, or INDEPENDENT
+    chances: tuple[float, ...]  # [one of THINGS]: on each square, if INDEPENDENT; otherwise 0
+    clashes: Array  # [the bits of some things]: whether the rules keep any two of them apart
+    pit_region: Array  # [one of the rules' boards, square]
     gold_may_be_on_start: bool
     arrows: int
     arrow_range: int
@@ -92,18 +92,17 @@ class RuleTables(Struct):
 @lru_cache(maxsize=256)
 def rule_tables(rules: Rules, fps: tuple[float, ...] | None = None) -> RuleTables:
     """With a row of slip chances for each of `fps`: by default for the rules' own fp, if they have one."""
-    fps, settings, board = fps or (() if rules.fp is None else (rules.fp,)), all_settings(rules), rules.board
+    fps, settings, board = (
+        fps or (() if rules.fp is None else (rules.fp,)),
+        all_settings(rules),
+        rules.bounding_board,
+    )
     if rules.start == "anywhere":
         raise ValueError('this needs the start, and these rules draw it (start="anywhere"); give them one')
-    counts = [INDEPENDENT if settings[name] is None else settings[name] for name in AMOUNTS]
-    chances = [settings[name] or 0.0 for name in AMOUNTS.values()]
-    region = np.zeros(board.n_squares, np.bool_)
-    region[list(map(board.index_of, rules.mechanics.pit_squares(board)))] = True
-    shunned = [
-        sum(1 << i for i, each in enumerate(THINGS) if f"{each}-{thing}" in rules.apart) for thing in THINGS
-    ]
+    pairs = [sum(1 << THINGS.index(thing) for thing in pair.split("-")) for pair in rules.apart]
     settings |= {
         "adjacent": adjacency(board),
+        "adjacent_on": np.array([_adjacency_within(each, board) for each in rules.boards]),
         "slip_chances": np.array([(fp, (1 - fp) / 2, (1 - fp) / 2) for fp in fps]).reshape(
             -1, len(SLIP_TURNS)
         ),
@@ -111,12 +110,14 @@ def rule_tables(rules: Rules, fps: tuple[float, ...] | None = None) -> RuleTable
         "start": board.index_of(rules.start),
         "heading": Heading[rules.heading.upper()].value,
         "exit": AT_START if rules.exit == "start" else board.index_of(rules.exit),
-        "n_pits": counts[0],
-        "pit_chance": chances[0],
-        "counts": np.array(counts, np.int64),
-        "chances": np.array(chances),
-        "shunned": np.array(shunned, np.int64),
-        "pit_region": region,
+        "counts": tuple(INDEPENDENT if settings[name] is None else settings[name] for name in AMOUNTS),
+        "chances": tuple(float(settings[name] or 0) for name in AMOUNTS.values()),
+        "clashes": np.array(
+            [any(things & pair == pair for pair in pairs) for things in range(HAS_DEAD_WUMPUS)]
+        ),
+        "pit_region": np.array(
+            [square_flags(board, rules.mechanics.pit_squares(each)) for each in rules.boards]
+        ),
         "arrows": UNLIMITED if rules.arrows == "unlimited" else rules.arrows,
         "arrow_range": MAX_SIDE if rules.arrow_range == "wall" else rules.arrow_range,
         "wins_by_climbing": rules.mechanics.wins_by_climbing,
@@ -132,12 +133,23 @@ def adjacency(board: Board) -> Array:
     return np.array([[board.index_of(each) if each else WALL for each in row] for row in beside], np.int64)
 
 
-@lru_cache(maxsize=16)
+def square_flags(board: Board, squares: Iterable[Square]) -> Array:
+    flags = np.zeros(board.n_squares, np.bool_)
+    flags[list(map(board.index_of, squares))] = True
+    return flags
+
+
+def _adjacency_within(board: Board, bounding: Board) -> Array:
+    inside, adjacent = square_flags(bounding, board.squares), adjacency(bounding)
+    return np.where(inside[:, None] & inside[adjacent], adjacent, WALL)
+
+
+@lru_cache(maxsize=MAX_SIZES)
 def python_tables(rules: Rules) -> RuleTables:
-    """For running the dynamics as plain Python, on squares that are (x, y)."""
+    """For running the dynamics as plain Python, on one board whose squares are (x, y)."""
     board = rules.board
     adjacent = {square: [each or WALL for each in board.beside(square)] for square in board.squares}
-    return replace(rule_tables(rules), adjacent=adjacent)
+    return replace(rule_tables(rules), adjacent=adjacent, adjacent_on=[adjacent])
 
 
 def cave_of(*things: Iterable[Square]) -> Cave:
@@ -154,12 +166,12 @@ def act(rules: RuleTables, state: AnyState, cave: Cave, action: int, slip: int) 
     """Change the state and the cave. Returns the percept's BUMP or SCREAM, or 0; and the step's reward."""
     event, n_paid, had_arrow = 0, 0, state.arrows > 0
     if action == GO_FORWARD:
-        state.square, event = destination(rules.adjacent, state.square, state.heading, slip)
+        state.square, event = destination(rules.adjacent_on[state.board], state.square, state.heading, slip)
         if cave[state.square] & (HAS_PIT | HAS_WUMPUS):
             state.outcome = DEATH
     elif action == SHOOT and had_arrow:
         event = _shoot(rules, state, cave)
-        if event and has_collected(rules, state.golds_left, state.wumpuses_left):
+        if event and rules.must_kill and has_collected(rules, state.golds_left, state.wumpuses_left):
             state.outcome = GOLD
     elif action == GRAB and cave[state.square] & HAS_GOLD:
         _lift_gold(state, cave, 1)

@@ -6,6 +6,7 @@ columns, cache keys and the fast paths' `supports` all derive from those fields.
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from wumpus.board import HOME, Board, Size
-from wumpus.mechanics import MECHANICS, Mechanics, board_weights
+from wumpus.mechanics import MECHANICS, THINGS, Mechanics, board_weights
 from wumpus.presets import DEFAULT_GAME, checked_game, preset
 from wumpus.rule_files import read_settings, write_settings
 from wumpus.settings import (
@@ -34,6 +35,7 @@ from wumpus.terms import Action, parse_term
 
 MAX_STEPS = 1_000_000
 DEFAULT_PITS = 2
+MIN_CHANCE_APART = 1e-4  # worlds are drawn until one keeps its things apart
 
 Changes = tuple[tuple[str, Any], ...]  # names and values of MECHANICS
 
@@ -195,6 +197,11 @@ class Rules:
     def board(self) -> Board:
         return Board(self.width, self.height)
 
+    @cached_property
+    def bounding_board(self) -> Board:
+        """The board; or if its size is unknown, the smallest that holds every one that it may be."""
+        return Board(*map(max, zip(*self.boards, strict=True)))
+
     @property
     def width(self) -> int:
         return self._sides()[0]
@@ -265,6 +272,30 @@ def _misfits(rules: Rules, board: Board) -> Iterator[str]:
             thing == "wumpus" or not mechanics.gold_may_be_on_start
         ):
             yield f"a size of {board} has no room for {name} = {counts[thing]}" + " with apart" * bool(taken)
+    if _chance_of_lying_apart(rules, board) < MIN_CHANCE_APART:
+        yield (
+            f"a size of {board} is too crowded for apart: fewer than one in {1 / MIN_CHANCE_APART:,.0f} "
+            "of its worlds would keep those things apart"
+        )
+
+
+def _chance_of_lying_apart(rules: Rules, board: Board) -> float:
+    """Roughly, by taking the pairs of kinds as independent."""
+    amounts = {
+        thing: [getattr(rules, name) for name in names]
+        for thing, names in zip(THINGS, AMOUNTS.items(), strict=True)
+    }
+    chance = 1.0
+    for pair in rules.apart:
+        room = board.n_squares - (not (rules.gold_may_be_on_start and "gold" in pair))
+        (m, p), (n, q) = (amounts[thing] for thing in pair.split("-"))
+        if m is not None and n is not None:
+            chance *= math.comb(room - m, n) / math.comb(room, n) if m + n <= room else 0
+        else:
+            chance *= (
+                (1 - q) ** m if m is not None else (1 - p) ** n if n is not None else (1 - p * q) ** room
+            )
+    return chance
 
 
 def all_settings(rules: Rules) -> Settings:

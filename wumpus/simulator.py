@@ -7,9 +7,12 @@ import numpy as np
 from wumpus.dynamics import (
     AT_START,
     GO_FORWARD,
+    GOLDS,
     HAS_GOLD,
     HAS_WUMPUS,
     INDEPENDENT,
+    PITS,
+    WUMPUSES,
     RuleTables,
     act,
     draw_slip,
@@ -24,7 +27,7 @@ UNFORCED = -1  # in place of a slip
 
 GAME = np.dtype(
     [
-        *((name, np.int64) for name in ("square", "heading", "exit", "arrows")),
+        *((name, np.int64) for name in ("board", "square", "heading", "exit", "arrows")),
         *((name, np.int64) for name in ("golds_held", "golds_left", "wumpuses_left")),
         ("score", np.int64),
         ("steps", np.int64),
@@ -39,7 +42,7 @@ GAME = np.dtype(
 Games = Array  # [game] of GAME
 Caves = Array  # [game, square] of uint8
 
-_PITS, _WUMPUSES, _GOLDS = range(3)
+_REDRAWS = -100  # the counters, from here down, of the seeds that replace one whose world had a clash
 
 
 @kernel
@@ -49,27 +52,38 @@ def sample_worlds(games: Games, caves: Caves, rules: RuleTables, seeds: Seeds) -
         game, cave = games[i], caves[i]
         game.square = draw(seed, 0) % len(cave) if rules.random_start else rules.start
         game.heading = draw(seed, 1) % 4 if rules.random_start else rules.heading
-        for square in range(len(cave)):
-            cave[square] = 0
-        for kind in range(len(rules.counts)):
-            _scatter(game, cave, rules, kind, seed)
+        attempt = 0
+        while not _lay_out(game, cave, rules, draw(seed, _REDRAWS - attempt) if attempt else seed):
+            attempt += 1
+
+
+@kernel
+def _lay_out(game: Record, cave: Array, rules: RuleTables, seed: int) -> bool:
+    """Place each kind of thing independently. Returns whether those lie apart that must."""
+    for square in range(len(cave)):
+        cave[square] = 0
+    for kind in range(len(rules.counts)):
+        _scatter(game, cave, rules, kind, seed)
+    has_clash = False
+    for things in cave:
+        has_clash |= rules.clashes[things]
+    return not has_clash
 
 
 @kernel
 def _scatter(game: Record, cave: Array, rules: RuleTables, kind: int, seed: int) -> None:
-    """Deal one kind of thing. Where those before it leave too little room, it takes all there is."""
-    n_squares, room = len(cave), 0
-    stream, counter = (seed, 4) if kind == _PITS else (draw(seed, -5 - kind), 0)
-    for square in range(n_squares):
-        if _has_room(game, cave, rules, kind, square):
-            room += 1
-            if rules.counts[kind] == INDEPENDENT and uniform(stream, counter + square) < rules.chances[kind]:
-                cave[square] |= 1 << kind
-    placed = 0
-    while placed < min(rules.counts[kind], room):
+    n_squares, placed = len(cave), 0
+    stream, counter = (seed, 4) if kind == PITS else (draw(seed, -5 - kind), 0)
+    for square in range(n_squares if rules.counts[kind] == INDEPENDENT else 0):
+        if (
+            _has_room(game, cave, rules, kind, square)
+            and uniform(stream, counter + square) < rules.chances[kind]
+        ):
+            cave[square] |= 1 << kind
+    while placed < rules.counts[kind]:
         bits = draw(stream, counter) if counter else draw(seed, 4 - kind)
         square, counter = bits % n_squares, counter + 1
-        if kind == _WUMPUSES or (kind == _GOLDS and not rules.gold_may_be_on_start):
+        if kind == WUMPUSES or (kind == GOLDS and not rules.gold_may_be_on_start):
             square = (game.square + 1 + bits % (n_squares - 1)) % n_squares
         if _has_room(game, cave, rules, kind, square):
             cave[square] |= 1 << kind
@@ -78,11 +92,11 @@ def _scatter(game: Record, cave: Array, rules: RuleTables, kind: int, seed: int)
 
 @kernel
 def _has_room(game: Record, cave: Array, rules: RuleTables, kind: int, square: int) -> bool:
+    if cave[square] & 1 << kind:
+        return False
     if square == game.square:
-        return kind == _GOLDS and rules.gold_may_be_on_start and cave[square] == 0
-    return cave[square] & (rules.shunned[kind] | 1 << kind) == 0 and (
-        kind != _PITS or rules.pit_region[square]
-    )
+        return kind == GOLDS and rules.gold_may_be_on_start
+    return kind != PITS or rules.pit_region[game.board, square]
 
 
 @kernel

@@ -65,7 +65,6 @@ _PERCEPT_CODES = {percept: code for code, percept in enumerate(PERCEPTS)}
 RUNNING, GOLD, DEATH, TIMEOUT, CLIMBED = range(5)
 OUTCOMES: tuple[Outcome | None, ...] = (None, "gold", "death", "timeout", "climbed")
 
-CARRIED = -1  # in place of the gold's square
 
 # Clockwise quarter turns.
 LEFT_TURN, RIGHT_TURN = 3, 1

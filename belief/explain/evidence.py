@@ -9,9 +9,10 @@ import numpy as np
 
 from belief.explain.partial_filter import NOT_GIVEN, STEP, WENT_ON, trace
 from belief.factored import Components
+from belief.hazards import one_fewer
 from belief.model import BeliefModel
-from wumpus import Action, Slip
-from wumpus.dynamics import arrows_after_shot, destination, heading_after, may_leave, wumpus_smells
+from wumpus import Action
+from wumpus.dynamics import WUMPUSES, arrows_after_shot, heading_after, may_leave, wumpus_smells
 from wumpus.support.jit import Array
 from wumpus.terms import BREEZE, BUMP, GLITTER, SCREAM, STENCH
 
@@ -43,50 +44,59 @@ class Evidence:
 
     def __init__(self, initial: Components, model: BeliefModel, steps: Sequence[Step]) -> None:
         self._initial, self._model = initial, model
-        self._steps = np.array([(*step[1:], 0) for step in steps], STEP)
-        self.facts = list(self._facts_in(steps))
+        reckoned = list(self._reckoned(steps))
+        self._steps = np.array([(*step[1:], 0) for step in reckoned], STEP)
+        self.facts = list(self._facts_in(reckoned))
 
     def _facts_in(self, steps: Sequence[Step]) -> Iterator[Fact]:
         """Every fact that could tell something new."""
-        arrows, alive, gold_in_place = self._model.rules.arrows, True, True
-        sensed: set[int | None] = set()
-        for row, (step, square) in enumerate(zip(steps, self._squares(steps), strict=True)):
-            senses = []
-            if step.action == Action.SHOOT and arrows and alive:
-                senses, arrows, alive = [SCREAM], arrows_after_shot(arrows), not step.percept & SCREAM
-            elif step.action == Action.CLIMB and square is None and may_leave(self._model.rules, False):
+        rules, has_unknown_walls = self._model.rules, len(self._model.inside) > 1
+        arrows, n_alive, gold_in_place = rules.arrows, rules.counts[WUMPUSES], True
+        sensed: set[int] = set()
+        smelt: set[int] = set()  # since the last kill
+        for row, step in enumerate(steps):
+            square, senses = step.square, []
+            if step.action == Action.SHOOT and arrows and n_alive:
+                senses, arrows = [SCREAM], arrows_after_shot(arrows)
+                if step.percept & SCREAM:
+                    n_alive = one_fewer(n_alive)
+                    smelt = smelt if wumpus_smells(rules, False) else set()
+            elif step.action == Action.CLIMB and square == NOT_GIVEN and may_leave(rules, False):
                 senses = [WENT_ON]
             elif step.action == Action.GRAB and row and steps[row - 1].percept & GLITTER:
                 gold_in_place = False
-            arrived = step.action == Action.GO_FORWARD or step.square != NOT_GIVEN or row == 0
-            if arrived and (square is None or square not in sensed):
+            moved = step.action == Action.GO_FORWARD
+            arrived = moved or step.number == 0 or row == 0
+            if (
+                (arrived or step.percept & SCREAM)
+                and square not in smelt
+                and wumpus_smells(rules, n_alive != 0)
+            ):
+                senses += [STENCH]
+            if arrived and square not in sensed:
+                senses += [BREEZE] + [WENT_ON] * (WENT_ON not in senses)
+                senses += [GLITTER] * (gold_in_place or square != NOT_GIVEN)
+            if moved and (square == NOT_GIVEN or (has_unknown_walls and step.percept & BUMP)):
+                senses += [BUMP]
+            if square != NOT_GIVEN:
                 sensed.add(square)
-                senses += (
-                    [BREEZE]
-                    + [STENCH] * wumpus_smells(self._model.rules, alive)
-                    + [WENT_ON] * (WENT_ON not in senses)
-                )
-                senses += [GLITTER] * gold_in_place + [BUMP] * (
-                    square is None and step.action == Action.GO_FORWARD
-                )
-            yield from (Fact(row, step, sense, square) for sense in senses)
+                smelt.add(square)
+            yield from (Fact(row, step, sense, None if square == NOT_GIVEN else square) for sense in senses)
 
-    def _squares(self, steps: Sequence[Step]) -> Iterator[int | None]:
-        """Dead reckoning, for as long as it is certain."""
+    def _reckoned(self, steps: Sequence[Step]) -> Iterator[Step]:
+        """The steps with their squares and headings by dead reckoning, for as long as that is certain."""
         initial, no_slip = self._initial, (self._model.rules.slip_chances[:, 0] == 1).all()
-        square = int(initial["square"][0]) if (initial["square"] == initial["square"][0]).all() else None
+        square = int(initial["square"][0]) if (initial["square"] == initial["square"][0]).all() else NOT_GIVEN
         heading = int(initial["heading"][0])
         for step in steps:
             heading = heading_after(heading, step.action)
             if step.square != NOT_GIVEN:
                 square, heading = step.square, step.heading
-            elif step.action == Action.GO_FORWARD and square is not None:
-                square = (
-                    int(destination(self._model.rules.adjacent, square, heading, Slip.AHEAD)[0])
-                    if no_slip
-                    else None
-                )
-            yield square
+            elif step.action == Action.GO_FORWARD and not no_slip:
+                square = NOT_GIVEN
+            elif step.action == Action.GO_FORWARD and square != NOT_GIVEN and not step.percept & BUMP:
+                square = int(self._model.rules.adjacent[square, heading])
+            yield step._replace(square=square, heading=heading)
 
     def reduce(
         self, facts: Sequence[Fact], holds: Callable[[Array], bool], forced: bool

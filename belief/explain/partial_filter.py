@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from belief.bayes_filter import can_leave, observe_breeze, observe_shot, observe_stench
-from belief.factored import Component, Components, clear_of_pits, confine_gold, confine_wumpus, merge_equal
+from belief.apart import keep_apart
+from belief.bayes_filter import can_leave, observe_breeze, observe_glitter, observe_shot, observe_stench
+from belief.bitset import emptied, has
+from belief.factored import Component, Components, merge_equal, narrow_pits, narrow_wumpuses
 from belief.model import BeliefModel
 from wumpus import Action
 from wumpus.dynamics import destination, heading_after
@@ -19,7 +21,7 @@ STEP = np.dtype(
     [
         ("action", np.int64),
         ("percept", np.int64),
-        ("square", np.int64),  # where `from_squares` put the agent, or NOT_GIVEN
+        ("square", np.int64),  # where the agent is after the step if that is certain, or NOT_GIVEN
         ("heading", np.int64),  # likewise
         ("used", np.int64),  # the bits of the percept that count, and WENT_ON
     ]
@@ -31,7 +33,7 @@ def trace(components: Components, model: BeliefModel, steps: Array, max_parts: i
     """The mixture after these steps, empty if it outgrew `max_parts`; and how many components moved."""
     work = 0
     for step in steps:
-        after = np.empty(N_SLIPS * len(components), components.dtype)
+        after = np.empty((model.max_successors + 1) * len(components), components.dtype)
         components = after[: merge_equal(after[: _take_step(components, model, step, after)])]
         work += len(components)
         if len(components) > max_parts:
@@ -43,13 +45,14 @@ def trace(components: Components, model: BeliefModel, steps: Array, max_parts: i
 def _take_step(components: Components, model: BeliefModel, step: Record, after: Components) -> int:
     kept, total = 0, 0.0
     for component in components:
-        for slip in range(N_SLIPS if step.action == Action.GO_FORWARD else 1):
-            after[kept] = component
-            _act(after[kept], model, step, slip)
-            if step.used and after[kept].weight > 0:
-                _sense(after[kept], model, step)
-            if after[kept].weight > 0:
-                total += after[kept].weight
+        for i in range(kept, kept + _act(component, model, step, after[kept:])):
+            acted = after[i]
+            if step.used and acted.weight > 0:
+                _sense(acted, model, step)
+            keep_apart(model.clashes, model, component, acted)
+            if acted.weight > 0:
+                total += acted.weight
+                after[kept] = acted
                 kept += 1
     for component in after[:kept]:
         component.weight /= total
@@ -57,37 +60,51 @@ def _take_step(components: Components, model: BeliefModel, step: Record, after: 
 
 
 @kernel
-def _act(component: Component, model: BeliefModel, step: Record, slip: int) -> None:
+def _act(component: Component, model: BeliefModel, step: Record, after: Components) -> int:
+    """Fill in the outcomes of the action that the facts in use leave. Returns their number."""
+    if step.action == Action.GO_FORWARD:
+        for slip in range(N_SLIPS):
+            after[slip] = component
+            _move(after[slip], model, step, slip)
+        return N_SLIPS
+    after[0] = component
+    acted, screamed = after[0], step.percept & SCREAM != 0
+    acted.heading = heading_after(component.heading, step.action)
     if step.square != NOT_GIVEN:
-        component.square, component.heading = step.square, step.heading
-    elif step.action == Action.GO_FORWARD:
-        component.square, bump = destination(
-            model.rules.adjacent, widen(component.square), component.heading, slip
-        )
-        refuted = step.used & BUMP != 0 and bump != step.percept & BUMP
-        component.weight *= 0.0 if refuted else model.rules.slip_chances[component.candidate, slip]
-    elif step.action == Action.SHOOT and step.used & SCREAM:
-        observe_shot(component, model, step.percept & SCREAM != 0)
-    elif step.action == Action.SHOOT and step.percept & SCREAM:
-        component.wumpus_alive = False  # or later steps would prove too much
-    elif step.action == Action.CLIMB and step.used and can_leave(component, model):
-        component.weight = 0
-    else:
-        component.heading = heading_after(component.heading, step.action)
+        acted.square, acted.heading = step.square, step.heading
+    if step.action == Action.SHOOT and screamed and not step.used & SCREAM:
+        after[1] = acted
+        return observe_shot(after, model, False) + observe_shot(after[1:], model, True)
+    if step.action == Action.SHOOT and step.used & SCREAM:
+        return observe_shot(after, model, screamed)
+    return 0 if step.action == Action.CLIMB and step.used and can_leave(component, model) else 1
+
+
+@kernel
+def _move(component: Component, model: BeliefModel, step: Record, slip: int) -> None:
+    square, bump = destination(
+        model.rules.adjacent_on[component.board], widen(component.square), component.heading, slip
+    )
+    component.square = square if step.square == NOT_GIVEN else step.square
+    refuted = step.used & BUMP != 0 and bump != step.percept & BUMP
+    component.weight *= 0.0 if refuted else model.rules.slip_chances[component.candidate, slip]
 
 
 @kernel
 def _sense(component: Component, model: BeliefModel, step: Record) -> None:
     """To have sensed anything on a square is to have survived it."""
-    square = widen(component.square)
+    square, glitter = widen(component.square), step.percept & GLITTER != 0
     here = model.only[square]
-    if step.used & GLITTER:
-        confine_gold(component, here if step.percept & GLITTER else ~here)
+    component.weight *= has(model.inside[component.board], square)
+    if step.used & GLITTER and has(component.visited, square):
+        component.weight *= has(component.gold, square) == glitter
+    elif step.used & GLITTER:
+        observe_glitter(component, model, square, glitter)
     if step.used & STENCH:
         observe_stench(component, model, square, step.percept & STENCH != 0)
     elif component.wumpus_alive:
-        confine_wumpus(component, ~here)
+        narrow_wumpuses(component, model, here, emptied(here))
     if step.used & BREEZE:
         observe_breeze(component, model, square, step.percept & BREEZE != 0)
     else:
-        clear_of_pits(component, model, here)
+        narrow_pits(component, model, here, emptied(here))

@@ -5,16 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
-import numpy as np
-
-from belief.base import MARGINALS, PIT, SAFE, WUMPUS, Marginals
+from belief.base import PIT, SAFE, WUMPUS, Marginals
 from belief.explain.evidence import Evidence, Fact
 from belief.explain.partial_filter import WENT_ON
 from belief.factored import Components
 from belief.model import BeliefModel
-from belief.queries import fill_marginals
+from belief.queries import marginals_of
 from wumpus import Action, Percept
 from wumpus.board import Board
+from wumpus.dynamics import WUMPUSES
 from wumpus.terms import SCREAM
 
 _MAX_LISTED = 12  # of the percepts that bear on a probability
@@ -25,6 +24,7 @@ _VERDICTS = {
     WUMPUS: ("The wumpus is not on {}", "The wumpus is on {}"),
     SAFE: ("", "{} is safe"),
 }
+_AMONG_SEVERAL = {WUMPUS: ("There is no live wumpus on {}", "A live wumpus is on {}")}
 
 
 class Explainer:
@@ -41,10 +41,12 @@ class Explainer:
 
     def _sentence(self, marginal: int, chance: float) -> str:
         forced = chance in (0, 1)
-        claim = _VERDICTS[marginal][chance > 0].format(self._name(self._square))
+        n_wumpuses = self._model.rules.counts[WUMPUSES]
+        verdicts = _VERDICTS if n_wumpuses == 1 else _VERDICTS | _AMONG_SEVERAL
+        claim = verdicts[marginal][chance > 0].format(self._name(self._square))
         scream = [fact for fact in self._evidence.facts if fact.sense == SCREAM and fact.felt]
-        if marginal == WUMPUS and scream:
-            return f"The wumpus is dead: {self._list(scream)}."
+        if marginal == WUMPUS and scream and len(scream) == n_wumpuses:
+            return f"{'The' if n_wumpuses == 1 else 'Every'} wumpus is dead: {self._list(scream)}."
         if not forced:
             claim += f" with probability {chance:.3g}" if chance < 0.9995 else " with probability above 0.999"
 
@@ -65,9 +67,7 @@ class Explainer:
         return f"{claim}, given {self._list(listed[:_MAX_LISTED])}{more}."
 
     def _chance(self, components: Components, marginal: int) -> float:
-        marginals = np.zeros((len(MARGINALS), self._board.n_squares))
-        fill_marginals(components, self._model, np.empty(self._board.n_squares), marginals)
-        return float(marginals[marginal, self._square])
+        return float(marginals_of(components, self._model)[marginal, self._square])
 
     def _dispensability(self, fact: Fact) -> tuple[object, ...]:
         """Senses go before bare visits, which they imply, and far or late ones before near or early ones."""

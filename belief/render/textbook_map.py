@@ -24,21 +24,20 @@ def draw_map(board: Board, marks: Mapping[str, Array]) -> str:
 def marks_of(components: Components, model: BeliefModel, marginals: Marginals) -> dict[str, Array]:
     """Where each mark goes. One with no question mark holds in every component."""
     n_squares = len(model.only)
-    visited, breezy, wumpus_squares = (
-        unpack(components[name], n_squares) for name in ("visited", "breezy", "wumpus")
+    visited, breezy, wumpus_squares, dead = (
+        unpack(components[name], n_squares) for name in ("visited", "breezy", "wumpus", "dead")
     )
     beside = unpack(model.neighbours, n_squares).astype(np.float32)
-    smelly = (
-        visited
-        & ((wumpus_squares @ beside > 0) | wumpus_squares & model.rules.stench_on_wumpus_square)
-        & wumpus_smells(model.rules, components["wumpus_alive"][0])
-    )
+    sources = wumpus_squares & wumpus_smells(model.rules, components["wumpus_alive"][0])
+    sources |= dead & wumpus_smells(model.rules, False)
+    smelly = visited & ((sources @ beside > 0) | sources & model.rules.stench_on_wumpus_square)
+    inside = unpack(model.inside[components["board"]], n_squares).any(axis=0)
     certain, possible = marginals == 1, (marginals > 0) & (marginals < 1)
     return {
         "A": certain[AGENT],
         "A?": possible[AGENT],
         "V": visited.all(axis=0) & ~certain[AGENT],
-        "OK": certain[SAFE],
+        "OK": certain[SAFE] & inside,
         "B": breezy.all(axis=0),
         "S": smelly.all(axis=0),
         "G": certain[GOLD],

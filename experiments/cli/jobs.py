@@ -70,7 +70,7 @@ def rules_from(args: argparse.Namespace, fp: float | None, worlds: Sequence[Give
             raise ValueError("name the game with --rules")
         if settings.setdefault(name, value) != value:
             raise ValueError(f"the rule {name} is given twice, with different values")
-    for world, path in worlds if settings.get("size") else ():
+    for world, path, _ in worlds if settings.get("size") else ():
         if (board := Board.of(world.size)) != (size := Board.of(settings["size"])):
             raise ValueError(f"the world in {path} is {board}, not {size}; leave out --size")
     return _game(args.game).replace(**settings | ({"size": worlds[0].world.size} if worlds else {}))

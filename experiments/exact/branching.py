@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from belief import WumpusBelief
 from belief.arrays import Offsets
 from belief.bayes_filter import (
     SENSES,
@@ -16,12 +17,13 @@ from belief.bayes_filter import (
 )
 from belief.factored import Components
 from belief.model import BeliefModel
+from wumpus import Rules
 from wumpus.dynamics import NO_OP
 from wumpus.support.jit import Array, Record, allocating_kernel
-from wumpus.terms import BREEZE, CARRIED, DEATH, GLITTER, GOLD, PERCEPTS
+from wumpus.terms import BREEZE, DEATH, GLITTER, GOLD, PERCEPTS
 
 BEGIN = -1  # in place of the action before the first percept
-MAX_BRANCHES = SENSES + 2  # every percept of a square, and a bump
+MAX_BRANCHES = 2 * (SENSES + 1)  # every percept of a square, with a bump or a scream and without
 N_STRATA = 3
 
 NODE = np.dtype(
@@ -60,6 +62,11 @@ class Level(NamedTuple):
     totals: Totals
 
 
+def true_prior(rules: Rules) -> WumpusBelief:
+    """The tree's probabilities are the true ones, whatever is hidden from the agent."""
+    return WumpusBelief(rules.replace(hide_size=False))
+
+
 @allocating_kernel
 def branch_out(
     components: Components, model: BeliefModel, node: Record, action: int, level: Level, children: Nodes
@@ -82,7 +89,7 @@ def branch_out(
             kept = threshold if level.strata[stratum] >= threshold else 0.0
             level.strata[stratum] -= kept
             totals.sampled += 1
-            if percept & GLITTER or components[0].gold_at == CARRIED:
+            if percept & GLITTER or components[0].golds_held:
                 # A control variate: the probability that is dropped counts as a win. The term has mean 0,
                 # whether or not the agent does win, and it cancels most of the noise.
                 totals.score += (probability - kept) * model.rules.rewards.gold

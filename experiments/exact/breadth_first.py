@@ -6,7 +6,6 @@ import threading
 
 import numpy as np
 
-from belief import WumpusBelief
 from belief.batch import BeliefBatch
 from experiments.exact import branching
 from experiments.exact.branching import BEGIN, MAX_BRANCHES, N_STRATA, NODE, ROOT, TOTALS, Level, Totals, Walk
@@ -18,7 +17,7 @@ def walk_breadth_first(
     agents: BeliefAgentBatch, rules: Rules, walk: Walk, abandoned: threading.Event
 ) -> Totals | None:
     """The walk's totals, or None if it gave up. The agents, in one game so far, are shown only percepts."""
-    prior, rng = WumpusBelief(rules), np.random.default_rng(walk.seed)
+    prior, rng = branching.true_prior(rules), np.random.default_rng(walk.seed)
     truth, totals, nodes, games = BeliefBatch(prior, 1), np.zeros(1, TOTALS), ROOT.copy(), np.arange(1)
     for steps_left in range(rules.max_steps, -1, -1):
         children, nodes["belief"] = np.empty(MAX_BRANCHES * len(nodes), NODE), truth.belief_of[games]

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import numpy as np
 
-from belief import WumpusBelief
 from experiments.exact import branching
 from experiments.exact.branching import BEGIN, MAX_BRANCHES, N_STRATA, NODE, ROOT, TOTALS, Level, Totals, Walk
 from experiments.runner.failures import AgentError
@@ -27,7 +26,7 @@ def walk_depth_first(walk: Walk, runner: SequentialRunner) -> Totals | None:
     agent, children = _AgentOnPath(runner, rng), np.empty(MAX_BRANCHES, NODE)
 
     # Each entry is the number of percepts so far, a node, and its parent's belief and action.
-    waiting = [(0, ROOT, WumpusBelief(rules), BEGIN)]
+    waiting = [(0, ROOT, branching.true_prior(rules), BEGIN)]
     for _ in range(int(min(walk.max_nodes, MAX_SEED))):
         depth, node, belief, action = waiting.pop()
         if depth:

@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from belief.model import belief_model
-from experiments.exact.branching import Totals, Walk
+from experiments.exact.branching import Totals, Walk, true_prior
 from experiments.exact.breadth_first import walk_breadth_first
 from experiments.exact.depth_first import walk_depth_first
 from experiments.runner.executors import ProcessExecutor, batch_agents
@@ -73,7 +72,9 @@ def check_deterministic(job: Job) -> None:
     if isinstance(job.source, str) and job.source not in DETERMINISTIC:
         raise ValueError(f"{job.name} is not deterministic, so it has no one percept tree; use plain trials")
     refuse_settings(job.rules, ["least_score"], "an exact score")
-    belief_model(job.rules, (1.0,))  # which refuses what it does not cover
+    if job.rules.size is None and not job.rules.hide_size:
+        raise ValueError("an exact score does not cover a size that is drawn and then told; give a size")
+    true_prior(job.rules)  # which refuses what it does not cover
 
 
 def expectation_of(job: Job, workers: int | None, progress: Progress) -> Expectation:
@@ -107,7 +108,7 @@ def _walker(
         if runner.start_error:
             raise ValueError(f"{job.name} {runner.start_error}") from runner.cause
         yield partial(map, partial(walk_depth_first, runner=runner))
-    elif agent := batch_agents(job).get(job.rules):
+    elif agent := batch_agents(job).get(job.all_rules[0]):
         agent.prepare(workers, progress)
         abandoned = threading.Event()
 

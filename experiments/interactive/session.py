@@ -82,7 +82,9 @@ class PlaySession:
         if self.over:
             return draw_scene(self.game.scene())
         belief = self.belief
-        perceived = felt_picture(belief.rules.board, belief.marks(), belief.grid("agent"), belief.heading)
+        perceived = felt_picture(
+            belief.rules.bounding_board, belief.marks(), belief.grid("agent"), belief.heading
+        )
         return captioned(perceived, self.game.status())
 
     def text(self, with_belief: bool) -> str:
@@ -96,4 +98,4 @@ class PlaySession:
             if with_belief or mark in _PERCEIVED
         }
         maps = [belief.heat_maps(), ""] if with_belief else []
-        return "\n".join([draw_map(belief.rules.board, marks), *maps, *self.game.status()])
+        return "\n".join([draw_map(belief.rules.bounding_board, marks), *maps, *self.game.status()])

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from wumpus import Action, Model, Rules, State
+from wumpus import Model, Rules, State
 from wumpus.render.scene import sensed
 from wumpus.support.checks import probability
 from wumpus.support.files import atomic_write
@@ -26,11 +26,9 @@ _OBSERVATIONS = {percept: sensed(percept).replace(", ", "-") for percept in PERC
 
 def write_pomdp(rules: Rules, path: Path, discount: float = 1.0) -> int:
     """Returns the number of states."""
-    model, n_squares = Model(rules), rules.board.n_squares
+    model = Model(rules)
     probability("discount", discount)
-    n_gold_squares = n_squares if Action.RELEASE in rules.actions else 1
-    # For each world: a square, a heading, the arrow (kept, spent or fatal) and where the gold was put down.
-    if model.n_worlds * n_squares * 4 * 3 * n_gold_squares > MAX_STATES:
+    if model.n_worlds * _states_of_a_world(rules) > MAX_STATES:
         raise ValueError(
             f"this game may pass an export's limit of {MAX_STATES:,} states; try --size 3 or --size 2"
         )
@@ -39,6 +37,15 @@ def write_pomdp(rules: Rules, path: Path, discount: float = 1.0) -> int:
     with atomic_write(path) as file:
         file.writelines(f"{line}\n".encode() for line in _lines(model, initial, numbers, discount))
     return 1 + len(initial) + len(numbers)
+
+
+def _states_of_a_world(rules: Rules) -> int:
+    """Roughly: a square, a heading, the arrows left, which wumpuses they killed, and where each gold is."""
+    n_squares = rules.bounding_board.n_squares
+    n_wumpuses, n_golds = (n_squares if n is None else n for n in (rules.wumpuses, rules.golds))
+    n_places = n_squares if rules.may_release else 1 + (n_golds > 1)
+    n_shots = 1 if rules.arrows == "unlimited" else max(rules.arrows, 1)
+    return int(n_squares * 4 * (1 + n_shots * 2**n_wumpuses) * n_places**n_golds)
 
 
 def solver_notes(discount: float) -> list[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 from experiments.runner.job import Job
@@ -14,12 +15,14 @@ from experiments.runner.results import Results
 from experiments.runner.sequential import SequentialRunner
 from experiments.runner.worker import Worker
 from planners.batch import PlaysBatches
+from wumpus.dealing import as_told
 from wumpus.support.progress import Progress
 
 
 def batch_agents(job: Job) -> Agents:
     """Only a name counts: a user's subclass may have a `process` of its own, which batches would bypass."""
-    agents = {rules: job.new_agent(rules) for rules in job.all_rules if isinstance(job.source, str)}
+    new_agent = cache(job.new_agent)  # one for all the boards that it is not told apart
+    agents = {rules: new_agent(as_told(rules)) for rules in job.all_rules if isinstance(job.source, str)}
     return {rules: agent for rules, agent in agents.items() if isinstance(agent, PlaysBatches)}
 
 
@@ -29,7 +32,7 @@ class LockstepExecutor:
     def __init__(self, job: Job, agents: Agents, workers: int, progress: Progress) -> None:
         self._job, self._agents = job, agents
         self._batches: dict[int, Lockstep] = {}
-        for agent in agents.values():
+        for agent in dict.fromkeys(agents.values()):
             agent.prepare(workers, progress)
 
     def play(self, trials: range) -> Results:

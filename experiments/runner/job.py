@@ -10,7 +10,7 @@ from typing import Any
 
 from experiments.runner.agent_loading import UserAgent, build_agent, user_agents
 from experiments.runner.seeds import reference_world, trial_game, trial_rules
-from experiments.runner.worlds import GivenWorld, check_possible, rules_on
+from experiments.runner.worlds import GivenWorld, check_possible, check_size, rules_on
 from planners import LanguageModel, Planner
 from planners.registry import AGENTS, NEVER_TOLD_FP, complete_options, keeps_belief, make_agent
 from wumpus import Agent, Game, Rules, World
@@ -70,7 +70,7 @@ class Job:
                 )
             reference_world(self.rules, self.reference_seed)
         self._check_worlds()
-        for rules in self.all_rules if isinstance(self.source, str) else ():
+        for rules in dict.fromkeys(map(as_told, self.all_rules)) if isinstance(self.source, str) else ():
             self.new_agent(rules)  # quick, and it checks the options
 
     def _check_worlds(self) -> None:
@@ -80,6 +80,7 @@ class Job:
         try:
             for given in self.worlds:
                 check_possible(given, self.rules)
+            check_size(self.rules)
         except ValueError as error:
             if isinstance(self.source, str):
                 raise

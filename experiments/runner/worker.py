@@ -29,6 +29,7 @@ from experiments.runner.results import DIED, NO_START, OVERGREW, OVERRAN, Trial,
 from experiments.runner.seeds import trial_game
 from experiments.runner.sequential import SequentialRunner
 from wumpus import Action, Rules
+from wumpus.dealing import as_told
 
 # Under a time limit, loading an agent may take this long, or the limit if that is longer.
 STARTUP_SECONDS = 60.0
@@ -209,7 +210,8 @@ def _performed(task: Callable[[SequentialRunner], Any], runner: SequentialRunner
 
 def _load_kernels(rules: Rules) -> None:
     """Use the game and the belief once, so that compiling is not counted against an agent."""
-    rules = Rules(size=rules.size) if rules.board.n_squares <= MAX_SQUARES else Rules()
+    board = as_told(rules).bounding_board
+    rules = Rules(size=board.size, pits=0, apart=rules.apart) if board.n_squares <= MAX_SQUARES else Rules()
     game, belief, move = trial_game(rules, seed=0, trial=0), WumpusBelief(rules), Action.GO_FORWARD
     belief.observe(game.percept)
     belief.update(Action.NO_OP, game.step(Action.NO_OP))

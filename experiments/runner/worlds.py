@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from experiments.settings import flag_for
 from wumpus import Rules, World
 from wumpus.board import Board
-from wumpus.dealing import settled
+from wumpus.dealing import as_told, settled
 from wumpus.mechanics import THINGS
 from wumpus.settings import AMOUNTS
 from wumpus.world_files.layout import Layout
@@ -78,9 +78,20 @@ def check_possible(given: GivenWorld, rules: Rules) -> None:
         raise ValueError(f"the {rules.game} rules never deal {which}: {reasons}; to play it, add {flags}")
 
 
+def check_size(rules: Rules) -> None:
+    """The same for a board that is not among the hidden sizes."""
+    for reason, name, value in _hidden_misfits(rules.board, rules) if rules.size else ():
+        raise ValueError(f"{reason}; add {shlex.join(flag_for(name, value))}, or other sizes")
+
+
+def _hidden_misfits(board: Board, rules: Rules) -> Iterator[tuple[str, str, Any]]:
+    if rules.hide_size and board not in as_told(rules).boards:
+        yield f"{board} is not among the sizes that the agent is told", "hide_size", False
+
+
 def _misfits(world: World, rules: Rules) -> Iterator[tuple[str, str, Any]]:
     """What is wrong, and a setting and a value that would allow it."""
-    board = Board.of(world.size)
+    yield from _hidden_misfits(board := Board.of(world.size), rules)
     things = dict(zip(THINGS, map(set, (world.pits, world.wumpuses, world.golds)), strict=True))
     for (thing, squares), (count, chance) in zip(things.items(), AMOUNTS.items(), strict=True):
         n, is_full = len(squares), len(squares) >= board.n_squares - 1

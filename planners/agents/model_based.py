@@ -9,7 +9,6 @@ import numpy as np
 
 from belief import WumpusBelief
 from belief.arrays import BeliefArrays
-from belief.factored import UNSEEN
 from planners.base import default_belief
 from planners.batch import BatchBeliefAgent, BatchPlanner, Memories
 from planners.expectimax.homing import Homing
@@ -48,11 +47,11 @@ _RISKY_SQUARE = RoutePrices(gold=1000.0, new_square=200.0, kill=0.0, death=-1000
 
 
 def _grab(now: Situations, undecided: Flags) -> ActionCodes:
-    return np.where(now.beliefs.shared("gold_at") == now.beliefs.shared("square"), Action.GRAB, NO_MATCH)
+    return np.where(now.beliefs.are_on_gold(), Action.GRAB, NO_MATCH)
 
 
 def _carry_home(now: Situations, undecided: Flags) -> ActionCodes:
-    return _stop(now, undecided & (now.beliefs.shared("gold_at") != UNSEEN))
+    return _stop(now, undecided & now.beliefs.have_seen_gold())
 
 
 def _explore(now: Situations, undecided: Flags) -> ActionCodes:
@@ -65,7 +64,8 @@ def _shoot(now: Situations, undecided: Flags) -> ActionCodes:
 
 
 def _take_a_risk(now: Situations, undecided: Flags) -> ActionCodes:
-    return _start_route(now, undecided, _RISKY_SQUARE, at_least=25)
+    has_gold_to_lose = (now.beliefs.shared("golds_held") > 0) & now.homing.model.rules.wins_by_climbing
+    return _start_route(now, undecided & ~has_gold_to_lose, _RISKY_SQUARE, at_least=25)
 
 
 def _stop(now: Situations, undecided: Flags) -> ActionCodes:

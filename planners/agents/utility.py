@@ -64,7 +64,7 @@ class UtilityPlanner(BatchPlanner):
         prior = self._prior
         if workers > 1 and (table := table_without_values(prior.rules, prior.fp_candidates)):
             TablePlanner.of(table, prior, *self._settings).compile_ahead(prior, self.memory)
-        elif workers > 1 and (prior.rules.mechanics.wins_by_climbing or prior.rules.fp != 1):
+        elif workers > 1 and (prior.rules.may_climb or prior.rules.fp != 1):
             Homing(prior).compile_ahead(prior.components)
         self.search = planner_for(prior, workers, progress, *self._settings)
 

@@ -8,6 +8,7 @@ from belief.arrays import Offsets
 from belief.bayes_filter import senses_on
 from belief.factored import Components
 from belief.model import BeliefModel
+from belief.queries import is_on_gold
 from planners.batch import Memories
 from planners.expectimax.between_horizons import best_exact_macro
 from planners.expectimax.search import (
@@ -57,7 +58,7 @@ def decide(
     """Turning and waiting reveal nothing, so a macro-action is finished without another search."""
     for i, memory in enumerate(memories):
         belief, macro = components[offsets[i] : offsets[i + 1]], memory.pending_macro
-        if belief[0].gold_at == belief[0].square:
+        if is_on_gold(belief):
             memory.action, memory.pending_macro = Action.GRAB.value, UNDECIDED
             continue
         if macro == UNDECIDED:

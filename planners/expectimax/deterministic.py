@@ -13,10 +13,10 @@ import numpy as np
 
 from belief.bayes_filter import N_ARRIVALS, fill_arrivals, observe_shot
 from belief.bitset import Mask, count, emptied, has
-from belief.factored import Component, Components, total_weight
-from belief.model import BeliefModel, around
+from belief.factored import Component, Components, frontier_of, total_weight
+from belief.model import BeliefModel
 from belief.queries import safety
-from planners.assumptions import has_one_step_cost
+from planners.assumptions import ends_with_the_gold, has_one_step_cost
 from planners.expectimax.transpositions import NO_TRANSPOSITIONS, TranspositionTable, key_of, slot_of, store
 from planners.heuristics.frontier import LeafHeuristic, exploration_value
 from planners.heuristics.shortest_paths import FAR, PATH, Path, list_paths, safe_squares, steps_home
@@ -30,7 +30,7 @@ LEAVE = -1
 _SUPPORTED = (
     *("fp", "size", "pits", "pit_probability", "max_steps", "random_start", "start", "heading"),
     *("rewards", "gold_paid_on", "ends_on_collecting", "may_climb", "may_release", "least_score", "sizes"),
-    *("pit_region", "arrows", "arrow_range"),
+    *("pit_region", "arrows", "arrow_range", "hide_size"),
     *("stench_outlives_wumpus", "stench_on_wumpus_square", "gold_may_be_on_start"),
 )
 
@@ -53,7 +53,8 @@ class DeterministicSearch(Struct):
 def supports(rules: Rules) -> bool:
     """Where the gold need not be carried out, stopping must be free."""
     may_stop = rules.mechanics.wins_by_climbing or rules.rewards.no_op == 0
-    return varies_only(rules, _SUPPORTED) and has_one_step_cost(rules) and may_stop and rules.arrows in (0, 1)
+    is_plain = has_one_step_cost(rules) and ends_with_the_gold(rules) and rules.arrows in (0, 1)
+    return varies_only(rules, _SUPPORTED) and is_plain and may_stop
 
 
 def new_search(model: BeliefModel, heuristic: LeafHeuristic, cut: float) -> DeterministicSearch:
@@ -145,7 +146,7 @@ def _list_options(search: DeterministicSearch, component: Component, safe: Mask,
     An inexact search takes no risk while there are safe squares, and below the root goes to the nearest.
     """
     model, paths, exact = search.model, search.paths[level], len(search.transpositions.keys) > 0
-    frontier = around(model, component.visited) & ~component.visited
+    frontier = frontier_of(component, model)
     stuck = not frontier & safe
     targets, slack = (frontier, FAR) if exact or stuck else (frontier & safe, _ROOT_SLACK * (level == 0))
     n_paths = list_paths(model, component, component.visited, targets, slack, search.seen, paths)
@@ -208,5 +209,5 @@ def _shot(search: DeterministicSearch, component: Component, path: Path, childre
         children[hit] = component
         child = children[hit]
         child.weight, child.square, child.heading = 1.0, path.square, path.heading
-        observe_shot(child, search.model, hit == 1)
+        observe_shot(children[hit:], search.model, hit == 1)
     return float(path.steps * rewards.step + rewards.arrow)

@@ -6,10 +6,11 @@ from belief import WumpusBelief
 from belief.arrays import BeliefArrays
 from belief.bayes_filter import senses_on
 from belief.factored import Components
+from belief.queries import has_seen_gold, is_on_gold
 from planners.batch import NO_GOAL, Memories, Memory
 from planners.expectimax import deterministic
 from planners.expectimax.deterministic import LEAVE, deterministic_value, new_search
-from planners.expectimax.homing import MERGE_THRESHOLD, Homing, has_seen_gold, is_on_gold
+from planners.expectimax.homing import MERGE_THRESHOLD, Homing
 from planners.expectimax.mixture_search import after_shot, merged_components
 from planners.expectimax.reference import backup, best_and_regret
 from planners.expectimax.solved_games import AMPLE_STEPS, exact_value, solved_game
@@ -44,10 +45,7 @@ class FrontierPlanner:
             memory["action"] = self._decide(components, beliefs.steps_left, memory)
 
     def action_values(self, belief: WumpusBelief) -> dict[Action, float]:
-        def value(after: WumpusBelief) -> float:
-            return self._value(after.components, after.steps_left)
-
-        return {action: backup(belief, action, value) for action in belief.rules.actions}
+        return {action: backup(belief, action, self._value) for action in belief.rules.actions}
 
     def regret(self, belief: WumpusBelief, action: Action) -> tuple[Action, float]:
         return best_and_regret(self.action_values(belief), action)
@@ -59,9 +57,10 @@ class FrontierPlanner:
     def _follows_paths(self, components: Components) -> bool:
         return self._has_deterministic_search and self._homing.is_deterministic(components)
 
-    def _value(self, components: Components, steps: int) -> float:
-        if is_on_gold(components) and not self._model.rules.wins_by_climbing:
-            return self._homing.rewards.gold
+    def _value(self, belief: WumpusBelief) -> float:
+        components, steps = belief.components, belief.steps_left
+        if is_on_gold(components):
+            return backup(belief, Action.GRAB, self._value)
         if self._follows_paths(components) and not has_seen_gold(components):
             return self._best_path(components, steps)[0]
         return self._best_macro(components, steps, urgency=1.0)[0]

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from belief import WumpusBelief
-from belief.bitset import emptied
+from belief.bitset import emptied, first
 from belief.factored import Components
 from belief.model import BeliefModel
-from belief.queries import hazards, safety
+from belief.queries import pit_chance, safety
 from planners.expectimax.reference import successors
 from planners.heuristics.value_iteration import Prices, fill, grid_mdp, prices_for, sweep
 from wumpus import Action
@@ -63,11 +63,11 @@ def _walk_back(
     for component in components:
         for square in range(n_squares):
             survival[square] = (
-                hazards(component, model, square)[0] < 1 if optimistic else safety(component, model, square)
+                pit_chance(component, model, square) < 1 if optimistic else safety(component, model, square)
             )
         mdp = grid_mdp(component, model, everywhere, everywhere, survival, prices)
         stop, old, new = np.zeros((n_squares, 4)), np.zeros((n_squares, 4)), np.zeros((n_squares, 4))
-        fill(stop[component.gold_at :][:1], float(model.rules.rewards.gold))
+        fill(stop[first(component.gold_lying) :][:1], float(model.rules.rewards.gold))
         for _ in range(steps):
             change = sweep(mdp, stop, old, new, False)
             old, new = new, old

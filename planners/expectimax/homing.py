@@ -6,9 +6,10 @@ import numpy as np
 
 from belief import WumpusBelief
 from belief.bitset import count
-from belief.factored import UNSEEN, Components
+from belief.factored import Components
 from belief.model import BeliefModel
-from planners.assumptions import check_searchable
+from belief.queries import has_seen_gold
+from planners.assumptions import check_searchable, must_climb
 from planners.batch import Memory
 from planners.expectimax.mixture_search import merged_components, mixture_value
 from planners.heuristics.frontier import HeuristicParameters, new_heuristic, price_of_time
@@ -19,7 +20,6 @@ from planners.macro_actions import UNDECIDED, next_action_of
 from wumpus import Action
 from wumpus.support.compile_ahead import compile_ahead
 from wumpus.support.jit import allocating_kernel, kernel
-from wumpus.terms import CARRIED
 
 MERGE_THRESHOLD = 0.02  # components lighter than this are merged, in the search only
 
@@ -35,8 +35,8 @@ class Homing:
         check_searchable(belief.rules)
         self.model, self.rewards = belief.model, belief.rules.mechanics.rewards
         self.heuristic = new_heuristic(self.model, parameters or HeuristicParameters())
-        self.must_climb = self.model.rules.wins_by_climbing
-        self._across = belief.rules.width + belief.rules.height
+        self.must_climb = must_climb(self.model.rules)
+        self._across = sum(belief.rules.bounding_board)
 
     def is_deterministic(self, components: Components) -> bool:
         """Whether the agent knows where it is and cannot slip."""
@@ -66,13 +66,8 @@ class Homing:
     def search(
         self, components: Components, steps_left: int, horizon: int, urgency: float, depth: int
     ) -> tuple[float, int]:
-        """The value of a mixture that has been merged, and its best macro-action other than a shot."""
+        """A merged mixture's value, and its best macro-action other than a shot or a GRAB here."""
         rewards = self.rewards
-        if is_on_gold(components) and self.must_climb:
-            with_gold = components.copy()
-            with_gold["gold_at"] = CARRIED
-            value, _ = self.search(with_gold, steps_left - 1, horizon, urgency, depth)
-            return rewards.grab + value, UNDECIDED
         waiting = float(steps_left * rewards.no_op)
         step = urgency * min(rewards.move, -1)  # were moves free, it might never arrive
         if horizon >= 2 and not has_seen_gold(components):
@@ -80,18 +75,17 @@ class Homing:
         grab, climb, leave = (
             step + each - rewards.move for each in (rewards.grab, rewards.climb, rewards.leave)
         )
-        leave = leave if self.model.rules.may_leave_without_gold else waiting
-        prices = prices_for(self.model.rules, step)
-        objective = Objective(prices, float(rewards.gold), grab, climb, leave, waiting, horizon)
+        grab = grab if self.model.rules.wins_by_climbing else float(rewards.gold)
+        objective = Objective(prices_for(self.model.rules, step), grab, climb, leave, waiting, horizon)
         return mixture_value(components, self.model, self.heuristic, objective, depth)
 
     def compile_ahead(self, components: Components) -> None:
-        objective = Objective(prices_for(self.model.rules, -1.0), 0.0, 0.0, 0.0, 0.0, 0.0, 0)
+        objective = Objective(prices_for(self.model.rules, -1.0), 0.0, 0.0, 0.0, 0.0, 0)
         compile_ahead(mixture_value, components, self.model, self.heuristic, objective, 1)
 
     def leave(self, components: Components, steps_left: int, urgency: float, memory: Memory) -> Action:
-        """The next action in leaving: home and CLIMB where the game asks for that, and otherwise NO_OP."""
-        if not self.must_climb:
+        """The next action in leaving: home and CLIMB where that is worth it, and otherwise NO_OP."""
+        if not self.model.rules.may_climb:
             return Action.NO_OP
         macro, urgency = int(memory["pending_macro"]), 1.0 if self.is_deterministic(components) else urgency
         if macro == UNDECIDED:
@@ -102,19 +96,11 @@ class Homing:
         return Action(action)
 
 
-def is_on_gold(components: Components) -> bool:
-    return components["gold_at"][0] == components["square"][0]
-
-
-def has_seen_gold(components: Components) -> bool:
-    return components["gold_at"][0] != UNSEEN
-
-
 @kernel
 def _progress_and_fp(components: Components, model: BeliefModel) -> tuple[float, float]:
     progress = fp = 0.0
     for component in components:
-        progress += component.weight * (count(component.visited) + (component.gold_at != UNSEEN))
+        progress += component.weight * (count(component.visited) + count(component.gold & component.visited))
         fp += component.weight * model.rules.slip_chances[component.candidate, 0]
     return progress, fp
 

@@ -16,12 +16,12 @@ from belief.bitset import has
 from belief.factored import Components, same_knowledge, total_weight
 from belief.model import BeliefModel
 from planners.heuristics.frontier import LeafHeuristic
-from planners.heuristics.relaxed_mdp import Objective, solve_relaxed_mdp
+from planners.heuristics.relaxed_mdp import Objective, leaving_reward, solve_relaxed_mdp
 from planners.macro_actions import CLIMB, STOP, TURNS_NEEDED, largest
 from planners.merging import merge_light
 from wumpus.dynamics import destination, may_leave
-from wumpus.support.jit import Array, allocating_kernel, kernel
-from wumpus.terms import BUMP, CARRIED, GLITTER, N_SLIPS
+from wumpus.support.jit import Array, allocating_kernel, kernel, widen
+from wumpus.terms import BUMP, GLITTER, N_SLIPS
 
 _N_PERCEPTS = 2 * BUMP
 _CUT = 0.03  # a branch less likely than this is a leaf at any depth
@@ -56,12 +56,13 @@ def merged_components(components: Components, merge_threshold: float) -> Array:
 @allocating_kernel
 def after_shot(components: Components, model: BeliefModel, turns: int, hit: bool) -> Array:
     """The components in which a shot, after these clockwise quarter turns, hits or misses."""
-    after, n = np.empty(len(components), components.dtype), 0
+    after, n = np.empty(model.max_successors * len(components), components.dtype), 0
     for component in components:
         after[n] = component
         after[n].heading = (component.heading + turns) % 4
-        observe_shot(after[n], model, hit)
-        n += after[n].weight > 0
+        for case in range(n, n + observe_shot(after[n:], model, hit)):
+            after[n] = after[case]
+            n += after[n].weight > 0
     return after[:n]
 
 
@@ -141,7 +142,7 @@ def _try_macro(
         value += pose.weight * (TURNS_NEEDED[macro] * objective.prices.turn + objective.prices.step)
         for slip in range(N_SLIPS):
             weight = pose.weight * model.rules.slip_chances[state.candidate, slip]
-            square, bump = destination(model.rules.adjacent, pose.square, faced, slip)
+            square, bump = destination(model.rules.adjacent_on[state.board], pose.square, faced, slip)
             if bump:
                 value += weight * (objective.prices.bump - objective.prices.step)
             value += weight * knowledge.values[pose.state, square, faced]
@@ -162,11 +163,11 @@ def _try_climbing(
     value, n = 0.0, 0
     for pose in poses:
         state = knowledge.states[pose.state]
-        if pose.square == state.exit and may_leave(model.rules, state.gold_at == CARRIED):
-            value += pose.weight * (objective.gold if state.gold_at == CARRIED else objective.leave)
+        if pose.square == state.exit and may_leave(model.rules, state.golds_held > 0):
+            value += pose.weight * leaving_reward(model, objective, widen(state.golds_held))
         else:
             value += pose.weight * (objective.climb + knowledge.values[pose.state, pose.square, pose.heading])
             children[n] = pose
             children[n].percept = 0
             n += 1
-    return value if model.rules.wins_by_climbing and n < len(poses) else -np.inf, n
+    return value if model.rules.may_climb and n < len(poses) else -np.inf, n

@@ -33,9 +33,10 @@ def solved_game(
     search: DeterministicSearch, belief: WumpusBelief, progress: Progress
 ) -> TranspositionTable | None:
     """None if these rules are not for solving, or have too many knowledge states."""
-    rules, n_squares = belief.rules, belief.rules.board.n_squares
+    rules, n_squares = belief.rules, belief.rules.bounding_board.n_squares
     if (
-        n_squares > MAX_SQUARES
+        rules.size is None
+        or n_squares > MAX_SQUARES
         or rules.max_steps < 2 * AMPLE_STEPS
         or rules.random_start
         or not deterministic.supports(rules)

@@ -13,11 +13,11 @@ import numpy as np
 from belief import WumpusBelief
 from belief.arrays import BeliefArrays
 from belief.model import BeliefModel
+from belief.queries import has_seen_gold, is_on_gold
 from planners.batch import Memories
 from planners.expectimax.between_horizons import LEVELS_NEEDED
 from planners.expectimax.decide import ANY, decide, evaluate
 from planners.expectimax.gold_seen import fetch_value
-from planners.expectimax.homing import has_seen_gold, is_on_gold
 from planners.expectimax.leaves import ValueNetwork
 from planners.expectimax.reference import backup, best_and_regret
 from planners.expectimax.search import Settings, TableSearch, new_stack

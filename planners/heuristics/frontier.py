@@ -9,10 +9,19 @@ import numpy as np
 
 from belief.bayes_filter import N_ARRIVALS
 from belief.bitset import count, first, has, without_first
-from belief.factored import Component, Components, component_dtype, total_weight
-from belief.hazards import fill_pit_chances
-from belief.model import BeliefModel, around
-from belief.queries import wumpus_chance
+from belief.factored import (
+    Component,
+    Components,
+    component_dtype,
+    frontier_of,
+    golds_of,
+    pits_of,
+    total_weight,
+)
+from belief.hazards import fill_chances
+from belief.model import BeliefModel
+from belief.queries import gold_chance, wumpus_chance
+from planners.assumptions import must_climb
 from wumpus.board import WALL
 from wumpus.support.jit import Array, kernel
 from wumpus.support.structs import Struct
@@ -53,24 +62,24 @@ def new_heuristic(model: BeliefModel, parameters: HeuristicParameters) -> LeafHe
 def exploration_value(
     heuristic: LeafHeuristic, component: Component, model: BeliefModel, steps: int
 ) -> float:
-    """The points to be had by exploring for at most this many steps, over leaving now. The gold is unseen."""
-    n_unvisited = count(component.gold)
+    """The points to be had by exploring for at most this many steps, over leaving now."""
+    n_unvisited = count(golds_of(component, model).suspects)
     if n_unvisited == 0 or steps < 2:
         return 0.0
     parameters, fp = heuristic.parameters, model.rules.slip_chances[component.candidate, 0]
     density = _fill_dangers(heuristic, component, model) / n_unvisited
     pace = parameters.steps_per_square * (1 + parameters.slip_delay * (1 - fp))
     exposure = 0.0  # the risk of slipping into danger on the way off this square
-    for beside in model.rules.adjacent[component.square]:
+    for beside in model.rules.adjacent_on[component.board][component.square]:
         exposure += 0.0 if beside == WALL else parameters.exposure * (1 - fp) * heuristic.dangers[beside]
     n_squares = min(_expected_reach(heuristic, component, model), (steps - 1) / pace)
     price = pace * -model.rules.rewards.move + parameters.slip_price * (1 - fp) * density
-    found = n_squares / n_unvisited
-    gain = found * model.rules.rewards.gold - price * n_squares * (1 - found / 2)
+    found = n_squares * gold_chance(component, model)
+    spared = found / 2 if component.n_golds == 1 else 0.0  # finding the last gold ends the search
+    gain = found * model.rules.rewards.gold - price * n_squares * (1 - spared)
     # An agent that must climb out runs that risk anyway, to get home.
     return max(
-        (1 - exposure) * gain
-        + (0.0 if model.rules.wins_by_climbing else exposure * model.rules.rewards.death),
+        (1 - exposure) * gain + (0.0 if must_climb(model.rules) else exposure * model.rules.rewards.death),
         0.0,
     )
 
@@ -95,10 +104,10 @@ def price_of_time(heuristic: LeafHeuristic, components: Components, model: Belie
 def _fill_dangers(heuristic: LeafHeuristic, component: Component, model: BeliefModel) -> float:
     """How likely each square is to make its neighbours dead ends. Returns the sum."""
     dangers, total = heuristic.dangers, 0.0
-    fill_pit_chances(model, component.pits, component.breezy, dangers)
+    fill_chances(model, pits_of(component, model), dangers)
     threat = heuristic.parameters.armed_threat if component.arrows else 1.0
     for square in range(len(dangers)):
-        dangers[square] += (1 - dangers[square]) * threat * wumpus_chance(component, square)
+        dangers[square] += (1 - dangers[square]) * threat * wumpus_chance(component, model, square)
         total += dangers[square]
     return total
 
@@ -106,10 +115,14 @@ def _fill_dangers(heuristic: LeafHeuristic, component: Component, model: BeliefM
 @kernel
 def _expected_reach(heuristic: LeafHeuristic, component: Component, model: BeliefModel) -> float:
     """How many new squares safe steps will reach: breadth first, weighted by the chance of no percept."""
-    dangers, reach_table = heuristic.dangers, heuristic.reach_table
+    dangers, reach_table, adjacent = (
+        heuristic.dangers,
+        heuristic.reach_table,
+        model.rules.adjacent_on[component.board],
+    )
     for entry in reach_table:
         entry.reach, entry.queued = 0.0, False
-    frontier, n_queued = around(model, component.visited) & ~component.visited, 0
+    frontier, n_queued = frontier_of(component, model), 0
     while frontier:
         square, frontier = first(frontier), without_first(frontier)
         if dangers[square] < _SURE or (
@@ -129,9 +142,9 @@ def _expected_reach(heuristic: LeafHeuristic, component: Component, model: Belie
         onward = reach_table[square].reach * (1 - dangers[square])
         total += onward
         dangers[square] = 0  # whoever comes by way of it knows it to be clear
-        for beside in model.rules.adjacent[square]:
+        for beside in adjacent[square]:
             onward *= 1.0 if beside == WALL else 1 - dangers[beside]
-        for beside in model.rules.adjacent[square]:
+        for beside in adjacent[square]:
             if onward > _FADED and beside != WALL and not has(component.visited, beside):
                 entry, chance = reach_table[beside], onward / (1 - dangers[beside])
                 better, worse = max(entry.reach, chance), min(entry.reach, chance)

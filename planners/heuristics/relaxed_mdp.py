@@ -10,14 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from belief.bayes_filter import fill_arrivals
-from belief.bitset import Mask, by_value, count, emptied, first, has, without_first
-from belief.factored import UNSEEN, Component
+from belief.bitset import Mask, by_value, count, emptied, first, without_first
+from belief.factored import Component, frontier_of
 from belief.model import BeliefModel, around
-from belief.queries import fill_safeties
+from belief.queries import fill_safeties, gold_chance
 from planners.heuristics.frontier import LeafHeuristic, exploration_value
 from planners.heuristics.value_iteration import GridMDP, PoseValues, Prices, fill, grid_mdp, sweep
+from wumpus.dynamics import CLIMB, has_collected, may_leave, reward
 from wumpus.support.jit import allocating_kernel, kernel, widen
-from wumpus.terms import BREEZE, CARRIED, STENCH
+from wumpus.terms import BREEZE, GOLD, STENCH
 
 _TOLERANCE = 0.05  # points
 _MAX_SWEEPS = 400
@@ -27,10 +28,9 @@ class Objective(NamedTuple):
     """What the agent is after, and what things cost it."""
 
     prices: Prices
-    gold: float
-    grab: float
+    grab: float  # of a gold
     climb: float  # that fails
-    leave: float  # with no gold
+    leave: float  # with no gold to be paid
     waiting: float  # for doing nothing until the game ends
     horizon: int  # the steps that may go into exploring; with none, the agent only leaves
 
@@ -44,36 +44,43 @@ def solve_relaxed_mdp(
     values: PoseValues,
 ) -> None:
     """Fill in the value of standing on a visited square, or of stepping onto a new one."""
-    prices, must_climb, gold_at = objective.prices, model.rules.wins_by_climbing, component.gold_at
+    rules, prices, held = model.rules, objective.prices, widen(component.golds_held)
     safeties, walkable = np.empty(len(model.only)), _walkable(component, model)
     fill_safeties(component, model, safeties)
-    mdp, with_gold = grid_mdp(component, model, walkable, walkable, safeties, prices), np.empty_like(values)
-    fill(values, objective.waiting)
-    fill(with_gold, objective.waiting if must_climb else objective.gold)
-    exploring = gold_at == UNSEEN and objective.horizon >= 2
-    if must_climb:
-        fill(values[component.exit :][:1], objective.gold if gold_at == CARRIED else objective.leave)
-        _solve(mdp, values)
-    if must_climb and (exploring or gold_at >= 0):
-        fill(with_gold[component.exit :][:1], objective.gold)
-        _solve(mdp, with_gold)
-    grab = objective.grab if must_climb else 0.0
-    if gold_at >= 0:
+    mdp = grid_mdp(component, model, walkable, walkable, safeties, prices)
+    exploring, lying = component.n_golds != 0 and objective.horizon >= 2, by_value(component.gold_lying)
+    _fill_leaving(component, model, mdp, objective, held, values)
+
+    with_gold = np.empty_like(values)  # the values just after one more gold is grabbed
+    is_last = component.n_golds >= 0 and component.n_golds + count(lying) == 1
+    if is_last and has_collected(rules, 0, int(component.wumpus_alive)):
+        fill(with_gold, 0.0)
+    elif exploring or bool(lying):
+        _fill_leaving(component, model, mdp, objective, held + 1, with_gold)
+    while lying:
+        square, lying = first(lying), without_first(lying)
         for heading in range(4):
-            values[gold_at, heading] = max(values[gold_at, heading], grab + with_gold[gold_at, heading])
+            values[square, heading] = max(
+                values[square, heading], objective.grab + with_gold[square, heading]
+            )
         _solve(mdp, values)
 
-    frontier = around(model, component.visited) & ~component.visited
+    frontier = frontier_of(component, model)
     while frontier:
         square, frontier = first(frontier), without_first(frontier)
-        safe, glitter, gain = safeties[square], 0.0, 0.0
-        if exploring and safe > 0:
-            glitter = 1 / count(component.gold)
-            gain = _exploration_value_beyond(component, model, heuristic, square, objective.horizon - 2)
+        safe = safeties[square]
+        glitter = gold_chance(component, model) if exploring and safe > 0 else 0.0
+        gain = (
+            _exploration_value_beyond(component, model, heuristic, square, objective.horizon - 2)
+            if glitter
+            else 0.0
+        )
         for heading in range(4):
-            alive = glitter * (grab + with_gold[square, heading]) + (1 - glitter) * (
-                values[square, heading] + gain
-            )
+            alive = (1 - glitter) * (values[square, heading] + gain)
+            if glitter:
+                alive += glitter * (
+                    objective.grab + with_gold[square, heading] + gain * (component.n_golds != 1)
+                )
             values[square, heading] = safe * alive + (1 - safe) * (prices.death - prices.step)
         safeties[square] = 1.0  # the square's value has its risk in it now
     if exploring:
@@ -84,14 +91,36 @@ def solve_relaxed_mdp(
 
 
 @kernel
+def _fill_leaving(
+    component: Component,
+    model: BeliefModel,
+    mdp: GridMDP,
+    objective: Objective,
+    held: int,
+    values: PoseValues,
+) -> None:
+    """The values of exploring no more, with so many golds in hand."""
+    fill(values, objective.waiting)
+    if model.rules.may_climb and may_leave(model.rules, held > 0):
+        fill(values[component.exit :][:1], max(leaving_reward(model, objective, held), objective.waiting))
+        _solve(mdp, values)
+
+
+@kernel
+def leaving_reward(model: BeliefModel, objective: Objective, held: int) -> float:
+    if held and model.rules.wins_by_climbing:
+        return float(reward(model.rules, CLIMB, False, 0, GOLD, held))
+    return objective.leave
+
+
+@kernel
 def _walkable(component: Component, model: BeliefModel) -> Mask:
     """The visited squares and those beside them; or all, if those hold no way home."""
-    near = component.visited | around(model, component.visited)
+    near = component.visited | frontier_of(component, model)
     reached = by_value(model.only[component.square])
     while around(model, reached) & near & ~reached:
         reached |= around(model, reached) & near
-    goal = widen(component.exit if component.gold_at < 0 else component.gold_at)
-    return reached if has(reached, widen(component.exit)) and has(reached, goal) else reached | ~reached
+    return reached | ~reached if (model.only[component.exit] | component.gold_lying) & ~reached else reached
 
 
 @kernel

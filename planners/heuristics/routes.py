@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from belief.bitset import by_value, count, emptied, has
-from belief.factored import NONE, Component, Components, slot_of
+from belief.bitset import by_value, emptied, has
+from belief.factored import NONE, Component, Components, slot_of, wumpuses_of
+from belief.hazards import chance_among
 from belief.model import BeliefModel
-from belief.queries import safety
+from belief.queries import gold_chance, safety
 from planners.heuristics.value_iteration import (
     PoseValues,
     Prices,
@@ -164,7 +165,9 @@ def _fill_first_steps(finder: RouteFinder, component: Component, by_way: Array, 
     """The value of one step, with no route after it."""
     rules = finder.model.rules
     for way in range(4):
-        square, bump = destination(rules.adjacent, widen(component.square), way, Slip.AHEAD.value)
+        square, bump = destination(
+            finder.model.rules.adjacent_on[component.board], widen(component.square), way, Slip.AHEAD.value
+        )
         if has(component.visited, square):
             by_way[way] = min(bump_surcharge(rules), 0.0) if bump else 0.0
         else:
@@ -179,16 +182,15 @@ def _fill_first_steps(finder: RouteFinder, component: Component, by_way: Array, 
 
 @kernel
 def _entry_value(finder: RouteFinder, component: Component, square: int) -> float:
-    prices, gold_chance = finder.prices, 1 / count(component.gold)
+    prices, glitter = finder.prices, gold_chance(component, finder.model)
     safe = safety(component, finder.model, square)
-    return (
-        safe * (gold_chance * prices.gold + (1 - gold_chance) * prices.new_square) + (1 - safe) * prices.death
-    )
+    return safe * (glitter * prices.gold + (1 - glitter) * prices.new_square) + (1 - safe) * prices.death
 
 
 @inlined_kernel
 def _shot_value(finder: RouteFinder, component: Component, square: int, heading: int) -> float:
-    model, wumpus = finder.model, component.wumpus
-    if finder.prices.kill and component.arrows and bool(wumpus & model.neighbours[square]):
-        return finder.prices.kill * count(wumpus & model.line_of_fire[square, heading]) / count(wumpus)
+    model = finder.model
+    if finder.prices.kill and component.arrows and bool(component.wumpus & model.neighbours[square]):
+        line = model.line_of_fire[square, heading]
+        return finder.prices.kill * chance_among(model, wumpuses_of(component, model), line)
     return 0.0

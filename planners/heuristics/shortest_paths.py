@@ -5,12 +5,12 @@ from __future__ import annotations
 import numpy as np
 
 from belief.bitset import Mask, emptied, has
-from belief.factored import Component
-from belief.hazards import fill_pit_chances
+from belief.factored import Component, pits_of
+from belief.hazards import fill_chances
 from belief.model import BeliefModel, PerSquare
 from wumpus import Action
 from wumpus.board import WALL
-from wumpus.dynamics import heading_after
+from wumpus.dynamics import PITS, Adjacency, heading_after
 from wumpus.support.jit import Array, Record, kernel, widen
 
 FAR = 10**9
@@ -46,7 +46,7 @@ def list_paths(
 
     No path goes on beyond a target. `seen` is all False, before and after. Returns the number of paths.
     """
-    origin = paths[0]
+    origin, adjacent = paths[0], model.rules.adjacent_on[component.board]
     origin.square, origin.heading = component.square, component.heading
     origin.first_action, origin.steps, origin.arrives = NO_ACTION, 0, False
     seen[component.square, component.heading] = True
@@ -55,7 +55,7 @@ def list_paths(
         path = paths[n_done]
         n_done += 1
         for action in Action.GO_FORWARD.value, Action.TURN_LEFT.value, Action.TURN_RIGHT.value:
-            square, heading = _after(model, path, action)
+            square, heading = _after(adjacent, path, action)
             if square == WALL or seen[square, heading]:
                 continue
             arrives = action == Action.GO_FORWARD and has(targets, square)
@@ -79,9 +79,9 @@ def list_paths(
 
 
 @kernel
-def _after(model: BeliefModel, path: Path, action: int) -> tuple[int, int]:
+def _after(adjacent: Adjacency, path: Path, action: int) -> tuple[int, int]:
     if action == Action.GO_FORWARD:
-        return model.rules.adjacent[path.square, path.heading], widen(path.heading)
+        return adjacent[path.square, path.heading], widen(path.heading)
     return widen(path.square), heading_after(path.heading, action)
 
 
@@ -115,11 +115,9 @@ def next_action(
 def safe_squares(component: Component, model: BeliefModel, chances: PerSquare) -> Mask:
     """Those that surely hold neither a pit nor a live wumpus. `chances` is room for a number a square."""
     unsafe = component.wumpus if component.wumpus_alive else emptied(component.wumpus)
-    if model.rules.pit_chance > 0:
+    if model.rules.chances[PITS] > 0:
         return ~(unsafe | component.pits)
-    fill_pit_chances(
-        model, component.pits, component.breezy, chances
-    )  # the count of pits may clear a suspect
+    fill_chances(model, pits_of(component, model), chances)  # the count of pits may clear a suspect
     for square, chance in enumerate(chances):
         if chance > 0:
             unsafe |= model.only[square]

@@ -70,7 +70,9 @@ def grid_mdp(
             indices[n] = square
             n += 1
             for way, move in enumerate(moves[square]):
-                target, bump = destination(model.rules.adjacent, square, way, Slip.AHEAD.value)
+                target, bump = destination(
+                    model.rules.adjacent_on[component.board], square, way, Slip.AHEAD.value
+                )
                 move.destination = target if has(reachable, target) else square
                 move.going_on, move.reward = (1.0, prices.bump) if bump else (survival[target], prices.step)
                 move.final_reward = prices.death

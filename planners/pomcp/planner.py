@@ -7,10 +7,12 @@ import time
 import numpy as np
 
 from belief import Belief, WumpusBelief
+from belief.queries import has_seen_gold, is_on_gold
+from planners.assumptions import ends_with_the_gold
 from planners.base import BeliefAgent, default_belief, exact_belief
 from planners.batch import fresh_memories
 from planners.expectimax.gold_seen import fetch_value
-from planners.expectimax.homing import MERGE_THRESHOLD, Homing, has_seen_gold, is_on_gold
+from planners.expectimax.homing import MERGE_THRESHOLD, Homing
 from planners.expectimax.mixture_search import merged_components
 from planners.expectimax.reference import backup
 from planners.macro_actions import N_MACROS, STOP, UNDECIDED, next_action_of
@@ -61,7 +63,9 @@ class Pomcp:
 
     def _value(self, belief: WumpusBelief) -> float:
         homing, components, steps = Homing(belief), belief.components, belief.steps_left
-        if not homing.must_climb:
+        if is_on_gold(components):
+            return backup(belief, Action.GRAB, self._value)
+        if ends_with_the_gold(belief.rules) and not homing.must_climb:
             return fetch_value(belief) if has_seen_gold(components) else self._best(belief, steps)[0]
         leaving, _ = homing.search(
             merged_components(components, MERGE_THRESHOLD), steps, horizon=0, urgency=1.0, depth=1

@@ -56,5 +56,5 @@ def _is_steady(particle: Particle, model: BeliefModel, faced: int, suspects: Mas
 
 @inlined_kernel
 def _leads_into(particle: Particle, model: BeliefModel, way: int, squares: Mask) -> bool:
-    target = model.rules.adjacent[particle.square, way]
+    target = model.rules.adjacent_on[particle.board, particle.square, way]
     return target != WALL and has(squares, target)

@@ -6,6 +6,7 @@ from random import Random
 from typing import Any
 
 import wumpus
+from planners.assumptions import must_climb
 from planners.pomdp_bridge.state_space import list_states
 from planners.pomdp_bridge.terms import (
     ACTIONS,
@@ -18,6 +19,7 @@ from planners.pomdp_bridge.terms import (
     pomdp_py,
 )
 from wumpus import Model, Rules
+from wumpus.dynamics import rule_tables
 from wumpus.support.random_streams import Randomness, seed_from
 
 FORWARD, LEFT, RIGHT, GRAB, SHOOT, WAIT, _, CLIMB = ACTIONS
@@ -86,7 +88,7 @@ class PolicyModel(pomdp_py.RolloutPolicy):  # type: ignore[name-defined]
 
     def __init__(self, rules: Rules, rng: Randomness = None) -> None:
         self._model, self._rng = Model(rules), Random(seed_from(rng))
-        self._must_climb = rules.mechanics.wins_by_climbing
+        self._must_climb = must_climb(rule_tables(rules))
 
     def get_all_actions(self, state: State | None = None, history: History | None = None) -> list[Action]:
         if state is None:
@@ -111,7 +113,7 @@ class PolicyModel(pomdp_py.RolloutPolicy):  # type: ignore[name-defined]
         if percept.glitter:
             return GRAB
         if self._must_climb:
-            if last is FORWARD and (state.value.gold is None or self._rng.random() < 0.3):
+            if last is FORWARD and (state.value.things.golds_held or self._rng.random() < 0.3):
                 return CLIMB
             return self._rng.choice(
                 (LEFT, RIGHT, CLIMB) if percept.breeze or percept.stench else (FORWARD, FORWARD, LEFT, RIGHT)

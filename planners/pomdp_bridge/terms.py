@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import wumpus
+from wumpus.board import Board
 from wumpus.render.scene import sensed
 from wumpus.support.extras import import_extra
 from wumpus.terms import PERCEPTS, Square, parse_term
@@ -39,16 +40,17 @@ class State(_Wrapped, pomdp_py.State):  # type: ignore[name-defined]
 
     def __str__(self) -> str:
         """One word, different for each state, as the .pomdp format needs."""
-        state = self.value
+        state, (live, dead, golds, held) = self.value, self.value.things
         places = [
-            "P" + "_".join(map(_square_name, sorted(state.pits))),
-            "W" + _square_name(state.wumpus),
-            "G" + (_square_name(state.gold) if state.gold else "held"),
+            "P" + _square_names(state.pits),
+            "W" + _square_names(live | dead),
+            "G" + _square_names(golds) + "held" * held,
             "S" + _square_name(state.start),
             "A" + _square_name(state.square) + state.heading.name[0],
         ]
+        places += [f"B{Board.of(state.size)}"] if state.size else []
         flags = {
-            "slain": not state.wumpus_alive,
+            "slain" + _square_names(dead) * bool(state.several): dead,
             "shot": not state.has_arrow,
             "bump": state.bump,
             "scream": state.scream,
@@ -57,6 +59,10 @@ class State(_Wrapped, pomdp_py.State):  # type: ignore[name-defined]
         places += [f"{name}{n}" for name, n in counts.items() if n]
         words = [*places, f"t{state.steps}", *(flag for flag, holds in flags.items() if holds), state.outcome]
         return "-".join(filter(None, words))
+
+
+def _square_names(squares: frozenset[Square]) -> str:
+    return "_".join(map(_square_name, sorted(squares)))
 
 
 def _square_name(square: Square) -> str:

@@ -13,7 +13,7 @@ from experiments.cli import main
 from experiments.replay import recording_in
 from planners import make_agent
 from planners.agents.language.rules_in_words import rules_in_words
-from tests.random_rules import CHANGES, SEVERAL, is_searchable, random_rules
+from tests.random_rules import CHANGES, SEVERAL, is_searchable, random_rules, several_rules
 from wumpus import Action, Model, Percept, Rules, World
 from wumpus.presets import GAMES
 
@@ -83,12 +83,12 @@ def test_a_file_of_rules_and_the_flags_agree_and_label_their_runs(capsys):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ("run --rules uci", "hide_size=true; it needs hide_size=false"),
         (
-            "run --rules hcmus --agent mra",
-            "wumpus_probability=0.03, gold_probability=0.05; it needs wumpuses=1",
+            "run --rules uci --size 3",
+            "3x3 is not among the sizes that the agent is told; add --rule hide_size",
         ),
-        ("run --rule may_climb=true", "may_climb=false"),
+        ("run --exact --rule size=drawn --rule sizes=2..3", "drawn and then told"),
+        ("run --exact --rule start=anywhere", 'start="anywhere"'),
         ("run --rule rewards.turn=1 --agent pomcp", "rewards.turn to be 0 or less"),
         ("run --exact --rule least_score=-5", "least_score=-5"),
         ("run --rule arows=2", "did you mean arrows"),
@@ -96,8 +96,7 @@ def test_a_file_of_rules_and_the_flags_agree_and_label_their_runs(capsys):
         ("run --rule game=uci", "--rules"),
         ("run --rules berkeley", "no file berkeley"),
         ("run --rule golds=2 --agent sra -r 5", "-r plays"),
-        ("play --rule wumpuses=2", "wumpuses=2"),
-        ("export --size 2 --rule golds=2", "golds=2"),
+        ("export --rules uci", "limit of 500,000 states"),
         ("bound --rule rewards.death=-1", "rewards"),
     ],
 )
@@ -151,9 +150,9 @@ def test_a_death_of_one_point_is_worth_over_a_hundred_on_the_standard_board():
     assert expected_score("uba", Rules(rewards={"death": -1})).mean == pytest.approx(707, abs=10)
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", range(40))
 def test_every_agent_plays_under_changed_rules_or_refuses(seed):
-    rules = random_rules(seed, max_steps=25)
+    rules = (random_rules if seed < 16 else several_rules)(seed, max_steps=25)
     for name, options in {"mra": {}, "uba": {}, "rla": {}, "pomcp": {"simulations": 50}}.items():
         if not is_searchable(rules):
             with pytest.raises(ValueError, match="the expectimax agent takes such rules"):

@@ -118,11 +118,11 @@ def test_pomcp_draws_its_root_states_from_the_exact_belief():
     expected = Counter()
     for ((pits, wumpus, _), square), chance in naive.possibilities().items():
         wumpus_square, *holes, here = (4 * y + x - 5 for x, y in (wumpus, *pits, square))
-        expected[sum(1 << hole for hole in holes), wumpus_square, here] += chance
+        expected[sum(1 << hole for hole in holes), naive.states.alive[0] << wumpus_square, here] += chance
     particle, drawn = np.zeros(1, particle_dtype(np.dtype(np.int64)))[0], Counter()
     for _ in range(20_000):
         draw_from(particle, belief.components, belief.components["weight"].cumsum(), belief.model, 10)
-        drawn[particle["pits"], particle["wumpus"], particle["square"]] += 1
+        drawn[particle["pits"], particle["wumpuses"], particle["square"]] += 1
     assert drawn.keys() <= expected.keys()
     assert (
         stats.chisquare([drawn[each] for each in expected], [20_000 * p for p in expected.values()]).pvalue

@@ -24,7 +24,7 @@ _WORD = ir.IntType(64)
 
 @dataclass(frozen=True)
 class Struct:
-    """The base of a frozen dataclass of numbers, arrays, tuples and structs. Kernels read its fields."""
+    """The base of a frozen dataclass of numbers, arrays, tuples, structs and None, for kernels to read."""
 
     @classmethod
     def names(cls) -> list[str]:
@@ -56,7 +56,9 @@ def _words(value: Any) -> Iterator[int]:
     elif isinstance(value, tuple):
         yield from (word for each in value for word in _words(each))
     else:
-        yield np.float64(value).view(np.int64).item() if isinstance(value, float) else value.__index__()
+        yield (
+            np.float64(value).view(np.int64).item() if isinstance(value, float) else (value or 0).__index__()
+        )
 
 
 class _StructType(numba.types.Type):

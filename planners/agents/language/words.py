@@ -20,7 +20,7 @@ def belief_in_words(belief: WumpusBelief) -> str:
     lines = [f"{kind} probabilities, given all that you have sensed:"]
     grids = {name: belief.grid(name) for name in ("pit", "wumpus", "gold", "agent")}
     squares: dict[str, list[str]] = {}
-    for x, y in product(range(belief.rules.width), range(belief.rules.height)):
+    for x, y in product(*map(range, belief.rules.bounding_board)):
         odds = ", ".join(
             f"{name.replace('agent', 'you')} {grid[y, x]:.3g}" for name, grid in grids.items() if grid[y, x]
         )

@@ -23,6 +23,7 @@ from planners.heuristics.relaxation.state_index import (
 from planners.heuristics.relaxation.symmetry import IDENTITY, Symmetries
 from wumpus import Heading
 from wumpus.board import Board
+from wumpus.dynamics import PITS
 from wumpus.support.jit import Array, kernel
 from wumpus.terms import BREEZE, STENCH
 
@@ -57,7 +58,7 @@ def build_index(board: Board, model: BeliefModel) -> StateIndex:
     visited_sets["canonical"] = symmetry == IDENTITY
     visited_sets["gold_chance"] = 1 / (~members(visited, board.n_squares)).sum(axis=1).clip(min=1)
     if (n_states := states_per_set(visited_sets).sum()) > MAX_STATES:
-        raise TableTooLarge(f"{model.rules.n_pits} pits on {board} make {n_states:,} states")
+        raise TableTooLarge(f"{model.rules.counts[PITS]} pits on {board} make {n_states:,} states")
 
     canonical = number_of[symmetries.image(visited, symmetry)]
     return StateIndex(
@@ -100,7 +101,7 @@ class _Factors:
 def _connected_sets(model: BeliefModel) -> Array:
     neighbours = model.neighbours.tolist()
     visited_sets = newest = {1}
-    for _ in range(len(neighbours) - model.rules.n_pits - 1):
+    for _ in range(len(neighbours) - model.rules.counts[PITS] - 1):
         newest = {
             visited_set | 1 << square
             for visited_set in newest
@@ -112,7 +113,9 @@ def _connected_sets(model: BeliefModel) -> Array:
 
 
 def _pit_factors(visited: Masks, order: Order, model: BeliefModel) -> _Factors:
-    layouts = np.array(list(combinations(range(1, len(model.neighbours)), model.rules.n_pits)), np.int64)
+    layouts = np.array(
+        list(combinations(range(1, len(model.neighbours)), model.rules.counts[PITS])), np.int64
+    )
     pits = np.bitwise_or.reduce(1 << layouts, axis=1)
     breezes = np.bitwise_or.reduce(model.neighbours[layouts], axis=1)
     visited_set, layout = np.nonzero(visited[:, None] & pits == 0)
@@ -152,7 +155,7 @@ def _pit_branches(pits: _Factors, model: BeliefModel) -> Branches:
 def _wumpus_branches(wumpuses: _Factors, model: BeliefModel) -> Branches:
     components = np.zeros(len(wumpuses.keys), component_dtype(model.only.dtype))
     components["weight"], components["wumpus"] = 1, wumpuses.keys & ~ARMED
-    components["wumpus_alive"] = wumpuses.keys != DEAD
+    components["n_wumpuses"] = components["wumpus_alive"] = wumpuses.keys != DEAD
     return _branches(wumpuses, components, model, STENCH)
 
 

@@ -39,7 +39,7 @@ _recent = RecentArrays(2)
 
 def supports(rules: Rules, fp_candidates: tuple[float, ...]) -> bool:
     """Whether tables are for such rules. One may still turn out too large."""
-    is_small = rules.board.n_squares <= MAX_SQUARES and len(fp_candidates) <= MAX_FP_CANDIDATES
+    is_small = rules.bounding_board.n_squares <= MAX_SQUARES and len(fp_candidates) <= MAX_FP_CANDIDATES
     rewards = rules.mechanics.rewards
     fits = has_one_step_cost(rules) and rewards.death <= rewards.no_op == 0 < rewards.gold <= _MAX_GOLD
     return is_small and fits and varies_only(rules, _SUPPORTED)

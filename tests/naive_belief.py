@@ -1,0 +1,92 @@
+"""Bayes' rule over a list of naive games, under any rules."""
+
+from collections import defaultdict, namedtuple
+from copy import copy
+from itertools import product
+
+import numpy as np
+
+from tests.naive_game import NaiveGame, world_chances
+from tests.oracle import bits
+from wumpus import Action, Heading
+
+Layout = namedtuple("Layout", "size pits wumpuses golds start heading")
+
+
+class NaiveBelief:
+    """Each entry is a world, a game played in it so far, and its probability."""
+
+    def __init__(self, rules):
+        self.rules, self.entries = rules, []
+        boards = (rules.replace(size=None) if rules.hide_size else rules).boards
+        self.shape = max(board.height for board in boards), max(board.width for board in boards)
+        for board, weight in boards.items():
+            known = rules.replace(size=board.size)
+            poses = [(rules.start, Heading[rules.heading.upper()])]
+            poses = list(product(board.squares, Heading)) if rules.random_start else poses
+            for start, heading in poses:
+                for (pits, wumpuses, golds), chance in world_chances(known, start).items():
+                    world = Layout(board.size, pits, wumpuses, golds, start, heading)
+                    share = weight / sum(boards.values()) / len(poses)
+                    self.entries.append((world, NaiveGame(world, known), chance * share))
+
+    def after(self, action):
+        """{percept, or None for an ending: entries}. A timeout is no evidence."""
+        fp, branches = self.rules.fp, defaultdict(list)
+        slips = [fp, (1 - fp) / 2, (1 - fp) / 2] if action == Action.GO_FORWARD else [1]
+        for (world, game, weight), (slip, chance) in product(self.entries, enumerate(slips)):
+            if chance:
+                (game := copy(game)).step(action, slip)
+                goes_on = game.outcome in (None, "timeout")
+                branches[game.percept() if goes_on else None].append((world, game, weight * chance))
+        return branches
+
+    def observe(self, percept):
+        self._keep([entry for entry in self.entries if entry[1].percept() == percept])
+
+    def update(self, action, percept):
+        self._keep(self.after(action)[percept])
+
+    def _keep(self, entries):
+        games, weights, total = {}, defaultdict(float), mass(entries)
+        for world, game, weight in entries:
+            key = world, game.square, frozenset(game.live), frozenset(game.golds)
+            games[key] = game
+            weights[key] += weight / total
+        self.entries = [(key[0], games[key], weight) for key, weight in weights.items()]
+
+    def grids(self):
+        grids = {name: np.zeros(self.shape) for name in ("pit", "wumpus", "gold", "agent")}
+        grids["safe"] = np.ones(self.shape)
+        for _, game, weight in self.entries:
+            for grid, squares in zip(grids.values(), (game.pits, game.live, game.golds, [game.square])):  # noqa: B905
+                for x, y in squares:
+                    grid[y - 1, x - 1] += weight
+            for x, y in game.pits | game.live:
+                grids["safe"][y - 1, x - 1] -= weight
+        return grids
+
+    def size_posterior(self):
+        return totals((world.size, weight) for world, _, weight in self.entries)
+
+    def entropy(self):
+        return entropy(self.entries)
+
+    def information_gain(self, action):
+        return self.entropy() - sum(mass(each) * entropy(each) for each in self.after(action).values())
+
+
+def mass(entries):
+    return sum(weight for _, _, weight in entries)
+
+
+def totals(pairs):
+    sums = defaultdict(float)
+    for key, weight in pairs:
+        sums[key] += weight
+    return sums
+
+
+def entropy(entries):
+    weights = np.array([*totals((world, weight) for world, _, weight in entries).values()])
+    return bits(weights / weights.sum())
