@@ -46,11 +46,10 @@ class BeliefBatch:
         shape = len(self), len(Action), len(PERCEPTS)
         histories = np.ravel_multi_index((self.belief_of[games], actions, percepts), shape)
         distinct, self.belief_of[games] = np.unique(histories, return_inverse=True)
-        parents, taken, sensed = steps = np.array(np.unravel_index(distinct, shape), np.int64)
-        children = self._next_buffer(self._prior.model.max_successors * np.diff(self.offsets)[parents].sum())
-        offsets = update_many(
-            self.components, self.offsets, self._prior.model, parents, taken, sensed, children
-        )
+        steps = np.column_stack(np.unravel_index(distinct, shape)).astype(np.int64)
+        model, parents = self._prior.model, steps[:, 0]
+        children = self._next_buffer(model.max_successors * np.diff(self.offsets)[parents].sum())
+        offsets = update_many(self.components, self.offsets, model, steps, children, np.empty(len(steps)))
         components = children[: offsets[-1]]
         self.approximate = self.approximate[parents]
         sizes = np.diff(offsets)
@@ -61,7 +60,7 @@ class BeliefBatch:
             beliefs = np.split(components, offsets[1:-1])
             for i in misfits:
                 beliefs[i], _ = self._prior._budget.fit(
-                    beliefs[i] if sizes[i] else self._recovered(*steps[:, i]), 0
+                    beliefs[i] if sizes[i] else self._recovered(*steps[i]), 0
                 )
             self.approximate[misfits] = True
             components, offsets = joined(beliefs), np.cumsum([0, *map(len, beliefs)])

@@ -30,6 +30,7 @@ from wumpus.dynamics import (
     GRAB,
     RELEASE,
     SHOOT,
+    WUMPUSES,
     arrows_after_shot,
     destination,
     has_collected,
@@ -47,12 +48,11 @@ from wumpus.terms import (
     GLITTER,
     GOLD,
     N_SLIPS,
+    PERCEPTS,
     RUNNING,
     SCREAM,
     STENCH,
-    ActionCodes,
-    Indices,
-    PerceptCodes,
+    Action,
 )
 
 SENSES = STENCH | BREEZE | GLITTER  # the part of a percept that belongs to a square, not to an action
@@ -61,29 +61,47 @@ N_ARRIVALS = (STENCH | BREEZE) + 1
 PerceptChances = Array  # [percept code]
 
 
-@allocating_kernel
+# [action, percept]: the `steps` that take the first belief on by those two
+_ONE_STEP = np.array([[[(0, a, p)] for p in range(len(PERCEPTS))] for a in Action], np.int64)
+
+
 def update(components: Components, model: BeliefModel, action: int, percept: int) -> tuple[Components, float]:
     """The belief after an action that did not end the game, and the probability of the percept.
 
     An impossible percept gives no components and probability 0.
     """
-    after = np.empty(len(components) * model.max_successors, components.dtype)
-    kept, likelihood = _update_into(components, model, action, percept, after)
-    return after[:kept], likelihood
+    n, likelihoods = len(components), np.empty(1)
+    after = np.empty(n * (model.max_successors if action == SHOOT else N_SLIPS), components.dtype)
+    ends = update_many(components, np.array([0, n]), model, _ONE_STEP[action, percept], after, likelihoods)
+    return after[: ends[1]], likelihoods.item()
 
 
 @allocating_kernel
-def _update_into(
-    components: Components, model: BeliefModel, action: int, percept: int, after: Components
-) -> tuple[int, float]:
-    """Predict, condition and normalise. Returns the number of components, and the percept's probability."""
-    kept = _fill_successors(components, model, action, percept, after)
-    if action in (GO_FORWARD, SHOOT):
-        kept = merge_equal(after[:kept])
-    likelihood = total_weight(after[:kept])
-    for i in range(kept):
-        after[i].weight /= likelihood
-    return kept, likelihood
+def update_many(
+    components: Components,
+    offsets: Offsets,
+    model: BeliefModel,
+    steps: Array,
+    children: Components,
+    likelihoods: Array,
+) -> Offsets:
+    """Predict, condition and normalise, for each step: the index of a belief, an action and a percept.
+
+    It fills in the new beliefs, and the probability of each percept.
+    """
+    ends = np.empty(len(steps) + 1, np.int64)
+    ends[0] = 0
+    for i, step in enumerate(steps):
+        parent, action, percept, after = step[0], step[1], step[2], children[ends[i] :]
+        kept = _fill_successors(
+            components[offsets[parent] : offsets[parent + 1]], model, action, percept, after
+        )
+        if action == GO_FORWARD or (action == SHOOT and model.rules.counts[WUMPUSES] != 1):
+            kept = merge_equal(after[:kept])
+        ends[i + 1], likelihoods[i] = ends[i] + kept, total_weight(after[:kept])
+        for child in after[:kept]:
+            child.weight /= likelihoods[i]
+    return ends
 
 
 @kernel
@@ -131,7 +149,9 @@ def _stay(components: Components, model: BeliefModel, action: int, percept: int,
     for component in components:
         after[kept] = component
         acted, square, n, event, collects = after[kept], widen(component.square), 1, 0, False
-        if action == SHOOT and component.arrows:
+        if not has(component.visited, square):  # the first percept of all
+            enter(acted, model, square, percept)
+        elif action == SHOOT and component.arrows:
             event = percept & SCREAM
             n, collects = observe_shot(after[kept:], model, event != 0), event != 0 and model.rules.must_kill
         elif action == GRAB and has(component.gold_lying, square):
@@ -152,7 +172,8 @@ def _stay(components: Components, model: BeliefModel, action: int, percept: int,
                 if acted.dead:
                     observe_stench(acted, model, square, percept & STENCH != 0)
                 keep_apart(model.clashes, model, component, acted)
-                after[kept] = acted
+                if i != kept:
+                    after[kept] = acted
                 kept += acted.weight > 0
     return kept
 
@@ -176,11 +197,10 @@ def can_leave(component: Component, model: BeliefModel) -> bool:
 @kernel
 def enter(component: Component, model: BeliefModel, square: int, percept: int) -> None:
     """The agent has survived a step onto a new square, and senses this there."""
-    component.square = square
-    observe_glitter(component, model, square, percept & GLITTER != 0)
     observe_stench(component, model, square, percept & STENCH != 0)
     if component.weight > 0:
         observe_breeze(component, model, square, percept & BREEZE != 0)
+    observe_glitter(component, model, square, percept & GLITTER != 0)
 
 
 @kernel
@@ -291,7 +311,7 @@ def _observe_going_on(components: Components, n: int, model: BeliefModel) -> int
     return 2 * n
 
 
-@kernel
+@inlined_kernel
 def senses_on(component: Component, model: BeliefModel, square: int) -> int:
     """The percept on a visited square. A stench that a kill may have ended counts until it is found gone."""
     near, smells = _within_smell(model, square), wumpus_smells(model.rules, component.wumpus_alive)
@@ -382,23 +402,3 @@ def ending_chance(chances: PerceptChances) -> float:
     for chance in chances:
         rest -= chance
     return rest if rest > 1e-12 else 0.0  # less is rounding
-
-
-@allocating_kernel
-def update_many(
-    components: Components,
-    offsets: Offsets,
-    model: BeliefModel,
-    parents: Indices,
-    actions: ActionCodes,
-    percepts: PerceptCodes,
-    children: Components,
-) -> Offsets:
-    """Extend many histories at once, each from the belief `parents[i]`. `children` has room for all."""
-    child_offsets = np.empty(len(parents) + 1, np.int64)
-    child_offsets[0] = end = 0
-    for i, parent in enumerate(parents):
-        before = components[offsets[parent] : offsets[parent + 1]]
-        end += _update_into(before, model, actions[i], percepts[i], children[end:])[0]
-        child_offsets[i + 1] = end
-    return child_offsets

@@ -12,7 +12,7 @@ from belief.model import BeliefModel
 from wumpus.support.checks import true_or_false, whole_number
 from wumpus.support.jit import Array
 
-_DEFAULT_BYTES = 144_000_000  # 2,000,000 components on a board of up to 64 squares
+_DEFAULT_BYTES = 208_000_000  # 2,000,000 components on a board of up to 64 squares
 _MAX_COMPONENTS = 100_000_000
 
 

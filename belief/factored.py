@@ -14,8 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from belief.bitset import Mask, by_value, count, digest, emptied
-from belief.hazards import Factor, weigh
+from belief.bitset import Mask, by_value, digest, emptied
+from belief.hazards import Factor, chance_of_none, weigh
 from belief.model import BeliefModel, around
 from wumpus.dynamics import GOLDS, PITS, WUMPUSES
 from wumpus.support.jit import Array, Record, allocating_kernel, inlined_kernel, kernel, widen
@@ -115,11 +115,11 @@ def frontier_of(component: Component, model: BeliefModel) -> Mask:
 
 @kernel
 def narrow_pits(component: Component, model: BeliefModel, squares: Mask, clues: Mask) -> None:
-    n_cleared = count(component.pits & squares)
+    cleared = component.pits & squares
     component.pits &= ~squares
     component.breezy |= clues
     layouts = weigh(model, pits_of(component, model))
-    component.weight *= layouts / component.layouts * (1 - model.rules.chances[PITS]) ** n_cleared
+    component.weight *= layouts / component.layouts * chance_of_none(model.rules.chances[PITS], cleared)
     component.layouts = layouts
 
 
@@ -129,7 +129,7 @@ def narrow_wumpuses(component: Component, model: BeliefModel, squares: Mask, clu
     component.wumpus &= ~squares
     component.smelly |= clues
     share = weigh(model, wumpuses_of(component, model)) / weigh(model, before)
-    component.weight *= share * (1 - before.chance) ** count(before.suspects & squares)
+    component.weight *= share * chance_of_none(before.chance, before.suspects & squares)
 
 
 @kernel

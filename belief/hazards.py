@@ -57,16 +57,20 @@ def with_one_on(model: BeliefModel, factor: Factor, square: int) -> Factor:
     return Factor(suspects, clues, one_fewer(factor.n), factor.chance)
 
 
-@kernel
+@inlined_kernel
+def chance_of_none(chance: float, squares: Mask) -> float:
+    """On these squares, each of which has this chance of a thing."""
+    return (1 - chance) ** count(squares) if chance else 1.0
+
+
+@inlined_kernel
 def weigh(model: BeliefModel, factor: Factor) -> float:
     """How many layouts fit; or if the things are not counted, the probability of one that does."""
     suspects, clues, n, chance = factor
+    if not clues and n >= 0:
+        return model.binomials[count(suspects), n]
     if not clues:
-        return (
-            model.binomials[count(suspects), n]
-            if n >= 0
-            else 1 - (n == SOME) * (1 - chance) ** count(suspects)
-        )
+        return 1 - chance_of_none(chance, suspects) if n == SOME else 1.0
     if n < 0:
         return _chance_explained(model, suspects, clues, chance)
     if n <= _FEW:
@@ -169,18 +173,25 @@ def causes_to_try(model: BeliefModel, suspects: Mask, group: Mask) -> Mask:
     return model.neighbours[nth(group, count(group) // 2)] & suspects
 
 
-@kernel
+@inlined_kernel
 def chance_on(model: BeliefModel, factor: Factor, square: int) -> float:
     """The probability of a thing on a square. A certainty is exactly 0 or 1."""
     suspects, clues, n, chance = factor
     if n == 0 or not has(suspects, square):
         return 0.0
-    if n > 0 and not clues:
-        return n / count(suspects)
-    if n < 0 and bool(clues):  # only the square's own group bears on it
-        factor = Factor(
-            suspects, group_of(model, suspects, clues, model.neighbours[square]), INDEPENDENT, chance
-        )
+    if clues:
+        return _chance_given_clues(model, factor, square)
+    if n == SOME and count(suspects) > 1:
+        return chance / (1 - chance_of_none(chance, suspects))
+    return chance if n == INDEPENDENT else max(n, 1) / count(suspects)
+
+
+@kernel
+def _chance_given_clues(model: BeliefModel, factor: Factor, square: int) -> float:
+    suspects, clues, n, chance = factor
+    if n < 0:  # only the square's own group bears on it
+        group = group_of(model, suspects, clues, model.neighbours[square])
+        factor = Factor(suspects, group, INDEPENDENT, chance)
     present = (chance if n < 0 else 1.0) * weigh(model, with_one_on(model, factor, square))
     return present / (present + (1 - chance) * weigh(model, without(factor, model.only[square])))
 
@@ -189,7 +200,7 @@ def chance_on(model: BeliefModel, factor: Factor, square: int) -> float:
 def chance_among(model: BeliefModel, factor: Factor, squares: Mask) -> float:
     """The probability of a thing on any of these squares."""
     total, if_clear = weigh(model, factor), weigh(model, without(factor, squares))
-    return (total - if_clear * (1 - factor.chance) ** count(factor.suspects & squares)) / total
+    return (total - if_clear * chance_of_none(factor.chance, factor.suspects & squares)) / total
 
 
 @kernel
@@ -212,7 +223,7 @@ def layout_weight(model: BeliefModel, factor: Factor, layout: Mask) -> float:
         return 0.0
     if n >= 0:
         return 1.0 if count(layout) == n else 0.0
-    return chance ** count(layout) * (1 - chance) ** count(suspects & ~layout)
+    return chance ** count(layout) * chance_of_none(chance, suspects & ~layout)
 
 
 @kernel

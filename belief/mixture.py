@@ -136,8 +136,12 @@ class WumpusBelief(Belief):
                 raise ValueError(
                     f"the scream on {square} needs its shot: give that to update(action, percept)"
                 )
-            squares, codes = (np.full(len(components), each) for each in (step.square, step.percept))
-            if not len(components := priors.entered(components, model, squares, codes)):
+            arrived, sensed = (
+                priors.put_on(components, model, step.square),
+                step.percept & bayes_filter.SENSES,
+            )
+            components, likelihood = bayes_filter.update(arrived, model, step.action, sensed)
+            if not likelihood:
                 raise ImpossiblePercept(
                     f"{PERCEPTS[step.percept]} on {square} fits no world, given the squares before it"
                 )

@@ -7,15 +7,13 @@ from itertools import product
 
 import numpy as np
 
-from belief.apart import keep_apart
-from belief.bayes_filter import SENSES, enter
-from belief.bitset import has, pack, unpack
-from belief.factored import Components, component_dtype
+from belief.bayes_filter import SENSES, update
+from belief.bitset import pack, unpack
+from belief.factored import Components, component_dtype, joined
 from belief.model import BeliefModel
 from wumpus import Heading
-from wumpus.dynamics import AT_START, INDEPENDENT
-from wumpus.support.jit import Array, kernel
-from wumpus.terms import PerceptCodes
+from wumpus.dynamics import AT_START, INDEPENDENT, NO_OP
+from wumpus.support.jit import Array
 
 N_SQUARE_PERCEPTS = SENSES + 1  # the percepts that a square can give
 
@@ -77,25 +75,17 @@ def normalised(components: Components) -> Array:
 
 def about_to_sense(components: Components, model: BeliefModel) -> Array:
     """Split components that have not sensed their square yet by the percept that will come."""
-    split = components.repeat(N_SQUARE_PERCEPTS)
-    return entered(split, model, split["square"].astype(np.int64), np.arange(len(split)) % N_SQUARE_PERCEPTS)
+    cases = [update(components, model, NO_OP, percept) for percept in range(N_SQUARE_PERCEPTS)]
+    for after, chance in cases:
+        after["weight"] *= chance
+    return normalised(joined([after for after, _ in cases]))
 
 
-def entered(components: Components, model: BeliefModel, squares: Array, percepts: PerceptCodes) -> Array:
-    """Given that the agent of each component came onto its one of these new squares, and sensed that."""
-    after = components.copy()
-    _enter_each(components, model, squares, percepts, after)
-    return normalised(after)
-
-
-@kernel
-def _enter_each(
-    components: Components, model: BeliefModel, squares: Array, percepts: PerceptCodes, after: Components
-) -> None:
-    for i, component in enumerate(after):
-        component.weight *= has(model.inside[component.board], squares[i])
-        enter(component, model, squares[i], percepts[i])
-        keep_apart(model.clashes, model, components[i], component)
+def put_on(components: Components, model: BeliefModel, squares: Array | int) -> Array:
+    """With the agent of each on its one of these squares, less those whose board has no such square."""
+    moved = components.copy()
+    moved["square"] = squares
+    return moved[unpack(model.inside, len(model.only))[moved["board"], moved["square"]]]
 
 
 def lost(components: Components, model: BeliefModel) -> Array:
@@ -113,5 +103,5 @@ def lost(components: Components, model: BeliefModel) -> Array:
     for name, n_gone in ("n_wumpuses", dead.sum()), ("n_golds", known["golds_held"][0]):
         fresh[name] -= n_gone * (fresh[name] != INDEPENDENT)
     everywhere = fresh.repeat(len(squares))
-    everywhere["square"], everywhere["heading"] = np.tile([squares, headings], len(fresh))
-    return about_to_sense(everywhere, model)
+    squares, everywhere["heading"] = np.tile([squares, headings], len(fresh))
+    return about_to_sense(put_on(everywhere, model, squares), model)
