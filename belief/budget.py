@@ -12,7 +12,7 @@ from belief.model import BeliefModel
 from wumpus.support.checks import true_or_false, whole_number
 from wumpus.support.jit import Array
 
-_DEFAULT_BYTES = 208_000_000  # 2,000,000 components on a board of up to 64 squares
+_DEFAULT_COMPONENTS, _DEFAULT_BYTES = 2_000_000, 228_000_000  # whichever is less
 _MAX_COMPONENTS = 100_000_000
 
 
@@ -44,4 +44,4 @@ class Budget(NamedTuple):
 
 
 def affordable_components(model: BeliefModel) -> int:
-    return _DEFAULT_BYTES // component_dtype(model.only.dtype).itemsize
+    return min(_DEFAULT_COMPONENTS, _DEFAULT_BYTES // component_dtype(model.only.dtype).itemsize)

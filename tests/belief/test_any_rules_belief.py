@@ -42,13 +42,19 @@ def test_the_belief_is_exact(seed):
 
 @pytest.mark.parametrize("seed", range(200, 280))
 def test_entropy_and_information_gain_are_exact(seed):
-    belief, naive = beliefs_after_a_walk(several_rules(seed, max_steps=20), seed, steps=seed % 9)
-    if belief.rules.apart and belief.rules.fp < 1 and belief.n_parts > 1:
-        return
+    rules = several_rules(seed, max_steps=20)
+    belief, naive = beliefs_after_a_walk(rules.replace(fp=1) if rules.apart else rules, seed, steps=seed % 9)
     assert belief.entropy() == pytest.approx(naive.entropy(), abs=1e-9)
     for action in Action.GO_FORWARD, Action.SHOOT, Action.GRAB:
-        if not (belief.rules.apart and belief.rules.fp < 1):
-            assert belief.information_gain(action) == pytest.approx(naive.information_gain(action), abs=1e-9)
+        assert belief.information_gain(action) == pytest.approx(naive.information_gain(action), abs=1e-9)
+
+
+def test_entropy_refuses_things_apart_once_the_path_is_in_doubt():
+    belief = WumpusBelief(Rules(fp=0.8, apart=["pit-wumpus"]))
+    belief.observe(Percept())
+    belief.update(Action.GO_FORWARD, Percept())
+    with pytest.raises(ValueError, match="apart"):
+        belief.entropy()
 
 
 @pytest.mark.parametrize("seed", range(280, 320))
