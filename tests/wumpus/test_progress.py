@@ -45,5 +45,5 @@ belief.WumpusBelief().observe(wumpus.Percept())
         subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
         for _ in range(2)
     )
-    assert "Compiling belief.bayes_filter.update, on its first use only: 1 of " in first.stderr
+    assert "Compiling belief.bayes_filter.update_many, on its first use only: 1 of " in first.stderr
     assert first.stdout == second.stdout == second.stderr == ""
