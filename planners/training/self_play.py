@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from belief.bayes_filter import senses_on, update
+from belief.bayes_filter import senses_on, update_many
 from belief.factored import Components
 from belief.model import BeliefModel
 from planners.expectimax.leaves import Expansion, evaluate_leaves, look_up
@@ -15,7 +15,7 @@ from planners.macro_actions import EVENT, N_BRANCHES, N_MACROS, SHOT, TURNS_NEED
 from wumpus import Action
 from wumpus.support.jit import Array, allocating_kernel, kernel, widen
 from wumpus.support.random_streams import draw, uniform
-from wumpus.terms import BUMP, SCREAM, STENCH
+from wumpus.terms import BUMP, N_SLIPS, SCREAM, STENCH
 
 _TRACE = 0.8  # the lambda of TD(lambda)
 _TEMPERATURE = 6.0  # points; it makes the agent try the macro-actions that it nearly chose
@@ -120,7 +120,8 @@ def _follow(components: Components, model: BeliefModel, macro: int, branch: int)
     turned = components.copy()
     for component in turned:
         component.heading = (component.heading + macro) % 4
-    return update(turned, model, action, percept)[0]
+    steps, after = np.array([(0, action, percept)]), np.empty(N_SLIPS * len(turned), turned.dtype)
+    return after[: update_many(turned, np.array([0, len(turned)]), model, steps, after, np.empty(1))[1]]
 
 
 @kernel

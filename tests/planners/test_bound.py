@@ -92,7 +92,7 @@ def test_ctrl_c_gives_the_bound_so_far(empty_folder):
     [
         ("--rules classic", "standard game"),
         ("--size 5", "16 squares"),
-        ("-s 500", "94 steps"),
+        ("-s 500", "164 steps"),
         ("--seconds 0", "above 0"),
     ],
 )
