@@ -1,4 +1,4 @@
-"""mra, the model-based reflex agent (Russell and Norvig, section 2.4): six rules, tried in order."""
+"""mra, the model-based reflex agent (Russell and Norvig, section 2.4): seven rules, tried in order."""
 
 from __future__ import annotations
 
@@ -44,6 +44,7 @@ _FIRST_ACTIONS = np.array([next_action_of(macro)[0] for macro in range(N_MACROS)
 _SAFE_SQUARE = RoutePrices(gold=100.0, new_square=100.0, kill=0.0, death=-20_000.0, discount=0.9)
 _SAFE_SHOT = RoutePrices(gold=0.0, new_square=0.0, kill=1000.0, death=-20_000.0, discount=0.97)
 _RISKY_SQUARE = RoutePrices(gold=1000.0, new_square=200.0, kill=0.0, death=-1000.0, discount=0.9)
+_ANY_SQUARE = _RISKY_SQUARE._replace(death=0.0)
 
 
 def _grab(now: Situations, undecided: Flags) -> ActionCodes:
@@ -68,6 +69,13 @@ def _take_a_risk(now: Situations, undecided: Flags) -> ActionCodes:
     return _start_route(now, undecided & ~has_gold_to_lose, _RISKY_SQUARE, at_least=25)
 
 
+def _take_the_least_risk(now: Situations, undecided: Flags) -> ActionCodes:
+    rules = now.homing.model.rules
+    is_trapped = rules.rewards.no_op < 0 and not (rules.may_climb and rules.may_leave_without_gold)
+    has_no_gold = now.beliefs.shared("golds_held") == 0
+    return _start_route(now, undecided & has_no_gold & is_trapped, _ANY_SQUARE, at_least=25)
+
+
 def _stop(now: Situations, undecided: Flags) -> ActionCodes:
     actions = np.full(len(undecided), NO_MATCH)
     now.memories["leaving"] |= undecided
@@ -83,6 +91,7 @@ RULES: dict[str, Rule] = {
     "explore a safe square": _explore,
     "shoot": _shoot,
     "take a worthwhile risk": _take_a_risk,
+    "take the least risk": _take_the_least_risk,
     "stop": _stop,
 }
 
@@ -107,7 +116,7 @@ class ConditionActionPlanner(BatchPlanner):
         self._prior, self._homing = prior, Homing(prior)
         self._finders = {
             prices: route_finder(prior.model, prior.components.dtype, prices)
-            for prices in (_SAFE_SQUARE, _SAFE_SHOT, _RISKY_SQUARE)
+            for prices in (_SAFE_SQUARE, _SAFE_SHOT, _RISKY_SQUARE, _ANY_SQUARE)
         }
         self.reset()
 

@@ -145,6 +145,12 @@ def test_a_cheap_death_makes_uba_bolder():
     assert bold.death_rate > 2 * usual.death_rate and bold.mean > usual.mean + 50
 
 
+def test_mra_takes_a_risk_where_it_can_neither_leave_nor_wait_for_free():
+    breeze = Percept(breeze=True)
+    assert make_agent("mra", Rules.named("toronto")).process(breeze) == Action.GO_FORWARD
+    assert make_agent("mra", Rules.classic()).process(breeze) == Action.CLIMB
+
+
 @pytest.mark.slow
 def test_a_death_of_one_point_is_worth_over_a_hundred_on_the_standard_board():
     assert expected_score("uba", Rules(rewards={"death": -1})).mean == pytest.approx(707, abs=10)
