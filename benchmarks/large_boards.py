@@ -1,4 +1,4 @@
-"""The time of a belief update on 16x16, and of uba's decisions on 7x7, on one core."""
+"""The time of a belief update on 16x16 and 10x10, and of uba's decisions on 7x7, on one core."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ def entry_times(rules: Rules, seed: int) -> list[tuple[float, float]]:
     rng = np.random.default_rng(seed)
     game, belief, times = Game(World.random(rules, rng), rules), WumpusBelief(rules), []
     belief.observe(game.percept)
-    closed, path = {*game.world.pits, game.world.wumpus, game.square}, []
+    closed, path = {*game.world.pits, *game.world.wumpuses, game.square}, []
     while True:
         x, y = game.square
         ahead = {way: (x + dx, y + dy) for way, (dx, dy) in STRIDES.items()}
@@ -64,13 +64,20 @@ def spread(seconds: list[float] | np.ndarray) -> str:
 
 def main() -> None:
     print("| what | times taken | mean ms | 99th percentile | slowest |\n|---|---|---|---|---|")
-    for name, pits in {"pit probability 0.2": {}, "51 pits": {"pits": 51}}.items():
-        rules = Rules.classic(16, max_steps=10_000, **pits)
+    large = Rules.classic(16, max_steps=10_000)
+    several = large.replace(size=10, pits=12, wumpuses=3, golds=3, arrows=3)
+    boards = {
+        "16x16, pit probability 0.2": large,
+        "16x16, 51 pits": large.replace(pits=51),
+        "10x10, 12 pits, 3 wumpuses, 3 golds": several,
+        "the same, all apart": several.replace(apart=["pit-wumpus", "pit-gold", "wumpus-gold"]),
+    }
+    for name, rules in boards.items():
         entry_times(rules, 0)  # compile
         updates, marginals = np.concatenate(
             [times for seed in range(50) if (times := entry_times(rules, seed))]
         ).T
-        print(f"| update onto a new square, 16x16, {name} | {len(updates):,} | {spread(updates)} |")
+        print(f"| update onto a new square, {name} | {len(updates):,} | {spread(updates)} |")
         print(f"| all marginals after it | {len(updates):,} | {spread(marginals)} |")
     games = {
         "classic": Rules.classic(7),
