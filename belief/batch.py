@@ -66,6 +66,20 @@ class BeliefBatch:
             components, offsets = joined(beliefs), np.cumsum([0, *map(len, beliefs)])
         self.components, self.offsets = components, offsets
 
+    def resample(self, most: int, rng: np.random.Generator) -> bool:
+        """Thin beliefs of over `most` components to half that, without bias. Returns whether any was."""
+        sizes, n = np.diff(self.offsets), most // 2
+        if sizes.max() <= most:
+            return False
+        weights = self.components["weight"]
+        # Systematic resampling. Each belief weighs 1, so one running sum serves them all.
+        draws = np.diff(np.floor(np.cumsum(weights) * n + rng.random()), prepend=0)
+        weights = np.where(np.repeat(sizes > most, sizes), draws / n, weights)
+        self.offsets = np.cumsum([0, *np.add.reduceat(weights > 0, self.offsets[:-1])])
+        self.components = self.components[weights > 0]
+        self.components["weight"] = weights[weights > 0]
+        return True
+
     def _next_buffer(self, room: int) -> Array:
         """Two are used by turns. A new array at every step would fragment the heap, and double its size."""
         self._buffers.reverse()

@@ -377,15 +377,26 @@ def may_follow(action: int, percept: int) -> bool:
 @kernel
 def expected_reward(component: Component, model: BeliefModel, action: int, chances: PerceptChances) -> float:
     """An action's reward, given the chances of the percepts after it. Any component of the belief will do."""
-    rules, armed, outcome = model.rules, component.arrows > 0, ending_of(component, action)
-    if rules.wins_by_climbing:
-        n_paid = widen(component.golds_held if action == CLIMB else 0)
-    else:
-        n_paid = int(action == GRAB and has(component.gold_lying, widen(component.square)))
-    total = ending_chance(chances) * reward(rules, action, armed, SCREAM * (action == SHOOT), outcome, n_paid)
+    event, outcome = SCREAM * (action == SHOOT), ending_of(component, action)
+    n_paid = _golds_paid(component, model, action)
+    total = ending_chance(chances) * reward(model.rules, action, component.arrows > 0, event, outcome, n_paid)
     for percept, chance in enumerate(chances):
-        total += chance * reward(rules, action, armed, percept & ~SENSES, RUNNING, n_paid)
+        total += chance * reward_before(component, model, action, percept)
     return total
+
+
+@kernel
+def reward_before(component: Component, model: BeliefModel, action: int, percept: int) -> int:
+    """The reward of an action that this percept follows."""
+    n_paid = _golds_paid(component, model, action)
+    return reward(model.rules, action, component.arrows > 0, percept & ~SENSES, RUNNING, n_paid)
+
+
+@inlined_kernel
+def _golds_paid(component: Component, model: BeliefModel, action: int) -> int:
+    if model.rules.wins_by_climbing:
+        return widen(component.golds_held if action == CLIMB else 0)
+    return int(action == GRAB and has(component.gold_lying, widen(component.square)))
 
 
 @kernel

@@ -187,8 +187,7 @@ class WumpusBelief(Belief):
         known = self._components
         self._condition(components, action, code, self._steps + 1)
         if self._keeps_score:
-            certain = np.eye(len(PERCEPTS))[code]
-            self._score += round(bayes_filter.expected_reward(known[0], self._model, int(action), certain))
+            self._score += bayes_filter.reward_before(known[0], self._model, int(action), code)
         self._history += bytes((action, code))
 
     def _condition(self, components: Components, action: Action, code: int, step: int) -> None:

@@ -14,6 +14,7 @@ from belief.bayes_filter import (
     ending_of,
     expected_reward,
     fill_percept_chances,
+    reward_before,
 )
 from belief.factored import Components
 from belief.model import BeliefModel
@@ -34,9 +35,10 @@ NODE = np.dtype(
         ("action", np.int64),
         ("probability", np.float64),  # raised to make up for branches that were dropped
         ("stands_for", np.float64),  # how many nodes of the whole tree
+        ("score", np.float64),  # so far
     ]
 )
-ROOT = np.array([(0, 0, 0, BEGIN, 1.0, 1.0)], NODE)
+ROOT = np.array([(0, 0, 0, BEGIN, 1.0, 1.0, 0.0)], NODE)
 Nodes = Array  # [node] of NODE
 
 TOTALS = np.dtype(
@@ -82,6 +84,9 @@ def branch_out(
     for percept, chance in enumerate(chances):
         if chance == 0 or level.is_last:
             continue
+        score = 0.0 if action == BEGIN else node.score + reward_before(components[0], model, action, percept)
+        if action != BEGIN and score < model.rules.least_score:
+            continue
         probability = kept = node.probability * chance
         if probability < threshold * (1 - 1e-9):
             stratum = 0 if percept & GLITTER else 1 if percept & BREEZE else 2
@@ -96,7 +101,7 @@ def branch_out(
                 totals.gold += probability - kept
         if kept > 0:
             child = children[n]
-            child.percept, child.probability = percept, kept
+            child.percept, child.probability, child.score = percept, kept, score
             child.stands_for = node.stands_for * kept / probability
             n += 1
     if action != BEGIN:

@@ -8,9 +8,22 @@ import numpy as np
 
 from belief.batch import BeliefBatch
 from experiments.exact import branching
-from experiments.exact.branching import BEGIN, MAX_BRANCHES, N_STRATA, NODE, ROOT, TOTALS, Level, Totals, Walk
+from experiments.exact.branching import (
+    BEGIN,
+    MAX_BRANCHES,
+    N_STRATA,
+    NODE,
+    ROOT,
+    TOTALS,
+    Level,
+    Nodes,
+    Totals,
+    Walk,
+)
 from planners.batch import BeliefAgentBatch
 from wumpus import Action, Rules
+
+_MOST_COMPONENTS = 400  # of a true belief, in a walk that samples
 
 
 def walk_breadth_first(
@@ -33,9 +46,18 @@ def walk_breadth_first(
         agents.branch(games[parents])
         games = np.arange(n)
         truth.update(games, np.where(actions == BEGIN, Action.NO_OP, actions), nodes["percept"])
+        if walk.threshold and truth.resample(_MOST_COMPONENTS, rng):
+            totals["sampled"] += 1
         nodes["action"] = agents.process(games, nodes["percept"])
 
         waiting = agents.stopped  # such a game has no more branches
-        totals["score"] += nodes["probability"][waiting].sum() * steps_left * rules.mechanics.rewards.no_op
+        totals["score"] += _reward_of_waiting(nodes[waiting], rules, steps_left)
         nodes, games = nodes[~waiting], games[~waiting]
     return totals
+
+
+def _reward_of_waiting(nodes: Nodes, rules: Rules, steps_left: int) -> float:
+    points, steps = rules.mechanics.rewards.no_op, np.full(len(nodes), steps_left)
+    if points < 0 and rules.least_score is not None:
+        steps = np.minimum(steps, (nodes["score"] - rules.least_score) // -points + 1)
+    return float(points * nodes["probability"] @ steps)

@@ -20,7 +20,7 @@ from experiments.runner.sequential import SequentialRunner
 from planners.batch import BeliefAgentBatch
 from planners.registry import DETERMINISTIC
 from wumpus import Rules
-from wumpus.rules import checked_rules, refuse_settings
+from wumpus.rules import checked_rules
 from wumpus.support.checks import MAX_SEED
 from wumpus.support.parallel import thread_pool, worker_count
 from wumpus.support.progress import LoggedProgress, Progress
@@ -71,7 +71,6 @@ def expected_score(
 def check_deterministic(job: Job) -> None:
     if isinstance(job.source, str) and job.source not in DETERMINISTIC:
         raise ValueError(f"{job.name} is not deterministic, so it has no one percept tree; use plain trials")
-    refuse_settings(job.rules, ["least_score"], "an exact score")
     if job.rules.size is None and not job.rules.hide_size:
         raise ValueError("an exact score does not cover a size that is drawn and then told; give a size")
     true_prior(job.rules)  # which refuses what it does not cover

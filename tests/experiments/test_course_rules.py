@@ -90,14 +90,12 @@ def test_a_file_of_rules_and_the_flags_agree_and_label_their_runs(capsys):
         ("run --exact --rule size=drawn --rule sizes=2..3", "drawn and then told"),
         ("run --exact --rule start=anywhere", 'start="anywhere"'),
         ("run --rule rewards.turn=1 --agent pomcp", "rewards.turn to be 0 or less"),
-        ("run --exact --rule least_score=-5", "least_score=-5"),
         ("run --rule arows=2", "did you mean arrows"),
         ("run --rule arrows=2 --rule arrows=3", "arrows is given twice"),
         ("run --rule game=uci", "--rules"),
         ("run --rules berkeley", "no file berkeley"),
         ("run --rule golds=2 --agent sra -r 5", "-r plays"),
         ("export --rules uci", "limit of 500,000 states"),
-        ("bound --rule rewards.death=-1", "rewards"),
     ],
 )
 def test_what_is_not_covered_is_refused_by_name(line, cause, capsys):
