@@ -312,8 +312,24 @@ def departures(rules: Rules, usual: Rules) -> Settings:
 
 
 def settings_except(rules: Rules, names: Collection[str]) -> Settings:
-    """This is what a cache is keyed by."""
-    return {name: value for name, value in all_settings(rules).items() if name not in names}
+    """This is what a cache is keyed by. It is the same however a game is written."""
+    return {name: value for name, value in _plainly_written(rules).items() if name not in names}
+
+
+def _plainly_written(rules: Rules) -> Settings:
+    settings, board = all_settings(rules), rules.bounding_board
+    for count, chance in AMOUNTS.items():
+        if settings[chance] == 0:
+            settings |= {count: 0, chance: None}
+    if rules.arrow_range != "wall" and rules.arrow_range >= max(board) - 1:
+        settings["arrow_range"] = "wall"
+    if rules.size is not None and not rules.hide_size:
+        settings["sizes"] = None
+        if len(rules.mechanics.pit_squares(board)) == board.n_squares:
+            settings["pit_region"] = "anywhere"
+    if rules.exit == rules.start and not rules.random_start:
+        settings["exit"] = "start"
+    return settings
 
 
 def varies_only(rules: Rules, names: Collection[str]) -> bool:

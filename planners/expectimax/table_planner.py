@@ -53,7 +53,7 @@ class TablePlanner(NamedTuple):
     @classmethod
     def of(cls, table: Table, belief: WumpusBelief, depth: int, high_effort: bool) -> TablePlanner:
         weights = read_network() if network.supports(belief.rules) else NO_NETWORK
-        maps = _maps_for(Rules(size=belief.rules.size, pits=belief.rules.pits))
+        maps = _maps_for(Rules(size=belief.rules.size, pits=belief.rules.pits or 0))
         value_network = ValueNetwork(weights, maps, 0.0, 0.0, 0.0 if high_effort else _LEAST_WEIGHT)
         settings = _settings(depth, high_effort)
         stack = new_stack(max(settings.depth, LEVELS_NEEDED), settings.merge_threshold)

@@ -76,7 +76,7 @@ def table_without_values(rules: Rules, fp_candidates: tuple[float, ...]) -> Tabl
     """The state index and its transitions, for callers that need no leaf."""
     if (
         not supports(rules, fp_candidates)
-        or (index := _load_index(Rules(size=rules.size, pits=rules.pits))) is None
+        or (index := _load_index(Rules(size=rules.size, pits=rules.pits or 0))) is None
     ):
         return None
     return Table(index, np.empty((1, 0, 0), np.uint16), np.empty(0, int), rule_tables(rules, fp_candidates))
