@@ -1,4 +1,4 @@
-"""The time of a belief update on 16x16 and 10x10, and of uba's decisions on 7x7, on one core."""
+"""The time of a belief update on 16x16 and 10x10, and of uba's decisions on 7x7 and 10x10, on one core."""
 
 from __future__ import annotations
 
@@ -80,15 +80,19 @@ def main() -> None:
         print(f"| update onto a new square, {name} | {len(updates):,} | {spread(updates)} |")
         print(f"| all marginals after it | {len(updates):,} | {spread(marginals)} |")
     games = {
-        "classic": Rules.classic(7),
-        "standard": Rules(size=7),
-        "classic, fp 0.8": Rules.classic(7, 0.8),
-        "standard, fp 0.8": Rules(0.8, 7),
+        "7x7, classic": Rules.classic(7),
+        "7x7, standard": Rules(size=7),
+        "7x7, standard, fp 0.8": Rules(0.8, 7),
+        "10x10, classic": Rules.classic(10),
+        "10x10, standard": Rules(size=10),
+        "10x10, standard, fp 0.8": Rules(0.8, 10),
+        "10x10, standard, fp 0.8, random start": Rules(0.8, 10, random_start=True),
+        "10x10, standard, 8 pits, 3 wumpuses, 3 arrows": Rules(1, 10, 8).replace(wumpuses=3, arrows=3),
     }
     for name, rules in games.items():
-        decision_times(rules, 20)
-        times = decision_times(rules, 200)
-        print(f"| `uba`'s `process`, 7x7, {name} | {len(times):,} | {spread(times)} |", flush=True)
+        decision_times(rules, 5)
+        times = decision_times(rules, 60)
+        print(f"| `uba`'s `process`, {name} | {len(times):,} | {spread(times)} |", flush=True)
 
 
 if __name__ == "__main__":

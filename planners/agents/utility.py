@@ -9,8 +9,9 @@ from belief.arrays import BeliefArrays
 from planners.assumptions import check_searchable
 from planners.base import BeliefAgent, default_belief, exact_belief
 from planners.batch import BatchBeliefAgent, BatchPlanner, Memories
-from planners.expectimax.frontier_planner import FrontierPlanner
-from planners.expectimax.homing import Homing
+from planners.expectimax import deterministic
+from planners.expectimax.deterministic_planner import DeterministicPlanner
+from planners.expectimax.general_planner import GeneralPlanner
 from planners.expectimax.reference import Expectimax
 from planners.expectimax.table_planner import TablePlanner
 from planners.heuristics.frontier import HeuristicParameters
@@ -25,7 +26,7 @@ MAX_DEPTH = 8
 EFFORTS = ("normal", "high")
 
 # Either has `plan_batch`, `twin`, `action_values`, `regret`, and `is_exact` to say whether those values are.
-Search = TablePlanner | FrontierPlanner
+Search = TablePlanner | GeneralPlanner
 
 
 def planner_for(
@@ -38,7 +39,10 @@ def planner_for(
     """The fastest search that supports the belief's rules."""
     if table := load_table(belief.rules, belief.fp_candidates, workers, progress):
         return TablePlanner.of(table, belief, depth, high_effort)
-    return FrontierPlanner(belief, min(depth + 2 * high_effort, MAX_DEPTH), progress, HeuristicParameters())
+    depth = min(depth + 2 * high_effort, MAX_DEPTH)
+    if deterministic.supports(belief.rules) and 1 in belief.fp_candidates:
+        return DeterministicPlanner(belief, depth, HeuristicParameters(), progress)
+    return GeneralPlanner(belief, depth, HeuristicParameters())
 
 
 class UtilityPlanner(BatchPlanner):
@@ -64,8 +68,8 @@ class UtilityPlanner(BatchPlanner):
         prior = self._prior
         if workers > 1 and (table := table_without_values(prior.rules, prior.fp_candidates)):
             TablePlanner.of(table, prior, *self._settings).compile_ahead(prior, self.memory)
-        elif workers > 1 and (prior.rules.may_climb or prior.rules.fp != 1):
-            Homing(prior).compile_ahead(prior.components)
+        elif workers > 1 and not deterministic.holds_throughout(prior.rules):
+            GeneralPlanner(prior, 1, HeuristicParameters()).compile_ahead()
         self.search = planner_for(prior, workers, progress, *self._settings)
 
     def twin(self) -> UtilityPlanner:

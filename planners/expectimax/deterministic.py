@@ -18,9 +18,9 @@ from belief.model import BeliefModel
 from belief.queries import safety
 from planners.assumptions import ends_with_the_gold, has_one_step_cost
 from planners.expectimax.transpositions import NO_TRANSPOSITIONS, TranspositionTable, key_of, slot_of, store
-from planners.heuristics.frontier import LeafHeuristic, exploration_value
-from planners.heuristics.shortest_paths import FAR, PATH, Path, list_paths, safe_squares, steps_home
-from wumpus import Rules
+from planners.heuristics.frontier import LeafHeuristic, exploration_value, prospects_of
+from planners.heuristics.shortest_paths import FAR, NO_ACTION, PATH, Path, list_paths, safe_squares, way_home
+from wumpus import Action, Rules
 from wumpus.rules import varies_only
 from wumpus.support.jit import Array, kernel, widen
 from wumpus.support.structs import Struct
@@ -45,6 +45,7 @@ class DeterministicSearch(Struct):
     heuristic: LeafHeuristic
     transpositions: TranspositionTable  # NO_TRANSPOSITIONS, unless the search is to be exact
     cut: float  # a branch with less than this share of the effort is a leaf
+    trusted: Array  # [1]: squares that any option may use, whatever their risk. Only a bound has any.
     seen: Array  # [square, heading]
     paths: Array  # [level, path]
     children: Array  # [level, percept]
@@ -57,15 +58,19 @@ def supports(rules: Rules) -> bool:
     return varies_only(rules, _SUPPORTED) and is_plain and may_stop
 
 
+def holds_throughout(rules: Rules) -> bool:
+    """Whether the agent knows its square from the first step to the last."""
+    return supports(rules) and rules.fp == 1 and rules.size is not None and not rules.random_start
+
+
 def new_search(model: BeliefModel, heuristic: LeafHeuristic, cut: float) -> DeterministicSearch:
     n_squares = len(model.only)
     paths, children = (
         np.empty((_LEVELS, 4 * n_squares), PATH),
         np.empty((_LEVELS, 4), heuristic.arrivals.dtype),
     )
-    return DeterministicSearch(
-        model, heuristic, NO_TRANSPOSITIONS, cut, np.zeros((n_squares, 4), np.bool_), paths, children
-    )
+    trusted, seen = np.zeros(1, model.only.dtype), np.zeros((n_squares, 4), np.bool_)
+    return DeterministicSearch(model, heuristic, NO_TRANSPOSITIONS, cut, trusted, seen, paths, children)
 
 
 @kernel
@@ -95,13 +100,20 @@ def _value(
         if transpositions.keys[slot] == key or transpositions.room[0] < 0:
             return transpositions.values[slot], LEAVE
 
-    safe, paths = safe_squares(component, model, search.heuristic.dangers), search.paths[level]
-    home = steps_home(component, model, safe, search.seen, paths) if model.rules.wins_by_climbing else 0
+    safe, paths = (
+        safe_squares(component, model, search.heuristic.dangers) | search.trusted[0],
+        search.paths[level],
+    )
+    home = way_home(component, model, safe, search.seen, paths)[0] if model.rules.wins_by_climbing else 0
     best, with_gold = _leaving(search, home, steps)
     best_path = LEAVE
     if effort < search.cut or level + 1 == _LEVELS:
+        prospects, left = (
+            prospects_of(search.heuristic, component, model),
+            steps - home - model.rules.wins_by_climbing,
+        )
         best += exploration_value(
-            search.heuristic, component, model, steps - home - model.rules.wins_by_climbing
+            prospects, float(left), float(model.rules.rewards.gold), model.rules.rewards.death - best
         )
     elif gold_chance < 1:
         n_options = _list_options(search, component, safe, level)
@@ -135,8 +147,20 @@ def _leaving(search: DeterministicSearch, home: int, steps: int) -> tuple[float,
     rewards = search.model.rules.rewards
     if not search.model.rules.wins_by_climbing:
         return 0.0, float(rewards.gold)
-    waiting, way_home = float(steps * rewards.no_op), float((home + 1) * rewards.step)
-    return max(way_home, waiting), way_home + rewards.gold if home + 2 <= steps else waiting
+    waiting, climbing = float(steps * rewards.no_op), float((home + 1) * rewards.step)
+    return max(climbing, waiting), climbing + rewards.gold if home + 2 <= steps else waiting
+
+
+@kernel
+def leaving_action(search: DeterministicSearch, component: Component, steps: int) -> int:
+    """That of an agent that explores no more. NO_ACTION if safe steps cannot bring a seen gold out."""
+    model, rewards = search.model, search.model.rules.rewards
+    safe = safe_squares(component, model, search.heuristic.dangers)
+    home, action = way_home(component, model, safe, search.seen, search.paths[0])
+    if component.gold_lying or (component.golds_held and home >= steps):
+        return NO_ACTION
+    pays = component.golds_held or (home + 1) * rewards.step > steps * rewards.no_op
+    return action if model.rules.wins_by_climbing and pays else Action.NO_OP.value
 
 
 @kernel
@@ -151,9 +175,8 @@ def _list_options(search: DeterministicSearch, component: Component, safe: Mask,
     targets, slack = (frontier, FAR) if exact or stuck else (frontier & safe, _ROOT_SLACK * (level == 0))
     n_paths = list_paths(model, component, component.visited, targets, slack, search.seen, paths)
     tries_all = exact or stuck or level == 0
-    may_shoot = (
-        tries_all and component.arrows and bool(component.wumpus & frontier)
-    )  # which means that it was smelt
+    was_smelt = bool(component.wumpus & (frontier | search.trusted[0]))
+    may_shoot = tries_all and component.arrows and was_smelt
     kept, entered, aimed_at = 0, emptied(safe), emptied(safe)
     for path in paths[:n_paths]:
         square, keep = widen(path.square), False

@@ -20,7 +20,7 @@ from wumpus import Rules
 from wumpus.rules import settings_except
 from wumpus.support.progress import Progress
 
-SOLVER_VERSION = 1
+SOLVER_VERSION = 2
 
 # The solution ignores time. None of its games lasts this long, so it holds while this much is left.
 AMPLE_STEPS = 100
@@ -34,15 +34,7 @@ def solved_game(
 ) -> TranspositionTable | None:
     """None if these rules are not for solving, or have too many knowledge states."""
     rules, n_squares = belief.rules, belief.rules.bounding_board.n_squares
-    if (
-        rules.size is None
-        or n_squares > MAX_SQUARES
-        or rules.max_steps < 2 * AMPLE_STEPS
-        or rules.random_start
-        or not deterministic.supports(rules)
-        or not _is_worth_playing_out(rules)
-        or 1 not in belief.fp_candidates
-    ):
+    if not is_solvable(rules) or 1 not in belief.fp_candidates:
         return None
 
     def build() -> Arrays:
@@ -52,7 +44,7 @@ def solved_game(
         )
         for i, component in enumerate(components):
             progress(f"Solving the {belief.rules.board} game", i, len(components))
-            _solve(search, transpositions, component)
+            solve(search, transpositions, component)
         progress(f"Solving the {belief.rules.board} game", len(components), len(components))
         return (transpositions if transpositions.room[0] >= 0 else NO_TRANSPOSITIONS).to_dict()
 
@@ -61,6 +53,13 @@ def solved_game(
         **_recent.get(key, lambda: cached(key, TranspositionTable.names(), build))
     )
     return transpositions if len(transpositions.keys) else None
+
+
+def is_solvable(rules: Rules) -> bool:
+    """If fp is 1."""
+    is_small = rules.size is not None and rules.board.n_squares <= MAX_SQUARES
+    is_plain = not rules.random_start and deterministic.supports(rules)
+    return is_small and is_plain and rules.max_steps >= 2 * AMPLE_STEPS and _is_worth_playing_out(rules)
 
 
 def _is_worth_playing_out(rules: Rules) -> bool:
@@ -76,11 +75,11 @@ def exact_value(
 ) -> tuple[float, int] | None:
     """As `deterministic_value`; None if the transposition table has run out of room."""
     with _lock:
-        found = _solve(search, transpositions, components[0])
+        found = solve(search, transpositions, components[0])
         return found if transpositions.room[0] >= 0 else None
 
 
-def _solve(
+def solve(
     search: DeterministicSearch, transpositions: TranspositionTable, component: Component
 ) -> tuple[float, int]:
     return deterministic_value(

@@ -26,8 +26,8 @@ class TranspositionTable(Struct):
 NO_TRANSPOSITIONS = TranspositionTable(np.zeros(0, np.int64), np.zeros(0), np.zeros(1, np.int64))
 
 
-def new_transpositions(n_squares: int) -> TranspositionTable:
-    n_slots = min(512 << n_squares, MAX_SLOTS)
+def new_transpositions(n_squares: int, times: int = 1) -> TranspositionTable:
+    n_slots = times * min(512 << n_squares, MAX_SLOTS)
     return TranspositionTable(np.zeros(n_slots, np.int64), np.zeros(n_slots), np.array([n_slots * 3 // 4]))
 
 
@@ -47,7 +47,7 @@ def key_of(component: Component, just_arrived: bool) -> int:
 @kernel
 def slot_of(transpositions: TranspositionTable, key: int) -> int:
     """Where the key is, or where it would go."""
-    slot = (key * 0x2545F4914F6CDD1D >> 40) & (len(transpositions.keys) - 1)
+    slot = (key * 0x2545F4914F6CDD1D >> 32) & (len(transpositions.keys) - 1)
     while transpositions.keys[slot] != key and transpositions.keys[slot] != EMPTY:
         slot = (slot + 1) & (len(transpositions.keys) - 1)
     return slot

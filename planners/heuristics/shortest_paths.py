@@ -86,15 +86,17 @@ def _after(adjacent: Adjacency, path: Path, action: int) -> tuple[int, int]:
 
 
 @kernel
-def steps_home(component: Component, model: BeliefModel, safe: Mask, seen: PoseFlags, paths: Paths) -> int:
-    """The length of the shortest path to the start over safe squares, or FAR."""
+def way_home(
+    component: Component, model: BeliefModel, safe: Mask, seen: PoseFlags, paths: Paths
+) -> tuple[int, int]:
+    """The length of the shortest path to the exit over safe squares, or FAR; and the action to begin with."""
     if component.square == component.exit:
-        return 0
+        return 0, Action.CLIMB.value
     n = list_paths(model, component, safe, model.only[component.exit], widen(0), seen, paths)
     for path in paths[:n]:
         if path.arrives:
-            return path.steps
-    return FAR
+            return widen(path.steps), widen(path.first_action)
+    return FAR, NO_ACTION
 
 
 @kernel

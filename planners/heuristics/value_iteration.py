@@ -42,10 +42,11 @@ class GridMDP(NamedTuple):
     prices: Prices
 
 
+@portable_kernel
 def prices_for(rules: RuleTables, step: float) -> Prices:
     """The game's own, with a move at this price, and the other steps dearer by as much."""
     turn = min(step + rules.rewards.turn - rules.rewards.move, 0.0)
-    return Prices(step, turn, min(step + bump_surcharge(rules), 0.0), float(rules.rewards.death))
+    return Prices(step, turn, min(step + bump_surcharge(rules), 0.0), float(rules.rewards.death), 1.0)
 
 
 @portable_kernel

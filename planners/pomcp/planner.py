@@ -12,8 +12,7 @@ from planners.assumptions import ends_with_the_gold
 from planners.base import BeliefAgent, default_belief, exact_belief
 from planners.batch import fresh_memories
 from planners.expectimax.gold_seen import fetch_value
-from planners.expectimax.homing import MERGE_THRESHOLD, Homing
-from planners.expectimax.mixture_search import merged_components
+from planners.expectimax.homing import Homing
 from planners.expectimax.reference import backup
 from planners.macro_actions import N_MACROS, STOP, UNDECIDED, next_action_of
 from planners.pomcp.tree import ROOT, Parameters, clear, new_tree, simulate
@@ -67,9 +66,7 @@ class Pomcp:
             return backup(belief, Action.GRAB, self._value)
         if ends_with_the_gold(belief.rules) and not homing.must_climb:
             return fetch_value(belief) if has_seen_gold(components) else self._best(belief, steps)[0]
-        leaving, _ = homing.search(
-            merged_components(components, MERGE_THRESHOLD), steps, horizon=0, urgency=1.0, depth=1
-        )
+        leaving, _ = homing.best_macro(components, steps, urgency=1.0, explores=False)
         return (
             leaving
             if has_seen_gold(components)

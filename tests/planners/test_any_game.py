@@ -3,14 +3,12 @@
 import copy
 from dataclasses import replace
 
-import numpy as np
 import pytest
 
 from belief import WumpusBelief
-from benchmarks.tune_frontier import scores
-from experiments import run_trials, trial_game
+from experiments import compare, expected_score, run_trials, trial_game
 from planners import make_agent
-from planners.expectimax.frontier_planner import FrontierPlanner
+from planners.expectimax.general_planner import GeneralPlanner
 from planners.registry import AGENTS
 from tests.histories import follow, random_history
 from tests.optional import need_pomdp_py
@@ -33,10 +31,10 @@ def test_uba_plays_the_known_optimum_over_all_classic_3x3_worlds():
         for holes, *things in zip(pits.tolist(), wumpus.tolist(), gold.tolist(), strict=True)
     ]
     table = run_trials("uba", Rules.classic(), seed=0, worlds=worlds)
-    assert table["score"] @ chances == pytest.approx(434.564, abs=0.001)
+    assert table["score"] @ chances == pytest.approx(434.564, abs=0.005)  # ties on the way home move it
 
 
-def expected_score(agent, percept):
+def score_from(agent, percept):
     """Over every percept that can follow, with the costs stated afresh."""
     action = agent.process(percept)
     belief, total = agent.belief, 0.0
@@ -47,7 +45,7 @@ def expected_score(agent, percept):
         twin = copy.copy(agent)
         twin._belief, twin.planner = agent.belief, copy.copy(agent.planner)
         twin.planner.memory = agent.planner.memory.copy()
-        total += chance * expected_score(twin, successor)
+        total += chance * score_from(twin, successor)
     return total - 1 - 10 * (action == Action.SHOOT) - 1000 * belief.p_death(action)
 
 
@@ -55,22 +53,47 @@ def expected_score(agent, percept):
 def test_uba_plays_the_known_optimum_of_the_classic_4x4_game():
     rules = Rules.classic()
     firsts = WumpusBelief(rules).percept_probabilities(Action.NO_OP)
-    played = sum(chance * expected_score(make_agent("uba", rules), first) for first, chance in firsts.items())
+    played = sum(chance * score_from(make_agent("uba", rules), first) for first, chance in firsts.items())
     promised = make_agent("uba").action_values(WumpusBelief(rules))[Action.NO_OP] + 1
     assert played == pytest.approx(345.673, abs=0.001)
     assert promised == pytest.approx(played, abs=0.01)
 
 
 @pytest.mark.parametrize(
-    ("rules", "n_layouts"),
-    [(Rules.classic(5), 1200), (Rules(size=6), 150), (Rules.classic(4, 0.8), 1500)],
+    ("rules", "trials"),
+    [
+        (Rules(size=6), 500),
+        (Rules.classic(4, 0.8), 1500),
+        (Rules.classic(random_start=True), 500),
+        (Rules(size=5, rewards={"death": -100}).replace(wumpuses=2, arrows=2), 1000),
+        (Rules.named("toronto"), 6000),
+    ],
     ids=str,
 )
 @pytest.mark.slow
-def test_uba_beats_mra(rules, n_layouts):
-    seeds = np.random.default_rng(99).integers(2**62, size=n_layouts)
-    gains = scores(make_agent("uba", rules), rules, seeds) - scores(make_agent("mra", rules), rules, seeds)
-    assert gains.mean() > 2 * gains.std() / np.sqrt(n_layouts)
+def test_uba_beats_mra(rules, trials):
+    gain = compare(*(run_trials(name, rules, trials, seed=99) for name in ("uba", "mra"))).iloc[0]
+    assert gain["difference"] > 2 * gain["se"]
+
+
+def test_a_game_is_played_alike_however_it_is_written():
+    plain = Rules(0.8, (3, 2), pits=0, max_steps=12)
+    others = Rules(0.8, (3, 2), pit_probability=0, max_steps=12), plain.replace(arrow_range=2)
+    scores = [expected_score("uba", rules).mean for rules in (plain, *others)]
+    assert scores == pytest.approx([scores[0]] * 3)
+    assert scores[0] >= 809.5
+
+
+def test_under_slip_uba_walks_back_to_a_stench_to_shoot():
+    game = Game(World([(1, 3), (3, 2)], (3, 1), (5, 1), (5, 3)), Rules(1, (5, 3), pit_probability=0.2))
+    belief = WumpusBelief(replace(game.rules, fp=0.999))
+    route = ["go_forward", "turn_left", "turn_left", "go_forward", "turn_right", "go_forward"]
+    follow(game.percept, [(action, game.step(action)) for action in route], belief)
+    assert not game.percept.stench
+    planner = make_agent("uba", belief.rules).planner
+    while (action := planner.plan(belief)) not in (Action.SHOOT, Action.NO_OP):
+        belief.update(action, game.step(action))
+    assert action == Action.SHOOT and game.percept.stench
 
 
 @pytest.mark.parametrize("name", [name for name in AGENTS if name != "lba"])
@@ -170,7 +193,8 @@ def test_a_table_or_a_solution_that_would_be_too_large_is_done_without(monkeypat
     for rules in Rules(size=(5, 2), pits=3), Rules.classic((5, 2), pit_probability=0.11):
         agent = make_agent("uba", rules)
         assert agent.process(Percept()) != Action.NO_OP
-        assert isinstance(agent.planner.search, FrontierPlanner) and agent.planner.search._solution is None
+        assert isinstance(agent.planner.search, GeneralPlanner)
+        assert not agent.planner.search.is_exact(agent.belief)
 
 
 @pytest.mark.slow
