@@ -10,6 +10,7 @@ from belief import WumpusBelief
 from belief.queries import has_seen_gold
 from experiments import expected_score
 from planners import make_agent, upper_bound
+from planners.bounds.free_moves import free_move_bounds
 from planners.expectimax import deterministic
 from planners.heuristics.relaxation import table
 from planners.heuristics.value_network import network
@@ -204,7 +205,7 @@ def test_the_percept_tree_gives_the_optimum_to_the_reference_and_no_more_to_uba(
 
 @pytest.mark.parametrize("seed", range(24))
 def test_the_percept_tree_scores_an_agent_as_the_model_does_with_several_things(seed):
-    rules = several_rules(seed, max_worlds=300, max_steps=7, fp=1, least_score=None)
+    rules = several_rules(seed, max_worlds=300, max_steps=7, fp=1, least_score=[None, -4, -12][seed % 3])
     model, agent, total = Model(rules), make_agent(name := ("mra", "uba")[seed % 2], rules), 0.0
     for state, chance in model.initial().items():
         agent.reset()
@@ -245,6 +246,21 @@ def test_the_deterministic_searches_promise_what_they_score_in_the_model(rules):
 )
 def test_the_upper_bound_is_one_on_the_models_optimum(rules):
     assert optimum(rules) - 1e-6 <= upper_bound(rules, seconds=1) < optimum(rules) + 30
+
+
+@pytest.mark.parametrize("seed", range(45))
+def test_the_bound_with_free_moves_is_one_on_the_models_optimum(seed):
+    fixed = {"max_steps": 4, "size": 2} if seed % 2 else {"max_steps": 3, "random_start": False}
+    rules = several_rules(seed, max_worlds=100, **fixed) if seed % 3 == 0 else random_rules(seed, **fixed)
+    assert optimum(as_told(rules)) <= min(free_move_bounds(rules, lambda: True))
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_in_long_games_it_stays_above_what_uba_scores(seed):
+    """Three or four steps leave little to gain, so here the agent has time to collect everything."""
+    drawn = (either_rules(seed + 99 * n, fp=1, max_steps=60, least_score=None) for n in range(20))
+    rules = next(filter(is_searchable, drawn))
+    assert expected_score("uba", rules).mean <= min(free_move_bounds(rules, lambda: True))
 
 
 def test_a_setting_that_a_fast_path_does_not_name_turns_it_off_and_changes_the_cache_key():

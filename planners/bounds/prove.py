@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor
 from contextlib import contextmanager
 from functools import partial
-from itertools import product
+from itertools import accumulate, islice, product
 from time import monotonic
 from typing import Any
 
@@ -14,9 +15,12 @@ import numpy as np
 
 from belief import WumpusBelief
 from planners.bounds.ao_star import Node
+from planners.bounds.free_moves import free_move_bounds
 from planners.bounds.refine import count_visits, lower_visited_set
 from planners.bounds.search import Workspace, new_workspace
+from planners.bounds.solved import solved_bound
 from planners.bounds.table import UNITS_PER_POINT, BoundTable, relaxed_bounds
+from planners.expectimax.solved_games import is_solvable
 from planners.expectimax.successors import INDEXED_COMPONENT, locate, state_of
 from planners.heuristics.relaxation.state_index import MAX_SQUARES, members, states_per_set
 from planners.heuristics.relaxation.table import Table, table_without_values
@@ -30,6 +34,7 @@ from wumpus.support.progress import LoggedProgress, Progress
 MAX_TABLE_BYTES = 3_000_000_000
 MAX_STEPS = 1000
 
+_ROUNDS_BEFORE_SOLVING = 5  # for a fair bound if the solution is not reached in time
 _TABLE_SHARE = 0.6  # of the time
 _GAMES = 200_000  # that count the visits
 _TASKS = 8  # into which they are split
@@ -62,7 +67,9 @@ def falling_bounds(rules: Rules, seconds: float, workers: int, progress: Progres
         progress(task, round(min(used(), 1) * seconds), round(seconds))
 
     with thread_pool(workers) as pool, _halt_after(seconds) as halt:
-        table = _table_for(rules)
+        if (table := _table_for(rules)) is None:
+            yield from accumulate(_bounds_without_table(rules, pool, used, report), min)
+            return
         proof = _Proof(rules, table, relaxed_bounds(table, rules.max_steps, workers, progress), pool, halt)
         yield proof.bound()
         if rules.fp != 1:  # else being told changes nothing
@@ -71,6 +78,21 @@ def falling_bounds(rules: Rules, seconds: float, workers: int, progress: Progres
             for _ in proof.grow_tree(used):
                 report("Searching from the start")
                 yield proof.bound()
+
+
+def _bounds_without_table(
+    rules: Rules, pool: Executor, used: Callable[[], float], report: Callable[[str], None]
+) -> Iterator[float]:
+    def has_time(task: str) -> bool:
+        report(task)
+        return used() < 1
+
+    with_free_moves = free_move_bounds(rules, partial(has_time, "Searching with free moves"))
+    yield next(with_free_moves)
+    if rules.fp == 1 and is_solvable(rules):
+        yield from islice(with_free_moves, _ROUNDS_BEFORE_SOLVING)
+        yield from solved_bound(rules, pool, partial(has_time, "Solving the game"))
+    yield from with_free_moves
 
 
 @contextmanager
@@ -87,20 +109,14 @@ def _halt_after(seconds: float) -> Iterator[Array]:
         halt.fill(True)
 
 
-def _table_for(rules: Rules) -> Table:
-    if rules.fp is None:
-        raise ValueError("a bound needs a forward probability, but these rules have fp=None")
-    if rules.rewards != Rules().rewards:
-        raise ValueError("a bound covers only the rewards of the standard game")
+def _table_for(rules: Rules) -> Table | None:
+    """None unless these rules have a table, and it has room for an entry for each number of steps."""
+    if rules.fp is None or rules.rewards != Rules().rewards:
+        return None
     if (table := table_without_values(rules, (rules.fp,))) is None:
-        raise ValueError(
-            f"bounds are for the standard game on up to {MAX_SQUARES} squares, "
-            "with a known start, a small number of pits and no other changes"
-        )
+        return None
     longest = min(MAX_TABLE_BYTES // (2 * states_per_set(table.states.visited_sets).sum()) - 1, MAX_STEPS)
-    if rules.max_steps > longest:
-        raise ValueError(f"on this board a bound covers at most {longest:,} steps, not {rules.max_steps:,}")
-    return table
+    return table if rules.max_steps <= longest else None
 
 
 class _Proof:

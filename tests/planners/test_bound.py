@@ -87,15 +87,17 @@ def test_ctrl_c_gives_the_bound_so_far(empty_folder):
         assert "Stopped. No agent's expected score at fp 0.5 is above" in process.stderr.read()
 
 
-@pytest.mark.parametrize(
-    ("flags", "cause"),
-    [
-        ("--rules classic", "standard game"),
-        ("--size 5", "16 squares"),
-        ("-s 500", "164 steps"),
-        ("--seconds 0", "above 0"),
-    ],
-)
-def test_what_it_cannot_bound_is_refused(flags, cause, capsys):
-    assert main(["bound", *flags.split()]) == 2
-    assert cause in capsys.readouterr().err
+def test_no_time_is_refused(capsys):
+    assert main(["bound", "--seconds", "0"]) == 2
+    assert "above 0" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("flags", ["--rules uci", "--size 5", "-s 500", "--rules hcmus", "-a true"])
+def test_the_command_bounds_games_without_a_table(flags, capsys):
+    assert main(["bound", "--json", "--seconds", "0.3", *flags.split()]) == 0
+    found = json.loads(capsys.readouterr().out)
+    assert 0 < found["bound"] <= found["told_position"]
+
+
+def test_the_classic_3x3_game_is_bounded_just_above_what_uba_scores():
+    assert upper_bound(Rules.classic(3), 300) == pytest.approx(434.713, abs=0.001)
