@@ -56,10 +56,19 @@ class BeliefArrays(NamedTuple):
 
     def given_candidate(self, candidate: int, fp: float) -> BeliefArrays:
         """Each belief conditioned on this candidate's being the true fp."""
-        kept = self.components["candidate"] == candidate
+        return self._given(self.components["candidate"] == candidate)._replace(fp=fp)
+
+    def given_heading(self) -> BeliefArrays:
+        """Each belief conditioned on one of the headings that it allows.
+
+        After a random start on a square board the four are rotations of each other, so nothing is lost.
+        """
+        return self._given(self.components["heading"] == self.shared("heading")[self.owners()])
+
+    def _given(self, kept: Array) -> BeliefArrays:
         components, owners = self.components[kept], self.owners()[kept]
         components["weight"] /= np.bincount(owners, components["weight"])[owners]
-        return BeliefArrays(components, np.append(0, np.bincount(owners).cumsum()), self.steps_left, fp)
+        return self._replace(components=components, offsets=np.append(0, np.bincount(owners).cumsum()))
 
     def owners(self) -> Array:
         """[component]: its belief."""

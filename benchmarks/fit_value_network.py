@@ -1,6 +1,6 @@
 """Fit uba's value network from nothing, and write its weights.json. `make fit` runs this.
 
-It plays no dealt world, so no seed of `experiments.run` is flattered by it. It holds 3.1 GB of tables.
+It plays no dealt world, so no seed of `experiments.run` is flattered by it.
 """
 
 from __future__ import annotations
@@ -12,21 +12,27 @@ from pathlib import Path
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the cores are busy playing
 
 from experiments.cli.progress import progress_on_stderr
-from planners.heuristics.value_network.network import WEIGHTS_FILE, write_network
+from planners.heuristics.value_network.network import weights_file, write_network
 from planners.training.fit import fit
+from wumpus import Rules
 from wumpus.support.parallel import worker_count
 
 SYLLABUS = [*[(1.0, 0.8, 1 / 3), (0.8,), (1 / 3,)] * 2, (0.0,), (0.15,), (0.55,), (0.9,), (0.97,)]
+RANDOM_START_SYLLABUS = [(1.0, 0.8, 1 / 3), (1.0,), (0.9,), (0.75,), (0.55,), (0.35,), (0.1,)]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=400)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--out", type=Path, default=WEIGHTS_FILE)
+    parser.add_argument("--random-start", action="store_true", help="which has a network of its own")
+    parser.add_argument("--out", type=Path)
     args = parser.parse_args()
+    rules = Rules(random_start=args.random_start)
+    syllabus = RANDOM_START_SYLLABUS if args.random_start else SYLLABUS
     with progress_on_stderr() as progress:
-        write_network(fit(SYLLABUS, args.rounds, args.seed, worker_count(None), progress), args.out)
+        network = fit(rules, syllabus, args.rounds, args.seed, worker_count(None), progress)
+    write_network(network, args.out or weights_file(rules))
 
 
 if __name__ == "__main__":

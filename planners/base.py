@@ -101,9 +101,9 @@ def _rng_parameter(reset: Callable[..., None]) -> inspect.Parameter | None:
 def default_belief(
     rules: Rules | None, fp_candidates: Collection[float] | None = None, **options: Any
 ) -> WumpusBelief:
-    """Exact in the games that have a table, where that is always affordable. Elsewhere it may approximate."""
+    """Exact in games with a table and a known start, where that is affordable. Others may approximate."""
     exact = WumpusBelief(rules, fp_candidates, approximate=True, **options)
-    if table.supports(exact.rules, exact.fp_candidates):
+    if table.supports(exact.rules, exact.fp_candidates) and not exact.rules.random_start:
         return exact
     n_starts = sum(board.n_squares for board in exact.rules.boards) * len(Heading) * exact.rules.random_start
     budget = MAX_COMPONENTS + (n_starts + len(exact.rules.boards) - 1) * len(exact.fp_candidates)

@@ -112,10 +112,11 @@ class BatchBeliefAgent(BeliefAgent):
 
 
 def beliefs_in_a_batch(prior: WumpusBelief) -> int:
-    if table.supports(prior.rules, prior.fp_candidates):
-        return 10_000
-    if prior.fp_candidates == (1,) and not prior.rules.random_start:
-        return 2500
+    if not prior.rules.random_start:
+        if table.supports(prior.rules, prior.fp_candidates):
+            return 10_000
+        if prior.fp_candidates == (1,):
+            return 2500
     return min(max(_BYTES_IN_A_BATCH // (prior.max_parts * prior.components.itemsize), 1), 500)
 
 

@@ -139,7 +139,13 @@ def test_the_reference_expectimax_finds_the_models_optimum(rules):
 
 
 @pytest.mark.parametrize(
-    "rules", rules_where(lambda rules: table.supports(rules, (rules.fp,)), 10, max_steps=8), ids=str
+    "rules",
+    [
+        *rules_where(lambda rules: table.supports(rules, (rules.fp,)), 10, max_steps=8, random_start=False),
+        Rules(0.9, 3, 0, 8, random_start=True),
+        Rules(0.8, 2, 1, 8, random_start=True),
+    ],
+    ids=str,
 )
 def test_the_table_search_agrees_with_the_reference_expectimax(rules, monkeypatch):
     # A table that keeps every step, so that no interpolation caps the search.
@@ -241,7 +247,12 @@ def test_the_deterministic_searches_promise_what_they_score_in_the_model(rules):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "rules",
-    rules_where(lambda r: table.supports(r, (r.fp,)) and r.fp < 1 and not r.changes, 4, max_steps=4),
+    [
+        *rules_where(lambda r: table.supports(r, (r.fp,)) and r.fp < 1 and not r.changes, 4, max_steps=4),
+        Rules(1, 2, 0, 5, random_start=True),
+        Rules(0.7, 2, 1, 4, random_start=True),
+        Rules(0.7, 3, 0, 3, random_start=True),
+    ],
     ids=str,
 )
 def test_the_upper_bound_is_one_on_the_models_optimum(rules):

@@ -48,7 +48,8 @@ def planner_for(
 class UtilityPlanner(BatchPlanner):
     """Expectimax to `depth` macro-actions, or further and wider with `effort="high"`.
 
-    On small boards without slip it plays the optimum whatever they are. Its tables are loaded on first use.
+    On small boards with no slip and a known start it plays the optimum whatever they are. Its tables are
+    loaded on first use.
     """
 
     def __init__(self, prior: WumpusBelief, depth: int, effort: str) -> None:

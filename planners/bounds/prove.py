@@ -24,7 +24,7 @@ from planners.expectimax.solved_games import is_solvable
 from planners.expectimax.successors import INDEXED_COMPONENT, locate, state_of
 from planners.heuristics.relaxation.state_index import MAX_SQUARES, members, states_per_set
 from planners.heuristics.relaxation.table import Table, table_without_values
-from wumpus import Action, Heading, Percept, Rules
+from wumpus import Action, Percept, Rules
 from wumpus.rules import checked_rules
 from wumpus.support.checks import positive_number
 from wumpus.support.jit import Array
@@ -72,7 +72,7 @@ def falling_bounds(rules: Rules, seconds: float, workers: int, progress: Progres
             return
         proof = _Proof(rules, table, relaxed_bounds(table, rules.max_steps, workers, progress), pool, halt)
         yield proof.bound()
-        if rules.fp != 1:  # else being told changes nothing
+        if rules.fp != 1 or rules.random_start:  # else being told changes nothing
             for _ in proof.lower_table(lambda: used() / _TABLE_SHARE):
                 report("Lowering the table")
             for _ in proof.grow_tree(used):
@@ -125,17 +125,19 @@ class _Proof:
         self._bounds = bounds
         self._threads = threading.local()
         prior = WumpusBelief(rules)
-        self._gold_at_once = prior.p_gold((1, 1)) * table.rules.rewards.gold
         chances = prior.percept_probabilities(Action.NO_OP)
+        self._gold_at_once = sum(chances[felt] for felt in chances if felt.glitter) * table.rules.rewards.gold
         self._roots = [self._root(prior.copy(), felt, chances[felt]) for felt in chances if not felt.glitter]
 
     def _root(self, belief: WumpusBelief, percept: Percept, chance: float) -> Node:
         belief.observe(percept)
-        components = np.zeros(1, INDEXED_COMPONENT)
-        locate(self._table, belief.components, 0.0, components)
-        components["weight"] = chance
-        relaxed = self._bounds[state_of(self._table, components[0], int(Heading.EAST)), -1] / UNITS_PER_POINT
-        return Node(components, int(Heading.EAST), self._rules.max_steps, chance, chance * float(relaxed))
+        starts = belief.arrays().given_heading().components
+        components, heading = np.zeros(len(starts), INDEXED_COMPONENT), int(starts["heading"][0])
+        locate(self._table, starts, 0.0, components)
+        components["weight"] *= chance
+        bounds = self._bounds[[state_of(self._table, each, heading) for each in components], -1]
+        relaxed = float(components["weight"] @ bounds) / UNITS_PER_POINT
+        return Node(components, heading, self._rules.max_steps, chance, relaxed)
 
     def bound(self) -> float:
         return self._gold_at_once + sum(root.value for root in self._roots)
@@ -171,7 +173,8 @@ class _Proof:
 
         def simulate(task: tuple[Node, int], work: Workspace) -> None:
             root, seed = task
-            count_visits(work, root.components[0], root.heading, int(games * root.weight), seed, visits)
+            for start in root.components:
+                count_visits(work, start, root.heading, int(games * start["weight"]), seed, visits)
 
         for rounds, scale in enumerate(_SCALES):
             before = used()

@@ -19,7 +19,7 @@ from planners.expectimax.search import (
     sensible_macros,
 )
 from planners.expectimax.successors import locate
-from planners.macro_actions import SHOT, UNDECIDED, next_action_of
+from planners.macro_actions import SHOT, STOP, UNDECIDED, next_action_of
 from wumpus import Action
 from wumpus.support.jit import kernel, widen
 
@@ -36,6 +36,8 @@ def evaluate(
     """
     table, stack, component = search.table, search.stack, components[0]
     n = locate(table, components, search.settings.merge_threshold, stack.components[0])
+    if n == 0:
+        return 0.0, STOP
     root = Node(widen(0), n, widen(component.heading), steps)
     macros = ALL_MACROS if first == ANY else 1 << (SHOT if first == Action.SHOOT else 0)
     floor = 0.0 if first == ANY else -np.inf

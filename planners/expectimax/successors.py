@@ -87,7 +87,10 @@ def relaxed_value(
 
 @kernel
 def locate(table: Table, components: Components, merge_threshold: float, located: IndexedComponents) -> int:
-    """Place a belief in the state index, with its light components merged. Returns their number."""
+    """Place a belief in the state index, with its light components merged. Returns their number.
+
+    It leaves out those that the index lacks, which only an approximate belief that has recovered can hold.
+    """
     index = table.states
     n, carried = 0, 0.0
     for component in components:
@@ -103,9 +106,11 @@ def locate(table: Table, components: Components, merge_threshold: float, located
             indexed.visited_set = index.number_of[component.visited]
             visited_set = index.visited_sets[indexed.visited_set]
             wumpus_key = (component.wumpus | ARMED * component.arrows) if component.wumpus_alive else DEAD
-            indexed.pit = find_factor(index.pit_keys, visited_set.first_pit_factor, component.breezy)
-            indexed.wumpus = find_factor(index.wumpus_keys, visited_set.first_wumpus_factor, wumpus_key)
-            n += 1
+            n_pits, n_wumpuses = visited_set.n_pit_factors, visited_set.n_wumpus_factors
+            pit = find_factor(index.pit_keys, visited_set.first_pit_factor, n_pits, component.breezy)
+            wumpus = find_factor(index.wumpus_keys, visited_set.first_wumpus_factor, n_wumpuses, wumpus_key)
+            indexed.pit, indexed.wumpus = pit, wumpus
+            n += visited_set.visited == component.visited and pit < n_pits and wumpus < n_wumpuses
     if n:
         located[n - 1].weight += carried
     return n

@@ -21,10 +21,10 @@ from planners.expectimax.gold_seen import fetch_value
 from planners.expectimax.leaves import ValueNetwork
 from planners.expectimax.reference import backup, best_and_regret
 from planners.expectimax.search import Settings, TableSearch, new_stack
-from planners.heuristics.relaxation.table import Table, table_without_values
+from planners.heuristics.relaxation.table import Table, index_rules, table_without_values
 from planners.heuristics.value_network import network
 from planners.heuristics.value_network.features import Maps, maps_of
-from planners.heuristics.value_network.network import NO_NETWORK, read_network
+from planners.heuristics.value_network.network import NO_NETWORK, read_network, weights_file
 from planners.macro_actions import next_action_of
 from wumpus import Action, Rules
 from wumpus.support.compile_ahead import compile_ahead
@@ -52,8 +52,8 @@ class TablePlanner(NamedTuple):
 
     @classmethod
     def of(cls, table: Table, belief: WumpusBelief, depth: int, high_effort: bool) -> TablePlanner:
-        weights = read_network() if network.supports(belief.rules) else NO_NETWORK
-        maps = _maps_for(Rules(size=belief.rules.size, pits=belief.rules.pits or 0))
+        weights = read_network(weights_file(belief.rules)) if network.supports(belief.rules) else NO_NETWORK
+        maps = _maps_for(index_rules(belief.rules))
         value_network = ValueNetwork(weights, maps, 0.0, 0.0, 0.0 if high_effort else _LEAST_WEIGHT)
         settings = _settings(depth, high_effort)
         stack = new_stack(max(settings.depth, LEVELS_NEEDED), settings.merge_threshold)
@@ -68,11 +68,11 @@ class TablePlanner(NamedTuple):
         return self._replace(search=replace(self.search, stack=copy.deepcopy(self.search.stack)))
 
     def plan_batch(self, beliefs: BeliefArrays, memories: Memories) -> None:
-        components, offsets, steps_left, fp = beliefs
+        components, offsets, steps_left, fp = self._with_one_heading(beliefs)
         decide(self._search_at(fp), self.model, components, offsets, steps_left, memories)
 
     def is_exact(self, belief: WumpusBelief) -> bool:
-        return belief.fp_candidates == (1,)
+        return belief.fp_candidates == (1,) and not belief.rules.random_start
 
     def action_values(self, belief: WumpusBelief) -> dict[Action, float]:
         """For any belief, even one that the agent's own play would never reach."""
@@ -102,7 +102,7 @@ class TablePlanner(NamedTuple):
         def value(after: WumpusBelief, first: int = ANY) -> float:
             if has_seen_gold(after.components):
                 return fetch_value(after)
-            return evaluate(search, self.model, after.components, after.steps_left, first)[0]
+            return self._evaluate(search, after, first)[0]
 
         # A step or a shot is searched from the root, as it is when deciding.
         searched = [Action.GO_FORWARD] + [Action.SHOOT] * belief.has_arrow if _is_open(belief) else []
@@ -112,9 +112,15 @@ class TablePlanner(NamedTuple):
         }
 
     def _choice(self, belief: WumpusBelief) -> Action:
-        search = self._search_at(belief.rules.fp)
-        _, macro = evaluate(search, self.model, belief.components, belief.steps_left, ANY)
+        _, macro = self._evaluate(self._search_at(belief.rules.fp), belief, ANY)
         return Action(next_action_of(macro)[0])
+
+    def _evaluate(self, search: TableSearch, belief: WumpusBelief, first: int) -> tuple[float, int]:
+        components = self._with_one_heading(belief.arrays()).components
+        return evaluate(search, self.model, components, belief.steps_left, first)
+
+    def _with_one_heading(self, beliefs: BeliefArrays) -> BeliefArrays:
+        return beliefs.given_heading() if self.model.rules.random_start else beliefs
 
     def _search_at(self, fp: float | None) -> TableSearch:
         if fp is None or len(self.model.rules.slip_chances) == 1 or len(self.search.value_network.network):

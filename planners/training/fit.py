@@ -45,11 +45,11 @@ class _Task(NamedTuple):
     openings: list[WumpusBelief]
 
     @classmethod
-    def of(cls, fps: tuple[float, ...], workers: int, progress: Progress) -> _Task:
-        openings = [WumpusBelief(Rules(fp=None), fps) for _ in _OPENINGS]
+    def of(cls, rules: Rules, fps: tuple[float, ...], workers: int, progress: Progress) -> _Task:
+        openings = [WumpusBelief(rules.replace(fp=None), fps) for _ in _OPENINGS]
         for belief, percept in zip(openings, _OPENINGS, strict=True):
             belief.observe(percept)
-        table = load_table(Rules(), fps, workers, progress)
+        table = load_table(rules, fps, workers, progress)
         assert table
         return cls(table, openings)
 
@@ -61,7 +61,7 @@ class _Task(NamedTuple):
         while n < _EXAMPLES_PER_TASK:
             start = self.openings[next(openings)]
             steps = int(rng.integers(2, HORIZON)) if rng.random() < _SHORT_GAMES else HORIZON
-            game = start.model, start.components, steps, seed_from(rng)
+            game = start.model, start.arrays().given_heading().components, steps, seed_from(rng)
             search = TableSearch(self.table, value_network, _ONE_MACRO, stack)
             n += play(search, *game, features[n:], shortfalls[n:])
         mirrored = rng.random(n) < 0.5
@@ -70,11 +70,16 @@ class _Task(NamedTuple):
 
 
 def fit(
-    fp_settings: Sequence[tuple[float, ...]], rounds: int, seed: int, workers: int, progress: Progress
+    rules: Rules,
+    fp_settings: Sequence[tuple[float, ...]],
+    rounds: int,
+    seed: int,
+    workers: int,
+    progress: Progress,
 ) -> Array:
     """A network fitted on these fps, or mixtures of them. One that is listed twice gets twice the play."""
     rng = np.random.default_rng(seed)
-    tasks = {fps: _Task.of(fps, workers, progress) for fps in dict.fromkeys(fp_settings)}
+    tasks = {fps: _Task.of(rules, fps, workers, progress) for fps in dict.fromkeys(fp_settings)}
     learner = _Learner(rng)
     maps = maps_of(tasks[fp_settings[0]].table.states)
     examples: list[tuple[Array, Array]] = []

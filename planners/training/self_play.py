@@ -12,6 +12,7 @@ from planners.expectimax.search import ALL_MACROS, Node, TableSearch, expand_mac
 from planners.expectimax.successors import locate
 from planners.heuristics.value_network.features import Features
 from planners.macro_actions import EVENT, N_BRANCHES, N_MACROS, SHOT, TURNS_NEEDED, largest
+from planners.merging import merge_light
 from wumpus import Action
 from wumpus.support.jit import Array, allocating_kernel, kernel, widen
 from wumpus.support.random_streams import draw, uniform
@@ -21,6 +22,7 @@ _TRACE = 0.8  # the lambda of TD(lambda)
 _TEMPERATURE = 6.0  # points; it makes the agent try the macro-actions that it nearly chose
 _EPSILON = 0.04  # the chance of a random one, so that the value network learns what is bad too
 _FLOOR = -40.0  # one that is worse than stopping needs no exact value
+_MERGE_THRESHOLD = 0.001  # exact beliefs after a random start would take most of the time
 
 STEP = np.dtype(
     [
@@ -73,7 +75,7 @@ def play(
         if going_on == 0 or upper_bound < 3 * _FLOOR or uniform(stream, N_MACROS + 2) > np.sqrt(going_on):
             break
         here.carry = _TRACE * np.sqrt(going_on) * (upper_bound > here.value - _TEMPERATURE / 2)
-        components = _follow(components, model, chosen, branch)
+        components = _thinned(_follow(components, model, chosen, branch))
         steps -= TURNS_NEEDED[chosen % 4] + 1
     _work_back(path[:length], shortfalls)
     return length
@@ -122,6 +124,18 @@ def _follow(components: Components, model: BeliefModel, macro: int, branch: int)
         component.heading = (component.heading + macro) % 4
     steps, after = np.array([(0, action, percept)]), np.empty(N_SLIPS * len(turned), turned.dtype)
     return after[: update_many(turned, np.array([0, len(turned)]), model, steps, after, np.empty(1))[1]]
+
+
+@allocating_kernel
+def _thinned(components: Components) -> Array:
+    n, carried = 0, 0.0
+    for component in components:
+        component.weight, carried = merge_light(component.weight, carried, _MERGE_THRESHOLD)
+        if component.weight > 0:
+            components[n] = component
+            n += 1
+    components[n - 1].weight += carried
+    return components[:n]
 
 
 @kernel

@@ -65,6 +65,7 @@ def test_uba_plays_the_known_optimum_of_the_classic_4x4_game():
         (Rules(size=6), 500),
         (Rules.classic(4, 0.8), 1500),
         (Rules.classic(random_start=True), 500),
+        (Rules(0.8, 3, 1, random_start=True), 3000),
         (Rules(size=5, rewards={"death": -100}).replace(wumpuses=2, arrows=2), 1000),
         (Rules.named("toronto"), 6000),
     ],
@@ -158,6 +159,20 @@ def test_agents_recover_when_their_approximation_drops_the_truth(name, monkeypat
             game.step(agent.process(game.percept))
         recovered += [game.outcome] * (agent.belief.dropped_mass == 1)
     assert {"gold", "climbed"} & set(recovered)
+
+
+@pytest.mark.parametrize("random_start", [False, True])
+def test_the_table_search_takes_a_belief_that_has_recovered(random_start):
+    rules, recovered = Rules(0.5, 3, 1, 30, random_start), 0
+    for seed in range(20):
+        belief = WumpusBelief(rules, max_parts=1, approximate=True)
+        first, steps = random_history(rules, seed, 12)
+        belief.observe(first)
+        for action, percept in steps:
+            belief.update_or_recover(action, percept)
+        assert all(-1100 < value <= 1000 for value in make_agent("uba", rules).action_values(belief).values())
+        recovered += belief.dropped_mass == 1
+    assert recovered >= 3
 
 
 def test_action_values_on_the_way_home_are_exact():

@@ -65,9 +65,9 @@ def test_the_kernel_computes_the_network_in_its_file(tmp_path):
 
 @pytest.mark.slow
 def test_a_short_fit_already_beats_the_bare_table(monkeypatch):
-    fitted = fit([(1 / 3,)] * 2, rounds=14, seed=0, workers=2, progress=no_progress)
+    fitted = fit(Rules(), [(1 / 3,)] * 2, rounds=14, seed=0, workers=2, progress=no_progress)
     scores = []
     for network in fitted, np.zeros_like(fitted):
-        monkeypatch.setattr("planners.expectimax.table_planner.read_network", lambda network=network: network)
+        monkeypatch.setattr("planners.expectimax.table_planner.read_network", lambda _, found=network: found)
         scores.append(expected_score("uba", Rules(fp=1 / 3), 5000, seed=1, depth=1))
     assert scores[0].mean - scores[1].mean > 2 * np.hypot(scores[0].se, scores[1].se)

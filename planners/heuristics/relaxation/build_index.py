@@ -11,6 +11,7 @@ from belief.bayes_filter import observe_breeze, observe_stench
 from belief.bitset import Masks
 from belief.factored import Components, component_dtype
 from belief.model import BeliefModel
+from belief.priors import starting_poses
 from planners.heuristics.relaxation.state_index import (
     ARMED,
     DEAD,
@@ -100,7 +101,7 @@ class _Factors:
 
 def _connected_sets(model: BeliefModel) -> Array:
     neighbours = model.neighbours.tolist()
-    visited_sets = newest = {1}
+    visited_sets = newest = {1 << square for square, _ in starting_poses(model)}
     for _ in range(len(neighbours) - model.rules.counts[PITS] - 1):
         newest = {
             visited_set | 1 << square
@@ -113,9 +114,7 @@ def _connected_sets(model: BeliefModel) -> Array:
 
 
 def _pit_factors(visited: Masks, order: Order, model: BeliefModel) -> _Factors:
-    layouts = np.array(
-        list(combinations(range(1, len(model.neighbours)), model.rules.counts[PITS])), np.int64
-    )
+    layouts = np.array(list(combinations(range(len(model.neighbours)), model.rules.counts[PITS])), np.int64)
     pits = np.bitwise_or.reduce(1 << layouts, axis=1)
     breezes = np.bitwise_or.reduce(model.neighbours[layouts], axis=1)
     visited_set, layout = np.nonzero(visited[:, None] & pits == 0)

@@ -58,10 +58,10 @@ class StateIndex(Struct):
 
 
 @kernel
-def find_factor(keys: Masks, first: int, key: int) -> int:
-    """The number of the factor with this key, in the visited set whose factors begin at `first`."""
+def find_factor(keys: Masks, first: int, n_factors: int, key: int) -> int:
+    """The number of the factor with this key among a visited set's, or `n_factors` if it has none."""
     factor = 0
-    while keys[first + factor] != key:
+    while factor < n_factors and keys[first + factor] != key:
         factor += 1
     return factor
 
@@ -69,9 +69,10 @@ def find_factor(keys: Masks, first: int, key: int) -> int:
 @kernel
 def shot(keys: Masks, visited_set: Record, wumpus: int, line_of_fire: int) -> tuple[float, int]:
     """The chance that the arrow hits, and the wumpus factor if it does not."""
-    wumpus_squares = keys[visited_set.first_wumpus_factor + wumpus] & ~ARMED
+    first = visited_set.first_wumpus_factor
+    wumpus_squares = keys[first + wumpus] & ~ARMED
     hit_chance = count(wumpus_squares & line_of_fire) / count(wumpus_squares)
-    return hit_chance, find_factor(keys, visited_set.first_wumpus_factor, wumpus_squares & ~line_of_fire)
+    return hit_chance, find_factor(keys, first, visited_set.n_wumpus_factors, wumpus_squares & ~line_of_fire)
 
 
 def states_per_set(visited_sets: Array) -> Array:

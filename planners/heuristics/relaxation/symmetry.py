@@ -39,6 +39,6 @@ class Symmetries:
         return self._low[masks & 255, symmetries] | self._high[masks >> 8, symmetries]
 
     def canonical(self, visited: Masks) -> Array:
-        """For each visited set, the symmetry that gives its least image of those that hold (1, 1)."""
+        """For each visited set, the symmetry that gives its least image, with (1, 1) in it if possible."""
         images = self.image(visited[:, None], np.arange(len(self.squares)))
-        return np.where(images & 1, images, 1 << MAX_SQUARES).argmin(axis=1)
+        return np.where(images & 1, images, images | 1 << MAX_SQUARES).argmin(axis=1)

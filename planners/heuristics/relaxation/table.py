@@ -22,7 +22,7 @@ from wumpus.support.structs import Struct
 
 MAX_FP_CANDIDATES = 8
 
-_SUPPORTED = ("fp", "size", "pits", "max_steps", "rewards")
+_SUPPORTED = ("fp", "size", "pits", "max_steps", "rewards", "random_start")
 _MAX_GOLD = np.iinfo(np.uint16).max // UNITS_PER_POINT
 
 
@@ -42,7 +42,8 @@ def supports(rules: Rules, fp_candidates: tuple[float, ...]) -> bool:
     is_small = rules.bounding_board.n_squares <= MAX_SQUARES and len(fp_candidates) <= MAX_FP_CANDIDATES
     rewards = rules.mechanics.rewards
     fits = has_one_step_cost(rules) and rewards.death <= rewards.no_op == 0 < rewards.gold <= _MAX_GOLD
-    return is_small and fits and varies_only(rules, _SUPPORTED)
+    has_one_heading = not rules.random_start or len(set(rules.bounding_board)) == 1  # up to a rotation
+    return is_small and fits and has_one_heading and varies_only(rules, _SUPPORTED)
 
 
 def load_table(
@@ -74,12 +75,14 @@ def load_table(
 
 def table_without_values(rules: Rules, fp_candidates: tuple[float, ...]) -> Table | None:
     """The state index and its transitions, for callers that need no leaf."""
-    if (
-        not supports(rules, fp_candidates)
-        or (index := _load_index(Rules(size=rules.size, pits=rules.pits or 0))) is None
-    ):
+    if not supports(rules, fp_candidates) or (index := _load_index(index_rules(rules))) is None:
         return None
     return Table(index, np.empty((1, 0, 0), np.uint16), np.empty(0, int), rule_tables(rules, fp_candidates))
+
+
+def index_rules(rules: Rules) -> Rules:
+    """With only the settings that the state index depends on."""
+    return Rules(size=rules.size, pits=rules.pits or 0, random_start=rules.random_start)
 
 
 @lru_cache(maxsize=4)

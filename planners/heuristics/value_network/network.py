@@ -16,6 +16,7 @@ from wumpus.support.jit import Array, Record, inlined_kernel, kernel, widen
 from wumpus.support.vectors import load, store, total
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
+_RANDOM_START_WEIGHTS_FILE = WEIGHTS_FILE.with_name("weights_random_start.json")
 FORMAT_VERSION = 1
 
 POINTS_PER_UNIT = 100.0  # of the output
@@ -45,7 +46,11 @@ NO_NETWORK = np.zeros(0, NETWORK)
 
 def supports(rules: Rules) -> bool:
     """It is fitted on the standard board alone."""
-    return varies_only(rules, ("fp", "max_steps"))
+    return varies_only(rules, ("fp", "max_steps", "random_start"))
+
+
+def weights_file(rules: Rules) -> Path:
+    return _RANDOM_START_WEIGHTS_FILE if rules.random_start else WEIGHTS_FILE
 
 
 @kernel
