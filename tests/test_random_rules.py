@@ -150,6 +150,7 @@ def test_the_reference_expectimax_finds_the_models_optimum(rules):
 def test_the_table_search_agrees_with_the_reference_expectimax(rules, monkeypatch):
     # A table that keeps every step, so that no interpolation caps the search.
     monkeypatch.setattr("planners.heuristics.relaxation.solve.HORIZONS_WITH_SLIP", tuple(range(2, 9)))
+    monkeypatch.setattr("planners.agents.utility._may_use_table", lambda _: True)
     fast, plain, compared = make_agent("uba", rules, depth=4), make_agent("expectimax", rules, depth=4), 0
     without_shortcuts(fast)
     for seed in range(16):

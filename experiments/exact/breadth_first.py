@@ -24,6 +24,7 @@ from planners.batch import BeliefAgentBatch
 from wumpus import Action, Rules
 
 _MOST_COMPONENTS = 400  # of a true belief, in a walk that samples
+_MOST_COMPONENTS_OF_A_LEVEL = 3_000_000  # past this, a whole walk gives up
 
 
 def walk_breadth_first(
@@ -39,6 +40,8 @@ def walk_breadth_first(
         if not n:
             break
         if totals["visited"] + n > walk.max_nodes or abandoned.is_set():
+            return None
+        if not walk.threshold and len(truth.components) > _MOST_COMPONENTS_OF_A_LEVEL:
             return None
         parents = children["parent"][:n]
         actions, nodes = nodes["action"][parents], children[:n]

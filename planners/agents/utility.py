@@ -16,6 +16,7 @@ from planners.expectimax.reference import Expectimax
 from planners.expectimax.table_planner import TablePlanner
 from planners.heuristics.frontier import HeuristicParameters
 from planners.heuristics.relaxation.table import load_table, table_without_values
+from planners.heuristics.value_network import network
 from wumpus import Action, Rules
 from wumpus.support.checks import whole_number
 from wumpus.support.parallel import worker_count
@@ -29,6 +30,11 @@ EFFORTS = ("normal", "high")
 Search = TablePlanner | GeneralPlanner
 
 
+def _may_use_table(rules: Rules) -> bool:
+    """After a random start, only the network corrects the relaxed values well enough."""
+    return not rules.random_start or network.supports(rules)
+
+
 def planner_for(
     belief: WumpusBelief,
     workers: int,
@@ -37,10 +43,11 @@ def planner_for(
     high_effort: bool = False,
 ) -> Search:
     """The fastest search that supports the belief's rules."""
-    if table := load_table(belief.rules, belief.fp_candidates, workers, progress):
+    rules, fps = belief.rules, belief.fp_candidates
+    if _may_use_table(rules) and (table := load_table(rules, fps, workers, progress)):
         return TablePlanner.of(table, belief, depth, high_effort)
     depth = min(depth + 2 * high_effort, MAX_DEPTH)
-    if deterministic.supports(belief.rules) and 1 in belief.fp_candidates:
+    if deterministic.supports(rules) and 1 in fps:
         return DeterministicPlanner(belief, depth, HeuristicParameters(), progress)
     return GeneralPlanner(belief, depth, HeuristicParameters())
 
@@ -66,12 +73,16 @@ class UtilityPlanner(BatchPlanner):
         return planner_for(self._prior, worker_count(None), LoggedProgress(), *self._settings)
 
     def prepare(self, workers: int, progress: Progress) -> None:
+        if workers > 1:
+            self._compile_ahead()
+        self.search = planner_for(self._prior, workers, progress, *self._settings)
+
+    def _compile_ahead(self) -> None:
         prior = self._prior
-        if workers > 1 and (table := table_without_values(prior.rules, prior.fp_candidates)):
+        if _may_use_table(prior.rules) and (table := table_without_values(prior.rules, prior.fp_candidates)):
             TablePlanner.of(table, prior, *self._settings).compile_ahead(prior, self.memory)
-        elif workers > 1 and not deterministic.holds_throughout(prior.rules):
+        elif not deterministic.holds_throughout(prior.rules):
             GeneralPlanner(prior, 1, HeuristicParameters()).compile_ahead()
-        self.search = planner_for(prior, workers, progress, *self._settings)
 
     def twin(self) -> UtilityPlanner:
         search, twin = self.search.twin(), super().twin()

@@ -85,6 +85,14 @@ def test_sampling_has_no_bias_and_its_error_is_honest(agent, monkeypatch):
     assert truth.se == 0 and abs(errors.mean()) < 3.5 / np.sqrt(40) and 0.7 < errors.std() < 1.4
 
 
+def test_a_small_tree_of_large_beliefs_is_sampled(monkeypatch):
+    rules = Rules(0.7, 3, 1, max_steps=9)
+    truth = expected_score("uba", rules)
+    monkeypatch.setattr("experiments.exact.breadth_first._MOST_COMPONENTS_OF_A_LEVEL", 20)
+    found = expected_score("uba", rules, 500, seed=1)
+    assert truth.se == 0 < found.se and found.mean == pytest.approx(truth.mean, abs=4 * found.se)
+
+
 def test_it_agrees_with_plain_trials_with_less_noise():
     rules = Rules(fp=0.8, size=3, max_steps=20)
     found = expected_score("uba", rules, 8000, seed=1)
