@@ -22,8 +22,8 @@ _ROUNDING = 1e-6
 
 
 def solved_bound(rules: Rules, pool: Executor, has_time: Callable[[], bool]) -> Iterator[float]:
-    """None comes if the time or the room runs out."""
-    prior, n_squares = WumpusBelief(rules), rules.board.n_squares
+    """None comes if the time or the room runs out. The agent is told the size, which can only help it."""
+    prior, n_squares = WumpusBelief(rules.replace(hide_size=False)), rules.board.n_squares
     transpositions = new_transpositions(n_squares, _MORE_SLOTS)
     search = new_search(prior.model, new_heuristic(prior.model, HeuristicParameters()), cut=0.0)
     search = replace(search, trusted=pack(np.ones((1, n_squares), bool)))

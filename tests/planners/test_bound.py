@@ -101,3 +101,8 @@ def test_the_command_bounds_games_without_a_table(flags, capsys):
 
 def test_the_classic_3x3_game_is_bounded_just_above_what_uba_scores():
     assert upper_bound(Rules.classic(3), 300) == pytest.approx(434.713, abs=0.001)
+
+
+def test_a_solved_game_that_hides_its_size_has_the_bound_of_one_that_tells_it():
+    hidden = Rules.classic(3).replace(sizes="2..10", hide_size=True)
+    assert upper_bound(hidden, 300) == pytest.approx(434.713, abs=0.001)
