@@ -142,7 +142,7 @@ def test_the_reference_expectimax_finds_the_models_optimum(rules):
     "rules",
     [
         *rules_where(lambda rules: table.supports(rules, (rules.fp,)), 10, max_steps=8, random_start=False),
-        Rules(0.9, 3, 0, 8, random_start=True),
+        Rules(0.5, 3, 0, 8, random_start=True),  # at a higher fp, light components would be merged
         Rules(0.8, 2, 1, 8, random_start=True),
     ],
     ids=str,
