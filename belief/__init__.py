@@ -4,7 +4,8 @@ Start with `base`, which says what any belief offers. `mixture` is the exact one
 components, `bayes_filter` updates them, `hazards` weighs the layouts of each kind of thing, `apart` couples
 kinds that may not share a square, and `queries`, `states`, `entropy`, `explain` and `render` read them.
 `particle_filter` is the approximate one. `estimation` is the maximum likelihood estimate of fp, and `batch`
-holds the beliefs of many games as arrays.
+holds the beliefs of many games as arrays, which `observations` and `gym` show to a learner. `logic` has the
+same knowledge as propositional sentences.
 """
 
 from belief.base import Belief

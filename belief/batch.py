@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import copy
+
 import numpy as np
 
 from belief.arrays import BeliefArrays
@@ -65,6 +67,27 @@ class BeliefBatch:
             self.approximate[misfits] = True
             components, offsets = joined(beliefs), np.cumsum([0, *map(len, beliefs)])
         self.components, self.offsets = components, offsets
+
+    def restart(self, games: Indices) -> None:
+        """Give these games the prior again."""
+        self._adopt(games, BeliefBatch(self._prior, len(games)))
+
+    def update_some(self, games: Indices, actions: ActionCodes, percepts: PerceptCodes) -> BeliefBatch:
+        """As `update`, but the other games keep their beliefs. Returns the new ones as a batch."""
+        some = copy.copy(self)
+        some.branch(games)
+        some.update(np.arange(len(games)), actions, percepts)
+        self._adopt(games, some)
+        return some
+
+    def _adopt(self, games: Indices, other: BeliefBatch) -> None:
+        """Give these games the beliefs of another batch's, and drop the beliefs that no game has now."""
+        self.belief_of[games] = len(self) + other.belief_of
+        sizes = np.concatenate([np.diff(self.offsets), np.diff(other.offsets)])
+        kept = np.bincount(self.belief_of, minlength=len(sizes)) > 0
+        self.components = joined([self.components, other.components]).compress(kept.repeat(sizes))
+        self.offsets, self.belief_of = np.append(0, sizes[kept].cumsum()), (kept.cumsum() - 1)[self.belief_of]
+        self.approximate = np.concatenate([self.approximate, other.approximate])[kept]
 
     def resample(self, most: int, rng: np.random.Generator) -> bool:
         """Thin beliefs of over `most` components to half that, without bias. Returns whether any was."""

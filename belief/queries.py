@@ -104,6 +104,21 @@ def marginals_of(components: Components, model: BeliefModel) -> Marginals:
     return marginals
 
 
+def marginals_of_each(components: Components, offsets: Array, model: BeliefModel) -> Array:
+    """[belief]: its Marginals."""
+    marginals = np.zeros((len(offsets), len(MARGINALS), len(model.only)))  # the last is room to work in
+    _fill_marginals_of_each(components, offsets, model, marginals)
+    return marginals[:-1]
+
+
+@kernel
+def _fill_marginals_of_each(
+    components: Components, offsets: Array, model: BeliefModel, marginals: Array
+) -> None:
+    for i in range(len(offsets) - 1):
+        _fill_marginals(components[offsets[i] : offsets[i + 1]], model, marginals[-1], marginals[i])
+
+
 @kernel
 def _fill_marginals(components: Components, model: BeliefModel, own: Marginals, marginals: Marginals) -> None:
     total = 0.0

@@ -19,6 +19,7 @@ from wumpus.support.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from planners.agents.learning import LearningPlanner
+    from planners.agents.policy import PolicyAgent
     from planners.base import BeliefAgent, Planner
     from planners.bounds.prove import upper_bound
     from planners.llm.exchange import ModelError, ModelUnavailable
@@ -31,6 +32,7 @@ else:
         __name__,
         {
             "agents.learning": "LearningPlanner",
+            "agents.policy": "PolicyAgent",
             "base": "BeliefAgent Planner",
             "bounds.prove": "upper_bound",
             "llm.exchange": "ModelError ModelUnavailable",
@@ -49,6 +51,7 @@ __all__ = [
     "ModelUnavailable",
     "Observation",
     "Planner",
+    "PolicyAgent",
     "Scaffold",
     "make_agent",
     "upper_bound",

@@ -8,13 +8,13 @@ from wumpus import simulator
 from wumpus.batch import GameBatch
 from wumpus.board import Board
 from wumpus.dealing import settled
-from wumpus.dynamics import HAS_DEAD_WUMPUS, HAS_GOLD, HAS_WUMPUS, UNLIMITED
+from wumpus.dynamics import HAS_DEAD_WUMPUS, HAS_GOLD, HAS_WUMPUS, UNLIMITED, draw_slip
 from wumpus.render.board import draw_scene
 from wumpus.render.scene import Scene, status_lines
 from wumpus.render.svg import svg
 from wumpus.render.text import text_scene
 from wumpus.rules import Rules, checked_rules, legal_action
-from wumpus.support.random_streams import Randomness, seed_from
+from wumpus.support.random_streams import Randomness, seed_from, uniform
 from wumpus.terms import (
     OUTCOMES,
     PERCEPTS,
@@ -91,6 +91,13 @@ class Game:
     def slip_seed(self) -> int:
         """The `seed` with which another game slips as this one does."""
         return self._read("slip_seed")
+
+    @property
+    def next_slip(self) -> Slip:
+        """Where the next GO_FORWARD will go, unless it is forced."""
+        return Slip(
+            draw_slip(self._tables.slip_chances[0].tolist(), uniform(self.slip_seed, self._read("moves")))
+        )
 
     @property
     def square(self) -> Square:

@@ -125,7 +125,7 @@ class World:
         return cls(**read_layout(Path(path).expanduser(), orientation)._asdict())
 
     def write(self, path: str | os.PathLike[str], format: str = "keywords") -> None:
-        """Save as "keywords", "numbers" or "grid". A format that cannot hold this world is refused."""
+        """Save as "keywords", "numbers", "grid" or "dots". One that cannot hold this world is refused."""
         write_layout(Layout(**vars(self)), Path(path).expanduser(), format)
 
     @classmethod

@@ -95,11 +95,10 @@ class Explainer:
             return f"{'a' if fact.felt else 'no'} scream after the shot {when}"
         if fact.felt:
             return f"{_SENSES[fact.sense]} {where}"
-        return (
-            f"none {where}"
-            if previous and previous.sense == fact.sense
-            else f"no {_SENSES[fact.sense]} {where}"
-        )
+        # Under slip the lists are long, and "none" would be far from the sense that it stands for.
+        may_slip = self._model.rules.random_start or (self._model.rules.slip_chances[:, 0] < 1).any()
+        is_repeat = previous and previous.sense == fact.sense and not may_slip
+        return f"none {where}" if is_repeat else f"no {_SENSES[fact.sense]} {where}"
 
     def _name(self, square: int) -> str:
         return "({},{})".format(*self._board.square_at(square))

@@ -45,12 +45,13 @@ def percent(chance: float) -> str:
 
 
 def heat_pictures(board: Board, grids: Mapping[str, Array], in_a_row: int = 4) -> Picture:
-    maps = [_heat_picture(board, grids[name], *style) for name, style in HEAT_MAPS.items()]
+    maps = [heat_picture(board, grids[name], name) for name in HEAT_MAPS]
     in_a_row = in_a_row if maps[0].width < 250 else 2
     return stacked(*(beside(*maps[first : first + in_a_row]) for first in range(0, len(maps), in_a_row)))
 
 
-def _heat_picture(board: Board, chances: Array, title: str, colour: str) -> Picture:
+def heat_picture(board: Board, chances: Array, name: str) -> Picture:
+    title, colour = HEAT_MAPS[name]
     grid = Grid.fitting(board, cell=32, room=200 if max(board) <= 8 else 352)
     floors: list[Shape] = []
     for index in np.flatnonzero(chances).tolist():

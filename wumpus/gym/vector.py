@@ -17,10 +17,11 @@ from wumpus.dealing import is_drawn
 from wumpus.dynamics import RuleTables, rule_tables
 from wumpus.gym.env import rules_from
 from wumpus.simulator import Caves, Games
-from wumpus.support.checks import MAX_SEED, whole_number
+from wumpus.support.checks import MAX_SEED, true_or_false, whole_number
 from wumpus.support.jit import Array, kernel, widen
 from wumpus.support.random_streams import draw
 from wumpus.terms import OUTCOMES, PERCEPTS, RUNNING, TIMEOUT, ActionCodes, Indices, Seeds
+from wumpus.true_state import true_states
 
 MAX_SQUARES_IN_ALL = 200_000_000
 
@@ -32,7 +33,8 @@ _NO_LIMIT = -1  # as gymnasium.make spells it
 class WumpusVectorEnv(VectorEnv):
     """`num_envs` games, with the settings of WumpusEnv.
 
-    `max_episode_steps` and `autoreset_mode` act as in Gymnasium's TimeLimit and SyncVectorEnv.
+    `max_episode_steps` and `autoreset_mode` act as in Gymnasium's TimeLimit and SyncVectorEnv. With
+    `true_state`, `info["state"]` has the hidden state that goes with each observation.
     """
 
     metadata: ClassVar[dict[str, Any]] = {"autoreset_mode": AutoresetMode.NEXT_STEP, "render_modes": []}  # type: ignore[misc]
@@ -46,6 +48,7 @@ class WumpusVectorEnv(VectorEnv):
         *,
         max_episode_steps: int | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        true_state: bool = False,
         **settings: Any,
     ) -> None:
         if render_mode is not None:
@@ -72,7 +75,7 @@ class WumpusVectorEnv(VectorEnv):
         if max_episode_steps not in (None, _NO_LIMIT):
             self._time_limit = whole_number("max_episode_steps", max_episode_steps, 1, sys.maxsize)
             tables = replace(tables, max_steps=min(tables.max_steps, self._time_limit))
-        self._tables = tables
+        self._tables, self._shows_state = tables, true_or_false("true_state", true_state)
         self._seeds, self._started = np.zeros(self.num_envs, np.int64), False
 
     def reset(
@@ -94,7 +97,7 @@ class WumpusVectorEnv(VectorEnv):
         if not self._started or seed is not None or "reset_mask" not in options:
             self._seeds[which] = self.np_random.integers(MAX_SEED, size=self.num_envs)[which]
         self._started = True
-        return self._restarted(which), {}
+        return self._restarted(which), self._state_info()
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
         if not self._started:
@@ -118,7 +121,17 @@ class WumpusVectorEnv(VectorEnv):
         if self.autoreset_mode is AutoresetMode.SAME_STEP and ended.any():
             info = self._final_info(percepts, ended)
             percepts = self._restarted(ended)
-        return percepts, rewards, terminated, truncated, info
+        return percepts, rewards, terminated, truncated, info | self._state_info()
+
+    def _state_info(self) -> dict[str, Any]:
+        if not self._shows_state:
+            return {}
+        state, everywhere = (
+            true_states(self._games, self._caves, self.rules.board),
+            np.ones(self.num_envs, bool),
+        )
+        # Gymnasium's wrappers expect a mask beside each entry.
+        return {"state": state | {f"_{name}": everywhere for name in state}, "_state": everywhere}
 
     def _percepts(self) -> Array:
         return _OBSERVATIONS.take(self._games["percept"], axis=0)

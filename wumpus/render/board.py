@@ -19,6 +19,7 @@ from wumpus.render.shapes import (
     VERMILION,
     Box,
     Disc,
+    Inset,
     Label,
     Picture,
     Polygon,
@@ -31,6 +32,8 @@ from wumpus.terms import Heading, Square
 
 _MARGIN = 16  # for the numbers of rows and columns
 _MIN_CAPTION_WIDTH = 230
+_SMALLEST_TEXT = 9
+_ROOM = 448
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ class Grid:
     cell: float
 
     @classmethod
-    def fitting(cls, board: Board, cell: int = 72, room: int = 448) -> Grid:
+    def fitting(cls, board: Board, cell: int = 72, room: int = _ROOM) -> Grid:
         return cls(board, max(min(cell, room // max(board)), 6))
 
     def centre(self, square: Square) -> tuple[float, float]:
@@ -57,7 +60,9 @@ class Grid:
     ) -> list[Shape]:
         """`size` and `down` are shares of a square. Text that would be too small to read is left out."""
         x, y = self.centre(square)
-        return [Label(x, y + down * self.cell, text, size * self.cell, colour)] * (size * self.cell >= 6.5)
+        return [Label(x, y + down * self.cell, text, size * self.cell, colour)] * (
+            size * self.cell >= _SMALLEST_TEXT
+        )
 
     def picture(self, floors: Iterable[Shape], things: Iterable[Shape]) -> Picture:
         (width, height), cell = self.board, self.cell
@@ -94,19 +99,23 @@ class Grid:
             [(x + reach * (a * dx + b * dy), y + reach * (b * dx - a * dy)) for a, b in dart], colour
         )
 
+    def pit(self, square: Square) -> list[Shape]:
+        return [Disc(*self.centre(square), 0.28 * self.cell, INK), *self.label(square, "P", 0.27, PAPER)]
+
     def gold(self, square: Square, crowded: bool) -> Iterator[Shape]:
         (x, y), reach = self.centre(square), (0.17 if crowded else 0.27) * self.cell
         x += crowded * 0.32 * self.cell
         yield Polygon([(x - reach, y), (x, y - reach), (x + reach, y), (x, y + reach)], ORANGE)
-        yield from [Label(x, y, "G", reach)] * (reach >= 6.5)
+        yield from [Label(x, y, "G", reach)] * (reach >= _SMALLEST_TEXT)
 
 
-def draw_scene(scene: Scene) -> Picture:
-    grid = Grid.fitting(scene.board)
+def draw_scene(scene: Scene, room: int = _ROOM) -> Picture:
+    """`room` is the most pixels for the board's longer side."""
+    grid = Grid.fitting(scene.board, room=room)
     air = [shape for at, felt in scene.percepts().items() for shape in grid.air(at, felt.breeze, felt.stench)]
     things: list[Shape] = []
     for pit in scene.pits:
-        things += [Disc(*grid.centre(pit), 0.28 * grid.cell, INK), *grid.label(pit, "P", 0.27, PAPER)]
+        things += grid.pit(pit)
     wumpuses = (*scene.wumpuses, *scene.dead_wumpuses)
     for wumpus in wumpuses:
         things += _wumpus(
@@ -118,6 +127,24 @@ def draw_scene(scene: Scene) -> Picture:
     return captioned(grid.picture(air, things), scene.captions)
 
 
+def draw_key() -> list[tuple[Picture, str]]:
+    """Each symbol of `draw_scene`, and what it means."""
+    grid, at = Grid(Board(1, 1), 44), (1, 1)
+    symbols: dict[str, Iterable[Shape]] = {
+        "the agent, pointing where it faces": [grid.agent(at, Heading.EAST)],
+        "pit": grid.pit(at),
+        "wumpus": _wumpus(grid, at, alive=True, crowded=False),
+        "dead wumpus": _wumpus(grid, at, alive=False, crowded=False),
+        "gold": grid.gold(at, crowded=False),
+        "breeze": grid.air(at, breeze=True, stench=False),
+        "stench": grid.air(at, breeze=False, stench=True),
+    }
+    return [
+        (Picture(grid.cell, grid.cell, [Inset(-_MARGIN, -1, Picture(0, 0, list(shapes)))]), meaning)
+        for meaning, shapes in symbols.items()
+    ]
+
+
 def captioned(picture: Picture, lines: Iterable[str]) -> Picture:
     return stacked(picture, *(caption(line, max(picture.width, _MIN_CAPTION_WIDTH)) for line in lines))
 
@@ -127,5 +154,5 @@ def _wumpus(grid: Grid, square: Square, alive: bool, crowded: bool) -> Iterator[
     x -= crowded * 0.32 * grid.cell
     horned = (-1, 1), (-1, -1.1), (-0.45, -0.6), (0.45, -0.6), (1, -1.1), (1, 1)
     yield Polygon([(x + reach * a, y + reach * b) for a, b in horned], VERMILION if alive else MIST)
-    if reach >= 6:
+    if reach >= _SMALLEST_TEXT:
         yield Label(x, y + 0.2 * reach, *(("W", 1.1 * reach, PAPER) if alive else ("x", reach, INK)))

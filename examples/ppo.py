@@ -1,0 +1,104 @@
+"""Train PPO with Stable-Baselines3 on raw percepts and on beliefs, and score both beside the optimum.
+
+pip install ".[rl]"
+python examples/ppo.py --steps 8000000
+"""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from belief.gym import VectorBeliefObservation
+from experiments import compare, expected_score, run_trials
+from planners import PolicyAgent
+from wumpus import Rules
+from wumpus.support.extras import import_extra
+
+sb3, torch = import_extra("stable_baselines3", "rl"), import_extra("torch", "rl")
+
+N_GAMES = 256
+POINTS_PER_REWARD = 1000  # PPO's defaults suit rewards of about 1
+
+
+class Games(sb3.common.vec_env.VecEnv):  # type: ignore[name-defined]
+    """Stable-Baselines3 has a vector interface of its own. This puts the native environment behind it."""
+
+    def __init__(self, rules: Rules, observation: str) -> None:
+        envs = gymnasium.make_vec("wumpus.gym:Wumpus-v0", N_GAMES, rules=rules, autoreset_mode="SameStep")
+        self.envs = VectorBeliefObservation(envs) if observation == "belief" else envs
+        super().__init__(N_GAMES, self.envs.single_observation_space, self.envs.single_action_space)
+
+    def reset(self) -> Any:
+        return self.envs.reset(seed=self._seeds[0])[0]
+
+    def step_async(self, actions: Any) -> None:
+        self.actions = actions
+
+    def step_wait(self) -> tuple[Any, Any, Any, list[dict[str, Any]]]:
+        observations, rewards, terminated, truncated, _ = self.envs.step(self.actions)
+        # The step limit is a rule of the game, so no value is bootstrapped past it.
+        return observations, rewards / POINTS_PER_REWARD, terminated | truncated, [{} for _ in rewards]
+
+    def get_attr(self, name: str, indices: Any = None) -> list[Any]:
+        return [getattr(self.envs, name)] * N_GAMES
+
+    def close(self) -> None:
+        self.envs.close()
+
+    set_attr = env_method = env_is_wrapped = None  # PPO uses none of them
+
+
+def train(rules: Rules, observation: str, steps: int, seed: int) -> Any:
+    return sb3.PPO(
+        "MultiInputPolicy" if observation == "belief" else "MlpPolicy",
+        Games(rules, observation),
+        learning_rate=lambda share_left: 1e-3 * share_left,
+        n_steps=32,
+        batch_size=1024,
+        n_epochs=3,
+        ent_coef=0.01,
+        policy_kwargs={"net_arch": [128, 128], "activation_fn": torch.nn.ReLU},
+        seed=seed,
+    ).learn(steps)
+
+
+def sampled_action(model: Any, observation: Any, rng: np.random.Generator) -> int:
+    """With no memory, a policy needs chance to get out of loops. So actions are drawn, as in training."""
+    with torch.no_grad():
+        chances = model.policy.get_distribution(model.policy.obs_to_tensor(observation)[0]).distribution.probs
+    return int(np.searchsorted(chances[0].numpy().cumsum()[:-1], rng.random()))
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--steps", type=int, default=8_000_000, help="of training, for each observation")
+    parser.add_argument("--trials", type=int, default=10_000, help="on which each policy is scored")
+    parser.add_argument("--size", type=int, default=4)
+    parser.add_argument("--seed", type=int, default=1, help="of the training; the trials have the next")
+    args = parser.parse_args(argv)
+    torch.set_num_threads(1)  # the networks are too small to gain from more
+    torch.distributions.Distribution.set_default_validate_args(False)
+
+    rules = Rules(size=args.size)
+    optimal = run_trials("uba", rules, args.trials, args.seed + 1)
+    print(f"the optimum: {expected_score('uba', rules).mean:.3f}")
+    for observation in "percept", "belief":
+        policy = partial(sampled_action, train(rules, observation, args.steps, args.seed))
+        agent = partial(PolicyAgent, policy=policy, observation=observation)
+        table = run_trials(agent, rules, args.trials, args.seed + 1)
+        (gap,) = compare(optimal, table).itertuples()
+        print(
+            f"PPO on {observation}s: {table['score'].mean():.1f} (se {table['score'].sem():.1f}), "
+            f"{gap.difference:.1f} (se {gap.se:.1f}) below the optimal policy on the same worlds",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main()
