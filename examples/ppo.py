@@ -13,7 +13,9 @@ from typing import Any
 
 import gymnasium
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
+from belief.base import AGENT, GOLD, SAFE, WUMPUS
 from belief.gym import VectorBeliefObservation
 from experiments import compare, expected_score, run_trials
 from planners import PolicyAgent
@@ -26,16 +28,39 @@ N_GAMES = 256
 POINTS_PER_REWARD = 1000  # PPO's defaults suit rewards of about 1
 
 
+def from_the_agents_view(beliefs: dict[str, Any]) -> Any:
+    """A batch of belief observations, centred on the agent and turned so that it faces north, as flat rows.
+
+    A small network learns little from the maps as they come, since it would have to learn each pose apart.
+    """
+    marginals = beliefs["marginals"]
+    n, _, side, _ = marginals.shape
+    y, x = np.divmod(marginals[:, AGENT].reshape(n, -1).argmax(axis=1), side)
+    # Gold is scaled so that an unvisited square stands out.
+    maps = np.stack([marginals[:, SAFE], marginals[:, WUMPUS], np.sqrt(marginals[:, GOLD])], axis=1)
+    padded = np.pad(maps, [(0, 0), (0, 0), (side - 1, side - 1), (side - 1, side - 1)])
+    views = sliding_window_view(padded, (2 * side - 1, 2 * side - 1), axis=(2, 3))[np.arange(n), :, y, x]
+    for heading in range(1, 4):
+        facing = beliefs["heading"].argmax(axis=1) == heading
+        views[facing] = np.rot90(views[facing], -heading, axes=(2, 3))
+    return np.column_stack([views.reshape(n, -1), beliefs["status"]])
+
+
+FEATURES: dict[str, Any] = {"percept": partial(np.asarray, dtype=np.float32), "belief": from_the_agents_view}
+
+
 class Games(sb3.common.vec_env.VecEnv):  # type: ignore[name-defined]
     """Stable-Baselines3 has a vector interface of its own. This puts the native environment behind it."""
 
     def __init__(self, rules: Rules, observation: str) -> None:
         envs = gymnasium.make_vec("wumpus.gym:Wumpus-v0", N_GAMES, rules=rules, autoreset_mode="SameStep")
         self.envs = VectorBeliefObservation(envs) if observation == "belief" else envs
-        super().__init__(N_GAMES, self.envs.single_observation_space, self.envs.single_action_space)
+        self.features = FEATURES[observation]
+        space = gymnasium.spaces.Box(0, 1, self.features(self.envs.reset()[0]).shape[1:])
+        super().__init__(N_GAMES, space, self.envs.single_action_space)
 
     def reset(self) -> Any:
-        return self.envs.reset(seed=self._seeds[0])[0]
+        return self.features(self.envs.reset(seed=self._seeds[0])[0])
 
     def step_async(self, actions: Any) -> None:
         self.actions = actions
@@ -43,7 +68,12 @@ class Games(sb3.common.vec_env.VecEnv):  # type: ignore[name-defined]
     def step_wait(self) -> tuple[Any, Any, Any, list[dict[str, Any]]]:
         observations, rewards, terminated, truncated, _ = self.envs.step(self.actions)
         # The step limit is a rule of the game, so no value is bootstrapped past it.
-        return observations, rewards / POINTS_PER_REWARD, terminated | truncated, [{} for _ in rewards]
+        return (
+            self.features(observations),
+            rewards / POINTS_PER_REWARD,
+            terminated | truncated,
+            [{} for _ in rewards],
+        )
 
     def get_attr(self, name: str, indices: Any = None) -> list[Any]:
         return [getattr(self.envs, name)] * N_GAMES
@@ -56,7 +86,7 @@ class Games(sb3.common.vec_env.VecEnv):  # type: ignore[name-defined]
 
 def train(rules: Rules, observation: str, steps: int, seed: int) -> Any:
     return sb3.PPO(
-        "MultiInputPolicy" if observation == "belief" else "MlpPolicy",
+        "MlpPolicy",
         Games(rules, observation),
         learning_rate=lambda share_left: 1e-3 * share_left,
         n_steps=32,
@@ -70,8 +100,11 @@ def train(rules: Rules, observation: str, steps: int, seed: int) -> Any:
 
 def sampled_action(model: Any, observation: Any, rng: np.random.Generator) -> int:
     """With no memory, a policy needs chance to get out of loops. So actions are drawn, as in training."""
+    is_belief = isinstance(observation, dict)
+    batch = {name: each[None] for name, each in observation.items()} if is_belief else observation[None]
+    features = torch.from_numpy(FEATURES["belief" if is_belief else "percept"](batch))
     with torch.no_grad():
-        chances = model.policy.get_distribution(model.policy.obs_to_tensor(observation)[0]).distribution.probs
+        chances = model.policy.action_net(model.policy.mlp_extractor.forward_actor(features)).softmax(1)
     return int(np.searchsorted(chances[0].numpy().cumsum()[:-1], rng.random()))
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from belief import Belief
+from belief import Belief, WumpusBelief
 from experiments.runner.results import FAILED, actions_in
 from experiments.runner.seeds import trial_game
 from experiments.runner.worlds import world_in
@@ -36,6 +36,11 @@ class Recording(NamedTuple):
             if belief is not None and self.game.outcome in (None, "timeout"):
                 update_belief(belief, action, self.game.percept)
             yield action
+
+    def decisions(self, belief: WumpusBelief) -> Iterator[tuple[WumpusBelief, Action]]:
+        """Each action, with a copy of the belief on which it was chosen. `game` has not yet taken it."""
+        for action, _ in zip(self.actions, self.replay(belief), strict=False):
+            yield belief.copy(), action
 
 
 def recording_in(row: Mapping[str, Any]) -> Recording:

@@ -4,9 +4,22 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+
+from wumpus.support.jit import Array
+
+SIGNIFICANCE = 0.05
+
+
+class Estimate(NamedTuple):
+    """A mean with its standard error and its 95% interval. One value has neither, so they are NaN."""
+
+    mean: float
+    se: float
+    low: float
+    high: float
 
 
 def describe(counts_by_score: Mapping[int, int]) -> dict[str, Any]:
@@ -40,10 +53,36 @@ def margin_of(trials: int, se: float) -> float:
     return float(stdtrit(trials - 1, 0.975)) * se
 
 
+def mean_with_interval(values: Array) -> Estimate:
+    n, mean = len(values), float(np.mean(values))
+    se = float(np.std(values, ddof=1)) / math.sqrt(n) if n > 1 else math.nan
+    margin = margin_of(n, se) if n > 1 else math.nan
+    return Estimate(mean, se, mean - margin, mean + margin)
+
+
+def paired_p_values(scores: Array, others: Array) -> Array:
+    """Student's paired test against each row of `others`."""
+    from scipy.special import stdtr
+
+    differences, n = others - scores, len(scores)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        means = differences.mean(axis=1)
+        se = np.sqrt(((differences - means[:, None]) ** 2).sum(axis=1) / (n - 1) / n)
+        return np.nan_to_num(2 * stdtr(n - 1, -abs(means / se)), nan=1.0)
+
+
+def holm(p_values: Array) -> Array:
+    """The p-values with Holm's (1979) correction for their number."""
+    order = np.argsort(p_values)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
+    return adjusted.clip(max=1)
+
+
 def score_cells(figures: Mapping[str, Any]) -> dict[str, str]:
     """What `describe` gives, for reading."""
     trials, mean, se = figures["trials"], figures["mean"], figures["se"]
-    margin = None if se is None else margin_of(trials, se)
+    margin = None if se is None else margin_of(trials // (figures.get("tries") or 1), se)
     return {
         "trials": f"{trials:,}",
         "mean": f"{mean:.2f}",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 from collections import Counter
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ import numpy as np
 
 from experiments.runner.job import Job
 from experiments.runner.language_model import uses_language_model
-from experiments.runner.results import FAILED, Results
+from experiments.runner.results import FAILED, Results, n_decisions
 from experiments.statistics import describe
 from planners.llm.scaffold import COUNTS
 from planners.registry import NEVER_TOLD_FP
@@ -45,6 +46,8 @@ class Summary(NamedTuple):
     confident_rate: float | None = None  # the share that ended with one that had passed `confidence`
     confident_accuracy: float | None = None  # the share of those that were right
     usage: dict[str, Any] | None = None  # a language model's
+    tries: int | None = None  # at each world, if several; `se` is then that of the worlds' means
+    ms_per_decision: float | None = None  # of processor time
 
     def as_json(self) -> dict[str, object]:
         """The fields from `errors` on are left out where they do not apply."""
@@ -61,6 +64,8 @@ class Tally:
         self._scores: Counter[int] = Counter()
         self._outcomes: Counter[str] = Counter()
         self._estimates: Counter[tuple[bool, bool]] = Counter()  # by (confident, right)
+        self._world_totals: Counter[int] = Counter()  # by world, under several tries
+        self._milliseconds, self._n_decisions = 0.0, 0
         self._first_error: str | None = None
         self._usage: dict[str, Any] | None = None
         if uses_language_model(job):
@@ -70,6 +75,14 @@ class Tally:
         columns = results.columns
         self._scores.update(columns["score"])
         self._outcomes.update(columns["outcome"])
+        for number, score in (
+            zip(results.trials, columns["score"], strict=True) if self._job.tries > 1 else ()
+        ):
+            self._world_totals[number // self._job.tries] += score
+        for trial in results.rows() if self._job.timing else ():
+            if not math.isnan(trial.ms_per_decision):
+                self._n_decisions += (n := n_decisions(trial.actions, trial.steps))
+                self._milliseconds += n * trial.ms_per_decision
         if self._usage:
             for notes in filter(None, columns["notes"]):
                 _add_usage(self._usage, json.loads(notes))
@@ -97,18 +110,23 @@ class Tally:
 
     def summary(self, label: str, seconds: float) -> Summary:
         job, n = self._job, self._scores.total()
+        figures = describe(self._scores)
+        if job.tries > 1:
+            se = describe(Counter(self._world_totals.values()))["se"]
+            figures |= {"se": se and se / job.tries, "tries": job.tries}
         return Summary(
             agent=job.name,
             label=label,
             fp=job.rules.fp,
             seed=job.seed,
-            **describe(self._scores),
+            **figures,
             gold_rate=self._outcomes["gold"] / n,
             death_rate=self._outcomes["death"] / n,
             seconds=round(seconds, 3),
             errors=self._outcomes[FAILED] if job.keep_going else None,
             first_error=self._first_error,
             usage=self._usage,
+            ms_per_decision=self._milliseconds / self._n_decisions if self._n_decisions else None,
             **self._learning(n),
         )
 

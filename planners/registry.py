@@ -6,6 +6,7 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from planners.agents.knowledge_based import KnowledgeBasedAgent
 from planners.agents.language.agent import LanguageModelAgent, switch
 from planners.agents.learning import learning_agent
 from planners.agents.model_based import model_based_agent
@@ -22,6 +23,7 @@ from wumpus.support.random_streams import seed_from
 AGENTS: dict[str, Callable[..., Any]] = {
     "sra": simple_reflex_agent,
     "mra": model_based_agent,
+    "kba": KnowledgeBasedAgent,
     "uba": utility_agent,
     "expectimax": expectimax_agent,
     "pomcp": pomcp_agent,
@@ -32,7 +34,7 @@ AGENTS: dict[str, Callable[..., Any]] = {
 }
 
 NEVER_TOLD_FP = {"rla"}
-DETERMINISTIC = {"mra", "uba", "expectimax", "rla"}
+DETERMINISTIC = {"mra", "kba", "uba", "expectimax", "rla"}
 
 
 def make_agent(name: str, rules: Rules | None = None, seed: int | None = None, **options: Any) -> Any:

@@ -8,7 +8,7 @@ import numpy as np
 
 from wumpus import Heading
 from wumpus.board import Board
-from wumpus.render.board import Grid
+from wumpus.render.board import ROOM, Grid
 from wumpus.render.shapes import (
     BLUE,
     GREY,
@@ -76,10 +76,10 @@ def heat_text(board: Board, grids: Mapping[str, Array]) -> str:
 
 
 def felt_picture(
-    board: Board, marks: Mapping[str, Array], whereabouts: Array, heading: Heading | None
+    board: Board, marks: Mapping[str, Array], whereabouts: Array, heading: Heading | None, room: int = ROOM
 ) -> Picture:
     """What a player has felt, and where they may be. It draws no conclusions about the rest."""
-    grid = Grid.fitting(board)
+    grid = Grid.fitting(board, room=room)
     floors: list[Shape] = []
     things: list[Shape] = []
     for index, chance in enumerate(whereabouts.flat):

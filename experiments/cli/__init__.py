@@ -26,6 +26,8 @@ _COMMANDS = {
     ),
     "replay": ("Show a saved trial step by step.", flags.add_replay_flags),
     "grade": ("Grade saved trials, decision by decision, against the planner.", flags.add_grade_flags),
+    "mark": ("Mark a class's submissions: a gradebook, and a page for each student.", flags.add_mark_flags),
+    "worlds": ("Write a set of world files.", flags.add_worlds_flags),
     "report": (
         "Write one HTML page with the statistics, plots and trials of some results.",
         flags.add_report_flags,

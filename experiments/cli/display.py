@@ -81,6 +81,7 @@ def _cells(summary: Summary) -> dict[str, str]:
         **({} if summary.errors is None else {"errors": f"{summary.errors:,}"}),
         **{label: f"{share:.1%}" for label, share in shares.items() if share is not None},
         **{name.replace("_", " "): _used(value) for name, value in (summary.usage or {}).items()},
+        **({} if summary.ms_per_decision is None else {"ms a decision": f"{summary.ms_per_decision:.3g}"}),
         "time": f"{summary.seconds:.2f} s",
         "seed": f"{summary.seed}",
     }

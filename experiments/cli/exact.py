@@ -29,10 +29,13 @@ _FOR_TRIALS_ONLY = {
     "keep_going": "--keep-going",
     "time_limit": "--time-limit",
     "memory_limit": "--memory-limit",
+    "timing": "--timing",
 }
 
 
 def check_exact_flags(args: argparse.Namespace) -> None:
+    if args.tries != 1:
+        raise ValueError("--exact plays no trials, so it does not go with --tries")
     for name, flag in _FOR_TRIALS_ONLY.items():
         if getattr(args, name) is not None and getattr(args, name) is not False:
             raise ValueError(f"--exact plays no trials and only prints, so it does not go with {flag}")

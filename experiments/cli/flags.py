@@ -54,35 +54,27 @@ def add_run_flags(parser: argparse.ArgumentParser) -> None:
         "--agent",
         default="uba",
         metavar="A,B",
-        help="sra, mra, uba (the default), expectimax, pomcp, rla, lba or random; "
-        "or an agent or planner of your own, as FILE.py, FILE.py:Name, module:Name or a folder",
+        help="sra, mra, kba, uba (the default), expectimax, pomcp, rla, lba or random; or an agent or planner "
+        "of your own, as FILE.py, FILE.py:Name, module:Name, exec:COMMAND, policy.json or a folder",
     )
     add(
-        "--set",
-        type=option,
+        "--sweep",
+        type=readers.sweep,
         action="append",
         default=[],
-        dest="options",
-        metavar="KEY=VALUE",
-        help="an agent's option, such as depth=3, or uba.depth=3 for that agent alone; once for each option",
+        metavar="KEY=A,B",
+        help="play each value of an option or a rule, such as uba.depth=1,2,3 or rule.arrows=0,1; once for each",
     )
+    _add_options_flag(add, "an agent's option, such as depth=3, or uba.depth=3 for that agent alone")
     add(
         *flags_of("fp"),
         type=probabilities,
         metavar="P",
         help="the probability that a move goes ahead and does not slip, or a list: 1,0.8,1/3 (default: 1)",
     )
-    add("--hide-fp", action="store_true", help="do not tell the agents fp")
-    add(
-        "--trials",
-        "-t",
-        type=whole,
-        metavar="N",
-        help="for each agent and fp (default: 1000, or one a world file)",
-    )
-    add("--seed", type=whole, metavar="N", help="decides all worlds and slips (default: a fresh one)")
+    _add_trial_flags(add)
+    _add_tries_flag(add)
     _add_rules_flags(add, but="fp")
-    _add_world_flags(add, "play these world files in turn, not random worlds")
 
     add = parser.add_argument_group("how to play it").add_argument
     add(
@@ -90,9 +82,12 @@ def add_run_flags(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="score a deterministic agent over its percept tree, for the work of --trials (64000)",
     )
-    add("--workers", type=whole, metavar="N", help="cores to use (default: all)")
-    add("--scheduler", metavar="ADDRESS", help="play on this Dask cluster")
-    add("--resume", action="store_true", help="finish the run that was writing --out")
+    _add_long_run_flags(add)
+    add(
+        "--timing",
+        action="store_true",
+        help="record the processor time of each decision; it plays more slowly",
+    )
     add("--keep-going", action="store_true", help="record an agent's failures against it, and go on")
     add("--time-limit", type=seconds, metavar="SECONDS", help="for each trial of a user's agent")
     add("--memory-limit", type=megabytes, metavar="MB", help="for a user's agent (with --keep-going: 4000)")
@@ -182,6 +177,95 @@ def add_bound_flags(parser: argparse.ArgumentParser) -> None:
     add("--workers", type=whole, metavar="N", help="cores to use (default: all)")
     add("--json", action="store_true", help="print the bound as JSON")
     _add_rules_flags(add)
+
+
+def add_mark_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "submissions",
+        type=path,
+        metavar="FOLDER",
+        help="with a subfolder, a file or a zip archive for each student",
+    )
+    add("--out", "-o", type=path, default=Path("marks"), metavar="FOLDER", help="(default: marks)")
+    add(
+        "--entry",
+        default="",
+        metavar="WHAT",
+        help="the agent in each submission, as FILE.py, FILE.py:Name, Name or exec:COMMAND (default: find it)",
+    )
+    _add_trial_flags(add)
+    _add_tries_flag(add)
+    _add_long_run_flags(add)
+    add("--time-limit", type=seconds, default=5.0, metavar="SECONDS", help="for each game (default: 5)")
+    add("--memory-limit", type=megabytes, metavar="MB", help="for each agent (default: 4000)")
+    add(
+        "--graded",
+        type=whole,
+        default=20,
+        metavar="N",
+        help="a student's games to search for mistakes (default: 20)",
+    )
+    _add_rules_flags(add)
+    parser.epilog = "This is no sandbox: the submissions run with your rights."
+
+
+def add_worlds_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--count", type=whole, default=100, metavar="N", help="how many (default: 100)")
+    add("--seed", type=whole, metavar="N", help="decides them (default: a fresh one)")
+    add("--out", "-o", type=path, default=Path("worlds"), metavar="FOLDER", help="(default: worlds)")
+    add("--format", choices=("keywords", "numbers", "grid", "dots"), help="(default: the course's own)")
+    add("--solvable", action="store_true", help="keep those that can be won with no risk and no shot")
+    add("--needs-arrow", "--need-arrow", action="store_true", help="keep those that take a shot, but no risk")
+    add(
+        "--forces-guess",
+        "--force-guess",
+        action="store_true",
+        help="keep those that can be won only by a risk",
+    )
+    _add_rules_flags(add)
+
+
+def _add_options_flag(add: Callable[..., object], what: str) -> None:
+    add(
+        "--set",
+        type=option,
+        action="append",
+        default=[],
+        dest="options",
+        metavar="KEY=VALUE",
+        help=f"{what}; once for each",
+    )
+
+
+def _add_trial_flags(add: Callable[..., object]) -> None:
+    add("--hide-fp", action="store_true", help="do not tell the agents fp")
+    add(
+        "--trials",
+        "-t",
+        type=whole,
+        metavar="N",
+        help="for each agent and fp (default: 1000, or one a world file)",
+    )
+    add("--seed", type=whole, metavar="N", help="decides all worlds and slips (default: a fresh one)")
+    _add_world_flags(add, "play these world files in turn, not random worlds")
+
+
+def _add_tries_flag(add: Callable[..., object]) -> None:
+    add(
+        "--tries",
+        type=whole,
+        default=1,
+        metavar="N",
+        help="play each world N times with one agent, as Holder does",
+    )
+
+
+def _add_long_run_flags(add: Callable[..., object]) -> None:
+    add("--workers", type=whole, metavar="N", help="cores to use (default: all)")
+    add("--scheduler", metavar="ADDRESS", help="play on this Dask cluster")
+    add("--resume", action="store_true", help="finish the run that was writing --out")
 
 
 def _add_world_flags(add: Callable[..., object], purpose: str) -> None:

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from experiments.runner.agent_loading import UserAgent
-from experiments.runner.job import DEFAULT_TRIALS, AgentSource, Job, sources_of
+from experiments.runner.agent_loading import PROGRAM_PREFIX
+from experiments.runner.job import Job, all_sources, n_trials
 from experiments.runner.worlds import GivenWorld, given_worlds
-from planners.registry import AGENTS, complete_options
+from experiments.sweeps import RULE_PREFIX, grid
 from wumpus import Rules
 from wumpus.board import Board
 from wumpus.presets import DEFAULT_GAME, GAMES
@@ -19,37 +19,55 @@ from wumpus.rules import SETTINGS
 
 
 def agent_specs(text: str) -> list[str]:
-    """Split at commas, but for those inside the path of a file or folder."""
+    """Split at commas, but for those inside the path of a file or folder, or quoted in a command."""
     pieces, specs = text.split(","), []
     while pieces:
         n = next((n for n in range(len(pieces), 1, -1) if _is_path(",".join(pieces[:n]).strip())), 1)
+        while (
+            pieces[0].strip().startswith(PROGRAM_PREFIX)
+            and n < len(pieces)
+            and _has_open_quote(",".join(pieces[:n]))
+        ):
+            n += 1
         specs.append(",".join(pieces[:n]).strip())
         pieces = pieces[n:]
     return list(dict.fromkeys(filter(None, specs))) or [text]
 
 
+def _has_open_quote(text: str) -> bool:
+    return any(text.count(quote) % 2 for quote in "'\"")
+
+
 def _is_path(spec: str) -> bool:
     """A file, a folder, or FILE:Name."""
     location, _, attribute = spec.rpartition(":")
-    paths = [spec] + [location] * bool(location and attribute.isidentifier())
+    paths = [spec.removeprefix(PROGRAM_PREFIX)] + [location] * bool(location and attribute.isidentifier())
     return any(os.path.exists(Path(each).expanduser()) for each in paths)  # noqa: PTH110  (a long name is no error)
 
 
 def jobs_from(args: argparse.Namespace, seed: int) -> list[Job]:
-    """Every agent at every fp, in the order given."""
-    sources = list(dict.fromkeys(source for spec in agent_specs(args.agent) for source in sources_of(spec)))
-    names = [each.name if isinstance(each, UserAgent) else each for each in sources]
-    if twice := [name for name in names if names.count(name) > 1]:
-        raise ValueError(f"two agents are called {twice[0]}; rename one of the files")
-    worlds = worlds_from(args)
-    all_rules = [rules_from(args, fp, worlds) for fp in args.fp or [None]]
-    trials = (len(worlds) or DEFAULT_TRIALS) if args.trials is None else args.trials
-    in_common = "hide_fp", "reference_seed", "keep_going", "time_limit", "memory_limit"
+    """Every agent with each of its swept options, under each of the swept rules, at every fp."""
+    sources, worlds, sweep = all_sources(agent_specs(args.agent)), worlds_from(args), {}
+    for key, values in [*args.sweep, *[(f"{RULE_PREFIX}fp", args.fp)] * bool(args.fp)]:
+        if sweep.setdefault(key, values) is not values:
+            raise ValueError(
+                f"{key.removeprefix(RULE_PREFIX)} is swept twice; list all its values in one place"
+            )
+
+    def rules_with(swept: dict[str, Any]) -> Rules:
+        game, fp = swept.pop("game", args.game), swept.pop("fp", None)
+        return rules_from(
+            argparse.Namespace(**vars(args) | {"game": game, "rule": [*args.rule, *swept.items()]}),
+            fp,
+            worlds,
+        )
+
+    trials = n_trials(args.trials, worlds, args.tries)
+    in_common = "hide_fp", "reference_seed", "keep_going", "time_limit", "memory_limit", "tries", "timing"
     shared = {name: getattr(args, name) for name in in_common}
     return [
         Job(source, rules, trials, seed, options, worlds=worlds, **shared)
-        for source, options in zip(sources, _options_by_agent(args.options, sources), strict=True)
-        for rules in all_rules
+        for source, options, rules in grid(sources, args.options, sweep, rules_with)
     ]
 
 
@@ -82,35 +100,3 @@ def _game(name: str | None) -> Rules:
     if not os.path.exists(Path(name).expanduser()):  # noqa: PTH110
         raise ValueError(f"--rules takes one of {', '.join(GAMES)} or a file, and there is no file {name}")
     return Rules.read(name)
-
-
-def _options_by_agent(
-    options: Sequence[tuple[str, Any]], sources: Sequence[AgentSource]
-) -> list[dict[str, Any]]:
-    """An option goes to the built-in agents that have it, or else to users' agents. AGENT.KEY is for one."""
-    by_agent: list[dict[str, Any]] = [{} for _ in sources]
-    given: dict[tuple[int, bool, str], Any] = {}
-    for key, value in sorted(options, key=lambda option: "." in option[0]):  # AGENT.KEY overrides KEY
-        scope, _, name = key.rpartition(".")
-        in_scope = [i for i, source in enumerate(sources) if not scope or scope in _aliases(source)]
-        if not in_scope:
-            raise ValueError(f"--set {key} is for an agent {scope!r}, and --agent names no such agent")
-        receivers = (
-            [i for i in in_scope if sources[i] in AGENTS and name in complete_options(str(sources[i]), {})]
-            or [i for i in in_scope if isinstance(sources[i], UserAgent)]
-            or in_scope  # which will say that they have no such option
-        )
-        for i in receivers:
-            if (earlier := given.setdefault((i, bool(scope), name), value)) is not value and earlier != value:
-                raise ValueError(
-                    f"--set gives {key} twice; a run takes one value of each option, "
-                    "so make a run for each value and compare them"
-                )
-            by_agent[i][name] = value
-    return by_agent
-
-
-def _aliases(source: AgentSource) -> tuple[object, ...]:
-    if isinstance(source, UserAgent):
-        return source.name, source.attribute, Path(source.location).name, Path(source.location).stem
-    return (source,)

@@ -39,6 +39,15 @@ def check_output(path: Path, *suffixes: str) -> None:
         raise ValueError(f"cannot write {path}: its name must end in {' or '.join(suffixes)}")
 
 
+def make_folder(path: Path) -> None:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise ValueError(
+            f"cannot make the folder {path}: {error.strerror}; name another place with --out"
+        ) from error
+
+
 def new_result_path() -> Path:
     return RESULTS / f"{time.strftime('%Y-%m-%d-%H%M%S')}-{secrets.token_hex(2)}.csv"
 
@@ -50,12 +59,7 @@ def check_outputs(args: argparse.Namespace, out: Path) -> None:
     for path in extras:
         _check_writable(path)
     if not args.out:
-        try:
-            RESULTS.mkdir(exist_ok=True)
-        except OSError as error:
-            raise ValueError(
-                f"cannot make the folder {RESULTS}: {error.strerror}; name a file with --out"
-            ) from error
+        make_folder(RESULTS)
     check_output(out, ".csv", ".parquet")
     if out.suffix.lower() == ".parquet":
         import_extra("pyarrow", "parquet")

@@ -90,6 +90,23 @@ def rule(text: str) -> tuple[str, Any]:
         raise argparse.ArgumentTypeError(str(error)) from None
 
 
+def sweep(text: str) -> tuple[str, list[Any]]:
+    """KEY=A,B,C. A comma within brackets or quotes belongs to a value."""
+    key, _, listed = (part.strip() for part in text.partition("="))
+    values = [
+        each
+        for each in re.findall(r"""(?:"[^"]*"|\[[^\]]*\]|\([^)]*\)|\{[^}]*\}|[^,])+""", listed)
+        if each.strip()
+    ]
+    if not (key and values):
+        raise argparse.ArgumentTypeError(f"expected KEY=A,B,C, such as uba.depth=1,2,3, not {text!r}")
+    scope, _, name = ("rule.fp" if key == "fp" else key).partition(".")
+    if scope not in ("rule", "rules"):
+        return key, [option(f"{key}={each}")[1] for each in values]
+    settings = [rule(f"{name}={each}") for each in values]
+    return f"rule.{settings[0][0]}", [value for _, value in settings]
+
+
 def option(text: str) -> tuple[str, Any]:
     """KEY=VALUE. The value is read as JSON where it can be, and else is text."""
     key, equals, value = (part.strip() for part in text.partition("="))

@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import json
 import sys
-import time
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
@@ -18,16 +17,14 @@ from experiments.cli.jobs import agent_specs, jobs_from
 from experiments.cli.models import resumable_from_the_start, seed_to_replay, with_transcript
 from experiments.cli.outputs import RESULTS, check_outputs, new_result_path, write_outputs
 from experiments.cli.progress import progress_on_stderr
-from experiments.cli.resume import journal_finished_run, latest_unfinished, seed_to_resume
 from experiments.cli.show import show
 from experiments.configuration import Configuration, labels_of
 from experiments.io.journal import Journal, journal_path, sole_writer
+from experiments.io.resume import journal_finished_run, latest_unfinished, play_with_journal, seed_to_resume
 from experiments.runner.agent_loading import UserAgent
 from experiments.runner.cluster import Cluster
-from experiments.runner.failures import FailurePolicy
 from experiments.runner.job import Job
 from experiments.runner.language_model import uses_language_model
-from experiments.runner.schedule import play
 from experiments.runner.seeds import checked_seed
 from experiments.runner.worker import Worker
 from experiments.summary import Tally
@@ -60,9 +57,9 @@ def run(args: argparse.Namespace) -> None:
         if finished := args.resume and out.exists() and not journal.path.exists():
             journal_finished_run(out, jobs, journal)
         cluster = stack.enter_context(closing(Cluster(args.scheduler))) if args.scheduler else None
-        n_fps = len(args.fp or [None])
-        if len(jobs) > n_fps and not (args.keep_going or cluster or finished):
-            _try_loading(jobs[::n_fps])
+        each_at_one_fp = [job for job in jobs if job.rules.fp == jobs[0].rules.fp]
+        if len(each_at_one_fp) > 1 and not (args.keep_going or cluster or finished):
+            _try_loading(each_at_one_fp)
         if args.reference_seed is not None:
             print(
                 "-r replays the reference's worlds, which are biased. Use --seed to measure.", file=sys.stderr
@@ -78,7 +75,8 @@ def run(args: argparse.Namespace) -> None:
 
     configurations = [Configuration.of_job(job) for job in jobs]
     summaries = list(map(Tally.summary, tallies, labels_of(configurations), journal.seconds))
-    print(f"The game: {configurations[0].describe_game()}", file=sys.stderr)
+    games = list(dict.fromkeys(each.describe_game() for each in configurations))
+    print(f"The game: {games[0]}" + ", and the others of the sweep" * (len(games) > 1), file=sys.stderr)
     if args.json:
         print(json.dumps([summary.as_json() for summary in summaries], indent=2))
     elif any(Path(spec).expanduser().is_dir() for spec in agent_specs(args.agent)):
@@ -105,24 +103,15 @@ def _try_loading(jobs: Sequence[Job]) -> None:
     for job in jobs:
         if isinstance(job.source, UserAgent):
             with closing(Worker(job)) as worker:
-                if error := worker.start_error():
-                    raise ValueError(f"{job.name} {error}; --keep-going would record that and go on")
+                if failed := worker.start_failure():
+                    raise ValueError(f"{job.name} {failed.error}; --keep-going would record that and go on")
 
 
 def _run_job(
     index: int, job: Job, journal: Journal, workers: int, cluster: Cluster | None, progress: Progress
 ) -> Tally:
-    tally, policy = Tally(job), FailurePolicy(job)
-    for results in journal.chunks(index):
-        tally.add(results)
-        policy.review(results)
-    saved_at = time.perf_counter()
-    for results in play(job, workers, progress, cluster, policy):
-        previous, saved_at = saved_at, time.perf_counter()
-        try:
-            journal.append(index, results, saved_at - previous)
-        except OSError as error:
-            raise OSError(f"cannot write {journal.path}: {error.strerror}") from error
+    tally = Tally(job)
+    for results in play_with_journal(index, job, journal, workers, cluster, progress):
         on_interrupt_say(f"The finished trials are in {journal.path}; add --resume to go on.")
         tally.add(results)
     return tally

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import argparse
+import json
 import math
 import traceback
 from collections.abc import Sequence
+from dataclasses import replace
 
 from experiments.io.theseus_boards import narrate
 from experiments.replay import Recording
-from experiments.runner.executors import batch_agents
+from experiments.runner.executors import prepare_agents
 from experiments.runner.failures import error_for
 from experiments.runner.job import MAX_TRIALS, Job
 from experiments.runner.results import MODEL_FAULTS, actions_in
@@ -24,12 +26,11 @@ def show(jobs: Sequence[Job], args: argparse.Namespace, progress: Progress) -> N
     if args.out or args.scores or args.theseus_file or args.json or args.resume or args.scheduler:
         raise ValueError("--show only prints; it goes with no output file, --json, --resume or --scheduler")
     for job in jobs:
-        for agent in batch_agents(job).values():
-            agent.prepare(worker_count(args.workers), progress)
+        prepare_agents(job, worker_count(args.workers), progress)
         print(f"Trial {number} of {job.name} at fp {job.rules.fp:.4g}, seed {job.seed}", flush=True)
-        runner = SequentialRunner(job, owns_process=True)
+        runner = SequentialRunner(replace(job, time_limit=None), owns_process=True)
         trial = runner.play(number)
-        if not (runner.start_error or trial.error.startswith(MODEL_FAULTS)):
+        if not (runner.start_failure or trial.error.startswith(MODEL_FAULTS)):
             recording = Recording(job.game(number), actions_in(trial.actions, trial.steps))
             print(*narrate(recording, job.name), sep="", flush=True)
         if trial.error:
@@ -37,6 +38,6 @@ def show(jobs: Sequence[Job], args: argparse.Namespace, progress: Progress) -> N
                 traceback.print_exception(runner.cause)
             raise error_for(job, number, trial)
         if trial.notes:
-            print(f"Its notes: {trial.notes}")
+            print(f"Its notes: {json.dumps(json.loads(trial.notes), indent=2)}")
         if not math.isnan(trial.fp_estimate):
             print(f"Its estimate of fp: {trial.fp_estimate:.4g}")

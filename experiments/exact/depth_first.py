@@ -10,8 +10,9 @@ import numpy as np
 
 from experiments.exact import branching
 from experiments.exact.branching import BEGIN, MAX_BRANCHES, N_STRATA, NODE, ROOT, TOTALS, Level, Totals, Walk
+from experiments.runner.error_text import describe_failure
 from experiments.runner.failures import AgentError
-from experiments.runner.sequential import SequentialRunner, action_of, describe_failure
+from experiments.runner.sequential import SequentialRunner, action_of
 from planners.base import update_belief
 from wumpus import Action
 from wumpus.render.scene import sensed

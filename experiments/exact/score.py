@@ -104,8 +104,8 @@ def _walker(
     """A function that takes walks, and yields their totals in order."""
     if workers is None:
         runner = SequentialRunner(job, owns_process=False)
-        if runner.start_error:
-            raise ValueError(f"{job.name} {runner.start_error}") from runner.cause
+        if runner.start_failure:
+            raise ValueError(f"{job.name} {runner.start_failure.error}") from runner.cause
         yield partial(map, partial(walk_depth_first, runner=runner))
     elif agent := batch_agents(job).get(job.all_rules[0]):
         agent.prepare(workers, progress)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import math
+from functools import partial
 from typing import NamedTuple
 
 from belief import WumpusBelief
 from belief.render.heat_maps import felt_picture
-from belief.render.textbook_map import draw_map
 from planners.agents.utility import Search, planner_for
 from planners.assumptions import check_searchable
 from planners.base import default_belief, update_belief
@@ -14,11 +15,9 @@ from planners.expectimax.reference import best_and_regret
 from wumpus import Action, Game
 from wumpus.render.board import captioned, draw_scene
 from wumpus.render.shapes import Picture
-from wumpus.render.text import ARROWS
 from wumpus.support.parallel import worker_count
 from wumpus.support.progress import Progress
-
-_PERCEIVED = ("A", "A?", "V", "B", "S", "G")  # the marks of the textbook's map that draw no conclusions
+from wumpus.terms import Square
 
 
 class Review(NamedTuple):
@@ -48,8 +47,21 @@ class PlaySession:
             update_belief(self.belief, action, percept)
 
     def stop(self) -> None:
-        """Where NO_OP is free, this is reviewed as the decision to wait until the step limit."""
+        """This is reviewed as a move after which nothing more is scored."""
         self.stopped = not self.game.outcome
+
+    def squares_of_interest(self) -> list[Square]:
+        """The square ahead, and then the unvisited ones, nearest first."""
+        board, marks, heading = self.belief.rules.bounding_board, self.belief.marks(), self.belief.heading
+        here = board.square_at(int(self.belief.grid("agent").argmax()))
+        ahead = None if heading is None else board.beside(here)[heading]
+        unvisited = sorted(board.squares_with(~(marks["V"] | marks["A"])), key=partial(math.dist, here))
+        return list(dict.fromkeys(filter(None, [ahead, *unvisited, here])))
+
+    def explain(self, square: Square) -> str:
+        if not self.belief.rules.bounding_board.holds(*square):
+            return "({},{}) is off the board.".format(*square)
+        return self.belief.explain(square)
 
     def advice(self, progress: Progress) -> dict[Action, float]:
         """The expected score still to come after each action, best first. Among equals, waiting is last."""
@@ -62,7 +74,7 @@ class PlaySession:
         for step, (belief, action) in enumerate(self._decisions, 1):
             best, regret = best_and_regret(self._values(belief, progress), action)
             reviews.append(Review(step, action.name, best.name, regret))
-        if self.stopped and self.game.rules.mechanics.rewards.no_op == 0:
+        if self.stopped:
             best, regret = best_and_regret(
                 self._values(self.belief, progress) | {Action.NO_OP: 0.0}, Action.NO_OP
             )
@@ -86,16 +98,3 @@ class PlaySession:
             belief.rules.bounding_board, belief.marks(), belief.grid("agent"), belief.heading
         )
         return captioned(perceived, self.game.status())
-
-    def text(self, with_belief: bool) -> str:
-        if self.over:
-            return str(self.game)
-        belief = self.belief
-        agent = "A" if belief.heading is None else ARROWS[belief.heading]
-        marks = {
-            mark.replace("A", agent): at
-            for mark, at in belief.marks().items()
-            if with_belief or mark in _PERCEIVED
-        }
-        maps = [belief.heat_maps(), ""] if with_belief else []
-        return "\n".join([draw_map(belief.rules.bounding_board, marks), *maps, *self.game.status()])

@@ -20,7 +20,7 @@ from experiments.settings import CHANGES, COLUMN_OF, dtype_of, rules_columns
 from planners.agents.language.agent import LOGISTICS
 from wumpus.board import Board
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 # The columns in order, each with its pandas type. An "Int64", unlike an "int64", can be missing.
 _SETTING_TYPES = {column: dtype_of(name) for name, column in COLUMN_OF.items()}
@@ -48,12 +48,15 @@ COLUMNS = {
     "notes": "str",
     "agent_digest": "str",
     CHANGES: "str",
+    "tries": "int64",
+    "ms_per_decision": "float64",
 }
 
 # The columns that each format added, and what they read as in the files from before it.
 _ADDED_COLUMNS: dict[int, dict[str, Any]] = {
     2: {"pit_probability": None, "world": "", "world_file": "", "notes": ""},
     3: {"agent_digest": "", CHANGES: ""},
+    4: {"tries": 1, "ms_per_decision": None},
 }
 
 # Options that built-in agents have gained, and how the agents played before they had them.
@@ -86,6 +89,7 @@ def job_columns(job: Job) -> dict[str, Any]:
         "world": "",
         "world_file": "",
         "agent_digest": job.source.digest if isinstance(job.source, UserAgent) else "",
+        "tries": job.tries,
     }
 
 
@@ -108,7 +112,7 @@ def trial_columns(job: Job, results: Results) -> dict[str, Any]:
     columns = {"trial": results.trials, **results.columns}
     if job.rules.size is None:
         columns["size"] = [str(job.rules_of(trial).board) for trial in results.trials]
-    if job.worlds:
+    if job.records_worlds:
         given = [job.given_world(trial) for trial in results.trials]
         columns["size"] = [str(Board.of(each.world.size)) for each in given]
         columns["world"] = [world_text(each.world) for each in given]

@@ -124,7 +124,10 @@ class Journal:
 
 def _results_in(entry: dict[str, Any]) -> Results:
     columns = entry["columns"]
-    return Results(entry["first"], {"notes": [""] * len(columns["score"])} | columns)  # format 1 had none
+    later = {
+        name: [Trial._field_defaults[name]] * len(columns["score"]) for name in ("notes", "ms_per_decision")
+    }
+    return Results(entry["first"], later | columns)  # older result formats had neither
 
 
 def _saved_settings(path: Path) -> list[dict[str, Any]]:

@@ -20,7 +20,7 @@ WORLDS = "the worlds' digest"
 _FILE_DIGEST = "agent file's digest"
 
 # What an older journal leaves out, and what may change between a run and its resumption.
-_UNRECORDED = {"pit_probability": None, WORLDS: None, CHANGES: ""}
+_UNRECORDED = {"pit_probability": None, WORLDS: None, CHANGES: "", "tries": 1}
 _NOT_COMPARED = ("version", "format_version", "agent_digest", _FILE_DIGEST)
 
 _log = logging.getLogger("experiments")
@@ -28,16 +28,16 @@ _log = logging.getLogger("experiments")
 
 def settings_of(job: Job) -> dict[str, Any]:
     """Which worlds are played, and in what order, matters; what their files are called does not."""
-    worlds = digest_of(world_text(given.world) for given in job.worlds[: job.trials])
+    worlds = digest_of(world_text(given.world) for given in job.worlds[: job.trials // job.tries])
     limits = {"trials": job.trials, "time_limit": job.time_limit, "memory_limit": job.memory_limit}
-    return job_columns(job) | {WORLDS: worlds} | limits
+    return job_columns(job) | {WORLDS: worlds, "timing": job.timing} | limits
 
 
 def refuse_other_settings(path: Path, saved: Sequence[dict[str, Any]], jobs: Sequence[Job]) -> None:
     """Compare each job's settings, as far as they were saved."""
     advice = f"cannot resume from {path}: it was made with other settings"
     if len(saved) != len(jobs):
-        raise ValueError(f"{advice} ({len(saved)} pairs of agent and fp, not {len(jobs)})")
+        raise ValueError(f"{advice} ({len(saved)} configurations, not {len(jobs)})")
     for then, job in zip(saved, jobs, strict=True):
         now, then = settings_of(job), _UNRECORDED | then
         then["options"] = json.dumps(with_later_options(job.name, json.loads(then.get("options") or "{}")))

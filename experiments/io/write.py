@@ -29,7 +29,14 @@ def _write_csv(file: BinaryIO, played: Played) -> None:
         for results in chunks:
             own = trial_columns(job, results)
             row = ",".join("%s" if name in own else shared[name] for name in COLUMNS) + "\n"
-            for name in own.keys() & {"fp_estimate", "estimate_step", "error", "world_file", "notes"}:
+            for name in own.keys() & {
+                "fp_estimate",
+                "estimate_step",
+                "ms_per_decision",
+                "error",
+                "world_file",
+                "notes",
+            }:
                 own[name] = list(map(_cell, own[name]))
             rows = zip(*(own[name] for name in COLUMNS if name in own), strict=True)
             file.write("".join([row % cells for cells in rows]).encode(errors="backslashreplace"))

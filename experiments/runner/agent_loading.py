@@ -1,22 +1,36 @@
-"""Users' agents and planners: finding them in a file, a folder or a module, and building them."""
+"""Users' agents and planners: what --agent may name, and where each one's code is."""
 
 from __future__ import annotations
 
-import inspect
+import os
+import shlex
+import shutil
 import sys
+import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property, partial
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from experiments.runner.agent_code import file_digest, module_digest
-from planners import BeliefAgent
+from experiments.courses.modules import run_file
+from experiments.courses.program import ProgramAgent
+from experiments.runner.agent_building import agent_in, build_agent
+from experiments.runner.agent_code import (
+    bytes_digest,
+    file_digest,
+    is_course_helper,
+    is_coursework,
+    module_digest,
+)
 from wumpus import Agent, Rules
-from wumpus.support.files import decode_text
 
 MAX_SOURCE_BYTES = 20_000_000
+PROGRAM_PREFIX = "exec:"
+
+Files = tuple[tuple[str, bytes], ...]  # relative paths, with "/", and their contents
 
 
 @dataclass(frozen=True)
@@ -24,41 +38,57 @@ class UserAgent:
     """Where to find an agent. It carries its file's text, so it loads on a machine without the file."""
 
     name: str
-    location: str  # a file's path, or a module's name
-    attribute: str  # empty for "the one agent or planner class in there"
+    location: str  # a file's path, a module's name, or PROGRAM_PREFIX and a command
+    attribute: str  # empty for "the one agent or planner in there"
     source: bytes | None = field(default=None, repr=False)
     digest: str = ""  # of its code
+    files: Files = field(default=(), repr=False)  # a submission's; it plays in a copy of them, in silence
 
     @property
     def spec(self) -> str:
         return f"{self.location}:{self.attribute}" if self.attribute else self.location
 
-    def load(self) -> Callable[..., Any]:
-        """Run the user's code, and find the agent in it."""
-        module = self._import()
-        if not self.attribute:
-            return _only_agent_in(module, self.location)
-        if not callable(found := getattr(module, self.attribute, None)):
-            classes = ", ".join(each.__name__ for each in _classes_with(module, "process", "plan")) or "none"
-            raise ValueError(f"{self.location} has no {self.attribute}; its agent classes are: {classes}")
-        return found
+    @property
+    def is_program(self) -> bool:
+        return self.source is None and self.location.startswith(PROGRAM_PREFIX)
 
-    def _import(self) -> ModuleType:
-        # The user's folder comes last, so that a student's random.py cannot hide the real one.
-        folder = Path.cwd() if self.source is None else Path(self.location).resolve().parent
-        if str(folder) not in sys.path:
-            sys.path.append(str(folder))
+    @cached_property
+    def is_coursework(self) -> bool:
+        """Whether it was written for another simulator, and so has no use for our beliefs."""
+        return self.is_program or (self.source is not None and is_coursework(self.source))
+
+    def build(self, rules: Rules, options: Mapping[str, Any]) -> Agent:
+        """Run the user's code, and build the agent in it."""
+        if self.is_program:
+            return ProgramAgent(command_in(self.location), rules, dict(options))
+        return build_agent(agent_in(self._import(), self.attribute, self.location), rules, options)
+
+    @cached_property
+    def _import(self) -> Callable[[], ModuleType]:
+        """The working folder is noted at first, since the agent may change it."""
         if self.source is None:
-            return import_module(self.location)
-        module = ModuleType(f"_user_agent_{Path(self.location).stem}")
-        module.__file__ = str(Path(self.location).resolve())
-        sys.modules[module.__name__] = module  # dataclasses look their module up
-        exec(compile(decode_text(self.source), self.location, "exec", dont_inherit=True), module.__dict__)
-        return module
+            sys.path += [os.getcwd()] * (os.getcwd() not in sys.path)  # noqa: PTH109
+            return partial(import_module, self.location)
+        top = Path.cwd() if self.files else None
+        path = Path(self.location).resolve()
+        return partial(run_file, path, self.location, self.source, self.is_coursework or bool(top), top)
+
+
+def command_in(spec: str) -> list[str]:
+    """Split as a shell would, but no shell runs it."""
+    try:
+        words = shlex.split(spec.removeprefix(PROGRAM_PREFIX), posix=os.name == "posix")
+    except ValueError as error:
+        raise ValueError(f"cannot read the command in {spec}: {error}") from None
+    if not words:
+        raise ValueError(f"{PROGRAM_PREFIX} needs a command, as in {PROGRAM_PREFIX}./my_agent")
+    return [os.path.expanduser(words[0].strip('"')), *words[1:]]  # noqa: PTH111  (a Path would drop the ./)
 
 
 def user_agents(spec: str) -> list[UserAgent]:
-    """What `FILE.py`, `FILE.py:Name`, `module:Name` or `FOLDER` stands for; nothing for other text."""
+    """What `FILE.py`, `FILE.py:Name`, `module:Name`, `exec:COMMAND` or `FOLDER` stands for; else nothing."""
+    if spec.startswith(PROGRAM_PREFIX):
+        return [_program(spec)]
     location, colon, attribute = spec.rpartition(":")
     if not (colon and attribute.isidentifier()) or Path(spec).is_dir():
         location, attribute = spec, ""
@@ -67,14 +97,22 @@ def user_agents(spec: str) -> list[UserAgent]:
         return [_in_file(spec, path, attribute)]
     if attribute:
         return [UserAgent(spec, location, attribute, None, module_digest(location))]
-    if not (spec and path.is_dir()):
-        return []
-    files = [
-        each for each in sorted(path.iterdir()) if each.suffix.lower() == ".py" and each.name[0] not in "._"
-    ]
-    if not files:
-        raise ValueError(f"the folder {spec} has no .py files to play")
-    return [_in_file(each.name, each, "") for each in files]
+    return _in_folder(path) if spec and path.is_dir() else []
+
+
+def _in_folder(folder: Path) -> list[UserAgent]:
+    entries = [each for each in sorted(folder.iterdir()) if each.name[0] not in "._"]
+    agents = [_in_file(each.name, each, "") for each in entries if each.suffix.lower() == ".py"]
+    agents = [each for each in agents if not is_course_helper(each.name, each.source or b"")]
+    nested = [each.name for each in entries if each.suffix.lower() == ".zip" or any(each.glob("**/*.py"))]
+    advice = "; wumpus mark plays subfolders and archives too" * bool(nested)
+    if not agents:
+        raise ValueError(f"the folder {folder} has no .py files to play{advice}")
+    if nested:
+        warnings.warn(
+            f"{len(nested):,} entries of {folder} are not played, such as {nested[0]}{advice}", stacklevel=2
+        )
+    return agents
 
 
 def _in_file(name: str, path: Path, attribute: str) -> UserAgent:
@@ -86,45 +124,12 @@ def _in_file(name: str, path: Path, attribute: str) -> UserAgent:
     return UserAgent(name, str(path), attribute, source, file_digest(path.resolve(), source))
 
 
-def _classes_with(module: ModuleType, *methods: str) -> list[type]:
-    classes = dict.fromkeys(each for each in vars(module).values() if inspect.isclass(each))
-    own = [each for each in classes if each.__module__ == module.__name__]
-    return [each for each in own if any(hasattr(each, method) for method in methods)]
-
-
-def _only_agent_in(module: ModuleType, location: str) -> type:
-    """A planner beside an agent is taken to be its helper, and so is a class that another extends."""
-    classes = _classes_with(module, "process") or _classes_with(module, "plan")
-    finals = [each for each in classes if not any(each in other.__mro__[1:] for other in classes)]
-    finals = [each for each in finals if each.__name__ == "MyAgent"] or finals
-    if not finals:
-        raise ValueError(
-            f"{location} defines no class with reset() and process(percept), or with plan(belief)"
-        )
-    if len(finals) > 1:
-        names = ", ".join(each.__name__ for each in finals)
-        raise ValueError(
-            f"{location} defines several agents ({names}); call one MyAgent, or use FILE.py:Name"
-        )
-    return finals[0]
-
-
-def build_agent(build: Callable[..., Any], rules: Rules, options: Mapping[str, Any]) -> Agent:
-    """Call a user's class or function. If that gives a planner, it plays in a `BeliefAgent`."""
-    built = build(rules, **options) if _takes_rules(build) else build(**options)
-    if hasattr(built, "plan") and not hasattr(built, "process"):
-        return BeliefAgent(rules, built)
-    if not isinstance(built, Agent):
-        raise TypeError(
-            f"an agent needs reset() and process(percept), and {type(built).__name__} lacks one; "
-            "a planner needs plan(belief)"
-        )
-    return built
-
-
-def _takes_rules(build: Callable[..., Any]) -> bool:
-    # A class that inherits from a protocol has a placeholder __init__(*args, **kwargs).
-    parameters = inspect.signature(build).parameters.values()
-    if inspect.isclass(build) and getattr(build.__init__, "__module__", "") == "typing":  # type: ignore[misc]
-        return False
-    return any(each.kind not in (each.KEYWORD_ONLY, each.VAR_KEYWORD) for each in parameters)
+def _program(spec: str) -> UserAgent:
+    program, *arguments = command_in(spec)
+    if not (found := shutil.which(program)):
+        here = os.path.isfile(program)  # noqa: PTH113
+        advice = f"; make it executable, and name it as {os.path.join('.', program)}" * here  # noqa: PTH118
+        raise ValueError(f"there is no program {program} to run{advice}")
+    files = [Path(each) for each in (found, *arguments) if os.path.isfile(each)]  # noqa: PTH113
+    small = [each.read_bytes() for each in files if each.stat().st_size <= MAX_SOURCE_BYTES]
+    return UserAgent(spec, spec, "", None, bytes_digest(small))

@@ -20,6 +20,17 @@ from wumpus.support.progress import Progress
 
 
 def batch_agents(job: Job) -> Agents:
+    """None under timing, since games in a batch share their decisions."""
+    return {} if job.timing else _agents_with_batches(job)
+
+
+def prepare_agents(job: Job, workers: int, progress: Progress) -> None:
+    """Build any tables, so that the agents that play one game at a time find them in the cache."""
+    for agent in dict.fromkeys(_agents_with_batches(job).values()):
+        agent.prepare(workers, progress)
+
+
+def _agents_with_batches(job: Job) -> Agents:
     """Only a name counts: a user's subclass may have a `process` of its own, which batches would bypass."""
     new_agent = cache(job.new_agent)  # one for all the boards that it is not told apart
     agents = {rules: new_agent(as_told(rules)) for rules in job.all_rules if isinstance(job.source, str)}
@@ -99,5 +110,7 @@ Executor = LockstepExecutor | LanguageModelExecutor | ProcessExecutor
 def open_executor(job: Job, workers: int, progress: Progress) -> Executor:
     if uses_language_model(job):
         return LanguageModelExecutor(job)
+    if job.timing:
+        prepare_agents(job, workers, progress)
     agents = batch_agents(job)
     return LockstepExecutor(job, agents, workers, progress) if agents else ProcessExecutor(job)

@@ -42,20 +42,24 @@ class FailurePolicy:
         self._losses_in_a_row = 0
         self.next_trial = 0
         self.forfeit = ""  # the error of every trial from now on, once there is no point in playing them
+        self._forfeit_notes = ""
 
     def review(self, results: Results) -> None:
         self.next_trial = results.trials.stop
-        for error in results.columns["error"] if any(results.columns["error"]) else [""]:
+        errors = results.columns["error"]
+        for error, notes in zip(errors, results.columns["notes"], strict=True) if any(errors) else [("", "")]:
             self._losses_in_a_row = self._losses_in_a_row + 1 if error.startswith(LOST_PROCESS) else 0
             if error.startswith(NO_START):
-                self.forfeit = error
+                self.forfeit, self._forfeit_notes = error, notes
             elif self._losses_in_a_row == MAX_LOSSES_IN_A_ROW:
                 self.forfeit = _FORFEIT
 
     def forfeits(self) -> Iterator[Results]:
         for first in range(self.next_trial, self._job.trials, _FORFEITS_AT_A_TIME):
             yield Results.of(
-                first, [failure(self.forfeit)] * min(_FORFEITS_AT_A_TIME, self._job.trials - first)
+                first,
+                [failure(self.forfeit, notes=self._forfeit_notes)]
+                * min(_FORFEITS_AT_A_TIME, self._job.trials - first),
             )
 
 
@@ -93,4 +97,5 @@ def _how_to_replay(job: Job, number: int) -> str:
     words += ["--world", given.path] if given else []
     words += ["--orientation", given.orientation] if given and given.orientation else []
     words += ["-r", str(job.reference_seed)] * (job.reference_seed is not None)
+    words += ["--tries", str(job.tries)] * (job.tries > 1)
     return shlex.join([*words, "--show", str(number)])

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import copy
 import warnings
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sized
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from experiments.runner.agent_loading import UserAgent, build_agent, user_agents
+from experiments.runner.agent_building import build_agent
+from experiments.runner.agent_loading import UserAgent, user_agents
 from experiments.runner.seeds import reference_world, trial_game, trial_rules
 from experiments.runner.worlds import GivenWorld, check_possible, check_size, rules_on
-from planners import LanguageModel, Planner
+from planners import LanguageModel
 from planners.registry import AGENTS, NEVER_TOLD_FP, complete_options, keeps_belief, make_agent
 from wumpus import Agent, Game, Rules, World
 from wumpus.dealing import all_settled, as_told, settings_that_deal
@@ -20,8 +23,9 @@ from wumpus.support.checks import positive_number, true_or_false, whole_number
 
 DEFAULT_TRIALS = 1000
 MAX_TRIALS = 50_000_000
+MAX_TRIES = 1000
 
-AgentSource = str | UserAgent | Callable[..., Agent | Planner]  # the text is a built-in agent's name
+AgentSource = str | UserAgent | Callable[..., Any]  # the text is a built-in agent's name
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,8 @@ class Job:
     worlds: tuple[GivenWorld, ...] = ()  # play these in turn, each on its own board
     memory_limit: float | None = None  # megabytes for a user's agent
     model: LanguageModel | None = None  # lba's, once it is shared
+    tries: int = 1  # this many trials in a row are on one world, with one agent
+    timing: bool = False
 
     def __post_init__(self) -> None:
         plain: dict[str, Any] = {
@@ -47,6 +53,8 @@ class Job:
             "trials": whole_number("trials", self.trials, 1, MAX_TRIALS),
             "hide_fp": true_or_false("hide_fp", self.hide_fp),
             "keep_going": true_or_false("keep_going", self.keep_going),
+            "tries": whole_number("tries", self.tries, 1, MAX_TRIES),
+            "timing": true_or_false("timing", self.timing),
         }
         if self.worlds and self.rules.size is None:
             plain["rules"] = self.rules.replace(size=self.worlds[0].world.size)
@@ -62,6 +70,8 @@ class Job:
             raise ValueError(
                 "trials need the true fp in their rules; to keep it from the agent, use hide_fp=True"
             )
+        if self.tries > 1 and (self.reference_seed is not None or self.source == "lba"):
+            raise ValueError("several tries at a world go with neither -r nor lba")
         if self.reference_seed is not None:
             usual = Rules(size=self.rules.size or 4, random_start=self.rules.random_start)
             if self.worlds or settings_that_deal(self.rules) != settings_that_deal(usual):
@@ -93,17 +103,26 @@ class Job:
             self.rules
         )
 
+    @property
+    def records_worlds(self) -> bool:
+        """Whether a trial's seed and number would not tell its world."""
+        return bool(self.worlds) or self.tries > 1
+
     def given_world(self, trial: int) -> GivenWorld:
-        return self.worlds[trial % len(self.worlds)]
+        """For a job that records its worlds."""
+        number = trial // self.tries
+        if self.worlds:
+            return self.worlds[number % len(self.worlds)]
+        return GivenWorld(trial_game(self.rules, self.seed, number).world, "")
 
     def chosen_world(self, trial: int) -> World | None:
         """None if the trial's world is sampled from the seed."""
         if self.reference_seed is not None:
             return reference_world(self.rules, self.reference_seed + trial)
-        return self.given_world(trial).world if self.worlds else None
+        return self.given_world(trial).world if self.records_worlds else None
 
     def rules_of(self, trial: int) -> Rules:
-        if self.worlds:
+        if self.records_worlds:
             return rules_on(self.given_world(trial).world, self.rules)
         return trial_rules(self.rules, self.seed, trial)
 
@@ -112,17 +131,36 @@ class Job:
 
     @property
     def name(self) -> str:
-        if isinstance(self.source, str | UserAgent):
-            return self.source if isinstance(self.source, str) else self.source.name
-        return getattr(self.source, "__name__", type(self.source).__name__)
+        return name_of(self.source)
+
+    def with_user_agent(self, agent: UserAgent) -> Job:
+        """The same trials. Unlike `replace`, it does not check every world again."""
+        job = copy.copy(self)
+        vars(job).update(source=agent, options={})
+        return job
 
     def new_agent(self, rules: Rules) -> Agent:
         told = as_told(rules, self.hide_fp)
         if isinstance(self.source, str):
             shared = {"model": self.model} if self.model else {}
             return make_agent(self.source, told, **{**self.options, **shared})
-        build = self.source.load() if isinstance(self.source, UserAgent) else self.source
-        return build_agent(build, told, self.options)
+        if isinstance(self.source, UserAgent):
+            return self.source.build(told, self.options)
+        return build_agent(self.source, told, self.options)
+
+
+def name_of(source: AgentSource) -> str:
+    if isinstance(source, str | UserAgent):
+        return source if isinstance(source, str) else source.name
+    return getattr(source, "__name__", type(source).__name__)
+
+
+def n_trials(asked: int | None, worlds: Sized, tries: int = 1) -> int:
+    """As in Holder's simulator, what is asked for counts worlds, and each has all its tries."""
+    n_worlds = (
+        (len(worlds) or DEFAULT_TRIALS) if asked is None else whole_number("trials", asked, 1, MAX_TRIALS)
+    )
+    return n_worlds * whole_number("tries", tries, 1, MAX_TRIES)
 
 
 def sources_of(agent: object) -> list[AgentSource]:
@@ -135,5 +173,12 @@ def sources_of(agent: object) -> list[AgentSource]:
         return [agent.strip().lower()]
     if found := user_agents(agent.strip()):
         return list(found)
-    choices = f"{', '.join(AGENTS)}, FILE.py:Name, module:Name or a folder"
+    choices = f"{', '.join(AGENTS)}, FILE.py:Name, module:Name, exec:COMMAND or a folder"
     raise ValueError(f"unknown agent {agent!r}; choose from {choices}")
+
+
+def all_sources(agents: Iterable[object]) -> list[AgentSource]:
+    sources = list(dict.fromkeys(source for agent in agents for source in sources_of(agent)))
+    if twice := [name for name, n in Counter(map(name_of, sources)).items() if n > 1]:
+        raise ValueError(f"two agents are called {twice[0]}; rename one of them")
+    return sources

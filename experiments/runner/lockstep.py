@@ -54,7 +54,7 @@ class Lockstep:
     def _play_board(self, rules: Rules, rows: Indices, seeds: TrialSeeds) -> dict[str, list[Any]]:
         job, n, ended_before = self._job, len(rows), self.n_ended
         worlds: Any = seeds[WORLD]
-        if job.worlds or job.reference_seed is not None:
+        if job.records_worlds or job.reference_seed is not None:
             worlds = [job.chosen_world(self._trials[row]) for row in rows]
         batch, agents = GameBatch(rules, worlds, seeds[SLIPS]), self._agents[rules].new_batch(seeds[AGENT])
 
@@ -76,6 +76,7 @@ class Lockstep:
             "actions": [history.decode().rstrip(NO_OP_LETTER) for history in histories],
             "error": [""] * n,
             "notes": [""] * n,
+            "ms_per_decision": [math.nan] * n,
         }
         memories = getattr(agents, "memories", np.zeros(0, []))
         for name in "fp_estimate", "estimate_step":

@@ -36,7 +36,8 @@ class Trial(NamedTuple):
     fp_estimate: float = math.nan
     estimate_step: float = math.nan
     error: str = ""
-    notes: str = ""  # the agent's `trial_notes`, as JSON
+    notes: str = ""  # as JSON: the agent's `trial_notes`, or the traceback of its error
+    ms_per_decision: float = math.nan
 
 
 class Results(NamedTuple):
@@ -57,12 +58,17 @@ class Results(NamedTuple):
         return [Trial(*row) for row in zip(*(self.columns[name] for name in Trial._fields), strict=True)]
 
 
-def failure(error: str, actions: Sequence[Action] = ()) -> Trial:
-    return Trial(FAILURE_SCORE, len(actions), FAILED, letters_of(actions), error=error)
+def failure(error: str, actions: Sequence[Action] = (), notes: str = "") -> Trial:
+    return Trial(FAILURE_SCORE, len(actions), FAILED, letters_of(actions), error=error, notes=notes)
 
 
 def letters_of(actions: Sequence[Action]) -> str:
     return "".join([LETTERS[action] for action in actions]).rstrip(NO_OP_LETTER)
+
+
+def n_decisions(letters: str, steps: int) -> int:
+    """Waiting until the end counts as one."""
+    return min(len(letters) + 1, steps)
 
 
 def actions_in(letters: str, steps: int) -> list[Action]:

@@ -6,6 +6,7 @@ import os
 import re
 import shlex
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -54,7 +55,7 @@ def _files_at(path: Path) -> list[Path]:
         raise ValueError(f"there is no world file or folder {path}")
     if not path.is_dir():
         return [path]
-    files = [each for each in path.iterdir() if not each.is_dir() and not _NO_WORLDS.fullmatch(each.name)]
+    files = world_files_in(path)
     if not 0 < len(files) <= MAX_WORLDS:
         raise ValueError(
             f"a folder of worlds holds from 1 to {MAX_WORLDS:,} files, and {path} has {len(files):,}"
@@ -62,6 +63,10 @@ def _files_at(path: Path) -> list[Path]:
     return sorted(
         files, key=lambda file: (re.sub(r"\d+", lambda digits: digits[0].zfill(20), file.name), file.name)
     )
+
+
+def world_files_in(folder: Path) -> list[Path]:
+    return [each for each in folder.iterdir() if not each.is_dir() and not _NO_WORLDS.fullmatch(each.name)]
 
 
 def rules_on(world: World, rules: Rules) -> Rules:
@@ -111,6 +116,7 @@ def _misfits(world: World, rules: Rules) -> Iterator[tuple[str, str, Any]]:
         yield "things share a square that may not", "apart", ()
 
 
+@lru_cache(maxsize=20_000)  # a class plays the same worlds many times
 def world_text(world: World) -> str:
     """For a result row: its keyword lines, on one line."""
     return " / ".join(keyword_lines(Layout(**vars(world))))

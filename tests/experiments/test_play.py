@@ -85,3 +85,25 @@ def test_a_key_that_is_typed_ahead_is_not_lost(monkeypatch):
         keyboard.write(b"w")
         assert os.read(ours, 1) == b"w"  # its echo: the terminal has it
         assert next(typed("w")) == "w"
+
+
+@pytest.mark.parametrize("flags", ["", "--fp 0.8", "--rules uci", "--rules classic --size 8 --fp 0.8"])
+def test_every_screen_fits_80_by_24(flags, empty_folder, monkeypatch, capsys):
+    monkeypatch.setenv("COLUMNS", "80")
+    monkeypatch.setenv("LINES", "24")
+    monkeypatch.setattr(sys, "stdin", io.StringIO("e w b h e a w e " + "a " * 30))
+    assert main(["play", "--seed", "10", *flags.split()]) == 0
+    screens = [each.splitlines() for each in capsys.readouterr().out.replace("\n\n ", "\n\0 ").split("\0")]
+    assert len(screens) > 5 and max(len(line) for screen in screens for line in screen) < 80
+    assert max(map(len, screens)) <= 24
+
+
+def test_a_key_explains_the_square_ahead_or_any_other(play):
+    out = play("w e e 1 3 q")
+    assert "A pit is on (3,1) with probability 0.5" in out and "A pit is on (2,2) with" in out
+    assert "A pit is on (1,3) with" in out
+
+
+def test_quitting_with_the_gold_in_hand_gives_up_its_reward(play):
+    out = play("w g q", "--rules", "classic", world=World([(3, 3)], (1, 3), (2, 1)))
+    assert re.search(r"^3 +stop +TURN_\w+ +996.0$", out, re.MULTILINE)

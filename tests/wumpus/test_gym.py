@@ -4,7 +4,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.vector import AutoresetMode
 
-from belief.gym import BeliefObservation
+from belief.gym import BeliefObservation, VectorBeliefObservation
 from experiments import run_trials
 from tests.oracle import NaiveFilter
 from wumpus import Action, Percept, Rules, World
@@ -158,3 +158,54 @@ def test_a_wrong_vector_setting_gets_its_fix(settings, cause):
 def test_a_wrong_reset_mask_is_refused(mask):
     with pytest.raises(ValueError, match="2 booleans"):
         gymnasium.make_vec("wumpus.gym:Wumpus-v0", 2).reset(options={"reset_mask": np.array(mask)})
+
+
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep", "Disabled"])
+def test_vector_beliefs_are_those_of_single_environments(mode):
+    settings = {"size": 3, "fp": 0.8, "max_steps": 6}
+    native = VectorBeliefObservation(
+        gymnasium.make_vec(
+            "wumpus.gym:Wumpus-v0",
+            4,
+            vectorization_mode="sync",
+            vector_kwargs={"autoreset_mode": mode},
+            **settings,
+        )
+    )
+    singles = gymnasium.vector.SyncVectorEnv(
+        [lambda: BeliefObservation(gymnasium.make("wumpus.gym:Wumpus-v0", **settings))] * 4,
+        autoreset_mode=mode,
+    )
+    both, rng = [native, singles], np.random.default_rng(0)
+    results = [envs.reset(seed=1) for envs in both]
+    for _ in range(60):
+        actions = rng.choice([0, 0, 0, 1, 2, 3, 4], 4)
+        results = [envs.step(actions) for envs in both]
+        if mode == "Disabled" and (ended := results[0][2] | results[0][3]).any():
+            results = [envs.reset(options={"reset_mask": ended}) for envs in both]
+        pairs = [
+            (results[0][0], results[1][0]),
+            *zip(*(each[-1].get("final_obs", ()) for each in results), strict=True),
+        ]
+        for ours, theirs in pairs:
+            for name in theirs or ():
+                np.testing.assert_allclose(ours[name], theirs[name], atol=1e-6)
+
+
+def test_the_true_state_comes_only_on_request_and_fits_the_belief():
+    assert gymnasium.make_vec("wumpus.gym:Wumpus-v0", 2).reset(seed=0)[1] == {}
+    envs = VectorBeliefObservation(
+        gymnasium.make_vec(
+            "wumpus.gym:Wumpus-v0", 2000, size=(4, 3), true_state=True, autoreset_mode="SameStep"
+        )
+    )
+    envs.reset(seed=0)
+    for action in 0, 1, 0, 4, 2, 0:
+        observations, *_, info = envs.step(np.full(2000, action))
+    marginals, state = observations["marginals"], info["state"]
+    assert (marginals[np.arange(2000), 3, state["y"] - 1, state["x"] - 1] == 1).all()
+    for i, name in enumerate(["pit", "wumpus", "gold"]):
+        assert (
+            marginals[:, i][state[name]].all()
+            and abs(marginals[:, i].mean(0) - state[name].mean(0)).max() < 0.04
+        )

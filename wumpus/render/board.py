@@ -33,7 +33,8 @@ from wumpus.terms import Heading, Square
 _MARGIN = 16  # for the numbers of rows and columns
 _MIN_CAPTION_WIDTH = 230
 _SMALLEST_TEXT = 9
-_ROOM = 448
+ROOM = 448  # pixels for the longer side of a board
+NARROW_ROOM = 336  # on a phone
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Grid:
     cell: float
 
     @classmethod
-    def fitting(cls, board: Board, cell: int = 72, room: int = _ROOM) -> Grid:
+    def fitting(cls, board: Board, cell: int = 72, room: int = ROOM) -> Grid:
         return cls(board, max(min(cell, room // max(board)), 6))
 
     def centre(self, square: Square) -> tuple[float, float]:
@@ -109,8 +110,7 @@ class Grid:
         yield from [Label(x, y, "G", reach)] * (reach >= _SMALLEST_TEXT)
 
 
-def draw_scene(scene: Scene, room: int = _ROOM) -> Picture:
-    """`room` is the most pixels for the board's longer side."""
+def draw_scene(scene: Scene, room: int = ROOM) -> Picture:
     grid = Grid.fitting(scene.board, room=room)
     air = [shape for at, felt in scene.percepts().items() for shape in grid.air(at, felt.breeze, felt.stench)]
     things: list[Shape] = []

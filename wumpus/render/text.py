@@ -35,12 +35,16 @@ def text_board(board: Board, marks: Mapping[Square, Sequence[str]]) -> str:
 
 
 def text_scene(scene: Scene) -> str:
+    return "\n".join([text_board(scene.board, scene_marks(scene)), *scene.captions])
+
+
+def scene_marks(scene: Scene) -> dict[Square, list[str]]:
     marks: dict[Square, list[str]] = {}
     things = {"P": scene.pits, "W": scene.wumpuses, "x": scene.dead_wumpuses, "G": scene.golds}
     for mark, squares in (things | {ARROWS[scene.heading]: (scene.square,)}).items():
         for square in squares:
             marks.setdefault(square, []).append(mark)
-    return "\n".join([text_board(scene.board, marks), *scene.captions])
+    return marks
 
 
 def side_by_side(blocks: Sequence[str]) -> str:

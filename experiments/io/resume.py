@@ -1,16 +1,45 @@
-"""Finding what --resume should go on from."""
+"""Playing a job through its journal, and finding what --resume should go on from."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from experiments.io.columns import digest_of, job_columns
 from experiments.io.journal import SUFFIX, Journal, journal_path, saved_seed
 from experiments.io.same_run import WORLDS, refuse_other_settings
+from experiments.runner.cluster import Cluster
+from experiments.runner.failures import FailurePolicy
 from experiments.runner.job import Job
 from experiments.runner.results import Results, Trial
+from experiments.runner.schedule import play
+from wumpus.support.progress import Progress
+
+
+def play_with_journal(
+    index: int,
+    job: Job,
+    journal: Journal,
+    workers: int,
+    cluster: Cluster | None,
+    progress: Progress,
+    forfeit: str = "",
+) -> Iterator[Results]:
+    """All of a job's results: those in the journal, and then the rest. With `forfeit`, those fail unplayed."""
+    policy = FailurePolicy(job)
+    for results in journal.chunks(index):
+        policy.review(results)
+        yield results
+    policy.forfeit, saved_at = policy.forfeit or forfeit, time.perf_counter()
+    for results in play(job, workers, progress, cluster, policy):
+        previous, saved_at = saved_at, time.perf_counter()
+        try:
+            journal.append(index, results, saved_at - previous)
+        except OSError as error:
+            raise OSError(f"cannot write {journal.path}: {error.strerror}") from error
+        yield results
 
 
 def latest_unfinished(folder: Path) -> Path:
@@ -28,14 +57,21 @@ def seed_to_resume(out: Path) -> int | None:
 
 def journal_finished_run(out: Path, jobs: Sequence[Job], journal: Journal) -> None:
     """Resuming a run that did finish plays nothing again, provided that it is the same run."""
-    groups = [rows for _, rows in _load(out).groupby(["agent", "fp"], sort=False)]
+    from experiments.groups import by_configuration  # it needs pandas
+
+    groups = [group.rows for group in by_configuration(_load(out))]
     saved = [
         rows.head(1).astype(object).where(rows.head(1).notna(), None).to_dict("records")[0] for rows in groups
     ]
-    by_trial = ("world", "world_file", "size") if jobs[0].worlds else ("world", "world_file")
+    by_trial = ("world", "world_file", *["size"] * any(job.worlds or not job.rules.size for job in jobs))
     settings = [
         {name: first.get(name) for name in job_columns(jobs[0]) if name not in by_trial}
-        | {"trials": len(rows), WORLDS: digest_of(rows.sort_values("trial").get("world", []))}
+        | {"trials": len(rows), "timing": bool(rows["ms_per_decision"].notna().any())}
+        | {
+            WORLDS: digest_of(rows.sort_values("trial").get("world", []))
+            if jobs[0].worlds or jobs[0].tries == 1
+            else None
+        }
         for first, rows in zip(saved, groups, strict=True)
     ]
     refuse_other_settings(out, settings, jobs)

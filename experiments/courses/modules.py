@@ -1,0 +1,132 @@
+"""Importing a user's file, and forgetting its modules again, so that the next import shares nothing with it."""
+
+from __future__ import annotations
+
+import ast
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from functools import lru_cache
+from pathlib import Path
+from types import CodeType, ModuleType
+
+from wumpus.support.files import decode_text
+from wumpus.support.kernel_cache import LAYERS
+
+STAND_INS = Path(__file__).with_name("stand_ins")
+
+_OURS = Path(__file__).parents[2]
+_MAX_LEVELS_UP = 4  # from a file to the folder that its imports start from
+
+# For this process: the folders that were added to its path, the start of the name of any file of a user's
+# module, and the modules that are known to be no user's.
+_added_folders: list[str] = []
+_users_places: set[str] = set()
+_other_modules: set[str] = set()
+
+
+def run_file(
+    path: Path, location: str, source: bytes, is_coursework: bool = False, top: Path | None = None
+) -> ModuleType:
+    """Execute a file, which may import its neighbours. Tracebacks call it `location`.
+
+    Coursework imports its own modules first, as it does in its simulator. Otherwise the folder comes last, so
+    that among a class's files a random.py cannot hide the real one. All below `top` is the user's.
+    """
+    folder = _import_root(path, source, top) if is_coursework else path.parent
+    _other_modules.update(() if _other_modules else sys.modules)
+    _users_places.update(_places(folder, top))
+    sys.path[:] = [each for each in dict.fromkeys(sys.path) if each not in _added_folders]
+    _added_folders[:] = [each for each in (str(folder), str(STAND_INS)) if each not in sys.path]
+    sys.path += _added_folders
+
+    module = ModuleType(f"_user_agent_{path.stem}")
+    module.__file__, module.__package__ = str(path), ".".join(path.parent.parts[len(folder.parts) :])
+    sys.modules[module.__name__] = module  # dataclasses look their module up
+    with _first_on_path(folder, _names_in(folder) - {path.stem}) if is_coursework else nullcontext():
+        exec(_compiled(source, location), module.__dict__)
+    return module
+
+
+def forget_users_modules() -> None:
+    """So that the next import runs them afresh. Installed packages stay."""
+    places = tuple(_users_places)
+    for name in sys.modules.keys() - _other_modules if _other_modules else ():
+        attributes = getattr(sys.modules[name], "__dict__", {})
+        file = attributes.get("__file__") or f"{next(iter(attributes.get('__path__', ())), '')}{os.sep}"
+        if str(file).startswith(places) and file.endswith((".py", os.sep)):
+            del sys.modules[name]
+        else:
+            _other_modules.add(name)
+
+
+@contextmanager
+def _first_on_path(folder: Path, names: frozenset[str]) -> Iterator[None]:
+    """A student may well call a module `wumpus`. Ours are put aside while theirs are imported."""
+    taken = {name for name in names if name in _other_modules and name in sys.modules}
+    hidden = _remove_packages(taken)
+    for name in taken.intersection(LAYERS):
+        if not (folder / name / "__init__.py").exists() and (folder / name).is_dir():
+            sys.modules[name] = ModuleType(name)  # a folder with no __init__.py would lose to ours
+            sys.modules[name].__path__ = [str(folder / name)]
+    sys.path.insert(0, str(folder))
+    try:
+        yield
+    finally:
+        with suppress(ValueError):
+            sys.path.remove(str(folder))
+        _remove_packages(taken)
+        sys.modules.update(hidden)
+
+
+def _remove_packages(packages: set[str]) -> dict[str, ModuleType]:
+    names = [name for name in sys.modules if name.partition(".")[0] in packages] if packages else []
+    return {name: sys.modules.pop(name) for name in names}
+
+
+# An agent is imported once for each world, so what can be is worked out only once.
+
+
+@lru_cache(maxsize=16)
+def _compiled(source: bytes, location: str) -> CodeType:
+    return compile(decode_text(source), location, "exec", dont_inherit=True)
+
+
+@lru_cache(maxsize=16)
+def _names_in(folder: Path) -> frozenset[str]:
+    """The top-level modules that it offers."""
+    names = {path.stem for path in folder.glob("*.py")}
+    names |= {
+        path.relative_to(folder).parts[0] for each in ("*/*.py", "*/*/*.py") for path in folder.glob(each)
+    }
+    return frozenset(names - set(LAYERS if folder == _OURS else ()))
+
+
+@lru_cache(maxsize=16)
+def _places(folder: Path, top: Path | None) -> list[str]:
+    return (
+        [f"{top}{os.sep}"]
+        if top
+        else [f"{folder / name}{end}" for name in _names_in(folder) for end in (".py", os.sep)]
+    )
+
+
+@lru_cache(maxsize=16)
+def _import_root(path: Path, source: bytes, top: Path | None) -> Path:
+    """Of the file's folder and those above it, the nearest in which most of its imports are found."""
+    imported, levels_up = [], 0
+    for node in ast.walk(ast.parse(decode_text(source), path.name)):
+        if isinstance(node, ast.ImportFrom):
+            imported += [node.module] if node.module and not node.level else []
+            levels_up = max(levels_up, node.level)
+        imported += [each.name for each in node.names] if isinstance(node, ast.Import) else []
+
+    def n_found(folder: Path) -> int:
+        places = [
+            folder.joinpath(*name.split(".")) for name in imported if name not in sys.stdlib_module_names
+        ]
+        return sum(each.with_suffix(".py").is_file() or (each / "__init__.py").is_file() for each in places)
+
+    folders = [each for each in path.parents[: _MAX_LEVELS_UP + 1] if each.is_relative_to(top or each)]
+    return max([each for each in folders[levels_up:] if each != _OURS] or folders[:1], key=n_found)

@@ -1,0 +1,3 @@
+"""The headings of Holder's simulator."""
+
+RIGHT, UP, LEFT, DOWN = range(4)

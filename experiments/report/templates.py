@@ -1,0 +1,23 @@
+"""Our HTML pages. The templates escape all text, so only our own pictures are markup."""
+
+from __future__ import annotations
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from experiments import __version__
+from wumpus.support.files import atomic_write
+
+
+def write_page(path: Path, template: str, **values: Any) -> None:
+    page = _templates().get_template(template).render(version=__version__, **values)
+    with atomic_write(path) as file:
+        file.write(page.encode(errors="replace"))
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    return jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True)

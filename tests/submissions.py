@@ -1,0 +1,96 @@
+"""Agents as students of each course write them. All but the broken ones play one policy, in their own words."""
+
+import io
+import zipfile
+from pathlib import Path
+
+# Go east until there is danger or gold, and come back. The state is in module variables, and is never reset.
+POLICY = """
+moves, turns, back = 0, 0, False
+def choose(stench, breeze, glitter, bump):
+    global moves, turns, back
+    moves -= bump
+    if glitter and not back:
+        back = True
+        return 'grab'
+    back = back or stench or breeze or bump
+    if back and moves <= 0: return 'climb'
+    if back and turns < 2:
+        turns += 1
+        return 'left'
+    moves += -1 if back else 1
+    return 'forward'
+"""
+UCI = """
+from Agent import Agent
+from policy import choose
+class Helper:
+    def plan(self, anything): pass
+class MyAI(Agent):
+    def getAction(self, stench, breeze, glitter, bump, scream):
+        print('thinking')
+        A = Agent.Action
+        return {'grab': A.GRAB, 'climb': A.CLIMB, 'left': A.TURN_LEFT, 'forward': A.FORWARD}[choose(stench, breeze, glitter, bump)]
+"""
+NUMBERS = """
+import Action, Orientation
+from policy import choose
+NUMBERS = {'grab': Action.GRAB, 'climb': Action.CLIMB, 'left': Action.TURNLEFT, 'forward': Action.GOFORWARD}
+"""
+HOLDER = f"""{NUMBERS}
+class Agent:
+    def Initialize(self): pass
+    def Process(self, p): return NUMBERS[choose(p.stench, p.breeze, p.glitter, p.bump)]
+    def GameOver(self, score): pass
+"""
+OLD_HOLDER = f"""{NUMBERS}
+def PyAgent_Constructor(): pass
+def PyAgent_Initialize(): pass
+def PyAgent_Process(stench, breeze, glitter, bump, scream): return NUMBERS[choose(stench == 1, breeze, glitter, bump)]
+def PyAgent_GameOver(score): pass
+"""
+TORONTO = """
+from wumpus.src.actions import Action
+from wumpus.src.policy import choose
+class Beeline:
+    def __init__(self, grid_width, gridHeight):
+        assert (grid_width, gridHeight) == (4, 4)
+        self.first = True
+    def next_action(self, percept):
+        assert percept.reward == (0 if self.first else -1) and not percept.is_terminated
+        self.first = False
+        word = choose(percept.stench, percept.breeze, percept.glitter, percept.bump)
+        return self, {'left': Action.TurnLeft}.get(word) or Action[word.title()]
+"""
+TORONTO_ACTIONS = (
+    "import enum\nAction = enum.IntEnum('Action', 'Forward TurnLeft TurnRight Shoot Grab Climb')"
+)
+FUNCTION = f"{POLICY}\ndef act(p): return choose(*p[:4])"
+UCI_BASE = "import enum\nclass Agent:\n Action = enum.Enum('Action', 'TURN_LEFT TURN_RIGHT FORWARD SHOOT GRAB CLIMB')\n def getAction(self, a, b, c, d, e): pass"
+
+
+def alone(source):
+    return source.replace("from policy import choose", POLICY)
+
+
+def zipped(files):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def write(folder, files):
+    for name, content in files.items():
+        (path := Path(folder, name)).parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+
+
+def expected_scores(games):
+    """The policy by itself, in the bare game."""
+    for game in games:
+        exec(POLICY, own := {})
+        while game.outcome is None:
+            word = own["choose"](*game.percept[:4])
+            game.step({"left": "turn_left", "forward": "go_forward"}.get(word, word))
+        yield game.score
