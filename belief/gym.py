@@ -110,7 +110,8 @@ class VectorBeliefObservation(gymnasium.vector.VectorWrapper):
 
 
 def _prior_and_space(wrapper: Any, percept_space: Any) -> tuple[WumpusBelief, Any]:
-    rules = getattr(wrapper.env.unwrapped, "rules", None)
+    inner = wrapper.env.unwrapped
+    rules = inner.get_attr("rules")[0] if hasattr(inner, "get_attr") else getattr(inner, "rules", None)
     if rules is None or percept_space != gymnasium.spaces.MultiBinary(len(Percept._fields)):
         raise TypeError(
             f"{type(wrapper).__name__} wraps one wumpus environment that gives percepts, not {wrapper.env}"

@@ -1,7 +1,7 @@
 """Train PPO with Stable-Baselines3 on raw percepts and on beliefs, and score both beside the optimum.
 
 pip install ".[rl]"
-python examples/ppo.py --steps 8000000
+python examples/ppo.py --steps 12000000
 """
 
 from __future__ import annotations
@@ -110,7 +110,7 @@ def sampled_action(model: Any, observation: Any, rng: np.random.Generator) -> in
 
 def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--steps", type=int, default=8_000_000, help="of training, for each observation")
+    parser.add_argument("--steps", type=int, default=12_000_000, help="of training, for each observation")
     parser.add_argument("--trials", type=int, default=10_000, help="on which each policy is scored")
     parser.add_argument("--size", type=int, default=4)
     parser.add_argument("--seed", type=int, default=1, help="of the training; the trials have the next")

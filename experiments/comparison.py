@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import math
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from typing import Any
 
 import pandas as pd
 from scipy import stats
 
-from experiments.configuration import GAME_COLUMNS, same_fp
+from experiments.configuration import GAME_COLUMNS, fp_text, same_fp
 from experiments.groups import Group, by_configuration, labelled, world_keys
 from experiments.settings import CHANGES, changes_in
 from wumpus.dealing import DEALING
@@ -51,7 +51,25 @@ def comparison(a: Group, b: Group) -> dict[str, Any]:
     """A row of `compare`."""
     names = {"a": a.label, "b": b.label, "fp_a": a.fp, "fp_b": b.fp}
     differences = ", ".join(a.configuration.differences_from(b.configuration))
-    return names | _difference(a.rows, b.rows) | {"games_differ": differences}
+    return names | _difference(a, b) | {"games_differ": differences}
+
+
+def against_the_best(groups: Sequence[Group]) -> Iterator[tuple[Group, list[tuple[Group, dict[str, Any]]]]]:
+    """The best in each game, and its comparison with each of the others. One with no game meets every best."""
+    ranked = sorted(
+        (each for each in groups if len(each.rows) > each.tries), key=lambda each: -each.rows["score"].mean()
+    )
+    bests: list[Group] = []
+    for each in [each for each in ranked if each.configuration.game] or ranked[:1]:
+        if all(each.configuration.differences_from(best.configuration) for best in bests):
+            bests.append(each)
+    for best in bests:
+        rivals = [
+            each
+            for each in ranked
+            if each is not best and not each.configuration.differences_from(best.configuration)
+        ]
+        yield best, [(each, comparison(best, each)) for each in rivals]
 
 
 def _by_label(groups: Sequence[Group]) -> list[AtEachFp]:
@@ -95,6 +113,8 @@ def _mixed(series: AtEachFp) -> Group:
 def _by_world(table: pd.DataFrame) -> pd.Series | None:
     """The mean score in each world, indexed by what decides it; None if the table does not say."""
     keys = world_keys(table)
+    if "tries" in table:
+        keys["number"] //= table["tries"].fillna(1).astype(int)
     table = table.assign(**{name: value for name, value in _MAY_BE_MISSING.items() if name not in table})
     if not all(name in table for name in _DECIDE_THE_WORLD) or keys["seed"].isna().any():
         return None
@@ -110,14 +130,13 @@ def _that_deal(changes: str) -> str:
     return str([each for each in changes_in({CHANGES: changes}).items() if each[0] in DEALING])
 
 
-def _difference(a: pd.DataFrame, b: pd.DataFrame) -> dict[str, Any]:
-    scores_a, scores_b, paired = a["score"], b["score"], False
-    worlds_a, worlds_b = _by_world(a), _by_world(b)
+def _difference(a: Group, b: Group) -> dict[str, Any]:
+    x, y, paired = a.independent_scores(), b.independent_scores(), False
+    worlds_a, worlds_b = _by_world(a.rows), _by_world(b.rows)
     if worlds_a is not None and worlds_b is not None:
         shared = worlds_a.index.intersection(worlds_b.index)
         if paired := len(shared) > 1:
-            scores_a, scores_b = worlds_a[shared], worlds_b[shared]
-    x, y = scores_a.to_numpy(float), scores_b.to_numpy(float)
+            x, y = worlds_a[shared].to_numpy(float), worlds_b[shared].to_numpy(float)
     if min(len(x), len(y)) < 2:
         raise ValueError("a comparison needs at least two trials on each side")
 
@@ -137,7 +156,7 @@ def _difference(a: pd.DataFrame, b: pd.DataFrame) -> dict[str, Any]:
 
 def comparison_cells(row: Mapping[str, Any]) -> dict[str, str]:
     """A row of `compare`, for reading."""
-    fps = dict.fromkeys("-" if math.isnan(fp) else f"{fp:.4g}" for fp in (row["fp_a"], row["fp_b"]))
+    fps = dict.fromkeys(fp_text(fp) for fp in (row["fp_a"], row["fp_b"]))
     return {
         "A": row["a"],
         "B": row["b"],

@@ -7,6 +7,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from experiments.io.columns import digest_of, job_columns, with_later_options
@@ -21,7 +22,9 @@ from wumpus.settings import setting_text
 Settings = tuple[tuple[str, str], ...]  # names and values, without those that the results do not record
 
 GAME_COLUMNS = (*(column for column in COLUMN_OF.values() if column != "fp"), CHANGES)
-CONFIGURATION_COLUMNS = ("agent", "options", "hide_fp", "agent_digest", "fp", *GAME_COLUMNS)
+CONFIGURATION_COLUMNS = ("agent", "options", "hide_fp", "tries", "agent_digest", "fp", *GAME_COLUMNS)
+
+_RECORDED_AS = {"game": "rules", "pit_probability": "pits"}
 
 
 class Configuration(NamedTuple):
@@ -37,13 +40,14 @@ class Configuration(NamedTuple):
         agent, options = str(row["agent"]), _options_in(row)
         options |= {
             "hide_fp": row.get("hide_fp") or None,
+            "tries": int(tries) if (tries := row.get("tries") or 1) > 1 else None,
             "code": (row.get("agent_digest") or "")[:6] or None,
         }
         return cls(agent, _settings(options), _game_in(row), row.get("fp"))
 
     @classmethod
     def of_job(cls, job: Job) -> Configuration:
-        texts = [world_text(given.world) for given in job.worlds[: job.trials]]
+        texts = [world_text(given.world) for given in job.worlds[: job.trials // job.tries]]
         return cls.of(job_columns(job) | ({"size": None, "worlds": worlds_name(texts)} if texts else {}))
 
     def differences_from(self, other: Configuration) -> list[str]:
@@ -61,12 +65,35 @@ class Configuration(NamedTuple):
             differences.append(f"fp {self.fp:.4g} and {other.fp:.4g}")
         return differences
 
+    def value_of(self, key: str) -> str | None:
+        """That of an option or a rule, named as in a sweep. None if it has no such thing."""
+        scope, _, name = key.rpartition(".")
+        if key in ("fp", "rule.fp"):
+            return None if self.fp is None else repr(self.fp)
+        if not key.startswith("rule.") and name in dict(self.options):
+            return dict(self.options)[name] if scope in self.agent else None
+        setting = key.removeprefix("rule.")
+        return _with_defaults(self.game, [setting]).get(_RECORDED_AS.get(setting, setting))
+
+    def without(self, name: str) -> Configuration:
+        """What is left to tell it from others, once this option or rule has an axis of its own."""
+        options, game = (
+            tuple(each for each in part if each[0] != _RECORDED_AS.get(name, name))
+            for part in (self.options, self.game)
+        )
+        return self._replace(options=options, game=game, fp=None if name == "fp" else self.fp)
+
     def describe_game(self) -> str:
         """The game's name and board, and where it departs from that game's usual settings."""
         headline = {name: dict(self.game).get(name, "") for name in ("rules", "size")}
         words = list(headline.values())
         words += [f"{name}={value}" for name, value in _departures(self.game).items() if name not in headline]
         return " ".join(filter(None, words)) or "not recorded"
+
+
+def fp_text(fp: float) -> str:
+    """Four digits, or as many as show that it is not quite 1."""
+    return "-" if math.isnan(fp) else repr(float(fp)) if fp != 1 == round(fp, 4) else f"{fp:.4g}"
 
 
 def same_fp(a: float, b: float) -> bool:
@@ -88,7 +115,8 @@ def labels_of(configurations: Sequence[Configuration]) -> list[str]:
     for each in configurations:
         namesakes = [dict(other.options) for other in configurations if other.agent == each.agent]
         own = [setting for setting in each.options if setting[0] in _differing(namesakes)]
-        shown.append((each.agent, *own, *(setting for setting in each.game if setting[0] in game_names)))
+        game = _with_defaults(each.game, () if "rules" in game_names else sorted(game_names))
+        shown.append((each.agent, *own, *(setting for setting in game.items() if setting[0] in game_names)))
     counts = Counter((label, each.fp) for label, each in zip(shown, configurations, strict=True))
     alike = {label for (label, _), n in counts.items() if n > 1}
     origin_names = {
@@ -109,6 +137,15 @@ def _differing(settings: Sequence[Mapping[str, str]]) -> set[str]:
     return {
         name for each in settings for name in each if any(other.get(name) != each[name] for other in settings)
     }
+
+
+def _with_defaults(game: Settings, names: Iterable[str]) -> dict[str, str]:
+    """Results record only the mechanics that were changed. This adds the game's own for these others."""
+    settings = dict(game)
+    for name in names if settings.get("rules") in GAMES else ():
+        if name in MECHANICS and name not in settings:
+            settings[name] = setting_text(name, attrgetter(name)(Rules.named(settings["rules"])))
+    return settings
 
 
 def _departures(game: Settings) -> dict[str, str]:

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import math
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from experiments.configuration import CONFIGURATION_COLUMNS, Configuration, labels_of, worlds_name
+from experiments.configuration import CONFIGURATION_COLUMNS, Configuration, fp_text, labels_of, worlds_name
+from experiments.runner.results import n_decisions
 from experiments.settings import CHANGES, DRAWN
+from experiments.statistics import Estimate, ratio_with_interval
+from wumpus.support.jit import Array
 
 _PLAY = ("score", "steps", "outcome", "actions", "world")
 _MIN_COPIED_SCORES = 10  # where no seed is recorded, this many equal scores in a row are a copy
@@ -28,7 +31,28 @@ class Group(NamedTuple):
 
     @property
     def title(self) -> str:
-        return self.label if math.isnan(self.fp) else f"{self.label}, fp {self.fp:.4g}"
+        return self.label if math.isnan(self.fp) else f"{self.label}, fp {fp_text(self.fp)}"
+
+    @property
+    def tries(self) -> int:
+        return int(dict(self.configuration.options).get("tries", 1)) if "tries" in self.rows else 1
+
+    def independent_scores(self) -> Array:
+        """Each trial's; or under several tries, the mean of each world's."""
+        scores = self.rows["score"].astype(float)
+        if self.tries > 1:
+            scores = scores.groupby(
+                [_column(self.rows, "seed").array, self.rows["trial"].array // self.tries], dropna=False
+            ).mean()
+        return scores.to_numpy()
+
+    def ms_per_decision(self) -> Estimate:
+        """Over all its timed decisions. Trials differ in their number, so it is a ratio estimate."""
+        timed = self.rows[_column(self.rows, "ms_per_decision").notna().to_numpy()]
+        if timed.empty:
+            return Estimate(*[math.nan] * len(Estimate._fields))
+        counts = np.array(list(map(n_decisions, timed["actions"].fillna(""), timed["steps"])))
+        return ratio_with_interval(timed["ms_per_decision"].to_numpy(float) * counts, counts)
 
 
 def by_configuration(table: pd.DataFrame, file: str = "") -> list[Group]:
@@ -39,6 +63,10 @@ def by_configuration(table: pd.DataFrame, file: str = "") -> list[Group]:
         for number, run in enumerate(_without_copies(configuration, rows), 1)
     ]
     return labelled(groups)
+
+
+def groups_in_files(tables: Mapping[str, pd.DataFrame]) -> list[Group]:
+    return labelled([group for name, table in tables.items() for group in by_configuration(table, name)])
 
 
 def labelled(groups: Sequence[Group]) -> list[Group]:
@@ -53,7 +81,11 @@ def chosen_groups(
     """Those with this label, or else this agent, at any of these fps. None stands for all."""
     named = [each for each in groups if name in (None, each.label)]
     named = named or [each for each in groups if each.configuration.agent == name]
-    return [each for each in named if not fps or any(abs(each.fp - fp) < 1e-4 for fp in fps)]
+    exact = [each for each in named if not fps or each.fp in fps]
+    near = [fp for fp in fps or () if all(each.fp != fp for each in exact)]
+    return [
+        each for each in named if not fps or each.fp in fps or any(abs(each.fp - fp) < 1e-4 for fp in near)
+    ]
 
 
 def world_keys(rows: pd.DataFrame) -> pd.DataFrame:
@@ -82,6 +114,9 @@ def _split(table: pd.DataFrame) -> Iterator[tuple[Configuration, pd.DataFrame]]:
     worlds = columns.pop("world").fillna("")
     # Given worlds bring their own sizes. Theseus's worlds are recorded too, with no seed, but are random.
     columns["given"] = (worlds != "") & columns["seed"].notna()
+    columns["given"] &= (
+        ~(columns["tries"].fillna(1) > 1) | (_column(table, "world_file").fillna("") != "").to_numpy()
+    )
     changes = columns[CHANGES]
     is_drawn = changes.isin([each for each in changes.dropna().unique() if DRAWN in each])
     columns["size"] = columns["size"].where(~columns["given"] & ~is_drawn)

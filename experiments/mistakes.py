@@ -49,7 +49,7 @@ class MistakeFinder:
 
     def __init__(self, progress: Progress) -> None:
         self._progress = progress
-        self._planners: dict[Rules, tuple[WumpusBelief, Search]] = {}
+        self._planners: LRUCache[Rules, tuple[WumpusBelief, Search]] = LRUCache(2)  # each may hold a table
         self._verdicts: LRUCache[object, tuple[Action, float]] = LRUCache(_REMEMBERED)
 
     def costliest(self, games: Mapping[int, Recording], n: int, hide_fp: bool = False) -> list[Mistake]:

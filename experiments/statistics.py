@@ -60,6 +60,12 @@ def mean_with_interval(values: Array) -> Estimate:
     return Estimate(mean, se, mean - margin, mean + margin)
 
 
+def ratio_with_interval(totals: Array, counts: Array) -> Estimate:
+    """The sum of the totals over that of the counts, with its error by the delta method."""
+    ratio = totals.sum() / counts.sum()
+    return mean_with_interval(ratio + (totals - ratio * counts) / counts.mean())
+
+
 def paired_p_values(scores: Array, others: Array) -> Array:
     """Student's paired test against each row of `others`."""
     from scipy.special import stdtr

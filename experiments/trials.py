@@ -68,14 +68,14 @@ def run_trials(
     jobs = with_one_model([job(each, rules, trials, seed, options, hide_fp) for each in sources_of(agent)])
     needs_workers = workers not in (None, 1) or (time_limit, memory_limit, scheduler) != (None, None, None)
     if callable(agent) and not needs_workers:
-        return _table(jobs[0], play_here(jobs[0], progress))
+        return table_of(jobs[0], play_here(jobs[0], progress))
     with ExitStack() as stack:
         cluster = stack.enter_context(closing(Cluster(scheduler))) if scheduler else None
-        tables = [_table(each, play(each, n_workers, progress, cluster)) for each in jobs]
+        tables = [table_of(each, play(each, n_workers, progress, cluster)) for each in jobs]
     return pd.concat(tables, ignore_index=True) if len(tables) > 1 else tables[0]
 
 
-def _table(job: Job, chunks: Iterable[Results]) -> pd.DataFrame:
+def table_of(job: Job, chunks: Iterable[Results]) -> pd.DataFrame:
     """Joined a column at a time, so that a large table is never in memory twice."""
     pieces: dict[str, list[pd.Series]] = {}
     for results in chunks:

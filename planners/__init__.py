@@ -4,6 +4,7 @@ Start with `base`, where a planner is one method, and `expectimax.reference`, th
 floor imports only from those below it:
 
     registry, pomdp, pomdp_bridge     agents by name, and pomdp-py
+    search_trees                      a decision's tree, made of `tree_nodes`
     agents, bounds, training          the built-in agents, proven upper bounds, fitting the value network
     expectimax, and above it pomcp    the searches
     base, batch                       planners and agents, for one game and for many
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
     from planners.llm.notebook import Observation
     from planners.llm.scaffold import Scaffold
     from planners.registry import make_agent
+    from planners.search_trees import search_tree
+    from planners.tree_nodes import SearchNode
 else:
     __getattr__, __dir__ = lazy_exports(
         __name__,
@@ -40,6 +43,8 @@ else:
             "llm.notebook": "Observation",
             "llm.scaffold": "Scaffold",
             "registry": "make_agent",
+            "search_trees": "search_tree",
+            "tree_nodes": "SearchNode",
         },
     )
 
@@ -53,6 +58,8 @@ __all__ = [
     "Planner",
     "PolicyAgent",
     "Scaffold",
+    "SearchNode",
     "make_agent",
+    "search_tree",
     "upper_bound",
 ]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from tabulate import tabulate
 
+from experiments.configuration import fp_text
 from experiments.statistics import score_cells
 from experiments.summary import Summary
 
@@ -74,7 +75,7 @@ def _cells(summary: Summary) -> dict[str, str]:
     }
     return {
         "agent": summary.label,
-        "fp": f"{summary.fp:.4g}",
+        "fp": fp_text(summary.fp or 0),
         **score_cells(summary._asdict()),
         "gold rate": f"{summary.gold_rate:.2%}",
         "death rate": f"{summary.death_rate:.2%}",

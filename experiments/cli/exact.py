@@ -29,6 +29,7 @@ _FOR_TRIALS_ONLY = {
     "keep_going": "--keep-going",
     "time_limit": "--time-limit",
     "memory_limit": "--memory-limit",
+    "plot": "--plot",
     "timing": "--timing",
 }
 

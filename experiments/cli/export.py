@@ -6,7 +6,7 @@ import argparse
 from pathlib import Path
 
 from experiments.cli.jobs import rules_from
-from experiments.cli.outputs import check_output
+from experiments.io.paths import check_output
 from experiments.io.pomdp_format import solver_notes, write_pomdp
 
 

@@ -96,6 +96,12 @@ def add_run_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("output").add_argument
     add("--out", type=path, metavar="FILE", help="a .csv or .parquet file (default: a new CSV in results/)")
     add("--json", action="store_true", help="print the statistics as JSON")
+    add(
+        "--plot",
+        type=path,
+        metavar="FILE",
+        help="a .pdf, .svg or .png of score against time, the first sweep or fp",
+    )
     add("--scores", type=path, metavar="FILE", help="also write the scores, one a line")
 
     add = parser.add_argument_group("as in Theseus, with -n, -t, -s and -d above").add_argument
@@ -177,6 +183,61 @@ def add_bound_flags(parser: argparse.ArgumentParser) -> None:
     add("--workers", type=whole, metavar="N", help="cores to use (default: all)")
     add("--json", action="store_true", help="print the bound as JSON")
     _add_rules_flags(add)
+
+
+def add_table_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("files", type=path, nargs="+", metavar="RESULTS", help="result files")
+    add(
+        "--format",
+        type=str.lower,
+        choices=("markdown", "latex", "csv"),
+        help="(default: by --out, or markdown)",
+    )
+    add("--out", "-o", type=path, metavar="FILE", help="a .md, .tex or .csv file (default: standard output)")
+
+
+def add_plot_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("files", type=path, nargs="+", metavar="RESULTS", help="result files")
+    add("--x", metavar="KEY", help="score against this option or rule, such as uba.depth or rule.arrows")
+    add(
+        "--kind", choices=("means", "time", "scores", "cdf", "outcomes", "estimates"), help="(default: means)"
+    )
+    add(
+        "--out",
+        "-o",
+        type=path,
+        default=Path("plot.pdf"),
+        metavar="FILE",
+        help=".pdf, .svg or .png (default: plot.pdf)",
+    )
+
+
+def add_policy_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    _add_one_agent_flags(add)
+    add("--hide-fp", action="store_true", help="do not tell the agent fp")
+    add(
+        "--coverage",
+        type=probability,
+        metavar="P",
+        help="the share of games to cover (default: all, if that is quick)",
+    )
+    add(
+        "--out",
+        "-o",
+        type=path,
+        default=Path("policy.json"),
+        metavar="FILE",
+        help=".json or .dot (default: policy.json)",
+    )
+    _add_rules_flags(add)
+
+
+def _add_one_agent_flags(add: Callable[..., object]) -> None:
+    add("--agent", default="uba", metavar="AGENT", help="one agent, as for the run command (default: uba)")
+    _add_options_flag(add, "one of its options, such as depth=3")
 
 
 def add_mark_flags(parser: argparse.ArgumentParser) -> None:

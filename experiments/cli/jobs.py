@@ -71,6 +71,15 @@ def jobs_from(args: argparse.Namespace, seed: int) -> list[Job]:
     ]
 
 
+def single_job(args: argparse.Namespace, trials: int, seed: int, worlds: tuple[GivenWorld, ...] = ()) -> Job:
+    """For a command that takes one agent."""
+    sources = all_sources(agent_specs(args.agent))
+    if len(sources) > 1:
+        raise ValueError(f"this takes one agent, and {args.agent} stands for {len(sources)}")
+    ((source, options, rules),) = grid(sources, args.options, {}, lambda _: rules_from(args, args.fp, worlds))
+    return Job(source, rules, trials, seed, options, args.hide_fp, worlds=worlds)
+
+
 def worlds_from(args: argparse.Namespace) -> tuple[GivenWorld, ...]:
     if args.orientation and not args.world:
         raise ValueError("--orientation says how to read a map, so it needs --world")

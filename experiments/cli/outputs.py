@@ -3,40 +3,18 @@
 from __future__ import annotations
 
 import argparse
-import os
 import secrets
-import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
 
 from experiments.io.journal import Journal
+from experiments.io.paths import PICTURE_SUFFIXES, check_output, check_result_path, check_writable
 from experiments.io.write import write_results
 from experiments.io.write_theseus import write_output, write_score_list
 from experiments.runner.job import Job
-from wumpus.support.extras import import_extra
 
 RESULTS = Path("results")
-
-
-def _check_writable(path: Path) -> None:
-    """Raise now what writing this file would raise after the run."""
-    if path.is_dir():
-        raise ValueError(f"cannot write {path}: it is a folder")
-    if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
-        raise ValueError(f"cannot write {path}: it is read-only, or no ordinary file")
-    try:
-        tempfile.TemporaryFile(dir=path.resolve().parent).close()
-    except OSError as error:
-        cause = error.strerror if path.parent.is_dir() else f"there is no folder {path.parent}"
-        raise ValueError(f"cannot write {path}: {cause}") from error
-
-
-def check_output(path: Path, *suffixes: str) -> None:
-    """Insisting on the suffix keeps a typing mistake from overwriting some other file."""
-    _check_writable(path)
-    if path.suffix.lower() not in suffixes:
-        raise ValueError(f"cannot write {path}: its name must end in {' or '.join(suffixes)}")
 
 
 def make_folder(path: Path) -> None:
@@ -57,12 +35,12 @@ def check_outputs(args: argparse.Namespace, out: Path) -> None:
     if len({path.resolve() for path in (out, *extras)}) <= len(extras):
         raise ValueError("--out, --scores and -f must name different files")
     for path in extras:
-        _check_writable(path)
+        check_writable(path)
     if not args.out:
         make_folder(RESULTS)
-    check_output(out, ".csv", ".parquet")
-    if out.suffix.lower() == ".parquet":
-        import_extra("pyarrow", "parquet")
+    check_result_path(out)
+    if args.plot:
+        check_output(args.plot, *PICTURE_SUFFIXES)
 
 
 def write_outputs(args: argparse.Namespace, out: Path | None, jobs: Sequence[Job], journal: Journal) -> None:

@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 
 from experiments import load
-from experiments.cli.outputs import check_output
 from experiments.frames import write_gif
 from experiments.groups import Group, by_configuration, chosen_groups
+from experiments.io.paths import check_output
 from experiments.io.theseus_boards import narrate
 from experiments.replay import recording_in
 from experiments.runner.results import FAILED

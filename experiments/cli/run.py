@@ -85,6 +85,17 @@ def run(args: argparse.Namespace) -> None:
         print(summary_table(summaries))
     sys.stdout.flush()
     print(f"Results are in {out}", file=sys.stderr)
+    if args.plot:
+        _plot(args, out)
+
+
+def _plot(args: argparse.Namespace, out: Path) -> None:
+    from experiments import load  # pandas and matplotlib are slow to import
+    from experiments.cli.plot import write_plot
+
+    x = args.sweep[0][0] if args.sweep and not args.timing else None
+    write_plot(load(out), args.plot, "time" if args.timing else "means", x)
+    print(f"The plot is in {args.plot}", file=sys.stderr)
 
 
 def _seed(args: argparse.Namespace, out: Path) -> int | None:

@@ -9,6 +9,7 @@ import traceback
 from collections.abc import Sequence
 from dataclasses import replace
 
+from experiments.configuration import Configuration, labels_of
 from experiments.io.theseus_boards import narrate
 from experiments.replay import Recording
 from experiments.runner.executors import prepare_agents
@@ -23,11 +24,19 @@ from wumpus.support.progress import Progress
 
 def show(jobs: Sequence[Job], args: argparse.Namespace, progress: Progress) -> None:
     number = whole_number("--show", args.show, 0, MAX_TRIALS - 1)
-    if args.out or args.scores or args.theseus_file or args.json or args.resume or args.scheduler:
+    if (
+        args.out
+        or args.plot
+        or args.scores
+        or args.theseus_file
+        or args.json
+        or args.resume
+        or args.scheduler
+    ):
         raise ValueError("--show only prints; it goes with no output file, --json, --resume or --scheduler")
-    for job in jobs:
+    for job, label in zip(jobs, labels_of([Configuration.of_job(job) for job in jobs]), strict=True):
         prepare_agents(job, worker_count(args.workers), progress)
-        print(f"Trial {number} of {job.name} at fp {job.rules.fp:.4g}, seed {job.seed}", flush=True)
+        print(f"Trial {number} of {label} at fp {job.rules.fp:.4g}, seed {job.seed}", flush=True)
         runner = SequentialRunner(replace(job, time_limit=None), owns_process=True)
         trial = runner.play(number)
         if not (runner.start_failure or trial.error.startswith(MODEL_FAULTS)):

@@ -53,6 +53,22 @@ class Walk(NamedTuple):
     threshold: float
     seed: int
     max_nodes: float = np.inf  # it gives up beyond this
+    keeps_tree: bool = False  # then branches below the threshold are dropped, and the result is the tree
+
+
+class PerceptTree:
+    """The nodes that a walk has visited, each after its parent: that parent, the percept and the action."""
+
+    ROOT = -1
+
+    def __init__(self, max_steps: int) -> None:
+        self.nodes: list[tuple[int, int, int]] = []
+        # These strata start so low that they never pass a threshold, and so add up all that is dropped.
+        self.strata = np.full((max_steps + 1, N_STRATA), -1.0)
+
+    @property
+    def coverage(self) -> float:
+        return 1 - float((self.strata + 1).sum())
 
 
 class Level(NamedTuple):

@@ -9,7 +9,18 @@ from __future__ import annotations
 import numpy as np
 
 from experiments.exact import branching
-from experiments.exact.branching import BEGIN, MAX_BRANCHES, N_STRATA, NODE, ROOT, TOTALS, Level, Totals, Walk
+from experiments.exact.branching import (
+    BEGIN,
+    MAX_BRANCHES,
+    N_STRATA,
+    NODE,
+    ROOT,
+    TOTALS,
+    Level,
+    PerceptTree,
+    Totals,
+    Walk,
+)
 from experiments.runner.error_text import describe_failure
 from experiments.runner.failures import AgentError
 from experiments.runner.sequential import SequentialRunner, action_of
@@ -20,25 +31,30 @@ from wumpus.support.checks import MAX_SEED
 from wumpus.terms import PERCEPTS
 
 
-def walk_depth_first(walk: Walk, runner: SequentialRunner) -> Totals | None:
-    """The walk's totals, or None if it gave up."""
+def walk_depth_first(walk: Walk, runner: SequentialRunner) -> Totals | PerceptTree | None:
+    """The walk's totals or its tree, or None if it gave up."""
     rules, rng = runner.job.rules, np.random.default_rng(walk.seed)
     totals, strata = np.zeros(1, TOTALS), walk.threshold * rng.random((rules.max_steps + 1, N_STRATA))
+    tree = PerceptTree(rules.max_steps)
+    strata = tree.strata if walk.keeps_tree else strata
     agent, children = _AgentOnPath(runner, rng), np.empty(MAX_BRANCHES, NODE)
 
-    # Each entry is the number of percepts so far, a node, and its parent's belief and action.
-    waiting = [(0, ROOT, branching.true_prior(rules), BEGIN)]
+    # Each entry is the number of percepts so far, a node, and its parent's belief, action and number.
+    waiting = [(0, ROOT, branching.true_prior(rules), BEGIN, PerceptTree.ROOT)]
     for _ in range(int(min(walk.max_nodes, MAX_SEED))):
-        depth, node, belief, action = waiting.pop()
+        depth, node, belief, action, number = waiting.pop()
         if depth:
             belief, percept = belief.copy(), node["percept"].item()
             update_belief(belief, None if depth == 1 else Action(action), PERCEPTS[percept])
             action = agent.action_after(depth - 1, percept)
+            tree.nodes += [(number, percept, action)] * walk.keeps_tree
         level = Level(depth == rules.max_steps, walk.threshold, strata[depth], totals)
         n = branching.branch_out(belief.components, belief.model, node[0], action, level, children)
-        waiting += [(depth + 1, children[i : i + 1].copy(), belief, action) for i in range(n)]
+        waiting += [
+            (depth + 1, children[i : i + 1].copy(), belief, action, len(tree.nodes) - 1) for i in range(n)
+        ]
         if not waiting:
-            return totals
+            return tree if walk.keeps_tree else totals
     return None
 
 

@@ -83,7 +83,7 @@ def expectation_of(job: Job, workers: int | None, progress: Progress) -> Expecta
     pilot_seed, *seeds = np.random.default_rng(job.seed).integers(MAX_SEED, size=n_walks + 1).tolist()
     affordable = min(max(job.trials, DEFAULT_PATHS) * _NODES_FOR_A_PATH, _MAX_WHOLE_TREE)
     task = f"Walking the tree of {job.name} at fp {job.rules.fp:.4g}"
-    with _walker(job, workers, progress) as take:
+    with walker(job, workers, progress) as take:
         progress(task, 0, n_walks)
         (pilot,) = take([Walk(1 / _PILOT_PATHS, pilot_seed)])
         if pilot["tree_size"] < affordable / 2:
@@ -98,10 +98,10 @@ def expectation_of(job: Job, workers: int | None, progress: Progress) -> Expecta
 
 
 @contextmanager
-def _walker(
+def walker(
     job: Job, workers: int | None, progress: Progress
 ) -> Iterator[Callable[[list[Walk]], Iterator[Any]]]:
-    """A function that takes walks, and yields their totals in order."""
+    """A function that takes walks, and yields their results in order."""
     if workers is None:
         runner = SequentialRunner(job, owns_process=False)
         if runner.start_failure:
@@ -111,7 +111,7 @@ def _walker(
         agent.prepare(workers, progress)
         abandoned = threading.Event()
 
-        def take(walk: Walk) -> Totals | None:
+        def take(walk: Walk) -> Any:
             agents = agent.new_batch(np.zeros(1, np.int64))
             assert isinstance(agents, BeliefAgentBatch)
             return walk_breadth_first(agents, job.rules, walk, abandoned)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
@@ -29,6 +30,13 @@ def load(path: str | os.PathLike[str]) -> pd.DataFrame:
             return _read(path)
     except ValueError as error:
         raise ValueError(f"cannot read {path} as results: {error}") from error
+
+
+def load_each(paths: Iterable[Path]) -> dict[str, pd.DataFrame]:
+    """By each file's name, or by its path where two have the same."""
+    distinct = list({path.resolve(): path for path in paths}.values())
+    names = [path.name for path in distinct]
+    return {path.name if names.count(path.name) == 1 else str(path): load(path) for path in distinct}
 
 
 def _read(path: Path) -> pd.DataFrame:

@@ -1,4 +1,5 @@
 """Plots of result tables. Each takes a table, draws on `ax` or on new axes, and returns the axes.
 
-Start with `summaries`, for means and shares. `distributions` shows all the scores, and both use `common`.
+Start with `means`. `summaries` has shares, and `distributions` all the scores. They use `common`, and
+`figures` makes files of them.
 """

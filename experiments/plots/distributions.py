@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Sequence
 from functools import partial
 from itertools import cycle, pairwise
@@ -12,7 +13,15 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from experiments.groups import Group
-from experiments.plots.common import axes_for, colours_for, groups_of, height_for, legend, name_rows
+from experiments.plots.common import (
+    axes_for,
+    colours_for,
+    groups_of,
+    height_for,
+    is_narrow,
+    legend,
+    name_rows,
+)
 from wumpus.render.shapes import GREY, MIST
 
 SCORE_ROW = 0.5  # inches
@@ -37,14 +46,18 @@ def plot_scores(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
             counts = np.histogram(scores, edges)[0]
             if counts.any():
                 # The square root keeps a spike, such as that of stopping at once, from flattening the rest.
-                tops = floor - 0.62 * np.sqrt(counts / counts.max())
+                tops = floor - (0.42 if is_narrow(ax) else 0.62) * np.sqrt(counts / counts.max())
                 ax.stairs(tops, edges, baseline=floor, fill=True, color=colours[group.label])
                 share = counts.sum() / len(scores)
-                ax.text(low, row - 0.2, f"{share:.1%}" if share >= 0.001 else "<0.1%", fontsize="small")
+                ax.text(
+                    low,
+                    row - 0.2 + 0.17 * is_narrow(ax),
+                    f"{share:.1%}" if share >= 0.001 else "<0.1%",
+                    fontsize="small",
+                )
     name_rows(ax, groups)
-    ax.set_title(
-        "Share of trials in each cluster, and their scores (heights are square roots)", fontsize="medium"
-    )
+    title = "Share of trials in each cluster, and their scores (heights are square roots)"
+    ax.set_title(textwrap.fill(title, 40) if is_narrow(ax) else title, fontsize="medium")
     return ax
 
 
@@ -78,6 +91,8 @@ def _skip_gaps(ax: Axes, groups: Sequence[Group]) -> list[tuple[float, float]]:
     ax.set_xscale("function", functions=scale)
     locator = MaxNLocator(3, integer=True, steps=[1, 2, 5, 10])
     ticks = [tick for low, high in clusters for tick in locator.tick_values(low, high) if low <= tick <= high]
+    if is_narrow(ax):  # there is room for one in each cluster
+        ticks = [round((low + high) / 20) * 10 for low, high in clusters]
     ax.set_xticks(ticks, [f"{tick + 0:,.0f}" for tick in ticks], fontsize="small")
     for (_, start), (end, _) in pairwise(clusters):
         ax.axvspan(start, end, ymax=1, color=GREY, alpha=0.1, linewidth=0)

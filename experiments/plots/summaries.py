@@ -1,9 +1,8 @@
-"""Means, outcomes and estimates, for each configuration."""
+"""Outcomes and estimates, for each configuration."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from itertools import cycle
 
 import numpy as np
 import pandas as pd
@@ -11,8 +10,15 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from experiments.groups import Group
-from experiments.plots.common import axes_for, colours_for, groups_of, height_for, legend, name_rows
-from experiments.statistics import margin_of
+from experiments.plots.common import (
+    axes_for,
+    colours_for,
+    groups_of,
+    height_for,
+    is_narrow,
+    legend,
+    name_rows,
+)
 from wumpus.render.shapes import BLUE, GREY, INK, MIST, ORANGE, PAPER, PURPLE, SKY, VERMILION
 
 SHARE_ROW = 0.3  # inches
@@ -20,23 +26,6 @@ SHARE_ROW = 0.3  # inches
 _OUTCOME_COLOURS = {"gold": ORANGE, "climbed": SKY, "timeout": MIST, "death": INK, "error": PURPLE}
 _MOST_ESTIMATES = 8
 _NO_ESTIMATE = "none"
-
-
-def plot_means(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """Each agent's mean score against fp, with 95% intervals."""
-    groups = groups_of(table, "score", "fp")
-    ax, colours, entries = axes_for(ax), colours_for(group.label for group in groups), []
-    for (agent, colour), marker in zip(colours.items(), cycle("os^DvPX"), strict=False):
-        own = [(each.fp, each.rows["score"].astype(float)) for each in groups if each.label == agent]
-        points = [(fp, scores.mean(), margin_of(len(scores), scores.sem())) for fp, scores in own]
-        fps, means, margins = np.array(sorted(points)).T
-        entries.append((ax.errorbar(fps, means, margins, color=colour, marker=marker, capsize=3), agent))
-    if len(fps_used := sorted({group.fp for group in groups})) <= 11:
-        ax.set_xticks(fps_used, [f"{fp:.3g}" for fp in fps_used])
-    ax.set(xlabel="fp, the probability that a move goes ahead", ylabel="mean score, with 95% interval")
-    ax.grid(axis="y", color=MIST, linewidth=0.5)
-    legend(ax, entries)
-    return ax
 
 
 def plot_outcomes(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
@@ -71,9 +60,18 @@ def _stacked_shares(
     for kind, colour in colours.items():
         shares = np.array([each.get(kind, 0.0) for each in counted])
         if shares.any():
-            bars = ax.barh(range(len(groups)), shares, 0.75, left, color=colour, edgecolor=PAPER)
+            bars = ax.barh(
+                range(len(groups)),
+                shares,
+                0.45 if is_narrow(ax) else 0.75,
+                left,
+                color=colour,
+                edgecolor=PAPER,
+            )
             ink = PAPER if colour in (INK, BLUE, VERMILION, GREY) else INK
-            labels = [f"{share:.0%}" if share >= 0.05 else "" for share in shares]
+            labels = [
+                f"{share:.0%}" if share >= (0.12 if is_narrow(ax) else 0.05) else "" for share in shares
+            ]
             ax.bar_label(bars, labels, label_type="center", color=ink, fontsize="small")
             entries.append((bars, str(kind)))
             left = left + shares

@@ -9,11 +9,14 @@ from typing import Any
 import jinja2
 
 from experiments import __version__
+from wumpus.render.board import draw_key
+from wumpus.render.svg import svg
 from wumpus.support.files import atomic_write
 
 
 def write_page(path: Path, template: str, **values: Any) -> None:
-    page = _templates().get_template(template).render(version=__version__, **values)
+    key = [(svg(picture, meaning), meaning) for picture, meaning in draw_key()]
+    page = _templates().get_template(template).render(version=__version__, key=key, **values)
     with atomic_write(path) as file:
         file.write(page.encode(errors="replace"))
 

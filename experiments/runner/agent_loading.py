@@ -25,9 +25,11 @@ from experiments.runner.agent_code import (
     is_coursework,
     module_digest,
 )
+from planners.agents.policy_graph import PolicyGraphAgent, read_policy
 from wumpus import Agent, Rules
 
 MAX_SOURCE_BYTES = 20_000_000
+MAX_POLICY_BYTES = 200_000_000
 PROGRAM_PREFIX = "exec:"
 
 Files = tuple[tuple[str, bytes], ...]  # relative paths, with "/", and their contents
@@ -52,15 +54,21 @@ class UserAgent:
     def is_program(self) -> bool:
         return self.source is None and self.location.startswith(PROGRAM_PREFIX)
 
+    @property
+    def is_policy(self) -> bool:
+        return self.source is not None and self.location.lower().endswith(".json")
+
     @cached_property
     def is_coursework(self) -> bool:
-        """Whether it was written for another simulator, and so has no use for our beliefs."""
-        return self.is_program or (self.source is not None and is_coursework(self.source))
+        """Whether it comes from outside this library, and so has no use for our beliefs."""
+        return self.is_program or self.is_policy or (self.source is not None and is_coursework(self.source))
 
     def build(self, rules: Rules, options: Mapping[str, Any]) -> Agent:
         """Run the user's code, and build the agent in it."""
         if self.is_program:
             return ProgramAgent(command_in(self.location), rules, dict(options))
+        if self.is_policy:
+            return PolicyGraphAgent(rules, read_policy(self.source))
         return build_agent(agent_in(self._import(), self.attribute, self.location), rules, options)
 
     @cached_property
@@ -86,7 +94,7 @@ def command_in(spec: str) -> list[str]:
 
 
 def user_agents(spec: str) -> list[UserAgent]:
-    """What `FILE.py`, `FILE.py:Name`, `module:Name`, `exec:COMMAND` or `FOLDER` stands for; else nothing."""
+    """What `FILE.py`, `FILE.py:Name`, `module:Name`, `exec:COMMAND`, `FILE.json` or `FOLDER` stands for; else nothing."""
     if spec.startswith(PROGRAM_PREFIX):
         return [_program(spec)]
     location, colon, attribute = spec.rpartition(":")
@@ -95,6 +103,8 @@ def user_agents(spec: str) -> list[UserAgent]:
     path = Path(location).expanduser()
     if path.suffix.lower() == ".py" and not path.is_dir():
         return [_in_file(spec, path, attribute)]
+    if path.suffix.lower() == ".json" and not attribute:
+        return [_policy(spec, path)]
     if attribute:
         return [UserAgent(spec, location, attribute, None, module_digest(location))]
     return _in_folder(path) if spec and path.is_dir() else []
@@ -116,12 +126,25 @@ def _in_folder(folder: Path) -> list[UserAgent]:
 
 
 def _in_file(name: str, path: Path, attribute: str) -> UserAgent:
+    source = _read(path, MAX_SOURCE_BYTES)
+    return UserAgent(name, str(path), attribute, source, file_digest(path.resolve(), source))
+
+
+def _policy(name: str, path: Path) -> UserAgent:
+    source = _read(path, MAX_POLICY_BYTES)
+    try:
+        read_policy(source)
+    except ValueError as error:
+        raise ValueError(f"cannot read {path} as a policy: {error}") from None
+    return UserAgent(name, str(path), "", source, bytes_digest([source]))
+
+
+def _read(path: Path, limit: int) -> bytes:
     if not path.is_file():
         raise ValueError(f"there is no agent file {path}")
-    if path.stat().st_size > MAX_SOURCE_BYTES:
-        raise ValueError(f"{path} is over {MAX_SOURCE_BYTES:,} bytes, the limit for an agent file")
-    source = path.read_bytes()
-    return UserAgent(name, str(path), attribute, source, file_digest(path.resolve(), source))
+    if path.stat().st_size > limit:
+        raise ValueError(f"{path} is over {limit:,} bytes, the limit for an agent file")
+    return path.read_bytes()
 
 
 def _program(spec: str) -> UserAgent:

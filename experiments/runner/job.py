@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import shlex
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sized
@@ -14,7 +15,9 @@ from experiments.runner.agent_building import build_agent
 from experiments.runner.agent_loading import UserAgent, user_agents
 from experiments.runner.seeds import reference_world, trial_game, trial_rules
 from experiments.runner.worlds import GivenWorld, check_possible, check_size, rules_on
+from experiments.settings import rules_flags
 from planners import LanguageModel
+from planners.agents.policy_graph import is_made_for, read_policy
 from planners.registry import AGENTS, NEVER_TOLD_FP, complete_options, keeps_belief, make_agent
 from wumpus import Agent, Game, Rules, World
 from wumpus.dealing import all_settled, as_told, settings_that_deal
@@ -80,6 +83,13 @@ class Job:
                 )
             reference_world(self.rules, self.reference_seed)
         self._check_worlds()
+        if isinstance(self.source, UserAgent) and self.source.is_policy:
+            graph = read_policy(self.source.source)
+            if not is_made_for(graph, self.rules):
+                flags = shlex.join(rules_flags(graph.rules)) or "the default rules"
+                warnings.warn(
+                    f"{self.name} was made for other rules ({flags}), and may leave its graph", stacklevel=4
+                )
         for rules in dict.fromkeys(map(as_told, self.all_rules)) if isinstance(self.source, str) else ():
             self.new_agent(rules)  # quick, and it checks the options
 
@@ -173,7 +183,7 @@ def sources_of(agent: object) -> list[AgentSource]:
         return [agent.strip().lower()]
     if found := user_agents(agent.strip()):
         return list(found)
-    choices = f"{', '.join(AGENTS)}, FILE.py:Name, module:Name, exec:COMMAND or a folder"
+    choices = f"{', '.join(AGENTS)}, FILE.py:Name, module:Name, exec:COMMAND, policy.json or a folder"
     raise ValueError(f"unknown agent {agent!r}; choose from {choices}")
 
 

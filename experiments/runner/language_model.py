@@ -9,7 +9,8 @@ from pathlib import Path
 from experiments.runner.job import Job
 from experiments.runner.results import MODEL_FAULTS, Results, Trial
 from experiments.runner.sequential import SequentialRunner
-from planners.agents.language.agent import model_from
+from planners import LanguageModel
+from planners.agents.language.agent import MODEL_OPTIONS, model_from
 
 
 def uses_language_model(job: Job) -> bool:
@@ -17,13 +18,20 @@ def uses_language_model(job: Job) -> bool:
 
 
 def with_one_model(jobs: Sequence[Job], transcript: Path | None = None, resume: bool = False) -> list[Job]:
-    """Give a sweep's lba jobs, which differ only in fp, one model, so that its caps hold for them all."""
-    options = next((dict(job.options) for job in jobs if uses_language_model(job)), None)
-    if options is None:
-        return list(jobs)
-    options["transcript"] = options["transcript"] or (None if options["replay"] else transcript)
-    model = model_from(options | {"reuse": options["reuse"] or resume})
-    return [replace(job, model=model) if uses_language_model(job) else job for job in jobs]
+    """Give a sweep's lba jobs one set of caps and one transcript. They share a model unless its settings differ."""
+    settings = {i: job.options for i, job in enumerate(jobs) if uses_language_model(job)}
+    swept = [name for name in MODEL_OPTIONS if len({repr(each[name]) for each in settings.values()}) > 1]
+    shared, models = list(jobs), dict[str, LanguageModel]()
+    for i, options in settings.items():
+        variant = {name: options[name] for name in swept}
+        if repr(variant) not in models:
+            file = options["transcript"] or (None if options["replay"] else transcript)
+            model = model_from({**options, "transcript": file, "reuse": options["reuse"] or resume})
+            models[repr(variant)] = (
+                model.as_variant(variant, next(iter(models.values()), model)) if swept else model
+            )
+        shared[i] = replace(jobs[i], model=models[repr(variant)])
+    return shared
 
 
 class LanguageModelExecutor:

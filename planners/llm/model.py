@@ -101,6 +101,7 @@ class LanguageModel:
             self._service = (
                 Gemini(name, tuning) if base_url is None else OpenAICompatible(name, base_url, tuning)
             )
+        self._variant: Label = {}
         self._check_truncation = TruncationCheck()
         self._closed = threading.Event()
 
@@ -123,11 +124,18 @@ class LanguageModel:
         other._closed = threading.Event()
         return other
 
+    def as_variant(self, settings: Label, first: LanguageModel) -> LanguageModel:
+        """A copy that counts against the limits of `first`, and whose transcript entries carry `settings`."""
+        other = copy.copy(self)
+        other._variant, other._meter = settings, first._meter
+        return other
+
     def cancel(self) -> None:
         """End the waits of all threads, and refuse further requests."""
         self._closed.set()
 
     def _ask(self, label: Label, number: int, request: Request) -> Reply:
+        label = label | self._variant
         if self._recording and (reply := self._recording.find(label, number, request)):
             return reply
         if self._service is None:

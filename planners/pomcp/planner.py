@@ -15,7 +15,7 @@ from planners.expectimax.gold_seen import fetch_value
 from planners.expectimax.homing import Homing
 from planners.expectimax.reference import backup
 from planners.macro_actions import N_MACROS, STOP, UNDECIDED, next_action_of
-from planners.pomcp.tree import ROOT, Parameters, clear, new_tree, simulate
+from planners.pomcp.tree import ROOT, Parameters, Tree, clear, new_tree, simulate
 from planners.seeds import TrialSeeds
 from wumpus import Action, Rules
 from wumpus.support.checks import positive_number, probability, whole_number
@@ -94,6 +94,12 @@ class Pomcp:
             return homing.leave(components, steps, urgency, memory)
         action, memory["pending_macro"] = next_action_of(int(memory["pending_macro"]))
         return Action(action)
+
+    def grown_tree(self, belief: Belief) -> Tree:
+        """The tree of a search on this belief. Under a budget of simulations, `plan` grows the same one."""
+        belief = exact_belief(belief)
+        self._grow(belief, self._homing.horizon(belief.components, belief.steps_left))
+        return self._tree
 
     def _best(self, belief: WumpusBelief, horizon: int) -> tuple[float, int]:
         """Search, and give the macro-action tried most and its mean return over that of leaving now."""

@@ -167,7 +167,7 @@ def test_holders_tries_keep_the_agent_for_one_world_only(capsys):
     died = scores[:, 0] < -1000
     assert 0 < died.sum() < 30 and (scores[died, 1:] == -1).all() and (scores[~died] == -9).all()
     assert json.loads(capsys.readouterr().out)[0]["se"] == pytest.approx(stats.sem(scores.mean(axis=1)))
-    assert main([*flags.split(), "--resume"]) == 0 and main("replay r.csv --trial 50".split()) == 0
+    assert main([*flags.split(), "--resume"]) == 0 and main(["replay", "r.csv", "--trial", "50"]) == 0
 
 
 def test_a_plain_function_plays_from_python_and_a_bare_five_is_not_guessed_at():
@@ -247,6 +247,6 @@ def test_kinds_of_world(pits, wumpus, gold, kind):
 
 
 def test_only_worlds_of_the_wanted_kind_are_kept():
-    assert main("worlds --rules classic --count 5 --needs-arrow --seed 1".split()) == 0
+    assert main(["worlds", "--rules", "classic", "--count", "5", "--needs-arrow", "--seed", "1"]) == 0
     table = run_trials("kba", RULES, worlds="worlds", workers=1)
     assert len(table) == 5 and (table["outcome"] == "gold").all() and table["actions"].str.contains("S").all()
