@@ -393,6 +393,12 @@ class WumpusBelief(Belief):
         sentences = Explainer(evidence, self._model, self._board, index).sentences(self.marginals())
         return "\n".join([*sentences, *self._caveats()])
 
+    def evidence_of(self, history: Sequence[tuple[Action | None, Percept]]) -> Evidence:
+        """The facts in any history from this belief's start, even an impossible one."""
+        actions = [Action.NO_OP if action is None else action for action, _ in history]
+        steps = map(Step, range(len(history)), actions, (percept_code(percept) for _, percept in history))
+        return Evidence(self._initial, self._model, list(steps))
+
     def sample(self, n: int, rng: Randomness = None) -> list[Draw]:
         """`n` independent draws from the belief. `rng` is a numpy Generator or a seed."""
         at, sizes, draws = self._board.square_at, list(self.size_posterior), []

@@ -55,7 +55,7 @@ def comparison(a: Group, b: Group) -> dict[str, Any]:
 
 
 def against_the_best(groups: Sequence[Group]) -> Iterator[tuple[Group, list[tuple[Group, dict[str, Any]]]]]:
-    """The best in each game, and its comparison with each of the others. One with no game meets every best."""
+    """The best in each game, compared with each of the others. One with no game meets every best."""
     ranked = sorted(
         (each for each in groups if len(each.rows) > each.tries), key=lambda each: -each.rows["score"].mean()
     )

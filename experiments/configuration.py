@@ -24,6 +24,7 @@ Settings = tuple[tuple[str, str], ...]  # names and values, without those that t
 GAME_COLUMNS = (*(column for column in COLUMN_OF.values() if column != "fp"), CHANGES)
 CONFIGURATION_COLUMNS = ("agent", "options", "hide_fp", "tries", "agent_digest", "fp", *GAME_COLUMNS)
 
+_LONGEST_VALUE = 120
 _RECORDED_AS = {"game": "rules", "pit_probability": "pits"}
 
 
@@ -179,4 +180,6 @@ def _settings(values: Mapping[str, Any]) -> Settings:
 def _text(value: Any) -> str:
     if isinstance(value, list):
         return "/".join(map(_text, value))
+    if len(text := str(value)) > _LONGEST_VALUE or "\n" in text:  # such as a prompt template
+        return f"#{str(digest_of([text]))[:6]}"
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)

@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cachetools import LRUCache
 
@@ -36,7 +36,8 @@ class Mistake(NamedTuple):
     def reasons(self) -> list[str]:
         """What could have been known, and why that made another action better."""
         expects = "gives up" if self.exact else "is estimated to give up"
-        verdict = f"{self.action.name} {expects} {self.regret:,.0f} points on average, against {self.best_action.name}."
+        loss = f"{self.regret:,.0f} points on average, against {self.best_action.name}"
+        verdict = f"{self.action.name} {expects} {loss}."
         return [
             *_what_it_did(self.belief, self.action),
             *_what_was_open(self.belief, self.best_action),
@@ -54,7 +55,7 @@ class MistakeFinder:
 
     def costliest(self, games: Mapping[int, Recording], n: int, hide_fp: bool = False) -> list[Mistake]:
         """`games` goes by their trials' numbers. The same decision on the same knowledge counts once."""
-        major, minor, seen = [], [], set()
+        major, minor, seen = list[Any](), list[Any](), set()
         for trial, game in games.items():
             prior, planner = self._planner(as_told(game.game.rules, hide_fp))
             for step, (belief, action) in enumerate(game.decisions(prior.copy())):
@@ -128,4 +129,4 @@ def _what_was_open(belief: WumpusBelief, best: Action) -> Iterator[str]:
     elif best == Action.SHOOT:
         yield "A shot shows whether the wumpus is ahead, and hit or miss, none is alive there afterwards."
     else:
-        yield "No unvisited square was provably safe, so the choice was between stopping, the arrow and the best odds."
+        yield "No unvisited square was provably safe, so it could only stop, shoot or take the best odds."

@@ -51,7 +51,7 @@ def run_sweep(
 
     Args:
         agents: One agent as for `run_trials`, or a list. A class or a function plays in worker processes.
-        sweep: The values of each key, such as {"uba.depth": [1, 2], "rule.arrows": [0, 1], "rule.fp": [1, 0.8]}.
+        sweep: The values of each key, such as {"uba.depth": [1, 2], "rule.fp": [1, 0.8]}.
         rules: What the swept rules begin from.
         trials: For each configuration.
         seed: A fresh one if not given, or under `resume` that of the earlier run.

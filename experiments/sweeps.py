@@ -1,4 +1,4 @@
-"""The grid of a study: every agent, with each combination of its swept options, under each of the swept rules."""
+"""The grid of a study: each agent, with each combination of its options, under each of the rules."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ def grid(
     sweep: Sweep,
     rules_with: Callable[[dict[str, Any]], Rules],
 ) -> Iterator[tuple[AgentSource, dict[str, Any], Rules]]:
-    """`rules_with` takes the swept settings. An agent is not played again for an option that it does not have."""
+    """`rules_with` takes the swept settings. No agent is played again for an option that it lacks."""
     sweep = {key: _distinct(key, values) for key, values in sweep.items()}
     settings = {key.removeprefix(RULE_PREFIX): sweep[key] for key in sweep if key.startswith(RULE_PREFIX)}
     swept = [(key, _Swept(values)) for key, values in sweep.items() if not key.startswith(RULE_PREFIX)]

@@ -1,4 +1,4 @@
-"""A table for a paper: a row for each configuration, with the best marked and those that it cannot be told from."""
+"""A table for a paper: each configuration, with the best marked and those that tie with it."""
 
 from __future__ import annotations
 
@@ -35,8 +35,9 @@ _NOTE = (
 def summarize(table: pd.DataFrame) -> pd.DataFrame:
     """A row for each configuration, with its `label`, its `mean`, and its 95% interval from `low` to `high`.
 
-    `best` marks the highest mean in each game and at each fp. `p_holm` is that of the others' tests against it,
-    paired where they played the same worlds, with Holm's correction. At 0.05 or more they are `tied_with_best`.
+    `best` marks the highest mean in each game and at each fp. `p_holm` is from the others' tests against
+    it, paired where they played the same worlds, with Holm's correction. At 0.05 or more they are
+    `tied_with_best`.
     """
     if not isinstance(table, pd.DataFrame) or table.empty:
         raise ValueError("summarize takes a table with trials, from run_trials, run_sweep or load")

@@ -25,8 +25,8 @@ def search_tree(agent: BeliefAgent, belief: Belief | None = None, depth: int = 2
     """The tree behind an agent's last decision, or behind its decision on another belief.
 
     It is `depth` actions deep, with the best first. pomcp's is the one that its simulations grew, over
-    macro-actions. uba keeps none, so for it and any other planner with `action_values`, each belief in the tree
-    is given to the planner in turn.
+    macro-actions. uba keeps none, so for it and any other planner with `action_values`, each belief
+    in the tree is given to the planner in turn.
     """
     if not isinstance(agent, BeliefAgent) or not hasattr(agent.planner, "action_values"):
         raise TypeError(

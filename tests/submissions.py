@@ -1,4 +1,4 @@
-"""Agents as students of each course write them. All but the broken ones play one policy, in their own words."""
+"""Agents as students of each course write them. They all play one policy."""
 
 import io
 import zipfile
@@ -30,7 +30,8 @@ class MyAI(Agent):
     def getAction(self, stench, breeze, glitter, bump, scream):
         print('thinking')
         A = Agent.Action
-        return {'grab': A.GRAB, 'climb': A.CLIMB, 'left': A.TURN_LEFT, 'forward': A.FORWARD}[choose(stench, breeze, glitter, bump)]
+        actions = {'grab': A.GRAB, 'climb': A.CLIMB, 'left': A.TURN_LEFT, 'forward': A.FORWARD}
+        return actions[choose(stench, breeze, glitter, bump)]
 """
 NUMBERS = """
 import Action, Orientation
@@ -46,7 +47,8 @@ class Agent:
 OLD_HOLDER = f"""{NUMBERS}
 def PyAgent_Constructor(): pass
 def PyAgent_Initialize(): pass
-def PyAgent_Process(stench, breeze, glitter, bump, scream): return NUMBERS[choose(stench == 1, breeze, glitter, bump)]
+def PyAgent_Process(stench, breeze, glitter, bump, scream):
+    return NUMBERS[choose(stench == 1, breeze, glitter, bump)]
 def PyAgent_GameOver(score): pass
 """
 TORONTO = """
@@ -66,7 +68,12 @@ TORONTO_ACTIONS = (
     "import enum\nAction = enum.IntEnum('Action', 'Forward TurnLeft TurnRight Shoot Grab Climb')"
 )
 FUNCTION = f"{POLICY}\ndef act(p): return choose(*p[:4])"
-UCI_BASE = "import enum\nclass Agent:\n Action = enum.Enum('Action', 'TURN_LEFT TURN_RIGHT FORWARD SHOOT GRAB CLIMB')\n def getAction(self, a, b, c, d, e): pass"
+UCI_BASE = """
+import enum
+class Agent:
+    Action = enum.Enum('Action', 'TURN_LEFT TURN_RIGHT FORWARD SHOOT GRAB CLIMB')
+    def getAction(self, a, b, c, d, e): pass
+"""
 
 
 def alone(source):

@@ -98,12 +98,24 @@ class Evidence:
                 square = int(self._model.rules.adjacent[square, heading])
             yield step._replace(square=square, heading=heading)
 
+    def mixture_given(self, facts: Sequence[Fact]) -> tuple[Components, int]:
+        """As by `trace`: it is empty if the facts contradict each other, or if it grew too large."""
+        steps = self._steps[: max((fact.row + 1 for fact in facts), default=0)].copy()
+        senses = np.array([fact.sense for fact in facts], np.int64)
+        np.bitwise_or.at(steps["used"], [fact.row for fact in facts], senses)
+        return trace(self._initial, self._model, steps, _MAX_COMPONENTS)
+
     def reduce(
-        self, facts: Sequence[Fact], holds: Callable[[Array], bool], forced: bool
+        self,
+        facts: Sequence[Fact],
+        holds: Callable[[Array], bool],
+        forced: bool,
+        if_impossible: bool | None = None,
     ) -> tuple[list[Fact], bool] | None:
         """Drop facts, the first ones first, while the mixture that the rest give still `holds`.
 
         Returns those that stay and whether each was shown to be needed; None if even all of them do not do.
+        `if_impossible` stands for `holds` on an empty mixture.
         """
         kept, work, proven = list(facts), 0, True
 
@@ -111,15 +123,9 @@ class Evidence:
             nonlocal work
             if work > _MAX_WORK:
                 return None
-            steps = self._steps[: max((fact.row + 1 for fact in trial), default=0)].copy()
-            np.bitwise_or.at(
-                steps["used"],
-                [fact.row for fact in trial],
-                np.array([fact.sense for fact in trial], np.int64),
-            )
-            components, moved = trace(self._initial, self._model, steps, _MAX_COMPONENTS)
+            components, moved = self.mixture_given(trial)
             work += moved
-            return holds(components) if len(components) else None
+            return holds(components) if len(components) else if_impossible
 
         if not suffices(kept):
             return None

@@ -22,7 +22,7 @@ class AtMost(NamedTuple):
 
 
 def clauses_of(sentence: Sentence, new_variable: NewVariable) -> list[Clause]:
-    """By distributing | over &. Where that would explode, a new variable stands for a part (Tseitin, 1968)."""
+    """By distributing | over &. Where that would explode, a new variable names a part (Tseitin, 1968)."""
     definitions: list[Clause] = []
     known: dict[tuple[int, bool], list[Clause]] = {}  # <=> needs each side twice
 

@@ -29,7 +29,7 @@ class Step(NamedTuple):
 class Proof(tuple[Step, ...]):
     """A proof by contradiction: a tuple of steps that prints as a table.
 
-    Each step has a `number`, a `sentence`, a `reason`, and in `sources` the numbers of the steps it follows from.
+    Each step has a `number`, a `sentence`, a `reason`, and as `sources` the steps that it follows from.
     """
 
     def __repr__(self) -> str:

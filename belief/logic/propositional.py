@@ -34,7 +34,7 @@ class _Entry(NamedTuple):
 
 
 class PropositionalKB:
-    """Sentences are kept with numbers for their symbols, so a symbol can be renamed in all of them at once."""
+    """Sentences are kept with numbers for their symbols, so that renaming a symbol changes them all."""
 
     def __init__(self) -> None:
         self._names: list[str] = []  # [variable - 1]; empty for one that only the CNF has
@@ -60,7 +60,7 @@ class PropositionalKB:
         return self._model_with(negation(self._parse(sentence))) is None
 
     def counter_model(self, sentence: str) -> dict[str, bool] | None:
-        """A value for each symbol under which all that is known holds and this does not. None if it is entailed."""
+        """Each symbol's value in a model of all that is known, where this is false. None if entailed."""
         found = self._model_with(negation(self._parse(sentence)))
         if found is None:
             return None
@@ -69,7 +69,7 @@ class PropositionalKB:
         return {name: variable in true for variable, name in enumerate(names, 1) if name}
 
     def prove(self, sentence: str) -> Proof:
-        """A resolution proof from the few sentences that it needs. What is not entailed raises a ValueError."""
+        """A resolution proof from the few sentences that it needs, or a ValueError if not entailed."""
         if (model := self.counter_model(sentence)) is not None:
             true = [name for name, value in model.items() if value]
             listed = ", ".join(true[:_MAX_SHOWN]) + ", ..." * (len(true) > _MAX_SHOWN)
@@ -146,7 +146,7 @@ class PropositionalKB:
         self._names[variable - 1] = new
 
     def _model_with(self, sentence: Sentence) -> tuple[Sequence[str], Any] | None:
-        """The variables' names and a solver that holds a model, if this can be true along with what is known."""
+        """The variables' names and a solver that holds a model, if this is consistent with the rest."""
         extended = PropositionalKB()
         extended._names, extended._variables = self._names.copy(), self._variables.copy()
         clauses = clauses_of(substituted(sentence, extended._variable), extended._new_variable)

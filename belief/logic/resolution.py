@@ -21,7 +21,7 @@ class Derivation:
 
 
 def refute(clauses: Sequence[Clause]) -> Derivation:
-    """The empty clause. Unit resolution goes as far as it can, since it reads best, and DPLL does the rest."""
+    """The empty clause. Unit resolution goes first, since it reads best, and DPLL does the rest."""
     if len(clauses) > MAX_CLAUSES:
         raise NoShortProof
     waiting = [Derivation(clause) for clause in clauses]

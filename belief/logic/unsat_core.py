@@ -19,7 +19,7 @@ class NoShortProof(ValueError):
 def minimal_core(
     query: Sequence[Clause], clauses: Sequence[Clause], limits: Sequence[AtMost]
 ) -> dict[Clause, AtMost | None]:
-    """Each clause that is needed, with the limit that it comes from, if any. Those near the query are kept."""
+    """Each needed clause, with the limit that it comes from, if any. Those near the query are kept."""
     counting = _counting_clauses([*query, *clauses], limits)
     candidates = list(dict.fromkeys([*query, *clauses, *counting]))
     distances = _distances(query, candidates)
@@ -32,8 +32,8 @@ def minimal_core(
 
     for radius in sorted(set(distance.values())):
         if not solver.solve(
-            kept := sorted((each for each in selectors if distance[each] <= radius), key=distance.get)
-        ):  # type: ignore[arg-type]
+            kept := sorted((each for each in selectors if distance[each] <= radius), key=distance.__getitem__)
+        ):
             break
     needed: list[int] = []
     core = set(solver.get_core())

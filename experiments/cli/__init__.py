@@ -13,37 +13,46 @@ import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
-from experiments.cli import flags
+from experiments.cli.flags import courses, playing, reasoning, results
+from experiments.cli.flags.common import Parser
 from experiments.cli.interrupts import prompt_exit
 from wumpus.support.collector import collector_paused
 
 # Each command is the function of that name in the module of that name.
 _COMMANDS = {
-    "run": ("Play trials of the wumpus world, save them, and print their statistics.", flags.add_run_flags),
+    "run": ("Play trials of the wumpus world, save them, and print their statistics.", playing.add_run_flags),
     "compare": (
         "Give the difference in mean score between two results, with its interval.",
-        flags.add_compare_flags,
+        results.add_compare_flags,
     ),
-    "table": ("Write the mean scores of some results as Markdown, LaTeX or CSV.", flags.add_table_flags),
-    "plot": ("Draw some results as PDF, SVG or PNG.", flags.add_plot_flags),
-    "policy": ("Export a deterministic agent's policy as a graph.", flags.add_policy_flags),
-    "replay": ("Show a saved trial step by step.", flags.add_replay_flags),
-    "grade": ("Grade saved trials, decision by decision, against the planner.", flags.add_grade_flags),
-    "mark": ("Mark a class's submissions: a gradebook, and a page for each student.", flags.add_mark_flags),
-    "worlds": ("Write a set of world files.", flags.add_worlds_flags),
+    "table": ("Write the mean scores of some results as Markdown, LaTeX or CSV.", results.add_table_flags),
+    "plot": ("Draw some results as PDF, SVG or PNG.", results.add_plot_flags),
+    "policy": ("Export a deterministic agent's policy as a graph.", playing.add_policy_flags),
+    "replay": ("Show a saved trial step by step.", results.add_replay_flags),
+    "grade": ("Grade saved trials, decision by decision, against the planner.", results.add_grade_flags),
+    "mark": ("Mark a class's submissions: a gradebook, and a page for each student.", courses.add_mark_flags),
+    "worlds": ("Write a set of world files.", courses.add_worlds_flags),
     "report": (
         "Write one HTML page with the statistics, plots and trials of some results.",
-        flags.add_report_flags,
+        results.add_report_flags,
     ),
-    "play": ("Play a game yourself, and see your regret move by move.", flags.add_play_flags),
-    "bound": ("Prove an upper bound on any agent's expected score.", flags.add_bound_flags),
-    "export": ("Write a small game in Cassandra's .pomdp format.", flags.add_export_flags),
+    "dataset": (
+        "Write a row for each decision of an agent, with the belief and the action values.",
+        reasoning.add_dataset_flags,
+    ),
+    "quiz": (
+        "Make a reasoning quiz with exact answers, put it to a model, or score it.",
+        reasoning.add_quiz_flags,
+    ),
+    "play": ("Play a game yourself, and see your regret move by move.", playing.add_play_flags),
+    "bound": ("Prove an upper bound on any agent's expected score.", playing.add_bound_flags),
+    "export": ("Write a small game in Cassandra's .pomdp format.", playing.add_export_flags),
 }
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """The `wumpus` command."""
-    parser = flags.Parser(prog="wumpus", description="Belief-state planning in the wumpus world.")
+    parser = Parser(prog="wumpus", description="Belief-state planning in the wumpus world.")
     commands = parser.add_subparsers(dest="command", required=True)
     for name, (description, add_flags) in _COMMANDS.items():
         add_flags(commands.add_parser(name, help=description, description=description))
@@ -54,7 +63,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def run_main(argv: Sequence[str] | None = None) -> int:
     """`python -m experiments.run`."""
     description, add_flags = _COMMANDS["run"]
-    parser = flags.Parser(prog="python -m experiments.run", description=description)
+    parser = Parser(prog="python -m experiments.run", description=description)
     add_flags(parser)
     return _execute("run", parser.parse_args(argv))
 

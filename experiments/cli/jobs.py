@@ -47,7 +47,7 @@ def _is_path(spec: str) -> bool:
 
 def jobs_from(args: argparse.Namespace, seed: int) -> list[Job]:
     """Every agent with each of its swept options, under each of the swept rules, at every fp."""
-    sources, worlds, sweep = all_sources(agent_specs(args.agent)), worlds_from(args), {}
+    sources, worlds, sweep = all_sources(agent_specs(args.agent)), worlds_from(args), dict[str, Any]()
     for key, values in [*args.sweep, *[(f"{RULE_PREFIX}fp", args.fp)] * bool(args.fp)]:
         if sweep.setdefault(key, values) is not values:
             raise ValueError(
@@ -90,7 +90,7 @@ def rules_from(args: argparse.Namespace, fp: float | None, worlds: Sequence[Give
     """The game that --rules names, with the changes that the other flags make."""
     if args.pits is not None and args.pit_probability is not None:
         raise ValueError("give --pits or --pit-probability, not both")
-    flagged = {name: getattr(args, name) for name in SETTINGS if name != "game"} | {"fp": fp}
+    flagged = {name: getattr(args, name) for name in SETTINGS if name not in ("game", "fp")} | {"fp": fp}
     settings: dict[str, Any] = {name: value for name, value in flagged.items() if value is not None}
     for name, value in args.rule:
         if name == "game":

@@ -25,7 +25,5 @@ def policy(args: argparse.Namespace) -> None:
     if graph.coverage == 1:
         print("It covers every game: 100% of the probability.")
     else:
-        print(
-            f"It covers {int(10_000 * graph.coverage) / 100}% of the probability. In other games it leaves the graph."
-        )
+        print(f"It covers {int(10_000 * graph.coverage) / 100}% of the probability. Other games leave it.")
         print(OFF_THE_GRAPH)

@@ -24,7 +24,7 @@ def setting_for(parameter: str) -> str | None:
 
 
 def arguments_by_name(build: Callable[..., Any], rules: Rules, options: Mapping[str, Any]) -> dict[str, Any]:
-    """A default stays where the rules hide the value. A parameter that we know nothing of is never guessed."""
+    """A default stays where the rules hide the value. An unknown parameter is never guessed."""
     arguments, missing = {}, []
     for name, parameter in inspect.signature(build).parameters.items():
         if name in options or parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):

@@ -1,4 +1,4 @@
-"""Importing a user's file, and forgetting its modules again, so that the next import shares nothing with it."""
+"""Importing a user's file, and forgetting its modules again, so that the next import shares nothing."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Each course's agent protocol behind ours. An adapter sees only the rules and the percepts, like any agent."""
+"""Each course's agent protocol behind ours. An adapter sees only the rules and the percepts."""
 
 from __future__ import annotations
 

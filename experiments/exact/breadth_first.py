@@ -31,7 +31,7 @@ _MOST_COMPONENTS_OF_A_LEVEL = 3_000_000  # past this, a whole walk gives up
 def walk_breadth_first(
     agents: BeliefAgentBatch, rules: Rules, walk: Walk, abandoned: threading.Event
 ) -> Totals | PerceptTree | None:
-    """The walk's totals or its tree, or None if it gave up. The agents, in one game so far, are shown only percepts."""
+    """The totals or the tree, or None if it gave up. The agents, in one game so far, see only percepts."""
     prior, rng = branching.true_prior(rules), np.random.default_rng(walk.seed)
     truth, totals, nodes, games = BeliefBatch(prior, 1), np.zeros(1, TOTALS), ROOT.copy(), np.arange(1)
     tree, numbers = PerceptTree(rules.max_steps), np.array([PerceptTree.ROOT])

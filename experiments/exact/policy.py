@@ -29,7 +29,9 @@ def policy_of(job: Job, coverage: float | None, workers: int, progress: Progress
     tree, threshold = None, 0.0 if wanted == 1 == job.rules.fp else _FIRST_THRESHOLD
     with walker(job, workers, progress) as take:
         while tree is None or tree.coverage < wanted:
-            progress(f"Covering the games of {job.name}, in per cent", int(100 * tree.coverage) if tree else 0, 100)
+            progress(
+                f"Covering the games of {job.name}, in per cent", int(100 * tree.coverage) if tree else 0, 100
+            )
             (larger,) = take([Walk(threshold, 0, most, keeps_tree=True)])
             if larger is None and tree:
                 break
@@ -37,7 +39,9 @@ def policy_of(job: Job, coverage: float | None, workers: int, progress: Progress
                 raise ValueError(f"even the likeliest games of {job.name} have over {most:,} histories")
             tree, threshold = larger, threshold / _SHRINKING or _FIRST_THRESHOLD
     if coverage and tree.coverage < coverage:
-        warnings.warn(f"the limit of {most:,} histories allows a coverage of only {tree.coverage:.1%}", stacklevel=2)
+        warnings.warn(
+            f"the limit of {most:,} histories allows a coverage of only {tree.coverage:.1%}", stacklevel=2
+        )
     return _merged(tree, job)
 
 

@@ -63,7 +63,7 @@ _ADDED_COLUMNS: dict[int, dict[str, Any]] = {
 _ADDED_OPTIONS: dict[str, dict[str, Any]] = {
     "uba": {"effort": "normal"},
     "rla": {"effort": "normal"},
-    "lba": {"thinking": None},
+    "lba": {"thinking": None, "template": None, "extra": None},
 }
 
 # A spreadsheet runs a cell that starts with one of these as a formula, unless an apostrophe comes first.

@@ -27,7 +27,7 @@ def play_with_journal(
     progress: Progress,
     forfeit: str = "",
 ) -> Iterator[Results]:
-    """All of a job's results: those in the journal, and then the rest. With `forfeit`, those fail unplayed."""
+    """A job's results: those in the journal, and then the rest. With `forfeit`, those fail unplayed."""
     policy = FailurePolicy(job)
     for results in journal.chunks(index):
         policy.review(results)

@@ -87,7 +87,7 @@ class _Reader:
 
 
 def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
-    """No more than the size that it claims. Other methods than these two can expand without bound in one read."""
+    """No more than the size that it claims. Other methods can expand without bound in one read."""
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise zipfile.BadZipFile("it uses an unusual compression; zip it with the default one")
     with archive.open(member) as file:

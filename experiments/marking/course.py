@@ -64,7 +64,7 @@ class Course:
     def play_students(
         self, submissions: Sequence[Submission], helpers: Mapping[str, bytes], entry: str
     ) -> Iterator[Played]:
-        """In order. Here each core takes a student, which starts fewer processes. A cluster shares each one."""
+        """In order. Each core takes a student, which starts fewer processes. A cluster shares each one."""
         at_once = 1 if self._cluster else min(self._workers, len(submissions))
 
         def play(submission: Submission) -> Played:

@@ -83,7 +83,7 @@ def _file_names(students: list[str]) -> list[str]:
 
 
 def agent_of(submission: Submission, helpers: Mapping[str, bytes], entry: str = "") -> UserAgent:
-    """`entry` is FILE.py, FILE.py:Name, Name or exec:COMMAND. Raises a ValueError if there is nothing to play."""
+    """`entry` is as for --entry. Raises a ValueError if there is nothing to play."""
     files = files_of(submission.path)
     if submission.path.stem in sys.stdlib_module_names and submission.path.name in files:
         files = {f"_{submission.path.name}": files[submission.path.name]}  # or it would import itself

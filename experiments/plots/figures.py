@@ -44,10 +44,14 @@ def figure_bytes(plot: Plot, table: pd.DataFrame, file_format: str, narrow: bool
     n = len(groups_of(table, plot.needs))
     height = height_for(n, plot.row + 0.25 * narrow) if plot.row else 3.2 + n * _LEGEND_ROW if narrow else 4.4
     size = (NARROW, height + 0.8 * bool(plot.row)) if narrow else (WIDTH + 2 * (n // 20), height)
+    return drawn(lambda figure: plot.draw(table, ax=figure.subplots()), size, file_format)
+
+
+def drawn(draw: Callable[[Figure], object], size: tuple[float, float], file_format: str) -> bytes:
     with warnings.catch_warnings(), matplotlib.rc_context(_STYLE):
         if file_format == "svg":
             warnings.filterwarnings("ignore", "Glyph")  # the viewer supplies the letters
         figure, image = Figure(size, layout="constrained"), BytesIO()
-        plot.draw(table, ax=figure.subplots())
+        draw(figure)
         figure.savefig(image, format=file_format, metadata=_UNDATED.get(file_format))
     return image.getvalue()

@@ -37,7 +37,8 @@ def plot_sweep(table: pd.DataFrame, x: str, ax: Axes | None = None) -> Axes:
     groups = groups_of(table, "score")
     if all(group.configuration.value_of(x) is None for group in groups):
         raise ValueError(
-            f"these results have no option or rule {x!r}; they have {', '.join(each.label for each in groups[:9])}"
+            f"these results have no option or rule {x!r}; "
+            f"they have {', '.join(each.label for each in groups[:9])}"
         )
     return _plot_against(groups, x, axes_for(ax))
 
@@ -49,8 +50,8 @@ def plot_timing(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     ax, colours, entries = axes_for(ax), colours_for(group.configuration.agent for group in groups), []
     families: dict[object, list[tuple[Estimate, Estimate, Group]]] = {}
     for group in groups:
-        family = group.configuration._replace(options=())
-        families.setdefault(family, []).append((group.ms_per_decision(), _score(group), group))
+        key = group.configuration._replace(options=())
+        families.setdefault(key, []).append((group.ms_per_decision(), _score(group), group))
     markers = {agent: cycle(_MARKERS) for agent in colours}
     has_one_fp = len({group.configuration.fp for group in groups}) == 1
     for family in families.values():
@@ -91,7 +92,7 @@ def _plot_against(groups: Sequence[Group], key: str, ax: Axes) -> Axes:
         )
 
     places = _place_on_axis(ax, [value for value in dict.fromkeys(values) if value is not None], name)
-    colours, entries = colours_for(series), []
+    colours, entries = colours_for(series), list[tuple[object, str]]()
     for i, ((label, points), marker) in enumerate(zip(series.items(), cycle(_MARKERS), strict=False)):
         if points[0][0] is None:
             ax.axhspan(points[0][1].low, points[0][1].high, color=colours[label], alpha=0.12, linewidth=0)
@@ -109,7 +110,9 @@ def _plot_against(groups: Sequence[Group], key: str, ax: Axes) -> Axes:
             (ax.errorbar(x, means, margins, color=colours[label], marker=marker, capsize=3), label)
         )
     ax.set_xlabel(
-        "fp, the probability that a move goes ahead" if name == "fp" and not is_narrow(ax) else plain(key.removeprefix("rule."))
+        "fp, the probability that a move goes ahead"
+        if name == "fp" and not is_narrow(ax)
+        else plain(key.removeprefix("rule."))
     )
     return _finished(ax, entries)
 
@@ -149,7 +152,7 @@ def _score(group: Group) -> Estimate:
     return mean_with_interval(group.independent_scores())
 
 
-def _finished(ax: Axes, entries: list[tuple[object, str]]) -> Axes:
+def _finished(ax: Axes, entries: Sequence[tuple[object, str]]) -> Axes:
     ax.set_ylabel("mean score, with 95% interval")
     ax.grid(axis="y", color=MIST, linewidth=0.5)
     legend(ax, entries)

@@ -60,9 +60,9 @@ def agent_in(module: ModuleType, attribute: str, location: str) -> Any:
             "nor a course's agent, or a function of the percept"
         )
     if len(finals) > 1:
-        names = ", ".join(each.__name__ for each in finals)
+        listed = ", ".join(each.__name__ for each in finals)
         raise ValueError(
-            f"{location} defines several agents ({names}); call one MyAgent, or use FILE.py:Name"
+            f"{location} defines several agents ({listed}); call one MyAgent, or use FILE.py:Name"
         )
     return finals[0]
 

@@ -25,7 +25,7 @@ _OUR_PROTOCOLS = re.compile(
 
 
 def defines(source: bytes, *names: str) -> bool:
-    """Whether it has a function or method of one of these names that does more than stand for an interface."""
+    """Whether it has a function or method of one of these names that is more than a placeholder."""
     try:
         nodes = ast.walk(ast.parse(decode_text(source)))
     except (SyntaxError, ValueError, RecursionError):
@@ -102,7 +102,7 @@ def imports_in(source: bytes) -> Iterator[str]:
 
 
 def imported_modules(source: bytes) -> Iterator[str]:
-    """Dotted names, with each `from` import's own name last. A file that does not parse has none, and fails when it is loaded."""
+    """Dotted names. A file that does not parse has none, and fails when it is loaded."""
     with suppress(SyntaxError, ValueError, RecursionError):
         for node in ast.walk(ast.parse(decode_text(source))):
             match node:

@@ -94,7 +94,7 @@ def command_in(spec: str) -> list[str]:
 
 
 def user_agents(spec: str) -> list[UserAgent]:
-    """What `FILE.py`, `FILE.py:Name`, `module:Name`, `exec:COMMAND`, `FILE.json` or `FOLDER` stands for; else nothing."""
+    """What a file, `FILE.py:Name`, `module:Name`, `exec:COMMAND` or a folder stands for; else nothing."""
     if spec.startswith(PROGRAM_PREFIX):
         return [_program(spec)]
     location, colon, attribute = spec.rpartition(":")

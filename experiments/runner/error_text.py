@@ -26,7 +26,8 @@ _NOT_USERS = (
 _PYTHON_2 = re.compile(
     r"Missing parentheses in call to|exception types must be parenthesized|^TabError"
     r"|'(xrange|raw_input|unicode|basestring|long|cmp)' is not defined"
-    r"|attribute '(has_key|iteritems|itervalues|iterkeys|maxint)'|module named '(Queue|sets|cPickle|StringIO)'"
+    r"|attribute '(has_key|iteritems|itervalues|iterkeys|maxint)'"
+    r"|module named '(Queue|sets|cPickle|StringIO)'"
 )
 
 

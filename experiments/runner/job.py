@@ -18,6 +18,8 @@ from experiments.runner.worlds import GivenWorld, check_possible, check_size, ru
 from experiments.settings import rules_flags
 from planners import LanguageModel
 from planners.agents.policy_graph import is_made_for, read_policy
+from planners.llm.scaffold import PLACEHOLDERS
+from planners.llm.templates import template_text
 from planners.registry import AGENTS, NEVER_TOLD_FP, complete_options, keeps_belief, make_agent
 from wumpus import Agent, Game, Rules, World
 from wumpus.dealing import all_settled, as_told, settings_that_deal
@@ -67,6 +69,8 @@ class Job:
         if isinstance(self.source, str):
             plain["options"] = complete_options(self.source, self.options)
             plain["hide_fp"] |= self.source in NEVER_TOLD_FP
+        if self.source == "lba":  # results record the template itself, and not its file's name
+            plain["options"]["template"] = template_text(plain["options"]["template"], PLACEHOLDERS)
         for name, value in plain.items():
             object.__setattr__(self, name, value)
         if self.rules.fp is None:

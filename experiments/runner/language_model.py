@@ -18,7 +18,7 @@ def uses_language_model(job: Job) -> bool:
 
 
 def with_one_model(jobs: Sequence[Job], transcript: Path | None = None, resume: bool = False) -> list[Job]:
-    """Give a sweep's lba jobs one set of caps and one transcript. They share a model unless its settings differ."""
+    """Give a sweep's lba jobs one set of caps and one transcript, and one model for each setting of it."""
     settings = {i: job.options for i, job in enumerate(jobs) if uses_language_model(job)}
     swept = [name for name in MODEL_OPTIONS if len({repr(each[name]) for each in settings.values()}) > 1]
     shared, models = list(jobs), dict[str, LanguageModel]()

@@ -65,7 +65,7 @@ class SequentialRunner:
             self._play(job.trials, None)  # a trial that is not the job's, which loads any tables
 
     def play(self, trial: int) -> Trial:
-        """A later try at a world needs the earlier ones, so they are played again if another process had them."""
+        """A later try needs the earlier ones, so they are played again if another process had them."""
         if self.start_failure:
             return self.start_failure
         first = trial if trial == self._next_try else trial - trial % self.job.tries

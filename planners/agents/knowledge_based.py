@@ -1,4 +1,4 @@
-"""kba, the knowledge-based agent: the textbook's hybrid agent (Russell and Norvig, 7.7.2), but it never guesses."""
+"""kba, the knowledge-based agent (Russell and Norvig, section 7.7.2). Unlike theirs, it never guesses."""
 
 from __future__ import annotations
 
@@ -98,7 +98,7 @@ class KnowledgeBasedAgent:
     def _route(
         self, is_goal: Callable[[Square], bool], last: Action, known_goal: Square | None = None
     ) -> Plan:
-        """Breadth-first over visited squares, until it faces a new square that is a goal. Then comes `last`."""
+        """Breadth-first over visited squares, until it faces a goal. Then comes `last`."""
         start = self.kb.situation[:2]
         plans, queue = {start: Plan()}, [start]
         for square, heading in queue:

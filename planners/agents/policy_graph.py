@@ -1,4 +1,4 @@
-"""A policy graph (Kaelbling, Littman and Cassandra, 1998): actions at the nodes, and percepts on the edges."""
+"""A policy graph (Kaelbling, Littman and Cassandra, 1998): actions at nodes, and percepts on edges."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from wumpus.terms import PERCEPTS
 
 POLICY_VERSION = 1
 ANY_PERCEPT = "*"
-OFF_THE_GRAPH = "It grabs a gold that glitters. Otherwise it stays where it is: by CLIMB if the game has that, or else NO_OP."
+OFF_THE_GRAPH = "Off the graph it grabs what glitters, and otherwise plays NO_OP, or CLIMB if it may."
 
 Edges = Mapping[str, int]  # from a percept in words, such as "stench, breeze", to a node
 
@@ -90,7 +90,7 @@ def _edges(saved: Any, n_nodes: int) -> Edges:
 
 
 class PolicyGraphAgent:
-    """Follows a graph, with no planner and no belief. Its notes say at which step it left the graph, if it did."""
+    """Follows a graph, with no planner and no belief. Its notes say when it left the graph, if it did."""
 
     def __init__(self, rules: Rules, graph: PolicyGraph) -> None:
         self._graph, self._staying = graph, Action.CLIMB if rules.may_climb else Action.NO_OP

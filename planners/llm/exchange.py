@@ -10,12 +10,18 @@ class Tuning(NamedTuple):
     temperature: float | None
     reply_tokens: int | None
     thinking: int | str | None  # tokens, or a level
+    extra: dict[str, Any]  # further fields of each request's body
 
 
 class Request(NamedTuple):
     system: str
     turns: tuple[str, ...]  # the user's and the model's in turn, from the user's to the user's
     schema: dict[str, Any]
+
+    @property
+    def answer_field(self) -> str:
+        """The field without which a reply is no answer."""
+        return "action" if "action" in self.schema["properties"] else "answer"
 
 
 class Reply(NamedTuple):
@@ -37,6 +43,10 @@ class ModelUnavailable(ModelError):
 
 class ModelMisconfigured(ModelError, ValueError):
     """A key, a model's name or another setting is wrong."""
+
+
+class ReplyCutOff(ModelMisconfigured):
+    """The limit on a reply's length leaves no room for this request's answer."""
 
 
 class TransientError(Exception):

@@ -30,6 +30,7 @@ class Gemini:
         self._genai = import_extra("google.genai", "llm")
         options = {
             "api_version": _API_VERSION,
+            "extra_body": tuning.extra or None,
             "timeout": max(round(1000 * tuning.timeout), 1),
             # Without this header the SDK sends our own timeout as the server's deadline.
             "headers": {"X-Server-Timeout": str(max(math.ceil(tuning.timeout), _MIN_DEADLINE))},

@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import copy
+import json
 import logging
 import os
+import re
 import threading
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from planners.llm.exchange import (
     ModelError,
     ModelMisconfigured,
     ModelUnavailable,
     Reply,
+    ReplyCutOff,
     Request,
     RequestAdjusted,
     TransientError,
@@ -31,6 +36,8 @@ from wumpus.support.checks import number_from, positive_number, true_or_false, w
 MAX_WAIT = 120.0  # seconds between two attempts; a server that asks for more is out for now
 MAX_CUT_OFF = 3  # replies in a row to one request
 THINKING_LEVELS = ("minimal", "low", "medium", "high", "xhigh", "max")
+
+_OUR_FIELDS = ("model", "messages", "contents", "stream")
 
 File = str | os.PathLike[str]
 Service = Gemini | OpenAICompatible
@@ -56,6 +63,7 @@ class LanguageModel:
         transcript: A file to which every request and reply is appended.
         reuse: Take the replies that `transcript` already has, so that no game is paid for twice.
         replay: A transcript to take all replies from. No model is asked.
+        extra: Fields that are added to the body of each request as they are, such as {"top_k": 1}.
     """
 
     def __init__(
@@ -75,12 +83,14 @@ class LanguageModel:
         transcript: File | None = None,
         reuse: bool = False,
         replay: File | None = None,
+        extra: Mapping[str, Any] | None = None,
     ) -> None:
         tuning = Tuning(
             positive_number("timeout", timeout),
             None if temperature is None else number_from("temperature", temperature, 0, 2),
             None if reply_tokens is None else whole_number("reply_tokens", reply_tokens, 1, 10**7),
             None if thinking is None else _checked_thinking(thinking),
+            checked_extra(extra),
         )
         self._retries, self._backoff = (
             whole_number("retries", retries, 0, 100),
@@ -158,10 +168,10 @@ class LanguageModel:
             reply = self._send(service, request)
             if isinstance(service, OpenAICompatible):
                 self._check_truncation(request, reply, partial(self._send, service))
-            if not is_cut_off(reply):
+            if not is_cut_off(reply, request.answer_field):
                 return reply
             _log.warning("A reply of %s was cut off before its answer, and is not played.", service.model)
-        raise ModelMisconfigured(
+        raise ReplyCutOff(
             f"{MAX_CUT_OFF} replies in a row from {service.model} were cut off before their answer. "
             "Allow longer ones with --set reply_tokens=N or a larger context window on the server, "
             "or less thinking with --set thinking=low or 0"
@@ -201,6 +211,21 @@ def _checked_thinking(thinking: int | str) -> int | str:
             f"thinking must be 0, a number of tokens or one of {', '.join(THINKING_LEVELS)}, not {thinking!r}"
         )
     return level
+
+
+def checked_extra(extra: object) -> dict[str, Any]:
+    """They are recorded with the results, so they may hold no key."""
+    try:
+        text = json.dumps({} if extra is None else {**extra})  # type: ignore[dict-item]
+    except (TypeError, ValueError):
+        raise ValueError("""extra must be a JSON object, as in --set 'extra={"top_k": 1}'""") from None
+    if scrub(text) != text or re.search(r'"(\w*api.?key|authorization)":', text, re.IGNORECASE):
+        raise ValueError(
+            "extra is recorded with the results, so a key belongs in the environment and not there"
+        )
+    if taken := [name for name in _OUR_FIELDS if name in json.loads(text)]:
+        raise ValueError(f"extra cannot set {taken[0]!r}, on which the client depends")
+    return json.loads(text)
 
 
 def _plain(text: str) -> str:

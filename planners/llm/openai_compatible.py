@@ -59,7 +59,9 @@ class OpenAICompatible:
         }
         extras = {name: value for name, value in extras.items() if value is not None}
         try:
-            completion = self._client.chat.completions.create(model=self.model, messages=messages, **extras)
+            completion = self._client.chat.completions.create(
+                model=self.model, messages=messages, extra_body=self._tuning.extra, **extras
+            )
             fault = _failure_in(completion)
             if fault is None:
                 return self._read(completion)

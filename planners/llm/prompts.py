@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -14,6 +15,9 @@ TOOL_PREFIX = "tool:"
 
 # llama.cpp's grammar puts required keys first, so an optional reason would come after the action.
 REQUIRED = ["reason", "action"]
+
+# It shows no example, since a small model would copy that for ever.
+_REPLY_IN_JSON = 'Reply in JSON only: an object with your "reason", and then your "action".'
 
 _TOOLS = {
     "map": "shows each place that you have been, and which directions you have tried from it",
@@ -62,18 +66,21 @@ def reply_schema(
 
 
 def system_prompt(instructions: str, parts: Parts, max_tool_calls: int, schema: Mapping[str, Any]) -> str:
-    """The schema is put in words too, for servers that ignore it. Small models copy a raw one back."""
     paragraphs = [instructions]
     if parts.tools and max_tool_calls:
         lines = [f'- "{TOOL_PREFIX}{tool}" {_TOOLS[tool]}.' for tool in parts.tools]
         lead = f"As your action you may call a tool, up to {max_tool_calls} times a step. It uses no step."
         paragraphs.append("\n".join([lead, *lines]))
+    return "\n\n".join([*paragraphs, reply_format(schema)])
+
+
+def reply_format(schema: Mapping[str, Any]) -> str:
+    """The schema in words, for servers that ignore it. Small models copy a raw one back."""
     fields = [
         f'- "{name}": {each.get("description") or json.dumps(each)}'
         for name, each in schema["properties"].items()
     ]
-    paragraphs.append("\n".join(["Reply with one JSON object. Its fields:", *fields]))
-    return "\n\n".join(paragraphs)
+    return "\n".join(["Reply with one JSON object. Its fields:", *fields])
 
 
 def step_prompt(
@@ -99,7 +106,10 @@ def step_prompt(
 
 
 def question(actions: Sequence[str] | None) -> str:
-    choice, example = (
-        (f"one of {', '.join(actions)}", actions[0]) if actions else ("your next command", "look")
-    )
-    return f"Choose {choice}. Reply in JSON only, in the form {json.dumps({'action': example})}"
+    choice = f"one of {', '.join(actions)}" if actions else "your next command"
+    return f"Choose {choice}. {_REPLY_IN_JSON}"
+
+
+def without_example(turn: str) -> str:
+    """A turn from a transcript of version 1 or 2, as it is worded now."""
+    return re.sub(r'Reply in JSON only, in the form \{"action": ".*"\}\Z', _REPLY_IN_JSON, turn)

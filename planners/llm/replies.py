@@ -20,19 +20,19 @@ _THINKING_ENDS = re.compile(r"</(?:think|thinking|thought)>|\[/THINK\]")
 _JSON_STARTS = re.compile(r"\s*(```\w*\s*)?(\[\s*)?\{")
 
 
-def answer_in(reply: Reply) -> dict[str, Any] | None:
-    """The last object with an action, outside the thinking, in which a model may try out answers."""
+def answer_in(reply: Reply, field: str = "action") -> dict[str, Any] | None:
+    """The last object with this field, outside the thinking, in which a model may try out answers."""
     if reply.from_v1:
-        answers = list(filter(_has_action, _json_objects(reply.text.rpartition("</think>")[2])))
+        answers = [each for each in _json_objects(reply.text.rpartition("</think>")[2]) if _has(each, field)]
     else:
-        text = _after_thinking(reply.text) or ""
-        answers = [answer for each in _json_objects(text) for answer in _unwrapped(each)]
+        text = after_thinking(reply.text) or ""
+        answers = [answer for each in _json_objects(text) for answer in _unwrapped(each, field)]
     return answers[-1] if answers else None
 
 
-def is_cut_off(reply: Reply) -> bool:
+def is_cut_off(reply: Reply, field: str = "action") -> bool:
     """Whether a limit on its length ended the reply before the model could answer."""
-    text = _after_thinking(reply.text)
+    text = after_thinking(reply.text)
     if reply.ending.lower() not in _LENGTH_ENDINGS:
         return text is None and not reply.ending  # not every server reports the limit
     if text and text.count(text[-_LOOP_LENGTH:]) >= _LOOP_REPEATS:
@@ -40,32 +40,33 @@ def is_cut_off(reply: Reply) -> bool:
     # Some chat templates open <think> in the prompt, so unfinished prose may be thinking without a tag.
     if text is None or not _JSON_STARTS.match(text):
         return True
-    return answer_in(reply) is None and len(text) < _LONGEST_ANSWER
+    return answer_in(reply, field) is None and len(text) < _LONGEST_ANSWER
 
 
-def _after_thinking(text: str) -> str | None:
+def after_thinking(text: str) -> str | None:
     """None if the thinking never ends."""
     text = _THINKING_ENDS.split(text)[-1]
     return None if _THINKING_STARTS.match(text) else text
 
 
-def _has_action(value: dict[str, Any]) -> bool:
-    return isinstance(value.get("action"), str)
+def _has(value: dict[str, Any], field: str) -> bool:
+    """An action is text. A quiz's answer may be a number or a square too."""
+    return isinstance(value.get(field), str if field == "action" else (str, int, float, list))
 
 
-def _unwrapped(value: object, depth: int = _MAX_WRAPPERS) -> list[dict[str, Any]]:
+def _unwrapped(value: object, field: str, depth: int = _MAX_WRAPPERS) -> list[dict[str, Any]]:
     """The answer that `value` is or holds. Several in one wrapper are options, and none is chosen."""
     inner: list[Any] = []
     if isinstance(value, dict):
         value = _lower_keys(value)
-        if _has_action(value):
+        if _has(value, field):
             return [value]
         inner = list(value.values())
     elif isinstance(value, list):
         inner = value
     elif isinstance(value, str) and _JSON_STARTS.match(value):
         inner = _json_objects(value)
-    found = [answer for each in inner for answer in _unwrapped(each, depth - 1)] if depth else []
+    found = [answer for each in inner for answer in _unwrapped(each, field, depth - 1)] if depth else []
     return found if len(found) == 1 else []
 
 

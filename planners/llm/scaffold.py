@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -12,10 +13,12 @@ from planners.llm.model import LanguageModel
 from planners.llm.notebook import Notebook, Observation
 from planners.llm.prompts import TOOL_PREFIX, Parts, question, reply_schema, step_prompt, system_prompt
 from planners.llm.replies import answer_in, one_line
+from planners.llm.templates import fill, template_text
 from planners.llm.transcript import Label
 from wumpus.support.checks import true_or_false, whole_number
 
 COUNTS = ("requests", "input_tokens", "output_tokens", "invalid_replies", "forfeits")
+PLACEHOLDERS = ("prompt", "system", "rules", "history", "question", "objective", "status", "actions")
 
 _MAX_ECHO = 1000  # characters of its own reply that the model is shown again
 _MAX_COMMAND = 120
@@ -39,6 +42,7 @@ class Scaffold:
         parts: Set any of objective, brief, map, memory, inventory, objects and tool_counts to False.
         max_tool_calls: For one step.
         reasks: How often in one step a malformed or illegal reply is asked for again.
+        template: Your own prompt, as a file or as text with any of the PLACEHOLDERS in braces.
     """
 
     def __init__(
@@ -53,6 +57,7 @@ class Scaffold:
         parts: Mapping[str, bool] | None = None,
         max_tool_calls: int = 3,
         reasks: int = 1,
+        template: str | os.PathLike[str] | None = None,
     ) -> None:
         switches = dict.fromkeys(Parts._fields, True) | dict(parts or {})
         if unknown := [name for name in switches if name not in Parts._fields]:
@@ -64,7 +69,7 @@ class Scaffold:
         self._reasks = whole_number("reasks", reasks, 0, 100)
         self._model, self._instructions, self._objective = model, instructions, objective
         self._actions, self._directions, self._fields = actions, tuple(directions), fields or {}
-        self._n_games = 0
+        self._template, self._n_games = template_text(template, PLACEHOLDERS), 0
         self._begin(Observation("", ""), {})
 
     def start(self, first: Observation, label: Label | None = None) -> None:
@@ -88,11 +93,12 @@ class Scaffold:
 
     def decide(self, status: str = "") -> Decision:
         """`status` is anything more that the model should know for this step alone."""
-        turns = [step_prompt(self._notebook, self._parts, self._tool_counts, status, self._actions)]
+        system, prompt = fill(self._template, self._template_values(status))
+        turns = [prompt]
         calls_left, reasks_left = self._max_tool_calls, self._reasks
         while True:
             tools = self._parts.tools if calls_left else []
-            reply = self._ask(turns, tools)
+            reply = self._ask(system, turns, tools)
             try:
                 action, said = self._read(reply, tools)
             except ValueError as fault:
@@ -113,9 +119,21 @@ class Scaffold:
                 )
             turns += [reply.text.strip()[:_MAX_ECHO] or "(no reply)", answer]
 
-    def _ask(self, turns: list[str], tools: list[str]) -> Reply:
+    def _template_values(self, status: str) -> dict[str, str]:
+        notebook, schema = self._notebook, reply_schema(self._parts, self._actions, (), self._fields)
+        return {
+            "prompt": step_prompt(notebook, self._parts, self._tool_counts, status, self._actions),
+            "system": system_prompt(self._instructions, self._parts, self._max_tool_calls, schema),
+            "rules": self._instructions,
+            "history": notebook.history_text(self._parts.brief),
+            "question": question(self._actions),
+            "objective": notebook.objective,
+            "status": status,
+            "actions": ", ".join(self._actions or ()),
+        }
+
+    def _ask(self, system: str, turns: list[str], tools: list[str]) -> Reply:
         schema = reply_schema(self._parts, self._actions, tools, self._fields)
-        system = system_prompt(self._instructions, self._parts, self._max_tool_calls, schema)
         reply = self._model._ask(self._label, self._counts["requests"], Request(system, tuple(turns), schema))
         self._counts.update(requests=1, input_tokens=reply.input_tokens, output_tokens=reply.output_tokens)
         self._versions[one_line(reply.model, _MAX_COMMAND)] = None

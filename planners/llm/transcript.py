@@ -14,11 +14,11 @@ from typing import Any
 
 from planners.llm.exchange import ModelMisconfigured, ModelUnavailable, Reply, Request
 from planners.llm.faults import FAILED_ENDINGS
-from planners.llm.prompts import REQUIRED
+from planners.llm.prompts import REQUIRED, without_example
 from planners.llm.replies import is_cut_off
 from wumpus.support.files import read_text
 
-TRANSCRIPT_VERSION = 2
+TRANSCRIPT_VERSION = 3
 
 _OPENING = b'{"transcript_version"'
 _REPLY_TYPES = {"text": str, "model": str, "input_tokens": int, "output_tokens": int, "ending": str}
@@ -102,9 +102,12 @@ def _parsed(entry: dict[str, Any]) -> tuple[Label, int, Request, Reply]:
     request, reply = Request(**entry["request"]), Reply(**entry["reply"])
     if not all(isinstance(getattr(reply, name), kind) for name, kind in _REPLY_TYPES.items()):
         raise TypeError("a field of the reply has the wrong type")
-    if entry["transcript_version"] == 1:  # its requests differ from today's only in what the schema requires
+    if entry["transcript_version"] == 1:  # its schemas required less
         request = request._replace(schema=request.schema | {"required": REQUIRED})
         reply = reply._replace(from_v1=True)
+    if entry["transcript_version"] < 3:
+        turns = tuple(turn if i % 2 else without_example(turn) for i, turn in enumerate(request.turns))
+        request = request._replace(turns=turns)
     return dict(entry["game"]), entry["number"], request, reply
 
 

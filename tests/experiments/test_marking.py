@@ -42,7 +42,7 @@ GOOD = {
 BAD = {
     "Agent.py": code.UCI_BASE,
     "crasher/MyAI.py": code.UCI,
-    "crasher/policy.py": "def choose(stench, breeze, glitter, bump):\n    return {}['secret'] if breeze else 'forward'",
+    "crasher/policy.py": "def choose(s, breeze, g, b):\n    return {}['secret'] if breeze else 'forward'",
     "hanger.py": "def act(percept):\n    while percept.stench and percept.breeze: pass\n    return 'climb'",
     "oldie/PyAgent.py": "def PyAgent_Process(a, b, c, d, e):\n    print 'hi'",
     "twice/a/MyAI.py": code.UCI,
@@ -198,7 +198,8 @@ PROGRAM = """
 import sys, time
 start = input()
 assert 'fp=unknown' in start and 'width=unknown' in start and 'rewards.gold=999' in start, start
-moods = [lambda: print('climb', flush=True), lambda: time.sleep(60), lambda: sys.exit(3), lambda: print('hello'),
+moods = [lambda: print('climb', flush=True), lambda: time.sleep(60), lambda: sys.exit(3),
+    lambda: print('hello'),
     lambda: [(b'x' * 10**7, time.sleep(0.005)) for _ in range(100)]]
 input()
 moods[int(start.split('seed=')[1].split()[0]) % 5]()

@@ -23,10 +23,19 @@ from wumpus.support.checks import true_or_false, whole_number
 MAX_CONCURRENCY = 256
 
 MODEL_OPTIONS = {name: each.default for name, each in inspect.signature(LanguageModel).parameters.items()}
-_OWN_OPTIONS = {"scaffold": True, "belief": False, "max_tool_calls": 3, "reasks": 1, "concurrency": 1}
+_OWN_OPTIONS = {
+    "scaffold": True,
+    "belief": False,
+    "max_tool_calls": 3,
+    "reasks": 1,
+    "concurrency": 1,
+    "template": None,
+}
 
 # These do not change how it plays. Results leave them out, and a run may be resumed with others.
-LOGISTICS = (MODEL_OPTIONS.keys() - {"model", "temperature", "reply_tokens", "thinking"}) | {"concurrency"}
+LOGISTICS = (MODEL_OPTIONS.keys() - {"model", "temperature", "reply_tokens", "thinking", "extra"}) | {
+    "concurrency"
+}
 
 _MAX_PARTS = 100_000
 _MAX_FORECASTS = 20_000  # that are kept of one game
@@ -90,6 +99,7 @@ class LanguageModelAgent:
             parts=parts,
             max_tool_calls=options["max_tool_calls"],
             reasks=options["reasks"],
+            template=options["template"],
         )
         self.reset()
 
