@@ -1,7 +1,7 @@
 """Train PPO with Stable-Baselines3 on raw percepts and on beliefs, and score both beside the optimum.
 
 pip install ".[rl]"
-python examples/ppo.py --steps 12000000
+python examples/ppo.py --steps 4000000
 """
 
 from __future__ import annotations
@@ -88,11 +88,13 @@ def train(rules: Rules, observation: str, steps: int, seed: int) -> Any:
     return sb3.PPO(
         "MlpPolicy",
         Games(rules, observation),
-        learning_rate=lambda share_left: 1e-3 * share_left,
+        learning_rate=lambda share_left: 5e-4 * share_left,
         n_steps=32,
         batch_size=1024,
         n_epochs=3,
-        ent_coef=0.01,
+        ent_coef=0.03,  # with less, it can settle on never moving
+        gae_lambda=0.8,
+        target_kl=0.03,
         policy_kwargs={"net_arch": [128, 128], "activation_fn": torch.nn.ReLU},
         seed=seed,
     ).learn(steps)
@@ -110,7 +112,7 @@ def sampled_action(model: Any, observation: Any, rng: np.random.Generator) -> in
 
 def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--steps", type=int, default=12_000_000, help="of training, for each observation")
+    parser.add_argument("--steps", type=int, default=4_000_000, help="of training, for each observation")
     parser.add_argument("--trials", type=int, default=10_000, help="on which each policy is scored")
     parser.add_argument("--size", type=int, default=4)
     parser.add_argument("--seed", type=int, default=1, help="of the training; the trials have the next")

@@ -151,3 +151,11 @@ def test_probabilities_are_calibrated(rules):
     assert len(table) > 5
     for row in table:
         assert abs(row.happened - row.stated) <= 4 * row.se
+
+
+def test_under_slip_an_explanation_names_what_was_absent():
+    belief = WumpusBelief(Rules(fp=0.8))
+    belief.observe(Percept())
+    for percept in Percept(), Percept(), Percept(breeze=True):
+        belief.update("go_forward", percept)
+    assert belief.explain((4, 2)).count("no breeze") > 1 and "none" not in belief.explain((4, 2))

@@ -203,7 +203,7 @@ def test_a_transcript_that_is_torn_in_its_first_line_can_be_added_to_again_and_a
 
 @pytest.mark.parametrize(
     ("data", "cause"),
-    [(bytes(range(255)), "t.jsonl is no transcript"), (b'{"transcript_version": 3}', "needs a newer")],
+    [(bytes(range(255)), "t.jsonl is no transcript"), (b'{"transcript_version": 4}', "needs a newer")],
     ids=["binary", "newer"],
 )
 def test_a_file_that_cannot_be_replayed_is_named(data, cause, capsys):

@@ -9,8 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from experiments.cli import run_main
+from experiments import load, trial_game
+from experiments.cli import main, run_main
+from tests import submissions
 from tests.commands import count_lines, start, wait_until
+from wumpus import Rules
 
 pytestmark = [
     pytest.mark.usefixtures("empty_folder"),
@@ -127,6 +130,12 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_same_rows(unbroken):
             next(worker for worker in workers if worker.pid == busy).kill()
             HOLD.unlink()
             assert "error" not in run.communicate(timeout=180)[1]
+        submissions.write("class", {"ada/MyAI.py": submissions.UCI, "ada/policy.py": submissions.POLICY})
+        assert (
+            main(f"mark class --rules classic -t 20 --seed 3 --graded 0 --scheduler {address}".split()) == 0
+        )
+        expected = submissions.expected_scores(trial_game(Rules.classic(), 3, trial) for trial in range(20))
+        assert load("marks/results.csv").query("agent == 'ada'")["score"].tolist() == list(expected)
     assert Path("r.csv").read_text() == unbroken
 
 

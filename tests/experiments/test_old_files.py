@@ -22,7 +22,7 @@ def test_format_1_gains_the_later_columns_and_still_pairs():
     assert compare(old, run_trials("sra", Rules(fp=1 / 3), 2, seed=5))["paired"].all()
 
 
-@pytest.mark.parametrize("name", ["results_v1.csv", "results_v2.csv", "results_v3.csv"])
+@pytest.mark.parametrize("name", ["results_v1.csv", "results_v2.csv", "results_v3.csv", "results_v4.csv"])
 def test_every_stored_trial_replays_to_its_score(name):
     for group in by_configuration(load(HERE / name)):
         for row in group.rows.itertuples():

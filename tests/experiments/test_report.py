@@ -1,4 +1,6 @@
+import itertools
 import json
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -8,8 +10,9 @@ from playwright.sync_api import expect
 
 from experiments import load, run_trials
 from experiments.cli import main
+from experiments.frames import frames_of
 from tests.browser import chromium_page
-from wumpus import Rules
+from wumpus import Rules, World
 
 pytestmark = pytest.mark.usefixtures("empty_folder")
 
@@ -44,20 +47,64 @@ def test_the_report_works_in_a_browser_and_text_stays_text():
         assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 5
         assert f"notes: {json.dumps(NOTE)}" in page.locator("pre").all_text_contents()
 
-        worst = tables[0].loc[tables[0]["score"].idxmin()]
-        page.get_by_text(f"the worst trial, number {worst['trial']}, scored {worst['score']}").first.click()
-        trial = page.locator(".trial").nth(1)
+        expect(page.locator("details[open] summary")).to_contain_text("a typical win")
+        death = page.locator("details", has_text="a death at good odds").first
+        death.locator("summary").click()
+        worst = tables[0].iloc[int(re.search(r"number (\d+)", death.inner_text())[1])]
+        trial = death.locator(".trial")
         expect(trial.locator(".frame")).to_contain_text("Step 0 of 50")
         trial.get_by_role("button", name="Next").click()
         expect(trial.locator(".frame")).to_contain_text("Step 1 of 50")
         trial.locator("input").press("End")
-        for text in f"Step {worst['steps']} of 50, score {worst['score']}", "Died", "Pit, %":
+        for text in (
+            f"Step {worst['steps']} of 50, score {worst['score']}",
+            "It died: it",
+            "from before this",
+            "Pit, %",
+        ):
             expect(trial.locator(".frame")).to_contain_text(text)
         trial.get_by_role("button", name="Back").click()
         expect(trial.locator(".frame")).to_contain_text(f"Step {worst['steps'] - 1} of 50")
 
+        page.set_viewport_size({"width": 390, "height": 800})
+        page.emulate_media(color_scheme="dark")
+        assert page.evaluate("getComputedStyle(document.body).backgroundColor") != "rgb(255, 255, 255)"
+        page.wait_for_function("[...document.images].every(image => image.naturalWidth <= 390)")
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390
+        assert min(each.bounding_box()["height"] for each in trial.locator("button, svg text").all()) >= 10
+        assert (
+            min(trial.get_by_role("button", name="Back").bounding_box()[side] for side in ("width", "height"))
+            >= 44
+        )
+
         assert page.title() == "Wumpus results: <b>.csv, old.txt"
         assert not complaints and {url for url in requests if not url.startswith("data:")} == {address}
+
+
+def test_a_long_game_keeps_the_step_before_its_death_and_each_slip_is_told():
+    turns = itertools.count()
+
+    def dawdler(percept):
+        return "turn_left" if next(turns) < 801 else "go_forward"
+
+    world = World([(2, 1), (1, 2)], (1, 2), (4, 4))
+    (row,) = run_trials(dawdler, Rules(fp=0, max_steps=1000), worlds=world, seed=1).to_dict("records")
+    *_, before, last = frames_of(row)
+    assert (before.step, last.step) == (row["steps"] - 1, row["steps"]) and row["steps"] > 800
+    assert last.event == "GO_FORWARD, but it slipped to its right: east, to (2,1)."
+    assert last.ending == "It died: it fell into the pit on (2,1)." and last.is_stale and not before.is_stale
+
+
+def test_the_statistics_count_errors_and_keep_close_fps_apart():
+    tables = [
+        run_trials(lambda percept: 1 / 0, Rules(fp=fp), 2, seed=1, keep_going=True) for fp in (0.99996, 1)
+    ]
+    pd.concat(tables).to_csv("r.csv", index=False)
+    assert main(["report", "r.csv"]) == 0
+    assert re.findall(r"at fp (\S+), failed with an error in 2 of 2", Path("report.html").read_text()) == [
+        "0.99996",
+        "1",
+    ]
 
 
 def test_old_files_and_namesakes_are_told_apart():
