@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 
 RUN := $(BIN)/python -m experiments.run
 
-.PHONY: demo test test-slow docs notebooks lint bench fit pictures clean check run tenk la-tenk
+.PHONY: demo test test-slow docs notebooks notebook-outputs lint bench fit pictures clean check run tenk la-tenk
 .PHONY: sra mra uba pomcp random lba rla-deterministic rla-biased rla-uniform
 
 demo: $(VENV)/.installed  ## the main job
@@ -22,6 +22,10 @@ docs: $(VENV)/.installed-docs  ## the manual, into build/docs/
 notebooks: $(VENV)/.installed-notebook
 	$(BIN)/jupyter lab notebooks $(if $(filter 0,$(shell id -u)),--allow-root) $(ARGS)
 
+notebook-outputs: $(VENV)/.installed-notebook  ## twice, so that no report of compiling is stored
+	for pass in 1 2; do $(BIN)/jupyter nbconvert --execute --inplace --ExecutePreprocessor.record_timing=False \
+		--ExecutePreprocessor.store_widget_state=False $(or $(ARGS),notebooks/*.ipynb); done
+
 lint: $(VENV)/.installed-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -36,6 +40,7 @@ bench: $(VENV)/.installed-pomdp-py $(VENV)/.installed-gym  ## the times in docs/
 	$(BIN)/python benchmarks/belief_update.py
 	$(BIN)/python benchmarks/pomcp_speed.py
 	$(BIN)/python benchmarks/large_boards.py
+	$(BIN)/python benchmarks/logic_speed.py
 
 fit: $(VENV)/.installed  ## uba's value network, from nothing
 	$(BIN)/python benchmarks/fit_value_network.py $(ARGS)

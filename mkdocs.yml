@@ -52,20 +52,27 @@ nav:
   - Students:
       - student/play.md
       - student/reasoning.md
+      - student/logic.md
       - student/small-agents.md
       - student/write-an-agent.md
       - student/write-a-planner.md
+      - student/other-languages.md
   - Teachers:
       - teacher/class.md
       - teacher/worlds.md
       - teacher/grading.md
   - Researchers:
       - researcher/experiments.md
+      - researcher/studies.md
       - researcher/plots.md
+      - researcher/policies.md
       - researcher/optimum.md
       - researcher/add-a-rule.md
       - researcher/other-libraries.md
+      - researcher/learning.md
       - researcher/language-models.md
+      - researcher/quiz.md
+      - researcher/datasets.md
   - How it works:
       - how-it-works/architecture.md
       - how-it-works/belief.md
@@ -79,6 +86,7 @@ nav:
   - Reference:
       - reference/rules.md
       - reference/courses.md
+      - reference/course-agents.md
       - reference/agents.md
       - reference/belief.md
       - reference/commands.md
@@ -94,4 +102,5 @@ nav:
       - api/belief.md
       - api/planners.md
       - api/experiments.md
+      - api/reasoning.md
       - api/adapters.md

@@ -4,25 +4,27 @@ import re
 import runpy
 import shlex
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
 from experiments.cli import main
-from tests.optional import need_pomdp_py
+from tests.optional import need_pomdp_py, needed
 from wumpus import World
 
 ROOT = Path(__file__).parents[1]
 
 # These install something, or start a server or the tests. .ci/run and other tests cover them.
 ELSEWHERE = re.compile(
-    r"make |pip |export |dask |transformers |inform6 |mkdocs |\.venv|python -m (venv|pytest)|.*adventure\.py"
+    r"make |pip |export |dask |transformers |inform6 |mkdocs |\.venv|python -m (venv|pytest)"
+    r"|inspect |.*(adventure|ppo)\.py"
 )
 SHORTER = {"run": ["--trials", "8", "--workers", "1"], "bound": ["--seconds", "1", "--size", "3"]}
 NEED_THEIR_BOARD = {"--world", "--size", "-d", "--pits", "uci"}
 # These compile the bound or explain kernels, or solve a full-size game.
-SLOW = {"bound", "--time-limit", "--memory-limit", "--world"}
+SLOW = {"bound", "--time-limit", "--memory-limit", "--world", "--timing", "g++"}
 
 
 def commands_in(page):
@@ -62,6 +64,9 @@ def test_the_commands_in_the_docs(page, users_files, server, monkeypatch):
                 run("run", flags)
             case ["wumpus", command, *flags]:
                 run(command, flags)
+            case ["g++", *_]:
+                needed(shutil.which("g++"), "g++")
+                subprocess.run(words, check=True)
             case ["python", script, *flags]:
                 monkeypatch.setattr(sys, "argv", [script, *flags])
                 runpy.run_path(script, run_name="__main__")

@@ -47,7 +47,10 @@ PUBLIC = {
         "ModelUnavailable",
         "Observation",
         "Planner",
+        "PolicyAgent",
         "Scaffold",
+        "SearchNode",
+        "search_tree",
         "make_agent",
         "upper_bound",
     },
@@ -65,9 +68,23 @@ PUBLIC = {
         "plot_means",
         "plot_outcomes",
         "plot_scores",
+        "plot_sweep",
+        "plot_timing",
+        "run_sweep",
+        "summarize",
+    },
+    "belief.logic": {"KnowledgeBase", "Proof"},
+    "experiments.quiz": {
+        "compare_models",
+        "make_quiz",
+        "mark_answers",
+        "plot_accuracy",
+        "plot_calibration",
+        "read_quiz",
+        "score_quiz",
     },
     "wumpus.gym": {"WumpusEnv", "WumpusVectorEnv"},
-    "belief.gym": {"BeliefObservation"},
+    "belief.gym": {"BeliefObservation", "VectorBeliefObservation"},
     "planners.pomdp": {
         "Action",
         "Belief",
@@ -190,6 +207,8 @@ def test_examples_in_the_docs(page, tmp_path, monkeypatch):
     assert doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(examples).failed == 0
 
 
-@pytest.mark.parametrize("source", with_examples(*(f"{package}/**/*.py" for package in PUBLIC)), ids=str)
+@pytest.mark.parametrize(
+    "source", with_examples(*(f"{package}/**/*.py" for package in PUBLIC if "." not in package)), ids=str
+)
 def test_examples_in_docstrings(source):
     assert doctest.testmod(import_module(".".join(source.with_suffix("").parts))).failed == 0

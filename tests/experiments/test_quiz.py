@@ -52,9 +52,9 @@ def solved_from_its_prompt(prompt):
             Percept(*(sense in line for sense in Percept._fields)),
             re.match(r"\d+\. (\w+)", line),
         )
-        if "Could this history" in question and percept not in listed.after(Action[action[1] if action else "NO_OP"]):
+        if listed and percept not in listed.after(Action[action[1] if action else "NO_OP"]):
             return "no"
-        for each in [naive, listed] if "Could this history" in question else [naive]:
+        for each in filter(None, [naive, listed]):
             each.update(Action[action[1]], percept) if action else each.observe(percept)
     states, x, y = naive.states, *map(int, (re.findall(r"\((\d),(\d)\) holds", question) or ["00"])[0])
     has_pit = (naive.pits[states.world] == (x, y)).all(axis=2).any(axis=1)
@@ -238,7 +238,7 @@ def test_a_bad_template_or_setting_is_refused_unasked(command, option, cause, qu
 
 def test_lba_records_its_template_and_a_sweep_keeps_its_models_apart(server):
     Path("mine.txt").write_text("{history}\nPick from {actions}.")
-    flags = f"run --agent lba -t 1 -s 2 --seed 1 --set base_url={server.url} --set model=tiny --set template=mine.txt"
+    flags = f"run --agent lba -t 1 -s 2 --set base_url={server.url} --set model=tiny --set template=mine.txt"
     flags = [
         *flags.split(),
         "--sweep",
