@@ -22,9 +22,8 @@ docs: $(VENV)/.installed-docs  ## the manual, into build/docs/
 notebooks: $(VENV)/.installed-notebook
 	$(BIN)/jupyter lab notebooks $(if $(filter 0,$(shell id -u)),--allow-root) $(ARGS)
 
-notebook-outputs: $(VENV)/.installed-notebook  ## twice, so that no report of compiling is stored
-	for pass in 1 2; do $(BIN)/jupyter nbconvert --execute --inplace --ExecutePreprocessor.record_timing=False \
-		--ExecutePreprocessor.store_widget_state=False $(or $(ARGS),notebooks/*.ipynb); done
+notebook-outputs: $(VENV)/.installed-notebook  ## run them, and store what they show
+	$(BIN)/python notebooks/store_outputs.py $(ARGS)
 
 lint: $(VENV)/.installed-lint
 	$(BIN)/ruff check .

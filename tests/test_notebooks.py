@@ -1,9 +1,11 @@
 import json
 import os
+import re
 import secrets
 import shutil
 import subprocess
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 import nbformat
@@ -27,6 +29,8 @@ SHOWS = {
     "3-your-own-agent": ["image/png", "'eat'", "se=0.0", "was better by"],
     "4-learning-fp": ["image/png", "difference"],
     "5-play": ["application/vnd.jupyter.widget-view+json"],
+    "6-logic": ["a contradiction", "'W13': True"],
+    "7-quiz": ["image/png", "last percept"],
 }
 
 
@@ -38,13 +42,22 @@ def private_jupyter(empty_folder, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("name", [path.stem for path in sorted(FOLDER.glob("*.ipynb"))])
-def test_each_notebook_runs_without_a_warning(name):
+def test_each_notebook_runs_and_shows_its_outputs_and_its_solutions_pass(name):
     notebook = nbformat.read(FOLDER / f"{name}.ipynb", as_version=4)
+    stored, n_exercises = outputs_of(notebook), 0
+    for exercise, cell in pairwise(list(notebook.cells)):
+        if solution := re.search(r"Solution</summary>\s*```python\n(.*?)```", cell.source, re.DOTALL):
+            notebook.cells.append(nbformat.v4.new_code_cell(solution[1] + exercise.source.partition("\n")[2]))
+            n_exercises += 1
     NotebookClient(notebook, timeout=900).execute()
-    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    assert not [each["text"] for each in outputs if "Warning" in each.get("text", "")]
-    for expected in SHOWS[name]:
-        assert expected in json.dumps(outputs)
+    for outputs in stored, outputs_of(notebook):
+        assert not [each for each in SHOWS[name] if each not in outputs] and "Warning" not in outputs
+    assert "Compiling" not in stored and stored.count("Not answered yet.") == n_exercises >= 2
+    assert outputs_of(notebook).count('"Right."') == n_exercises
+
+
+def outputs_of(notebook):
+    return json.dumps([cell.get("outputs", []) for cell in notebook.cells])
 
 
 @pytest.fixture
