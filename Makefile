@@ -11,10 +11,10 @@ demo: $(VENV)/.installed  ## the main job
 	$(RUN) --agent uba --fp 0.8 --trials 10000
 
 test: $(VENV)/.installed-test
-	$(BIN)/python -m pytest -n 2 --dist loadfile -m "not slow" $(ARGS)
+	$(BIN)/python -m pytest -n 2 --dist worksteal -m "not slow" $(ARGS)
 
 test-slow: $(VENV)/.installed-test  ## the rest: large boards, published scores, notebooks, Dask
-	$(BIN)/python -m pytest -n 2 --dist loadfile -m slow $(ARGS)
+	$(BIN)/python -m pytest -n 2 --dist worksteal -m slow $(ARGS)
 
 docs: $(VENV)/.installed-docs  ## the manual, into build/docs/
 	$(BIN)/mkdocs build --strict

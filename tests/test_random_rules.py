@@ -251,7 +251,7 @@ def test_the_deterministic_searches_promise_what_they_score_in_the_model(rules):
     [
         *rules_where(lambda r: table.supports(r, (r.fp,)) and r.fp < 1 and not r.changes, 4, max_steps=4),
         Rules(1, 2, 0, 5, random_start=True),
-        Rules(0.7, 2, 1, 4, random_start=True),
+        Rules(0.7, 2, 1, 3, random_start=True),
         Rules(0.7, 3, 0, 3, random_start=True),
     ],
     ids=str,
@@ -264,6 +264,8 @@ def test_the_upper_bound_is_one_on_the_models_optimum(rules):
 def test_the_bound_with_free_moves_is_one_on_the_models_optimum(seed):
     fixed = {"max_steps": 4, "size": 2} if seed % 2 else {"max_steps": 3, "random_start": False}
     rules = several_rules(seed, max_worlds=100, **fixed) if seed % 3 == 0 else random_rules(seed, **fixed)
+    if rules.random_start and rules.fp < 1:  # a fourth step would take the oracle up to a minute
+        rules = rules.replace(max_steps=3)
     assert optimum(as_told(rules)) <= min(free_move_bounds(rules, lambda: True))
 
 

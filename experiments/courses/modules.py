@@ -32,9 +32,12 @@ def run_file(
     """Execute a file, which may import its neighbours. Tracebacks call it `location`.
 
     Coursework imports its own modules first, as it does in its simulator. Otherwise the folder comes last, so
-    that among a class's files a random.py cannot hide the real one. All below `top` is the user's.
+    that among a class's files a random.py cannot hide the real one. A submission has a `top` folder, all of
+    which is the user's. It runs in the folder that its imports start from, where it looks for its data files.
     """
     folder = _import_root(path, source, top) if is_coursework else path.parent
+    if top:
+        os.chdir(folder)
     _other_modules.update(() if _other_modules else sys.modules)
     _users_places.update(_places(folder, top))
     sys.path[:] = [each for each in dict.fromkeys(sys.path) if each not in _added_folders]
@@ -45,7 +48,7 @@ def run_file(
     module.__file__, module.__package__ = str(path), ".".join(path.parent.parts[len(folder.parts) :])
     sys.modules[module.__name__] = module  # dataclasses look their module up
     with _first_on_path(folder, _names_in(folder) - {path.stem}) if is_coursework else nullcontext():
-        exec(_compiled(source, location), module.__dict__)
+        exec(_compiled(source, str(path) if top else location), module.__dict__)
     return module
 
 

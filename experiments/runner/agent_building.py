@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
+from enum import Enum
 from functools import partial
 from types import CodeType, ModuleType
 from typing import Any
@@ -113,7 +114,7 @@ def _built_unless_it_acts(function: Any, rules: Rules, options: Mapping[str, Any
     """`lambda p: ...` may take the rules or a percept. Given the rules, the second kind fails or acts."""
     try:
         built = function(rules, **options)
-        if not isinstance(built, str | int) and not hasattr(built, "value"):
+        if not isinstance(built, str | int | Enum):
             return built
     except (AttributeError, TypeError) as error:
         if getattr(error, "name", None) not in Percept._fields and "Rules" not in str(error):

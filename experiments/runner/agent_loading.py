@@ -31,6 +31,7 @@ from wumpus import Agent, Rules
 MAX_SOURCE_BYTES = 20_000_000
 MAX_POLICY_BYTES = 200_000_000
 PROGRAM_PREFIX = "exec:"
+SUBMISSION_PREFIX = "wumpus-submission-"  # of the temporary folder in which one plays
 
 Files = tuple[tuple[str, bytes], ...]  # relative paths, with "/", and their contents
 

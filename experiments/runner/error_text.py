@@ -11,6 +11,7 @@ from pathlib import Path
 
 from experiments.courses.program import ProgramEnded
 from experiments.courses.protocols import IllegalAction
+from experiments.runner.agent_loading import SUBMISSION_PREFIX
 from experiments.runner.limits import Overran
 from experiments.runner.results import DIED, MISCONFIGURED, OUTAGE
 from planners import ModelError
@@ -66,4 +67,5 @@ def _users_frames(error: BaseException) -> list[traceback.FrameSummary]:
 
 def _relative(text: str) -> str:
     """A submission plays in a temporary folder, whose name would differ from run to run."""
-    return text.replace(f"{Path.cwd()}{os.sep}", "") if Path.cwd().name else text
+    folders = [each for each in (Path.cwd(), *Path.cwd().parents) if each.name.startswith(SUBMISSION_PREFIX)]
+    return text.replace(f"{folders[0]}{os.sep}", "") if folders else text

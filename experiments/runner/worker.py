@@ -27,7 +27,7 @@ import cloudpickle
 from belief import WumpusBelief
 from belief.bitset import MAX_SQUARES
 from experiments.courses.program import family_of, kill_family
-from experiments.runner.agent_loading import Files, UserAgent
+from experiments.runner.agent_loading import SUBMISSION_PREFIX, Files, UserAgent
 from experiments.runner.failures import AgentError
 from experiments.runner.job import Job
 from experiments.runner.limits import overran
@@ -182,7 +182,7 @@ def _tried_twice(attempt: Callable[[], Any]) -> Any:
 
 def _unpacked(files: Files) -> str:
     """A new temporary folder with these files. Any of them may be the program to run."""
-    folder = tempfile.mkdtemp(prefix="wumpus-submission-")
+    folder = tempfile.mkdtemp(prefix=SUBMISSION_PREFIX)
     for name, content in files:
         path = Path(folder, name)
         with suppress(OSError):  # a name that this system cannot have shows when the agent misses the file

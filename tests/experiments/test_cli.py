@@ -119,7 +119,7 @@ def test_one_trial_has_no_spread(capsys):
     ],
 )
 def test_bad_input_gets_one_message_before_any_work(flags, cause, capsys, monkeypatch):
-    monkeypatch.setattr("experiments.cli.run.play", lambda *_: pytest.fail("work began"))
+    monkeypatch.setattr("experiments.cli.run.play_with_journal", lambda *_: pytest.fail("work began"))
     try:
         status = run_main(flags.split())
     except SystemExit as stop:

@@ -73,7 +73,11 @@ def test_a_file_of_rules_and_the_flags_agree_and_label_their_runs(capsys):
     assert wumpus(f"{run} --rules game.toml --rule golds=2 --out c.csv") == 0
     with pytest.warns(UserWarning, match="different games"):
         same_worlds, others = (compare(load("a.csv"), load(each)).iloc[0] for each in ("b.csv", "c.csv"))
-    assert (same_worlds["a"], same_worlds["b"], same_worlds["paired"]) == ("sra (arrows=2)", "sra", True)
+    assert (same_worlds["a"], same_worlds["b"], same_worlds["paired"]) == (
+        "sra (arrows=2)",
+        "sra (arrows=1)",
+        True,
+    )
     assert not others["paired"] and others["games_differ"] == "golds unchanged and 2"
     capsys.readouterr()
     assert wumpus(f"{run} --rules game.toml --out c.csv --resume") == 2

@@ -30,7 +30,7 @@ def test_a_file_loads_as_the_table_that_run_trials_gives(name, tmp_path):
 
 def test_format_version_1_still_opens():
     table = load(VERSION_1)
-    assert table.shape == (8, 27)
+    assert table.shape == (8, 29)
     assert table.loc[3, ["agent", "fp", "trial", "seed", "options"]].tolist() == [
         "uba",
         1 / 3,

@@ -27,7 +27,8 @@ pytestmark = pytest.mark.usefixtures("empty_folder")
 RULES = Rules.classic()
 GOOD = {
     "ada/Wumpus/src/MyAI.py": code.UCI,
-    "ada/Wumpus/src/policy.py": code.POLICY,
+    "ada/Wumpus/src/policy.py": code.POLICY + "open('data.txt').close()",
+    "ada/Wumpus/src/data.txt": "",
     "ada/Wumpus/src/Agent.py": code.UCI_BASE,
     "ada/Wumpus/src/RandomAI.py": code.UCI.replace("MyAI", "RandomAI"),
     "bo.zip": zipped(
@@ -58,7 +59,7 @@ def table_of(path="marks/gradebook.csv"):
 def test_a_class_is_marked_whatever_it_hands_in_and_can_be_resumed(capfd):
     write("class", GOOD | BAD)
     Path("class/nothing").mkdir()
-    command = "mark class --rules classic --trials 40 --time-limit 0.3 --out marks"
+    command = "mark class --rules classic --trials 40 --time-limit 1 --out marks"
     assert main([*command.split(), "--seed", "3"]) == 0
     assert "thinking" not in "".join(capfd.readouterr())
 

@@ -71,12 +71,17 @@ def test_the_command_line_plays_a_folder_of_planners():
     [
         ("", "mine.py", "Cautious"),
         ("class Bolder(Cautious): pass", "mine.py", "Bolder"),
-        ("class Agent:\n def process(self, percept): pass", "mine.py", "Agent"),
-        ("class Agent:\n def process(self, percept): pass", "mine.py:Cautious", "Cautious"),
+        ("class Agent:\n def reset(self): pass\n def process(self, percept): pass", "mine.py", "Agent"),
+        (
+            "class Agent:\n def reset(self): pass\n def process(self, percept): pass",
+            "mine.py:Cautious",
+            "Cautious",
+        ),
     ],
 )
 def test_a_file_plays_its_agent_or_else_its_planner(more, spec, found, monkeypatch):
     monkeypatch.syspath_prepend(Path.cwd())  # loading adds the folder; this takes it out again
     Path("mine.py").write_text(inspect.getsource(Cautious) + more)
     (agent,) = user_agents(spec)
-    assert agent.load().__name__ == found
+    built = agent.build(Rules(size=3), {})
+    assert type(getattr(built, "planner", built)).__name__ == found

@@ -97,7 +97,8 @@ def test_a_long_game_keeps_the_step_before_its_death_and_each_slip_is_told():
 
 def test_the_statistics_count_errors_and_keep_close_fps_apart():
     tables = [
-        run_trials(lambda percept: 1 / 0, Rules(fp=fp), 2, seed=1, keep_going=True) for fp in (0.99996, 1)
+        run_trials(lambda percept: 1 / 0, Rules(fp=fp, size=2), 2, seed=1, keep_going=True)
+        for fp in (0.99996, 1)
     ]
     pd.concat(tables).to_csv("r.csv", index=False)
     assert main(["report", "r.csv"]) == 0
@@ -110,8 +111,8 @@ def test_the_statistics_count_errors_and_keep_close_fps_apart():
 def test_old_files_and_namesakes_are_told_apart():
     folder = Path(__file__).parent
     run_trials("sra", Rules.classic(40, max_steps=9), 1, seed=1).to_csv("one.csv", index=False)
-    run_trials("sra", Rules(), 5, seed=1).to_csv("five.csv", index=False)
-    run_trials("sra", Rules(), 6, seed=2).to_csv("six.csv", index=False)
+    run_trials("sra", Rules(size=3), 5, seed=1).to_csv("five.csv", index=False)
+    run_trials("sra", Rules(size=3), 6, seed=2).to_csv("six.csv", index=False)
     files = ["one.csv", "five.csv", "six.csv", str(folder / "results_v1.csv"), str(folder / "results_v2.csv")]
     assert main(["report", *files, "--out", "all.html"]) == 0
     page = Path("all.html").read_text(encoding="utf-8")

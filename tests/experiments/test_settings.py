@@ -4,7 +4,8 @@ import argparse
 
 import pytest
 
-from experiments.cli import flags, main
+from experiments.cli import main
+from experiments.cli.flags.playing import add_bound_flags
 from experiments.cli.jobs import rules_from
 from experiments.io.columns import COLUMNS
 from experiments.settings import COLUMN_OF, flags_of, rules_columns, rules_flags, rules_in
@@ -29,7 +30,7 @@ ALL_RULES = [
 
 def parsed(words):
     parser = argparse.ArgumentParser()
-    flags.add_bound_flags(parser)
+    add_bound_flags(parser)
     args = parser.parse_args(words)
     return rules_from(args, args.fp)
 

@@ -120,13 +120,14 @@ def test_a_class_gets_a_leaderboard_whatever_its_agents_do(capsys):
     assert (errors["calm.py"] == "").all()
 
 
-@pytest.mark.slow  # it starts ten processes, one after another
-def test_an_agent_that_only_ever_exits_is_cut_short():
+@pytest.mark.slow  # it starts several processes, one after another
+def test_an_agent_that_only_ever_exits_is_cut_short(monkeypatch):
+    monkeypatch.setattr("experiments.runner.failures.MAX_LOSSES_IN_A_ROW", 2)
     Path("mine.py").write_text(
         "import os\nclass Mine:\n def reset(self): os._exit(1)\n def process(self, p): pass"
     )
     errors = run_trials("mine.py", trials=1000, keep_going=True, workers=1)["error"]
-    assert errors.str.startswith("not played").tolist() == [False] * 5 + [True] * 995
+    assert errors.str.startswith("not played").tolist() == [False] * 2 + [True] * 998
 
 
 @pytest.mark.parametrize("when", ["loading", "playing"])

@@ -341,8 +341,9 @@ def test_the_first_prompt_that_the_server_cuts_stops_the_run(server, window, hal
     with pytest.raises(ValueError, match=r"cut the prompt .*OLLAMA_CONTEXT_LENGTH"):
         for _ in range(50):
             agent.process(Percept())
-    *played, cut, _ = [len(seen.system + seen.turns[0]) / 3.5 for seen in server.seen]
-    assert max(played, default=0) < window + 1 <= cut
+    unpadded = [seen for seen in server.seen if seen.turns[0].startswith("Your objective")]
+    *played, cut = [len(seen.system + seen.turns[0]) / 3.5 for seen in unpadded]
+    assert max(played, default=0) < window + 1 and window <= cut  # one that just fills it looks the same
 
 
 def test_a_window_of_any_size_is_noticed_once_the_count_stops_growing(server):
