@@ -20,7 +20,8 @@ from experiments.runner.results import Results, actions_in
 from planners.agents.utility import Search, planner_for
 from planners.base import default_belief
 from planners.expectimax.reference import best_and_regret
-from wumpus import Action, Game, Rules
+from planners.progress_actions import with_progress_first
+from wumpus import Game, Rules
 from wumpus.dealing import as_told
 from wumpus.support.extras import import_extra
 from wumpus.support.files import atomic_write
@@ -31,15 +32,6 @@ DATASET_VERSION = 1
 
 _REMEMBERED_SQUARES = 500_000  # of the beliefs whose columns are kept for other games
 _CELLS_AT_A_TIME = 500_000  # steps of history and squares, in one row group of a Parquet file
-# Among equals, these come first. GRAB counts only on a gold, and SHOOT only with an arrow.
-_PREFERENCE = (
-    Action.GRAB,
-    Action.CLIMB,
-    Action.GO_FORWARD,
-    Action.SHOOT,
-    Action.TURN_LEFT,
-    Action.TURN_RIGHT,
-)
 
 Row = dict[str, Any]
 
@@ -88,9 +80,9 @@ def decision_rows(job: Job, played: Iterable[Results], progress: Progress) -> It
 
 
 def _belief_columns(belief: WumpusBelief, planner: Search) -> Row:
-    values = planner.action_values(belief)
-    progress = _progress_action(belief, values)
-    best = [action.name for action in values if action == progress or not best_and_regret(values, action)[1]]
+    ranked = with_progress_first(belief, planner.action_values(belief))
+    progress, values = next(iter(ranked)), dict(sorted(ranked.items()))
+    best = [action.name for action in values if not best_and_regret(values, action)[1]]
     grids = belief.marginals().reshape(len(MARGINALS), -1, belief.rules.bounding_board.width).tolist()
     return {
         **{f"p_{name}": grid for name, grid in zip(MARGINALS, grids, strict=True)},
@@ -100,16 +92,6 @@ def _belief_columns(belief: WumpusBelief, planner: Search) -> Row:
         "best_actions": best,
         "progress_action": progress.name,
     }
-
-
-def _progress_action(belief: WumpusBelief, values: dict[Action, float]) -> Action:
-    """The best action that does something; or NO_OP, if nothing is better than waiting until the end."""
-    idle = [Action.SHOOT] * (not belief.has_arrow) + [Action.GRAB] * (
-        not (belief.last_percept and belief.last_percept.glitter)
-    )
-    active = {action: values[action] for action in _PREFERENCE if action in values and action not in idle}
-    best = next(action for action in active if not best_and_regret(active, action)[1])
-    return best if active[best] > belief.rules.rewards.no_op * belief.steps_left else Action.NO_OP
 
 
 def _true_state(game: Game) -> Row:

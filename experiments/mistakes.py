@@ -14,6 +14,8 @@ from belief import WumpusBelief
 from experiments.replay import Recording
 from planners.agents.utility import Search, planner_for
 from planners.base import default_belief
+from planners.expectimax.reference import best_and_regret
+from planners.progress_actions import with_progress_first
 from wumpus import Action, Rules
 from wumpus.dealing import as_told
 from wumpus.support.parallel import worker_count
@@ -73,7 +75,9 @@ class MistakeFinder:
 
     def _judge(self, planner: Search, trial: int, step: int, belief: WumpusBelief, action: Action) -> Mistake:
         if (key := (belief.rules, belief.history, action)) not in self._verdicts:
-            self._verdicts[key] = planner.regret(belief, action)
+            self._verdicts[key] = best_and_regret(
+                with_progress_first(belief, planner.action_values(belief)), action
+            )
         return Mistake(trial, step, action, *self._verdicts[key], planner.is_exact(belief), belief)
 
     def _planner(self, rules: Rules) -> tuple[WumpusBelief, Search]:

@@ -4,7 +4,7 @@ Start with `base`, where a planner is one method, and `expectimax.reference`, th
 floor imports only from those below it:
 
     registry, pomdp, pomdp_bridge     agents by name, and pomdp-py
-    search_trees                      a decision's tree, made of `tree_nodes`
+    search_trees, progress_actions    a decision's tree, made of `tree_nodes`; the best action that acts
     agents, bounds, training          the built-in agents, proven upper bounds, fitting the value network
     expectimax, and above it pomcp    the searches
     base, batch                       planners and agents, for one game and for many

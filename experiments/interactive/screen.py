@@ -41,7 +41,9 @@ def _layouts(board: Board, marks: Marks, centre: Square, belief: WumpusBelief | 
     yield f"{fenced}\n{belief.heat_maps()}" if belief else fenced
     for side in range(max(board), 0, -1):
         xs, ys = (_window(middle, side, length) for middle, length in zip(centre, board, strict=True))
-        plain = _plain_grid({square: "".join(each) for square, each in marks.items()}, xs, ys)
+        plain = _plain_grid(
+            {square: "".join(_without_the_obvious(each)) for square, each in marks.items()}, xs, ys
+        )
         if belief is None:
             yield plain
             continue
@@ -54,6 +56,12 @@ def _layouts(board: Board, marks: Marks, centre: Square, belief: WumpusBelief | 
             yield side_by_side([fenced, "\n".join(heat_maps)])
         yield f"{plain}\n{side_by_side(heat_maps)}"
         yield side_by_side([f"\n{plain}", *heat_maps])
+
+
+def _without_the_obvious(marks: Sequence[str]) -> list[str]:
+    """A square that the agent has been on is safe."""
+    is_visited = {"V", "A", *ARROWS.values()} & set(marks)
+    return [each for each in marks if not (is_visited and each == "OK")]
 
 
 def _window(middle: int, side: int, length: int) -> range:

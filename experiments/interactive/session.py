@@ -12,6 +12,7 @@ from planners.agents.utility import Search, planner_for
 from planners.assumptions import check_searchable
 from planners.base import default_belief, update_belief
 from planners.expectimax.reference import best_and_regret
+from planners.progress_actions import with_progress_first
 from wumpus import Action, Game
 from wumpus.render.board import captioned, draw_scene
 from wumpus.render.shapes import Picture
@@ -88,7 +89,7 @@ class PlaySession:
 
     def _values(self, belief: WumpusBelief, progress: Progress) -> dict[Action, float]:
         self._planner = self._planner or planner_for(belief, worker_count(None), progress)
-        return self._planner.action_values(belief)
+        return with_progress_first(belief, self._planner.action_values(belief))
 
     def picture(self) -> Picture:
         if self.over:
