@@ -83,4 +83,6 @@ def run(command, flags):
         shorter = [*shorter, "--size", "2"]
     elif command in ("run", "play") and not NEED_THEIR_BOARD & set(flags):
         shorter = [*shorter, "--size", "3"]
+    if flags[:1] == ["make"]:
+        shorter = ["--count", "6", "--size", "3"]
     assert main([command, *flags, *shorter]) == 0, flags

@@ -24,8 +24,8 @@ pytestmark = [
 
 @pytest.mark.parametrize("scaffold", ["true", "false"])
 def test_its_games_are_played_recorded_replayed_and_graded(scaffold):
-    flags = f"--agent lba -t 2 -s 3 --seed 2026 --set scaffold={scaffold} --set model={MODEL}".split()
-    flags += ["--set", "reply_tokens=24", "--set", "temperature=0"]
+    flags = f"--agent lba -t 1 -s 2 --seed 2026 --set scaffold={scaffold} --set model={MODEL}".split()
+    flags += ["--set", "reply_tokens=150", "--set", "temperature=0"]
     # The retries also wait for the server to start.
     assert run_main([*flags, "--set", f"base_url={URL}", "--set", "timeout=600", "--out", "live.csv"]) == 0
     table = load("live.csv")

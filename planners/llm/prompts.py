@@ -16,8 +16,8 @@ TOOL_PREFIX = "tool:"
 # llama.cpp's grammar puts required keys first, so an optional reason would come after the action.
 REQUIRED = ["reason", "action"]
 
-# It shows no example, since a small model would copy that for ever.
-_REPLY_IN_JSON = 'Reply in JSON only: an object with your "reason", and then your "action".'
+# It shows no action, which a small model would copy for ever. With no form at all, such a model writes prose.
+_REPLY_IN_JSON = 'Reply in JSON only, in the form {"action": "..."}'
 
 _TOOLS = {
     "map": "shows each place that you have been, and which directions you have tried from it",
