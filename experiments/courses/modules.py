@@ -19,10 +19,11 @@ STAND_INS = Path(__file__).with_name("stand_ins")
 _OURS = Path(__file__).parents[2]
 _MAX_LEVELS_UP = 4  # from a file to the folder that its imports start from
 
-# For this process: the folders that were added to its path, the start of the name of any file of a user's
-# module, and the modules that are known to be no user's.
+# For this process: the folders that were added to its path, those that users' imports start from, those of
+# submissions, and the modules that are known to be no user's.
 _added_folders: list[str] = []
-_users_places: set[str] = set()
+_import_roots: set[Path] = set()
+_submissions: set[Path] = set()
 _other_modules: set[str] = set()
 
 
@@ -38,8 +39,9 @@ def run_file(
     folder = _import_root(path, source, top) if is_coursework else path.parent
     if top:
         os.chdir(folder)
+        _submissions.add(top)
     _other_modules.update(() if _other_modules else sys.modules)
-    _users_places.update(_places(folder, top))
+    _import_roots.add(folder)
     sys.path[:] = [each for each in dict.fromkeys(sys.path) if each not in _added_folders]
     _added_folders[:] = [each for each in (str(folder), str(STAND_INS)) if each not in sys.path]
     sys.path += _added_folders
@@ -54,14 +56,26 @@ def run_file(
 
 def forget_users_modules() -> None:
     """So that the next import runs them afresh. Installed packages stay."""
-    places = tuple(_users_places)
-    for name in sys.modules.keys() - _other_modules if _other_modules else ():
-        attributes = getattr(sys.modules[name], "__dict__", {})
-        file = attributes.get("__file__") or f"{next(iter(attributes.get('__path__', ())), '')}{os.sep}"
-        if str(file).startswith(places) and file.endswith((".py", os.sep)):
-            del sys.modules[name]
-        else:
-            _other_modules.add(name)
+    new = sys.modules.keys() - _other_modules if _other_modules else set()
+    users = set(filter(_is_users, new))
+    _other_modules.update(new - users)
+    for name in users:
+        del sys.modules[name]
+
+
+def _is_users(name: str) -> bool:
+    """A virtual environment may lie in a user's folder, so a module's place must follow from its name."""
+    attributes, package = getattr(sys.modules[name], "__dict__", {}), name.partition(".")[0]
+    file = attributes.get("__file__")
+    if file and not str(file).endswith(".py"):
+        return False  # a compiled one cannot be loaded twice
+    try:
+        place = Path(file or next(iter(attributes["__path__"])))
+    except (KeyError, TypeError, StopIteration):
+        return False
+    roots = [root for root in _import_roots if root != _OURS or package not in LAYERS]
+    own = [*_submissions, *(root / each for root in roots for each in (package, f"{package}.py"))]
+    return any(map(place.is_relative_to, own))
 
 
 @contextmanager
@@ -104,15 +118,6 @@ def _names_in(folder: Path) -> frozenset[str]:
         path.relative_to(folder).parts[0] for each in ("*/*.py", "*/*/*.py") for path in folder.glob(each)
     }
     return frozenset(names - set(LAYERS if folder == _OURS else ()))
-
-
-@lru_cache(maxsize=16)
-def _places(folder: Path, top: Path | None) -> list[str]:
-    return (
-        [f"{top}{os.sep}"]
-        if top
-        else [f"{folder / name}{end}" for name in _names_in(folder) for end in (".py", os.sep)]
-    )
 
 
 @lru_cache(maxsize=16)

@@ -252,3 +252,12 @@ def test_only_worlds_of_the_wanted_kind_are_kept():
     assert main(["worlds", "--rules", "classic", "--count", "5", "--needs-arrow", "--seed", "1"]) == 0
     table = run_trials("kba", RULES, worlds="worlds", workers=1)
     assert len(table) == 5 and (table["outcome"] == "gold").all() and table["actions"].str.contains("S").all()
+
+
+def test_only_a_students_own_modules_are_imported_anew():
+    counting = "open('imports', 'a').write('{} ')"
+    agent = "import sys; sys.path.append('venv/lib'); import installed, parts.own" + alone(code.UCI)
+    files = {"parts/own.py": counting.format("own"), "venv/lib/installed.py": counting.format("installed")}
+    write(".", files | {"MyAI.py": agent.replace("'venv/lib'", repr(str(Path("venv/lib").resolve())))})
+    run_trials("MyAI.py", RULES, 3, workers=1)
+    assert Path("imports").read_text().split() == ["installed"] + ["own"] * 4
