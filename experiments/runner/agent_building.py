@@ -9,7 +9,7 @@ from functools import partial
 from types import CodeType, ModuleType
 from typing import Any
 
-from experiments.courses.constructors import arguments_by_name, setting_for
+from experiments.courses.constructors import arguments_by_name, builder_of, takes_the_size
 from experiments.courses.protocols import (
     FunctionAgent,
     HolderAgent,
@@ -29,7 +29,12 @@ _percept_functions: set[CodeType] = set()
 
 
 def agent_in(module: ModuleType, attribute: str, location: str) -> Any:
-    """The class or function of that name, or the module's only agent. For Holder's functions, the module."""
+    """What builds the agent of that name, or the module's only one. For Holder's functions, the module."""
+    agent = _chosen_agent(module, attribute, location)
+    return builder_of(agent, module) if adapter_for(agent) is TorontoAgent else agent
+
+
+def _chosen_agent(module: ModuleType, attribute: str, location: str) -> Any:
     own = [each for each in vars(module).values() if inspect.isclass(each) or inspect.isfunction(each)]
     own = [each for each in dict.fromkeys(own) if each.__module__ == module.__name__]
     classes = [each for each in own if inspect.isclass(each) and not inspect.isabstract(each)]
@@ -100,7 +105,7 @@ def _built(build: Callable[..., Any], rules: Rules, options: Mapping[str, Any]) 
     elif takes_a_percept(build) or getattr(build, "__code__", None) in _percept_functions:
         return partial(build, **options)
     else:
-        by_name = len(positional) > 1 and setting_for(positional[0]) == "width"
+        by_name = takes_the_size(build)
     if by_name:
         return build(**arguments_by_name(build, rules, options))
     if not positional:

@@ -179,6 +179,18 @@ def test_a_plain_function_plays_from_python_and_a_bare_five_is_not_guessed_at():
     assert "CLIMB to Holder" in run_trials(lambda percept: 5, RULES, 1, keep_going=True)["error"].item()
 
 
+def test_a_constructor_that_needs_the_students_own_state_is_called_by_their_function():
+    agent = """
+class Beeline:
+    def __init__(self, grid_width, grid_height, plan): self.actions = plan
+    def next_action(self, percept): return self.actions.pop()
+"""
+    builder = "def start(width, height): return Beeline(width, height, ['climb'] + ['left'] * width)"
+    write(".", {"without.py": agent, "beeline.py": agent + builder})
+    assert run_trials("beeline.py", RULES, 2, workers=1)["score"].tolist() == [-5, -5]
+    assert "needs plan" in run_trials("without.py", RULES, 1, keep_going=True)["error"].item()
+
+
 def test_a_folder_run_leaves_out_the_courses_helper_and_says_what_it_skips():
     write("class", {"Agent.py": code.UCI_BASE, "ada.py": alone(code.UCI), "bo/MyAI.py": code.UCI})
     with pytest.warns(UserWarning, match="wumpus mark"):
