@@ -86,7 +86,7 @@ def _options_by_agent(options: Options, sources: Sequence[AgentSource]) -> list[
         )
         for i in receivers:
             if (earlier := given.setdefault((i, bool(scope), name), value)) is not value and earlier != value:
-                raise ValueError(f"this gives {key} twice; to try several values, use --sweep {key}=A,B")
+                raise ValueError(f"this gives {key} twice; to try several values, use only --sweep {key}=A,B")
             by_agent[i][name] = value
     return by_agent
 

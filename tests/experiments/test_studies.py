@@ -81,7 +81,7 @@ def test_a_sweep_from_python_resumes_after_a_stop():
         ),
         ("--sweep depth=1,99", "depth must be"),
         ("--sweep pomcp.simulations=1,2", "no such agent"),
-        ("--sweep depth=1,2 --set depth=3", "given twice"),
+        ("--sweep depth=1,2 --set depth=3", "gives depth twice"),
         ("--sweep rule.arows=1,2", "did you mean arrows"),
         ("--sweep rule.fp=1,0.5 --fp 0.8", "swept twice"),
     ],

@@ -115,6 +115,10 @@ def test_under_slip_uba_walks_back_to_a_stench_to_shoot():
 def test_every_agent_plays_every_game(name, rules):
     if name == "pomdp-py":
         need_pomdp_py()
+    if name == "kba" and (rules.fp < 1 or rules.random_start):
+        with pytest.raises(ValueError, match="needs to know the agent's square"):
+            make_agent(name, rules)
+        return
     table = run_trials(here(name), rules, 4, seed=2)
     assert table["steps"].between(1, rules.max_steps).all()
     if name not in QUICK:
