@@ -127,10 +127,14 @@ def tidy(text: str) -> str:
 class Player:
     """The agent: the scaffold, with a wait for each step on which the model gives no command."""
 
-    def __init__(self, model: LanguageModel, parts: dict[str, bool] | None = None) -> None:
+    def __init__(
+        self, model: LanguageModel, parts: dict[str, bool] | None = None, template: str | None = None
+    ) -> None:
         objective = "Explore, and find out what the story wants of you."
         directions = list(DIRECTIONS.values())
-        self.scaffold = Scaffold(model, INSTRUCTIONS, objective=objective, directions=directions, parts=parts)
+        self.scaffold = Scaffold(
+            model, INSTRUCTIONS, objective=objective, directions=directions, parts=parts, template=template
+        )
 
     def reset(self) -> None:
         self._last_command: str | None = None
@@ -165,11 +169,14 @@ def main(argv: list[str] | None = None) -> None:
     )
     for name, kind in settings.items():
         parser.add_argument(f"--{name.replace('_', '-')}", type=kind, help="as for lba")
+    parser.add_argument("--template", help="as for lba")
     args = parser.parse_args(argv)
     try:
         story = Story(args.story, args.steps, args.seed)
         model = LanguageModel(**{name: getattr(args, name) for name in settings})
-        player = Player(model, {part: not {part, "scaffold"} & set(args.without) for part in PARTS})
+        player = Player(
+            model, {part: not {part, "scaffold"} & set(args.without) for part in PARTS}, args.template
+        )
         print(story.latest.text)
         for turn in interact(story, {"player": player}):
             print(f"\n> {turn.action}\n{story.latest.text}", flush=True)

@@ -41,12 +41,16 @@ def test_its_games_are_played_recorded_replayed_and_graded(scaffold):
 
 
 def test_it_plays_the_text_adventure(story, capsys):
-    # This model repeats itself here. A lower limit would cut it off before that shows, and stop the run.
+    # Shown the story, this model writes until it is cut off. So it gets a prompt that it can follow.
+    template = (
+        'You play a text adventure.\n---\n{objective}\n\nReply in JSON only, in the form {"action": "look"}'
+    )
     flags = f"--steps 2 --base-url {URL} --model {MODEL} --reply-tokens 200 --temperature 0"
-    adventure.main([story, *flags.split(), "--without", "scaffold"])
+    adventure.main([story, *flags.split(), "--without", "scaffold", "--template", template])
     printed = capsys.readouterr().out
-    assert printed.count("\n> ") == 2
-    assert json.loads(printed.splitlines()[-1])["output_tokens"] > 0
+    assert printed.count("\n> look\nHall") == 2
+    usage = json.loads(printed.splitlines()[-1])
+    assert usage["output_tokens"] > 0 and usage["forfeits"] == 0
 
 
 def test_a_model_that_the_server_cannot_load_is_named_and_not_retried():
