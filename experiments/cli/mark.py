@@ -67,7 +67,7 @@ def mark(args: argparse.Namespace) -> None:
 
         table = gradebook(rows, np.array(scores))
         shared = {
-            "game": Configuration.of_job(job).describe_game().replace(" drawn", ""),
+            "game": Configuration.of_job(job).without("worlds").describe_game().replace(" drawn", ""),
             "job": job,
             "n_ranked": table["played"].sum(),
         }
