@@ -5,9 +5,11 @@ from __future__ import annotations
 import inspect
 import re
 from collections.abc import Callable, Mapping
-from types import ModuleType
+from functools import partial
+from types import CodeType, ModuleType
 from typing import Any
 
+from experiments.courses.scripts import call_in, script_calling
 from wumpus import Rules
 
 _SETTINGS = {
@@ -25,7 +27,7 @@ def setting_for(parameter: str) -> str | None:
 
 
 def builder_of(agent: Any, module: ModuleType) -> Any:
-    """For a class that needs more than the rules give, the only function in its module that builds it."""
+    """For a class that needs more than the rules give, the student's function or script that builds it."""
     if not inspect.isclass(agent) or not _unknown_parameters(agent):
         return agent
     functions = [each for each in vars(module).values() if inspect.isfunction(each)]
@@ -34,7 +36,17 @@ def builder_of(agent: Any, module: ModuleType) -> Any:
         for each in functions
         if agent.__name__ in each.__code__.co_names and takes_the_size(each) and not _unknown_parameters(each)
     ]
-    return builders[0] if len(builders) == 1 else agent
+    if len(builders) == 1:
+        return builders[0]
+    script = script_calling(agent.__name__, module)
+    return partial(_built_as_in, script) if script else agent
+
+
+def _built_as_in(script: CodeType, rules: Rules, **options: Any) -> Any:
+    """The rules' size takes the place of the script's."""
+    agent, arguments = call_in(script)
+    own = {name: value for name, value in arguments.items() if not setting_for(name)}
+    return agent(**arguments | arguments_by_name(agent, rules, own | options))
 
 
 def takes_the_size(function: Callable[..., Any]) -> bool:

@@ -10,6 +10,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from functools import lru_cache
 from pathlib import Path
 from types import CodeType, ModuleType
+from typing import Any
 
 from wumpus.support.files import decode_text
 from wumpus.support.kernel_cache import LAYERS
@@ -52,6 +53,17 @@ def run_file(
     with _first_on_path(folder, _names_in(folder) - {path.stem}) if is_coursework else nullcontext():
         exec(_compiled(source, str(path) if top else location), module.__dict__)
     return module
+
+
+def run_script(script: CodeType, names: dict[str, Any]) -> None:
+    """As `python FILE` would, with no arguments, and with these names defined."""
+    path, arguments = Path(script.co_filename), sys.argv
+    sys.argv = [path.name]
+    try:
+        with _first_on_path(path.parent, _names_in(path.parent) - {path.stem}):
+            exec(script, {"__name__": "__main__", "__file__": str(path), **names})
+    finally:
+        sys.argv = arguments
 
 
 def forget_users_modules() -> None:

@@ -191,6 +191,35 @@ class Beeline:
     assert "needs plan" in run_trials("without.py", RULES, 1, keep_going=True)["error"].item()
 
 
+def test_a_constructor_is_called_as_the_students_own_script_calls_it():
+    agent = """
+class Beeline:
+    def __init__(self, grid_width, grid_height, plan, turn='climb'):
+        self.actions = plan + [turn] * grid_width
+    def copy(self): return Beeline(0, 0, [])
+    def next_action(self, percept): return self.actions.pop()
+"""
+    script = """
+import argparse, beeline
+def main():
+    argparse.ArgumentParser().parse_args()
+    plan = ['climb']
+    try: agent = beeline.Beeline(9, 9, plan, turn='left')
+    except Exception: pass
+    open('played on', 'w').close()
+if __name__ == '__main__': main()
+"""
+    others = {"test_it.py": script, "stranger.py": "Beeline(1, 1, ['climb'])", "old.py": "print 'hi'"}
+    write("ada", {"beeline.py": agent, "main.py": script, **others})
+    assert run_trials("ada/beeline.py", RULES, 2, workers=1)["score"].tolist() == [-5, -5]
+    assert not Path("played on").exists()
+
+    write("bo", {"beeline.py": agent, "main.py": script, "other.py": script})
+    assert "needs plan" in run_trials("bo/beeline.py", RULES, 1, keep_going=True)["error"].item()
+    write("cy", {"beeline.py": agent, "main.py": script.replace("== '__main__'", "== ''")})
+    assert "main.py ended without" in run_trials("cy/beeline.py", RULES, 1, keep_going=True)["error"].item()
+
+
 def test_a_folder_run_leaves_out_the_courses_helper_and_says_what_it_skips():
     write("class", {"Agent.py": code.UCI_BASE, "ada.py": alone(code.UCI), "bo/MyAI.py": code.UCI})
     with pytest.warns(UserWarning, match="wumpus mark"):
