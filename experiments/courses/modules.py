@@ -66,6 +66,16 @@ def run_script(script: CodeType, names: dict[str, Any]) -> None:
         sys.argv = arguments
 
 
+def imported_names(tree: ast.Module) -> Iterator[str]:
+    """The dotted names in its import statements."""
+    for node in ast.walk(tree):
+        match node:
+            case ast.Import(names):
+                yield from (each.name for each in names)
+            case ast.ImportFrom(module, names, level):
+                yield from (f"{'.' * level}{module or ''}.{each.name}" for each in names)
+
+
 def forget_users_modules() -> None:
     """So that the next import runs them afresh. Installed packages stay."""
     new = sys.modules.keys() - _other_modules if _other_modules else set()

@@ -9,7 +9,7 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any, NoReturn
 
-from experiments.courses.modules import run_script
+from experiments.courses.modules import imported_names, run_script
 from wumpus.support.files import decode_text
 
 _STOP = "_stop_at_the_agent"
@@ -48,18 +48,12 @@ def _only_script(name: str, path: Path, import_root: Path) -> CodeType | None:
         except (SyntaxError, ValueError):
             continue
         # In a folder of a whole class's files, another student's may have a class of the same name.
-        is_own = each == path or _imports(tree, path.stem)
+        is_own = each == path or any(path.stem in dotted.split(".") for dotted in imported_names(tree))
         if is_own and not each.stem.startswith("test") and (calls := _calls_outside_classes(tree, name)):
             for call in calls:
                 call.func, call.args = ast.Name(_STOP, ast.Load()), [call.func, *call.args]
             scripts.append(compile(ast.fix_missing_locations(tree), each, "exec", dont_inherit=True))
     return scripts[0] if len(scripts) == 1 else None
-
-
-def _imports(tree: ast.Module, module: str) -> bool:
-    imports = [each for each in ast.walk(tree) if isinstance(each, ast.Import | ast.ImportFrom)]
-    names = [f"{getattr(each, 'module', '')}.{alias.name}" for each in imports for alias in each.names]
-    return any(module in name.split(".") for name in names)
 
 
 def _calls_outside_classes(tree: ast.Module, name: str) -> list[ast.Call]:

@@ -12,6 +12,7 @@ from contextlib import suppress
 from importlib.machinery import PathFinder
 from pathlib import Path
 
+from experiments.courses.modules import imported_names
 from wumpus.support.files import decode_text
 from wumpus.support.kernel_cache import LAYERS
 
@@ -104,11 +105,9 @@ def imports_in(source: bytes) -> Iterator[str]:
 def imported_modules(source: bytes) -> Iterator[str]:
     """Dotted names. A file that does not parse has none, and fails when it is loaded."""
     with suppress(SyntaxError, ValueError, RecursionError):
-        for node in ast.walk(ast.parse(decode_text(source))):
+        tree = ast.parse(decode_text(source))
+        yield from imported_names(tree)
+        for node in ast.walk(tree):
             match node:
-                case ast.Import(names):
-                    yield from (each.name for each in names)
-                case ast.ImportFrom(module, names, level):
-                    yield from (f"{'.' * level}{module or ''}.{each.name}" for each in names)
                 case ast.Call(func, [ast.Constant(str(name)), *_]) if "import" in ast.unparse(func):
                     yield name
