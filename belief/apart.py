@@ -17,8 +17,8 @@ from belief.factored import Component, factor_of, placed_of, same_knowledge
 from belief.hazards import SOME, causes_to_try, group_of, weigh
 from belief.model import BeliefModel, around
 from wumpus.dynamics import GOLDS, HAS_DEAD_WUMPUS, HAS_GOLD, HAS_PIT, HAS_WUMPUS, INDEPENDENT, PITS, WUMPUSES
+from wumpus.jit.kernels import Array, allocating_kernel, inlined_kernel, kernel, widen
 from wumpus.mechanics import THINGS
-from wumpus.support.jit import Array, allocating_kernel, inlined_kernel, kernel, widen
 
 N_KINDS = len(THINGS)
 N_CONTENTS = HAS_DEAD_WUMPUS  # a square's content is the bits of the things on it

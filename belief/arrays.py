@@ -10,7 +10,7 @@ import numpy as np
 
 from belief.bitset import unpack
 from belief.factored import Components
-from wumpus.support.jit import Array
+from wumpus.jit.kernels import Array
 
 Offsets = Array  # [belief], and one more: belief i is components[offsets[i] : offsets[i + 1]]
 

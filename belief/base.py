@@ -7,8 +7,8 @@ from collections.abc import Hashable
 from typing import Protocol, TypeVar, runtime_checkable
 
 from wumpus import Action, Percept, Rules, State
+from wumpus.jit.kernels import Array
 from wumpus.rules import legal_action
-from wumpus.support.jit import Array
 from wumpus.support.random_streams import Randomness
 from wumpus.terms import Square
 

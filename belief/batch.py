@@ -13,7 +13,7 @@ from belief.factored import joined
 from belief.mixture import WumpusBelief
 from belief.priors import lost
 from wumpus import Action
-from wumpus.support.jit import Array
+from wumpus.jit.kernels import Array
 from wumpus.terms import PERCEPTS, ActionCodes, Indices, PerceptCodes
 
 

@@ -39,7 +39,7 @@ from wumpus.dynamics import (
     reward,
     wumpus_smells,
 )
-from wumpus.support.jit import Array, allocating_kernel, inlined_kernel, kernel, widen
+from wumpus.jit.kernels import Array, allocating_kernel, inlined_kernel, kernel, widen
 from wumpus.terms import (
     BREEZE,
     BUMP,

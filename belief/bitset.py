@@ -9,8 +9,8 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 
-from belief.wide_integers import WORD, WORDS, binary, unary
-from wumpus.support.jit import Array, kernel
+from wumpus.jit.kernels import Array, kernel
+from wumpus.jit.wide_integers import WORD, WORDS, binary, unary
 
 _WIDTHS = (64, 256, 1024)  # few, because kernels are compiled once for each
 MAX_SQUARES = _WIDTHS[-1]

@@ -9,8 +9,8 @@ import numpy as np
 from belief.errors import BeliefTooLarge
 from belief.factored import Components, component_dtype
 from belief.model import BeliefModel
+from wumpus.jit.kernels import Array
 from wumpus.support.checks import true_or_false, whole_number
-from wumpus.support.jit import Array
 
 _DEFAULT_COMPONENTS, _DEFAULT_BYTES = 2_000_000, 228_000_000  # whichever is less
 _MAX_COMPONENTS = 100_000_000

@@ -19,7 +19,7 @@ from belief.layouts import count_layouts, layout_chances, list_layouts
 from belief.model import BeliefModel
 from belief.queries import fill_undecided_chances
 from wumpus.dynamics import GOLDS, INDEPENDENT, PITS, WUMPUSES
-from wumpus.support.jit import Array, kernel
+from wumpus.jit.kernels import Array, kernel
 
 MAX_LAYOUTS = 3_000_000
 MAX_TERMS = 200_000_000_000  # layouts times components times cases of wumpuses and golds

@@ -11,7 +11,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from wumpus.support.jit import Array
+from wumpus.jit.kernels import Array
 
 UNSETTLED = -1
 

@@ -18,7 +18,7 @@ from belief.bitset import Mask, by_value, digest, emptied
 from belief.hazards import Factor, chance_of_none, weigh
 from belief.model import BeliefModel, around
 from wumpus.dynamics import GOLDS, PITS, WUMPUSES
-from wumpus.support.jit import Array, Record, allocating_kernel, inlined_kernel, kernel, widen
+from wumpus.jit.kernels import Array, Record, allocating_kernel, inlined_kernel, kernel, widen
 from wumpus.terms import Indices
 
 NONE = -1  # in place of a component's index

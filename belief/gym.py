@@ -10,8 +10,8 @@ from belief.batch import BeliefBatch
 from belief.mixture import WumpusBelief
 from belief.observations import Observation, observation_of, observations_of
 from wumpus import Action, Percept
+from wumpus.jit.kernels import Array
 from wumpus.support.extras import import_extra
-from wumpus.support.jit import Array
 from wumpus.terms import ActionCodes
 
 if TYPE_CHECKING:

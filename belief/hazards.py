@@ -16,7 +16,7 @@ from belief.bitset import Mask, count, emptied, first, has, nth, without_first
 from belief.errors import BeliefTooLarge
 from belief.model import BeliefModel, PerSquare, around
 from wumpus.dynamics import INDEPENDENT
-from wumpus.support.jit import Array, allocating_kernel, inlined_kernel, kernel, portable_kernel
+from wumpus.jit.kernels import Array, allocating_kernel, inlined_kernel, kernel, portable_kernel
 from wumpus.support.random_streams import draw, uniform
 
 SOME = -2  # in place of a number of things: INDEPENDENT, given that there is at least one

@@ -12,7 +12,7 @@ from belief.bitset import Masks, pack
 from belief.factored import Components, factor_of
 from belief.hazards import layout_weight, weigh, without
 from belief.model import BeliefModel
-from wumpus.support.jit import Array, kernel
+from wumpus.jit.kernels import Array, kernel
 
 Layouts = Array  # [layout, square]: whether a thing is there
 

@@ -24,12 +24,12 @@ from wumpus import Action, Heading, Percept, Rules, State, World
 from wumpus.board import Size
 from wumpus.dealing import as_told
 from wumpus.dynamics import is_out_of_time
+from wumpus.jit.kernels import Array
 from wumpus.render.board import captioned
 from wumpus.render.shapes import Picture
 from wumpus.render.svg import svg
 from wumpus.rules import checked_rules, legal_action
 from wumpus.support.checks import positive_number, probabilities, whole_number
-from wumpus.support.jit import Array
 from wumpus.support.random_streams import Randomness, generator_from, seed_from
 from wumpus.terms import PERCEPTS, SCREAM, Square, parse_term, percept_code
 

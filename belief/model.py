@@ -11,8 +11,8 @@ from belief.bitset import MAX_SQUARES, Mask, pack
 from wumpus import Heading, Rules
 from wumpus.board import WALL, Board
 from wumpus.dynamics import WUMPUSES, RuleTables, adjacency, rule_tables, square_flags
-from wumpus.support.jit import Array, inlined_kernel
-from wumpus.support.structs import Struct
+from wumpus.jit.kernels import Array, inlined_kernel
+from wumpus.jit.structs import Struct
 from wumpus.terms import N_SLIPS
 
 PerSquare = Array  # [square] of floats

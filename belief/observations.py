@@ -8,7 +8,7 @@ from belief.arrays import BeliefArrays
 from belief.mixture import WumpusBelief
 from belief.queries import marginals_of_each
 from wumpus import Heading
-from wumpus.support.jit import Array
+from wumpus.jit.kernels import Array
 
 Observation = dict[str, Array]
 

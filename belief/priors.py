@@ -13,7 +13,7 @@ from belief.factored import Components, component_dtype, joined
 from belief.model import BeliefModel
 from wumpus import Heading
 from wumpus.dynamics import AT_START, INDEPENDENT, NO_OP
-from wumpus.support.jit import Array
+from wumpus.jit.kernels import Array
 
 N_SQUARE_PERCEPTS = SENSES + 1  # the percepts that a square can give
 

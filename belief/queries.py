@@ -11,7 +11,7 @@ from belief.factored import Component, Components, golds_of, pits_of, wumpuses_o
 from belief.hazards import chance_on, draw_layout, fill_chances
 from belief.model import BeliefModel, PerSquare
 from wumpus.dynamics import HAS_GOLD, HAS_PIT, HAS_WUMPUS, destination
-from wumpus.support.jit import Array, allocating_kernel, inlined_kernel, kernel, widen
+from wumpus.jit.kernels import Array, allocating_kernel, inlined_kernel, kernel, widen
 from wumpus.support.random_streams import draw
 from wumpus.terms import N_SLIPS
 

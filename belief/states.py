@@ -18,10 +18,10 @@ from belief.queries import draw_things
 from wumpus import Heading, State
 from wumpus.board import Board
 from wumpus.dynamics import GOLDS, INDEPENDENT, PITS, WUMPUSES, square_flags
+from wumpus.jit.kernels import Array, kernel
 from wumpus.rules import refuse_settings
 from wumpus.state import Things
 from wumpus.support.checks import MAX_SEED, whole_number
-from wumpus.support.jit import Array, kernel
 from wumpus.terms import Seeds, Square
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from pathlib import Path
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the cores are busy playing
 
 from experiments.cli.progress import progress_on_stderr
-from planners.heuristics.value_network.network import weights_file, write_network
+from planners.expectimax.table.value_network.network import weights_file, write_network
 from planners.training.fit import fit
 from wumpus import Rules
 from wumpus.support.parallel import worker_count

@@ -19,8 +19,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from experiments import run_trials, trial_game
+from experiments.analysis.plots.common import colours_for
 from experiments.cli.readers import probability
-from experiments.plots.common import colours_for
 from planners import make_agent
 from planners.macro_actions import UNDECIDED
 from wumpus import Action, Rules

@@ -27,16 +27,16 @@ from belief.factored import Components
 from experiments.cli.readers import probabilities
 from planners import make_agent
 from planners.agents.utility import MAX_DEPTH, planner_for
-from planners.expectimax.leaves import evaluate_leaves, look_up
-from planners.expectimax.search import Node, Settings, TableSearch, expand_macros, new_stack
-from planners.expectimax.successors import locate
-from planners.expectimax.table_planner import with_markdowns
-from planners.heuristics.value_network.network import NO_NETWORK
+from planners.expectimax.table.leaves import evaluate_leaves, look_up
+from planners.expectimax.table.planner import with_markdowns
+from planners.expectimax.table.search import Node, Settings, TableSearch, expand_macros, new_stack
+from planners.expectimax.table.successors import locate
+from planners.expectimax.table.value_network.network import NO_NETWORK
 from planners.macro_actions import SHOT
 from wumpus import Action, Rules
 from wumpus.batch import GameBatch
 from wumpus.dynamics import heading_after
-from wumpus.support.jit import Array, widen
+from wumpus.jit.kernels import Array, widen
 from wumpus.support.parallel import worker_count
 from wumpus.support.progress import no_progress
 from wumpus.terms import ActionCodes

@@ -14,7 +14,7 @@ from planners import make_agent
 from planners.agents.reflex import ReflexAgent
 from wumpus import Action, Rules
 from wumpus.batch import GameBatch
-from wumpus.support.jit import Array
+from wumpus.jit.kernels import Array
 
 
 def mean_score(agent: ReflexAgent, seeds: Array) -> float:

@@ -13,62 +13,9 @@ Start with `trials.run_trials`, and then `runner.sequential`, the loop that play
     plots, report, interactive, cli       what a user sees; only `cli` prints
 """
 
-from typing import TYPE_CHECKING
+import lazy_loader
 
-from wumpus.support.lazy import lazy_exports
-
-if TYPE_CHECKING:
-    from experiments.comparison import compare
-    from experiments.exact.score import expected_score
-    from experiments.grading import grade
-    from experiments.interactive.widget import play
-    from experiments.io.load import load
-    from experiments.plots.distributions import plot_cdf, plot_scores
-    from experiments.plots.means import plot_means, plot_sweep, plot_timing
-    from experiments.plots.summaries import plot_estimates, plot_outcomes
-    from experiments.runner.failures import AgentError
-    from experiments.runner.seeds import trial_game
-    from experiments.study import run_sweep
-    from experiments.tables import summarize
-    from experiments.trials import run_trials
-else:
-    __getattr__, __dir__ = lazy_exports(
-        __name__,
-        {
-            "comparison": "compare",
-            "exact.score": "expected_score",
-            "grading": "grade",
-            "interactive.widget": "play",
-            "io.load": "load",
-            "plots.distributions": "plot_cdf plot_scores",
-            "plots.means": "plot_means plot_sweep plot_timing",
-            "plots.summaries": "plot_estimates plot_outcomes",
-            "runner.failures": "AgentError",
-            "runner.seeds": "trial_game",
-            "study": "run_sweep",
-            "tables": "summarize",
-            "trials": "run_trials",
-        },
-    )
+# The exports are listed in __init__.pyi, and each is imported on first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 __version__ = "0.1.0"
-
-__all__ = [
-    "AgentError",
-    "compare",
-    "expected_score",
-    "grade",
-    "load",
-    "play",
-    "plot_cdf",
-    "plot_estimates",
-    "plot_means",
-    "plot_outcomes",
-    "plot_scores",
-    "plot_sweep",
-    "plot_timing",
-    "run_sweep",
-    "run_trials",
-    "summarize",
-    "trial_game",
-]

@@ -10,11 +10,11 @@ from typing import Any
 
 import pandas as pd
 
-from experiments.configuration import Configuration, labels_of
-from experiments.io.journal import Journal, journal_path, sole_writer
-from experiments.io.paths import check_result_path
-from experiments.io.resume import journal_finished_run, play_with_journal, seed_to_resume
-from experiments.io.write import write_results
+from experiments.analysis.configuration import Configuration, labels_of
+from experiments.results.journal import Journal, journal_path, sole_writer
+from experiments.results.outputs import check_result_path
+from experiments.results.resume import journal_finished_run, play_with_journal, seed_to_resume
+from experiments.results.write import write_results
 from experiments.runner.cluster import Cluster
 from experiments.runner.job import AgentSource, Job, all_sources, n_trials
 from experiments.runner.language_model import with_one_model

@@ -8,8 +8,8 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from experiments.runner.agent_loading import UserAgent
 from experiments.runner.job import AgentSource, name_of
+from experiments.submissions.agent_loading import UserAgent
 from planners.registry import AGENTS, complete_options
 from wumpus import Rules
 

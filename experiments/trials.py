@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from experiments.io.columns import COLUMNS, job_columns, trial_columns
+from experiments.results.columns import COLUMNS, job_columns, trial_columns
 from experiments.runner.cluster import Cluster
 from experiments.runner.job import DEFAULT_TRIALS, AgentSource, Job, sources_of
 from experiments.runner.language_model import with_one_model

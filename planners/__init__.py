@@ -14,52 +14,7 @@ Below them all are `assumptions`, `macro_actions`, `cache`, `seeds` and `merging
 nothing of this game.
 """
 
-from typing import TYPE_CHECKING
+import lazy_loader
 
-from wumpus.support.lazy import lazy_exports
-
-if TYPE_CHECKING:
-    from planners.agents.learning import LearningPlanner
-    from planners.agents.policy import PolicyAgent
-    from planners.base import BeliefAgent, Planner
-    from planners.bounds.prove import upper_bound
-    from planners.llm.exchange import ModelError, ModelUnavailable
-    from planners.llm.model import LanguageModel
-    from planners.llm.notebook import Observation
-    from planners.llm.scaffold import Scaffold
-    from planners.registry import make_agent
-    from planners.search_trees import search_tree
-    from planners.tree_nodes import SearchNode
-else:
-    __getattr__, __dir__ = lazy_exports(
-        __name__,
-        {
-            "agents.learning": "LearningPlanner",
-            "agents.policy": "PolicyAgent",
-            "base": "BeliefAgent Planner",
-            "bounds.prove": "upper_bound",
-            "llm.exchange": "ModelError ModelUnavailable",
-            "llm.model": "LanguageModel",
-            "llm.notebook": "Observation",
-            "llm.scaffold": "Scaffold",
-            "registry": "make_agent",
-            "search_trees": "search_tree",
-            "tree_nodes": "SearchNode",
-        },
-    )
-
-__all__ = [
-    "BeliefAgent",
-    "LanguageModel",
-    "LearningPlanner",
-    "ModelError",
-    "ModelUnavailable",
-    "Observation",
-    "Planner",
-    "PolicyAgent",
-    "Scaffold",
-    "SearchNode",
-    "make_agent",
-    "search_tree",
-    "upper_bound",
-]
+# The exports are listed in __init__.pyi, and each is imported on first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

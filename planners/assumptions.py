@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from wumpus import Rules
 from wumpus.dynamics import RuleTables
-from wumpus.support.jit import portable_kernel
+from wumpus.jit.kernels import portable_kernel
 
 _WHO = "mra, uba, rla and pomcp, and the grades and hints that come from uba,"
 _MAY_GAIN = ("gold", "kill", "leave", "step")

@@ -11,7 +11,7 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 
 from belief import Belief, WumpusBelief
-from planners.heuristics.relaxation import table
+from planners.expectimax.table.relaxation import table
 from wumpus import Action, Heading, Percept, Rules
 from wumpus.dealing import as_told
 from wumpus.rules import checked_rules, legal_action

@@ -12,10 +12,10 @@ from belief import Belief, WumpusBelief
 from belief.arrays import BeliefArrays
 from belief.batch import BeliefBatch
 from planners.base import BeliefAgent, exact_belief, warn_approximate
-from planners.heuristics.relaxation import table
+from planners.expectimax.table.relaxation import table
 from planners.macro_actions import UNDECIDED
 from wumpus import Action
-from wumpus.support.jit import Array, Record
+from wumpus.jit.kernels import Array, Record
 from wumpus.support.progress import Progress
 from wumpus.terms import ActionCodes, Indices, PerceptCodes, Seeds
 

@@ -21,8 +21,8 @@ import platformdirs
 import xxhash
 from cachetools import LRUCache
 
+from wumpus.jit.kernels import Array
 from wumpus.support.files import DRAFT_SUFFIX, atomic_write
-from wumpus.support.jit import Array
 
 DEFAULT_CAP_MB = 2000
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from wumpus import dynamics
 from wumpus.dynamics import GO_FORWARD, NO_OP, SHOOT, TURN_LEFT, TURN_RIGHT
-from wumpus.support.jit import Array, kernel, portable_kernel
+from wumpus.jit.kernels import Array, kernel, portable_kernel
 from wumpus.terms import LEFT_TURN, RIGHT_TURN
 
 # Macro-action m makes m % 4 clockwise quarter turns, and then steps or, from SHOT on, shoots.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from wumpus.support.jit import kernel
+from wumpus.jit.kernels import kernel
 
 
 @kernel

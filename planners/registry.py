@@ -13,7 +13,7 @@ from planners.agents.model_based import model_based_agent
 from planners.agents.reflex import random_agent, simple_reflex_agent
 from planners.agents.utility import expectimax_agent, utility_agent
 from planners.pomcp.planner import pomcp_agent
-from planners.pomdp_bridge.agent import pomdp_py_agent
+from planners.pomdp.agent import pomdp_py_agent
 from wumpus import Rules
 from wumpus.dealing import as_told
 from wumpus.rules import checked_rules

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from planners.expectimax.search import Settings, new_stack
+from planners.expectimax.table.search import Settings, new_stack
 
 
 def without_shortcuts(agent):

@@ -11,9 +11,9 @@ from belief.queries import has_seen_gold
 from experiments import expected_score
 from planners import make_agent, upper_bound
 from planners.bounds.free_moves import free_move_bounds
-from planners.expectimax import deterministic
-from planners.heuristics.relaxation import table
-from planners.heuristics.value_network import network
+from planners.expectimax.deterministic import search as deterministic
+from planners.expectimax.table.relaxation import table
+from planners.expectimax.table.value_network import network
 from planners.macro_actions import EVENT, SHOT
 from planners.pomcp.particle import branch_of, draw_from, particle_dtype, play
 from tests.histories import follow, random_history
@@ -149,7 +149,7 @@ def test_the_reference_expectimax_finds_the_models_optimum(rules):
 )
 def test_the_table_search_agrees_with_the_reference_expectimax(rules, monkeypatch):
     # A table that keeps every step, so that no interpolation caps the search.
-    monkeypatch.setattr("planners.heuristics.relaxation.solve.HORIZONS_WITH_SLIP", tuple(range(2, 9)))
+    monkeypatch.setattr("planners.expectimax.table.relaxation.solve.HORIZONS_WITH_SLIP", tuple(range(2, 9)))
     monkeypatch.setattr("planners.agents.utility._may_use_table", lambda _: True)
     fast, plain, compared = make_agent("uba", rules, depth=4), make_agent("expectimax", rules, depth=4), 0
     without_shortcuts(fast)

@@ -6,45 +6,7 @@ the states of `state`. `rule_files`, `world_files`, `render` and `gym` read, dra
 plumbing for all the layers.
 """
 
-from typing import TYPE_CHECKING
+import lazy_loader
 
-from wumpus.support.lazy import lazy_exports
-
-if TYPE_CHECKING:
-    from wumpus.agent import Agent
-    from wumpus.game import Game
-    from wumpus.interaction import Environment, interact
-    from wumpus.model import Model
-    from wumpus.rules import Rules
-    from wumpus.state import State
-    from wumpus.terms import Action, Heading, Percept, Slip
-    from wumpus.world import World
-else:
-    __getattr__, __dir__ = lazy_exports(
-        __name__,
-        {
-            "agent": "Agent",
-            "game": "Game",
-            "interaction": "Environment interact",
-            "model": "Model",
-            "rules": "Rules",
-            "state": "State",
-            "terms": "Action Heading Percept Slip",
-            "world": "World",
-        },
-    )
-
-__all__ = [
-    "Action",
-    "Agent",
-    "Environment",
-    "Game",
-    "Heading",
-    "Model",
-    "Percept",
-    "Rules",
-    "Slip",
-    "State",
-    "World",
-    "interact",
-]
+# The exports are listed in __init__.pyi, and each is imported on first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

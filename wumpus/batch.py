@@ -6,9 +6,9 @@ import numpy as np
 
 from wumpus.board import Board
 from wumpus.dynamics import HAS_GOLD, HAS_PIT, HAS_WUMPUS, rule_tables
+from wumpus.jit.kernels import Array, Record
 from wumpus.rules import Rules
 from wumpus.simulator import GAME, begin, sample_worlds, step_each
-from wumpus.support.jit import Array, Record
 from wumpus.terms import RUNNING, ActionCodes, Indices, PerceptCodes, Seeds
 from wumpus.world import World
 

@@ -19,11 +19,11 @@ from typing import Any
 import numpy as np
 
 from wumpus.board import MAX_SIDE, WALL, Board
+from wumpus.jit.kernels import Array, portable_kernel
+from wumpus.jit.structs import Struct
 from wumpus.mechanics import MAX_ARROWS, MAX_SIZES, THINGS, Rewards
 from wumpus.rules import Rules, all_settings
 from wumpus.settings import AMOUNTS
-from wumpus.support.jit import Array, portable_kernel
-from wumpus.support.structs import Struct
 from wumpus.terms import (
     BREEZE,
     BUMP,

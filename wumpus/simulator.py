@@ -19,7 +19,7 @@ from wumpus.dynamics import (
     is_out_of_time,
     sense,
 )
-from wumpus.support.jit import Array, Record, kernel, widen
+from wumpus.jit.kernels import Array, Record, kernel, widen
 from wumpus.support.random_streams import draw, uniform
 from wumpus.terms import RUNNING, TIMEOUT, ActionCodes, Indices, Seeds
 

@@ -92,3 +92,9 @@ def parse_term(kind: type[Term], value: object) -> Term:
     if isinstance(value, Integral) and not isinstance(value, bool | IntEnum) and 0 <= int(value) < len(kind):
         return kind(int(value))
     raise ValueError(f"{value!r} is no {kind.__name__.lower()}; choose from {', '.join(kind.__members__)}")
+
+
+def square_text(square: tuple[int, int]) -> str:
+    """Write a square as the textbook does: (2,1)."""
+    x, y = square
+    return f"({x},{y})"

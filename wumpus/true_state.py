@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from wumpus.board import Board
 from wumpus.dynamics import HAS_GOLD, HAS_PIT, HAS_WUMPUS
+from wumpus.jit.kernels import Array
 from wumpus.simulator import Caves, Games
-from wumpus.support.jit import Array
 
 _THINGS = {"pit": HAS_PIT, "wumpus": HAS_WUMPUS, "gold": HAS_GOLD}
 

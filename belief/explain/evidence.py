@@ -13,7 +13,7 @@ from belief.hazards import one_fewer
 from belief.model import BeliefModel
 from wumpus import Action
 from wumpus.dynamics import WUMPUSES, arrows_after_shot, heading_after, may_leave, wumpus_smells
-from wumpus.support.jit import Array
+from wumpus.jit.kernels import Array
 from wumpus.terms import BREEZE, BUMP, GLITTER, SCREAM, STENCH
 
 _MAX_COMPONENTS = 50_000

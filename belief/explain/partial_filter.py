@@ -11,7 +11,7 @@ from belief.factored import Component, Components, merge_equal, narrow_pits, nar
 from belief.model import BeliefModel
 from wumpus import Action
 from wumpus.dynamics import destination, heading_after
-from wumpus.support.jit import Array, Record, allocating_kernel, kernel, widen
+from wumpus.jit.kernels import Array, Record, allocating_kernel, kernel, widen
 from wumpus.terms import BREEZE, BUMP, GLITTER, N_SLIPS, SCREAM, STENCH
 
 WENT_ON = 32  # beside the senses' bits: the game did not end here

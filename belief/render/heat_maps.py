@@ -8,6 +8,7 @@ import numpy as np
 
 from wumpus import Heading
 from wumpus.board import Board
+from wumpus.jit.kernels import Array
 from wumpus.render.board import ROOM, Grid
 from wumpus.render.shapes import (
     BLUE,
@@ -24,7 +25,6 @@ from wumpus.render.shapes import (
     tint,
 )
 from wumpus.render.text import side_by_side
-from wumpus.support.jit import Array
 
 # Each map has one hue, and says more by being darker.
 HEAT_MAPS = {

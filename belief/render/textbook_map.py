@@ -12,8 +12,8 @@ from belief.factored import Components
 from belief.model import BeliefModel
 from wumpus.board import Board
 from wumpus.dynamics import wumpus_smells
+from wumpus.jit.kernels import Array
 from wumpus.render.text import text_board
-from wumpus.support.jit import Array
 
 
 def draw_map(board: Board, marks: Mapping[str, Array]) -> str:

@@ -6,9 +6,9 @@ import argparse
 from pathlib import Path
 
 from experiments import load
+from experiments.analysis.comparison import compare_groups, comparison_cells
+from experiments.analysis.groups import Group, by_configuration, chosen_groups
 from experiments.cli.display import grid
-from experiments.comparison import compare_groups, comparison_cells
-from experiments.groups import Group, by_configuration, chosen_groups
 
 
 def compare(args: argparse.Namespace) -> None:

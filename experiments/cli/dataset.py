@@ -6,8 +6,8 @@ import argparse
 
 from experiments.cli.jobs import single_job, worlds_from
 from experiments.cli.progress import progress_on_stderr
-from experiments.datasets import decision_rows, write_dataset
-from experiments.io.paths import check_result_path
+from experiments.decisions.datasets import decision_rows, write_dataset
+from experiments.results.outputs import check_result_path
 from experiments.runner.job import n_trials
 from experiments.runner.language_model import with_one_model
 from experiments.runner.schedule import play

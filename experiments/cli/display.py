@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from tabulate import tabulate
 
-from experiments.configuration import fp_text
-from experiments.statistics import score_cells
-from experiments.summary import Summary
+from experiments.analysis.configuration import fp_text
+from experiments.analysis.statistics import score_cells
+from experiments.analysis.summary import Summary
 
 _MAX_SIDE_BY_SIDE = 3
 

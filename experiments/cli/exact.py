@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from experiments.analysis.configuration import Configuration, labels_of
+from experiments.analysis.summary import Summary
 from experiments.cli.display import grid
-from experiments.configuration import Configuration, labels_of
 from experiments.exact.score import DEFAULT_PATHS, check_deterministic, expectation_of
 from experiments.runner.job import Job
-from experiments.summary import Summary
 from wumpus.support.parallel import worker_count
 from wumpus.support.progress import Progress
 

@@ -6,8 +6,8 @@ import argparse
 from pathlib import Path
 
 from experiments.cli.jobs import rules_from
-from experiments.io.paths import check_output
-from experiments.io.pomdp_format import solver_notes, write_pomdp
+from experiments.exact.pomdp_format import solver_notes, write_pomdp
+from experiments.results.outputs import check_output
 
 
 def export(args: argparse.Namespace) -> None:

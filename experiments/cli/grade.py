@@ -9,10 +9,10 @@ from typing import Any
 import pandas as pd
 
 from experiments import load
+from experiments.analysis.groups import Group, by_configuration, chosen_groups
 from experiments.cli.display import columns_table
 from experiments.cli.progress import progress_on_stderr
-from experiments.grading import BLUNDERS, grade_rows
-from experiments.groups import Group, by_configuration, chosen_groups
+from experiments.decisions.grading import BLUNDERS, grade_rows
 from wumpus.support.checks import MAX_SEED, whole_number
 
 _LABELS = {

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from experiments.runner.agent_loading import PROGRAM_PREFIX
 from experiments.runner.job import Job, all_sources, n_trials
 from experiments.runner.worlds import GivenWorld, given_worlds
+from experiments.submissions.agent_loading import PROGRAM_PREFIX
 from experiments.sweeps import RULE_PREFIX, grid
 from wumpus import Rules
 from wumpus.board import Board

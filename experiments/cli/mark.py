@@ -11,23 +11,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from experiments.analysis.configuration import Configuration
 from experiments.cli.display import grid
 from experiments.cli.interrupts import on_interrupt_say
 from experiments.cli.jobs import rules_from, worlds_from
 from experiments.cli.outputs import make_folder
 from experiments.cli.progress import progress_on_stderr
-from experiments.configuration import Configuration
-from experiments.io.journal import sole_writer
-from experiments.io.write import write_results
+from experiments.decisions.mistakes import MistakeFinder
 from experiments.marking.course import BUILT_IN, Course, seed_of_course
 from experiments.marking.gradebook import figures_of, gradebook, world_scores, write_gradebook
 from experiments.marking.student_page import Feedback
-from experiments.marking.submissions import find_submissions
-from experiments.mistakes import MistakeFinder
 from experiments.report.templates import write_page
+from experiments.results.journal import sole_writer
+from experiments.results.write import write_results
 from experiments.runner.cluster import Cluster
 from experiments.runner.job import Job, n_trials
 from experiments.runner.seeds import checked_seed
+from experiments.submissions.students import find_submissions
 from wumpus.support.checks import MAX_SEED, whole_number
 from wumpus.support.parallel import worker_count
 from wumpus.support.progress import waiting

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from experiments.cli.interrupts import on_interrupt_say
-from experiments.io.journal import Journal
+from experiments.results.journal import Journal
 from experiments.runner.job import Job
 from experiments.runner.language_model import uses_language_model, with_one_model
 from planners import ModelUnavailable

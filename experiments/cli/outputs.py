@@ -8,10 +8,10 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from experiments.io.journal import Journal
-from experiments.io.paths import PICTURE_SUFFIXES, check_output, check_result_path, check_writable
-from experiments.io.write import write_results
-from experiments.io.write_theseus import write_output, write_score_list
+from experiments.results.journal import Journal
+from experiments.results.outputs import PICTURE_SUFFIXES, check_output, check_result_path, check_writable
+from experiments.results.write import write_results
+from experiments.results.write_theseus import write_output, write_score_list
 from experiments.runner.job import Job
 
 RESULTS = Path("results")

@@ -9,9 +9,9 @@ from pathlib import Path
 import pandas as pd
 
 from experiments import load
-from experiments.io.paths import PICTURE_SUFFIXES, check_output
-from experiments.plots.figures import PLOTS, Plot, figure_bytes
-from experiments.plots.means import plot_sweep
+from experiments.analysis.plots.figures import PLOTS, Plot, figure_bytes
+from experiments.analysis.plots.means import plot_sweep
+from experiments.results.outputs import PICTURE_SUFFIXES, check_output
 from wumpus.support.files import atomic_write
 
 

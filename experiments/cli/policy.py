@@ -7,7 +7,7 @@ import argparse
 from experiments.cli.jobs import single_job
 from experiments.cli.progress import progress_on_stderr
 from experiments.exact.policy import policy_of
-from experiments.io.paths import check_output
+from experiments.results.outputs import check_output
 from planners.agents.policy_graph import OFF_THE_GRAPH
 from wumpus.support.checks import positive_number
 from wumpus.support.files import atomic_write

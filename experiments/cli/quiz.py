@@ -15,13 +15,13 @@ from experiments.cli.display import grid
 from experiments.cli.interrupts import on_interrupt_say
 from experiments.cli.jobs import rules_from
 from experiments.cli.progress import progress_on_stderr
-from experiments.io.journal import sole_writer
-from experiments.io.json_lines import write_json_lines
-from experiments.io.paths import PICTURE_SUFFIXES, check_output
 from experiments.quiz.answers import Answer, read_answers
 from experiments.quiz.asking import QuizRun
 from experiments.quiz.making import make_quiz
 from experiments.quiz.questions import read_quiz
+from experiments.results.journal import sole_writer
+from experiments.results.json_lines import write_json_lines
+from experiments.results.outputs import PICTURE_SUFFIXES, check_output
 from planners import ModelUnavailable
 from wumpus.support.files import atomic_write
 
@@ -99,7 +99,7 @@ def _answers_in(paths: Sequence[Path]) -> Iterator[Answer]:
 
 
 def _plot(marks: Any, path: Path) -> None:
-    from experiments.plots.figures import drawn
+    from experiments.analysis.plots.figures import drawn
     from experiments.quiz.plots import draw_all
 
     with atomic_write(path) as file:

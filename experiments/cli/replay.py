@@ -8,11 +8,11 @@ from typing import Any
 import pandas as pd
 
 from experiments import load
-from experiments.frames import write_gif
-from experiments.groups import Group, by_configuration, chosen_groups
-from experiments.io.paths import check_output
-from experiments.io.theseus_boards import narrate
-from experiments.replay import recording_in
+from experiments.analysis.groups import Group, by_configuration, chosen_groups
+from experiments.decisions.frames import write_gif
+from experiments.decisions.replay import recording_in
+from experiments.results.outputs import check_output
+from experiments.results.theseus_boards import narrate
 from experiments.runner.results import FAILED
 from wumpus.support.progress import waiting
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import argparse
 
 from experiments.cli.progress import progress_on_stderr
-from experiments.io.load import load_each
-from experiments.io.paths import check_output
 from experiments.report.page import write_report
+from experiments.results.load import load_each
+from experiments.results.outputs import check_output
 
 
 def report(args: argparse.Namespace) -> None:

@@ -10,6 +10,8 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 
+from experiments.analysis.configuration import Configuration, labels_of
+from experiments.analysis.summary import Tally
 from experiments.cli.display import leaderboard, summary_table
 from experiments.cli.exact import check_exact_flags, exact_report
 from experiments.cli.interrupts import on_interrupt_say
@@ -18,16 +20,19 @@ from experiments.cli.models import resumable_from_the_start, seed_to_replay, wit
 from experiments.cli.outputs import RESULTS, check_outputs, new_result_path, write_outputs
 from experiments.cli.progress import progress_on_stderr
 from experiments.cli.show import show
-from experiments.configuration import Configuration, labels_of
-from experiments.io.journal import Journal, journal_path, sole_writer
-from experiments.io.resume import journal_finished_run, latest_unfinished, play_with_journal, seed_to_resume
-from experiments.runner.agent_loading import UserAgent
+from experiments.results.journal import Journal, journal_path, sole_writer
+from experiments.results.resume import (
+    journal_finished_run,
+    latest_unfinished,
+    play_with_journal,
+    seed_to_resume,
+)
 from experiments.runner.cluster import Cluster
 from experiments.runner.job import Job
 from experiments.runner.language_model import uses_language_model
 from experiments.runner.seeds import checked_seed
 from experiments.runner.worker import Worker
-from experiments.summary import Tally
+from experiments.submissions.agent_loading import UserAgent
 from planners.cache import cap_in_bytes
 from wumpus.support.parallel import worker_count
 from wumpus.support.progress import Progress, waiting

@@ -9,9 +9,9 @@ import traceback
 from collections.abc import Sequence
 from dataclasses import replace
 
-from experiments.configuration import Configuration, labels_of
-from experiments.io.theseus_boards import narrate
-from experiments.replay import Recording
+from experiments.analysis.configuration import Configuration, labels_of
+from experiments.decisions.replay import Recording
+from experiments.results.theseus_boards import narrate
 from experiments.runner.executors import prepare_agents
 from experiments.runner.failures import error_for
 from experiments.runner.job import MAX_TRIALS, Job

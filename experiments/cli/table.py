@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import argparse
 
-from experiments.groups import groups_in_files
-from experiments.io.load import load_each
-from experiments.io.paths import check_output
-from experiments.tables import FORMATS, summary_of
+from experiments.analysis.groups import groups_in_files
+from experiments.analysis.tables import FORMATS, summary_of
+from experiments.results.load import load_each
+from experiments.results.outputs import check_output
 from wumpus.support.files import atomic_write
 
 _SUFFIXES = {"markdown": ".md", "latex": ".tex", "csv": ".csv"}

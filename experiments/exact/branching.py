@@ -20,7 +20,7 @@ from belief.factored import Components
 from belief.model import BeliefModel
 from wumpus import Rules
 from wumpus.dynamics import NO_OP
-from wumpus.support.jit import Array, Record, allocating_kernel
+from wumpus.jit.kernels import Array, Record, allocating_kernel
 from wumpus.terms import BREEZE, DEATH, GLITTER, GOLD, PERCEPTS
 
 BEGIN = -1  # in place of the action before the first percept

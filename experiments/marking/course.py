@@ -9,14 +9,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from experiments.io.journal import Journal, saved_seed
-from experiments.io.resume import play_with_journal
-from experiments.marking.submissions import Submission, agent_of
-from experiments.runner.agent_code import bytes_digest
-from experiments.runner.agent_loading import UserAgent
+from experiments.results.journal import Journal, saved_seed
+from experiments.results.resume import play_with_journal
 from experiments.runner.cluster import Cluster
 from experiments.runner.job import Job
 from experiments.runner.results import NO_START, Results, Trial
+from experiments.submissions.agent_code import bytes_digest
+from experiments.submissions.agent_loading import UserAgent
+from experiments.submissions.students import Submission, agent_of
 from wumpus.support.parallel import thread_pool
 from wumpus.support.progress import Progress, no_progress
 

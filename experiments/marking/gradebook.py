@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from experiments.io.columns import escape_formula
+from experiments.analysis.statistics import SIGNIFICANCE, holm, mean_with_interval, paired_p_values
+from experiments.results.columns import escape_formula
 from experiments.runner.results import FAILED, NO_START, Trial
-from experiments.statistics import SIGNIFICANCE, holm, mean_with_interval, paired_p_values
+from wumpus.jit.kernels import Array
 from wumpus.support.files import atomic_write
-from wumpus.support.jit import Array
 
 _FIRST_COLUMNS = [
     "student",

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from belief.render.heat_maps import felt_picture, heat_picture
+from experiments.analysis.statistics import mean_with_interval
+from experiments.decisions.mistakes import Mistake, MistakeFinder
+from experiments.decisions.replay import Recording
 from experiments.marking.gradebook import world_scores
-from experiments.mistakes import Mistake, MistakeFinder
-from experiments.replay import Recording
 from experiments.runner.job import Job
 from experiments.runner.results import FAILED, Trial, actions_in
-from experiments.statistics import mean_with_interval
 from wumpus.render.board import NARROW_ROOM
 from wumpus.render.scene import ENDINGS
 from wumpus.render.svg import svg

@@ -10,9 +10,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from experiments.courses.actions import action_named
-from experiments.io.json_lines import objects_in, text_within_limit
 from experiments.quiz.questions import FPS, STOP, Question, square_text
+from experiments.results.json_lines import objects_in, text_within_limit
+from experiments.submissions.actions import action_named
 from planners.llm.exchange import Reply
 from planners.llm.replies import after_thinking, answer_in
 from wumpus.support.checks import parse_number

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from experiments.plots.common import axes_for, colours_for, legend
+from experiments.analysis.plots.common import axes_for, colours_for, legend
 from experiments.quiz.scoring import bins_of, score_quiz, wilson
 from wumpus.render.shapes import GREY, INK
 

@@ -7,7 +7,7 @@ from bisect import bisect_left
 from pathlib import Path
 from typing import Any
 
-from experiments.io.json_lines import read_json_lines
+from experiments.results.json_lines import read_json_lines
 from wumpus.terms import Square
 
 QUIZ_VERSION = 1

@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from experiments.analysis.statistics import holm, mean_with_interval
 from experiments.quiz.answers import Answer, interpret
 from experiments.quiz.baselines import BASELINES, PERFECT, baseline_answers, is_right
 from experiments.quiz.questions import DIFFICULTIES, Question
-from experiments.statistics import holm, mean_with_interval
-from wumpus.support.jit import Array
+from wumpus.jit.kernels import Array
 
 RIGHT, WRONG, UNREADABLE, FAULT, MISSING = STATUSES = "right", "wrong", "unreadable", "fault", "missing"
 ALL = "all"

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from experiments.frames import belief_for
-from experiments.mistakes import MistakeFinder
-from experiments.replay import recording_in
+from experiments.decisions.frames import belief_for
+from experiments.decisions.mistakes import MistakeFinder
+from experiments.decisions.replay import recording_in
 from experiments.runner.results import FAILED
 
 _SEARCHED = 12  # of the first trials, and again of the worst, for the costliest decision

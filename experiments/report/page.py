@@ -13,17 +13,17 @@ from typing import Any
 import pandas as pd
 
 from belief.render.heat_maps import HEAT_MAPS, heat_picture
-from experiments.comparison import against_the_best, comparison_cells
-from experiments.configuration import fp_text
-from experiments.frames import Frame, frames_of
-from experiments.groups import Group, groups_in_files
-from experiments.mistakes import MistakeFinder
-from experiments.plots.common import MAX_GROUPS
-from experiments.plots.figures import PLOTS, figure_bytes
+from experiments.analysis.comparison import against_the_best, comparison_cells
+from experiments.analysis.configuration import fp_text
+from experiments.analysis.groups import Group, groups_in_files
+from experiments.analysis.plots.common import MAX_GROUPS
+from experiments.analysis.plots.figures import PLOTS, figure_bytes
+from experiments.analysis.statistics import describe, mean_with_interval, score_cells
+from experiments.decisions.frames import Frame, frames_of
+from experiments.decisions.mistakes import MistakeFinder
 from experiments.report.lessons import Lesson, lessons_in
 from experiments.report.templates import write_page
 from experiments.runner.results import FAILED
-from experiments.statistics import describe, mean_with_interval, score_cells
 from wumpus.render.board import NARROW_ROOM, draw_scene
 from wumpus.render.svg import svg
 from wumpus.support.progress import Progress

@@ -9,13 +9,13 @@ import sysconfig
 import traceback
 from pathlib import Path
 
-from experiments.courses.program import ProgramEnded
-from experiments.courses.protocols import IllegalAction
-from experiments.runner.agent_loading import SUBMISSION_PREFIX
 from experiments.runner.limits import Overran
 from experiments.runner.results import DIED, MISCONFIGURED, OUTAGE
+from experiments.submissions.agent_loading import SUBMISSION_PREFIX
+from experiments.submissions.program import ProgramEnded
+from experiments.submissions.protocols import IllegalAction
 from planners import ModelError
-from wumpus.support.kernel_cache import LAYERS
+from wumpus.jit.cache import LAYERS
 
 _MAX_ERROR_LENGTH = 500
 _MAX_FRAMES = 12

@@ -6,7 +6,7 @@ import json
 import shlex
 from collections.abc import Iterator
 
-from experiments.runner.agent_loading import UserAgent
+from experiments.results.settings import rules_flags
 from experiments.runner.job import Job
 from experiments.runner.results import (
     LOST_PROCESS,
@@ -18,7 +18,7 @@ from experiments.runner.results import (
     Trial,
     failure,
 )
-from experiments.settings import rules_flags
+from experiments.submissions.agent_loading import UserAgent
 from planners.llm.exchange import ModelMisconfigured, ModelUnavailable
 
 # Each hang costs the time limit and a new process, so an agent that always hangs is not played on.

@@ -11,11 +11,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from experiments.runner.agent_building import build_agent
-from experiments.runner.agent_loading import UserAgent, user_agents
+from experiments.results.settings import rules_flags
 from experiments.runner.seeds import reference_world, trial_game, trial_rules
 from experiments.runner.worlds import GivenWorld, check_possible, check_size, rules_on
-from experiments.settings import rules_flags
+from experiments.submissions.agent_building import build_agent
+from experiments.submissions.agent_loading import UserAgent, user_agents
 from planners import LanguageModel
 from planners.agents.policy_graph import is_made_for, read_policy
 from planners.llm.scaffold import PLACEHOLDERS

@@ -8,8 +8,8 @@ import numpy as np
 
 from wumpus import Game, Rules, World
 from wumpus.dealing import drawn, is_drawn
+from wumpus.jit.kernels import Array, kernel
 from wumpus.support.checks import MAX_SEED, whole_number
-from wumpus.support.jit import Array, kernel
 from wumpus.support.random_streams import draw
 
 WORLD, SLIPS, AGENT = range(3)

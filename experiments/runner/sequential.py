@@ -14,9 +14,6 @@ from typing import Any
 
 import numpy as np
 
-from experiments.courses.modules import forget_users_modules
-from experiments.courses.program import ProgramAgent
-from experiments.courses.protocols import CourseAgent, IllegalAction, numbering_for
 from experiments.runner.error_text import describe, describe_failure, traceback_notes
 from experiments.runner.job import Job
 from experiments.runner.limits import Overran, time_limit
@@ -24,6 +21,9 @@ from experiments.runner.results import MAX_NOTES, NO_START, Trial, failure, lett
 from experiments.runner.seeds import AGENT, trial_seeds
 from experiments.runner.timing import Stopwatch
 from experiments.runner.worlds import check_possible
+from experiments.submissions.modules import forget_users_modules
+from experiments.submissions.program import ProgramAgent
+from experiments.submissions.protocols import CourseAgent, IllegalAction, numbering_for
 from planners import BeliefAgent
 from planners.agents.language.agent import LanguageModelAgent
 from wumpus import Action, Agent, Game, Percept, Rules

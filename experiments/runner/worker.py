@@ -26,14 +26,14 @@ import cloudpickle
 
 from belief import WumpusBelief
 from belief.bitset import MAX_SQUARES
-from experiments.courses.program import family_of, kill_family
-from experiments.runner.agent_loading import SUBMISSION_PREFIX, Files, UserAgent
 from experiments.runner.failures import AgentError
 from experiments.runner.job import Job
 from experiments.runner.limits import overran
 from experiments.runner.results import DIED, NO_START, OVERGREW, Trial, failure
 from experiments.runner.seeds import trial_game
 from experiments.runner.sequential import SequentialRunner
+from experiments.submissions.agent_loading import SUBMISSION_PREFIX, Files, UserAgent
+from experiments.submissions.program import family_of, kill_family
 from wumpus import Action, Rules
 from wumpus.dealing import as_told
 

@@ -10,7 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from experiments.settings import flag_for
+from experiments.results.settings import flag_for
 from wumpus import Rules, World
 from wumpus.board import Board
 from wumpus.dealing import as_told, settled

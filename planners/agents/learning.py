@@ -16,7 +16,7 @@ from belief.mixture import DEFAULT_FP_CANDIDATES
 from planners.agents.utility import DEFAULT_DEPTH, UtilityPlanner
 from planners.base import Planner, default_belief, exact_belief, reset_planner
 from planners.batch import MEMORY_FIELDS, BatchBeliefAgent, BatchPlanner, Memories, fresh_memories
-from planners.heuristics.relaxation.table import MAX_FP_CANDIDATES
+from planners.expectimax.table.relaxation.table import MAX_FP_CANDIDATES
 from wumpus import Action, Rules
 from wumpus.rules import checked_rules
 from wumpus.support.checks import probabilities, probability, whole_number

@@ -11,11 +11,11 @@ from belief import WumpusBelief
 from belief.arrays import BeliefArrays
 from planners.base import default_belief
 from planners.batch import BatchBeliefAgent, BatchPlanner, Memories
-from planners.expectimax.homing import Homing
+from planners.expectimax.general.homing import Homing
 from planners.heuristics.routes import RouteFinder, RoutePrices, macro_values, route_finder
 from planners.macro_actions import N_MACROS, next_action_of
 from wumpus import Action, Rules
-from wumpus.support.jit import Array
+from wumpus.jit.kernels import Array
 from wumpus.terms import ActionCodes
 
 

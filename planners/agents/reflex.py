@@ -9,8 +9,8 @@ import numpy as np
 
 from planners.seeds import TrialSeeds
 from wumpus import Action, Percept, Rules
+from wumpus.jit.kernels import Array, kernel
 from wumpus.rules import checked_rules
-from wumpus.support.jit import Array, kernel
 from wumpus.support.progress import Progress
 from wumpus.support.random_streams import uniform
 from wumpus.terms import PERCEPTS, ActionCodes, Indices, PerceptCodes, Seeds, percept_code

@@ -9,14 +9,14 @@ from belief.arrays import BeliefArrays
 from planners.assumptions import check_searchable
 from planners.base import BeliefAgent, default_belief, exact_belief
 from planners.batch import BatchBeliefAgent, BatchPlanner, Memories
-from planners.expectimax import deterministic
-from planners.expectimax.deterministic_planner import DeterministicPlanner
-from planners.expectimax.general_planner import GeneralPlanner
+from planners.expectimax.deterministic import search as deterministic
+from planners.expectimax.deterministic.planner import DeterministicPlanner
+from planners.expectimax.general.planner import GeneralPlanner
 from planners.expectimax.reference import Expectimax
-from planners.expectimax.table_planner import TablePlanner
+from planners.expectimax.table.planner import TablePlanner
+from planners.expectimax.table.relaxation.table import load_table, table_without_values
+from planners.expectimax.table.value_network import network
 from planners.heuristics.frontier import HeuristicParameters
-from planners.heuristics.relaxation.table import load_table, table_without_values
-from planners.heuristics.value_network import network
 from wumpus import Action, Rules
 from wumpus.support.checks import whole_number
 from wumpus.support.parallel import worker_count

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from planners.bounds.search import MAX_COMPONENTS, Span, Workspace, bound, expand, merge_branch
-from planners.expectimax.successors import IndexedComponents, is_armed
+from planners.expectimax.table.successors import IndexedComponents, is_armed
 from planners.macro_actions import N_BRANCHES, N_MACROS, SHOT, TURNS_NEEDED
 
 _MAX_EFFORT = 150.0  # a leaf that deserves more is split

@@ -19,7 +19,7 @@ from belief.factored import Components, canonical_bytes
 from belief.priors import put_on
 from belief.queries import marginals_of
 from wumpus import Action, Rules
-from wumpus.support.jit import Array
+from wumpus.jit.kernels import Array
 from wumpus.terms import PERCEPTS
 
 MAX_STATES = 500_000  # about 2 KB each

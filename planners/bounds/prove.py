@@ -20,14 +20,14 @@ from planners.bounds.refine import count_visits, lower_visited_set
 from planners.bounds.search import Workspace, new_workspace
 from planners.bounds.solved import solved_bound
 from planners.bounds.table import UNITS_PER_POINT, BoundTable, relaxed_bounds
-from planners.expectimax.solved_games import is_solvable
-from planners.expectimax.successors import INDEXED_COMPONENT, locate, state_of
-from planners.heuristics.relaxation.state_index import MAX_SQUARES, members, states_per_set
-from planners.heuristics.relaxation.table import Table, table_without_values
+from planners.expectimax.deterministic.solved_games import is_solvable
+from planners.expectimax.table.relaxation.state_index import MAX_SQUARES, members, states_per_set
+from planners.expectimax.table.relaxation.table import Table, table_without_values
+from planners.expectimax.table.successors import INDEXED_COMPONENT, locate, state_of
 from wumpus import Action, Percept, Rules
+from wumpus.jit.kernels import Array
 from wumpus.rules import checked_rules
 from wumpus.support.checks import positive_number
-from wumpus.support.jit import Array
 from wumpus.support.parallel import thread_pool, worker_count
 from wumpus.support.progress import LoggedProgress, Progress
 

@@ -8,10 +8,10 @@ from belief.bitset import count, has
 from belief.factored import total_weight
 from planners.bounds.search import Span, Workspace, bound, expand
 from planners.bounds.table import UNITS_PER_POINT
-from planners.expectimax.successors import IndexedComponent, is_armed, state_of
-from planners.heuristics.relaxation.sweep import StateValues
+from planners.expectimax.table.relaxation.sweep import StateValues
+from planners.expectimax.table.successors import IndexedComponent, is_armed, state_of
 from planners.macro_actions import N_MACROS, SHOT, TURNS_NEEDED
-from wumpus.support.jit import kernel, widen
+from wumpus.jit.kernels import kernel, widen
 from wumpus.support.random_streams import draw, uniform
 
 MAX_EFFORT = 40.0

@@ -13,7 +13,8 @@ import numpy as np
 
 from belief.factored import total_weight
 from planners.bounds.table import SLACK, UNITS_PER_POINT, BoundTable, ByHorizon
-from planners.expectimax.successors import (
+from planners.expectimax.table.relaxation.table import Table
+from planners.expectimax.table.successors import (
     INDEXED_COMPONENT,
     MAX_CHILDREN,
     IndexedComponent,
@@ -22,10 +23,9 @@ from planners.expectimax.successors import (
     state_of,
     successors,
 )
-from planners.heuristics.relaxation.table import Table
 from planners.macro_actions import EVENT, N_BRANCHES, N_MACROS, SHOT, TURNS_NEEDED
-from wumpus.support.jit import Array, inlined_kernel, kernel, widen
-from wumpus.support.structs import Struct
+from wumpus.jit.kernels import Array, inlined_kernel, kernel, widen
+from wumpus.jit.structs import Struct
 
 MAX_COMPONENTS = 2048  # a larger belief is a leaf
 _LEVELS = 48

@@ -11,9 +11,9 @@ import numpy as np
 from belief import WumpusBelief
 from belief.bitset import pack
 from belief.factored import Component
-from planners.expectimax.deterministic import new_search
-from planners.expectimax.solved_games import solve
-from planners.expectimax.transpositions import new_transpositions
+from planners.expectimax.deterministic.search import new_search
+from planners.expectimax.deterministic.solved_games import solve
+from planners.expectimax.deterministic.transpositions import new_transpositions
 from planners.heuristics.frontier import HeuristicParameters, new_heuristic
 from wumpus import Rules
 

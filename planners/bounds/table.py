@@ -7,10 +7,10 @@ from itertools import islice
 
 import numpy as np
 
-from planners.heuristics.relaxation.solve import layers
-from planners.heuristics.relaxation.state_index import states_per_set
-from planners.heuristics.relaxation.table import Table
-from wumpus.support.jit import Array, kernel
+from planners.expectimax.table.relaxation.solve import layers
+from planners.expectimax.table.relaxation.state_index import states_per_set
+from planners.expectimax.table.relaxation.table import Table
+from wumpus.jit.kernels import Array, kernel
 from wumpus.support.progress import Progress
 
 UNITS_PER_POINT = 32  # values lie in -1000..1000 and are kept as 16-bit numbers, always rounded up

@@ -17,7 +17,7 @@ from belief.queries import pit_chance, safety
 from planners.expectimax.reference import successors
 from planners.heuristics.value_iteration import Prices, fill, grid_mdp, prices_for, sweep
 from wumpus import Action
-from wumpus.support.jit import allocating_kernel
+from wumpus.jit.kernels import allocating_kernel
 
 _USEFUL = (Action.GO_FORWARD, Action.TURN_LEFT, Action.TURN_RIGHT, Action.SHOOT)
 _TOLERANCE = 1e-6

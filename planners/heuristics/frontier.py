@@ -21,8 +21,8 @@ from belief.model import BeliefModel
 from belief.queries import gold_chance, wumpus_chance
 from planners.assumptions import must_climb
 from wumpus.board import WALL
-from wumpus.support.jit import Array, kernel
-from wumpus.support.structs import Struct
+from wumpus.jit.kernels import Array, kernel
+from wumpus.jit.structs import Struct
 
 _SURE = 1e-9
 _TURNING = 0.35  # the share of steps that are turns

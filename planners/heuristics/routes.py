@@ -24,8 +24,8 @@ from planners.heuristics.value_iteration import (
 from planners.macro_actions import N_MACROS, SHOT, TURNS_NEEDED, MacroValues
 from planners.merging import merge_light
 from wumpus.dynamics import destination, way_of
-from wumpus.support.jit import Array, allocating_kernel, inlined_kernel, kernel, widen
-from wumpus.support.structs import Struct
+from wumpus.jit.kernels import Array, allocating_kernel, inlined_kernel, kernel, widen
+from wumpus.jit.structs import Struct
 from wumpus.terms import N_SLIPS, Indices, Slip
 
 _NEGLIGIBLE = 0.002  # lighter components count only for the risk of the first step

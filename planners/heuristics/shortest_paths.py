@@ -11,7 +11,7 @@ from belief.model import BeliefModel, PerSquare
 from wumpus import Action
 from wumpus.board import WALL
 from wumpus.dynamics import PITS, Adjacency, heading_after
-from wumpus.support.jit import Array, Record, kernel, widen
+from wumpus.jit.kernels import Array, Record, kernel, widen
 
 FAR = 10**9
 NO_ACTION = -1

@@ -10,7 +10,7 @@ from belief.bitset import Mask, has
 from belief.factored import Component
 from belief.model import BeliefModel, PerSquare
 from wumpus.dynamics import RuleTables, SlipChances, destination, way_of
-from wumpus.support.jit import Array, allocating_kernel, inlined_kernel, kernel, portable_kernel
+from wumpus.jit.kernels import Array, allocating_kernel, inlined_kernel, kernel, portable_kernel
 from wumpus.terms import LEFT_TURN, N_SLIPS, RIGHT_TURN, Indices, Slip
 
 PoseValues = Array  # [square, heading]

@@ -19,7 +19,7 @@ from belief.queries import draw_things, gold_chance
 from planners.assumptions import must_climb
 from planners.macro_actions import EVENT, SHOT, TURNS_NEEDED
 from wumpus.dynamics import GO_FORWARD, HAS_DEAD_WUMPUS, HAS_PIT, HAS_WUMPUS, SHOOT, act, draw_slip, sense
-from wumpus.support.jit import Array, Record, inlined_kernel
+from wumpus.jit.kernels import Array, Record, inlined_kernel
 from wumpus.support.random_streams import draw, uniform
 from wumpus.terms import BREEZE, RUNNING, STENCH
 

@@ -11,8 +11,8 @@ from belief.queries import has_seen_gold, is_on_gold
 from planners.assumptions import ends_with_the_gold
 from planners.base import BeliefAgent, default_belief, exact_belief
 from planners.batch import fresh_memories
+from planners.expectimax.general.homing import Homing
 from planners.expectimax.gold_seen import fetch_value
-from planners.expectimax.homing import Homing
 from planners.expectimax.reference import backup
 from planners.macro_actions import N_MACROS, STOP, UNDECIDED, next_action_of
 from planners.pomcp.tree import ROOT, Parameters, Tree, clear, new_tree, simulate

@@ -8,7 +8,7 @@ from planners.macro_actions import SHOT, STOP, TURNS_NEEDED
 from planners.pomcp.particle import Particle, play, smells
 from wumpus.board import WALL
 from wumpus.dynamics import way_of
-from wumpus.support.jit import inlined_kernel
+from wumpus.jit.kernels import inlined_kernel
 from wumpus.terms import LEFT_TURN, RIGHT_TURN, Slip
 
 _BY_FEWEST_TURNS = (0, LEFT_TURN, RIGHT_TURN, 2)

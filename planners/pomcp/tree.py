@@ -12,8 +12,8 @@ from belief.model import BeliefModel
 from planners.macro_actions import N_BRANCHES, N_MACROS, SHOT, TURNS_NEEDED
 from planners.pomcp.particle import Particle, branch_of, draw_from, particle_dtype, play, smells
 from planners.pomcp.rollout import rollout
-from wumpus.support.jit import Array, Record, inlined_kernel, kernel
-from wumpus.support.structs import Struct
+from wumpus.jit.kernels import Array, Record, inlined_kernel, kernel
+from wumpus.jit.structs import Struct
 
 MAX_NODES = 250_000  # 100 MB; a full tree stops growing, and the simulations go on
 MAX_DEPTH = 64

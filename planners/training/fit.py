@@ -9,14 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from belief import WumpusBelief
-from planners.expectimax.leaves import ValueNetwork
-from planners.expectimax.search import Settings, TableSearch, new_stack
-from planners.heuristics.relaxation.table import Table, load_table
-from planners.heuristics.value_network.features import HORIZON, MIRRORED, N_FEATURES, Features, maps_of
-from planners.heuristics.value_network.network import NETWORK, POINTS_PER_UNIT, WIDTHS
+from planners.expectimax.table.leaves import ValueNetwork
+from planners.expectimax.table.relaxation.table import Table, load_table
+from planners.expectimax.table.search import Settings, TableSearch, new_stack
+from planners.expectimax.table.value_network.features import HORIZON, MIRRORED, N_FEATURES, Features, maps_of
+from planners.expectimax.table.value_network.network import NETWORK, POINTS_PER_UNIT, WIDTHS
 from planners.training.self_play import play
 from wumpus import Percept, Rules
-from wumpus.support.jit import Array
+from wumpus.jit.kernels import Array
 from wumpus.support.parallel import thread_pool
 from wumpus.support.progress import Progress
 from wumpus.support.random_streams import seed_from

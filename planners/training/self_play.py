@@ -7,14 +7,14 @@ import numpy as np
 from belief.bayes_filter import senses_on, update_many
 from belief.factored import Components
 from belief.model import BeliefModel
-from planners.expectimax.leaves import Expansion, evaluate_leaves, look_up
-from planners.expectimax.search import ALL_MACROS, Node, TableSearch, expand_macros
-from planners.expectimax.successors import locate
-from planners.heuristics.value_network.features import Features
+from planners.expectimax.table.leaves import Expansion, evaluate_leaves, look_up
+from planners.expectimax.table.search import ALL_MACROS, Node, TableSearch, expand_macros
+from planners.expectimax.table.successors import locate
+from planners.expectimax.table.value_network.features import Features
 from planners.macro_actions import EVENT, N_BRANCHES, N_MACROS, SHOT, TURNS_NEEDED, largest
 from planners.merging import merge_light
 from wumpus import Action
-from wumpus.support.jit import Array, allocating_kernel, kernel, widen
+from wumpus.jit.kernels import Array, allocating_kernel, kernel, widen
 from wumpus.support.random_streams import draw, uniform
 from wumpus.terms import BUMP, N_SLIPS, SCREAM, STENCH
 

@@ -10,7 +10,7 @@ import pytest
 from belief import ParticleBelief, WumpusBelief
 from experiments import compare, expected_score, grade, load, run_trials, trial_game
 from experiments.cli import main
-from experiments.replay import recording_in
+from experiments.decisions.replay import recording_in
 from planners import make_agent
 from planners.agents.language.rules_in_words import rules_in_words
 from tests.random_rules import CHANGES, SEVERAL, is_searchable, random_rules, several_rules

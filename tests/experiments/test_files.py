@@ -9,7 +9,7 @@ import pytest
 
 from experiments import load, run_trials
 from experiments.cli import run_main
-from experiments.io.write import write_results
+from experiments.results.write import write_results
 from experiments.runner.job import Job
 from experiments.runner.schedule import play_here
 from wumpus import Action, Rules

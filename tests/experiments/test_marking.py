@@ -13,10 +13,10 @@ from scipy import stats
 
 from experiments import load, run_trials, trial_game
 from experiments.cli import main
-from experiments.marking import archives
 from experiments.marking.gradebook import gradebook
-from experiments.marking.submissions import agent_of, find_submissions
 from experiments.marking.world_sets import kind_of
+from experiments.submissions import archives
+from experiments.submissions.students import agent_of, find_submissions
 from tests import submissions as code
 from tests.optional import needed
 from tests.submissions import alone, expected_scores, write, zipped

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from experiments import compare, load, run_trials
+from experiments.analysis.groups import by_configuration
 from experiments.cli import main, run_main
-from experiments.groups import by_configuration
 from wumpus import Rules
 
 HERE = Path(__file__).parent

@@ -9,7 +9,7 @@ import pytest
 
 from experiments import AgentError, expected_score, load, run_trials
 from experiments.cli import run_main
-from experiments.runner.agent_loading import user_agents
+from experiments.submissions.agent_loading import user_agents
 from planners import BeliefAgent
 from wumpus import Rules
 

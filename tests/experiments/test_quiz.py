@@ -9,9 +9,9 @@ import pytest
 from scipy import stats
 
 from experiments.cli import main
-from experiments.io.json_lines import read_json_lines, write_json_lines
 from experiments.quiz import compare_models, make_quiz, mark_answers, read_quiz, score_quiz
 from experiments.quiz.answers import interpret, read_answers
+from experiments.results.json_lines import read_json_lines, write_json_lines
 from tests.fake_models import KEY, Ended, Fault, completion
 from tests.naive_belief import NaiveBelief
 from tests.optional import needed

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from experiments import load, run_trials
 from experiments.cli import main
-from experiments.frames import frames_of
+from experiments.decisions.frames import frames_of
 from tests.browser import chromium_page
 from wumpus import Rules, World
 

@@ -9,7 +9,7 @@ import pytest
 
 from experiments import AgentError, compare, load, run_trials
 from experiments.cli import main, run_main
-from experiments.replay import recording_in
+from experiments.decisions.replay import recording_in
 from planners import make_agent
 from wumpus import Rules, World
 

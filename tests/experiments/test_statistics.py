@@ -1,7 +1,7 @@
 import pytest
 from scipy import stats
 
-from experiments.statistics import margin_of
+from experiments.analysis.statistics import margin_of
 
 
 @pytest.mark.parametrize("trials", [2, 30, 999, 1000, 10_000, 10**8])

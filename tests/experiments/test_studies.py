@@ -18,9 +18,9 @@ from experiments import (
     run_trials,
     summarize,
 )
+from experiments.analysis.statistics import holm
 from experiments.cli import main
 from experiments.runner.timing import Stopwatch
-from experiments.statistics import holm
 from planners import PolicyAgent, make_agent, search_tree
 from planners.agents.policy_graph import PolicyGraphAgent, read_policy
 from wumpus import Percept, Rules

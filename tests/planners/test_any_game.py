@@ -8,7 +8,7 @@ import pytest
 from belief import WumpusBelief
 from experiments import compare, expected_score, run_trials, trial_game
 from planners import make_agent
-from planners.expectimax.general_planner import GeneralPlanner
+from planners.expectimax.general.planner import GeneralPlanner
 from planners.registry import AGENTS
 from tests.histories import follow, random_history
 from tests.optional import need_pomdp_py
@@ -208,8 +208,8 @@ def test_action_values_cover_any_belief(name, rules):
 
 
 def test_a_table_or_a_solution_that_would_be_too_large_is_done_without(monkeypatch):
-    monkeypatch.setattr("planners.heuristics.relaxation.build_index.MAX_STATES", 10)
-    monkeypatch.setattr("planners.expectimax.transpositions.MAX_SLOTS", 64)
+    monkeypatch.setattr("planners.expectimax.table.relaxation.build_index.MAX_STATES", 10)
+    monkeypatch.setattr("planners.expectimax.deterministic.transpositions.MAX_SLOTS", 64)
     for rules in Rules(size=(5, 2), pits=3), Rules.classic((5, 2), pit_probability=0.11):
         agent = make_agent("uba", rules)
         assert agent.process(Percept()) != Action.NO_OP

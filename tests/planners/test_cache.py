@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from planners.cache import RecentArrays, cached
-from planners.heuristics.relaxation import table as load
+from planners.expectimax.table.relaxation import table as load
 from wumpus import Rules
 from wumpus.support.progress import no_progress
 

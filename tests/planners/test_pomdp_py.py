@@ -114,9 +114,7 @@ def test_it_neither_prints_nor_rolls_the_global_dice(theirs, planner, capsys):
 
 
 def test_without_the_extra_it_says_how_to_install_it(monkeypatch, empty_folder, capsys):
-    for name in [
-        name for name in sys.modules if name.startswith("planners.pomdp_bridge.") and "agent" not in name
-    ]:
+    for name in [name for name in sys.modules if name.startswith("planners.pomdp.") and "agent" not in name]:
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, "pomdp_py", None)
     assert main(["run", "--agent", "pomdp-py"]) == 2

@@ -95,7 +95,7 @@ def test_the_table_holds_the_relaxed_value(fp, size):
 @pytest.mark.parametrize("fp", [0.8, 1 / 3])
 def test_a_search_to_the_end_of_the_game_finds_the_optimum_under_slip(fp, monkeypatch):
     # A table that keeps every step, so that no interpolation caps the search.
-    monkeypatch.setattr("planners.heuristics.relaxation.solve.HORIZONS_WITH_SLIP", tuple(range(2, 9)))
+    monkeypatch.setattr("planners.expectimax.table.relaxation.solve.HORIZONS_WITH_SLIP", tuple(range(2, 9)))
     rules = Rules(fp=fp, size=3, pits=1, max_steps=8)
     oracle, compared = BruteForce(rules), 0
     for seed in range(12):

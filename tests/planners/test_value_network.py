@@ -5,11 +5,11 @@ from scipy.ndimage import binary_dilation
 from belief import WumpusBelief
 from experiments import expected_score
 from planners.agents.utility import planner_for
-from planners.expectimax.leaves import evaluate_leaves, look_up
-from planners.expectimax.search import new_stack
-from planners.expectimax.successors import locate
-from planners.heuristics.value_network.features import AGENT, MIRRORED, N_SQUARES, PIT, WUMPUS
-from planners.heuristics.value_network.network import ACTIVITY, read_network, shortfall, write_network
+from planners.expectimax.table.leaves import evaluate_leaves, look_up
+from planners.expectimax.table.search import new_stack
+from planners.expectimax.table.successors import locate
+from planners.expectimax.table.value_network.features import AGENT, MIRRORED, N_SQUARES, PIT, WUMPUS
+from planners.expectimax.table.value_network.network import ACTIVITY, read_network, shortfall, write_network
 from planners.training.fit import fit
 from tests.histories import follow, random_history
 from wumpus import Action, Rules
@@ -68,6 +68,6 @@ def test_a_short_fit_already_beats_the_bare_table(monkeypatch):
     fitted = fit(Rules(), [(1 / 3,)] * 2, rounds=14, seed=0, workers=2, progress=no_progress)
     scores = []
     for network in fitted, np.zeros_like(fitted):
-        monkeypatch.setattr("planners.expectimax.table_planner.read_network", lambda _, found=network: found)
+        monkeypatch.setattr("planners.expectimax.table.planner.read_network", lambda _, found=network: found)
         scores.append(expected_score("uba", Rules(fp=1 / 3), 5000, seed=1, depth=1))
     assert scores[0].mean - scores[1].mean > 2 * np.hypot(scores[0].se, scores[1].se)

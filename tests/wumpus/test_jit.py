@@ -49,7 +49,7 @@ def test_kernels_run_with_nowhere_to_keep_them(package):
 
 AHEAD = """
 import sys
-from wumpus.support.compile_ahead import compile_ahead
+from wumpus.jit.compile_ahead import compile_ahead
 from wumpus.support.random_streams import draw
 sys.executable = sys.argv[1]
 compile_ahead(draw, 1, 2)

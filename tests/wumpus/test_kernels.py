@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pytest
 
-from wumpus.support.jit import kernel
-from wumpus.support.structs import Struct
-from wumpus.support.vectors import load, permuted, store, total
+from wumpus.jit.kernels import kernel
+from wumpus.jit.structs import Struct
+from wumpus.jit.vectors import load, permuted, store, total
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ import gymnasium
 import numpy as np
 
 from wumpus import Game, Percept, Rules, World
+from wumpus.jit.kernels import Array
 from wumpus.render.board import draw_scene
 from wumpus.rules import checked_rules
-from wumpus.support.jit import Array
 
 RENDER_MODES = ["ansi", "rgb_array"]
 

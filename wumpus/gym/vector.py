@@ -16,9 +16,9 @@ from wumpus import Percept, Rules, simulator
 from wumpus.dealing import is_drawn
 from wumpus.dynamics import RuleTables, rule_tables
 from wumpus.gym.env import rules_from
+from wumpus.jit.kernels import Array, kernel, widen
 from wumpus.simulator import Caves, Games
 from wumpus.support.checks import MAX_SEED, true_or_false, whole_number
-from wumpus.support.jit import Array, kernel, widen
 from wumpus.support.random_streams import draw
 from wumpus.terms import OUTCOMES, PERCEPTS, RUNNING, TIMEOUT, ActionCodes, Indices, Seeds
 from wumpus.true_state import true_states

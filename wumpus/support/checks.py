@@ -56,6 +56,12 @@ def positive_number(name: str, value: object) -> float:
     return float(value)
 
 
+def check_version(subject: str, version: int, latest: int) -> None:
+    """Refuse a file that was written in a later format than this release reads. `subject` names the file."""
+    if version > latest:
+        raise ValueError(f"{subject} has format version {version}, so it needs a newer wumpus-pomdp")
+
+
 def true_or_false(name: str, value: object) -> bool:
     if type(value).__name__ not in ("bool", "bool_"):  # numpy's too, without importing it
         raise ValueError(f"{name} must be True or False, not {value!r}")

@@ -11,8 +11,6 @@ from typing import BinaryIO
 
 DRAFT_SUFFIX = ".draft"
 
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "cp1252"]
-
 _open_drafts: set[Path] = set()
 
 
@@ -32,6 +30,10 @@ def atomic_write(path: Path, durable: bool = True) -> Iterator[BinaryIO]:
                 file.flush()
                 os.fsync(file.fileno())
         draft.replace(path)
+    except OSError as error:
+        if error.errno and error.filename in (None, str(draft)):  # a full disk names no file
+            raise OSError(error.errno, error.strerror, str(path)) from error
+        raise
     finally:
         with suppress(OSError):
             draft.unlink()
@@ -45,15 +47,17 @@ def discard_drafts() -> None:
             draft.unlink()
 
 
-def decode_text(data: bytes) -> str:
-    """From UTF-8, UTF-16 or Windows-1252."""
-    from charset_normalizer import from_bytes  # most runs read no text
+def check_size(path: Path, max_bytes: int) -> None:
+    """Refuse a file of more than `max_bytes`, before any of it is read."""
+    if path.stat().st_size > max_bytes:
+        raise ValueError(f"{path} is over {max_bytes:,} bytes, the limit for such a file")
 
-    # The threshold is raised because a grid is all punctuation, which the default takes for noise.
-    match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False).best()
-    if match is None:
-        raise ValueError("it is not a text file in UTF-8, UTF-16 or Windows-1252")
-    return str(match)
+
+def decode_text(data: bytes) -> str:
+    """Decode by the byte order mark if there is one, else as UTF-8, else as Windows-1252."""
+    from bs4.dammit import UnicodeDammit  # most runs read no text
+
+    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 
 def read_text(path: Path) -> str:

@@ -10,8 +10,8 @@ import secrets
 
 import numpy as np
 
+from wumpus.jit.kernels import kernel, widen
 from wumpus.support.checks import MAX_SEED, whole_number
-from wumpus.support.jit import kernel, widen
 
 Randomness = np.random.Generator | int | None
 

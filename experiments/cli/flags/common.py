@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from experiments.cli import readers
 from experiments.cli.readers import option, path, probability, whole
-from experiments.settings import flags_of
+from experiments.results.settings import flags_of
 from wumpus.rules import SETTINGS
 
 # How the flag of a setting is read: by the setting's name, or else by its type.

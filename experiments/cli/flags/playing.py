@@ -16,7 +16,7 @@ from experiments.cli.flags.common import (
     add_world_flags,
 )
 from experiments.cli.readers import megabytes, path, probabilities, probability, seconds, whole
-from experiments.settings import flags_of
+from experiments.results.settings import flags_of
 
 
 def add_run_flags(parser: argparse.ArgumentParser) -> None:

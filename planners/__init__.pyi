@@ -1,0 +1,13 @@
+from .agents.learning import LearningPlanner as LearningPlanner
+from .agents.policy import PolicyAgent as PolicyAgent
+from .base import BeliefAgent as BeliefAgent
+from .base import Planner as Planner
+from .bounds.prove import upper_bound as upper_bound
+from .llm.exchange import ModelError as ModelError
+from .llm.exchange import ModelUnavailable as ModelUnavailable
+from .llm.model import LanguageModel as LanguageModel
+from .llm.notebook import Observation as Observation
+from .llm.scaffold import Scaffold as Scaffold
+from .registry import make_agent as make_agent
+from .search_trees import search_tree as search_tree
+from .tree_nodes import SearchNode as SearchNode

@@ -1,0 +1,1 @@
+"""Expectimax without slip."""

@@ -1,0 +1,1 @@
+"""Expectimax under any rules."""

@@ -1,0 +1,1 @@
+"""Expectimax on small boards, with a table of relaxed values."""

@@ -1,0 +1,110 @@
+"""The value of a belief where the search stops: its relaxed value, less the estimated shortfall."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from planners.expectimax.table.relaxation.table import Table
+from planners.expectimax.table.successors import IndexedComponents, interpolation_for, is_armed, relaxed_value
+from planners.expectimax.table.value_network.features import (
+    AGENT,
+    N_FEATURES,
+    N_SQUARES,
+    Maps,
+    add_component,
+    describe,
+)
+from planners.expectimax.table.value_network.network import ACTIVITY, shortfall
+from planners.macro_actions import N_BRANCHES, largest
+from wumpus.jit.kernels import Array, Record, inlined_kernel, kernel, widen
+from wumpus.jit.structs import Struct
+
+
+@dataclass(frozen=True)
+class ValueNetwork(Struct):
+    """The fitted network. On boards that it was not fitted for there is none, and two markdowns stand in."""
+
+    network: Array  # [0], or empty
+    maps: Maps
+    markdown: float  # points taken off every leaf
+    doubt_markdown: float  # further points, times the chance that the agent is not on its likeliest square
+    least_weight: float = 0.0  # a branch less likely than this, from the root, gets the markdowns anyway
+
+
+# What a search remembers of each macro-action.
+EXPANSION = np.dtype(
+    [
+        ("n_children", np.int64),
+        ("reward", np.float64),
+        ("weight", np.float64, (N_BRANCHES,)),
+        ("relaxed", np.float64, (N_BRANCHES,)),
+        ("leaf", np.float64, (N_BRANCHES,)),
+        ("example", np.int64, (N_BRANCHES,)),  # one of the branch's components
+        ("sums", np.float32, (N_BRANCHES, N_FEATURES)),
+        ("activity", ACTIVITY),
+    ]
+)
+Expansion = Record
+
+
+@kernel
+def look_up(
+    table: Table, components: IndexedComponents, heading: int, steps: int, expansion: Expansion
+) -> float:
+    """Note each branch's weight and relaxed value, and give the sum of those values.
+
+    A loop of its own lets the processor wait for many of the table's entries at once.
+    """
+    for branch in range(N_BRANCHES):
+        expansion.weight[branch] = expansion.relaxed[branch] = 0
+    interpolation, total = interpolation_for(table.horizons, steps), 0.0
+    for component in components:
+        component.relaxed = relaxed_value(table, component, heading, interpolation)
+    for i, component in enumerate(components):
+        expansion.weight[component.branch] += component.weight
+        expansion.relaxed[component.branch] += component.weight * component.relaxed
+        expansion.example[component.branch] = i
+        total += component.weight * component.relaxed
+    return total
+
+
+@kernel
+def evaluate_leaves(
+    table: Table,
+    value_network: ValueNetwork,
+    components: IndexedComponents,
+    heading: int,
+    steps: int,
+    expansion: Expansion,
+) -> None:
+    """After `look_up`, note each branch's value as a leaf. It is below 0 where stopping would be better."""
+    for branch in range(N_BRANCHES):
+        if expansion.relaxed[branch] > 0:
+            for i in range(N_FEATURES):
+                expansion.sums[branch, i] = 0
+    for component in components:
+        if expansion.relaxed[component.branch] > 0:
+            if _uses_network(value_network, expansion, widen(component.branch)):
+                add_component(
+                    table, value_network.maps, component, component.relaxed, expansion.sums[component.branch]
+                )
+            else:
+                expansion.sums[component.branch, AGENT + component.square] += component.weight
+
+    for branch in range(N_BRANCHES):
+        weight, sums, lost = expansion.weight[branch], expansion.sums[branch], 0.0
+        if expansion.relaxed[branch] > 0 and _uses_network(value_network, expansion, branch):
+            armed = is_armed(table, components[expansion.example[branch]])
+            describe(sums, weight, heading, steps, armed, expansion.activity.features)
+            lost = shortfall(value_network.network[0], expansion.activity)
+        elif expansion.relaxed[branch] > 0:
+            doubt = 1 - sums[AGENT + largest(sums[AGENT : AGENT + N_SQUARES])] / weight
+            lost = value_network.markdown + value_network.doubt_markdown * doubt
+        expansion.leaf[branch] = expansion.relaxed[branch] - max(lost, 0.0) * weight
+
+
+@inlined_kernel
+def _uses_network(value_network: ValueNetwork, expansion: Expansion, branch: int) -> bool:
+    return len(value_network.network) > 0 and expansion.weight[branch] >= value_network.least_weight

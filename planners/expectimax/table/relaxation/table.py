@@ -1,0 +1,102 @@
+"""Getting the table for some rules: from memory, from the cache, or by solving it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
+
+from belief.model import belief_model
+from planners.assumptions import has_one_step_cost
+from planners.cache import Arrays, RecentArrays, cached
+from planners.expectimax.table.relaxation.build_index import TableTooLarge, build_index
+from planners.expectimax.table.relaxation.solve import SOLVER_VERSION, UNITS_PER_POINT, solve, stored_horizons
+from planners.expectimax.table.relaxation.state_index import MAX_SQUARES, StateIndex
+from wumpus import Rules
+from wumpus.dynamics import RuleTables, rule_tables
+from wumpus.jit.kernels import Array
+from wumpus.jit.structs import Struct
+from wumpus.rules import settings_except, varies_only
+from wumpus.support.progress import Progress
+
+MAX_FP_CANDIDATES = 8
+
+_SUPPORTED = ("fp", "size", "pits", "max_steps", "rewards", "random_start")
+_MAX_GOLD = np.iinfo(np.uint16).max // UNITS_PER_POINT
+
+
+@dataclass(frozen=True)
+class Table(Struct):
+    states: StateIndex
+    values: Array  # [fp candidate, state, stored horizon], in UNITS_PER_POINT
+    horizons: Array  # [stored horizon]: steps left
+    rules: RuleTables
+
+
+_recent = RecentArrays(2)
+
+
+def supports(rules: Rules, fp_candidates: tuple[float, ...]) -> bool:
+    """Whether tables are for such rules. One may still turn out too large."""
+    is_small = rules.bounding_board.n_squares <= MAX_SQUARES and len(fp_candidates) <= MAX_FP_CANDIDATES
+    rewards = rules.mechanics.rewards
+    fits = has_one_step_cost(rules) and rewards.death <= rewards.no_op == 0 < rewards.gold <= _MAX_GOLD
+    has_one_heading = not rules.random_start or len(set(rules.bounding_board)) == 1  # up to a rotation
+    return is_small and fits and has_one_heading and varies_only(rules, _SUPPORTED)
+
+
+def load_table(
+    rules: Rules, fp_candidates: tuple[float, ...], workers: int, progress: Progress
+) -> Table | None:
+    """None if no table fits these rules."""
+    if (table := table_without_values(rules, fp_candidates)) is None:
+        return None
+    horizons = stored_horizons(rules.max_steps, fp_candidates)
+    key = f"values v{SOLVER_VERSION} {settings_except(rules, ('fp', 'max_steps'))} {horizons}"
+
+    def values_at(fp: float) -> Array:
+        def build() -> Arrays:
+            return {"values": solve(table.states, rule_tables(rules, (fp,)), horizons, workers, progress)}
+
+        return cached(f"{key} {fp!r}", ["values"], build)["values"]
+
+    def stacked() -> Arrays:
+        values = values_at(fp_candidates[0])[None]
+        if len(fp_candidates) > 1:
+            values = np.broadcast_to(values, (len(fp_candidates), *values.shape[1:])).copy()
+            for candidate in range(1, len(fp_candidates)):
+                values[candidate] = values_at(fp_candidates[candidate])
+        return {"values": values}
+
+    values = _recent.get(f"{key} {fp_candidates}", stacked)["values"]
+    return replace(table, values=values, horizons=np.array(horizons))
+
+
+def table_without_values(rules: Rules, fp_candidates: tuple[float, ...]) -> Table | None:
+    """The state index and its transitions, for callers that need no leaf."""
+    if not supports(rules, fp_candidates) or (index := _load_index(index_rules(rules))) is None:
+        return None
+    return Table(index, np.empty((1, 0, 0), np.uint16), np.empty(0, int), rule_tables(rules, fp_candidates))
+
+
+def index_rules(rules: Rules) -> Rules:
+    """With only the settings that the state index depends on."""
+    return Rules(size=rules.size, pits=rules.pits or 0, random_start=rules.random_start)
+
+
+@lru_cache(maxsize=4)
+def _load_index(rules: Rules) -> StateIndex | None:
+    def build() -> Arrays:
+        return build_index(rules.board, belief_model(rules, (1.0,))).to_dict()
+
+    try:
+        return StateIndex(
+            **cached(
+                f"index v{SOLVER_VERSION} {settings_except(rules, ())}",
+                StateIndex.names(),
+                build,
+            )
+        )
+    except TableTooLarge:
+        return None

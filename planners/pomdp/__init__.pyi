@@ -1,0 +1,10 @@
+from .models import ObservationModel as ObservationModel
+from .models import PolicyModel as PolicyModel
+from .models import RewardModel as RewardModel
+from .models import TransitionModel as TransitionModel
+from .problem import Belief as Belief
+from .problem import Planner as Planner
+from .problem import Problem as Problem
+from .terms import Action as Action
+from .terms import Observation as Observation
+from .terms import State as State

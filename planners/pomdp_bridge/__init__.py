@@ -1,1 +1,0 @@
-"""The bridge to pomdp-py. Only `agent` can be imported without it."""

@@ -1,0 +1,12 @@
+from .agent import Agent as Agent
+from .game import Game as Game
+from .interaction import Environment as Environment
+from .interaction import interact as interact
+from .model import Model as Model
+from .rules import Rules as Rules
+from .state import State as State
+from .terms import Action as Action
+from .terms import Heading as Heading
+from .terms import Percept as Percept
+from .terms import Slip as Slip
+from .world import World as World
