@@ -1,17 +1,24 @@
-"""The agents by name."""
+"""The built-in agents by name.
+
+`AGENTS` has one record for each, which says how to build it and all that a runner of trials must know of it.
+So to add an agent, write its file in `planners/agents/` and add its record here.
+"""
 
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from planners.agents.knowledge_based import KnowledgeBasedAgent
-from planners.agents.language.agent import LanguageModelAgent, switch
+from planners.agents.language.agent import LOGISTICS, LanguageModelAgent, switch
 from planners.agents.learning import learning_agent
 from planners.agents.model_based import model_based_agent
 from planners.agents.reflex import random_agent, simple_reflex_agent
 from planners.agents.utility import expectimax_agent, utility_agent
+from planners.llm.scaffold import PLACEHOLDERS
+from planners.llm.templates import template_text
 from planners.pomcp.planner import pomcp_agent
 from planners.pomdp.agent import pomdp_py_agent
 from wumpus import Rules
@@ -19,50 +26,121 @@ from wumpus.dealing import as_told
 from wumpus.rules import checked_rules
 from wumpus.support.random_streams import seed_from
 
-# Each is called with the rules and a seed. Its options are its OPTIONS, or its keyword-only parameters.
-AGENTS: dict[str, Callable[..., Any]] = {
-    "sra": simple_reflex_agent,
-    "mra": model_based_agent,
-    "kba": KnowledgeBasedAgent,
-    "uba": utility_agent,
-    "expectimax": expectimax_agent,
-    "pomcp": pomcp_agent,
-    "rla": learning_agent,
-    "lba": LanguageModelAgent,
-    "pomdp-py": pomdp_py_agent,
-    "random": random_agent,
-}
+Options = Mapping[str, Any]
 
-NEVER_TOLD_FP = {"rla"}
-DETERMINISTIC = {"mra", "kba", "uba", "expectimax", "rla"}
+
+@dataclass(frozen=True)
+class BuiltInAgent:
+    """How to build one of the built-in agents, and what is known of it before it is built.
+
+    Attributes:
+        name: What the user calls it.
+        build: Called as `build(rules, seed, **options)`. The agent's options are the `OPTIONS` of this class
+            or function, or else its keyword-only parameters.
+        is_deterministic: Whether the same percepts always get the same actions.
+        learns_fp: Whether it estimates fp, and so is never told it.
+        uses_language_model: Whether it asks a model for its actions. It then takes a `LanguageModel` as its
+            option `model`, and its option `concurrency` says how many games may wait for replies at once.
+        keeps_belief: Says from the complete options whether the agent keeps a belief, which a world that its
+            rules never produce would mislead.
+        unrecorded_options: The options that do not change how it plays. Results leave them out.
+        read_files: Returns the options with each name of a file that decides play replaced by its contents.
+    """
+
+    name: str
+    build: Callable[..., Any]
+    is_deterministic: bool = False
+    learns_fp: bool = False
+    uses_language_model: bool = False
+    keeps_belief: Callable[[Options], bool] = lambda options: True
+    unrecorded_options: Collection[str] = ()
+    read_files: Callable[[Options], dict[str, Any]] = dict
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        """Each of the agent's options, with its default value."""
+        if hasattr(self.build, "OPTIONS"):
+            return dict(self.build.OPTIONS)
+        return {
+            name: parameter.default
+            for name, parameter in inspect.signature(self.build).parameters.items()
+            if parameter.kind is parameter.KEYWORD_ONLY
+        }
+
+    def complete_options(self, options: Options) -> dict[str, Any]:
+        """Return all the agent's options: these, and its defaults for the rest. Unknown ones are refused."""
+        defaults = self.defaults
+        for option in options:
+            if option not in defaults:
+                known = ", ".join(defaults) or "none"
+                raise ValueError(f"{self.name} has no option {option!r}; its options are: {known}")
+        return self.read_files(defaults | dict(options))
+
+    def recorded_options(self, options: Options) -> dict[str, Any]:
+        """Return the options that decide how the agent plays, which are those that results record."""
+        return {name: value for name, value in options.items() if name not in self.unrecorded_options}
+
+
+def _with_template_text(options: Options) -> dict[str, Any]:
+    return {**options, "template": template_text(options["template"], PLACEHOLDERS)}
+
+
+AGENTS = {
+    agent.name: agent
+    for agent in (
+        BuiltInAgent("sra", simple_reflex_agent, keeps_belief=lambda options: False),
+        BuiltInAgent("mra", model_based_agent, is_deterministic=True),
+        BuiltInAgent("kba", KnowledgeBasedAgent, is_deterministic=True),
+        BuiltInAgent("uba", utility_agent, is_deterministic=True),
+        BuiltInAgent("expectimax", expectimax_agent, is_deterministic=True),
+        BuiltInAgent("pomcp", pomcp_agent),
+        BuiltInAgent("rla", learning_agent, is_deterministic=True, learns_fp=True),
+        BuiltInAgent(
+            "lba",
+            LanguageModelAgent,
+            uses_language_model=True,
+            keeps_belief=lambda options: switch("belief", options),
+            unrecorded_options=LOGISTICS,
+            read_files=_with_template_text,
+        ),
+        BuiltInAgent("pomdp-py", pomdp_py_agent),
+        BuiltInAgent("random", random_agent, keeps_belief=lambda options: False),
+    )
+}
 
 
 def make_agent(name: str, rules: Rules | None = None, seed: int | None = None, **options: Any) -> Any:
-    """Build an agent by name, with its options as keywords. `seed` is for an agent that acts at random."""
-    name = canonical_name(name)
-    told = None if rules is None else as_told(checked_rules(rules))
-    return AGENTS[name](told, seed_from(seed), **complete_options(name, options))
+    """Build a built-in agent by name.
 
+    Args:
+        name: "sra", "mra", "kba", "uba", "expectimax", "pomcp", "rla", "lba", "pomdp-py" or "random".
+        rules: The game that it will play, by default the standard one. It is not told a size that they hide.
+        seed: For an agent that acts at random. With None, each agent draws differently.
+        **options: The agent's own options, such as `depth=3` for uba.
 
-def keeps_belief(name: str, options: Mapping[str, Any]) -> bool:
-    """Whether this agent could be misled by a world that its rules never deal."""
-    return switch("belief", options) if name == "lba" else name not in ("sra", "random")
+    Returns:
+        An `Agent`, ready for its first percept.
 
-
-def canonical_name(name: str) -> str:
+    Raises:
+        ValueError: If the name or an option is unknown, an option has a bad value, or the agent does not
+            cover these rules.
+        TypeError: If `rules` is not a `Rules`.
+    """
     if not isinstance(name, str) or name.strip().lower() not in AGENTS:
         raise ValueError(f"unknown agent {name!r}; choose from {', '.join(AGENTS)}")
-    return name.strip().lower()
+    agent = AGENTS[name.strip().lower()]
+    told = None if rules is None else as_told(checked_rules(rules))
+    return agent.build(told, seed_from(seed), **agent.complete_options(options))
 
 
-def complete_options(name: str, options: Mapping[str, Any]) -> dict[str, Any]:
-    """These options, with the agent's defaults for the rest."""
-    parameters = inspect.signature(AGENTS[name]).parameters.values()
-    defaults = {each.name: each.default for each in parameters if each.kind is each.KEYWORD_ONLY}
-    defaults = getattr(AGENTS[name], "OPTIONS", defaults)
-    for option in options:
-        if option not in defaults:
-            raise ValueError(
-                f"{name} has no option {option!r}; its options are: {', '.join(defaults) or 'none'}"
-            )
-    return defaults | dict(options)
+# MOVED: use the records in AGENTS
+NEVER_TOLD_FP = {name for name, agent in AGENTS.items() if agent.learns_fp}
+DETERMINISTIC = {name for name, agent in AGENTS.items() if agent.is_deterministic}
+
+
+def keeps_belief(name: str, options: Options) -> bool:  # MOVED: use AGENTS[name].keeps_belief(options)
+    return AGENTS[name].keeps_belief(options)
+
+
+def complete_options(name: str, options: Options) -> dict[str, Any]:  # MOVED: use the record's method
+    return AGENTS[name].complete_options(options)
