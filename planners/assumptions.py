@@ -1,36 +1,55 @@
-"""What the fast searches assume of a game. The reference expectimax assumes none of it."""
+"""What the fast planners assume of a game. The reference expectimax assumes none of it."""
 
 from __future__ import annotations
 
 from wumpus import Rules
 from wumpus.dynamics import RuleTables
 from wumpus.jit.kernels import portable_kernel
+from wumpus.rules import varies_only
+
+# The limits of a table of relaxed values.
+MAX_TABLE_SQUARES = 16
+MAX_FP_CANDIDATES = 8
+MAX_TABLE_GOLD = 1023  # a value is kept in 16 bits, to a 64th of a point
+_TABLE_SETTINGS = ("fp", "size", "pits", "max_steps", "rewards", "random_start")
 
 _WHO = "mra, uba, rla and pomcp, and the grades and hints that come from uba,"
+_ADVICE = "the expectimax agent takes such rules"
 _MAY_GAIN = ("gold", "kill", "leave", "step")
 _LIKE_A_STEP = ("move", "bump", "turn", "grab", "release", "climb", "leave", "empty_shot")
 
 
 def check_searchable(rules: Rules) -> None:
-    """Points must come only from the gold, a kill or leaving."""
-    mechanics, advice = rules.mechanics, "the expectimax agent takes such rules"
-    for name, points in mechanics.rewards._asdict().items():
-        if (points <= 0 and name == "gold") or (points > 0 and name not in _MAY_GAIN):
-            sign = "above 0" if name == "gold" else "to be 0 or less"
-            raise ValueError(f"{_WHO} need rewards.{name} {sign}, not {points}; {advice}")
+    """Raise a ValueError unless the gold is worth points, and only the gold, a kill or leaving is."""
+    for name, points in rules.rewards._asdict().items():
+        if name == "gold" and points <= 0:
+            raise ValueError(f"{_WHO} need rewards.gold above 0, not {points}; {_ADVICE}")
+        if name not in _MAY_GAIN and points > 0:
+            raise ValueError(f"{_WHO} need rewards.{name} to be 0 or less, not {points}; {_ADVICE}")
 
 
 def ends_with_the_gold(rules: Rules) -> bool:
     """Whether there is one gold, and being paid for it is the one way to win."""
-    by_grabbing = rules.ends_on_collecting == "gold" and not rules.may_climb
-    return rules.golds == 1 and (rules.mechanics.wins_by_climbing or by_grabbing)
+    wins_by_grabbing = rules.ends_on_collecting == "gold" and not rules.may_climb
+    return rules.golds == 1 and (rules.mechanics.wins_by_climbing or wins_by_grabbing)
 
 
 def has_one_step_cost(rules: Rules) -> bool:
-    """Whether a path costs its steps and nothing else, and a shot the same if it hits or not."""
-    rewards = rules.mechanics.rewards
-    are_alike = all(getattr(rewards, name) == rewards.step for name in _LIKE_A_STEP)
-    return are_alike and rewards.step < 0 and rewards.kill == rewards.arrow <= 0
+    """Whether a path costs its steps and nothing else, and a shot costs the same if it hits or misses."""
+    rewards = rules.rewards
+    steps_are_alike = all(getattr(rewards, name) == rewards.step for name in _LIKE_A_STEP)
+    return steps_are_alike and rewards.step < 0 and rewards.kill == rewards.arrow <= 0
+
+
+def fits_a_table(rules: Rules, fp_candidates: tuple[float, ...]) -> bool:
+    """Whether a table of relaxed values can describe this game. It may still have too many states."""
+    board, rewards = rules.bounding_board, rules.rewards
+    if board.n_squares > MAX_TABLE_SQUARES or len(fp_candidates) > MAX_FP_CANDIDATES:
+        return False
+    if rules.random_start and board.width != board.height:  # the search needs all headings to be alike
+        return False
+    rewards_fit = rewards.death <= 0 and rewards.no_op == 0 and 0 < rewards.gold <= MAX_TABLE_GOLD
+    return rewards_fit and has_one_step_cost(rules) and varies_only(rules, _TABLE_SETTINGS)
 
 
 @portable_kernel

@@ -8,22 +8,20 @@ from functools import lru_cache
 import numpy as np
 
 from belief.model import belief_model
-from planners.assumptions import has_one_step_cost
+from planners.assumptions import MAX_FP_CANDIDATES as MAX_FP_CANDIDATES  # MOVED
+from planners.assumptions import fits_a_table
 from planners.cache import Arrays, RecentArrays, cached
 from planners.expectimax.table.relaxation.build_index import TableTooLarge, build_index
-from planners.expectimax.table.relaxation.solve import SOLVER_VERSION, UNITS_PER_POINT, solve, stored_horizons
-from planners.expectimax.table.relaxation.state_index import MAX_SQUARES, StateIndex
+from planners.expectimax.table.relaxation.solve import SOLVER_VERSION, solve, stored_horizons
+from planners.expectimax.table.relaxation.state_index import StateIndex
 from wumpus import Rules
 from wumpus.dynamics import RuleTables, rule_tables
 from wumpus.jit.kernels import Array
 from wumpus.jit.structs import Struct
-from wumpus.rules import settings_except, varies_only
+from wumpus.rules import settings_except
 from wumpus.support.progress import Progress
 
-MAX_FP_CANDIDATES = 8
-
-_SUPPORTED = ("fp", "size", "pits", "max_steps", "rewards", "random_start")
-_MAX_GOLD = np.iinfo(np.uint16).max // UNITS_PER_POINT
+supports = fits_a_table  # MOVED
 
 
 @dataclass(frozen=True)
@@ -35,15 +33,6 @@ class Table(Struct):
 
 
 _recent = RecentArrays(2)
-
-
-def supports(rules: Rules, fp_candidates: tuple[float, ...]) -> bool:
-    """Whether tables are for such rules. One may still turn out too large."""
-    is_small = rules.bounding_board.n_squares <= MAX_SQUARES and len(fp_candidates) <= MAX_FP_CANDIDATES
-    rewards = rules.mechanics.rewards
-    fits = has_one_step_cost(rules) and rewards.death <= rewards.no_op == 0 < rewards.gold <= _MAX_GOLD
-    has_one_heading = not rules.random_start or len(set(rules.bounding_board)) == 1  # up to a rotation
-    return is_small and fits and has_one_heading and varies_only(rules, _SUPPORTED)
 
 
 def load_table(
@@ -75,7 +64,7 @@ def load_table(
 
 def table_without_values(rules: Rules, fp_candidates: tuple[float, ...]) -> Table | None:
     """The state index and its transitions, for callers that need no leaf."""
-    if not supports(rules, fp_candidates) or (index := _load_index(index_rules(rules))) is None:
+    if not fits_a_table(rules, fp_candidates) or (index := _load_index(index_rules(rules))) is None:
         return None
     return Table(index, np.empty((1, 0, 0), np.uint16), np.empty(0, int), rule_tables(rules, fp_candidates))
 

@@ -1,0 +1,87 @@
+"""What the three fast searches have in common: the `Search` protocol, and memory for each thread."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+from weakref import WeakKeyDictionary
+
+from belief import WumpusBelief
+from belief.arrays import BeliefArrays
+from planners.batch import Memories
+from wumpus import Action, Rules
+from wumpus.support.progress import Progress
+
+MAX_DEPTH = 8
+
+_KEPT_BY_A_THREAD = 4  # enough for two agents that play by turns, each with two `PerThread` values
+
+Value = TypeVar("Value")
+
+
+class Effort(NamedTuple):
+    """How hard to search: uba's options `depth` and `effort`."""
+
+    depth: int  # macro-actions to look ahead
+    is_high: bool  # two more of them, and less pruning
+
+
+class Search(Protocol):
+    """Expectimax for one game's rules. Several threads may use one search at once."""
+
+    @staticmethod
+    def supports(rules: Rules, fp_candidates: tuple[float, ...]) -> bool:
+        """Whether this kind of search can play the game."""
+
+    @classmethod
+    def build(cls, prior: WumpusBelief, effort: Effort, workers: int, progress: Progress) -> Search:
+        """A search for the prior's rules, which it must support. Its tables are loaded or solved now."""
+
+    @classmethod
+    def compile_ahead(cls, prior: WumpusBelief, effort: Effort) -> None:
+        """Have another process compile the main kernel, while this one builds the search."""
+
+    def plan_batch(self, beliefs: BeliefArrays, memories: Memories) -> None:
+        """Write an action into each belief's memory."""
+
+    def action_values(self, belief: WumpusBelief) -> dict[Action, float]:
+        """The expected score to come after each action, even where the agent's own play would never be."""
+
+    def regret(self, belief: WumpusBelief, action: Action) -> tuple[Action, float]:
+        """The best action, which is `action` if that ties, and the points that `action` gives up."""
+
+    def is_exact(self, belief: WumpusBelief) -> bool:
+        """Whether this belief's action values are the optimum's, and not estimates."""
+
+
+class PerThread(Generic[Value]):
+    """Working memory of which each thread has its own copy, made by `make()` when it is first needed.
+
+    A run may keep hundreds of agents, one for each start, so a thread keeps only the few values that it used
+    last. Any other is made again. So read `value` anew in each call, and let no result depend on what an
+    earlier call left in it.
+    """
+
+    def __init__(self, make: Callable[[], Value]) -> None:
+        self._make = make
+
+    @property
+    def value(self) -> Value:
+        recent = _this_thread.recent
+        value = recent.pop(self, None)
+        if value is None:
+            if len(recent) == _KEPT_BY_A_THREAD:
+                del recent[next(iter(recent))]
+            value = self._make()
+        recent[self] = value
+        return value
+
+
+class _ThreadValues(threading.local):
+    def __init__(self) -> None:
+        # The oldest comes first. The keys are weak, so that a value goes with the planner that owns it.
+        self.recent: WeakKeyDictionary[PerThread[Any], Any] = WeakKeyDictionary()
+
+
+_this_thread = _ThreadValues()
