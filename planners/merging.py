@@ -1,15 +1,43 @@
-"""Thinning a mixture for a search, by systematic resampling of its light components."""
+"""Thinning a mixture, so that a search spends no time on each of its many light components.
+
+It is systematic resampling of the light components only. Their weights are carried along the mixture until
+they add up to a threshold, and the component at that point gets them all. Heavy components stay as they are,
+and no random number is drawn.
+
+`thin` does so for an array. A hot loop that filters or converts the components as it goes calls the one step
+of that, `merge_light`.
+"""
 
 from __future__ import annotations
 
-from wumpus.jit.kernels import kernel
+from wumpus.jit.kernels import Array, kernel
+
+
+@kernel
+def thin(components: Array, threshold: float, kept: Array) -> int:
+    """Copy the components that survive thinning to the front of `kept`, and return their number.
+
+    `kept` may be `components` itself. The last survivor also gets the weight that is still carried at the
+    end, so the total stays the same.
+    """
+    n_kept = 0
+    carried = 0.0
+    for component in components:
+        weight, carried = merge_light(component.weight, carried, threshold)
+        if weight > 0:
+            kept[n_kept] = component
+            kept[n_kept].weight = weight
+            n_kept += 1
+    if n_kept:
+        kept[n_kept - 1].weight += carried
+    return n_kept
 
 
 @kernel
 def merge_light(weight: float, carried: float, threshold: float) -> tuple[float, float]:
-    """Light weights are carried on until they add up to the threshold, and the component there gets them all.
+    """Return a component's weight after thinning, which is 0 if it goes, and the weight to carry on.
 
-    Returns this component's new weight, which may be 0, and what is carried on.
+    `carried` is the weight of the light components before it that no survivor has been given yet.
     """
     if weight >= threshold:
         return weight, carried
