@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import secrets
 from collections.abc import Iterator
@@ -13,6 +14,9 @@ DRAFT_SUFFIX = ".draft"
 
 _open_drafts: set[Path] = set()
 
+# Beautiful Soup would print that it "could not decode" an empty file.
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
+
 
 @contextmanager
 def atomic_write(path: Path, durable: bool = True) -> Iterator[BinaryIO]:
@@ -20,8 +24,8 @@ def atomic_write(path: Path, durable: bool = True) -> Iterator[BinaryIO]:
 
     A `durable` file is on the disk before it replaces the old one, so a power cut cannot lose both.
     """
-    path = path.resolve()  # write through a link, not over it
-    draft = path.with_name(f".{path.name[:100]}.{secrets.token_hex(4)}{DRAFT_SUFFIX}")
+    target = path.resolve()  # write through a link, not over it
+    draft = _draft_for(target)
     _open_drafts.add(draft)
     try:
         with draft.open("xb") as file:
@@ -29,15 +33,39 @@ def atomic_write(path: Path, durable: bool = True) -> Iterator[BinaryIO]:
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        draft.replace(path)
+        draft.replace(target)
     except OSError as error:
-        if error.errno and error.filename in (None, str(draft)):  # a full disk names no file
+        if error.errno and error.filename in (None, str(draft)):  # the error of a full disk names no file
             raise OSError(error.errno, error.strerror, str(path)) from error
         raise
     finally:
         with suppress(OSError):
             draft.unlink()
         _open_drafts.discard(draft)
+
+
+def check_writable(path: Path) -> None:
+    """Raise a ValueError now, with the cause, if `atomic_write` would fail to make this file later."""
+    if path.is_dir():
+        raise ValueError(f"cannot write {path}: it is a folder")
+    if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
+        raise ValueError(f"cannot write {path}: it is read-only, or no ordinary file")
+    if not path.parent.is_dir():
+        raise ValueError(f"cannot write {path}: there is no folder {path.parent}")
+    draft = _draft_for(path.resolve())
+    try:
+        draft.open("xb").close()
+    except OSError as error:
+        raise ValueError(f"cannot write {path}: {error.strerror}") from error
+    draft.unlink()
+
+
+def _draft_for(path: Path) -> Path:
+    """Return a fresh name beside `path`.
+
+    `tempfile` is not used, since on Windows it tries for ever in a folder that cannot be written.
+    """
+    return path.with_name(f".{path.name[:50]}.{secrets.token_hex(4)}{DRAFT_SUFFIX}")
 
 
 def discard_drafts() -> None:
@@ -61,5 +89,5 @@ def decode_text(data: bytes) -> str:
 
 
 def read_text(path: Path) -> str:
-    """A file's text, with "\\n" for every line ending."""
+    """Return a file's text, with "\\n" for every line ending."""
     return decode_text(path.read_bytes()).replace("\r\n", "\n").replace("\r", "\n")
