@@ -60,7 +60,7 @@ def free_move_bounds(rules: Rules, has_time: Callable[[], bool]) -> Iterator[flo
 class _Search:
     def __init__(self, rules: Rules, has_time: Callable[[], bool]) -> None:
         if rules.start == "anywhere":
-            rules = rules.replace(start=(1, 1), random_start=True)
+            rules = rules.replace(start=(1, 1), heading="east", random_start=True)
         prior = WumpusBelief(rules.replace(fp=1, hide_size=rules.size is None))
         self._rules, self._model, self._has_time = rules, prior.model, has_time
         self._states: dict[bytes, _State] = {}

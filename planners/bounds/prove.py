@@ -89,7 +89,7 @@ def _bounds_without_table(
 
     with_free_moves = free_move_bounds(rules, partial(has_time, "Searching with free moves"))
     yield next(with_free_moves)
-    if rules.fp == 1 and is_solvable(rules):
+    if rules.fp == 1 and rules.start != "anywhere" and is_solvable(rules):
         yield from islice(with_free_moves, _ROUNDS_BEFORE_SOLVING)
         yield from solved_bound(rules, pool, partial(has_time, "Solving the game"))
     yield from with_free_moves

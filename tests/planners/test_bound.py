@@ -9,7 +9,7 @@ from itertools import count
 import numpy as np
 import pytest
 
-from experiments import expected_score
+from experiments import expected_score, run_trials
 from experiments.cli import main
 from planners import upper_bound
 from planners.bounds.prove import falling_bounds
@@ -106,3 +106,21 @@ def test_the_classic_3x3_game_is_bounded_just_above_what_uba_scores():
 def test_a_solved_game_that_hides_its_size_has_the_bound_of_one_that_tells_it():
     hidden = Rules.classic(3).replace(sizes="2..10", hide_size=True)
     assert upper_bound(hidden, 300) == pytest.approx(434.713, abs=0.001)
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        Rules.named("hcmus", size=2),
+        Rules.classic(2, start="anywhere"),
+        Rules(size=2, pits=1, start="anywhere"),
+    ],
+    ids=["hcmus", "classic", "standard"],
+)
+def test_a_drawn_start_is_bounded_whatever_the_heading(rules):
+    """Turning is free in this bound, so the heading cannot change it."""
+    facing_south = rules.replace(heading="south")
+    bound = upper_bound(facing_south, 600)
+    assert bound == upper_bound(rules, 600)
+    played = run_trials("mra", facing_south, 2000, seed=1)["score"]
+    assert played.mean() - 3 * played.sem() < bound
