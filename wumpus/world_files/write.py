@@ -1,84 +1,110 @@
-"""Writing each format."""
+"""Writing a world, given as its `Scene`, in each of four formats.
+
+A format that would lose a part of the world refuses it. Keyword lines hold any world.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from wumpus.board import HOME, Board
+from wumpus.board import HOME
 from wumpus.render.scene import Scene
-from wumpus.rules import Rules
 from wumpus.support.files import atomic_write
 from wumpus.terms import Heading, Square
-from wumpus.world_files.layout import Layout
 
 
-def keyword_lines(world: Layout) -> list[str]:
-    """The two-sided size, `none`, the start and the heading are our additions, written only where needed."""
-    sides = (world.size,) if isinstance(world.size, int) else world.size
-    lines = [" ".join(["size", *map(str, sides)])]
-    for thing, squares in ("wumpus", world.wumpuses), ("gold", world.golds):
-        lines += [f"{thing} {x} {y}" for x, y in squares] or [f"{thing} none"]
-    lines += [f"pit {x} {y}" for x, y in world.pits]
-    lines += [f"start {x} {y}" for x, y in [world.start] if world.start != HOME]
-    return lines + [f"heading {world.heading.name.lower()}"] * (world.heading != Heading.EAST)
+def write_world(world: Scene, path: Path, format: str) -> None:
+    """Save a world in one of the formats, replacing the file atomically."""
+    text = file_text(world, format)
+    with atomic_write(path) as file:
+        file.write(text.encode())
 
 
-def _number_lines(world: Layout) -> list[str]:
-    if (world.start, world.heading) != (HOME, Heading.EAST):
-        raise ValueError(
-            "number lines cannot hold a start other than (1, 1) facing east; use format='keywords'"
-        )
-    if (len(world.wumpuses), len(world.golds)) != (1, 1):
-        raise ValueError("number lines hold exactly one wumpus and one gold; use format='keywords'")
-    wumpus, gold, *pits = (f"{x - 1}\t{y - 1}" for x, y in (*world.wumpuses, *world.golds, *world.pits))
-    return ["\t".join(map(str, Board.of(world.size))), wumpus, gold, str(len(pits)), *pits]
-
-
-def _cells(world: Layout, **percepts: Sequence[Square]) -> list[list[str]]:
-    """The letters on each square, from the top row down."""
-    if world.heading != Heading.EAST:
-        raise ValueError("a grid cannot hold a heading other than east; use format='keywords'")
-    if not (world.wumpuses and world.golds):
-        raise ValueError("a grid cannot say that there is no wumpus or no gold; use format='keywords'")
-    board = Board.of(world.size)
-    rows = [[""] * board.width for _ in range(board.height)]
-    things = {"A": [world.start], "P": world.pits, "W": world.wumpuses, "G": world.golds}
-    for letter, squares in (things | percepts).items():
-        for x, y in squares:
-            rows[-y][x - 1] += letter
-    return [[cell or "-" for cell in row] for row in rows]
-
-
-def _grid_lines(world: Layout) -> list[str]:
-    rows = _cells(world)
-    width = max(len(cell) for row in rows for cell in row)
-    return [" ".join(cell.ljust(width) for cell in row).rstrip() for row in rows]
-
-
-def _dotted_lines(world: Layout) -> list[str]:
-    if not isinstance(world.size, int):
-        raise ValueError("a dotted grid holds only a square board; use format='grid'")
-    scene = Scene(Rules(size=world.size), world.pits, world.wumpuses, world.golds, world.start, world.heading)
-    felt = scene.percepts()
-    rows = _cells(world, B=[at for at in felt if felt[at].breeze], S=[at for at in felt if felt[at].stench])
-    return [str(world.size), *map(".".join, rows)]
-
-
-_WRITERS = {"keywords": keyword_lines, "numbers": _number_lines, "grid": _grid_lines, "dots": _dotted_lines}
-
-
-def layout_text(world: Layout, format: str) -> str:
+def file_text(world: Scene, format: str) -> str:
+    """Return the text of a world's file in the format "keywords", "numbers", "grid" or "dots"."""
     writer = _WRITERS.get(str(format).strip().lower())
     if writer is None:
         raise ValueError(f"there is no world format {format!r}; choose from {', '.join(_WRITERS)}")
     return "".join(f"{line}\n" for line in writer(world))
 
 
-def write_layout(world: Layout, path: Path, format: str) -> None:
-    text = layout_text(world, format)
-    try:
-        with atomic_write(path) as file:
-            file.write(text.encode())
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None  # and not the draft's name
+def _keyword_lines(world: Scene) -> list[str]:
+    """The two-sided size, `none`, the start and the heading are our additions, written only where needed."""
+    width, height = world.board
+    lines = [f"size {width}" if width == height else f"size {width} {height}"]
+    for thing, squares in ("wumpus", world.wumpuses), ("gold", world.golds):
+        if not squares:
+            lines.append(f"{thing} none")
+        lines += [f"{thing} {x} {y}" for x, y in squares]
+    lines += [f"pit {x} {y}" for x, y in world.pits]
+    if world.square != HOME:
+        x, y = world.square
+        lines.append(f"start {x} {y}")
+    if world.heading != Heading.EAST:
+        lines.append(f"heading {world.heading.name.lower()}")
+    return lines
+
+
+def _number_lines(world: Scene) -> list[str]:
+    if (world.square, world.heading) != (HOME, Heading.EAST):
+        raise ValueError(
+            "number lines cannot hold a start other than (1, 1) facing east; use format='keywords'"
+        )
+    if len(world.wumpuses) != 1 or len(world.golds) != 1:
+        raise ValueError("number lines hold exactly one wumpus and one gold; use format='keywords'")
+    width, height = world.board
+    wumpus, gold, *pits = (f"{x - 1}\t{y - 1}" for x, y in (*world.wumpuses, *world.golds, *world.pits))
+    return [f"{width}\t{height}", wumpus, gold, str(len(pits)), *pits]
+
+
+def _grid_lines(world: Scene) -> list[str]:
+    rows = _cells(world, percepts={})
+    width = max(len(cell) for row in rows for cell in row)
+    lines = [" ".join(cell.ljust(width) for cell in row).rstrip() for row in rows]
+    if not world.wumpuses or not world.golds:  # the size shows that nothing was cut off
+        lines.insert(0, f"size {world.board}")
+    return lines
+
+
+def _dotted_lines(world: Scene) -> list[str]:
+    width, height = world.board
+    if width != height:
+        raise ValueError("a dotted grid holds only a square board; use format='grid'")
+    percepts = world.percepts().items()
+    breezy = [square for square, percept in percepts if percept.breeze]
+    smelly = [square for square, percept in percepts if percept.stench]
+    rows = _cells(world, percepts={"B": breezy, "S": smelly})
+    return [str(width), *map(".".join, rows)]
+
+
+def _cells(world: Scene, percepts: Mapping[str, Sequence[Square]]) -> list[list[str]]:
+    """Return the letters on each square, from the top row down. `percepts` adds more letters."""
+    if world.heading != Heading.EAST:
+        raise ValueError("a grid cannot hold a heading other than east; use format='keywords'")
+    width, height = world.board
+    rows = [[""] * width for _ in range(height)]
+    squares_of_letter = {"A": [world.square], "P": world.pits, "W": world.wumpuses, "G": world.golds}
+    for letter, squares in {**squares_of_letter, **percepts}.items():
+        for x, y in squares:
+            rows[height - y][x - 1] += letter
+    return [[cell or "-" for cell in row] for row in rows]
+
+
+_WRITERS = {"keywords": _keyword_lines, "numbers": _number_lines, "grid": _grid_lines, "dots": _dotted_lines}
+
+
+from wumpus.rules import Rules  # MOVED
+from wumpus.world_files.layout import Layout  # MOVED
+
+
+def layout_text(world: Layout, format: str) -> str:  # MOVED: use file_text
+    return file_text(Scene(Rules(size=world.size), *world[:3], *world[4:]), format)
+
+
+def keyword_lines(world: Layout) -> list[str]:  # MOVED: use file_text
+    return layout_text(world, "keywords").splitlines()
+
+
+def write_layout(world: Layout, path: Path, format: str) -> None:  # MOVED: use write_world
+    write_world(Scene(Rules(size=world.size), *world[:3], *world[4:]), path, format)

@@ -1,3 +1,4 @@
+import gzip
 import re
 import warnings
 from pathlib import Path
@@ -6,6 +7,7 @@ import numpy as np
 import pytest
 
 from wumpus import Rules, World
+from wumpus.world_files.read import parse_world
 
 TEXTBOOK = World(pits=[(3, 1), (3, 3), (4, 4)], wumpus=(1, 3), gold=(2, 3))
 OURS = World(pits=[(2, 1), (3, 2)], wumpus=(1, 2), gold=(3, 2), size=(3, 2))
@@ -36,6 +38,11 @@ def test_what_is_written(format, tmp_path):
     assert (tmp_path / "cave").read_text() == TEXTS[format]
 
 
+def test_a_dotted_grid_has_the_size_and_the_percepts(tmp_path):
+    World([(3, 1)], (1, 3), (2, 3), size=3).write(tmp_path / "cave", "dots")
+    assert (tmp_path / "cave").read_text() == "3\nW.GS.-\nS.-.B\nA.B.P\n"
+
+
 @pytest.mark.parametrize("format", TEXTS)
 def test_any_world_comes_back_whole_or_is_refused(format, tmp_path):
     rng, path, n_written = np.random.default_rng(0), tmp_path / "cave", 0
@@ -52,12 +59,13 @@ def test_any_world_comes_back_whole_or_is_refused(format, tmp_path):
     assert n_written >= 200
 
 
+@pytest.mark.filterwarnings("error::UserWarning")
 @pytest.mark.parametrize("n_wumpuses", range(3))
 @pytest.mark.parametrize("n_golds", range(3))
-@pytest.mark.parametrize("format", TEXTS)
+@pytest.mark.parametrize("format", [*TEXTS, "dots"])
 def test_any_number_of_wumpuses_and_golds_comes_back_or_is_refused(format, n_wumpuses, n_golds, tmp_path):
     world = World([(2, 1)], wumpuses=[(1, 3), (2, 1)][:n_wumpuses], golds=[(1, 1), (1, 3)][:n_golds], size=3)
-    if {"keywords": True, "numbers": n_wumpuses == n_golds == 1, "grid": n_wumpuses and n_golds}[format]:
+    if format != "numbers" or n_wumpuses == n_golds == 1:
         world.write(tmp_path / "cave", format)
         assert World.read(tmp_path / "cave") == world
     else:
@@ -231,10 +239,34 @@ def test_a_wrong_file_gets_its_name_line_and_cause(text, cause, read):
         read(text)
 
 
+@pytest.mark.parametrize("n_rows", range(2, 7))
+@pytest.mark.parametrize("ending", [" \n", " \r\n"])
+def test_underscores_with_trailing_spaces_are_not_taken_for_utf_16(n_rows, ending, read):
+    rows = ["_ W P G", *["_ _ P _"] * (n_rows - 1)]
+    pits = [(3, y) for y in range(1, n_rows + 1)]
+    assert read(ending.join(rows) + ending) == World(pits, (2, n_rows), (4, n_rows), size=(4, n_rows))
+
+
+BINARY_FILES = {
+    "an image": b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR" + bytes(range(256)),
+    "a zipped map": gzip.compress(TEXTS["grid"].encode(), mtime=0),
+    "bytes with no zero": bytes(range(1, 256)),
+    "UTF-16 with no byte order mark": TEXTS["grid"].encode("utf-16-le"),
+    **{f"random bytes {seed}": np.random.default_rng(seed).bytes(200) for seed in range(8)},
+}
+
+
+@pytest.mark.parametrize("name", BINARY_FILES)
+def test_a_binary_file_is_refused_as_that(name, tmp_path):
+    (tmp_path / "cave").write_bytes(BINARY_FILES[name])
+    with pytest.raises(ValueError, match="cave: it is not a text file; save"):
+        World.read(tmp_path / "cave")
+
+
 def test_what_is_no_small_file_is_refused_unread(tmp_path):
     with (tmp_path / "huge").open("wb") as file:
         file.truncate(10**9)
-    for path, cause in (tmp_path / "huge", "at most"), (tmp_path, "folder"):
+    for path, cause in (tmp_path / "huge", "huge is over 2,000,000 bytes"), (tmp_path, "folder"):
         with pytest.raises(ValueError, match=cause):
             World.read(path)
 
@@ -247,7 +279,7 @@ def test_a_refused_write_leaves_the_old_file(tmp_path):
 
 
 @pytest.mark.parametrize("format", TEXTS)
-def test_fuzzed_files_give_a_world_or_a_named_line(format, read):
+def test_fuzzed_files_give_a_world_or_a_named_line(format):
     rng, n_refused = np.random.default_rng(1), 0
     scraps = [
         *"0123456789PWGASx-_.,;|#=+()\n\n\t  \r\x0c²٣é",
@@ -269,9 +301,9 @@ def test_fuzzed_files_give_a_world_or_a_named_line(format, read):
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
-                read(text)
+                World(**parse_world(text, "cave"))
         except ValueError as error:
-            assert re.search(r"cave.txt: (line \d+: |it is empty)", str(error)), text
+            assert re.match(r"line \d+: |it is empty", str(error)), text
             assert len(str(error)) < 1000
             n_refused += 1
     assert 500 < n_refused < 2000

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from wumpus import World
-from wumpus.world_files.orientation import EVERY_ORIENTATION, ORIENTATIONS
-from wumpus.world_files.read import parse_layout, read_layouts
+from wumpus.world_files.draft import ORIENTATIONS, parse_orientation
+from wumpus.world_files.read import parse_world, read_worlds
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -19,7 +19,7 @@ WORDS = {"P": "pit", "W": "wumpus", "G": "gold", "A": "agent", "B": "breeze", "S
 
 
 def read(text, orientation=None):
-    return World(**parse_layout(text, "cave", orientation)._asdict())
+    return World(**parse_world(text, "cave", orientation))
 
 
 def read_quietly(text, orientation=None):
@@ -30,7 +30,7 @@ def read_quietly(text, orientation=None):
 
 def offered(error):
     names = re.findall(r"--orientation (\S+)", str(error))
-    assert all(f'orientation="{name}") if {ORIENTATIONS[name]}' in str(error) for name in names)
+    assert all(f'orientation="{name}") if {parse_orientation(name).meaning}' in str(error) for name in names)
     return names
 
 
@@ -195,6 +195,19 @@ def test_other_ways_to_write_one_world(text):
     assert read(text) == CAVE
 
 
+def test_each_orientation_is_offered_in_words():
+    with pytest.raises(ValueError) as refusal:
+        read("4 4\nW 2 3\nG 3 2")
+    assert re.findall(r'"\) if ([^;]*)', str(refusal.value)) == [
+        "the top row is first, and coordinates are row, column from 0",
+        "the bottom row is first, and coordinates are row, column from 0",
+        "the top row is first, and coordinates are row, column from 1",
+        "the bottom row is first, and coordinates are row, column from 1",
+        "coordinates are x, y from 1 at the bottom left",
+        "coordinates are x, y from 0 at the bottom left",
+    ]
+
+
 def test_each_orientation_of_a_list():
     texts = {
         "top-down": "3 4\nW 0 0\nG 0 1\nP 2 2",
@@ -204,7 +217,7 @@ def test_each_orientation_of_a_list():
         "bottom-up-1": "3 4\nW 3 1\nG 3 2\nP 1 3",
         "xy-0": "size 4 3\nwumpus 0 2\ngold 1 2\npit 2 0",
     }
-    assert {*texts} == {*ORIENTATIONS} == {each.name for each in EVERY_ORIENTATION}
+    assert set(texts) == {orientation.name for orientation in ORIENTATIONS}
     for orientation, text in texts.items():
         assert read(text, orientation) == CAVE
         with pytest.raises(ValueError) as refusal:
@@ -277,7 +290,6 @@ def test_a_blank_last_column_is_squares_only_in_a_csv_file(tmp_path):
         ("W-G-\n---\n--P-", "line 2: this row has 3 cells"),
         ("Cave\n----\nW-G-\n--P-", "line 2: these dashes may be a row"),
         ("W - G\n- - B\nS B P", "line 3: S may be the start"),
-        ("--P-\n-W--", "line 2: .*has no gold"),
         ("size 4\nwumpus none\nwumpus 2 2\ngold none", "line 2: it says that there is no wumpus"),
         ("M1212\nW111\nG22", r"line 2: 111 may be \(1, 11\) or \(11, 1\)"),
         ("W 4 2\nG 3 3", "line 2: .*has no size"),
@@ -290,6 +302,17 @@ def test_a_blank_last_column_is_squares_only_in_a_csv_file(tmp_path):
         ('{"size": 3,\n"map": ["WG", "--"]}', "line 2: the size is 3x3, but the grid .* is 2x2"),
         ('[["W", "G"],\n["-", "-"],\n["-"]]', "line 3: this row has 1 cells"),
         ('{"map": [\n["W", "G"],\n["-"', "line 3: this is not valid JSON"),
+        ('{"map": ["WG" "--"]}', r"line 1: this is not valid JSON \(Expecting ',' delimiter"),
+        ('{"map": ["WG",\n"--",]}', r"line 2: this is not valid JSON \(Expecting value"),
+        ('{"map": ["WG", "--"],\n}', r"line 2: this is not valid JSON \(Expecting property name"),
+        ('{"map"\n["WG", "--"]}', r"line 2: this is not valid JSON \(Expecting ':' delimiter"),
+        ("wumpus(1, 3).\ngold(2, 3).\nwall(X, _) :- X > 4.", "line 3: this is a Prolog rule.*'pit"),
+        ("side(4).\nwumpus(1, 3).\ngold(2, 3).", r"line 1: 'side' is no Prolog fact.*'size\(4, 4\).'"),
+        ("room(1, 2, [wumpus]).\nroom(2, 2, [gold]).", "line 1: Prolog facts that list the tags"),
+        ("import os\nMAP = [\n['W', 'G'],\n['', ''],\n]", "line 2: this is Python code"),
+        ("row;col;pit;wumpus\n1;1;0;0\n1;2;0;1", "line 1: a table with a row for each square"),
+        ("4\n1 3\n2 3", "line 1: bare numbers do not say which line is which.*'wumpus 1 3'"),
+        ("4 4\n1 3\n3 1 3 3\n2 3", "line 3: .*Bare numbers do not say which line is which"),
         pytest.param("W G\n" * 60_000, "line 50001: .*at most 50,000 lines", id="many lines"),
         pytest.param("[" * 500_000, "line 1: .*nested more than 20 deep", id="deep lists"),
         pytest.param('{"a":' * 100_000, "line 1: .*nested more than 20 deep", id="deep objects"),
@@ -307,7 +330,7 @@ def test_a_folder_warns_once_of_each_kind(tmp_path):
     for path, text in zip(paths, texts, strict=True):
         path.write_text(text)
     with pytest.warns(UserWarning) as caught:
-        assert [World(**layout._asdict()) for layout in read_layouts(paths)] == [CAVE] * 7
+        assert [World(**arguments) for arguments in read_worlds(paths)] == [CAVE] * 7
     pits, way_out = (str(each.message) for each in caught)
     assert re.match(r"5 files have pits beyond the wall; for example, .*0.txt: dropped", pits)
     assert way_out.startswith(f"{paths[5]}: line 5: the exit")
