@@ -10,7 +10,17 @@ of that, `merge_light`.
 
 from __future__ import annotations
 
-from wumpus.jit.kernels import Array, kernel
+import numpy as np
+
+from wumpus.jit.kernels import Array, allocating_kernel, kernel
+
+
+@allocating_kernel
+def thinned_to(components: Array, most: int) -> Array:
+    """Return a copy of a normalised mixture, thinned to at most `most` components if it has more."""
+    threshold = 1 / (most - 1) if len(components) > most else 0.0
+    kept = np.empty(most + 1, components.dtype)
+    return kept[: thin(components, threshold, kept)]
 
 
 @kernel

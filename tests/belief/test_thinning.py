@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from planners.merging import thin
+from planners.merging import thin, thinned_to
 
 NUMBERED = np.dtype([("weight", np.float64), ("number", np.int64)])
 
@@ -18,8 +18,7 @@ def test_light_weights_go_to_where_they_reach_the_threshold_and_the_rest_to_the_
     assert kept[:n_kept].tolist() == [(4 / 16, 1), (4 / 16, 3), (8 / 16, 4)]
 
 
-def test_a_threshold_of_zero_keeps_every_component():
-    components = mixture(1, 12, 3)
-    kept = np.empty_like(components)
-    assert thin(components, 0.0, kept) == 3
-    assert kept.tolist() == components.tolist()
+def test_a_mixture_is_thinned_only_if_it_has_too_many_components():
+    components = mixture(1, 4, 2, 1, 7, 1)
+    assert thinned_to(components, 6).tolist() == components.tolist()
+    assert thinned_to(components, 3).tolist() == [(8 / 16, 3), (8 / 16, 5)]
