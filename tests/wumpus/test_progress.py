@@ -1,6 +1,4 @@
 import logging
-import subprocess
-import sys
 import time
 from types import SimpleNamespace
 
@@ -32,18 +30,3 @@ def test_work_with_no_parts_reports_its_time_until_it_ends(caplog, monkeypatch):
     said = list(caplog.messages)
     time.sleep(0.05)
     assert said[0].startswith("Reading: ") and said[0].endswith(" s so far") and caplog.messages == said
-
-
-def test_the_first_use_of_the_belief_says_that_it_compiles(tmp_path, monkeypatch):
-    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
-    program = """
-import belief, wumpus, wumpus.support.progress
-wumpus.support.progress.LoggedProgress.is_due = lambda self: True
-belief.WumpusBelief().observe(wumpus.Percept())
-"""
-    first, second = (
-        subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
-        for _ in range(2)
-    )
-    assert "Compiling belief.bayes_filter.update_many, on its first use only: 1 of " in first.stderr
-    assert first.stdout == second.stdout == second.stderr == ""

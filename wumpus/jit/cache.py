@@ -1,32 +1,46 @@
-"""Keeping the kernels' machine code between runs."""
+"""Keeping the kernels' machine code between runs.
+
+numba's cache looks only at the file that a function is in. But a kernel's machine code also holds its callees
+and the constants that it names, wherever they come from. So here an entry is stamped with a digest of its
+module and of all our modules that this imports, directly or not.
+"""
 
 from __future__ import annotations
 
+import ast
 import hashlib
-import re
-from collections.abc import Callable
-from contextlib import suppress
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from typing import Any
 
+import numba
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
+
+from wumpus.support.files import check_writable
 
 LAYERS = ("wumpus", "belief", "planners", "experiments")
 
 _ROOT = Path(__file__).parents[2]
-_IMPORT = re.compile(rf"from ((?:{'|'.join(LAYERS)})[\w.]*) import (\([^)]*|.*)")
+_config_lock = threading.Lock()
 
 
 class KernelCache(FunctionCache):
     """numba's cache, made to notice edits in other files and to survive a damaged file or a full disk."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        self._cache_file._source_stamp = _digest_with_imports(function.__module__)
+        source = Path(function.__code__.co_filename)
+        stamp = _digest_with_imports(source)
+        with _numba_cache_dir(_writable_cache_dir(source.parent)):
+            super().__init__(function)
+        self._cache_file._source_stamp = stamp
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """Return the stored machine code for these argument types, or None if there is none that loads."""
         # numba's own would first import its whole compiler, and scipy with it, which takes half a second.
         rtsys.initialize(target_context)
         try:
@@ -36,38 +50,119 @@ class KernelCache(FunctionCache):
                 self.flush()
             return None
 
+    def save_overload(self, sig: Any, data: Any) -> None:
+        """Store machine code if that can be done. A run never fails for the sake of its cache."""
+        with suppress(Exception):
+            super().save_overload(sig, data)
+
     def holds(self, sig: Any, target_context: Any) -> bool:
+        """Return whether machine code for these argument types is stored, without loading it."""
         with suppress(Exception):
             return self._index_key(sig, target_context.codegen()) in self._cache_file._load_index()
         return False
 
-    def save_overload(self, sig: Any, data: Any) -> None:
-        with suppress(Exception):
-            super().save_overload(sig, data)
+
+# Where the machine code is kept.
 
 
 @cache
-def _digest_with_imports(module: str) -> str:
-    """A digest of all source that a kernel in this module can call."""
-    reached = [module]
-    for each in reached:
-        reached += [name for name in _read_module(each)[1] if name not in reached]
-    return hashlib.sha256(b"".join(_read_module(each)[0] for each in reached)).hexdigest()
+def _writable_cache_dir(folder: Path) -> str:
+    """Return the NUMBA_CACHE_DIR for the kernels in a folder, which is "" to keep them beside their source.
+
+    The choice is the one that numba would make. But numba tries each place with `tempfile`, which on Windows
+    spins for ever in a folder that cannot be written.
+    """
+    chosen = numba.config.CACHE_DIR
+    if chosen and _can_write_in(Path(chosen)):
+        return chosen
+    if _can_write_in(folder / "__pycache__"):
+        return ""
+    from platformdirs import user_cache_dir
+
+    users_own = user_cache_dir("numba", appauthor=False)
+    if _can_write_in(Path(users_own)):
+        return users_own
+    raise OSError(f"there is no writable folder for the kernels of {folder}")
+
+
+def _can_write_in(folder: Path) -> bool:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        check_writable(folder / "kernel")
+    except (OSError, ValueError):
+        return False
+    return True
+
+
+@contextmanager
+def _numba_cache_dir(folder: str) -> Iterator[None]:
+    with _config_lock:
+        before = numba.config.CACHE_DIR
+        numba.config.CACHE_DIR = folder
+        try:
+            yield
+        finally:
+            numba.config.CACHE_DIR = before
+
+
+# What the machine code depends on.
 
 
 @cache
-def _read_module(module: str) -> tuple[bytes, list[str]]:
-    """A digest of one of our modules, and the modules that it imports from."""
+def _digest_with_imports(source: Path) -> str:
+    """Return a digest of a source file and of all our files that it imports, directly or not."""
+    reached = {source}
+    unread = [source]
+    while unread:
+        new = imported_files(unread.pop()) - reached
+        reached |= new
+        unread += new
+    return hashlib.sha256(b"".join(sorted(map(_digest, reached)))).hexdigest()
+
+
+@cache
+def _digest(source: Path) -> bytes:
+    return hashlib.sha256(source.read_bytes()).digest()
+
+
+@cache
+def imported_files(source: Path) -> frozenset[Path]:
+    """Return the files of our modules that a source file imports outside its functions.
+
+    Parsing every file would slow each start. But Python has cached the file's bytecode, which lists all names
+    that the top level uses: "wumpus.terms" and "GOLD" for `from wumpus.terms import GOLD`. A name that only
+    happens to be a module's too adds a file, which does no harm.
+    """
+    names = SourceFileLoader(source.stem, str(source)).get_code(source.stem).co_names  # type: ignore[union-attr]
+    files = set()
+    for module in names:
+        if module.partition(".")[0] not in LAYERS:
+            continue
+        files.add(_file_of(module))
+        members = _members_of(module)
+        files.update(_file_of(members[name]) for name in names if name in members)
+    return frozenset(file for file in files if file is not None)
+
+
+@cache
+def _file_of(module: str) -> Path | None:
     path = _ROOT.joinpath(*module.split("."))
-    source = (path / "__init__.py" if path.is_dir() else path.with_suffix(".py")).read_text(encoding="utf-8")
-    if (stub := path / "__init__.pyi").is_file():  # it lists the package's exports
-        source += stub.read_text(encoding="utf-8").replace("from .", f"from {module}.")
-    imported = []
-    for name, members in _IMPORT.findall(source):
-        submodules = (
-            [f"{name}.{each}" for each in re.findall(r"\b[a-z_]+\b", members)] if "." not in name else []
-        )
-        imported += [each for each in submodules if (_ROOT / f"{each.replace('.', '/')}.py").is_file()] + [
-            name
-        ]
-    return hashlib.sha256(source.encode()).digest(), imported
+    for file in path.with_suffix(".py"), path / "__init__.py":
+        if file.is_file():
+            return file
+    return None
+
+
+@cache
+def _members_of(module: str) -> dict[str, str]:
+    """Return the module behind each name of a package: its submodules, and the lazy exports in its stub."""
+    file = _file_of(module)
+    if file is None or file.name != "__init__.py":
+        return {}
+    members = {path.stem: f"{module}.{path.stem}" for path in file.parent.iterdir()}
+    stub = file.with_suffix(".pyi")
+    if stub.is_file():
+        for statement in ast.parse(stub.read_bytes()).body:
+            if isinstance(statement, ast.ImportFrom) and statement.module:
+                members |= {export.name: f"{module}.{statement.module}" for export in statement.names}
+    return members

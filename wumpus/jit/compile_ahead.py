@@ -1,4 +1,8 @@
-"""Compiling a kernel on another core before it is needed. numba compiles one at a time in each process."""
+"""Compiling a kernel on another core before it is needed.
+
+numba compiles one function at a time in each process. So a second process compiles a large kernel into the
+cache, while this one goes on with the kernels that it needs first.
+"""
 
 from __future__ import annotations
 
@@ -6,14 +10,15 @@ import atexit
 import pickle
 import subprocess
 import sys
-from contextlib import suppress
 from typing import Any
 
 import numba
 
 from wumpus.jit.cache import KernelCache
+from wumpus.jit.events import compiling_task
 from wumpus.support.progress import waiting
 
+# It reads the argument types only once it has the parent's path, since they may name our classes.
 _PROGRAM = """
 import importlib, pickle, sys
 sys.path[:], module, name = pickle.load(sys.stdin.buffer)
@@ -24,27 +29,36 @@ getattr(importlib.import_module(module), name).entry_point.compile(pickle.load(s
 def compile_ahead(kernel: Any, *arguments: Any) -> None:
     """Have another process put the kernel in the cache, for arguments of these types.
 
-    Its first call waits for that. If the process fails, that call compiles it as usual.
+    The kernel's first call waits for that. If the process fails, that call compiles the kernel as usual.
     """
-    entry, signature = kernel.entry_point, tuple(map(numba.typeof, arguments))
-    if (
-        kernel.ahead
-        or not isinstance(entry._cache, KernelCache)
-        or entry._cache.holds(signature, entry.targetctx)
-    ):
+    entry_point = kernel.entry_point
+    cache = entry_point._cache
+    signature = tuple(map(numba.typeof, arguments))
+    if kernel.wait_for_compiler or not isinstance(cache, KernelCache):
         return
-    with suppress(OSError):
-        streams: dict[str, Any] = {"stdin": subprocess.PIPE} | dict.fromkeys(
-            ("stdout", "stderr"), subprocess.DEVNULL
-        )
-        process: Any = subprocess.Popen([sys.executable, "-c", _PROGRAM], **streams)
-        atexit.register(process.terminate)
-        with process.stdin as pipe:
-            pipe.write(pickle.dumps((sys.path, kernel.__module__, kernel.__name__)) + pickle.dumps(signature))
+    if cache.holds(signature, entry_point.targetctx):
+        return
+    try:
+        process = _start_compiler(kernel, signature)
+    except OSError:
+        return
 
-        def wait() -> None:
-            with waiting(f"Compiling {kernel.__module__}.{kernel.__name__}, on its first use only"):
-                process.wait()
-            kernel.ahead = None
+    def wait() -> None:
+        with waiting(compiling_task(kernel)):
+            process.wait()
+        kernel.wait_for_compiler = None
 
-        kernel.ahead = wait
+    kernel.wait_for_compiler = wait
+
+
+def _start_compiler(kernel: Any, signature: tuple[Any, ...]) -> subprocess.Popen[bytes]:
+    command = [sys.executable, "-c", _PROGRAM]
+    process = subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+    atexit.register(process.terminate)
+    assert process.stdin is not None
+    with process.stdin as pipe:
+        pickle.dump((sys.path, kernel.__module__, kernel.__name__), pipe)
+        pickle.dump(signature, pipe)
+    return process

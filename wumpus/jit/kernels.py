@@ -1,4 +1,8 @@
-"""The decorators that make kernels: functions that numba compiles to machine code."""
+"""The decorators that make kernels: functions that numba compiles to machine code.
+
+A kernel is compiled on its first use and then cached. It releases the GIL, so plain threads use all cores.
+Call it with positional arguments only. docs/how-it-works/architecture.md has the other rules for kernels.
+"""
 
 from __future__ import annotations
 
@@ -26,7 +30,7 @@ def kernel(function: Function) -> Function:
 
 
 def inlined_kernel(function: Function) -> Function:
-    """A kernel for the innermost loops, where a call would cost more than the work."""
+    """Compile a function that creates no arrays into each of its callers, for the innermost loops."""
     return cast(Function, Kernel(function, _nrt=False, forceinline=True))
 
 
@@ -36,5 +40,5 @@ def allocating_kernel(function: Function) -> Function:
 
 
 def portable_kernel(function: Function) -> Function:
-    """A function that runs as plain Python, and is compiled into any kernel that calls it."""
+    """Leave a function as plain Python, and compile it into any kernel that calls it."""
     return register_jitable(_nrt=False, forceinline=True, **CALLEE_OPTIONS)(function)

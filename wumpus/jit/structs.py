@@ -1,7 +1,10 @@
 """Bundles of arrays that kernels take by reference.
 
 numba passes a tuple by value, as seven or more numbers for each array in it, and works out its type at every
-call from Python. A struct is one pointer to a row of words, which is laid out once and never changes.
+call from Python. A struct is one pointer to a row of 64-bit words, which is filled once and never changes.
+
+A number takes one word, a tuple the words of its items, and another struct its address. An array takes its
+address, shape and strides, from which numba's own `populate_array` makes an array where a kernel reads it.
 """
 
 from __future__ import annotations
@@ -16,6 +19,7 @@ from typing import Any
 import numba
 import numpy as np
 from llvmlite import ir
+from numba import types
 from numba.core.typing.templates import AttributeTemplate
 from numba.extending import NativeValue, infer_getattr, lower_getattr_generic, models, register_model, unbox
 
@@ -28,9 +32,11 @@ class Struct:
 
     @classmethod
     def names(cls) -> list[str]:
+        """Return the names of the fields, in their order."""
         return [field.name for field in fields(cls)]
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the fields by name."""
         return {name: getattr(self, name) for name in self.names()}
 
     def __reduce__(self) -> Any:
@@ -38,8 +44,8 @@ class Struct:
 
     @cached_property
     def _numba_type_(self) -> _StructType:
-        kinds = {name: numba.typeof(value) for name, value in self.to_dict().items()}
-        return _StructType(type(self).__name__, kinds)
+        field_types = {name: numba.typeof(value) for name, value in self.to_dict().items()}
+        return _StructType(type(self).__name__, field_types)
 
     @cached_property
     def _address(self) -> int:
@@ -48,33 +54,51 @@ class Struct:
 
 
 def _words(value: Any) -> Iterator[int]:
-    """As numba lays the value out. An array has no owner there, since the struct keeps it alive."""
+    """Yield the words that stand for a value in a struct's row."""
     if isinstance(value, Struct):
         yield value._address
     elif isinstance(value, np.ndarray):
-        yield from (0, 0, value.size, value.itemsize, value.ctypes.data, *value.shape, *value.strides)
+        yield value.ctypes.data
+        yield from value.shape
+        yield from value.strides
     elif isinstance(value, tuple):
-        yield from (word for each in value for word in _words(each))
+        for item in value:
+            yield from _words(item)
+    elif isinstance(value, float):
+        yield np.float64(value).view(np.int64).item()
+    elif value is None:
+        yield 0
     else:
-        yield (
-            np.float64(value).view(np.int64).item() if isinstance(value, float) else (value or 0).__index__()
-        )
+        yield int(value)
 
 
-class _StructType(numba.types.Type):
-    def __init__(self, name: str, kinds: dict[str, Any]) -> None:
-        super().__init__(f"{name}_{hashlib.sha256(repr(kinds).encode()).hexdigest()[:12]}")
-        self.fields = kinds
+def _n_words(numba_type: Any) -> int:
+    """Return how many words a value of this type takes in a struct's row."""
+    if isinstance(numba_type, types.Array):
+        return 1 + 2 * numba_type.ndim
+    if isinstance(numba_type, types.BaseTuple):
+        return sum(map(_n_words, numba_type))
+    return 1
+
+
+# What numba needs for a new type: its name, its form in LLVM, how it comes from Python, and its attributes.
+
+
+class _StructType(types.Type):
+    def __init__(self, name: str, field_types: dict[str, Any]) -> None:
+        digest = hashlib.sha256(repr(field_types).encode()).hexdigest()[:12]
+        super().__init__(f"{name}_{digest}")  # numba tells types apart by their names
+        self.fields = field_types
 
 
 @register_model(_StructType)
 class _StructModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: _StructType) -> None:
-        super().__init__(manager, kind, _WORD.as_pointer())
+    def __init__(self, manager: Any, struct_type: _StructType) -> None:
+        super().__init__(manager, struct_type, _WORD.as_pointer())
 
 
 @unbox(_StructType)
-def _unbox(_kind: _StructType, value: Any, call: Any) -> Any:
+def _unbox(_struct_type: _StructType, value: Any, call: Any) -> Any:
     address = call.pyapi.object_getattr_string(value, "_address")
     pointer = call.builder.bitcast(call.pyapi.long_as_voidptr(address), _WORD.as_pointer())
     call.pyapi.decref(address)
@@ -85,28 +109,55 @@ def _unbox(_kind: _StructType, value: Any, call: Any) -> Any:
 class _FieldTypes(AttributeTemplate):
     key = _StructType
 
-    def generic_resolve(self, kind: _StructType, name: str) -> Any:
-        return kind.fields.get(name)
+    def generic_resolve(self, struct_type: _StructType, name: str) -> Any:
+        return struct_type.fields.get(name)
 
 
 @lower_getattr_generic(_StructType)
-def _read_field(context: Any, builder: Any, kind: _StructType, row: Any, name: str) -> Any:
-    layouts = [context.get_value_type(each) for each in kind.fields.values()]
-    field = list(kind.fields).index(name)
-    return _load(builder, row, layouts[field], count(sum(map(_n_words, layouts[:field]))))
+def _read_field(context: Any, builder: Any, struct_type: _StructType, row: Any, name: str) -> Any:
+    earlier = list(struct_type.fields.values())[: list(struct_type.fields).index(name)]
+    reader = _RowReader(context, builder, row, first_word=sum(map(_n_words, earlier)))
+    return reader.value(struct_type.fields[name])
 
 
-def _n_words(layout: Any) -> int:
-    return sum(map(_n_words, layout.elements)) if isinstance(layout, ir.Aggregate) else 1
+class _RowReader:
+    """Writes the LLVM code that reads values from a struct's row, one word after another."""
 
+    def __init__(self, context: Any, builder: Any, row: Any, first_word: int) -> None:
+        self._context = context
+        self._builder = builder
+        self._row = row
+        self._positions = count(first_word)
 
-def _load(builder: Any, row: Any, layout: Any, positions: Iterator[int]) -> Any:
-    if isinstance(layout, ir.Aggregate):
-        value = layout(ir.Undefined)
-        for i, element in enumerate(layout.elements):
-            value = builder.insert_value(value, _load(builder, row, element, positions), i)
-        return value
-    stored = _WORD if isinstance(layout, ir.IntType) else layout
-    word = builder.load(builder.bitcast(builder.gep(row, [_WORD(next(positions))]), stored.as_pointer()))
-    word.set_metadata("invariant.load", builder.module.add_metadata([]))  # so that loops need not reload it
-    return word if stored == layout else builder.trunc(word, layout)
+    def value(self, numba_type: Any) -> Any:
+        """Read the next value, which has this type."""
+        if isinstance(numba_type, types.Array):
+            return self._array(numba_type)
+        if isinstance(numba_type, types.BaseTuple):
+            items = [self.value(item_type) for item_type in numba_type]
+            return self._context.make_tuple(self._builder, numba_type, items)
+        return self._word(self._context.get_value_type(numba_type))
+
+    def _array(self, array_type: Any) -> Any:
+        element = self._context.get_data_type(array_type.dtype)
+        data = self._word(element.as_pointer())
+        shape = [self._word(_WORD) for _ in range(array_type.ndim)]
+        strides = [self._word(_WORD) for _ in range(array_type.ndim)]
+        itemsize = self._context.get_abi_sizeof(element)
+        array = self._context.make_array(array_type)(self._context, self._builder)
+        # It has no owner whose references are counted, since the struct keeps it alive.
+        self._context.populate_array(
+            array, data=data, shape=shape, strides=strides, itemsize=itemsize, meminfo=None
+        )
+        return array._getvalue()
+
+    def _word(self, llvm_type: Any) -> Any:
+        """Read the next word as an integer of any width, a float or a pointer."""
+        builder = self._builder
+        stored_type = _WORD if isinstance(llvm_type, ir.IntType) else llvm_type
+        address = builder.gep(self._row, [_WORD(next(self._positions))])
+        word = builder.load(builder.bitcast(address, stored_type.as_pointer()))
+        word.set_metadata(
+            "invariant.load", builder.module.add_metadata([])
+        )  # so that loops need not reload it
+        return word if stored_type == llvm_type else builder.trunc(word, llvm_type)

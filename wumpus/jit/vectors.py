@@ -1,7 +1,10 @@
 """Vectors for kernels: a few numbers that the processor works on at once (SIMD).
 
-The compiler finds these by itself only in long loops. A vector takes `+`, `-`, `*` and `max` with another, or
-with a number, element by element. Every machine rounds these alike.
+The compiler finds these by itself only in long loops. A kernel gets a vector from `load`. It takes `+`, `-`,
+`*` and `max` with another, or with a number, element by element. Every machine rounds these alike.
+
+Each operation is a numba intrinsic: a function of the arguments' types, which returns a signature and a
+function `emit` that writes the LLVM instructions. It returns None for types that it does not take.
 """
 
 from __future__ import annotations
@@ -23,32 +26,33 @@ _INDEX = ir.IntType(32)
 class _VectorType(types.Type):
     def __init__(self, element: Any, length: int) -> None:
         super().__init__(f"Vector({element}, {length})")
-        self.element, self.length = element, length
+        self.element = element
+        self.length = length
 
 
 @register_model(_VectorType)
 class _VectorModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: _VectorType) -> None:
-        super().__init__(manager, kind, ir.VectorType(manager[kind.element].get_value_type(), kind.length))
+    def __init__(self, manager: Any, vector: _VectorType) -> None:
+        element = manager[vector.element].get_value_type()
+        super().__init__(manager, vector, ir.VectorType(element, vector.length))
 
 
 @intrinsic(prefer_literal=True)
 def load(_context: Any, array: Any, start: Any, length: Any) -> Any:
-    """`array.flat[start : start + length]`, of a contiguous array. The length must be a constant."""
+    """Return `array.flat[start : start + length]` of a contiguous array. The length must be a constant."""
     if not (isinstance(length, types.IntegerLiteral) and array.is_c_contig):
         return None
+    vector = _VectorType(array.dtype, length.literal_value)
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(
-            _pointer(context, builder, array, values[0], values[1], signature.return_type), align=4
-        )
+    def emit(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        return builder.load(_pointer(context, builder, array, values[0], values[1], vector), align=4)
 
-    return _VectorType(array.dtype, length.literal_value)(array, types.int64, length), emit
+    return vector(array, types.int64, length), emit
 
 
 @intrinsic
 def store(_context: Any, array: Any, start: Any, vector: Any) -> Any:
-    """The reverse of `load`."""
+    """Write a vector into a contiguous array, from `array.flat[start]` on."""
     if not (array.is_c_contig and array.dtype == vector.element):
         return None
 
@@ -58,14 +62,21 @@ def store(_context: Any, array: Any, start: Any, vector: Any) -> Any:
     return types.void(array, types.int64, vector), emit
 
 
+def _pointer(context: Any, builder: Any, array_type: Any, array: Any, start: Any, vector: _VectorType) -> Any:
+    """Return the address of `array.flat[start]`, as a pointer to a vector."""
+    data = builder.extract_value(array, context.data_model_manager[array_type].get_field_position("data"))
+    return builder.bitcast(builder.gep(data, [start]), context.get_value_type(vector).as_pointer())
+
+
 @intrinsic
 def permuted(_context: Any, vector: Any, order: Any) -> Any:
-    """`vector[order]`, where `order` is a vector of integers."""
+    """Return `vector[order]`, where `order` is a vector of integers."""
 
     def emit(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        result = values[0]
+        elements, indices = values
+        result = elements
         for i in map(_INDEX, range(vector.length)):
-            element = builder.extract_element(values[0], builder.extract_element(values[1], i))
+            element = builder.extract_element(elements, builder.extract_element(indices, i))
             result = builder.insert_element(result, element, i)
         return result
 
@@ -74,45 +85,49 @@ def permuted(_context: Any, vector: Any, order: Any) -> Any:
 
 @intrinsic
 def total(_context: Any, vector: Any) -> Any:
-    """The sum of its elements, whose number is a power of two."""
+    """Return the sum of a vector whose length is a power of two, by adding its halves until one is left."""
 
     def emit(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
         (rest,) = values
-        while half := rest.type.count // 2:
-            orders = (ir.VectorType(_INDEX, half)(list(range(first, first + half))) for first in (0, half))
-            rest = builder.fadd(*(builder.shuffle_vector(rest, rest, order) for order in orders))
+        while rest.type.count > 1:
+            half = rest.type.count // 2
+            rest = builder.fadd(_slice(builder, rest, 0, half), _slice(builder, rest, half, half))
         return builder.extract_element(rest, _INDEX(0))
 
     return vector.element(vector), emit
 
 
-def _pointer(context: Any, builder: Any, kind: Any, array: Any, start: Any, vector: _VectorType) -> Any:
-    data = builder.extract_value(array, context.data_model_manager[kind].get_field_position("data"))
-    return builder.bitcast(builder.gep(data, [start]), context.get_value_type(vector).as_pointer())
+def _slice(builder: Any, vector: Any, start: int, length: int) -> Any:
+    indices = ir.VectorType(_INDEX, length)(list(range(start, start + length)))
+    return builder.shuffle_vector(vector, vector, indices)
 
 
-def _repeated(builder: Any, value: Any, layout: Any) -> Any:
-    if value.type == layout:
+def _as_vector(builder: Any, value: Any, llvm_type: Any) -> Any:
+    """Return a vector as it is, and a number repeated in every element."""
+    if value.type == llvm_type:
         return value
-    first = builder.insert_element(layout(ir.Undefined), value, _INDEX(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, layout.count)(None))
+    first = builder.insert_element(llvm_type(ir.Undefined), value, _INDEX(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, llvm_type.count)(None))
 
 
 def _define(symbol: Any, emit: Callable[[Any, Any, Any], Any]) -> None:
+    """Teach numba an operator on two vectors, or on a vector and a number. `emit` gets two vectors."""
+
     @infer_global(symbol)
     class _Typing(AbstractTemplate):
-        def generic(self, kinds: Any, _keywords: Any) -> Any:
-            vector = next((each for each in kinds if isinstance(each, _VectorType)), None)
-            if vector is None or len(kinds) != 2:
+        def generic(self, operands: Any, _keywords: Any) -> Any:
+            vectors = [operand for operand in operands if isinstance(operand, _VectorType)]
+            if not vectors or len(operands) != 2:
                 return None
-            return vector(*(vector if each == vector else vector.element for each in kinds))
+            vector = vectors[0]
+            return vector(*(vector if operand == vector else vector.element for operand in operands))
 
     @lower_builtin(symbol, _VectorType, _VectorType)
     @lower_builtin(symbol, _VectorType, types.Float)
     @lower_builtin(symbol, types.Float, _VectorType)
     def _(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        layout = context.get_value_type(signature.return_type)
-        return emit(builder, *(_repeated(builder, each, layout) for each in values))
+        llvm_type = context.get_value_type(signature.return_type)
+        return emit(builder, *(_as_vector(builder, value, llvm_type) for value in values))
 
 
 _define(operator.add, ir.IRBuilder.fadd)

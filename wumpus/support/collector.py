@@ -1,18 +1,2 @@
-"""Python's cycle collector, which slows down work that makes many objects and keeps them."""
-
-from __future__ import annotations
-
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
+# MOVED
+from wumpus.support.runtime import collector_paused

@@ -1,4 +1,8 @@
-"""Saying what a long wait is for, and how far it has come."""
+"""Saying what a long wait is for, and how far it has come.
+
+Library code never prints. Long work calls a `Progress`, which by default writes to the logger
+"wumpus.progress", and which the command line replaces with a progress bar.
+"""
 
 from __future__ import annotations
 
@@ -16,7 +20,7 @@ _SHORTEST_SILENCE, _LONGEST_SILENCE = 1.5, 10.0  # seconds
 
 
 def no_progress(task: str, done: int, total: int) -> None:
-    """The Progress for callers who want none."""
+    """Do nothing: the Progress for callers who want no reports."""
 
 
 class LoggedProgress:
@@ -34,18 +38,21 @@ class LoggedProgress:
             _log(f"{task}: {done:,} of {total:,}")
 
     def is_due(self) -> bool:
-        """Reports grow rarer as the wait grows longer."""
+        """Return whether it is time for a report, and if so plan the next. They grow rarer with the wait."""
         now = time.monotonic()
         if now < self._due:
             return False
-        self._due = now + min(max((now - self._began) / 4, _SHORTEST_SILENCE), _LONGEST_SILENCE)
+        waited = now - self._began
+        self._due = now + min(max(waited / 4, _SHORTEST_SILENCE), _LONGEST_SILENCE)
         return True
 
 
 @contextmanager
 def waiting(task: str) -> Iterator[None]:
-    """For work with no parts to count: a thread reports the time that it has taken."""
-    began, progress, finished = time.monotonic(), LoggedProgress(), threading.Event()
+    """Report from a thread how long the block has taken, for work that has no parts to count."""
+    began = time.monotonic()
+    progress = LoggedProgress(_SHORTEST_SILENCE)
+    finished = threading.Event()
 
     def watch() -> None:
         while not finished.wait(_SHORTEST_SILENCE / 4):
