@@ -1,9 +1,16 @@
 """The wumpus world: its rules, its worlds, the game, and what an agent is.
 
-Start with `rules`, `mechanics` and `presets`, which are data, and then `dynamics`, which gives them their
-meaning. `game` plays one game, `batch` many at once, and `model` offers the same dynamics as a POMDP, on
-the states of `state`. `rule_files`, `world_files`, `render` and `gym` read, draw and wrap them. `support` is
-plumbing for all the layers.
+Read `terms` and `board` for the vocabulary, then `rules`, which is data, and then `dynamics`, which gives the
+rules their meaning. The other modules build on those four:
+
+    settings, setting_checks, presets   how settings are written and checked, and the built-in games
+    trial_rules                         the size and start that a trial draws, and what its agent is told
+    world, reference_worlds             where the pits, wumpuses and golds lie
+    simulator, batch, game              games in compiled code: as records, many at once, and one at a time
+    state, model                        the same game as a POMDP, in plain Python
+    agent, dead_reckoning               what an agent is, and how it can keep track of itself
+    world_files, render, gym            reading worlds, drawing them, and Gymnasium's environments
+    jit, support                        numba, and plumbing for all the layers
 """
 
 import lazy_loader

@@ -1,7 +1,7 @@
 from .agent import Agent as Agent
+from .agent import Environment as Environment
+from .agent import interact as interact
 from .game import Game as Game
-from .interaction import Environment as Environment
-from .interaction import interact as interact
 from .model import Model as Model
 from .rules import Rules as Rules
 from .state import State as State

@@ -1,4 +1,4 @@
-"""Many games, played in lockstep."""
+"""Many games, played in lockstep: one call plays an action in each, so Python's overhead is paid once."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from wumpus.board import Board
 from wumpus.dynamics import HAS_GOLD, HAS_PIT, HAS_WUMPUS, rule_tables
 from wumpus.jit.kernels import Array, Record
 from wumpus.rules import Rules
-from wumpus.simulator import GAME, begin, sample_worlds, step_each
+from wumpus.simulator import GAME, Caves, Games, begin, sample_worlds, step_each
 from wumpus.terms import RUNNING, ActionCodes, Indices, PerceptCodes, Seeds
 from wumpus.world import World
 
@@ -31,20 +31,41 @@ class GameBatch:
         begin(self.games, self.caves, self.tables)
 
     def running(self) -> Indices:
-        """The indices of the games that have not ended."""
+        """Return the indices of the games that have not ended."""
         return np.flatnonzero(self.games["outcome"] == RUNNING)
 
     def percepts(self, which: Indices) -> PerceptCodes:
+        """Return the code of the latest percept in each of these games."""
         return self.games["percept"][which]
 
     def step(self, which: Indices, actions: ActionCodes) -> None:
+        """Play an action in each of these games."""
         step_each(self.games, self.caves, self.tables, which, actions)
 
 
 def _lay_out(world: World, game: Record, cave: Array) -> None:
     """Write a world into one of the simulator's games and its empty cave."""
-    index_of = Board.of(world.size).index_of
-    game["square"], game["heading"] = index_of(world.start), world.heading
-    for squares, thing in (world.pits, HAS_PIT), (world.wumpuses, HAS_WUMPUS), (world.golds, HAS_GOLD):
+    board = Board.of(world.size)
+    game["square"] = board.index_of(world.start)
+    game["heading"] = world.heading
+    for squares, bit in (world.pits, HAS_PIT), (world.wumpuses, HAS_WUMPUS), (world.golds, HAS_GOLD):
         for square in squares:
-            cave[index_of(square)] |= thing
+            cave[board.index_of(square)] |= bit
+
+
+def true_states(games: Games, caves: Caves, board: Board) -> dict[str, Array]:
+    """Return the games' states as arrays by name, for training and data sets. No agent is given these.
+
+    Each array has an entry for each game. Pits, live wumpuses and golds are flags at [game, y - 1, x - 1].
+    """
+    grids = caves.reshape(-1, board.height, board.width)
+    return {
+        "pit": grids & HAS_PIT != 0,
+        "wumpus": grids & HAS_WUMPUS != 0,
+        "gold": grids & HAS_GOLD != 0,
+        "x": games["square"] % board.width + 1,
+        "y": games["square"] // board.width + 1,
+        "heading": games["heading"].copy(),
+        "arrows": games["arrows"].copy(),
+        "golds_held": games["golds_held"].copy(),
+    }

@@ -1,4 +1,8 @@
-"""The board's geometry. Kernels know a square by its index, counted row by row from (1, 1)."""
+"""The board's geometry.
+
+People know a square as (x, y), counted from (1, 1) at the bottom left. Compiled code knows it by its index,
+counted from 0 along the bottom row and then row by row upwards. `Board` converts between the two.
+"""
 
 from __future__ import annotations
 
@@ -8,20 +12,23 @@ from wumpus.support.checks import whole_number
 from wumpus.terms import Heading, Square
 
 MAX_SIDE = 128
-WALL = -1
+WALL = -1  # in place of a square's index
 HOME: Square = (1, 1)
 
-Size = int | tuple[int, int]
+Size = int | tuple[int, int]  # the side of a square board, or (width, height)
 
 STRIDES = {Heading.NORTH: (0, 1), Heading.EAST: (1, 0), Heading.SOUTH: (0, -1), Heading.WEST: (-1, 0)}
 
 
 class Board(NamedTuple):
+    """A grid of squares with a wall all round it."""
+
     width: int
     height: int
 
     @classmethod
     def of(cls, size: Size) -> Board:
+        """Return the board of a size that a user gave, or raise a ValueError."""
         sides = size if isinstance(size, tuple | list) and len(size) == 2 else (size, size)
         return cls(*(whole_number("each side in size", side, 2, MAX_SIDE) for side in sides))
 
@@ -30,17 +37,24 @@ class Board(NamedTuple):
 
     @property
     def size(self) -> Size:
-        """One spelling for each board, so that size=4 and size=(4, 4) compare equal."""
+        """The board's size in its one spelling, so that size=4 and size=(4, 4) compare equal."""
         return self.width if self.width == self.height else (self.width, self.height)
 
     @property
     def n_squares(self) -> int:
         return self.width * self.height
 
+    @property
+    def squares(self) -> list[Square]:
+        """All the squares, in the order of their indices."""
+        return [(x, y) for y in range(1, self.height + 1) for x in range(1, self.width + 1)]
+
     def holds(self, x: int, y: int) -> bool:
+        """Return whether (x, y) is on the board."""
         return 1 <= x <= self.width and 1 <= y <= self.height
 
     def checked(self, name: str, square: Square) -> Square:
+        """Return a user's square as a tuple of ints, or raise a ValueError that calls it `name`."""
         try:
             x, y = square
             return whole_number("x", x, 1, self.width), whole_number("y", y, 1, self.height)
@@ -58,23 +72,46 @@ class Board(NamedTuple):
         return column + 1, row + 1
 
     def squares_with(self, flags: Any) -> tuple[Square, ...]:
-        """Those that an array flags by their indices, sorted."""
+        """Return the squares at whose indices an array is not zero, sorted by x and then y."""
         return tuple(sorted(map(self.square_at, flags.nonzero()[0].tolist())))
 
-    @property
-    def squares(self) -> list[Square]:
-        """In the order of their indices."""
-        return [(x, y) for y in range(1, self.height + 1) for x in range(1, self.width + 1)]
-
     def beside(self, square: Square) -> list[Square | None]:
-        """The next square towards each heading, or None at a wall."""
+        """Return the next square towards each heading, with None where there is a wall."""
         x, y = square
         return [(x + dx, y + dy) if self.holds(x + dx, y + dy) else None for dx, dy in STRIDES.values()]
 
+    def between(self, x1: int, y1: int, x2: int, y2: int) -> Rectangle:
+        """Return the part of the board that lies between two opposite corners, which may be beyond it."""
+        columns = range(min(x1, x2), min(max(x1, x2), self.width) + 1)
+        rows = range(min(y1, y2), min(max(y1, y2), self.height) + 1)
+        return Rectangle(columns, rows)
+
+
+class Rectangle(NamedTuple):
+    """A part of a board. It may be empty."""
+
+    columns: range
+    rows: range
+
+    @property
+    def n_squares(self) -> int:
+        return len(self.columns) * len(self.rows)
+
+    @property
+    def squares(self) -> list[Square]:
+        """The rectangle's squares, in the order of their indices on the board."""
+        return [(x, y) for y in self.rows for x in self.columns]
+
+    def holds(self, x: int, y: int) -> bool:
+        """Return whether (x, y) is in the rectangle."""
+        return x in self.columns and y in self.rows
+
 
 def parse_size(text: str) -> Size:
-    """4, or 5x3."""
+    """Read a size from text such as "4" or "5x3"."""
     sides = text.lower().replace("\N{MULTIPLICATION SIGN}", "x").split("x")
     if len(sides) > 2 or not all(side.strip().removeprefix("-").isdecimal() for side in sides):
         raise ValueError(f"expected a size such as 4 or 5x3, not {text[:30]!r}")
-    return int(sides[0]) if len(sides) == 1 else (int(sides[0]), int(sides[1]))
+    if len(sides) == 1:
+        return int(sides[0])
+    return int(sides[0]), int(sides[1])

@@ -1,11 +1,12 @@
 """The rules run forwards: what an action does to a state, what it earns, and what the agent then senses.
 
-`Game`, the batches, POMCP and `Model` all play through these functions, and `belief.bayes_filter` runs the
-same rules backwards. Kernels compile them, with squares as indices. `Model` runs them as plain Python, with
-squares as (x, y). So they only compare squares and look them up.
+`Game`, the batches, POMCP and `Model` all play through `act`, `reward` and `sense`, and `belief.bayes_filter`
+runs the same rules backwards. Kernels compile these functions, with squares as indices. `Model` runs them as
+plain Python, with squares as (x, y). So they only compare squares and look them up.
 
-A state has the fields board, square, heading, exit, arrows, golds_held, golds_left, wumpuses_left and
-outcome. Its cave travels beside it, and has for each square the bits of the things that are there.
+They take the rules as `RuleTables`. A state has the fields board, square, heading, exit, arrows, golds_held,
+golds_left, wumpuses_left and outcome. Its cave travels beside it, and has for each square the bits of the
+things that are there.
 """
 
 from __future__ import annotations
@@ -18,12 +19,11 @@ from typing import Any
 
 import numpy as np
 
-from wumpus.board import MAX_SIDE, WALL, Board
+from wumpus.board import MAX_SIDE, WALL, Board, Rectangle
 from wumpus.jit.kernels import Array, portable_kernel
 from wumpus.jit.structs import Struct
-from wumpus.mechanics import MAX_ARROWS, MAX_SIZES, THINGS, Rewards
-from wumpus.rules import Rules, all_settings
-from wumpus.settings import AMOUNTS
+from wumpus.rules import MAX_ARROWS, Rewards, Rules
+from wumpus.setting_checks import MAX_SIZES, THINGS
 from wumpus.terms import (
     BREEZE,
     BUMP,
@@ -32,22 +32,22 @@ from wumpus.terms import (
     GLITTER,
     GOLD,
     LEFT_TURN,
+    N_SLIPS,
     RIGHT_TURN,
     RUNNING,
     SCREAM,
     SLIP_TURNS,
     STENCH,
     Action,
-    Heading,
     Square,
 )
 
-INDEPENDENT = -1  # in place of the number of some kind of thing
+INDEPENDENT = -1  # in place of the number of some kind of thing: each square has one by its own chance
 AT_START = -1  # in place of the exit
 UNLIMITED = MAX_ARROWS + 1  # in place of the number of arrows
 
-PITS, WUMPUSES, GOLDS = range(len(THINGS))
-HAS_PIT, HAS_WUMPUS, HAS_GOLD, HAS_DEAD_WUMPUS = 1, 2, 4, 8  # the first three in the order of THINGS
+PITS, WUMPUSES, GOLDS = range(len(THINGS))  # the kinds of thing
+HAS_PIT, HAS_WUMPUS, HAS_GOLD, HAS_DEAD_WUMPUS = 1, 2, 4, 8  # the first three are 1 << kind
 
 Adjacency = Any  # [square][heading]: the next square that way, or WALL
 SlipChances = Array  # [slip]
@@ -60,10 +60,14 @@ GO_FORWARD, TURN_LEFT, TURN_RIGHT, GRAB, SHOOT, NO_OP, RELEASE, CLIMB = map(int,
 
 @dataclass(frozen=True)
 class RuleTables(Struct):
-    """`Rules` in the form that kernels take."""
+    """`Rules` in the form that kernels take.
 
-    adjacent: Adjacency  # on the bounding board, whose squares all the tables count by
-    adjacent_on: Any  # [one of the rules' boards]: its Adjacency
+    A "board" is an index into `Rules.boards`, of which there are several if the size is hidden. Squares are
+    indices on the bounding board.
+    """
+
+    adjacent: Adjacency  # on the bounding board
+    adjacent_on: Any  # [board]: its Adjacency
     slip_chances: Array  # [fp candidate, slip]
     rewards: Rewards
     max_steps: int
@@ -72,12 +76,14 @@ class RuleTables(Struct):
     heading: int
     random_start: bool
     exit: int  # or AT_START
-    counts: tuple[int, ...]  # [one of THINGS]: how many there are, or INDEPENDENT
-    chances: tuple[float, ...]  # [one of THINGS]: on each square, if INDEPENDENT; otherwise 0
+    counts: tuple[int, ...]  # [kind]: how many there are, or INDEPENDENT
+    chances: tuple[float, ...]  # [kind]: on each square, if INDEPENDENT; otherwise 0
     clashes: Array  # [the bits of some things]: whether the rules keep any two of them apart
-    pit_region: Array  # [one of the rules' boards, square]
-    gold_may_be_on_start: bool
-    arrows: int
+    regions: Array  # [board, kind, square]: whether it may lie there, if that is not the start
+    may_lie_on_start: tuple[bool, ...]  # [kind]
+    pit_region: Array  # MOVED: use may_lie
+    gold_may_be_on_start: bool  # MOVED: use may_lie
+    arrows: int  # or UNLIMITED
     arrow_range: int
     stench_outlives_wumpus: bool
     stench_on_wumpus_square: bool
@@ -91,69 +97,92 @@ class RuleTables(Struct):
 
 @lru_cache(maxsize=256)
 def rule_tables(rules: Rules, fps: tuple[float, ...] | None = None) -> RuleTables:
-    """With a row of slip chances for each of `fps`: by default for the rules' own fp, if they have one."""
-    fps, settings, board = (
-        fps or (() if rules.fp is None else (rules.fp,)),
-        all_settings(rules),
-        rules.bounding_board,
-    )
-    if rules.start == "anywhere":
-        raise ValueError('this needs the start, and these rules draw it (start="anywhere"); give them one')
-    pairs = [sum(1 << THINGS.index(thing) for thing in pair.split("-")) for pair in rules.apart]
-    settings |= {
-        "adjacent": adjacency(board),
-        "adjacent_on": np.array([_adjacency_within(each, board) for each in rules.boards]),
-        "slip_chances": np.array([(fp, (1 - fp) / 2, (1 - fp) / 2) for fp in fps]).reshape(
-            -1, len(SLIP_TURNS)
-        ),
+    """Return the rules' tables, with a row of slip chances for each of `fps`, or else for their own fp."""
+    if not fps:
+        fps = () if rules.fp is None else (rules.fp,)
+    bounding = rules.bounding_board
+    boards = rules.boards
+    amounts = [rules.amount(thing) for thing in THINGS]
+    regions = [[_flags_within(rules.region(thing, board), bounding) for thing in THINGS] for board in boards]
+    converted = {
+        "adjacent": adjacency(bounding),
+        "adjacent_on": np.array([_adjacency_within(board, bounding) for board in boards]),
+        "slip_chances": np.array([(fp, (1 - fp) / 2, (1 - fp) / 2) for fp in fps]).reshape(-1, N_SLIPS),
         "least_score": np.iinfo(np.int64).min if rules.least_score is None else rules.least_score,
-        "start": board.index_of(rules.start),
-        "heading": Heading[rules.heading.upper()].value,
-        "exit": AT_START if rules.exit == "start" else board.index_of(rules.exit),
-        "counts": tuple(INDEPENDENT if settings[name] is None else settings[name] for name in AMOUNTS),
-        "chances": tuple(float(settings[name] or 0) for name in AMOUNTS.values()),
-        "clashes": np.array(
-            [any(things & pair == pair for pair in pairs) for things in range(HAS_DEAD_WUMPUS)]
-        ),
-        "pit_region": np.array(
-            [square_flags(board, rules.mechanics.pit_squares(each)) for each in rules.boards]
-        ),
-        "arrows": UNLIMITED if rules.arrows == "unlimited" else rules.arrows,
+        "start": bounding.index_of(rules.start_square),
+        "heading": rules.start_heading.value,
+        "exit": AT_START if rules.exit == "start" else bounding.index_of(rules.exit),
+        "counts": tuple(INDEPENDENT if count is None else count for count, _ in amounts),
+        "chances": tuple(chance or 0.0 for _, chance in amounts),
+        "clashes": _clashes(rules),
+        "regions": np.array(regions),
+        "may_lie_on_start": tuple(rules.may_lie_on_start(thing) for thing in THINGS),
+        "pit_region": np.array(regions)[:, PITS].copy(),  # MOVED: use may_lie
+        "arrows": arrows_at_start(rules),
         "arrow_range": MAX_SIDE if rules.arrow_range == "wall" else rules.arrow_range,
-        "wins_by_climbing": rules.mechanics.wins_by_climbing,
         "wins_by_collecting": rules.ends_on_collecting != "nothing",
         "must_kill": rules.ends_on_collecting == "everything",
     }
-    return RuleTables(*(settings[name] for name in RuleTables.names()))
+    copied = {name: getattr(rules, name) for name in RuleTables.names() if name not in converted}
+    return RuleTables(**converted, **copied)  # type: ignore[arg-type]
+
+
+def arrows_at_start(rules: Rules) -> int:
+    """Return how many arrows the agent begins with, or UNLIMITED."""
+    return UNLIMITED if rules.arrows == "unlimited" else rules.arrows
+
+
+def _clashes(rules: Rules) -> Array:
+    """Return, for each set of things on one square, whether the rules keep any two of them apart."""
+    contents = np.arange(1 << len(THINGS))
+    clashes = np.zeros(len(contents), np.bool_)
+    for pair in rules.apart:
+        both = sum(1 << THINGS.index(thing) for thing in pair.split("-"))
+        clashes |= contents & both == both
+    return clashes
 
 
 @lru_cache(maxsize=64)
 def adjacency(board: Board) -> Array:
-    beside = [board.beside(square) for square in board.squares]
-    return np.array([[board.index_of(each) if each else WALL for each in row] for row in beside], np.int64)
+    """Return the index of the next square at [square, heading], or WALL."""
+    rows = []
+    for square in board.squares:
+        rows.append([board.index_of(beyond) if beyond else WALL for beyond in board.beside(square)])
+    return np.array(rows, np.int64)
+
+
+def _adjacency_within(board: Board, bounding: Board) -> Array:
+    """Return the adjacency of a board, with its squares counted as on the bounding board."""
+    inside = square_flags(bounding, board.squares)
+    adjacent = adjacency(bounding)
+    return np.where(inside[:, None] & inside[adjacent], adjacent, WALL)
 
 
 def square_flags(board: Board, squares: Iterable[Square]) -> Array:
+    """Return a flag for each index of the board, set for these squares."""
     flags = np.zeros(board.n_squares, np.bool_)
     flags[list(map(board.index_of, squares))] = True
     return flags
 
 
-def _adjacency_within(board: Board, bounding: Board) -> Array:
-    inside, adjacent = square_flags(bounding, board.squares), adjacency(bounding)
-    return np.where(inside[:, None] & inside[adjacent], adjacent, WALL)
+def _flags_within(rectangle: Rectangle, board: Board) -> Array:
+    """Return a flag for each index of the board, set inside the rectangle."""
+    columns, rows = rectangle
+    grid = np.zeros((board.height, board.width), np.bool_)
+    grid[rows.start - 1 : rows.stop - 1, columns.start - 1 : columns.stop - 1] = True
+    return grid.ravel()
 
 
 @lru_cache(maxsize=MAX_SIZES)
 def python_tables(rules: Rules) -> RuleTables:
-    """For running the dynamics as plain Python, on one board whose squares are (x, y)."""
+    """Return tables for running the dynamics as plain Python, on one board whose squares are (x, y)."""
     board = rules.board
-    adjacent = {square: [each or WALL for each in board.beside(square)] for square in board.squares}
+    adjacent = {square: [beyond or WALL for beyond in board.beside(square)] for square in board.squares}
     return replace(rule_tables(rules), adjacent=adjacent, adjacent_on=[adjacent])
 
 
 def cave_of(*things: Iterable[Square]) -> Cave:
-    """For those tables: from the squares of the pits, live wumpuses, golds and dead wumpuses."""
+    """Return a cave by (x, y), from the squares of the pits, the live wumpuses, the golds and the dead."""
     cave: Cave = defaultdict(int)
     for kind, squares in enumerate(things):
         for square in squares:
@@ -162,9 +191,20 @@ def cave_of(*things: Iterable[Square]) -> Cave:
 
 
 @portable_kernel
+def may_lie(rules: RuleTables, kind: int, board: Any, start: Any, square: Any) -> Any:
+    """Return whether a thing of this kind may lie on a square when a game begins.
+
+    From Python, the last three arguments may be arrays that broadcast together.
+    """
+    return rules.regions[board, kind, square] & ((square != start) | rules.may_lie_on_start[kind])
+
+
+@portable_kernel
 def act(rules: RuleTables, state: AnyState, cave: Cave, action: int, slip: int) -> tuple[int, int]:
-    """Change the state and the cave. Returns the percept's BUMP or SCREAM, or 0; and the step's reward."""
-    event, n_paid, had_arrow = 0, 0, state.arrows > 0
+    """Change the state and the cave by an action. Return its event (BUMP, SCREAM or 0) and its reward."""
+    event = 0
+    n_paid = 0
+    had_arrow = state.arrows > 0
     if action == GO_FORWARD:
         state.square, event = destination(rules.adjacent_on[state.board], state.square, state.heading, slip)
         if cave[state.square] & (HAS_PIT | HAS_WUMPUS):
@@ -190,8 +230,9 @@ def act(rules: RuleTables, state: AnyState, cave: Cave, action: int, slip: int) 
 
 @portable_kernel
 def _shoot(rules: RuleTables, state: AnyState, cave: Cave) -> int:
-    """The arrow stops in the first live wumpus."""
-    state.arrows, square = arrows_after_shot(state.arrows), state.square
+    """Fire an arrow, which stops in the first live wumpus. Return SCREAM if it hits one, or else 0."""
+    state.arrows = arrows_after_shot(state.arrows)
+    square = state.square
     for _ in range(rules.arrow_range):
         square = rules.adjacent[square][state.heading]
         if square == WALL:
@@ -205,7 +246,7 @@ def _shoot(rules: RuleTables, state: AnyState, cave: Cave) -> int:
 
 @portable_kernel
 def _lift_gold(state: AnyState, cave: Cave, n: int) -> None:
-    """Pick up one gold, or with -1 put one down."""
+    """Pick up one gold, or with n = -1 put one down."""
     cave[state.square] ^= HAS_GOLD
     state.golds_held += n
     state.golds_left -= n
@@ -213,78 +254,105 @@ def _lift_gold(state: AnyState, cave: Cave, n: int) -> None:
 
 @portable_kernel
 def arrows_after_shot(arrows: int) -> int:
+    """Return how many arrows SHOOT leaves."""
     return arrows - 1 if 0 < arrows < UNLIMITED else arrows
 
 
 @portable_kernel
 def has_collected(rules: RuleTables, golds_left: int, wumpuses_left: int) -> bool:
-    """Whether the grab or the kill that leaves these wins the game."""
+    """Return whether a grab or a kill wins the game, if it leaves this many golds and live wumpuses."""
     return rules.wins_by_collecting and golds_left == 0 and (wumpuses_left == 0 or not rules.must_kill)
 
 
 @portable_kernel
 def may_leave(rules: RuleTables, has_gold: bool) -> bool:
+    """Return whether CLIMB on the exit ends the game."""
     return has_gold or rules.may_leave_without_gold
 
 
 @portable_kernel
 def sense(rules: RuleTables, square: Any, cave: Cave) -> int:
-    """The percept's STENCH, BREEZE and GLITTER."""
-    here, beside = cave[square], rules.adjacent[square]
-    near = here & 0
+    """Return the percept's bits STENCH, BREEZE and GLITTER for an agent on this square."""
+    here = cave[square]
+    beside = rules.adjacent[square]
+    near = here & 0  # no bits, in the type that the cave's bits have
     for neighbour in beside[0], beside[1], beside[2], beside[3]:  # a fixed length lets the compiler unroll it
         if neighbour != WALL:
             near |= cave[neighbour]
     smelt = near | here if rules.stench_on_wumpus_square else near
-    stench = smelt & HAS_WUMPUS or (smelt & HAS_DEAD_WUMPUS and wumpus_smells(rules, False))
-    return (STENCH if stench else 0) | (BREEZE if near & HAS_PIT else 0) | (GLITTER if here & HAS_GOLD else 0)
+
+    percept = 0
+    if smelt & HAS_WUMPUS or (smelt & HAS_DEAD_WUMPUS and wumpus_smells(rules, False)):
+        percept |= STENCH
+    if near & HAS_PIT:
+        percept |= BREEZE
+    if here & HAS_GOLD:
+        percept |= GLITTER
+    return percept
+
+
+@portable_kernel
+def wumpus_smells(rules: RuleTables, alive: bool) -> bool:
+    """Return whether a wumpus, alive or dead, gives off a stench."""
+    return alive or rules.stench_outlives_wumpus
 
 
 @portable_kernel
 def reward(rules: RuleTables, action: int, had_arrow: bool, event: int, outcome: int, n_paid: int) -> int:
-    """What a step adds to the score. `event` is the percept's BUMP or SCREAM, and `n_paid` counts golds."""
+    """Return what a step adds to the score. `event` is BUMP, SCREAM or 0, and `n_paid` counts golds."""
     rewards = rules.rewards
     if action == GO_FORWARD:
-        return rewards.death if outcome == DEATH else rewards.bump if event == BUMP else rewards.move
+        if outcome == DEATH:
+            return rewards.death
+        return rewards.bump if event == BUMP else rewards.move
     if action == SHOOT:
-        return rewards.kill if event == SCREAM else rewards.arrow if had_arrow else rewards.empty_shot
+        if event == SCREAM:
+            return rewards.kill
+        return rewards.arrow if had_arrow else rewards.empty_shot
     if action == GRAB:
         return rewards.gold if n_paid else rewards.grab
     if action == CLIMB:
-        return (
-            rewards.climb if outcome == RUNNING else rewards.leave + n_paid * (rewards.gold - rewards.leave)
-        )
-    return rewards.no_op if action == NO_OP else rewards.release if action == RELEASE else rewards.turn
+        if outcome == RUNNING:
+            return rewards.climb
+        return rewards.leave + n_paid * (rewards.gold - rewards.leave)
+    if action == NO_OP:
+        return rewards.no_op
+    if action == RELEASE:
+        return rewards.release
+    return rewards.turn
 
 
 @portable_kernel
 def is_out_of_time(rules: RuleTables, steps: int, score: int) -> bool:
+    """Return whether the step limit or the least score ends the game."""
     return steps == rules.max_steps or score < rules.least_score
 
 
 @portable_kernel
 def destination(adjacent: Adjacency, square: int, heading: int, slip: int) -> tuple[int, int]:
-    """Where GO_FORWARD ends, and BUMP if a wall stops it, or else 0."""
+    """Return the square on which GO_FORWARD ends; and BUMP if a wall stops it, or else 0."""
     target = adjacent[square][way_of(heading, slip)]
     return (square, BUMP) if target == WALL else (target, 0)
 
 
 @portable_kernel
 def way_of(heading: int, slip: int) -> int:
+    """Return the heading along which a move with this slip goes."""
     return (heading + SLIP_TURNS[slip]) % 4
 
 
 @portable_kernel
 def draw_slip(chances: SlipChances, u: float) -> int:
-    """The slip for a uniform draw `u` from [0, 1)."""
+    """Return the slip for a uniform draw `u` from [0, 1): the number of cumulative chances that it passes."""
     return (u >= chances[0]) + (u >= chances[0] + chances[1])
 
 
 @portable_kernel
 def heading_after(heading: int, action: int) -> int:
-    return (heading + (LEFT_TURN if action == TURN_LEFT else RIGHT_TURN if action == TURN_RIGHT else 0)) % 4
-
-
-@portable_kernel
-def wumpus_smells(rules: RuleTables, alive: bool) -> bool:
-    return alive or rules.stench_outlives_wumpus
+    """Return the heading after any action. Only a turn changes it."""
+    turn = 0
+    if action == TURN_LEFT:
+        turn = LEFT_TURN
+    elif action == TURN_RIGHT:
+        turn = RIGHT_TURN
+    return (heading + turn) % 4

@@ -1,4 +1,8 @@
-"""One game, played a step at a time."""
+"""One game, played a step at a time.
+
+A `Game` is a batch of one in the compiled `simulator`, with properties that read its record in the user's
+terms. It shows the whole world, so it is for whoever runs an agent, and never for the agent.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +11,6 @@ import numpy as np
 from wumpus import simulator
 from wumpus.batch import GameBatch
 from wumpus.board import Board
-from wumpus.dealing import settled
 from wumpus.dynamics import HAS_DEAD_WUMPUS, HAS_GOLD, HAS_WUMPUS, UNLIMITED, draw_slip
 from wumpus.render.board import draw_scene
 from wumpus.render.scene import Scene, status_lines
@@ -15,25 +18,15 @@ from wumpus.render.svg import svg
 from wumpus.render.text import text_scene
 from wumpus.rules import Rules, checked_rules, legal_action
 from wumpus.support.random_streams import Randomness, seed_from, uniform
-from wumpus.terms import (
-    OUTCOMES,
-    PERCEPTS,
-    Action,
-    Heading,
-    Outcome,
-    Percept,
-    Slip,
-    Square,
-    parse_term,
-)
+from wumpus.terms import OUTCOMES, PERCEPTS, Action, Heading, Outcome, Percept, Slip, Square, parse_term
+from wumpus.trial_rules import settled
 from wumpus.world import World
 
 
 class Game:
-    """A world being played under some rules. `seed`, a number or a Generator, decides the slips.
+    """A world being played under some rules.
 
-    Any world of the right size can be played, even one that the rules rule out.
-    Without `rules`, they are the standard ones on the world's board.
+    Any world of the right size can be played, even one that the rules would never sample.
 
     >>> game = Game(World(pits=[(3, 1), (3, 3)], wumpus=(1, 3), gold=(2, 1)))
     >>> game.step("go_forward")
@@ -41,6 +34,15 @@ class Game:
     >>> _ = game.step(Action.GRAB)
     >>> game.outcome, game.score
     ('gold', 999)
+
+    Args:
+        world: Where everything lies at first.
+        rules: The game. By default it is the standard one, on the world's board.
+        seed: A number or a numpy Generator, which decides the slips.
+
+    Raises:
+        ValueError: If the rules are for another board, or have no fp.
+        TypeError: If `world` is no `World`, or `rules` no `Rules`.
     """
 
     def __init__(self, world: World, rules: Rules | None = None, seed: Randomness = None) -> None:
@@ -53,13 +55,26 @@ class Game:
                 f"the world is {Board.of(world.size)} but the rules are for {rules.board}; "
                 f"use Rules(size={world.size})"
             )
-        self.rules, self._board = settled(rules, world.size, world.start), Board.of(world.size)
-        # The simulator plays batches; this is a batch of one.
+        self.rules = settled(rules, world.size, world.start)
+        self._board = Board.of(world.size)
         batch = GameBatch(self.rules, [world], np.array([seed_from(seed)]))
-        self._games, self._caves, self._tables = batch.games, batch.caves, batch.tables
+        self._games = batch.games
+        self._caves = batch.caves
+        self._tables = batch.tables
 
     def step(self, action: Action | str, slip: Slip | str | None = None) -> Percept:
-        """Play an action and return the next percept. `slip` forces where GO_FORWARD goes."""
+        """Play an action.
+
+        Args:
+            action: The action, or its name.
+            slip: Where GO_FORWARD goes, as a `Slip` or its name. By default that is drawn at random.
+
+        Returns:
+            The next percept.
+
+        Raises:
+            ValueError: If the game is over, or does not have this action.
+        """
         chosen = int(legal_action(self.rules, action))
         forced = simulator.UNFORCED if slip is None else int(parse_term(Slip, slip))
         if self.outcome is not None:
@@ -71,6 +86,7 @@ class Game:
 
     @property
     def percept(self) -> Percept:
+        """What the agent senses now."""
         return PERCEPTS[self._read("percept")]
 
     @property
@@ -80,6 +96,7 @@ class Game:
 
     @property
     def score(self) -> int:
+        """The sum of the rewards so far."""
         return self._read("score")
 
     @property
@@ -95,33 +112,37 @@ class Game:
     @property
     def next_slip(self) -> Slip:
         """Where the next GO_FORWARD will go, unless it is forced."""
-        return Slip(
-            draw_slip(self._tables.slip_chances[0].tolist(), uniform(self.slip_seed, self._read("moves")))
-        )
+        u = uniform(self.slip_seed, self._read("moves"))
+        return Slip(draw_slip(self._tables.slip_chances[0].tolist(), u))
 
     @property
     def square(self) -> Square:
+        """The agent's true square."""
         return self._board.square_at(self._read("square"))
 
     @property
     def heading(self) -> Heading:
+        """The way that the agent faces."""
         return Heading(self._read("heading"))
 
     @property
     def arrows(self) -> float:
-        """How many are left: a whole number, or infinity."""
+        """How many arrows are left: a whole number, or infinity."""
         return np.inf if self._read("arrows") == UNLIMITED else self._read("arrows")
 
     @property
     def has_arrow(self) -> bool:
+        """Whether any arrow is left."""
         return self.arrows > 0
 
     @property
     def golds_held(self) -> int:
+        """How many golds the agent carries."""
         return self._read("golds_held")
 
     @property
     def has_gold(self) -> bool:
+        """Whether the agent carries any gold."""
         return self.golds_held > 0
 
     @property
@@ -131,28 +152,36 @@ class Game:
 
     @property
     def gold(self) -> Square | None:
-        """The first of `golds`; None once the agent has taken them all."""
+        """The first square on which a gold lies now, or None if the agent has taken them all."""
         return next(iter(self.golds), None)
 
     @property
     def wumpuses(self) -> tuple[Square, ...]:
-        """The squares of the live ones."""
+        """The squares of the live wumpuses."""
         return self._board.squares_with(self._caves[0] & HAS_WUMPUS)
 
     @property
     def wumpus_alive(self) -> bool:
-        """Whether any is."""
+        """Whether any wumpus is alive."""
         return self._read("wumpuses_left") > 0
 
     def status(self) -> tuple[str, str]:
-        """Two lines on the game so far, with nothing that the agent could not know."""
+        """Return two lines on the game so far, with nothing that the agent could not know."""
         load = self.arrows, self.golds_held
         return status_lines(self.steps, self.rules.max_steps, self.score, load, self.percept, self.outcome)
 
     def scene(self) -> Scene:
-        dead = self._board.squares_with(self._caves[0] & HAS_DEAD_WUMPUS)
-        things = self.world.pits, self.wumpuses, self.golds
-        return Scene(self.rules, *things, self.square, self.heading, dead, self.status())
+        """Return what a picture of the game shows now."""
+        return Scene(
+            rules=self.rules,
+            pits=self.world.pits,
+            wumpuses=self.wumpuses,
+            golds=self.golds,
+            square=self.square,
+            heading=self.heading,
+            dead_wumpuses=self._board.squares_with(self._caves[0] & HAS_DEAD_WUMPUS),
+            captions=self.status(),
+        )
 
     def __str__(self) -> str:
         return text_scene(self.scene())

@@ -1,14 +1,16 @@
-"""The game as a POMDP: states, and the transition, observation and reward functions on them."""
+"""The game as a POMDP: its initial states, and its transition, observation and reward functions.
+
+A `State` never changes, so that solvers can keep it in a dictionary. To take a step, `Model` unpacks a state
+into the form that `dynamics` changes in place, runs those functions as plain Python, and packs the result.
+"""
 
 from __future__ import annotations
 
 import math
-from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations, product
-from typing import Any
 
 from wumpus.board import Board, Size
 from wumpus.dynamics import (
@@ -16,7 +18,6 @@ from wumpus.dynamics import (
     HAS_DEAD_WUMPUS,
     HAS_GOLD,
     HAS_WUMPUS,
-    INDEPENDENT,
     Cave,
     RuleTables,
     act,
@@ -29,7 +30,8 @@ from wumpus.dynamics import (
     sense,
 )
 from wumpus.rules import Rules, checked_rules, legal_action
-from wumpus.state import NOWHERE, State, Things, fields_for, things_in
+from wumpus.setting_checks import THINGS
+from wumpus.state import NOWHERE, State, Things
 from wumpus.support.random_streams import Randomness, generator_from
 from wumpus.terms import (
     BUMP,
@@ -42,11 +44,15 @@ from wumpus.terms import (
     Action,
     Heading,
     Percept,
+    Slip,
     Square,
 )
 from wumpus.world import World
 
 MAX_WORLDS = 2_000_000
+
+Squares = frozenset[Square]
+Placement = tuple[Squares, Squares, Squares]  # of the pits, the wumpuses and the golds
 
 _HEADINGS = tuple(Heading)
 _OUTCOME_CODES = {outcome: code for code, outcome in enumerate(OUTCOMES)}
@@ -77,6 +83,12 @@ class Model:
     (2, 1) 0.8 -1000 death
     (1, 2) 0.1 -1 None
     (1, 1) 0.1 -1 None
+
+    Args:
+        rules: The game. By default it is the standard one.
+
+    Raises:
+        ValueError: If the rules have no fp, or have yet to draw their start.
     """
 
     def __init__(self, rules: Rules | None = None) -> None:
@@ -85,83 +97,103 @@ class Model:
             raise ValueError("a model needs a forward probability, but these rules have fp=None")
         self._tables = rule_tables(self.rules)
         self._slip_chances = self._tables.slip_chances[0].tolist()
-        self._exit = None if self.rules.exit == "start" else self.rules.exit
         self._keeps_score = self.rules.least_score is not None
         self._keeps_size = self.rules.size is None or self.rules.hide_size
-        self._by_size: dict[Size | None, RuleTables] = {}
+        self._tables_by_size: dict[Size | None, RuleTables] = {}
 
     def start(self, world: World) -> State:
-        """The state in which a game in this world begins."""
-        if Board.of(world.size) not in self.rules.boards:
-            boards = ", ".join(map(str, self.rules.boards))
-            raise ValueError(f"the world is {Board.of(world.size)} but the rules are for {boards}")
-        return self._first_state(
-            world.size, world.start, world.heading, world.pits, world.wumpuses, world.golds
-        )
+        """Return the state in which a game begins.
 
-    def _first_state(self, size: Size, start: Square, heading: Heading, *placed: Collection[Square]) -> State:
-        (pits, wumpuses, golds), arrows = map(frozenset, placed), self._tables.arrows
-        return State.of(
-            pits,
-            Things(wumpuses, NOWHERE, golds, 0),
-            start,
-            start,
-            heading,
-            has_arrow=arrows > 0,
-            spare_arrows=max(arrows - 1, 0),
-            size=size if self._keeps_size else None,
-        )
+        Args:
+            world: The game's world.
+
+        Raises:
+            ValueError: If the rules are not for the world's board.
+        """
+        board = Board.of(world.size)
+        if board not in self.rules.boards:
+            boards = ", ".join(map(str, self.rules.boards))
+            raise ValueError(f"the world is {board} but the rules are for {boards}")
+        placement = frozenset(world.pits), frozenset(world.wumpuses), frozenset(world.golds)
+        return self._first_state(board, world.start, world.heading, placement)
 
     @property
     def n_worlds(self) -> int:
-        """How many worlds the rules allow. Under `apart`, it also counts those that this rules out."""
+        """How many worlds the rules allow. Under `apart`, the count includes the worlds that it rules out."""
         total = 0
         for board in self.rules.boards:
-            region = set(self.rules.mechanics.pit_squares(board))
-            poses = self._poses(board)
-            examples = {start in region: start for start, _ in poses}  # starts differ only in this
-            for in_region, n_poses in Counter(start in region for start, _ in poses).items():
-                rooms = map(len, self._rooms(board, examples[in_region]))
-                total += n_poses * math.prod(
-                    2**room if len(counts := self._counts(kind, room)) > 1 else math.comb(room, counts[0])
-                    for kind, room in enumerate(rooms)
-                )
+            pit_region = self.rules.region("pit", board)
+            starts = [start for start, _ in _starting_poses(self.rules, board)]
+            # Two starts leave the same room for everything if both are in the pits' region, or neither is.
+            for is_inside in True, False:
+                alike = [start for start in starts if pit_region.holds(*start) == is_inside]
+                if alike:
+                    total += len(alike) * _count_placements(self.rules, board, alike[0])
         return total
 
     def initial(self) -> dict[State, float]:
-        """Each state in which a game can begin, and its probability. Its `observation` comes first."""
+        """Return each state in which a game can begin, and its probability.
+
+        The agent has the state's `observation` before it first acts.
+
+        Raises:
+            ValueError: If the rules allow over 2,000,000 worlds.
+        """
         if self.n_worlds > MAX_WORLDS:
             raise ValueError(f"these rules allow over {MAX_WORLDS:,} worlds; draw some with World.random")
-        chances, total = {}, sum(self.rules.boards.values())
-        for board, weight in self.rules.boards.items():
-            for start, heading in (poses := self._poses(board)):
-                layouts = dict(self._layouts(board, start))
-                scale = weight / total / len(poses) / math.fsum(layouts.values())
-                for placed, chance in layouts.items():
-                    chances[self._first_state(board.size, start, heading, *placed)] = scale * chance
+        chances = {}
+        total_weight = sum(self.rules.boards.values())
+        for board, board_weight in self.rules.boards.items():
+            poses = _starting_poses(self.rules, board)
+            for start, heading in poses:
+                weights = dict(_placements(self.rules, board, start))
+                scale = board_weight / total_weight / len(poses) / math.fsum(weights.values())
+                for placement, weight in weights.items():
+                    chances[self._first_state(board, start, heading, placement)] = scale * weight
         return chances
 
     def transition(self, state: State, action: Action | str) -> dict[State, float]:
-        """Each state that can follow, and its probability."""
+        """Return each state that can follow, and its probability. An ended game leads only to itself.
+
+        Args:
+            state: The state in which the agent acts.
+            action: The action, or its name.
+
+        Raises:
+            ValueError: If the game does not have this action.
+        """
         action = legal_action(self.rules, action)
+        if state.outcome or action is not Action.GO_FORWARD:
+            return {self._after(state, action, Slip.AHEAD): 1.0}
         chances: dict[State, float] = {}
-        for slip, chance in enumerate(
-            self._slip_chances if action is Action.GO_FORWARD and not state.outcome else [1.0]
-        ):
+        for slip, chance in enumerate(self._slip_chances):
             if chance:
                 after = self._after(state, action, slip)
                 chances[after] = chances.get(after, 0.0) + chance
         return chances
 
     def observation(self, state: State) -> Percept | None:
-        """What the agent senses in a state, for certain. None once the game is over."""
+        """Return the percept that a state gives for certain, or None once the game is over.
+
+        Args:
+            state: The state that the agent is in.
+        """
         if state.outcome:
             return None
-        cave = _contents(state.pits, state.wumpus, state.gold, state.wumpus_alive, state.several)[0]
+        cave = _shared_cave(state.pits, state.things)
         return PERCEPTS[sense(self._tables_on(state.size), state.square, cave) | _event(state)]
 
     def reward(self, state: State, action: Action | str, after: State) -> int:
-        """What the step from `state` to `after` adds to the score."""
+        """Return what a step adds to the score, which is 0 once the game is over.
+
+        Args:
+            state: The state in which the agent acts.
+            action: The action, or its name.
+            after: The state that follows.
+
+        Raises:
+            ValueError: If the game does not have this action.
+        """
         action = legal_action(self.rules, action)
         if state.outcome:
             return 0
@@ -171,119 +203,143 @@ class Model:
             n_paid = state.things.golds_held
         elif action is Action.GRAB and not self._tables.wins_by_climbing:
             n_paid = after.things.golds_held - state.things.golds_held
-        return reward(self._tables, action, state.has_arrow, _event(after), outcome, n_paid)
+        return reward(self._tables, action, state.arrows > 0, _event(after), outcome, n_paid)
 
     def step(
         self, state: State, action: Action | str, rng: Randomness = None
     ) -> tuple[State, Percept | None, int]:
-        """One random step: the next state, its `observation` and the reward. `rng` may be a seed."""
+        """Take one random step.
+
+        Args:
+            state: The state in which the agent acts.
+            action: The action, or its name.
+            rng: A numpy Generator or a seed, which decides the slip.
+
+        Returns:
+            The next state, its `observation`, and the step's `reward`.
+
+        Raises:
+            ValueError: If the game does not have this action.
+        """
         after = self.successor(state, action, generator_from(rng).random())
         return after, self.observation(after), self.reward(state, action, after)
 
     def successor(self, state: State, action: Action | str, u: float) -> State:
-        """The next state for a uniform draw `u` from [0, 1)."""
+        """Return the next state for a uniform draw `u` from [0, 1)."""
         return self._after(state, legal_action(self.rules, action), draw_slip(self._slip_chances, u))
 
-    def _after(self, state: State, action: Action, slip: int) -> State:
-        if state.outcome:
-            return state
-        (
-            pits,
-            wumpus,
-            gold,
-            start,
-            square,
-            heading,
-            alive,
-            has_arrow,
-            _,
-            _,
-            steps,
-            _,
-            spare,
-            score,
-            size,
-            several,
-        ) = state
-        cave, *counts = _contents(pits, wumpus, gold, alive, several)
-        new = _MutableState(square, heading, self._exit or start, has_arrow + spare, *counts)
-        cave = cave.copy() if action >= GRAB else cave
-        event, gain = act(self._tables_on(size), new, cave, action, slip)
-        if event == SCREAM or new.golds_held != counts[0]:
-            live, dead, golds = (
-                frozenset(square for square, things in cave.items() if things & thing)
-                for thing in (HAS_WUMPUS, HAS_DEAD_WUMPUS, HAS_GOLD)
-            )
-            wumpus, gold, alive, several = fields_for(Things(live, dead, golds, new.golds_held))
-        steps, score = steps + 1, score + gain * self._keeps_score
+    def _first_state(self, board: Board, start: Square, heading: Heading, placement: Placement) -> State:
+        pits, wumpuses, golds = placement
         return State(
             pits,
-            wumpus,
-            gold,
-            start,
-            new.square,
-            _HEADINGS[new.heading],
-            alive,
-            new.arrows > 0,
-            event == BUMP,
-            event == SCREAM,
-            steps,
-            OUTCOMES[new.outcome or (TIMEOUT if is_out_of_time(self._tables, steps, score) else RUNNING)],
-            new.arrows and new.arrows - 1,
-            score,
-            size,
-            several,
+            things=Things(wumpuses, NOWHERE, golds, 0),
+            start=start,
+            square=start,
+            heading=heading,
+            arrows=self._tables.arrows,
+            size=board.size if self._keeps_size else None,
+        )
+
+    def _after(self, state: State, action: Action, slip: int) -> State:
+        """Return the state that follows an action with this slip."""
+        if state.outcome:
+            return state
+        pits, things, start, square, heading, arrows, _, _, steps, _, score, size = state
+        wumpuses, _, golds, golds_held = things
+        exit_square = self.rules.exit_square(start)
+        new = _MutableState(square, heading, exit_square, arrows, golds_held, len(golds), len(wumpuses))
+        cave = _shared_cave(pits, things)
+        if action >= GRAB:  # moves and turns leave the cave as it is
+            cave = cave.copy()
+
+        event, points = act(self._tables_on(size), new, cave, action, slip)
+        if event == SCREAM or new.golds_held != golds_held:
+            things = _things_in(cave, new.golds_held)
+        steps += 1
+        if self._keeps_score:
+            score += points
+        if new.outcome == RUNNING and is_out_of_time(self._tables, steps, score):
+            new.outcome = TIMEOUT
+
+        heading = _HEADINGS[new.heading]
+        bump, scream = event == BUMP, event == SCREAM
+        outcome = OUTCOMES[new.outcome]
+        return State._make(
+            (pits, things, start, new.square, heading, new.arrows, bump, scream, steps, outcome, score, size)
         )
 
     def _tables_on(self, size: Size | None) -> RuleTables:
-        if size not in self._by_size:
-            self._by_size[size] = python_tables(self.rules.replace(size=size or self.rules.board.size))
-        return self._by_size[size]
-
-    def _poses(self, board: Board) -> list[tuple[Square, Heading]]:
-        if self.rules.random_start:
-            return list(product(board.squares, Heading))
-        return [(self.rules.start, Heading(self._tables.heading))]
-
-    def _rooms(self, board: Board, start: Square) -> list[list[Square]]:
-        """Where pits, wumpuses and golds may lie."""
-        others = [square for square in board.squares if square != start]
-        region = [square for square in self.rules.mechanics.pit_squares(board) if square != start]
-        return [region, others, board.squares if self.rules.gold_may_be_on_start else others]
-
-    def _counts(self, kind: int, room: int) -> range:
-        count, chance = self._tables.counts[kind], self._tables.chances[kind]
-        if count != INDEPENDENT:
-            return range(count, count + 1)
-        return range(room if chance == 1 else 0, 1 if chance == 0 else room + 1)
-
-    def _layouts(self, board: Board, start: Square) -> Iterator[tuple[tuple[frozenset[Square], ...], float]]:
-        """The squares of the pits, wumpuses and golds in each world, and its weight."""
-        by_kind = [
-            [
-                (frozenset(squares), chance**n * (1 - chance) ** (len(room) - n) if chance else 1.0)
-                for n in self._counts(kind, len(room))
-                for squares in combinations(room, n)
-            ]
-            for kind, (room, chance) in enumerate(
-                zip(self._rooms(board, start), self._tables.chances, strict=True)
-            )
-        ]
-        has_clashes = bool(self.rules.apart)
-        for (pits, p), (wumpuses, q), (golds, r) in product(*by_kind):
-            if not (has_clashes and self._tables.clashes[[*cave_of(pits, wumpuses, golds).values()]].any()):
-                yield (pits, wumpuses, golds), p * q * r
+        """Return the tables for a state's `size`, which is None on the rules' own board."""
+        if size not in self._tables_by_size:
+            rules = self.rules if size is None else self.rules.replace(size=size)
+            self._tables_by_size[size] = python_tables(rules)
+        return self._tables_by_size[size]
 
 
 @lru_cache(maxsize=1024)
-def _contents(pits: frozenset[Square], *fields: Any) -> tuple[Cave, int, int, int]:
-    """The cave, which must be copied before it may be changed; and the counts of a `_MutableState`.
+def _shared_cave(pits: Squares, things: Things) -> Cave:
+    """Return the cave of a state. It is kept, since a simulation stays in one world: copy it to change it."""
+    return cave_of(pits, things.wumpuses, things.golds, things.dead_wumpuses)
 
-    They are kept, since a simulation stays in one world.
-    """
-    live, dead, golds, held = things_in(*fields)
-    return cave_of(pits, live, golds, dead), held, len(golds), len(live)
+
+def _things_in(cave: Cave, golds_held: int) -> Things:
+    def squares_with(bit: int) -> Squares:
+        return frozenset(square for square, bits in cave.items() if bits & bit)
+
+    return Things(squares_with(HAS_WUMPUS), squares_with(HAS_DEAD_WUMPUS), squares_with(HAS_GOLD), golds_held)
 
 
 def _event(state: State) -> int:
-    return BUMP if state.bump else SCREAM if state.scream else 0
+    """Return BUMP, SCREAM or 0: what the last action added to the percept."""
+    if state.bump:
+        return BUMP
+    return SCREAM if state.scream else 0
+
+
+# Listing and counting the worlds that the rules allow.
+
+
+def _starting_poses(rules: Rules, board: Board) -> list[tuple[Square, Heading]]:
+    if rules.random_start:
+        return list(product(board.squares, Heading))
+    return [(rules.start_square, rules.start_heading)]
+
+
+def _possible_counts(rules: Rules, thing: str, n_squares: int) -> range:
+    """Return how many of a thing there may be, with this many squares to lie on."""
+    count, chance = rules.amount(thing)
+    if count is not None:
+        return range(count, count + 1)
+    fewest = n_squares if chance == 1 else 0
+    most = 0 if chance == 0 else n_squares
+    return range(fewest, most + 1)
+
+
+def _count_placements(rules: Rules, board: Board, start: Square) -> int:
+    """Return the number of ways to place all the things, whether or not they lie apart."""
+    total = 1
+    for thing in THINGS:
+        n_squares = len(rules.squares_for(thing, board, start))
+        counts = _possible_counts(rules, thing, n_squares)
+        total *= math.comb(n_squares, counts[0]) if len(counts) == 1 else 2**n_squares
+    return total
+
+
+def _placements(rules: Rules, board: Board, start: Square) -> Iterator[tuple[Placement, float]]:
+    """Yield each way to place all the things, with a weight in proportion to its probability."""
+    clashes = rule_tables(rules).clashes
+    by_kind = [_placements_of(thing, rules, board, start) for thing in THINGS]
+    for (pits, p), (wumpuses, q), (golds, r) in product(*by_kind):
+        if rules.apart and any(clashes[bits] for bits in cave_of(pits, wumpuses, golds).values()):
+            continue
+        yield (pits, wumpuses, golds), p * q * r
+
+
+def _placements_of(thing: str, rules: Rules, board: Board, start: Square) -> Iterator[tuple[Squares, float]]:
+    """Yield each set of squares that the things of one kind may be on, with its weight."""
+    room = rules.squares_for(thing, board, start)
+    _, chance = rules.amount(thing)
+    for n in _possible_counts(rules, thing, len(room)):
+        weight = chance**n * (1 - chance) ** (len(room) - n) if chance else 1.0
+        for squares in combinations(room, n):
+            yield frozenset(squares), weight

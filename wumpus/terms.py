@@ -1,4 +1,7 @@
-"""The game's vocabulary, and the plain integers that stand for it inside kernels."""
+"""The game's vocabulary: actions, headings, slips, percepts and outcomes.
+
+Each has a form for people, an enum or a named tuple, and a plain integer that stands for it in compiled code.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +10,7 @@ from itertools import product
 from numbers import Integral
 from typing import Any, Literal, NamedTuple, TypeVar
 
-Square = tuple[int, int]
+Square = tuple[int, int]  # (x, y), counted from (1, 1) at the bottom left
 Outcome = Literal["gold", "death", "timeout", "climbed"]
 
 # Arrays with an entry for each game of a batch. They are not typed as numpy's, which `--help` does without.
@@ -18,7 +21,7 @@ Indices = Any
 
 
 class Action(IntEnum):
-    """What an agent can do. `Rules.actions` lists the ones that a game allows."""
+    """What an agent can do. `Rules.actions` lists the actions that a game allows."""
 
     GO_FORWARD = 0
     TURN_LEFT = 1
@@ -31,7 +34,7 @@ class Action(IntEnum):
 
 
 class Heading(IntEnum):
-    """The way the agent faces, in clockwise order."""
+    """The way the agent faces, in clockwise order. North is towards greater y, and east towards greater x."""
 
     NORTH = 0
     EAST = 1
@@ -48,7 +51,16 @@ class Slip(IntEnum):
 
 
 class Percept(NamedTuple):
-    """All that the agent senses in one step."""
+    """All that the agent senses in one step.
+
+    Attributes:
+        stench: A wumpus is on a neighbouring square. The rules say whether a dead one smells, and whether a
+            wumpus smells on its own square.
+        breeze: A pit is on a neighbouring square.
+        glitter: A gold lies on the agent's square.
+        bump: The last action was a move into a wall.
+        scream: The last action killed a wumpus.
+    """
 
     stench: bool = False
     breeze: bool = False
@@ -57,23 +69,24 @@ class Percept(NamedTuple):
     scream: bool = False
 
 
-# A percept's code has one bit for each sense.
+# A percept's code has one bit for each sense, and PERCEPTS[code] is the percept.
 STENCH, BREEZE, GLITTER, BUMP, SCREAM = 1, 2, 4, 8, 16
 PERCEPTS = tuple(Percept(*reversed(senses)) for senses in product((False, True), repeat=5))
 _PERCEPT_CODES = {percept: code for code, percept in enumerate(PERCEPTS)}
 
+# The codes of the outcomes, and OUTCOMES[code] is the outcome.
 RUNNING, GOLD, DEATH, TIMEOUT, CLIMBED = range(5)
 OUTCOMES: tuple[Outcome | None, ...] = (None, "gold", "death", "timeout", "climbed")
 
-
-# Clockwise quarter turns.
+# Turns are counted in clockwise quarters, which add to a heading modulo 4.
 LEFT_TURN, RIGHT_TURN = 3, 1
-SLIP_TURNS = (0, LEFT_TURN, RIGHT_TURN)
+SLIP_TURNS = (0, LEFT_TURN, RIGHT_TURN)  # [slip]
 N_SLIPS = len(Slip)
-ACTION_TURNS = {Action.TURN_LEFT: LEFT_TURN, Action.TURN_RIGHT: RIGHT_TURN}
+ACTION_TURNS = {1: LEFT_TURN, 2: RIGHT_TURN}  # MOVED: use wumpus.dead_reckoning
 
 
 def percept_code(percept: Percept) -> int:
+    """Return the integer that has a bit for each of the percept's senses."""
     try:
         return _PERCEPT_CODES[tuple(percept)]  # type: ignore[index]
     except (KeyError, TypeError):

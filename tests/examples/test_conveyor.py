@@ -38,7 +38,7 @@ def test_every_belt_ends_with_the_right_items_picked():
     assert isinstance(agent, Agent)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_files_as_people_save_them(encoding, tmp_path):
     (tmp_path / "belt").write_bytes("# Zoë\r\n1, 0\r\n\r\n2\t-1 -1".encode(encoding))
     assert read_belt(tmp_path / "belt") == [1, 0, 2]

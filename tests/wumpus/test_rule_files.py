@@ -1,42 +1,8 @@
-import dataclasses
-import hashlib
-import pickle
+"""Rules in TOML files."""
 
 import pytest
 
-from tests.random_rules import CHANGES, SEVERAL, random_rules
-from wumpus import Rules, World
-from wumpus.presets import GAMES
-from wumpus.rules import all_settings
-
-ALL_RULES = [
-    *map(Rules.named, GAMES),
-    Rules(fp=None, game="classic"),
-    Rules.named("uci", size=5, least_score=None, pits=3),
-    Rules.named("hcmus", golds=2, rewards={"move": None}, size=None, sizes={"4..5": 2, "8x3": 1}),
-    *(random_rules(seed, CHANGES + SEVERAL) for seed in range(25)),
-]
-
-
-@pytest.mark.parametrize("rules", ALL_RULES, ids=str)
-def test_rules_come_back_the_same(rules, tmp_path):
-    rules.write(tmp_path / "game.toml")
-    twins = Rules.read(tmp_path / "game.toml"), Rules(**rules.to_dict()), pickle.loads(pickle.dumps(rules))
-    assert {rules, *twins, eval(repr(rules)), rules.replace(), dataclasses.replace(rules)} == {rules}
-
-
-def test_the_built_in_games_stay_as_stored_results_know_them():
-    stated = [
-        sorted(
-            (name, str(value)) for name, value in all_settings(Rules.named(game)).items() if value is not None
-        )
-        for game in GAMES
-    ]
-    worlds = [World.random(Rules.named(game), seed) for game in GAMES for seed in range(20)]
-    assert [hashlib.sha256(repr(each).encode()).hexdigest()[:12] for each in (stated, worlds)] == [
-        "7d46bf6c9daa",
-        "242d6f26b265",
-    ]
+from wumpus import Rules
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -54,20 +20,32 @@ rewards.death = -1
     assert rules == Rules.classic((5, 3), 2 / 3, pits=2, arrow_range=2, rewards={"death": -1})
 
 
-def test_replace_keeps_what_it_does_not_name():
-    rules = (
-        Rules.classic().replace(rewards={"arrow": -100}, wumpus_probability=0.1).replace(rewards={"step": -2})
-    )
-    assert (rules.rewards.kill, rules.rewards.turn, rules.rewards.no_op, rules.wumpuses) == (
-        -100,
-        -2,
-        -1,
-        None,
-    )
-    assert rules.replace(wumpuses=1, rewards={"arrow": -11, "step": -1}) == Rules.classic()
-    assert rules.replace(pits=1).pit_probability is None
-    assert dataclasses.replace(Rules(), game="classic").may_climb
-    assert dataclasses.replace(World([], (2, 2), (3, 3)), gold=(1, 2)) == World([], (2, 2), (1, 2))
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"",
+        b"\r\n  \n",
+        b"# arrows = 2\n",
+        b"\xef\xbb\xbf",
+        "\r\n".encode("utf-16"),
+        b"[rewards]\n",
+        b"format_version = 1",
+    ],
+)
+def test_a_file_with_no_setting_is_refused_by_name(data, tmp_path):
+    (tmp_path / "game.toml").write_bytes(data)
+    with pytest.raises(ValueError, match=r"game\.toml: it is empty"):
+        Rules.read(tmp_path / "game.toml")
+
+
+def test_a_file_may_name_only_its_base(tmp_path):
+    (tmp_path / "game.toml").write_text('base = "standard"')
+    assert Rules.read(tmp_path / "game.toml") == Rules()
+
+
+def test_a_folder_is_no_rule_file(tmp_path):
+    with pytest.raises(ValueError, match="no ordinary file"):
+        Rules.read(tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -90,7 +68,14 @@ def test_replace_keeps_what_it_does_not_name():
         ('apart = ["pit-agent"]', "apart must list"),
         ("pit_region = [1, 1, 1, 2]", "pit_region has no room for pits = 2"),
         ("start = [5, 1]", "start = [5, 1] is off the board"),
-        ("start = [2, 1]\nrandom_start = true", "random_start = true draws the start"),
+        ("start = [2, 1]\nrandom_start = true", "draws the start, so it cannot go with start = 2,1"),
+        ('heading = "south"\nrandom_start = true', "draws the heading, so it cannot go with heading = south"),
+        ('gold_paid_on = "leaving"', 'gold_paid_on = "leaving" needs may_climb'),
+        ("may_leave_without_gold = false", "may_leave_without_gold = false needs may_climb"),
+        ("may_release = true", "may_release = true needs may_climb"),
+        ('pit_probability = 0.95\ngolds = 4\napart = ["pit-gold"]', "too crowded for apart"),
+        ('format_version = "one"', "format_version must be a whole number"),
+        ("arrows = 2" + " " * 100_000, "over 100,000 bytes"),
         ("exit = [2, 1]", "an exit needs may_climb = true"),
         ('gold_paid_on = "leaving"\nmay_climb = true', 'needs ends_on_collecting = "nothing"'),
         ("may_climb = true\nmay_release = true", "could be paid twice"),

@@ -15,6 +15,7 @@ GAMES = (DEFAULT_GAME, "classic", "uci", "holder", "aima", "hcmus", "toronto")
 
 
 def checked_game(name: str, game: object) -> str:
+    """Return the name of a built-in game, or raise a ValueError about the setting `name`."""
     if game not in GAMES:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, GAMES))}, not {game!r}")
     return str(game)
@@ -22,7 +23,7 @@ def checked_game(name: str, game: object) -> str:
 
 @cache
 def preset(game: str) -> Settings:
-    """With those of its base. Do not change them."""
+    """Return a built-in game's settings, laid over its base's. The dictionary is shared: do not change it."""
     settings = settings_in(Path(__file__).with_name(f"{game}.toml").read_text(encoding="utf-8"))
     base = settings.pop("base", None)
     return merged(preset(base), settings) if base else settings

@@ -1,4 +1,8 @@
-"""Checks of users' arguments. Each returns the value in its plain form or raises a ValueError."""
+"""Checks of users' arguments.
+
+Each takes the name to blame and the value. It returns the value as a plain Python type, whatever numpy type
+it came in, or raises a ValueError that says what is allowed.
+"""
 
 from __future__ import annotations
 
@@ -11,23 +15,26 @@ MAX_SEED = 2**63 - 1
 
 
 def whole_number(name: str, value: object, low: int, high: int) -> int:
+    """Return an integer from `low` to `high`. True and False are none."""
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
         raise ValueError(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r}")
     return int(value)
 
 
 def number_from(name: str, value: object, low: float, high: float) -> float:
+    """Return a number from `low` to `high`, as a float."""
     if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
         raise ValueError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}")
     return float(value)
 
 
 def probability(name: str, value: object) -> float:
+    """Return a number from 0 to 1, as a float."""
     return abs(number_from(name, value, 0, 1))  # -0.0 would print, and be cached, apart from 0.0
 
 
 def probabilities(name: str, values: object) -> tuple[float, ...]:
-    """One probability or several, without repeats. Text such as "1, 0.8, 1/3" works too."""
+    """Return one probability or several as a tuple without repeats. Text such as "1, 0.8, 1/3" works too."""
     items: object = values.strip("[]() ").split(",") if isinstance(values, str) else values
     if not isinstance(items, Iterable):
         items = [items]
@@ -35,13 +42,15 @@ def probabilities(name: str, values: object) -> tuple[float, ...]:
 
 
 def _number_in(value: object) -> object:
-    with suppress(ValueError):
-        return parse_number(value) if isinstance(value, str) else value
+    """Return the number that a text spells. Any other value comes back as it is, for its check to refuse."""
+    if isinstance(value, str):
+        with suppress(ValueError):
+            return parse_number(value)
     return value
 
 
 def parse_number(text: str) -> float:
-    """A decimal, a fraction or a percentage: 0.2, 1/5 or 20%."""
+    """Read a decimal, a fraction or a percentage: 0.2, 1/5 or 20%."""
     above, slash, below = "".join(text.split()).replace("%", "/100").partition("/")
     try:
         value = float(above) / float(below) if slash else float(above)
@@ -51,6 +60,7 @@ def parse_number(text: str) -> float:
 
 
 def positive_number(name: str, value: object) -> float:
+    """Return a finite number above 0, as a float."""
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < math.inf:
         raise ValueError(f"{name} must be a number above 0, not {value!r}")
     return float(value)
@@ -63,6 +73,7 @@ def check_version(subject: str, version: int, latest: int) -> None:
 
 
 def true_or_false(name: str, value: object) -> bool:
+    """Return True or False. Numbers and text are refused, since "false" would count as true."""
     if type(value).__name__ not in ("bool", "bool_"):  # numpy's too, without importing it
         raise ValueError(f"{name} must be True or False, not {value!r}")
     return bool(value)

@@ -20,6 +20,7 @@ _GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)
 
 @kernel
 def _scramble(bits: np.uint64) -> np.uint64:
+    """Return SplitMix64's mix of these bits, in which each depends on all."""
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return bits ^ (bits >> np.uint64(31))
@@ -27,19 +28,19 @@ def _scramble(bits: np.uint64) -> np.uint64:
 
 @kernel
 def draw(seed: int, counter: int) -> int:
-    """63 random bits, which can seed a stream of their own."""
+    """Return 63 random bits, which can seed a stream of their own."""
     bits = _scramble(_scramble(np.uint64(seed)) + np.uint64(counter + 1) * _GOLDEN_GAMMA)
     return widen(bits >> np.uint64(1))
 
 
 @kernel
 def uniform(seed: int, counter: int) -> float:
-    """A number in [0, 1)."""
+    """Return a random number in [0, 1)."""
     return (draw(seed, counter) >> 10) / 2.0**53
 
 
 def generator_for(seed: int) -> np.random.Generator:
-    """A numpy Generator from which `seed_in` reads `seed` back.
+    """Return a numpy Generator from which `seed_in` reads `seed` back.
 
     So an agent draws the same numbers whether it is handed a Generator or, in a batch, just the seed.
     """
@@ -57,7 +58,7 @@ def seed_in(rng: np.random.Generator) -> int:
 
 
 def seed_from(source: Randomness) -> int:
-    """A seed as given, or drawn from a generator, or, for None, from the operating system."""
+    """Return a seed as given, or drawn from a generator, or, for None, from the operating system."""
     if source is None:
         return secrets.randbelow(MAX_SEED)
     if isinstance(source, np.random.Generator):
@@ -66,5 +67,5 @@ def seed_from(source: Randomness) -> int:
 
 
 def generator_from(source: Randomness) -> np.random.Generator:
-    """A generator as given, or a new one from a seed."""
+    """Return a generator as given, or a new one from a seed."""
     return source if isinstance(source, np.random.Generator) else np.random.default_rng(seed_from(source))
