@@ -10,15 +10,15 @@ from belief import WumpusBelief
 from belief.queries import has_seen_gold
 from experiments import expected_score
 from planners import make_agent, upper_bound
+from planners.assumptions import fits_a_table
 from planners.bounds.free_moves import free_move_bounds
 from planners.expectimax.deterministic import search as deterministic
-from planners.expectimax.table.relaxation import table
 from planners.expectimax.table.value_network import network
 from planners.macro_actions import EVENT, SHOT
 from planners.pomcp.particle import branch_of, draw_from, particle_dtype, play
 from tests.histories import follow, random_history
 from tests.random_rules import is_searchable, random_rules, several_rules
-from tests.searches import without_shortcuts
+from tests.searches import keep_every_horizon, use_tables_after_any_random_start, without_shortcuts
 from wumpus import Action, Game, Model, Rules, World
 from wumpus.batch import GameBatch
 from wumpus.dealing import as_told
@@ -141,16 +141,15 @@ def test_the_reference_expectimax_finds_the_models_optimum(rules):
 @pytest.mark.parametrize(
     "rules",
     [
-        *rules_where(lambda rules: table.supports(rules, (rules.fp,)), 10, max_steps=8, random_start=False),
+        *rules_where(lambda rules: fits_a_table(rules, (rules.fp,)), 10, max_steps=8, random_start=False),
         Rules(0.5, 3, 0, 8, random_start=True),  # at a higher fp, light components would be merged
         Rules(0.8, 2, 1, 8, random_start=True),
     ],
     ids=str,
 )
 def test_the_table_search_agrees_with_the_reference_expectimax(rules, monkeypatch):
-    # A table that keeps every step, so that no interpolation caps the search.
-    monkeypatch.setattr("planners.expectimax.table.relaxation.solve.HORIZONS_WITH_SLIP", tuple(range(2, 9)))
-    monkeypatch.setattr("planners.agents.utility._may_use_table", lambda _: True)
+    keep_every_horizon(monkeypatch)
+    use_tables_after_any_random_start(monkeypatch)
     fast, plain, compared = make_agent("uba", rules, depth=4), make_agent("expectimax", rules, depth=4), 0
     without_shortcuts(fast)
     for seed in range(16):
@@ -241,7 +240,7 @@ def test_the_deterministic_searches_promise_what_they_score_in_the_model(rules):
         while not state.outcome:
             state, _, reward = model.step(state, agent.process(model.observation(state)), 0)
             total += chance * reward
-    promised = agent.action_values(WumpusBelief(rules))[Action.NO_OP] - rules.mechanics.rewards.no_op
+    promised = agent.action_values(WumpusBelief(rules))[Action.NO_OP] - rules.rewards.no_op
     assert total == pytest.approx(promised, abs=0.05)
 
 
@@ -249,7 +248,7 @@ def test_the_deterministic_searches_promise_what_they_score_in_the_model(rules):
 @pytest.mark.parametrize(
     "rules",
     [
-        *rules_where(lambda r: table.supports(r, (r.fp,)) and r.fp < 1 and not r.changes, 4, max_steps=4),
+        *rules_where(lambda r: fits_a_table(r, (r.fp,)) and r.fp < 1 and not r.changes, 4, max_steps=4),
         Rules(1, 2, 0, 5, random_start=True),
         Rules(0.7, 2, 1, 3, random_start=True),
         Rules(0.7, 3, 0, 3, random_start=True),
@@ -279,6 +278,6 @@ def test_in_long_games_it_stays_above_what_uba_scores(seed):
 
 def test_a_setting_that_a_fast_path_does_not_name_turns_it_off_and_changes_the_cache_key():
     standard, short, dear = Rules(), Rules(arrow_range=1), Rules(rewards={"arrow": -300})
-    assert table.supports(standard, (1,)) and network.supports(standard)
-    assert not table.supports(short, (1,)) and not network.supports(short) and not network.supports(dear)
+    assert fits_a_table(standard, (1,)) and network.supports(standard)
+    assert not fits_a_table(short, (1,)) and not network.supports(short) and not network.supports(dear)
     assert len({str(settings_except(each, ())) for each in (standard, short, dear)}) == 3

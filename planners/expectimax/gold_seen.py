@@ -1,6 +1,7 @@
-"""The value of a belief in which the gold was seen and left lying, where GRAB wins.
+"""The value of a belief in which the gold was seen and left lying, in a game that GRAB wins.
 
-The planners always grab, so their searches have no such states; other agents' games do.
+Our planners grab at once, so their searches and tables have no such beliefs. But they grade the games of
+other agents, which may walk past the gold. All that is left to do is then to walk back to it.
 """
 
 from __future__ import annotations
@@ -15,61 +16,73 @@ from belief.factored import Components
 from belief.model import BeliefModel
 from belief.queries import pit_chance, safety
 from planners.expectimax.reference import successors
-from planners.heuristics.value_iteration import Prices, fill, grid_mdp, prices_for, sweep
+from planners.heuristics.value_iteration import Prices, grid_mdp, prices_for, sweep
 from wumpus import Action
 from wumpus.jit.kernels import allocating_kernel
 
-_USEFUL = (Action.GO_FORWARD, Action.TURN_LEFT, Action.TURN_RIGHT, Action.SHOOT)
+_USEFUL_ACTIONS = (Action.GO_FORWARD, Action.TURN_LEFT, Action.TURN_RIGHT, Action.SHOOT)
 _TOLERANCE = 1e-6
 
 
 def fetch_value(belief: WumpusBelief) -> float:
-    """Under slip, the relaxed value of walking back. Without, the optimum, shortcuts included."""
+    """The expected score from fetching the gold: exact without slip, and a relaxed value with it."""
     if belief.n_parts > 1 or belief.fp_candidates[belief.components[0]["candidate"]] < 1:
-        return _walk(belief, optimistic=False)
+        return _walk_value(belief, optimistic=False)
     return _best_fetch(belief, floor=0.0)
 
 
 def _best_fetch(belief: Any, floor: float) -> float:
-    """The optimum, or `floor` if that is higher, by branch and bound. The two bounds seldom differ."""
-    best = max(floor, _walk(belief, optimistic=False))
-    for action in _USEFUL:
+    """The optimum, shortcuts over new squares included, or `floor` if that is higher.
+
+    This is branch and bound, between the plain walk and the optimistic one. They seldom differ.
+    """
+    best = max(floor, _walk_value(belief, optimistic=False))
+    for action in _USEFUL_ACTIONS:
         branches = [
-            (chance, after, _walk(after, optimistic=True)) for chance, after in successors(belief, action)
+            (chance, after, _walk_value(after, optimistic=True))
+            for chance, after in successors(belief, action)
         ]
         value = belief.expected_reward(action) + sum(chance * bound for chance, _, bound in branches)
         for chance, after, bound in branches:
             if value > best + _TOLERANCE:
-                value -= chance * (bound - _best_fetch(after, floor=bound - (value - best) / chance))
+                needed = bound - (value - best) / chance  # of this branch, for the action to be the best
+                value -= chance * (bound - _best_fetch(after, floor=needed))
         best = max(best, value)
     return best
 
 
-def _walk(belief: Any, optimistic: bool) -> float:
-    prices = prices_for(belief.model.rules, float(belief.model.rules.rewards.move))
-    return _walk_back(belief.components, belief.model, prices, belief.steps_left, optimistic)
+def _walk_value(belief: Any, optimistic: bool) -> float:
+    rules = belief.model.rules
+    prices = prices_for(rules, float(rules.rewards.move))
+    return _walk_to_gold(belief.components, belief.model, prices, belief.steps_left, optimistic)
 
 
 @allocating_kernel
-def _walk_back(
+def _walk_to_gold(
     components: Components, model: BeliefModel, prices: Prices, steps: int, optimistic: bool
 ) -> float:
     """The value of heading for the gold, told one's square but learning nothing else and never shooting.
 
     If `optimistic`, every square is safe unless it surely holds a pit, which gives an upper bound.
     """
-    n_squares, total = len(model.only), 0.0
-    survival, everywhere = np.empty(n_squares), ~emptied(model.only[0])
+    n_squares = len(model.only)
+    everywhere = ~emptied(model.only[0])
+    survival = np.empty(n_squares)
+    total = 0.0
     for component in components:
         for square in range(n_squares):
-            survival[square] = (
-                pit_chance(component, model, square) < 1 if optimistic else safety(component, model, square)
-            )
+            if optimistic:
+                survival[square] = pit_chance(component, model, square) < 1
+            else:
+                survival[square] = safety(component, model, square)
         mdp = grid_mdp(component, model, everywhere, everywhere, survival, prices)
-        stop, old, new = np.zeros((n_squares, 4)), np.zeros((n_squares, 4)), np.zeros((n_squares, 4))
-        fill(stop[first(component.gold_lying) :][:1], float(model.rules.rewards.gold))
+        grabbing = np.zeros((n_squares, 4))
+        for heading in range(4):
+            grabbing[first(component.gold_lying), heading] = model.rules.rewards.gold
+
+        old, new = np.zeros((n_squares, 4)), np.zeros((n_squares, 4))
         for _ in range(steps):
-            change = sweep(mdp, stop, old, new, False)
+            change = sweep(mdp, grabbing, old, new, False)
             old, new = new, old
             if change < _TOLERANCE:
                 break

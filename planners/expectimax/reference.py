@@ -1,4 +1,9 @@
-"""Expectimax over beliefs, as in the textbook (Russell and Norvig, section 17.5). It takes any `Belief`."""
+"""Expectimax over beliefs, as in the textbook (Russell and Norvig, section 17.5). It takes any `Belief`.
+
+A belief is worth its best action. An action is worth its expected reward, plus the value of the belief after
+each percept that can follow, weighted by the percept's probability. The search stops after `depth` actions,
+and counts nothing for the rest of the game.
+"""
 
 from __future__ import annotations
 
@@ -13,12 +18,14 @@ from wumpus.support.checks import whole_number
 
 MAX_DEPTH = 100
 _TIE = 0.05  # points; uba's table is rounded
-_REMEMBERED = 20_000  # beliefs
+_BELIEFS_REMEMBERED = 20_000
 
 
 def successors(belief: Belief, action: Action) -> list[tuple[float, Belief]]:
-    """Each belief in which the game can go on after this action, and its probability."""
-    percepts = belief.percept_probabilities(action) if belief.steps_left > 1 else {}
+    """(probability, belief) for each percept after which the game can go on."""
+    if belief.steps_left <= 1:
+        return []
+    percepts = belief.percept_probabilities(action)
     return [(chance, belief.updated(action, percept)) for percept, chance in percepts.items()]
 
 
@@ -26,15 +33,17 @@ def backup(belief: Belief, action: Action, value: Callable[[Any], float]) -> flo
     """The Bellman equation: an action's expected reward, plus the expected `value` of the next belief."""
     if not belief.steps_left:
         return 0.0
-    return belief.expected_reward(action) + sum(
-        chance * value(after) for chance, after in successors(belief, action)
-    )
+    reward = belief.expected_reward(action)
+    return reward + sum(chance * value(after) for chance, after in successors(belief, action))
 
 
 def best_and_regret(values: dict[Action, float], action: Action) -> tuple[Action, float]:
-    """The best action, which is this one if it ties, and what this one gives up."""
+    """The best action, which is `action` if that ties, and the points that `action` gives up."""
     best = max(values, key=values.__getitem__)
-    return (best, values[best] - values[action]) if values[best] - values[action] > _TIE else (action, 0.0)
+    regret = values[best] - values[action]
+    if regret > _TIE:
+        return best, regret
+    return action, 0.0
 
 
 class Expectimax:
@@ -42,15 +51,15 @@ class Expectimax:
 
     def __init__(self, depth: int = 3) -> None:
         self.depth = whole_number("depth", depth, 1, MAX_DEPTH)
-        self._values: LRUCache[object, float] = LRUCache(_REMEMBERED)
+        self._values: LRUCache[object, float] = LRUCache(_BELIEFS_REMEMBERED)
 
     def plan(self, belief: Belief) -> Action:
+        """The best action. The values are rounded, so that a tie goes to the first, and not to NO_OP."""
         values = self.action_values(belief)
-        return max(
-            values, key=lambda action: round(values[action], 6)
-        )  # a tie goes to the first, not to NO_OP
+        return max(values, key=lambda action: round(values[action], 6))
 
     def action_values(self, belief: Belief, depth: int | None = None) -> dict[Action, float]:
+        """Each action's expected score over the next `depth` actions, itself included."""
         depth = min(depth or self.depth, belief.steps_left)
         if depth == 1:
             return {action: belief.expected_reward(action) for action in belief.rules.actions}
@@ -60,6 +69,7 @@ class Expectimax:
         }
 
     def value(self, belief: Belief, depth: int) -> float:
+        """The best expected score over the next `depth` actions."""
         key = belief.key(), depth  # many orders of actions lead to the same belief
         if key not in self._values:
             self._values[key] = max(self.action_values(belief, depth).values())

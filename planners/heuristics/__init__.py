@@ -1,6 +1,6 @@
-"""Estimates of a belief's value, for the leaves of a search and for route finding.
+"""What several searches share to value a belief without searching it.
 
-On small boards, `relaxation` tabulates an upper bound and `value_network` corrects it. On any board,
-`frontier` estimates the value of exploring, and `relaxed_mdp` and `routes` plan on the known map by
-`value_iteration`. `shortest_paths` does that without slip.
+- `value_iteration` plans on a known map. Start here. `shortest_paths` does that without slip, and faster.
+- `frontier` is the leaf heuristic: the expected score from exploring further.
+- `leaving` prices the way home, in each of the ways that the planners need.
 """

@@ -1,4 +1,9 @@
-"""Route finding for the model-based agent, on the map as it is known now. No future percept is considered."""
+"""Route finding for the model-based agent, on the map as it is known now. No future percept is considered.
+
+A route crosses visited squares, and ends with a step onto a new square or with a shot. Value iteration finds
+the best route from every pose on one component's map. A macro-action's value is then the mean over the
+belief's components. Many beliefs hold the same map, so a `RouteFinder` remembers the maps that it has solved.
+"""
 
 from __future__ import annotations
 
@@ -16,7 +21,6 @@ from planners.heuristics.value_iteration import (
     PoseValues,
     Prices,
     bump_surcharge,
-    fill,
     forward_value,
     grid_mdp,
     sweep,
@@ -28,7 +32,7 @@ from wumpus.jit.kernels import Array, allocating_kernel, inlined_kernel, kernel,
 from wumpus.jit.structs import Struct
 from wumpus.terms import N_SLIPS, Indices, Slip
 
-_NEGLIGIBLE = 0.002  # lighter components count only for the risk of the first step
+_LEAST_WEIGHT = 0.002  # a lighter component counts only for its first step
 _MERGE_THRESHOLD = 0.0002
 _BYTES_OF_ROUTES = 16_000_000
 
@@ -45,7 +49,7 @@ class RoutePrices(NamedTuple):
 
 @dataclass(frozen=True)
 class RouteFinder(Struct):
-    """Remembers the maps that it has solved, since many beliefs hold the same one. For one thread."""
+    """The maps solved so far at some prices, for one thread. When it is full it forgets them all."""
 
     model: BeliefModel
     prices: RoutePrices
@@ -57,16 +61,18 @@ class RouteFinder(Struct):
 
 
 def route_finder(model: BeliefModel, component: np.dtype[Any], prices: RoutePrices) -> RouteFinder:
+    """An empty finder, for components of this type."""
     n_squares = len(model.only)
-    room = 1 << (_BYTES_OF_ROUTES // (32 * n_squares)).bit_length()
+    bytes_per_map = 32 * n_squares
+    room = 1 << (_BYTES_OF_ROUTES // bytes_per_map).bit_length()  # the hash table needs a power of two
     return RouteFinder(
         model,
         prices,
-        np.full(2 * room, NONE, np.int32),
-        np.zeros(1, np.int64),
-        np.empty(room, component),
-        np.empty((room, 2), np.int64),
-        np.empty((room, n_squares, 4)),
+        slots=np.full(2 * room, NONE, np.int32),
+        n_maps=np.zeros(1, np.int64),
+        maps=np.empty(room, component),
+        horizons=np.empty((room, 2), np.int64),
+        forward=np.empty((room, n_squares, 4)),
     )
 
 
@@ -74,86 +80,102 @@ def route_finder(model: BeliefModel, component: np.dtype[Any], prices: RoutePric
 def macro_values(
     finder: RouteFinder, components: Components, offsets: Indices, chosen: Indices, horizons: Indices
 ) -> MacroValues:
-    """[chosen belief, macro-action]: the value of the best route that begins with it."""
-    values, by_way, forward = np.zeros((len(chosen), N_MACROS)), np.empty(4), np.empty(4)
+    """[chosen belief, macro-action]: the value of the best route that begins with it, within the horizon."""
+    values = np.zeros((len(chosen), N_MACROS))
+    by_way = np.empty(4)
+    forward = np.empty(4)  # [heading]
     for i, belief in enumerate(chosen):
-        steps, horizon, carried = horizons[belief], _rounded_down(horizons[belief]), 0.0
+        steps = horizons[belief]
+        rounded_steps = _rounded_down(steps)
+        carried = 0.0
         for component in components[offsets[belief] : offsets[belief + 1]]:
             weight, carried = merge_light(component.weight, carried, _MERGE_THRESHOLD)
-            if not weight:
+            if weight == 0:
                 continue
-            if weight >= _NEGLIGIBLE:
-                found = _solved_map(finder, component, horizon)
+            square = widen(component.square)
+            if weight >= _LEAST_WEIGHT:
+                solved = _solved_map(finder, component, rounded_steps)
                 for heading in range(4):
-                    forward[heading] = finder.forward[found, component.square, heading]
+                    forward[heading] = finder.forward[solved, square, heading]
             else:
                 _fill_first_steps(finder, component, by_way, forward)
-            for turns in range(4):
-                if TURNS_NEEDED[turns] + 2 <= steps:
-                    faced, scale = (component.heading + turns) % 4, weight
-                    for _ in range(TURNS_NEEDED[turns]):
-                        scale *= finder.prices.discount
-                    values[i, turns] += scale * forward[faced]
-                    values[i, SHOT + turns] += scale * _shot_value(
-                        finder, component, widen(component.square), faced
-                    )
+
+            for macro in range(SHOT):
+                if TURNS_NEEDED[macro] + 2 > steps:  # no time to step and grab
+                    continue
+                faced = (component.heading + macro) % 4
+                discounted = weight
+                for _ in range(TURNS_NEEDED[macro]):
+                    discounted *= finder.prices.discount
+                values[i, macro] += discounted * forward[faced]
+                values[i, SHOT + macro] += discounted * _shot_value(finder, component, square, faced)
     return values
 
 
 @kernel
 def _rounded_down(steps: int) -> int:
-    """To 4, 6, 8, 12, 16, 24... steps, so that a map need not be solved again at every step."""
-    scale = 1
-    while steps >= 4 * scale:
-        scale *= 2
-    return steps - steps % scale
+    """Round down to 4, 6, 8, 12, 16, 24... steps, so that a map need not be solved again at every step."""
+    unit = 1
+    while steps >= 4 * unit:
+        unit *= 2
+    return steps - steps % unit
 
 
 @allocating_kernel
 def _solved_map(finder: RouteFinder, component: Component, steps: int) -> int:
-    """Where the finder keeps the routes on this component's map."""
+    """The index in the finder of this component's map, which is solved for so many steps if it was not."""
     if finder.n_maps[0] == len(finder.maps):
         for slot in range(len(finder.slots)):
             finder.slots[slot] = NONE
         finder.n_maps[0] = 0
+
     slot = slot_of(component, finder.maps, finder.slots, False)
-    found = widen(finder.slots[slot])
-    if found == NONE:
-        finder.slots[slot] = found = finder.n_maps[0]
-        finder.maps[found] = component
+    index = widen(finder.slots[slot])
+    if index == NONE:
+        index = finder.n_maps[0]
         finder.n_maps[0] += 1
-    elif finder.horizons[found, 0] <= steps <= finder.horizons[found, 1]:
-        return found
-    needed = _solve(finder, component, steps, finder.forward[found])
-    finder.horizons[found, 0] = needed
-    finder.horizons[found, 1] = steps if needed == steps else finder.model.rules.max_steps
-    return found
+        finder.slots[slot] = index
+        finder.maps[index] = component
+    elif finder.horizons[index, 0] <= steps <= finder.horizons[index, 1]:
+        return index
+
+    used = _solve(finder, component, steps, finder.forward[index])
+    finder.horizons[index, 0] = used
+    finder.horizons[index, 1] = steps if used == steps else finder.model.rules.max_steps
+    return index
 
 
 @allocating_kernel
 def _solve(finder: RouteFinder, component: Component, steps: int, forward: PoseValues) -> int:
-    """Lengthen the routes a step at a time, until that gains less than a point. Returns the steps used."""
-    model, n_squares = finder.model, len(forward)
-    visited, entries, scratch = np.empty(n_squares), np.empty(n_squares), np.empty((3, n_squares, 4))
+    """Fill in `forward`, lengthening the routes until a step gains under a point. Returns the steps used."""
+    model = finder.model
+    n_squares = len(forward)
+    p_going_on = np.empty(n_squares)  # a route goes on only from a visited square
+    entry_values = np.empty(n_squares)  # NaN until it is needed
     for square in range(n_squares):
-        visited[square], entries[square] = has(component.visited, square), np.nan
+        p_going_on[square] = has(component.visited, square)
+        entry_values[square] = np.nan
     prices = Prices(0.0, 0.0, min(bump_surcharge(model.rules), 0.0), 0.0, finder.prices.discount)
-    mdp = grid_mdp(component, model, by_value(component.visited), ~emptied(model.only[0]), visited, prices)
+    everywhere = ~emptied(model.only[0])
+    mdp = grid_mdp(component, model, by_value(component.visited), everywhere, p_going_on, prices)
+
+    # Price the ends of routes: the shots, and the steps onto new squares.
+    scratch = np.zeros((3, n_squares, 4))
     shots, routes, longer = scratch[0], scratch[1], scratch[2]
-    # A route ends with a step onto a new square, or with a shot.
     for square in mdp.squares:
         for way, move in enumerate(mdp.moves[square]):
             shots[square, way] = _shot_value(finder, component, square, way)
-            if not move.going_on:
-                if np.isnan(entries[move.destination]):
-                    entries[move.destination] = _entry_value(finder, component, move.destination)
-                move.final_reward = entries[move.destination]
-    fill(routes, 0.0)
-    fill(longer, 0.0)
-    used, change = 2, np.inf
+            if not move.p_going_on:
+                if np.isnan(entry_values[move.destination]):
+                    entry_values[move.destination] = _entry_value(finder, component, move.destination)
+                move.final_reward = entry_values[move.destination]
+
+    used = 2  # the first step, and the grab
+    change = np.inf
     while used < steps and change >= 1:
         change = sweep(mdp, shots, routes, longer, False)
-        routes, longer, used = longer, routes, used + 1
+        routes, longer = longer, routes
+        used += 1
     for square in mdp.squares:
         for heading in range(4):
             forward[square, heading] = forward_value(mdp, routes, square, heading)
@@ -161,34 +183,36 @@ def _solve(finder: RouteFinder, component: Component, steps: int, forward: PoseV
 
 
 @kernel
-def _fill_first_steps(finder: RouteFinder, component: Component, by_way: Array, by_heading: Array) -> None:
-    """The value of one step, with no route after it."""
+def _fill_first_steps(finder: RouteFinder, component: Component, by_way: Array, forward: Array) -> None:
+    """Fill in `forward[heading]` with the value of one step and no route after it. `by_way` is room."""
     rules = finder.model.rules
+    adjacent = rules.adjacent_on[component.board]
     for way in range(4):
-        square, bump = destination(
-            finder.model.rules.adjacent_on[component.board], widen(component.square), way, Slip.AHEAD.value
-        )
-        if has(component.visited, square):
-            by_way[way] = min(bump_surcharge(rules), 0.0) if bump else 0.0
-        else:
+        square, bump = destination(adjacent, widen(component.square), way, Slip.AHEAD.value)
+        if not has(component.visited, square):
             by_way[way] = _entry_value(finder, component, square)
+        elif bump:
+            by_way[way] = min(bump_surcharge(rules), 0.0)
+        else:
+            by_way[way] = 0.0
     for heading in range(4):
-        by_heading[heading] = 0.0
+        forward[heading] = 0.0
         for slip in range(N_SLIPS):
-            by_heading[heading] += (
-                rules.slip_chances[component.candidate, slip] * by_way[way_of(heading, slip)]
-            )
+            forward[heading] += rules.slip_chances[component.candidate, slip] * by_way[way_of(heading, slip)]
 
 
 @kernel
 def _entry_value(finder: RouteFinder, component: Component, square: int) -> float:
-    prices, glitter = finder.prices, gold_chance(component, finder.model)
-    safe = safety(component, finder.model, square)
-    return safe * (glitter * prices.gold + (1 - glitter) * prices.new_square) + (1 - safe) * prices.death
+    """The expected price of entering a new square."""
+    prices = finder.prices
+    p_gold = gold_chance(component, finder.model)
+    p_safe = safety(component, finder.model, square)
+    return p_safe * (p_gold * prices.gold + (1 - p_gold) * prices.new_square) + (1 - p_safe) * prices.death
 
 
 @inlined_kernel
 def _shot_value(finder: RouteFinder, component: Component, square: int, heading: int) -> float:
+    """The expected price of a shot from this pose. It is 0 unless a wumpus may be on a neighbour."""
     model = finder.model
     if finder.prices.kill and component.arrows and bool(component.wumpus & model.neighbours[square]):
         line = model.line_of_fire[square, heading]

@@ -1,4 +1,9 @@
-"""Value iteration (Bellman, 1957) for moving about a known map: the states are squares and headings."""
+"""Value iteration (Russell and Norvig, section 17.2) for moving about a known map.
+
+The states are poses: a square and a heading. In each the agent may turn, go forward, or stop for a value that
+the caller gives, such as that of grabbing, shooting or climbing there. `grid_mdp` lists the moves, and each
+`sweep` is one Bellman update of every pose.
+"""
 
 from __future__ import annotations
 
@@ -18,9 +23,9 @@ PoseValues = Array  # [square, heading]
 MOVE = np.dtype(
     [
         ("destination", np.int64),
-        ("going_on", np.float64),  # the probability that the plan does
-        ("reward", np.float64),  # if it does
-        ("final_reward", np.float64),  # if it does not
+        ("p_going_on", np.float64),  # the probability that the plan goes on from there
+        ("reward", np.float64),  # if it goes on
+        ("final_reward", np.float64),  # if it ends there, as by a death
     ]
 )
 
@@ -36,17 +41,18 @@ class Prices(NamedTuple):
 
 
 class GridMDP(NamedTuple):
-    squares: Indices  # those whose values are wanted
-    moves: Array  # [square, the way that it goes, slip included] of MOVE
+    squares: Indices  # the squares whose values are wanted
+    moves: Array  # [square, the way that the agent goes, slip included] of MOVE
     slip_chances: SlipChances
     prices: Prices
 
 
 @portable_kernel
 def prices_for(rules: RuleTables, step: float) -> Prices:
-    """The game's own, with a move at this price, and the other steps dearer by as much."""
+    """The game's own rewards, but with a move priced at `step`, and turns and bumps dearer by as much."""
     turn = min(step + rules.rewards.turn - rules.rewards.move, 0.0)
-    return Prices(step, turn, min(step + bump_surcharge(rules), 0.0), float(rules.rewards.death), 1.0)
+    bump = min(step + bump_surcharge(rules), 0.0)
+    return Prices(step, turn, bump, float(rules.rewards.death), 1.0)
 
 
 @portable_kernel
@@ -64,29 +70,37 @@ def grid_mdp(
     survival: PerSquare,
     prices: Prices,
 ) -> GridMDP:
-    """The moves from these squares. One that would leave the `reachable` ones runs its risk and stays."""
-    n, indices, moves = 0, np.empty(len(survival), np.int64), np.empty((len(survival), 4), MOVE)
+    """The MDP of the moves from these squares, where `survival` is the chance of surviving each square.
+
+    A move that would leave the `reachable` squares runs its risk, and stays where it was.
+    """
+    adjacent = model.rules.adjacent_on[component.board]
+    listed = np.empty(len(survival), np.int64)
+    moves = np.empty((len(survival), 4), MOVE)
+    n_listed = 0
     for square in range(len(survival)):
-        if has(squares, square):
-            indices[n] = square
-            n += 1
-            for way, move in enumerate(moves[square]):
-                target, bump = destination(
-                    model.rules.adjacent_on[component.board], square, way, Slip.AHEAD.value
-                )
-                move.destination = target if has(reachable, target) else square
-                move.going_on, move.reward = (1.0, prices.bump) if bump else (survival[target], prices.step)
-                move.final_reward = prices.death
-    return GridMDP(indices[:n], moves, model.rules.slip_chances[component.candidate], prices)
+        if not has(squares, square):
+            continue
+        listed[n_listed] = square
+        n_listed += 1
+        for way, move in enumerate(moves[square]):
+            target, bump = destination(adjacent, square, way, Slip.AHEAD.value)
+            move.destination = target if has(reachable, target) else square
+            move.p_going_on = 1.0 if bump else survival[target]
+            move.reward = prices.bump if bump else prices.step
+            move.final_reward = prices.death
+    return GridMDP(listed[:n_listed], moves, model.rules.slip_chances[component.candidate], prices)
 
 
 @kernel
 def sweep(mdp: GridMDP, stop: PoseValues, old: PoseValues, new: PoseValues, backwards: bool) -> float:
-    """A Bellman backup of each state: stop, turn or go forward. Returns the largest gain.
+    """Fill `new` with each pose's best of stopping, turning and going forward. Returns the largest gain.
 
-    With one array for all three, this is the Gauss-Seidel form.
+    With one array for all three this is the Gauss-Seidel form, which settles sooner if every other sweep
+    takes the squares `backwards`.
     """
-    change, prices = 0.0, mdp.prices
+    prices = mdp.prices
+    change = 0.0
     for i in range(len(mdp.squares)):
         square = mdp.squares[-1 - i if backwards else i]
         for heading in range(4):
@@ -103,15 +117,12 @@ def sweep(mdp: GridMDP, stop: PoseValues, old: PoseValues, new: PoseValues, back
 
 @inlined_kernel
 def forward_value(mdp: GridMDP, values: PoseValues, square: int, heading: int) -> float:
+    """The expected value of GO_FORWARD from this pose, with `values` after it."""
     value = 0.0
     for slip in range(N_SLIPS):
         move = mdp.moves[square, way_of(heading, slip)]
         onward = move.reward + mdp.prices.discount * values[move.destination, heading]
-        value += mdp.slip_chances[slip] * (move.going_on * onward + (1 - move.going_on) * move.final_reward)
+        value += mdp.slip_chances[slip] * (
+            move.p_going_on * onward + (1 - move.p_going_on) * move.final_reward
+        )
     return value
-
-
-@kernel
-def fill(values: PoseValues, value: float) -> None:
-    for row in values:
-        row[0] = row[1] = row[2] = row[3] = value

@@ -13,6 +13,7 @@ from planners.registry import AGENTS
 from tests.histories import follow, random_history
 from tests.optional import need_pomdp_py
 from tests.oracle import FAR, all_worlds
+from tests.searches import use_tables_after_any_random_start
 from wumpus import Action, Game, Percept, Rules, World
 
 BELIEVERS = ["mra", "uba", "pomcp", "rla"]
@@ -167,7 +168,7 @@ def test_agents_recover_when_their_approximation_drops_the_truth(name, monkeypat
 
 @pytest.mark.parametrize("random_start", [False, True])
 def test_the_table_search_takes_a_belief_that_has_recovered(random_start, monkeypatch):
-    monkeypatch.setattr("planners.agents.utility._may_use_table", lambda _: True)  # on this small board too
+    use_tables_after_any_random_start(monkeypatch)
     rules, recovered = Rules(0.5, 3, 1, 30, random_start), 0
     for seed in range(20):
         belief = WumpusBelief(rules, max_parts=1, approximate=True)

@@ -9,7 +9,7 @@ from experiments import expected_score, run_trials, trial_game
 from planners import make_agent
 from tests.histories import follow, random_history
 from tests.oracle import BruteForce, NaiveFilter
-from tests.searches import without_shortcuts
+from tests.searches import keep_every_horizon, without_shortcuts
 from wumpus import Action, Game, Percept, Rules, World
 
 ROUNDING = 0.02  # the table holds 64ths of a point
@@ -94,8 +94,7 @@ def test_the_table_holds_the_relaxed_value(fp, size):
 
 @pytest.mark.parametrize("fp", [0.8, 1 / 3])
 def test_a_search_to_the_end_of_the_game_finds_the_optimum_under_slip(fp, monkeypatch):
-    # A table that keeps every step, so that no interpolation caps the search.
-    monkeypatch.setattr("planners.expectimax.table.relaxation.solve.HORIZONS_WITH_SLIP", tuple(range(2, 9)))
+    keep_every_horizon(monkeypatch)
     rules = Rules(fp=fp, size=3, pits=1, max_steps=8)
     oracle, compared = BruteForce(rules), 0
     for seed in range(12):

@@ -1,74 +1,135 @@
-"""uba's planner where the deterministic search holds. It leaves the rest of a game to the general planner."""
+"""uba's planner for an agent that knows its square and cannot slip.
+
+The search chooses a goal: a new square to enter, or a pose to shoot from. The way there crosses only visited
+squares and reveals nothing, so the agent keeps its goal until it is reached. While the agent is unsure of its
+square or of fp, the general planner decides.
+"""
 
 from __future__ import annotations
 
+from functools import partial
+
 from belief import WumpusBelief
-from belief.factored import Components
+from belief.factored import Component, Components
+from belief.model import BeliefModel
 from belief.queries import has_seen_gold, is_on_gold
 from planners.batch import NO_GOAL, Memory
-from planners.expectimax.deterministic.search import LEAVE, deterministic_value, leaving_action, new_search
+from planners.expectimax.base import Effort, PerThread
+from planners.expectimax.deterministic import search as deterministic
+from planners.expectimax.deterministic.search import (
+    LEAVE,
+    DeterministicSearch,
+    deterministic_value,
+    new_search,
+)
 from planners.expectimax.deterministic.solved_games import AMPLE_STEPS, exact_value, solved_game
-from planners.expectimax.general.planner import GeneralPlanner, is_deterministic
-from planners.heuristics.frontier import HeuristicParameters
-from planners.heuristics.shortest_paths import NO_ACTION, next_action
+from planners.expectimax.general.planner import GeneralPlanner, depth_for, is_deterministic
+from planners.heuristics.frontier import HeuristicParameters, new_heuristic
+from planners.heuristics.leaving import leaving_action
+from planners.heuristics.shortest_paths import FAR, NO_ACTION, list_paths, safe_squares
 from planners.macro_actions import UNDECIDED
-from wumpus.support.progress import Progress, no_progress
+from wumpus import Rules
+from wumpus.dynamics import SHOOT, TURN_LEFT
+from wumpus.jit.kernels import kernel, widen
+from wumpus.support.progress import Progress
 
-_CUT = 0.015  # each level of depth then triples the work
+_CUT = 0.015  # at depth 0; each level of depth triples the work
 _LARGE = 49  # squares. On more, a leaf costs more, so the search has fewer.
 
 
 class DeterministicPlanner(GeneralPlanner):
-    """For one thread."""
+    """The `Search` for games with one wumpus, one gold and one cost for all steps, where fp may be 1."""
 
-    def __init__(
-        self, belief: WumpusBelief, depth: int, parameters: HeuristicParameters, progress: Progress
-    ) -> None:
-        super().__init__(belief, depth, parameters)
-        cut = _CUT / 3**depth * max(belief.rules.bounding_board.n_squares / _LARGE, 1) ** 1.5
-        self._paths = new_search(belief.model, self._heuristic, cut)
-        self._solution = solved_game(self._paths, belief, progress)
+    def __init__(self, prior: WumpusBelief, depth: int, progress: Progress) -> None:
+        super().__init__(prior, depth)
+        cut = _CUT / 3**depth * max(prior.rules.bounding_board.n_squares / _LARGE, 1) ** 1.5
+        self._path_search = PerThread(partial(_new_path_search, prior.model, cut))
+        self._solution = solved_game(self._path_search.value, prior, progress)
 
-    def twin(self) -> DeterministicPlanner:
-        return DeterministicPlanner(self._belief, self._depth, self._parameters, no_progress)
+    @staticmethod
+    def supports(rules: Rules, fp_candidates: tuple[float, ...]) -> bool:
+        return 1 in fp_candidates and deterministic.supports(rules)
 
-    def decide(self, components: Components, steps: int, memory: Memory) -> int:
-        """A path over visited squares reveals nothing, so its goal is kept until it is reached."""
-        if is_on_gold(components) or not is_deterministic(components, self._belief.model):
-            memory["goal"], memory["leaving"] = NO_GOAL, False
-            return super().decide(components, steps, memory)
+    @classmethod
+    def build(
+        cls, prior: WumpusBelief, effort: Effort, workers: int, progress: Progress
+    ) -> DeterministicPlanner:
+        return cls(prior, depth_for(effort), progress)
+
+    @classmethod
+    def compile_ahead(cls, prior: WumpusBelief, effort: Effort) -> None:
+        """Have another process compile the general planner, if the agent can be unsure of its square."""
+        rules = prior.rules
+        if rules.fp != 1 or rules.size is None or rules.random_start:
+            super().compile_ahead(prior, effort)
+
+    def decide(self, components: Components, steps_left: int, memory: Memory) -> int:
+        if is_on_gold(components) or not is_deterministic(components, self._model):
+            memory["goal"] = NO_GOAL
+            memory["leaving"] = False
+            return super().decide(components, steps_left, memory)
+
         memory["pending_macro"] = UNDECIDED
         if memory["goal"] == NO_GOAL and not (memory["leaving"] or has_seen_gold(components)):
-            _, memory["goal"] = self._best_path(components, steps)
+            _, memory["goal"] = self._best_goal(components, steps_left)
         if memory["goal"] == NO_GOAL:
             memory["leaving"] = True
-            return self._leave(components, steps, memory)
-        search = self._paths
-        action, is_last = next_action(
-            components[0], search.model, int(memory["goal"]), search.seen, search.paths[0]
-        )
+            return self._leave(components, steps_left, memory)
+        action, is_last = _action_towards(self._path_search.value, components[0], int(memory["goal"]))
         if is_last:
             memory["goal"] = NO_GOAL
         return action
 
     def is_exact(self, belief: WumpusBelief) -> bool:
-        solved = self._solution is not None and self._solution.room[0] >= 0
-        return bool(solved and belief.fp_candidates == (1,) and belief.steps_left > AMPLE_STEPS)
+        is_solved = self._solution is not None and not self._solution.has_overflowed()
+        return is_solved and belief.fp_candidates == (1,) and belief.steps_left > AMPLE_STEPS
 
     def value(self, belief: WumpusBelief) -> float:
         if is_deterministic(belief.components, belief.model) and not has_seen_gold(belief.components):
-            return self._best_path(belief.components, belief.steps_left)[0]
+            return self._best_goal(belief.components, belief.steps_left)[0]
         return super().value(belief)
 
-    def _leave(self, components: Components, steps: int, memory: Memory) -> int:
-        """Over safe squares, as the search assumes, if they lead home in time."""
-        action = leaving_action(self._paths, components[0], steps)
-        return self.next_action(components, steps, 1.0, False, memory) if action == NO_ACTION else action
+    def _leave(self, components: Components, steps_left: int, memory: Memory) -> int:
+        """The next action in leaving: over safe squares as the search assumes, if they lead home in time."""
+        action = _safe_leaving_action(self._path_search.value, components[0], steps_left)
+        if action != NO_ACTION:
+            return action
+        return self.next_action(components, steps_left, memory, step_cost_factor=1.0, explores=False)
 
-    def _best_path(self, components: Components, steps: int) -> tuple[float, int]:
-        """The value of a belief with one component, and the goal: a new square, or a place to shoot from."""
-        search, solution = self._paths, self._solution if steps >= AMPLE_STEPS else None
-        found = solution and exact_value(search, solution, components)
-        value, path = found or deterministic_value(search, components[0], steps)
-        chosen = search.paths[0, path]
-        return value, NO_GOAL if path == LEAVE else 4 * int(chosen["square"]) + int(chosen["heading"])
+    def _best_goal(self, components: Components, steps_left: int) -> tuple[float, int]:
+        """The value of a belief of one component, and its goal as 4 * square + heading, or NO_GOAL."""
+        search = self._path_search.value
+        found = None
+        if self._solution is not None and steps_left >= AMPLE_STEPS:
+            found = exact_value(search, self._solution, components[0])
+        if found is None:
+            found = deterministic_value(search, components[0], steps_left)
+        value, option = found
+        if option == LEAVE:
+            return value, NO_GOAL
+        path = search.paths[0, option]
+        return value, 4 * int(path["square"]) + int(path["heading"])
+
+
+def _new_path_search(model: BeliefModel, cut: float) -> DeterministicSearch:
+    return new_search(model, new_heuristic(model, HeuristicParameters()), cut)
+
+
+@kernel
+def _action_towards(search: DeterministicSearch, component: Component, goal: int) -> tuple[int, bool]:
+    """The next action on the way to a goal, and whether it is the last: the step onto it, or the shot."""
+    paths = search.paths[0]
+    visited = component.visited
+    n_paths = list_paths(search.model, component, visited, ~visited, widen(FAR), search.seen, paths)
+    for path in paths[:n_paths]:
+        if 4 * path.square + path.heading == goal:
+            if path.steps == 0:
+                return SHOOT, True
+            return widen(path.first_action), path.arrives and path.steps == 1
+    return TURN_LEFT, True  # the goal was set on a knowledge state that has since been given up
+
+
+@kernel
+def _safe_leaving_action(search: DeterministicSearch, component: Component, steps_left: int) -> int:
+    safe = safe_squares(component, search.model, search.heuristic.dangers)
+    return leaving_action(component, search.model, safe, steps_left, search.seen, search.paths[0])

@@ -1,7 +1,12 @@
-"""Relaxed MDP values: what each pose is worth, within one component, to an agent told its square.
+"""Relaxed MDP values: what each pose is worth, within one component, to an agent that is told its square.
 
-It can leave, shoot, or step onto a new square, where the leaf heuristic values what follows. With few steps
-left there is a level of values for each number of them. With many, one level stands for all.
+The values are built up in three stages, and value iteration spreads each over the map:
+
+1. leaving: fetch any gold that lies about, and climb out or wait;
+2. exploring: step onto a new square, with its risk, its chance of a gold, and the leaf heuristic beyond;
+3. shooting at a square beside a stench, after which stages 1 and 2 are solved again for each result.
+
+With few steps left there is a *level* of values for each number of them. With many, level 0 stands for all.
 """
 
 from __future__ import annotations
@@ -13,41 +18,56 @@ import numpy as np
 
 from belief.bayes_filter import fill_arrivals, observe_shot, observe_stench
 from belief.bitset import Mask, by_value, count, emptied, first, has, without_first
-from belief.factored import Component, Components, frontier_of, total_weight
+from belief.factored import NONE, Component, Components, frontier_of, total_weight
 from belief.model import BeliefModel, PerSquare, around
 from belief.queries import fill_safeties, gold_chance
 from planners.heuristics.frontier import (
+    HeuristicParameters,
     LeafHeuristic,
     exploration_value,
+    new_heuristic,
     prospects_of,
     slipperiness,
-    steps_to_explore,
 )
+from planners.heuristics.leaving import fill_leaving_now, rough_steps_to_explore
 from planners.heuristics.shortest_paths import safe_squares
 from planners.heuristics.value_iteration import GridMDP, Prices, grid_mdp, sweep
 from wumpus.board import WALL
-from wumpus.dynamics import CLIMB, has_collected, may_leave, reward
+from wumpus.dynamics import has_collected, may_leave
 from wumpus.jit.kernels import Array, allocating_kernel, kernel, widen
 from wumpus.jit.structs import Struct
-from wumpus.terms import GOLD
 
 Values = Array  # [level, square, heading]
 
-_TOLERANCE = 5e-5  # of a gold
+_TOLERANCE = 5e-5  # as a share of a gold
 _MAX_SWEEPS = 400
 
 
 @dataclass(frozen=True)
 class Relaxation(Struct):
-    """With room to work in, for one thread."""
+    """The rules, and one thread's working memory."""
 
     model: BeliefModel
     heuristic: LeafHeuristic
     with_gold: Values  # of leaving, just after one more gold is grabbed
-    after_shot: Values
-    golds: Array  # [level]: the points for one more gold, over leaving
-    deaths: Array  # [level]: those for a death
-    cases: Components  # of a shot
+    after_shot: Values  # after one result of a shot
+    gold_gains: Array  # [level]: the points for a gold on a new square, over leaving without it
+    death_gains: Array  # [level]: the points for a death there, over leaving
+    cases: Components  # one component to solve, and then room for the results of a shot
+
+
+def new_relaxation(model: BeliefModel, n_levels: int) -> Relaxation:
+    heuristic = new_heuristic(model, HeuristicParameters())
+    shape = n_levels, len(model.only), 4
+    return Relaxation(
+        model,
+        heuristic,
+        with_gold=np.zeros(shape),
+        after_shot=np.zeros(shape),
+        gold_gains=np.zeros(n_levels),
+        death_gains=np.zeros(n_levels),
+        cases=np.empty(2 + model.max_successors, heuristic.arrivals.dtype),
+    )
 
 
 class Objective(NamedTuple):
@@ -55,7 +75,7 @@ class Objective(NamedTuple):
 
     prices: Prices
     steps: int  # left
-    top: int  # the level that has so many left: `steps`, or 0 if there is only one level
+    top_level: int  # the level that has so many left: `steps`, or 0 if there is only one level
     exploring: float  # the share of the leaf heuristic that counts. At 0 the agent only leaves.
 
 
@@ -63,21 +83,21 @@ class Objective(NamedTuple):
 def solve_relaxed_mdp(
     relaxation: Relaxation, component: Component, objective: Objective, values: Values, shooting: Values
 ) -> None:
-    """Fill in the value of standing on a visited square, or of stepping onto a new one.
+    """Fill in the `values` of standing on a visited square, or of having stepped onto a new one.
 
-    `shooting` gets the value of a shot from each pose that faces a suspect, less the step that it takes.
+    For each pose that faces a suspect, `shooting` gets the value just after a shot from it.
     """
     model = relaxation.model
     mdp = solve_without_shots(relaxation, component, objective, values)
     if not (objective.exploring and may_shoot(component, model)):
         return
-    places = around(model, component.wumpus) & component.visited
-    while places:
-        square, places = first(places), without_first(places)
+    stenches = around(model, component.wumpus) & component.visited
+    while stenches:
+        square, stenches = first(stenches), without_first(stenches)
         for heading in range(4):
             if faces_suspect(component, model, square, heading):
                 _fill_shooting(relaxation, component, objective, square, heading, shooting)
-                for level in range(min(objective.top, 1), objective.top + 1):
+                for level in _levels_with_time(objective):
                     shot = shot_price(model, objective) + shooting[max(level - 1, 0), square, heading]
                     values[level, square, heading] = max(values[level, square, heading], shot)
     _iterate(model, mdp, objective, values)
@@ -87,40 +107,175 @@ def solve_relaxed_mdp(
 def solve_without_shots(
     relaxation: Relaxation, component: Component, objective: Objective, values: Values
 ) -> GridMDP:
-    """Returns the moves among the visited squares."""
-    model, safeties = relaxation.model, np.empty(len(relaxation.model.only))
+    """Fill in the `values` of leaving and exploring. Returns the MDP of the moves from visited squares."""
+    model = relaxation.model
+    safeties = np.empty(len(model.only))
     fill_safeties(component, model, safeties)
     _fill_leaving(relaxation, component, objective, safeties, values)
-    frontier, visited = frontier_of(component, model), by_value(component.visited)
-    death, certain = objective.prices.death - objective.prices.step, emptied(visited)
+
+    death = objective.prices.death - objective.prices.step  # the MDP adds the step
+    visited = by_value(component.visited)
+    safe_frontier = emptied(visited)
+    frontier = frontier_of(component, model)
     while frontier:
         square, frontier = first(frontier), without_first(frontier)
-        safe, safeties[square] = safeties[square], 1.0  # the square's value is to have its risk in it
-        if objective.exploring and safe:
+        p_safe = safeties[square]
+        safeties[square] = 1.0  # its risk goes into its value, so the MDP must not count it again
+        if objective.exploring and p_safe:
             _add_exploring(relaxation, component, objective, square, values)
-        if safe == 1:
-            certain |= model.only[square]
-        for level in range(objective.top + 1 if safe < 1 else 0):
-            for heading in range(4):
-                values[level, square, heading] = safe * values[level, square, heading] + (1 - safe) * death
+        if p_safe == 1:
+            safe_frontier |= model.only[square]
+        elif p_safe < 1:
+            for level in range(objective.top_level + 1):
+                for heading in range(4):
+                    surviving = values[level, square, heading]
+                    values[level, square, heading] = p_safe * surviving + (1 - p_safe) * death
+
     mdp = grid_mdp(component, model, visited, ~emptied(visited), safeties, objective.prices)
     if objective.exploring:
-        _level_safe_squares(relaxation, component, objective, certain, values)
+        if safe_frontier:
+            _even_out(relaxation, component, objective, safe_frontier, values)
         _iterate(model, mdp, objective, values)
     return mdp
 
 
 @kernel
-def _level_safe_squares(
+def _iterate(model: BeliefModel, mdp: GridMDP, objective: Objective, values: Values) -> None:
+    """Value iteration in place, from the values of stopping: level by level, or until level 0 settles."""
+    top = objective.top_level
+    for n in range(top if top else _MAX_SWEEPS):
+        old, new = values[min(n, top)], values[min(n + 1, top)]
+        change = sweep(mdp, new, old, new, n % 2 == 1)
+        if not top and change < _TOLERANCE * model.rules.rewards.gold:
+            return
+
+
+@kernel
+def _levels_with_time(objective: Objective) -> range:
+    """The levels on which the agent has a step left."""
+    return range(min(objective.top_level, 1), objective.top_level + 1)
+
+
+@kernel
+def _steps_on(objective: Objective, level: int) -> int:
+    """The steps left on a level."""
+    return objective.steps - objective.top_level + level
+
+
+# Leaving
+
+
+@allocating_kernel
+def _fill_leaving(
+    relaxation: Relaxation, component: Component, objective: Objective, safeties: PerSquare, values: Values
+) -> None:
+    """Fill in the `values` of exploring no more, and `relaxation.with_gold` where it will be needed."""
+    model = relaxation.model
+    with_gold = relaxation.with_gold
+    exit = widen(component.exit)
+    held = widen(component.golds_held)
+    lying = by_value(component.gold_lying)
+    walkable = _walkable(component, model)
+    mdp = grid_mdp(component, model, walkable, walkable, safeties, objective.prices)
+
+    _fill_way_out(model, mdp, objective, exit, held, False, values)
+    if objective.exploring or bool(lying):
+        is_last = component.n_golds >= 0 and component.n_golds + count(lying) == 1
+        has_won = is_last and has_collected(model.rules, 0, int(component.wumpus_alive))
+        _fill_way_out(model, mdp, objective, exit, held + 1, has_won, with_gold)
+    while lying:
+        square, lying = first(lying), without_first(lying)
+        for level in _levels_with_time(objective):
+            for heading in range(4):
+                grabbing = _grab_reward(model) + with_gold[max(level - 1, 0), square, heading]
+                values[level, square, heading] = max(values[level, square, heading], grabbing)
+        _iterate(model, mdp, objective, values)
+
+
+@kernel
+def _fill_way_out(
+    model: BeliefModel,
+    mdp: GridMDP,
+    objective: Objective,
+    exit: int,
+    golds_held: int,
+    has_won: bool,
+    values: Values,
+) -> None:
+    """Fill in the `values` of waiting for the end, or of walking to the exit and climbing out."""
+    can_leave = model.rules.may_climb and may_leave(model.rules, golds_held > 0) and not has_won
+    open_exit = exit if can_leave else NONE
+    for level in range(objective.top_level + 1):
+        steps_left = 0 if has_won else _steps_on(objective, level)
+        fill_leaving_now(model, mdp.squares, open_exit, golds_held, steps_left, values[level])
+    if can_leave:
+        _iterate(model, mdp, objective, values)
+
+
+@kernel
+def _walkable(component: Component, model: BeliefModel) -> Mask:
+    """The visited squares and those beside them; or the whole board, if they miss the exit or a gold."""
+    near = component.visited | frontier_of(component, model)
+    reached = by_value(model.only[component.square])
+    while around(model, reached) & near & ~reached:
+        reached |= around(model, reached) & near
+    misses_exit = model.rules.may_climb and not has(reached, widen(component.exit))
+    if misses_exit or bool(component.gold_lying & ~reached):
+        return by_value(model.inside[component.board])
+    return near
+
+
+@kernel
+def _grab_reward(model: BeliefModel) -> float:
+    return float(model.rules.rewards.grab if model.rules.wins_by_climbing else model.rules.rewards.gold)
+
+
+# Exploring
+
+
+@kernel
+def _add_exploring(
+    relaxation: Relaxation, component: Component, objective: Objective, square: int, values: Values
+) -> None:
+    """Add to a new square's values, for an agent that survives it, its gold and the leaf heuristic beyond."""
+    model = relaxation.model
+    gold_gains, death_gains = relaxation.gold_gains, relaxation.death_gains
+    p_gold = gold_chance(component, model)
+    for level in _levels_with_time(objective):
+        for heading in range(4):
+            leaving = values[level, square, heading]
+            grabbing = _grab_reward(model) + relaxation.with_gold[max(level - 1, 0), square, heading]
+            gold_gains[level] = max(grabbing - leaving, 0.0)  # the last heading's stands for all, below
+            death_gains[level] = objective.prices.death - leaving
+            values[level, square, heading] += p_gold * gold_gains[level]
+
+    arrivals = relaxation.heuristic.arrivals
+    fill_arrivals(component, model, square, arrivals)
+    p_going_on = 1 - p_gold if component.n_golds == 1 else 1.0
+    scale = objective.exploring * p_going_on / max(total_weight(arrivals), 1e-300)
+    for arrival in arrivals:
+        if arrival.weight > 0:
+            prospects = prospects_of(relaxation.heuristic, arrival, model)
+            for level in _levels_with_time(objective):
+                steps = rough_steps_to_explore(arrival, model, _steps_on(objective, level))
+                gain = exploration_value(prospects, steps, gold_gains[level], death_gains[level])
+                for heading in range(4):
+                    values[level, square, heading] += scale * arrival.weight * gain
+
+
+@kernel
+def _even_out(
     relaxation: Relaxation, component: Component, objective: Objective, squares: Mask, values: Values
 ) -> None:
-    """Draw their values towards their mean, so that the route decides their order and not the heuristic.
+    """Draw the values of safe new squares towards their mean, so that the route decides their order.
 
-    Under slip they are not equally safe to reach and leave, and keep their own values.
+    The heuristic's errors between them are larger than the cost of a few steps. Under slip they are not
+    equally safe to reach and leave, and keep their own values.
     """
     pull = (1 - relaxation.heuristic.parameters.contrast) * (1 - slipperiness(component, relaxation.model))
-    for level in range(min(objective.top, 1), objective.top + 1 if squares else 0):
-        mean, rest = 0.0, by_value(squares)
+    for level in _levels_with_time(objective):
+        mean = 0.0
+        rest = by_value(squares)
         while rest:
             square, rest = first(rest), without_first(rest)
             for heading in range(4):
@@ -132,102 +287,7 @@ def _level_safe_squares(
                 values[level, square, heading] += pull * (mean - values[level, square, heading])
 
 
-@allocating_kernel
-def _fill_leaving(
-    relaxation: Relaxation, component: Component, objective: Objective, safeties: PerSquare, values: Values
-) -> None:
-    """The values of exploring no more: as it is, and `with_gold`."""
-    model, held, lying = relaxation.model, widen(component.golds_held), by_value(component.gold_lying)
-    walkable, with_gold = _walkable(component, model), relaxation.with_gold
-    mdp = grid_mdp(component, model, walkable, walkable, safeties, objective.prices)
-    _fill_way_out(model, mdp, objective, widen(component.exit), held, False, values)
-    if objective.exploring or bool(lying):
-        is_last = component.n_golds >= 0 and component.n_golds + count(lying) == 1
-        has_won = is_last and has_collected(model.rules, 0, int(component.wumpus_alive))
-        _fill_way_out(model, mdp, objective, widen(component.exit), held + 1, has_won, with_gold)
-    while lying:
-        square, lying = first(lying), without_first(lying)
-        for level in range(min(objective.top, 1), objective.top + 1):
-            for heading in range(4):
-                grabbing = _grab(model) + with_gold[max(level - 1, 0), square, heading]
-                values[level, square, heading] = max(values[level, square, heading], grabbing)
-        _iterate(model, mdp, objective, values)
-
-
-@kernel
-def _fill_way_out(
-    model: BeliefModel,
-    mdp: GridMDP,
-    objective: Objective,
-    exit: int,
-    held: int,
-    has_won: bool,
-    values: Values,
-) -> None:
-    """Wait for the end, or climb out with so many golds in hand."""
-    leaves = model.rules.may_climb and may_leave(model.rules, held > 0) and not has_won
-    for level in range(objective.top + 1):
-        waiting = 0.0 if has_won else float(_steps_on(objective, level) * model.rules.rewards.no_op)
-        climbing = max(waiting, leaving_reward(model, held))
-        for square in mdp.squares:
-            value = climbing if leaves and square == exit and _steps_on(objective, level) else waiting
-            for heading in range(4):
-                values[level, square, heading] = value
-    if leaves:
-        _iterate(model, mdp, objective, values)
-
-
-@kernel
-def _walkable(component: Component, model: BeliefModel) -> Mask:
-    """The visited squares and those beside them; or all, if those hold no way home."""
-    near = component.visited | frontier_of(component, model)
-    reached = by_value(model.only[component.square])
-    while around(model, reached) & near & ~reached:
-        reached |= around(model, reached) & near
-    is_cut_off = model.rules.may_climb and not has(reached, widen(component.exit))
-    return by_value(model.inside[component.board]) if is_cut_off or component.gold_lying & ~reached else near
-
-
-@kernel
-def _iterate(model: BeliefModel, mdp: GridMDP, objective: Objective, values: Values) -> None:
-    """Value iteration in place, from the values of stopping: level by level, or until one level settles."""
-    for n in range(objective.top or _MAX_SWEEPS):
-        new = values[min(n + 1, objective.top)]
-        change = sweep(mdp, new, values[min(n, objective.top)], new, n % 2 == 1)
-        if not objective.top and change < _TOLERANCE * model.rules.rewards.gold:
-            return
-
-
-@kernel
-def _add_exploring(
-    relaxation: Relaxation, component: Component, objective: Objective, square: int, values: Values
-) -> None:
-    """To a new square's values, for an agent that survives it: its gold, and the leaf heuristic beyond."""
-    model, arrivals = relaxation.model, relaxation.heuristic.arrivals
-    glitter, golds, deaths = gold_chance(component, model), relaxation.golds, relaxation.deaths
-    fill_arrivals(component, model, square, arrivals)
-    going_on = (
-        objective.exploring * (1 - glitter * (component.n_golds == 1)) / max(total_weight(arrivals), 1e-300)
-    )
-    levels = range(min(objective.top, 1), objective.top + 1)
-    for level in levels:
-        for heading in range(4):
-            grabbing = _grab(model) + relaxation.with_gold[max(level - 1, 0), square, heading]
-            golds[level] = max(grabbing - values[level, square, heading], 0.0)
-            deaths[level] = objective.prices.death - values[level, square, heading]
-            values[level, square, heading] += glitter * golds[level]
-    for arrival in arrivals:
-        if arrival.weight > 0:
-            prospects = prospects_of(relaxation.heuristic, arrival, model)
-            for level in levels:
-                steps = steps_to_explore(arrival, model, _steps_on(objective, level))
-                gain = (
-                    going_on
-                    * arrival.weight
-                    * exploration_value(prospects, steps, golds[level], deaths[level])
-                )
-                for heading in range(4):
-                    values[level, square, heading] += gain
+# Shooting
 
 
 @allocating_kernel
@@ -239,65 +299,54 @@ def _fill_shooting(
     heading: int,
     shooting: Values,
 ) -> None:
-    """The mean over its results. After a kill, a stench may still tell of another wumpus.
+    """Fill in the value just after a shot from this pose, as the mean over its results.
 
-    The leaf heuristic does not see that waiting may show where the wumpus is, so early shots are marked down.
+    The leaf heuristic does not see that exploring may show where the wumpus is, so a shot is marked down
+    while there are safe squares to explore.
     """
-    model, cases, after = relaxation.model, relaxation.cases[1:], relaxation.cases[0]
-    has_choice = bool(
-        frontier_of(component, model) & safe_squares(component, model, relaxation.heuristic.dangers)
-    )
-    markdown = has_choice * (1 - slipperiness(component, model)) * relaxation.heuristic.parameters.early_shot
-    for level in range(objective.top + 1):
-        shooting[level, square, heading] = -markdown * model.rules.rewards.gold
-    for hit in range(2):
+    model = relaxation.model
+    rewards = model.rules.rewards
+    markdown = 0.0
+    if frontier_of(component, model) & safe_squares(component, model, relaxation.heuristic.dangers):
+        markdown = (1 - slipperiness(component, model)) * relaxation.heuristic.parameters.early_shot
+    for level in range(objective.top_level + 1):
+        shooting[level, square, heading] = -markdown * rewards.gold
+
+    after, cases = relaxation.cases[0], relaxation.cases[1:]
+    for hit in False, True:
         cases[0] = component
-        cases[0].weight, cases[0].square, cases[0].heading = 1.0, square, heading
-        bounty = hit * (model.rules.rewards.kill - model.rules.rewards.arrow)
-        for case in cases[: observe_shot(cases, model, hit == 1)]:
-            for stench in range(2 if case.dead else 1):
+        cases[0].weight = 1.0
+        cases[0].square, cases[0].heading = square, heading
+        n_cases = observe_shot(cases, model, hit)
+        gain_over_miss = rewards.kill - rewards.arrow if hit else 0
+        for case in cases[:n_cases]:
+            n_percepts = 2 if case.dead else 1  # after a kill, a stench may still tell of another wumpus
+            for stench in range(n_percepts):
                 relaxation.cases[0] = case
                 if case.dead:
                     observe_stench(after, model, square, stench == 1)
                 if after.weight > 0:
                     solve_without_shots(relaxation, after, objective, relaxation.after_shot)
-                    for level in range(objective.top + 1):
+                    for level in range(objective.top_level + 1):
                         onward = relaxation.after_shot[level, square, heading]
-                        shooting[level, square, heading] += after.weight * (bounty + onward)
+                        shooting[level, square, heading] += after.weight * (gain_over_miss + onward)
 
 
 @kernel
 def may_shoot(component: Component, model: BeliefModel) -> bool:
-    """Only a wumpus that has been smelt is worth an arrow."""
-    return (
-        component.arrows > 0
-        and component.wumpus_alive
-        and bool(component.wumpus & frontier_of(component, model))
-    )
+    """Whether there is an arrow, and a wumpus that has been smelt. No other is worth one."""
+    was_smelt = bool(component.wumpus & frontier_of(component, model))
+    return component.arrows > 0 and component.wumpus_alive and was_smelt
 
 
 @kernel
 def faces_suspect(component: Component, model: BeliefModel, square: int, heading: int) -> bool:
+    """Whether a wumpus may be on the next square ahead."""
     ahead = model.rules.adjacent_on[component.board, square, heading]
     return ahead != WALL and has(component.wumpus, ahead)
 
 
 @kernel
 def shot_price(model: BeliefModel, objective: Objective) -> float:
-    """Of a miss, which takes as long as a move."""
+    """The reward of a miss, less the price of its time, which is that of a move's."""
     return model.rules.rewards.arrow + objective.prices.step - model.rules.rewards.move
-
-
-@kernel
-def leaving_reward(model: BeliefModel, held: int) -> float:
-    return float(reward(model.rules, CLIMB, False, 0, GOLD, held * model.rules.wins_by_climbing))
-
-
-@kernel
-def _grab(model: BeliefModel) -> float:
-    return float(model.rules.rewards.grab if model.rules.wins_by_climbing else model.rules.rewards.gold)
-
-
-@kernel
-def _steps_on(objective: Objective, level: int) -> int:
-    return objective.steps - objective.top + level

@@ -1,7 +1,7 @@
 """Optimal play without slip.
 
-The table is then the truth, but only at its stored horizons. Between them this searches every action down to
-the next one, at most four steps away, in place of interpolating.
+The table then holds the true values, but only at its stored horizons. Between two of them this module does
+not interpolate: it tries every action down to the next stored horizon, which is at most four steps away.
 """
 
 from __future__ import annotations
@@ -21,16 +21,22 @@ from planners.macro_actions import N_MACROS, SHOT, STOP, TURNS_NEEDED
 from wumpus.jit.kernels import kernel, widen
 from wumpus.terms import LEFT_TURN, RIGHT_TURN
 
-LEVELS_NEEDED = HORIZON_SPACING + 1
+LEVELS_NEEDED = HORIZON_SPACING + 1  # of the stack
 
 
 @kernel
-def best_exact_macro(table: Table, stack: Stack, root: Node, macros: int, best: float) -> tuple[float, int]:
-    """As `search.best_macro`, for a root of one component."""
-    components, children, chosen = stack.components[0, :1], stack.children[0, 0], STOP
+def best_exact_macro(table: Table, stack: Stack, root: Node, macros: int, floor: float) -> tuple[float, int]:
+    """The exact value of a root of one component, and the best of the `macros`, a bit mask.
+
+    Returns `floor` and STOP if no macro-action is worth more than that.
+    """
+    components = stack.components[0, :1]
+    children = stack.children[0, 0]
+    best, chosen = floor, STOP
     for macro in range(N_MACROS):
-        turns, faced = TURNS_NEEDED[macro % 4], (root.heading + macro) % 4
+        turns = TURNS_NEEDED[macro % 4]
         if macros >> macro & 1 and turns < root.steps and (macro < SHOT or is_armed(table, components[0])):
+            faced = (root.heading + macro) % 4
             n, value = successors(table, components, macro >= SHOT, faced, root.steps - turns, children)
             value += turns * table.rules.rewards.step
             for child in children[:n]:
@@ -44,18 +50,23 @@ def best_exact_macro(table: Table, stack: Stack, root: Node, macros: int, best: 
 def _exact_value(
     table: Table, stack: Stack, level: int, component: IndexedComponent, heading: int, steps: int
 ) -> float:
-    """A component's value times its weight."""
+    """A component's optimal value, times its weight."""
     if _table_suffices(table, component, heading, steps):
-        return component.weight * relaxed_value(
-            table, component, heading, interpolation_for(table.horizons, steps)
-        )
-    alone, children, best = stack.components[level, :1], stack.children[level, 0], 0.0
-    alone[0] = component
+        interpolation = interpolation_for(table.horizons, steps)
+        return component.weight * relaxed_value(table, component, heading, interpolation)
+
+    best = 0.0  # of stopping
     for turn in LEFT_TURN, RIGHT_TURN:
         turned = _exact_value(table, stack, level + 1, component, (heading + turn) % 4, steps - 1)
         best = max(best, component.weight * table.rules.rewards.step + turned)
-    for shoots in range(1 + is_armed(table, component)):
-        n, value = successors(table, alone, shoots == 1, heading, steps, children)
+
+    belief = stack.components[level, :1]
+    belief[0] = component
+    children = stack.children[level, 0]
+    for shoots in False, True:
+        if shoots and not is_armed(table, component):
+            continue
+        n, value = successors(table, belief, shoots, heading, steps, children)
         for child in children[:n]:
             value += _exact_value(table, stack, level + 1, child, heading, steps - 1)
         best = max(best, value)
@@ -64,9 +75,11 @@ def _exact_value(
 
 @kernel
 def _table_suffices(table: Table, component: IndexedComponent, heading: int, steps: int) -> bool:
-    """At a stored horizon, or between two that agree, since an extra step never hurts."""
+    """Whether `steps` is a stored horizon, or lies between two that agree, as an extra step never hurts."""
     if steps <= 1 or steps % HORIZON_SPACING == 0:
         return True
     lower, upper, _, _ = interpolation_for(table.horizons, steps)
-    values, state = table.values[component.candidate], state_of(table, component, heading)
-    return values[state, upper] == (values[state, lower] if upper else 0)
+    values = table.values[component.candidate, state_of(table, component, heading)]
+    if upper == 0:  # below it is the horizon of one step, where every value is 0
+        return values[upper] == 0
+    return values[upper] == values[lower]

@@ -1,4 +1,9 @@
-"""A belief as indexed components, which are placed in the state index, and its successors from that index."""
+"""Beliefs in terms of the state index, and their successors after a step or a shot.
+
+`locate` turns a belief's components into indexed components, which hold only their numbers in the index.
+From then on the search needs no Bayes filter: the index has each step's successors and their probabilities,
+and an indexed component leads straight to its relaxed value in the table.
+"""
 
 from __future__ import annotations
 
@@ -22,10 +27,10 @@ INDEXED_COMPONENT = np.dtype(
         ("weight", np.float64),  # probability from the root of the search
         ("relaxed", np.float32),  # its value in the table, once looked up
         ("visited_set", np.uint16),
-        ("pit", np.uint16),
-        ("wumpus", np.uint8),
+        ("pit", np.uint16),  # which of the visited set's pit factors
+        ("wumpus", np.uint8),  # which of its wumpus factors
         ("square", np.uint8),
-        ("candidate", np.uint8),
+        ("candidate", np.uint8),  # which fp
         ("branch", np.uint8),  # the percept that leads here
     ],
     align=True,
@@ -38,7 +43,7 @@ MAX_CHILDREN = 12  # of one component: three slips, and four percepts on a squar
 
 
 class Interpolation(NamedTuple):
-    """How to read the table between two stored horizons."""
+    """How to read the table between two stored horizons. The weights also turn its units into points."""
 
     lower: int
     upper: int
@@ -48,36 +53,38 @@ class Interpolation(NamedTuple):
 
 @kernel
 def interpolation_for(horizons: Array, steps: int) -> Interpolation:
+    """How to read the table with so many steps left."""
     upper = 0
     while upper < len(horizons) - 1 and horizons[upper] < steps:
         upper += 1
-    below = horizons[upper - 1] if upper else 1  # with one step left every value is 0, and is not stored
-    share = (_levelled(steps) - _levelled(below)) / (_levelled(horizons[upper]) - _levelled(below))
+    below = horizons[upper - 1] if upper else 1
+    share = (_position(steps) - _position(below)) / (_position(horizons[upper]) - _position(below))
     share = min(max(share, 0.0), 1.0)
-    return Interpolation(
-        max(upper - 1, 0), upper, (1 - share) / UNITS_PER_POINT * (upper > 0), share / UNITS_PER_POINT
-    )
+    # With one step left every value is 0, so that horizon is not stored.
+    lower_weight = (1 - share) / UNITS_PER_POINT if upper else 0.0
+    return Interpolation(max(upper - 1, 0), upper, lower_weight, share / UNITS_PER_POINT)
 
 
 @kernel
-def _levelled(steps: int) -> float:
-    """Each further step is worth less than the last, so values are more nearly linear in this."""
+def _position(steps: int) -> float:
+    """A scale on which values are nearly linear, although each further step is worth less than the last."""
     return 1 / (steps + 8)
 
 
 @kernel
 def state_of(table: Table, component: IndexedComponent, heading: int) -> int:
-    knowledge = (
-        component.pit * table.states.visited_sets[component.visited_set].n_wumpus_factors + component.wumpus
-    )
-    row = table.states.rows[component.visited_set, component.square]
-    return row + 4 * knowledge + table.states.headings[component.visited_set, heading]
+    """The index in the table of this component, facing this way."""
+    index = table.states
+    knowledge = component.pit * index.visited_sets[component.visited_set].n_wumpus_factors + component.wumpus
+    row = index.rows[component.visited_set, component.square]
+    return row + 4 * knowledge + index.headings[component.visited_set, heading]
 
 
 @kernel
 def relaxed_value(
     table: Table, component: IndexedComponent, heading: int, interpolation: Interpolation
 ) -> float:
+    """A component's value in the table, in points, and not times its weight."""
     state = state_of(table, component, heading)
     return (
         interpolation.lower_weight * table.values[component.candidate, state, interpolation.lower]
@@ -86,31 +93,43 @@ def relaxed_value(
 
 
 @kernel
+def is_armed(table: Table, component: IndexedComponent) -> bool:
+    """Whether the agent has its arrow, and the wumpus is alive."""
+    first = table.states.visited_sets[component.visited_set].first_wumpus_factor
+    return table.states.wumpus_keys[first + component.wumpus] & ARMED != 0
+
+
+@kernel
 def locate(table: Table, components: Components, merge_threshold: float, located: IndexedComponents) -> int:
-    """Place a belief in the state index, with its light components merged. Returns their number.
+    """Write a belief into `located`, with its light components merged. Returns the number written.
 
     It leaves out those that the index lacks, which only an approximate belief that has recovered can hold.
     """
     index = table.states
-    n, carried = 0, 0.0
+    n = 0
+    carried = 0.0
     for component in components:
         weight, carried = merge_light(component.weight, carried, merge_threshold)
-        if weight > 0:
+        if weight == 0:
+            continue
+        number = index.number_of[component.visited]
+        visited_set = index.visited_sets[number]
+        wumpus_key = DEAD
+        if component.wumpus_alive:
+            wumpus_key = component.wumpus | (ARMED if component.arrows else 0)
+        n_pits, n_wumpuses = visited_set.n_pit_factors, visited_set.n_wumpus_factors
+        pit = find_factor(index.pit_keys, visited_set.first_pit_factor, n_pits, component.breezy)
+        wumpus = find_factor(index.wumpus_keys, visited_set.first_wumpus_factor, n_wumpuses, wumpus_key)
+        if visited_set.visited == component.visited and pit < n_pits and wumpus < n_wumpuses:
             indexed = located[n]
-            indexed.weight, indexed.square, indexed.candidate, indexed.branch = (
-                weight,
-                component.square,
-                component.candidate,
-                0,
-            )
-            indexed.visited_set = index.number_of[component.visited]
-            visited_set = index.visited_sets[indexed.visited_set]
-            wumpus_key = (component.wumpus | ARMED * component.arrows) if component.wumpus_alive else DEAD
-            n_pits, n_wumpuses = visited_set.n_pit_factors, visited_set.n_wumpus_factors
-            pit = find_factor(index.pit_keys, visited_set.first_pit_factor, n_pits, component.breezy)
-            wumpus = find_factor(index.wumpus_keys, visited_set.first_wumpus_factor, n_wumpuses, wumpus_key)
-            indexed.pit, indexed.wumpus = pit, wumpus
-            n += visited_set.visited == component.visited and pit < n_pits and wumpus < n_wumpuses
+            indexed.weight = weight
+            indexed.visited_set = number
+            indexed.pit = pit
+            indexed.wumpus = wumpus
+            indexed.square = component.square
+            indexed.candidate = component.candidate
+            indexed.branch = 0
+            n += 1
     if n:
         located[n - 1].weight += carried
     return n
@@ -120,8 +139,9 @@ def locate(table: Table, components: Components, merge_threshold: float, located
 def gather(
     children: IndexedComponents, branch: int, merge_threshold: float, components: IndexedComponents
 ) -> int:
-    """Collect the children on one branch, merging the light ones as `locate` does."""
-    n, carried = 0, 0.0
+    """Copy the children on one branch into `components`, with the light ones merged. Returns their number."""
+    n = 0
+    carried = 0.0
     for child in children:
         if child.branch == branch:
             weight, carried = merge_light(child.weight, carried, merge_threshold)
@@ -143,7 +163,10 @@ def successors(
     steps: int,
     children: IndexedComponents,
 ) -> tuple[int, float]:
-    """Fill in the components where the game goes on. Returns their number and the reward, with the gold."""
+    """Fill in the `children` of a step or a shot, which are the components in which the game goes on.
+
+    Returns their number, and the expected reward. That counts the gold as soon as it is found.
+    """
     if shoots:
         return _after_shot(table, components, heading, children)
     return _after_step(table, components, heading, steps, children)
@@ -153,38 +176,40 @@ def successors(
 def _after_step(
     table: Table, components: IndexedComponents, heading: int, steps: int, children: IndexedComponents
 ) -> tuple[int, float]:
-    index, rewards = table.states, table.rules.rewards
-    prize = rewards.gold if steps > 1 else 0  # the grab takes a step too
-    n, reward = 0, 0.0
+    """Fill in a child for each slip and percept. Returns their number and the expected reward."""
+    index = table.states
+    rewards = table.rules.rewards
+    gold = rewards.gold if steps > 1 else 0  # the grab takes a step too
+    n = 0
+    reward = 0.0
     for component in components:
         visited_set = index.visited_sets[component.visited_set]
         pit = np.uint32(visited_set.first_pit_factor + component.pit)
         wumpus = np.uint32(visited_set.first_wumpus_factor + component.wumpus)
-        pit_chances, wumpus_chances = (
-            index.pit_chances[index.pit_rows[pit]],
-            index.wumpus_chances[index.wumpus_rows[wumpus]],
-        )
+        pit_chances = index.pit_chances[index.pit_rows[pit]]
+        wumpus_chances = index.wumpus_chances[index.wumpus_rows[wumpus]]
         for slip in range(N_SLIPS):
             weight = component.weight * table.rules.slip_chances[component.candidate, slip]
             if weight == 0:
                 continue
             square, bump = destination(index.adjacent, widen(component.square), heading, slip)
-            gold_chance = 0.0 if has(visited_set.visited, square) else visited_set.gold_chance
-            beyond = index.number_of[visited_set.visited | 1 << square]
+            p_gold = 0.0 if has(visited_set.visited, square) else visited_set.gold_chance
+            visited_after = index.number_of[visited_set.visited | 1 << square]
             survival = 0.0
             for breeze in range(2):
                 for stench in range(2):
-                    chance, child = pit_chances[square, breeze] * wumpus_chances[square, stench], children[n]
+                    chance = pit_chances[square, breeze] * wumpus_chances[square, stench]
                     survival += chance
-                    child.weight = weight * chance * (1 - gold_chance)
-                    child.visited_set, child.pit = beyond, index.pit_successors[pit, square, breeze]
+                    child = children[n]
+                    child.weight = weight * chance * (1 - p_gold)
+                    child.visited_set = visited_after
+                    child.pit = index.pit_successors[pit, square, breeze]
                     child.wumpus = index.wumpus_successors[wumpus, square, stench]
-                    child.square, child.candidate = square, component.candidate
+                    child.square = square
+                    child.candidate = component.candidate
                     child.branch = STENCH * stench | BREEZE * breeze | (EVENT if bump else 0)
-                    n += chance > 0  # writing it first costs less than a mispredicted branch
-            reward += weight * (
-                survival * (rewards.step + gold_chance * prize) + (1 - survival) * rewards.death
-            )
+                    n += chance > 0  # to write every child and keep some costs less than a mispredicted `if`
+            reward += weight * (survival * (rewards.step + p_gold * gold) + (1 - survival) * rewards.death)
     return n, reward
 
 
@@ -192,28 +217,24 @@ def _after_step(
 def _after_shot(
     table: Table, components: IndexedComponents, heading: int, children: IndexedComponents
 ) -> tuple[int, float]:
-    """A miss leaves the stench as it was, so only the scream tells."""
+    """Fill in a child for a hit and one for a miss. Returns their number and the expected reward.
+
+    A miss leaves the stench as it was, so the scream alone tells the branches apart.
+    """
     index = table.states
-    n, reward = 0, 0.0
+    n = 0
+    reward = 0.0
     for component in components:
         line = index.line_of_fire[component.square, heading]
-        hit_chance, missed = shot(
-            index.wumpus_keys, index.visited_sets[component.visited_set], component.wumpus, line
-        )
+        visited_set = index.visited_sets[component.visited_set]
+        p_hit, after_miss = shot(index.wumpus_keys, visited_set, component.wumpus, line)
         reward += component.weight * table.rules.rewards.arrow
-        for chance, wumpus, branch in (hit_chance, DEAD, EVENT), (1 - hit_chance, missed, 0):
+        for chance, wumpus, branch in (p_hit, DEAD, EVENT), (1 - p_hit, after_miss, 0):
             if chance > 0:
                 children[n] = component
-                children[n].weight, children[n].wumpus, children[n].branch = (
-                    component.weight * chance,
-                    wumpus,
-                    branch,
-                )
+                child = children[n]
+                child.weight = component.weight * chance
+                child.wumpus = wumpus
+                child.branch = branch
                 n += 1
     return n, reward
-
-
-@kernel
-def is_armed(table: Table, component: IndexedComponent) -> bool:
-    first = table.states.visited_sets[component.visited_set].first_wumpus_factor
-    return table.states.wumpus_keys[first + component.wumpus] & ARMED != 0

@@ -1,4 +1,5 @@
 """A small fitted network that estimates by how much a belief's value falls short of its relaxed value.
 
-`features` describes a belief, and `network` holds and runs the weights, which `planners.training` produces.
+Start with `features`, which describes a belief. `network` reads the weights and runs them. `make fit`
+produces the weights.
 """

@@ -1,4 +1,8 @@
-"""The value network's weights, and the kernel that runs them: two hidden layers of rectified units."""
+"""The value network: two hidden layers of rectified linear units, and the files that hold their weights.
+
+The search runs it millions of times on one belief at a time, so it is a kernel of its own. Most inputs and
+most hidden units are 0, and the kernel reads only the weights of the others.
+"""
 
 from __future__ import annotations
 
@@ -21,20 +25,20 @@ FORMAT_VERSION = 1
 
 POINTS_PER_UNIT = 100.0  # of the output
 
+_FIRST_WIDTH = 128
 _SECOND_WIDTH = 32
-WIDTHS = (N_FEATURES, 128, _SECOND_WIDTH, 1)
+WIDTHS = (N_FEATURES, _FIRST_WIDTH, _SECOND_WIDTH, 1)
+_LAYERS = ("first", "second", "last")
 
-_AT_ONCE = 64  # units whose sums fit in the registers
+_AT_ONCE = 64  # units whose sums fit in the processor's registers
 
-# Records, since the compiler then knows the length of every loop. A layer's last row is its bias.
-NETWORK = np.dtype(
-    [(name, np.float32, (WIDTHS[i] + 1, WIDTHS[i + 1])) for i, name in enumerate(("first", "second", "last"))]
-)
+# These are records, since the compiler then knows the length of every loop. A layer's last row is its bias.
+NETWORK = np.dtype([(name, np.float32, (WIDTHS[i] + 1, WIDTHS[i + 1])) for i, name in enumerate(_LAYERS)])
 ACTIVITY = np.dtype(
     [
-        ("features", np.float32, WIDTHS[:1]),
-        ("first", np.float32, WIDTHS[1:2]),
-        ("active", np.uint8, max(WIDTHS)),
+        ("features", np.float32, (N_FEATURES,)),
+        ("first", np.float32, (_FIRST_WIDTH,)),
+        ("active", np.uint8, (max(WIDTHS),)),  # the indices of a layer's inputs that are not 0
     ]
 )
 
@@ -45,7 +49,7 @@ NO_NETWORK = np.zeros(0, NETWORK)
 
 
 def supports(rules: Rules) -> bool:
-    """It is fitted on the standard board alone."""
+    """Whether a network is fitted for these rules: the standard game, on its own board."""
     return varies_only(rules, ("fp", "max_steps", "random_start"))
 
 
@@ -56,45 +60,50 @@ def weights_file(rules: Rules) -> Path:
 @kernel
 def shortfall(network: Weights, activity: Activity) -> float:
     """By how many points the belief with `activity.features` falls short of its relaxed value."""
-    n = _list_active(activity.features, activity.active)
-    for unit in range(0, WIDTHS[1], _AT_ONCE):
-        sums = load(network.first[-1], unit, _AT_ONCE)
-        for i in activity.active[:n]:
-            sums += activity.features[i] * load(network.first[i], unit, _AT_ONCE)
-        store(activity.first, unit, max(sums, 0.0))
+    n_active = _list_active(activity.features, activity.active)
+    for unit in range(0, _FIRST_WIDTH, _AT_ONCE):
+        first = load(network.first[-1], unit, _AT_ONCE)
+        for i in activity.active[:n_active]:
+            first += activity.features[i] * load(network.first[i], unit, _AT_ONCE)
+        store(activity.first, unit, max(first, 0.0))
 
-    n, second = _list_active(activity.first, activity.active), load(network.second[-1], 0, _SECOND_WIDTH)
-    for i in activity.active[:n]:
+    n_active = _list_active(activity.first, activity.active)
+    second = load(network.second[-1], 0, _SECOND_WIDTH)
+    for i in activity.active[:n_active]:
         second += activity.first[i] * load(network.second[i], 0, _SECOND_WIDTH)
+
     output = total(max(second, 0.0) * load(network.last, 0, _SECOND_WIDTH)) + network.last[-1, 0]
     return POINTS_PER_UNIT * output
 
 
 @inlined_kernel
 def _list_active(units: Array, active: Array) -> int:
-    """Most units are 0, and their weights need not be read. This finds the others without a branch."""
+    """Write the indices of the units that are not 0 into `active`. Returns their number."""
     n = np.uint64(0)
     for i in range(len(units)):
         active[n] = i
-        n += np.uint64(units[i] != 0)
+        n += np.uint64(units[i] != 0)  # an `if` here would often be mispredicted
     return widen(n)
 
 
 @cache
 def read_network(path: Path = WEIGHTS_FILE) -> Array:
+    """The weights in a file, as an array of one NETWORK."""
     stored = json.loads(path.read_text(encoding="utf-8"))
     if stored.get("format_version") != FORMAT_VERSION:
         raise ValueError(f"{path} holds no weights of format {FORMAT_VERSION}; run make fit")
-    return np.array([tuple(stored[name] for name in NETWORK.names or ())], NETWORK)
+    return np.array([tuple(stored[name] for name in _LAYERS)], NETWORK)
 
 
 def write_network(network: Array, path: Path) -> None:
-    layers = [
-        f'"{name}": [\n' + ",\n".join(map(_row_text, network[name][0])) + "\n]"
-        for name in NETWORK.names or ()
-    ]
+    """Write an array of one NETWORK as JSON, with a line for each row of weights."""
+    entries = [f'"format_version": {FORMAT_VERSION}']
+    for name in _LAYERS:
+        rows = ",\n".join(_row_text(row) for row in network[name][0])
+        entries.append(f'"{name}": [\n{rows}\n]')
+    text = "{" + ",\n".join(entries) + "}\n"
     with atomic_write(path) as file:
-        file.write((f'{{"format_version": {FORMAT_VERSION},\n' + ",\n".join(layers) + "}\n").encode())
+        file.write(text.encode())
 
 
 def _row_text(row: Array) -> str:
