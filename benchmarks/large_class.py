@@ -52,7 +52,8 @@ def main() -> None:
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         for n in range(args.students):
-            (path := Path(folder, "class", f"student{n}", "src")).mkdir(parents=True)
+            path = Path(folder, "class", f"student{n}", "src")
+            path.mkdir(parents=True)
             (path / "MyAI.py").write_text(f"DARING = {0.3 * n / args.students}\n{STUDENT}")
         flags = ["mark", "class", "--rules", "uci", "--trials", str(args.worlds), "--seed", "2026"]
         began = time.perf_counter()

@@ -55,7 +55,10 @@ int main() {
         words >> kind;
         if (kind == "start") {
             Rules rules;
-            for (std::string word; words >> word;) rules[word.substr(0, word.find('='))] = word.substr(word.find('=') + 1);
+            for (std::string setting; words >> setting;) {
+                auto equals = setting.find('=');
+                rules[setting.substr(0, equals)] = setting.substr(equals + 1);
+            }
             agent = Agent(rules);
         } else if (kind == "percept") {
             Percept percept{};

@@ -1,16 +1,17 @@
 """Running trials, and reading, comparing and plotting their results.
 
-Start with `trials.run_trials`, and then `runner.sequential`, the loop that plays one game.
+Start with `study.run_trials`, and then `runner.sequential`, the loop that plays one game. Each row imports
+only from the rows below it.
 
-    trials, runner, exact                 playing trials, and expected scores over the percept tree
-    study, sweeps                         a grid of configurations
-    courses, marking                      other simulators' agents, and marking a class
-    datasets, quiz                        exact answers, for studies of reasoning
-    settings, io                          the rules as columns and flags, and result files
-    configuration, groups                 which trials belong together, and their labels
-    statistics, summary, comparison       means, intervals and paired tests, and `tables` of them
-    replay, grading, mistakes, frames     a recorded game again: checked, graded or drawn
-    plots, report, interactive, cli       what a user sees; only `cli` prints
+    run, cli                        the command line, which alone prints
+    marking                         a class's gradebook, and a page for each student
+    report, interactive, quiz       pages of results, playing by hand, and questions with exact answers
+    decisions                       a recorded game again: replayed, graded, drawn, or as a data set
+    study                           a run: its jobs, its cores or cluster, and its journal
+    exact, analysis                 expected scores over the percept tree; statistics, tables and plots
+    results                         result files and journals
+    runner                          playing a job's trials
+    submissions                     finding, importing and adapting users' agents
 """
 
 import lazy_loader

@@ -14,6 +14,6 @@ from .results.load import load as load
 from .runner.failures import AgentError as AgentError
 from .runner.seeds import trial_game as trial_game
 from .study import run_sweep as run_sweep
-from .trials import run_trials as run_trials
+from .study import run_trials as run_trials
 
 __version__: str

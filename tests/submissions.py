@@ -4,6 +4,10 @@ import io
 import zipfile
 from pathlib import Path
 
+import pytest
+
+from experiments import run_sweep
+
 # Go east until there is danger or gold, and come back. The state is in module variables, and is never reset.
 POLICY = """
 moves, turns, back = 0, 0, False
@@ -75,6 +79,20 @@ class Agent:
     def getAction(self, a, b, c, d, e): pass
 """
 
+# It logs each trial, and while the file `hold` exists it waits once 60 have been played.
+SLOW_AGENT = """
+import os, pathlib, time
+class Slow:
+    def reset(self, rng):
+        self.rng, log = rng, pathlib.Path(os.environ["TRIAL_LOG"])
+        with log.open("a") as file:
+            print(os.getppid(), file=file)
+        while log.with_name("hold").exists() and log.read_text().count("\\n") > 60:
+            time.sleep(0.01)
+    def process(self, percept):
+        return int(self.rng.integers(5))
+"""
+
 
 def alone(source):
     return source.replace("from policy import choose", POLICY)
@@ -89,7 +107,8 @@ def zipped(files):
 
 def write(folder, files):
     for name, content in files.items():
-        (path := Path(folder, name)).parent.mkdir(parents=True, exist_ok=True)
+        path = Path(folder, name)
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
 
 
@@ -101,3 +120,19 @@ def expected_scores(games):
             word = own["choose"](*game.percept[:4])
             game.step({"left": "turn_left", "forward": "go_forward"}.get(word, word))
         yield game.score
+
+
+class _Stopped(Exception):
+    pass
+
+
+def stop_after_first_chunk(agent, out="r.csv", meanwhile=lambda: None, **arguments):
+    """Leave an unfinished run, as Ctrl-C would. `meanwhile` is called at each report before that."""
+
+    def progress(task, done, total):
+        if done > 0:
+            raise _Stopped
+        meanwhile()
+
+    with pytest.raises(_Stopped):
+        run_sweep(agent, out=out, progress=progress, **arguments)

@@ -1,6 +1,9 @@
-"""Marking a class.
+"""Marking a class. Start with `course`, which plays every student and writes all that the teacher gets.
 
-Start with `course`, which plays every student. `submissions` finds them, `archives` reads their files, and
-`entry` chooses the file to play. `gradebook` and `student_page` write the results. `world_sets` makes worlds
-to mark on.
+    course          playing the built-in agents and the students on the same worlds
+    gradebook       a row for each student, with ranks
+    student_page    what each student's own page shows
+    world_sets      sets of worlds to mark on, chosen by what it takes to win them
+
+`experiments.submissions` finds the students in a folder, and the agent in each submission.
 """

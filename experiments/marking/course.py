@@ -1,101 +1,170 @@
-"""Playing a whole class on the same worlds, with a journal for each student."""
+"""Marking a class: playing every student on the same worlds, and writing the gradebook and their pages.
+
+The built-in agents play first, since each student is measured against them. Every agent has a journal of its
+own, so a resumed marking plays only the students who are new, or whose work has changed.
+"""
 
 from __future__ import annotations
 
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from experiments.results.journal import Journal, saved_seed
-from experiments.results.resume import play_with_journal
-from experiments.runner.cluster import Cluster
+import numpy as np
+import pandas as pd
+
+from experiments.analysis.configuration import Configuration
+from experiments.decisions.mistakes import MistakeFinder
+from experiments.marking.gradebook import figures_of, gradebook, world_scores, write_gradebook
+from experiments.marking.student_page import Feedback
+from experiments.report.templates import write_page
+from experiments.results.journal import Journal, saved_chunks, saved_seed, sole_writer
+from experiments.results.write import write_results
+from experiments.runner.failures import not_started
 from experiments.runner.job import Job
-from experiments.runner.results import NO_START, Results, Trial
-from experiments.submissions.agent_code import bytes_digest
-from experiments.submissions.agent_loading import UserAgent
-from experiments.submissions.students import Submission, agent_of
-from wumpus.support.parallel import thread_pool
-from wumpus.support.progress import Progress, no_progress
+from experiments.runner.results import Trial
+from experiments.study import Study
+from experiments.submissions.folders import ClassFolder, Submission, agent_of
+from experiments.submissions.source import bytes_digest
+from experiments.submissions.user_agent import UserAgent
+from wumpus.support.progress import Progress, no_progress, waiting
+from wumpus.support.runtime import thread_pool
 
-BUILT_IN = ("uba", "mra", "sra", "random")  # the first is the yardstick
+YARDSTICK = "uba"
+BUILT_IN = (YARDSTICK, "mra", "sra", "random")
 
 
 class Played(NamedTuple):
-    job: Job
-    journal_path: Path
+    """An agent that has played all its trials, which are in its journal and not in memory."""
 
-    def chunks(self) -> Iterator[Results]:
-        with closing(Journal(self.journal_path, [self.job], resume=True)) as journal:
-            yield from journal.chunks(0)
+    job: Job
+    journal: Path
+    file: str = ""  # of the submission, which held the agent
 
     def trials(self) -> list[Trial]:
-        return [trial for results in self.chunks() for trial in results.rows()]
+        return [trial for results in saved_chunks(self.journal) for trial in results.rows()]
 
 
-def seed_of_course(out: Path) -> int | None:
-    """That of the marking which was begun in this folder, if any was."""
-    path = _journal_path(out, "built-in", BUILT_IN[0])
-    return saved_seed(path) if path.exists() else None
+def mark_class(
+    study: Study, folder: ClassFolder, out: Path, *, entry: str, graded: int, resume: bool
+) -> pd.DataFrame:
+    """Mark every submission, write the results into the folder `out`, and return the gradebook.
+
+    Args:
+        study: That of the BUILT_IN agents. The students get its rules, worlds, seed and limits.
+        folder: The submissions.
+        out: It must exist, with a subfolder `pages`.
+        entry: What the teacher gave as --entry, or nothing.
+        graded: How many of each student's games to search for mistakes.
+        resume: Go on from the journals in `out`.
+    """
+    with sole_writer(out / "gradebook.csv"):
+        course = _Course(study, out / "journals", resume)
+        job = study.jobs[0]
+        everyone = course.play_built_in()
+        built_in = {played.job.name: played.trials() for played in everyone}
+        yardstick = world_scores(built_in[YARDSTICK], job.tries)
+        feedback = Feedback(built_in, built_in[YARDSTICK], job, graded, MistakeFinder(study.progress))
+
+        rows: list[dict[str, Any]] = []
+        scores = []
+        pages = []
+        for submission, played in zip(folder.submissions, course.play_students(folder, entry), strict=True):
+            trials = played.trials()
+            figures = figures_of(trials, job.tries, yardstick)
+            page = f"pages/{submission.file_name}.html"
+            rows.append({"student": submission.student, **figures, "file": played.file, "page": page})
+            scores.append(world_scores(trials, job.tries))
+            pages.append(feedback.on(trials))
+            everyone.append(played)
+            study.progress("Marking students", len(rows), len(folder.submissions))
+
+        table = gradebook(rows, np.array(scores))
+        with waiting("Writing the results"):
+            write_gradebook(table, out / "gradebook.csv")
+            _write_pages(table, pages, job, out)
+            write_results(
+                out / "results.csv", ((agent.job, saved_chunks(agent.journal)) for agent in everyone)
+            )
+    return table
 
 
-class Course:
-    """`job` has the rules, the worlds and the limits. Its agent is replaced by each of the others in turn."""
+def _write_pages(table: pd.DataFrame, pages: list[dict[str, Any]], job: Job, out: Path) -> None:
+    game = Configuration.of_job(job).without("worlds").describe_game().replace(" drawn", "")
+    n_ranked = table["played"].sum()
+    for row, page in zip(table.to_dict("records"), pages, strict=True):
+        write_page(out / row["page"], "student.html", row=row, game=game, job=job, n_ranked=n_ranked, **page)
 
-    def __init__(self, job: Job, out: Path, resume: bool, workers: int, cluster: Cluster | None) -> None:
-        self._job, self._out, self._workers, self._cluster = job, out, workers, cluster
-        journals, earlier = out / "journals", out / "journals.old"
-        if not resume and journals.exists():
+
+class _Course:
+    """Plays each agent through its own journal, in the folder `journals`."""
+
+    def __init__(self, study: Study, journals: Path, resume: bool) -> None:
+        self._study = study
+        self._cluster = study.cluster
+        self._built_in_journals = journals / "built-in"
+        self._student_journals = journals / "students"
+        if journals.exists() and not resume:
+            earlier = journals.with_suffix(".old")
             shutil.rmtree(earlier, ignore_errors=True)
             journals.rename(earlier)
-        for kind in "built-in", "students":
-            (journals / kind).mkdir(parents=True, exist_ok=True)
+        self._built_in_journals.mkdir(parents=True, exist_ok=True)
+        self._student_journals.mkdir(exist_ok=True)
+        first_journal = self._built_in_journals / f"{YARDSTICK}.jsonl"
+        if first_journal.exists():
+            study.default_seed(saved_seed(first_journal))
 
-    def play_built_in(self, progress: Progress) -> dict[str, Played]:
-        """Their journals hold the settings, so here a resume with other settings is refused."""
-        jobs = {name: replace(self._job, source=name, options={}) for name in BUILT_IN}
-        return {
-            name: self._play(job, _journal_path(self._out, "built-in", name), self._workers, progress)
-            for name, job in jobs.items()
-        }
+    def play_built_in(self) -> list[Played]:
+        """Play the study's own agents. Their journals refuse a resume with other settings."""
+        everyone = []
+        for job in self._study.jobs:
+            journal = Journal(self._built_in_journals / f"{job.name}.jsonl", [job], resume=True)
+            self._finish(journal, self._study.workers, self._study.progress)
+            everyone.append(Played(job, journal.path))
+        return everyone
 
-    def play_students(
-        self, submissions: Sequence[Submission], helpers: Mapping[str, bytes], entry: str
-    ) -> Iterator[Played]:
-        """In order. Each core takes a student, which starts fewer processes. A cluster shares each one."""
-        at_once = 1 if self._cluster else min(self._workers, len(submissions))
+    def play_students(self, folder: ClassFolder, entry: str) -> Iterator[Played]:
+        """Play the students, and yield them in order.
 
-        def play(submission: Submission) -> Played:
-            path, problem = _journal_path(self._out, "students", submission.file_name), ""
+        Each core takes a student of its own, which starts the fewest processes. A cluster shares each one.
+        """
+        at_once = 1 if self._cluster else min(self._study.workers, len(folder.submissions))
+        workers = self._study.workers // at_once
+
+        def play_student(submission: Submission) -> Played:
+            forfeit = None
             try:
-                agent = agent_of(submission, helpers, entry)
+                agent = agent_of(submission, folder.helpers, entry)
             except ValueError as error:
-                problem = f"{NO_START}: {error}"
-                agent = UserAgent(submission.student, "", "", digest=bytes_digest([ascii(problem).encode()]))
-            job = self._job.with_user_agent(agent)
-            _discard_unless_resumable(path, job)
-            self._play(job, path, self._workers // at_once, no_progress, problem)
-            return Played(job.with_user_agent(replace(agent, source=None, files=())), path)  # free the files
+                forfeit = not_started(str(error))
+                agent = UserAgent(
+                    submission.student, "", digest=bytes_digest([ascii(forfeit.error).encode()])
+                )
+            job = self._study.jobs[0].with_user_agent(agent)
+            journal = _student_journal(self._student_journals / f"{submission.file_name}.jsonl", job)
+            self._finish(journal, workers, no_progress, forfeit)
+            without_files = replace(agent, source=None, files=())  # a class's would not all fit in memory
+            return Played(job.with_user_agent(without_files), journal.path, agent.location)
 
         with thread_pool(at_once) as pool:
-            yield from pool.map(play, submissions)
+            yield from pool.map(play_student, folder.submissions)
 
-    def _play(self, job: Job, path: Path, workers: int, progress: Progress, forfeit: str = "") -> Played:
-        with closing(Journal(path, [job], resume=True)) as journal:
-            for _ in play_with_journal(0, job, journal, workers, self._cluster, progress, forfeit):
+    def _finish(
+        self, journal: Journal, workers: int, progress: Progress, forfeit: Trial | None = None
+    ) -> None:
+        """Play the trials that a journal still lacks, and close it."""
+        with closing(journal):
+            for _ in journal.play(0, workers, self._cluster, progress, forfeit):
                 pass
-        return Played(job, path)
 
 
-def _discard_unless_resumable(path: Path, job: Job) -> None:
-    """A student who has handed in again is played again."""
+def _student_journal(path: Path, job: Job) -> Journal:
+    """A student's journal so far; or a new one, if they have handed in again."""
     try:
-        Journal(path, [job], resume=True).close()
+        return Journal(path, [job], resume=True)
     except ValueError:
         path.unlink()
-
-
-def _journal_path(out: Path, kind: str, name: str) -> Path:
-    return out / "journals" / kind / f"{name}.jsonl"
+        return Journal(path, [job], resume=False)

@@ -1,4 +1,8 @@
-"""A row for each student: the mean, the gap to uba, and the ranks that the data cannot tell apart."""
+"""The gradebook: for each student the mean, the gap to uba, and the ranks that the data cannot tell apart.
+
+Everyone plays the same worlds, so two agents are compared world by world, which takes most of the luck out of
+the difference. A student's span of ranks covers every classmate whom a paired t test cannot tell from them.
+"""
 
 from __future__ import annotations
 
@@ -11,72 +15,75 @@ import pandas as pd
 
 from experiments.analysis.statistics import SIGNIFICANCE, holm, mean_with_interval, paired_p_values
 from experiments.results.columns import escape_formula
-from experiments.runner.results import FAILED, NO_START, Trial
+from experiments.runner.results import FAILED, Failure, Trial
 from wumpus.jit.kernels import Array
 from wumpus.support.files import atomic_write
 
-_FIRST_COLUMNS = [
-    "student",
-    "trials",
-    "mean",
-    "se",
-    "low",
-    "high",
-    "errors",
-    "rank",
-    "best_rank",
-    "worst_rank",
-]
+_FIGURES = ["student", "trials", "mean", "se", "low", "high", "errors"]
+_RANKS = ["rank", "best_rank", "worst_rank"]
+_TEXT_COLUMNS = ("student", "file", "problem", "page")
 
 
 def world_scores(trials: Sequence[Trial], tries: int) -> Array:
-    """The tries at one world are not independent, so their mean counts as one score."""
+    """A score for each world. The tries at one world are not independent, so their mean counts as one."""
     return np.reshape([trial.score for trial in trials], (-1, tries)).mean(axis=1)
 
 
 def figures_of(trials: Sequence[Trial], tries: int, yardstick: Array) -> dict[str, Any]:
-    """What can be said of a student without the others."""
-    scores, outcomes = world_scores(trials, tries), np.array([trial.outcome for trial in trials])
-    number, error = next(((i, trial.error) for i, trial in enumerate(trials) if trial.error), (0, ""))
-    gap = dict(
-        zip(
-            ("gap_to_uba", "gap_se", "gap_low", "gap_high"),
-            mean_with_interval(scores - yardstick),
-            strict=True,
-        )
-    )
+    """The cells of a student's row that need no classmate. `yardstick` has uba's score in each world."""
+    scores = world_scores(trials, tries)
+    outcomes = np.array([trial.outcome for trial in trials])
+    gap = mean_with_interval(scores - yardstick)
     return {
         "trials": len(trials),
         **mean_with_interval(scores)._asdict(),
         "errors": int((outcomes == FAILED).sum()),
-        **gap,
-        **{f"{outcome}_rate": (outcomes == outcome).mean() for outcome in ("gold", "death")},
-        "played": not (number == 0 and error.startswith(NO_START)),
-        "problem": error if not error or error.startswith(NO_START) else f"in trial {number}, it {error}",
+        "gap_to_uba": gap.mean,
+        "gap_se": gap.se,
+        "gap_low": gap.low,
+        "gap_high": gap.high,
+        "gold_rate": (outcomes == "gold").mean(),
+        "death_rate": (outcomes == "death").mean(),
+        "played": trials[0].failure is not Failure.NO_START,
+        "problem": _first_problem(trials),
     }
 
 
+def _first_problem(trials: Sequence[Trial]) -> str:
+    for number, trial in enumerate(trials):
+        if trial.failure is Failure.NO_START:
+            return trial.error
+        if trial.failure:
+            return f"in trial {number}, it {trial.error}"
+    return ""
+
+
 def gradebook(rows: Sequence[dict[str, Any]], scores: Array) -> pd.DataFrame:
-    """`scores` is [student, world]. Only those who were played are ranked, and equal means share a rank."""
+    """The students' rows with their ranks. `scores` is [student, world].
+
+    Only those who could be played are ranked, and equal means share a rank.
+    """
     table = pd.DataFrame(rows)
-    played = table.index[table["played"]]
-    ranks = table.loc[played, "mean"].rank(method="min", ascending=False).astype("Int64")
-    spans = {}
-    for student in played:
-        others = played.drop(student)
-        alike = ranks[
-            [student, *others[holm(paired_p_values(scores[student], scores[others])) >= SIGNIFICANCE]]
-        ]
-        spans[student] = alike.min(), (ranks <= alike.max()).sum()
+    ranked = table.index[table["played"]]
+    ranks = table.loc[ranked, "mean"].rank(method="min", ascending=False).astype("Int64")
+    best_ranks = {}
+    worst_ranks = {}
+    for student in ranked:
+        others = ranked.drop(student)
+        p_values = holm(paired_p_values(scores[student], scores[others]))
+        alike = ranks[[student, *others[p_values >= SIGNIFICANCE]]]
+        best_ranks[student] = alike.min()
+        worst_ranks[student] = (ranks <= alike.max()).sum()  # the last place of those who share that rank
     table["rank"] = ranks
-    for side, name in enumerate(("best_rank", "worst_rank")):
-        table[name] = pd.Series({student: span[side] for student, span in spans.items()}, dtype="Int64")
-    return table[_FIRST_COLUMNS + [name for name in table if name not in _FIRST_COLUMNS]]
+    table["best_rank"] = pd.Series(best_ranks, dtype="Int64")
+    table["worst_rank"] = pd.Series(worst_ranks, dtype="Int64")
+    first_columns = _FIGURES + _RANKS
+    return table[first_columns + [name for name in table if name not in first_columns]]
 
 
 def write_gradebook(table: pd.DataFrame, path: Path) -> None:
-    """With a byte order mark only if Excel would need one to read the names."""
-    texts = {name: table[name].map(escape_formula) for name in ("student", "file", "problem", "page")}
-    text = table.assign(**texts).round(4).to_csv(index=False, lineterminator="\n")
+    """Write the gradebook as CSV, with a byte order mark only if Excel would need one to read the names."""
+    escaped = {name: table[name].map(escape_formula) for name in _TEXT_COLUMNS}
+    text = table.assign(**escaped).round(4).to_csv(index=False, lineterminator="\n")
     with atomic_write(path) as file:
         file.write(text.encode("utf-8" if text.isascii() else "utf-8-sig", errors="replace"))

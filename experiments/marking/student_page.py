@@ -1,4 +1,7 @@
-"""One student's page. It is made from that student's trials and the built-in agents' alone."""
+"""What one student's page shows: how their games ended, their errors, and their costliest decisions.
+
+It is made from that student's trials and the built-in agents' alone, so it tells nothing of a classmate.
+"""
 
 from __future__ import annotations
 
@@ -21,57 +24,86 @@ from wumpus.render.scene import ENDINGS
 from wumpus.render.svg import svg
 
 N_MISTAKES = 3
-_MAX_ERRORS = 5  # distinct ones
+_MAX_DISTINCT_ERRORS = 5
 
 
 class Feedback:
-    """`graded` is how many of a student's games are searched for mistakes: those furthest behind uba."""
+    """Gathers the values for the template student.html.
+
+    Args:
+        built_in: Each built-in agent's trials, by its name.
+        yardstick: The trials of the agent that students are measured against.
+        job: The games that everyone played.
+        n_graded: How many of a student's games to search for mistakes: those furthest behind the yardstick.
+        finder: What searches them.
+    """
 
     def __init__(
-        self, built_in: Mapping[str, Sequence[Trial]], tries: int, graded: int, finder: MistakeFinder
+        self,
+        built_in: Mapping[str, Sequence[Trial]],
+        yardstick: Sequence[Trial],
+        job: Job,
+        n_graded: int,
+        finder: MistakeFinder,
     ) -> None:
-        self._built_in = {
-            name: mean_with_interval(world_scores(trials, tries)) for name, trials in built_in.items()
+        self._built_in_means = {
+            name: mean_with_interval(world_scores(trials, job.tries)) for name, trials in built_in.items()
         }
-        self._yardstick = np.array([trial.score for trial in next(iter(built_in.values()))])
-        self._graded, self._finder = graded, finder
+        self._yardstick_scores = np.array([trial.score for trial in yardstick])
+        self._job = job
+        self._n_graded = n_graded
+        self._finder = finder
 
-    def of(self, job: Job, trials: Sequence[Trial]) -> dict[str, Any]:
-        """What the template takes, but for the student's row of the gradebook."""
-        gaps = np.array([trial.score for trial in trials]) - self._yardstick
-        numbers = [i for i in gaps.argsort(kind="stable").tolist() if trials[i].steps][: self._graded]
-        games = {i: Recording(job.game(i), actions_in(trials[i].actions, trials[i].steps)) for i in numbers}
-        outcomes = Counter(trial.outcome for trial in trials)
+    def on(self, trials: Sequence[Trial]) -> dict[str, Any]:
+        """The template's values for a student with these trials, but for their row of the gradebook."""
+        games = self._worst_games(trials)
+        mistakes = self._finder.costliest(games, N_MISTAKES, self._job.hide_fp)
         return {
-            "built_in": self._built_in,
-            "endings": {
-                words: outcomes[kind]
-                for kind, words in (ENDINGS | {FAILED: "Failed"}).items()
-                if outcomes[kind]
-            },
-            "errors": _errors(trials),
+            "built_in": self._built_in_means,
+            "endings": _endings(trials),
+            "errors": _commonest_errors(trials),
             "n_graded": len(games),
-            "mistakes": list(map(_shown, self._finder.costliest(games, N_MISTAKES, job.hide_fp))),
+            "mistakes": [_illustrated(mistake) for mistake in mistakes],
         }
 
+    def _worst_games(self, trials: Sequence[Trial]) -> dict[int, Recording]:
+        """The games with any steps in which the student fell furthest behind, by their trials' numbers."""
+        gaps = np.array([trial.score for trial in trials]) - self._yardstick_scores
+        numbers = [number for number in gaps.argsort(kind="stable").tolist() if trials[number].steps]
+        games = {}
+        for number in numbers[: self._n_graded]:
+            actions = actions_in(trials[number].actions, trials[number].steps)
+            games[number] = Recording(self._job.game(number), actions)
+        return games
 
-def _errors(trials: Sequence[Trial]) -> list[dict[str, Any]]:
-    counts, errors = Counter(trial.error for trial in trials if trial.error), []
-    for error, count in counts.most_common(_MAX_ERRORS):
-        number, trial = next((i, each) for i, each in enumerate(trials) if each.error == error)
-        trace = json.loads(trial.notes or "{}").get("traceback", "")
+
+def _endings(trials: Sequence[Trial]) -> dict[str, int]:
+    """How many games ended in each way, by that way in words."""
+    counts = Counter(trial.outcome for trial in trials)
+    endings = ENDINGS | {FAILED: "Failed"}
+    return {words: counts[outcome] for outcome, words in endings.items() if counts[outcome]}
+
+
+def _commonest_errors(trials: Sequence[Trial]) -> list[dict[str, Any]]:
+    """Each of the commonest errors, with its count and the first trial that had it."""
+    texts = [trial.error for trial in trials]
+    errors = []
+    for text, count in Counter(filter(None, texts)).most_common(_MAX_DISTINCT_ERRORS):
+        number = texts.index(text)
+        first = trials[number]
+        traceback = json.loads(first.notes or "{}").get("traceback", "")
         errors.append(
-            {"text": error, "count": count, "trial": number, "steps": trial.steps, "traceback": trace}
+            {"text": text, "count": count, "trial": number, "steps": first.steps, "traceback": traceback}
         )
     return errors
 
 
-def _shown(mistake: Mistake) -> dict[str, Any]:
-    belief, board = mistake.belief, mistake.belief.rules.bounding_board
-    felt = felt_picture(board, belief.marks(), belief.grid("agent"), belief.heading, room=NARROW_ROOM)
-    pictures = [svg(felt, "what the agent had sensed")]
-    pictures += [
-        svg(heat_picture(board, belief.grid(name), name), f"the chance of a {name}")
-        for name in ("pit", "wumpus")
-    ]
+def _illustrated(mistake: Mistake) -> dict[str, Any]:
+    """A mistake's fields, with its reasons and with pictures of what the agent could have known."""
+    belief = mistake.belief
+    board = belief.rules.bounding_board
+    sensed = felt_picture(board, belief.marks(), belief.grid("agent"), belief.heading, room=NARROW_ROOM)
+    pictures = [svg(sensed, "what the agent had sensed")]
+    for hazard in ("pit", "wumpus"):
+        pictures.append(svg(heat_picture(board, belief.grid(hazard), hazard), f"the chance of a {hazard}"))
     return mistake._asdict() | {"reasons": mistake.reasons(), "pictures": pictures}

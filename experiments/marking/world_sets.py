@@ -1,4 +1,9 @@
-"""Sets of worlds by seed, chosen by what it takes to win them."""
+"""Sets of worlds by seed, chosen by what it takes to win them.
+
+A world's kind is found by playing it with kba, the knowledge-based agent, which enters only squares that it
+has proved safe. If kba gets the gold the world is solvable, with or without the arrow. If it gives up on gold
+that could be reached, the world forces a guess.
+"""
 
 from __future__ import annotations
 
@@ -7,59 +12,79 @@ from itertools import count
 
 from experiments.runner.seeds import trial_game
 from planners import make_agent
-from wumpus import Game, Rules, World
+from wumpus import Action, Game, Rules, World
 from wumpus.board import Board
-from wumpus.terms import Action
 
-SOLVABLE, NEEDS_ARROW, FORCES_GUESS = KINDS = "solvable", "needs_arrow", "forces_guess"
+SOLVABLE = "solvable"
+NEEDS_ARROW = "needs_arrow"
+FORCES_GUESS = "forces_guess"
+KINDS = (SOLVABLE, NEEDS_ARROW, FORCES_GUESS)
 
 MAX_MISSES = 2000  # worlds in a row that are of no wanted kind
 
-# The files that each course's simulator reads.
+# The format of the files that each course's simulator reads.
 COURSE_FORMATS = {"uci": "numbers", "hcmus": "dots"}
 
 
 def worlds_of_kind(
     rules: Rules, seed: int, kinds: Collection[str], needs_both: bool = False
 ) -> Iterator[World]:
-    """The worlds of this seed's trials, in order; with any `kinds`, only those of one of them.
+    """Yield the worlds of this seed's trials, in order.
 
-    A grid cannot hold a world with no wumpus or no gold, so `needs_both` leaves those out.
+    With any `kinds`, only the worlds of one of those. With `needs_both`, only those with a wumpus and a gold.
     """
     misses = 0
     for trial in count():
         game = trial_game(rules, seed, trial)
-        fits = not needs_both or (game.world.wumpuses and game.world.golds)
-        misses = 0 if fits and (not kinds or kind_of(game.world, game.rules) in kinds) else misses + 1
+        world = game.world
+        lacks_one = needs_both and not (world.wumpuses and world.golds)
+        if not lacks_one and (not kinds or kind_of(world, game.rules) in kinds):
+            misses = 0
+            yield world
+            continue
+        misses += 1
         if misses == MAX_MISSES:
             wanted = " or ".join(kind.replace("_", "-") for kind in kinds) or "one with a wumpus and a gold"
             raise ValueError(f"none of {MAX_MISSES:,} worlds in a row is {wanted} under these rules")
-        if not misses:
-            yield game.world
 
 
 def kind_of(world: World, rules: Rules) -> str | None:
-    """By how kba fares without slip. None if no agent can win it, or if the step limit decides."""
-    known_start = {"random_start": False, "start": world.start, "heading": world.heading}
-    game = Game(world, rules.replace(fp=1, **known_start))
-    agent, n_shots, action = make_agent("kba", game.rules), 0, None
+    """Which of KINDS a world is, without slip. None if no agent can win it, or if the step limit decides."""
+    game = Game(world, rules.replace(fp=1, random_start=False, start=world.start, heading=world.heading))
+    agent = make_agent("kba", game.rules)
     if not _can_be_won(world, game.rules):
         return None
-    while game.outcome is None and action != Action.NO_OP:
-        game.step(action := agent.process(game.percept))
-        n_shots += action == Action.SHOOT and bool(game.golds)
-    if not game.golds and (game.outcome == "gold" or not rules.mechanics.wins_by_climbing):
-        return NEEDS_ARROW if n_shots else SOLVABLE
-    return FORCES_GUESS if game.golds and game.outcome != "timeout" else None
+    shot_for_gold = False
+    while game.outcome is None:
+        action = agent.process(game.percept)
+        game.step(action)
+        if action == Action.NO_OP:  # it has given up, where it cannot climb out
+            break
+        if action == Action.SHOOT and game.golds:
+            shot_for_gold = True
+
+    if game.golds:
+        return None if game.outcome == "timeout" else FORCES_GUESS
+    if rules.wins_by_climbing and game.outcome != "gold":
+        return None
+    return NEEDS_ARROW if shot_for_gold else SOLVABLE
 
 
 def _can_be_won(world: World, rules: Rules) -> bool:
     """Whether an agent that saw the world could reach every gold and the exit, shooting its way if it may."""
-    blocked = {*world.pits, *(() if rules.arrows else world.wumpuses)}
-    board, reached = Board.of(world.size), [world.start]
-    for square in reached:
-        reached += [
-            each for each in board.beside(square) if each and each not in blocked and each not in reached
-        ]
-    needed = [*world.golds, *[rules.exit] * (rules.mechanics.wins_by_climbing and rules.exit != "start")]
-    return bool(world.golds) and set(needed) <= set(reached)
+    blocked = set(world.pits)
+    if not rules.arrows:
+        blocked.update(world.wumpuses)
+    board = Board.of(world.size)
+    reached = {world.start}
+    frontier = [world.start]
+    while frontier:
+        for square in board.beside(frontier.pop()):
+            if square and square not in blocked and square not in reached:
+                reached.add(square)
+                frontier.append(square)
+
+    needed = set(world.golds)
+    if rules.wins_by_climbing:
+        needed.add(rules.exit_square(world.start))
+    return bool(world.golds) and needed <= reached

@@ -1,81 +1,129 @@
-"""Playing on a Dask cluster. Each Dask worker keeps an executor, so trials run there just as they do here."""
+"""Playing on a Dask cluster.
+
+Each chunk of trials is a Dask task. A Dask worker keeps one of our executors for each job, so trials run
+there just as they do here. Dask itself plays again the chunks of a worker that is lost.
+"""
 
 from __future__ import annotations
 
 import threading
+import time
 import uuid
 from collections import Counter
-from concurrent.futures import Future
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, Future
+from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
 from experiments.runner.executors import Executor, open_executor
 from experiments.runner.job import Job
 from experiments.runner.results import Results
-from wumpus.support.extras import import_extra
-from wumpus.support.parallel import worker_count
 from wumpus.support.progress import LoggedProgress
+from wumpus.support.runtime import import_extra, worker_count
 
 _CONNECT_SECONDS = 5
 _WAIT_FOR_WORKERS_SECONDS = 60
+_CHECK_WORKERS_EVERY_SECONDS = 5
 
 
 class Cluster:
-    """A connection to a scheduler. Dask itself replays the chunks of a worker that is lost."""
+    """A connection to a Dask scheduler. If the cluster goes away, a ConnectionError says how."""
 
     def __init__(self, address: str) -> None:
-        distributed = import_extra("distributed", "dask")
+        self._address = address
+        self._dask = import_extra("distributed", "dask")
         try:
-            self._client: Any = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+            self._client: Any = self._dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise ValueError(f"no Dask scheduler answers at {address}: {error}") from error
-        try:
-            self._client.wait_for_workers(1, timeout=_WAIT_FOR_WORKERS_SECONDS)
-        except (TimeoutError, distributed.TimeoutError) as error:
+        if not self._has_workers():
             self.close()
-            raise ValueError(
-                f"the scheduler at {address} has no workers; start: dask worker {address}"
-            ) from error
-        self._executor = self._client.get_executor(pure=False)
-        self._token = uuid.uuid4().hex
+            raise ValueError(f"the scheduler at {address} has no workers; start: dask worker {address}")
+        self._next_check = time.monotonic() + _CHECK_WORKERS_EVERY_SECONDS
 
     def n_threads(self) -> int:
+        """How many chunks the cluster can play at once."""
         return max(sum(self._client.nthreads().values()), 1)
 
-    def submit(self, job: Job, trials: range) -> Future[Results]:
-        return self._executor.submit(_play_here, self._token, job, trials)
+    @contextmanager
+    def playing(self, job: Job) -> Iterator[Callable[[range], Future[Results]]]:
+        """Provide a function that submits a chunk of the job's trials, and clear up on the workers after."""
+        token = uuid.uuid4().hex
+        try:
+            yield partial(self._client.get_executor(pure=False).submit, _play_on_worker, token, job)
+        except self._dask.KilledWorker as error:
+            raise ConnectionError(
+                f"the Dask workers at {self._address} die whenever they play {job.name}; their logs say why"
+            ) from error
+        except Exception as error:
+            # A client that loses its scheduler cancels every task, and then refuses calls in several ways.
+            if isinstance(error, CancelledError | self._dask.comm.CommClosedError) or not self._is_connected:
+                raise self._lost_scheduler() from error
+            raise
+        finally:
+            if self._is_connected:
+                with suppress(OSError):
+                    self._client.run(_close_on_worker, token, on_error="ignore")
 
-    def end_job(self) -> None:
-        token, self._token = self._token, uuid.uuid4().hex
-        with suppress(OSError):
-            self._client.run(_close_here, token, on_error="ignore")
+    def check_alive(self) -> None:
+        """Raise a ConnectionError if the scheduler has gone, or all its workers. Dask would wait for ever."""
+        if not self._is_connected:
+            raise self._lost_scheduler()
+        if time.monotonic() < self._next_check:
+            return
+        if not self._has_workers():
+            raise ConnectionError(
+                f"the Dask scheduler at {self._address} has lost all its workers, "
+                f"and none came within {_WAIT_FOR_WORKERS_SECONDS:g} s"
+            )
+        self._next_check = time.monotonic() + _CHECK_WORKERS_EVERY_SECONDS
 
     def close(self) -> None:
+        """Disconnect. The cluster itself goes on."""
         self._client.close()
 
+    @property
+    def _is_connected(self) -> bool:
+        return self._client.status == "running"
 
-# On a Dask worker: the executor of each job in progress, and how many chunks it is playing.
+    def _has_workers(self) -> bool:
+        """Whether the scheduler has a worker, or gets one in good time."""
+        try:
+            self._client.wait_for_workers(1, timeout=_WAIT_FOR_WORKERS_SECONDS)
+        except (TimeoutError, self._dask.TimeoutError):
+            return False
+        return True
+
+    def _lost_scheduler(self) -> ConnectionError:
+        return ConnectionError(
+            f"the connection to the Dask scheduler at {self._address} was lost: "
+            "it has stopped or restarted, or the network is down"
+        )
+
+
+# The rest runs on a Dask worker. It has an executor for each job in progress, under that job's token.
 _executors: dict[str, Executor] = {}
-_in_use: Counter[str] = Counter()
+_chunks_in_play: Counter[str] = Counter()
 _lock = threading.Lock()
 
 
-def _play_here(token: str, job: Job, trials: range) -> Results:
+def _play_on_worker(token: str, job: Job, trials: range) -> Results:
     with _lock:
         if token not in _executors:
             # A client that was killed never closed its executor. A live one would only have to open it again.
-            for idle in [each for each in _executors if not _in_use[each]]:
-                _close_here(idle)
+            for idle in [other for other in _executors if not _chunks_in_play[other]]:
+                _close_on_worker(idle)
             _executors[token] = open_executor(job, worker_count(None), LoggedProgress())
         executor = _executors[token]
-        _in_use[token] += 1
+        _chunks_in_play[token] += 1
     try:
         return executor.play(trials)
     finally:
         with _lock:
-            _in_use[token] -= 1
+            _chunks_in_play[token] -= 1
 
 
-def _close_here(token: str) -> None:
+def _close_on_worker(token: str) -> None:
     if executor := _executors.pop(token, None):
         executor.close()

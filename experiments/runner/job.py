@@ -1,41 +1,66 @@
-"""A job: one agent, under one set of rules, for a number of trials."""
+"""A job: one agent, under one set of rules, for a number of trials.
+
+A job holds all that decides its results, and nothing about where it plays. So it can be sent to another
+process or machine, and any of its trials can be played there alone: `game(trial)` builds the game, and
+`new_agent(rules)` the agent.
+"""
 
 from __future__ import annotations
 
 import copy
-import shlex
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sized
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
-from experiments.results.settings import rules_flags
+from experiments.runner.flags import rules_flags
 from experiments.runner.seeds import reference_world, trial_game, trial_rules
-from experiments.runner.worlds import GivenWorld, check_possible, check_size, rules_on
-from experiments.submissions.agent_building import build_agent
-from experiments.submissions.agent_loading import UserAgent, user_agents
+from experiments.runner.worlds import GivenWorld, check_possible, check_told_size, rules_on
+from experiments.submissions.folders import agents_in_folder
+from experiments.submissions.protocols import build_agent
+from experiments.submissions.source import paths_in
+from experiments.submissions.user_agent import UserAgent, user_agent
 from planners import LanguageModel
 from planners.agents.policy_graph import is_made_for, read_policy
-from planners.llm.scaffold import PLACEHOLDERS
-from planners.llm.templates import template_text
-from planners.registry import AGENTS, NEVER_TOLD_FP, complete_options, keeps_belief, make_agent
+from planners.registry import AGENTS, BuiltInAgent, make_agent
 from wumpus import Agent, Game, Rules, World
-from wumpus.dealing import all_settled, as_told, settings_that_deal
 from wumpus.rules import checked_rules
 from wumpus.support.checks import positive_number, true_or_false, whole_number
+from wumpus.support.text import command_line
+from wumpus.trial_rules import all_settled, as_told, world_settings
 
 DEFAULT_TRIALS = 1000
 MAX_TRIALS = 50_000_000
 MAX_TRIES = 1000
 
-AgentSource = str | UserAgent | Callable[..., Any]  # the text is a built-in agent's name
+# A built-in agent's name, a user's agent from a file or a command, or a class or function that builds one.
+AgentSource = str | UserAgent | Callable[..., Any]
 
 
 @dataclass(frozen=True)
 class Job:
-    """Creating one checks it, and fills in a built-in agent's default options so that results record them."""
+    """What to play. Creating a job checks it, and fills in a built-in agent's default options.
+
+    Attributes:
+        source: The agent.
+        rules: The true rules, with the true fp.
+        trials: How many games to play, all tries included.
+        seed: Decides every world, every slip, and the agent's random choices.
+        options: Passed on to the agent.
+        hide_fp: Give the agent the rules with fp=None.
+        reference_seed: Play the reference simulator's worlds, from this seed on.
+        keep_going: Record a failure as the trial's outcome, and go on.
+        time_limit: The seconds for each trial of an agent in a worker process.
+        worlds: Play these in turn, each on its own board, in place of random ones.
+        memory_limit: The megabytes for an agent in a worker process.
+        model: The language model that the agent shares with other jobs.
+        tries: This many trials in a row are on one world, with one agent.
+        timing: Measure the processor time of each decision.
+        option_files: The files that the options named when the job was first created.
+    """
 
     source: AgentSource
     rules: Rules
@@ -43,156 +68,239 @@ class Job:
     seed: int
     options: Mapping[str, Any] = field(default_factory=dict)
     hide_fp: bool = False
-    reference_seed: int | None = None  # play the reference simulator's worlds, from this seed on
+    reference_seed: int | None = None
     keep_going: bool = False
-    time_limit: float | None = None  # seconds for each trial
-    worlds: tuple[GivenWorld, ...] = ()  # play these in turn, each on its own board
-    memory_limit: float | None = None  # megabytes for a user's agent
-    model: LanguageModel | None = None  # lba's, once it is shared
-    tries: int = 1  # this many trials in a row are on one world, with one agent
+    time_limit: float | None = None
+    worlds: tuple[GivenWorld, ...] = ()
+    memory_limit: float | None = None
+    model: LanguageModel | None = None
+    tries: int = 1
     timing: bool = False
+    option_files: tuple[Path, ...] = ()
 
     def __post_init__(self) -> None:
-        plain: dict[str, Any] = {
-            "rules": checked_rules(self.rules),
-            "trials": whole_number("trials", self.trials, 1, MAX_TRIALS),
-            "hide_fp": true_or_false("hide_fp", self.hide_fp),
-            "keep_going": true_or_false("keep_going", self.keep_going),
-            "tries": whole_number("tries", self.tries, 1, MAX_TRIES),
-            "timing": true_or_false("timing", self.timing),
-        }
-        if self.worlds and self.rules.size is None:
-            plain["rules"] = self.rules.replace(size=self.worlds[0].world.size)
-        for name in "time_limit", "memory_limit":
-            if (limit := getattr(self, name)) is not None:
-                plain[name] = positive_number(name, limit)
-        if isinstance(self.source, str):
-            plain["options"] = complete_options(self.source, self.options)
-            plain["hide_fp"] |= self.source in NEVER_TOLD_FP
-        if self.source == "lba":  # results record the template itself, and not its file's name
-            plain["options"]["template"] = template_text(plain["options"]["template"], PLACEHOLDERS)
-        for name, value in plain.items():
-            object.__setattr__(self, name, value)
+        vars(self).update(self._checked_fields())
         if self.rules.fp is None:
             raise ValueError(
                 "trials need the true fp in their rules; to keep it from the agent, use hide_fp=True"
             )
-        if self.tries > 1 and (self.reference_seed is not None or self.source == "lba"):
-            raise ValueError("several tries at a world go with neither -r nor lba")
-        if self.reference_seed is not None:
-            usual = Rules(size=self.rules.size or 4, random_start=self.rules.random_start)
-            if self.worlds or settings_that_deal(self.rules) != settings_that_deal(usual):
-                raise ValueError(
-                    "-r plays the reference's worlds, so it goes only with the standard game and its two pits"
-                )
-            reference_world(self.rules, self.reference_seed)
+        self._check_tries()
+        self._check_reference_seed()
         self._check_worlds()
-        if isinstance(self.source, UserAgent) and self.source.is_policy:
-            graph = read_policy(self.source.source)
-            if not is_made_for(graph, self.rules):
-                flags = shlex.join(rules_flags(graph.rules)) or "the default rules"
-                warnings.warn(
-                    f"{self.name} was made for other rules ({flags}), and may leave its graph", stacklevel=4
-                )
-        for rules in dict.fromkeys(map(as_told, self.all_rules)) if isinstance(self.source, str) else ():
-            self.new_agent(rules)  # quick, and it checks the options
+        self._check_agent()
 
-    def _check_worlds(self) -> None:
-        """A user's agent may keep a belief of its own, or none, so for it a doubtful world is a warning."""
-        if isinstance(self.source, str) and not keeps_belief(self.source, self.options):
-            return
-        try:
-            for given in self.worlds:
-                check_possible(given, self.rules)
-            check_size(self.rules)
-        except ValueError as error:
-            if isinstance(self.source, str):
-                raise
-            warnings.warn(f"an agent that trusts its rules will be misled, since {error}", stacklevel=5)
+    # The agent
+
+    @property
+    def name(self) -> str:
+        """What the results call the agent."""
+        return name_of(self.source)
+
+    @property
+    def built_in(self) -> BuiltInAgent | None:
+        """The agent's record in the registry, or None for a user's agent."""
+        return AGENTS[self.source] if isinstance(self.source, str) else None
+
+    @property
+    def agent_digest(self) -> str:
+        """The digest of the code of a user's agent; empty for a built-in agent, a class or a function."""
+        return self.source.digest if isinstance(self.source, UserAgent) else ""
+
+    def new_agent(self, rules: Rules) -> Agent:
+        """Build the agent for a game under these rules, of which it is told only what it may know."""
+        told = as_told(rules, self.hide_fp)
+        if isinstance(self.source, UserAgent):
+            return self.source.build(told, self.options)
+        if not isinstance(self.source, str):
+            return build_agent(self.source, told, self.options)
+        options = dict(self.options)
+        if self.model:
+            options["model"] = self.model
+        return make_agent(self.source, told, **options)
+
+    def input_files(self) -> list[Path]:
+        """The files that the job is known to read: the agent's code, its worlds, and what options name."""
+        files = [Path(given.path) for given in self.worlds if given.path]
+        if isinstance(self.source, UserAgent):
+            files += self.source.code_files
+        return [*files, *self.option_files]
+
+    # The games
 
     @cached_property
     def all_rules(self) -> list[Rules]:
-        """One for each size of board, and for each start that an agent may be told."""
-        return list(dict.fromkeys(rules_on(given.world, self.rules) for given in self.worlds)) or all_settled(
-            self.rules
-        )
+        """The rules of its trials: one for each size of board, and for each start that an agent is told."""
+        if self.worlds:
+            return list(dict.fromkeys(rules_on(given.world, self.rules) for given in self.worlds))
+        return all_settled(self.rules)
+
+    @cached_property
+    def told_rules(self) -> list[Rules]:
+        """The rules of its trials as far as an agent can tell them apart. Each needs an agent of its own."""
+        return list(dict.fromkeys(as_told(rules) for rules in self.all_rules))
 
     @property
     def records_worlds(self) -> bool:
-        """Whether a trial's seed and number would not tell its world."""
+        """Whether its results must spell out each world, since the seed and the trial would not tell it."""
         return bool(self.worlds) or self.tries > 1
 
     def given_world(self, trial: int) -> GivenWorld:
-        """For a job that records its worlds."""
+        """A trial's world and its file, in a job that records its worlds."""
         number = trial // self.tries
         if self.worlds:
             return self.worlds[number % len(self.worlds)]
         return GivenWorld(trial_game(self.rules, self.seed, number).world, "")
 
     def chosen_world(self, trial: int) -> World | None:
-        """None if the trial's world is sampled from the seed."""
+        """A trial's world, or None if that is sampled from the seed and the trial's number."""
         if self.reference_seed is not None:
             return reference_world(self.rules, self.reference_seed + trial)
-        return self.given_world(trial).world if self.records_worlds else None
+        if self.records_worlds:
+            return self.given_world(trial).world
+        return None
 
     def rules_of(self, trial: int) -> Rules:
+        """The rules with a trial's own size and start."""
         if self.records_worlds:
             return rules_on(self.given_world(trial).world, self.rules)
         return trial_rules(self.rules, self.seed, trial)
 
     def game(self, trial: int) -> Game:
+        """A trial's game, not yet played."""
         return trial_game(self.rules_of(trial), self.seed, trial, world=self.chosen_world(trial))
 
-    @property
-    def name(self) -> str:
-        return name_of(self.source)
+    # Variants. Unlike `dataclasses.replace`, these do not check every world again.
 
-    def with_user_agent(self, agent: UserAgent) -> Job:
-        """The same trials. Unlike `replace`, it does not check every world again."""
+    def with_seed(self, seed: int) -> Job:
+        """This job with another seed."""
         job = copy.copy(self)
-        vars(job).update(source=agent, options={})
+        vars(job).update(seed=seed)
         return job
 
-    def new_agent(self, rules: Rules) -> Agent:
-        told = as_told(rules, self.hide_fp)
-        if isinstance(self.source, str):
-            shared = {"model": self.model} if self.model else {}
-            return make_agent(self.source, told, **{**self.options, **shared})
-        if isinstance(self.source, UserAgent):
-            return self.source.build(told, self.options)
-        return build_agent(self.source, told, self.options)
+    def with_user_agent(self, agent: UserAgent) -> Job:
+        """The same trials for another agent, which gets no options."""
+        job = copy.copy(self)
+        vars(job).update(source=agent, options={}, option_files=())
+        return job
 
+    # Checks
 
-def name_of(source: AgentSource) -> str:
-    if isinstance(source, str | UserAgent):
-        return source if isinstance(source, str) else source.name
-    return getattr(source, "__name__", type(source).__name__)
+    def _checked_fields(self) -> dict[str, Any]:
+        """The fields that the user gave, each checked and in the form in which results record it."""
+        checked: dict[str, Any] = {
+            "rules": checked_rules(self.rules),
+            "trials": whole_number("trials", self.trials, 1, MAX_TRIALS),
+            "hide_fp": true_or_false("hide_fp", self.hide_fp),
+            "keep_going": true_or_false("keep_going", self.keep_going),
+            "tries": whole_number("tries", self.tries, 1, MAX_TRIES),
+            "timing": true_or_false("timing", self.timing),
+            "option_files": self.option_files or self._files_in_options(),
+        }
+        if self.worlds and self.rules.size is None:
+            checked["rules"] = self.rules.replace(size=self.worlds[0].world.size)
+        if self.time_limit is not None:
+            checked["time_limit"] = positive_number("time_limit", self.time_limit)
+        if self.memory_limit is not None:
+            checked["memory_limit"] = positive_number("memory_limit", self.memory_limit)
+        if self.built_in:
+            checked["options"] = self.built_in.complete_options(self.options)
+            if self.built_in.learns_fp:
+                checked["hide_fp"] = True
+        return checked
+
+    def _files_in_options(self) -> tuple[Path, ...]:
+        options = dict(self.options)
+        if self.built_in:
+            options.pop("transcript", None)  # an output
+        return tuple(path for path in paths_in(options) if path.is_file())
+
+    def _check_tries(self) -> None:
+        if self.tries == 1:
+            return
+        if self.reference_seed is not None:
+            raise ValueError("several tries at a world do not go with -r")
+        if self.built_in and self.built_in.uses_language_model:
+            raise ValueError(f"several tries at a world do not go with {self.name}")
+
+    def _check_reference_seed(self) -> None:
+        if self.reference_seed is None:
+            return
+        standard = Rules(size=self.rules.size or 4, random_start=self.rules.random_start)
+        if self.worlds or world_settings(self.rules) != world_settings(standard):
+            raise ValueError(
+                "-r plays the reference's worlds, so it goes only with the standard game and its two pits"
+            )
+        reference_world(self.rules, self.reference_seed)  # which refuses a board that the reference lacks
+
+    def _check_worlds(self) -> None:
+        """Refuse worlds that would mislead a belief. A user's agent may keep none, and gets a warning."""
+        if self.built_in and not self.built_in.keeps_belief(self.options):
+            return
+        try:
+            for given in self.worlds:
+                check_possible(given, self.rules)
+            check_told_size(self.rules)
+        except ValueError as error:
+            if self.built_in:
+                raise
+            warnings.warn(f"an agent that trusts its rules will be misled, since {error}", stacklevel=5)
+
+    def _check_agent(self) -> None:
+        if self.built_in:
+            for rules in self.told_rules:
+                self.new_agent(rules)  # quick, and it checks the options
+        elif isinstance(self.source, UserAgent) and self.source.is_policy:
+            graph = read_policy(self.source.source)
+            if not is_made_for(graph, self.rules):
+                flags = command_line(rules_flags(graph.rules)) or "the default rules"
+                warnings.warn(
+                    f"{self.name} was made for other rules ({flags}), and may leave its graph", stacklevel=5
+                )
 
 
 def n_trials(asked: int | None, worlds: Sized, tries: int = 1) -> int:
-    """As in Holder's simulator, what is asked for counts worlds, and each has all its tries."""
-    n_worlds = (
-        (len(worlds) or DEFAULT_TRIALS) if asked is None else whole_number("trials", asked, 1, MAX_TRIALS)
-    )
+    """The number of games in a job. As in Holder's simulator, what the user asks for counts worlds."""
+    if asked is None:
+        n_worlds = len(worlds) or DEFAULT_TRIALS
+    else:
+        n_worlds = whole_number("trials", asked, 1, MAX_TRIALS)
     return n_worlds * whole_number("tries", tries, 1, MAX_TRIES)
 
 
+def name_of(source: AgentSource) -> str:
+    """What the results call an agent."""
+    if isinstance(source, str):
+        return source
+    if isinstance(source, UserAgent):
+        return source.name
+    return getattr(source, "__name__", type(source).__name__)
+
+
 def sources_of(agent: object) -> list[AgentSource]:
-    """The agents that a user means: one, or for a folder several."""
+    """The agents that a user means by a name, a file, a command or a class: one, or for a folder several."""
     if callable(agent):
         return [agent]
     if not isinstance(agent, str):
         raise TypeError(f"the agent must be a name, a class, or a function of the rules, not {agent!r}")
-    if agent.strip().lower() in AGENTS:
-        return [agent.strip().lower()]
-    if found := user_agents(agent.strip()):
-        return list(found)
+    spec = agent.strip()
+    if spec.lower() in AGENTS:
+        return [spec.lower()]
+    if found := user_agent(spec):
+        return [found]
+    if spec and Path(spec).expanduser().is_dir():
+        return list(agents_in_folder(Path(spec).expanduser()))
     choices = f"{', '.join(AGENTS)}, FILE.py:Name, module:Name, exec:COMMAND, policy.json or a folder"
     raise ValueError(f"unknown agent {agent!r}; choose from {choices}")
 
 
 def all_sources(agents: Iterable[object]) -> list[AgentSource]:
-    sources = list(dict.fromkeys(source for agent in agents for source in sources_of(agent)))
-    if twice := [name for name, n in Counter(map(name_of, sources)).items() if n > 1]:
-        raise ValueError(f"two agents are called {twice[0]}; rename one of them")
-    return sources
+    """The agents that a list stands for, without repeats. Two of one name are refused."""
+    distinct: dict[object, AgentSource] = {}
+    for agent in agents:
+        for source in sources_of(agent):
+            key = id(source) if callable(source) else source  # not every callable can be hashed
+            distinct.setdefault(key, source)
+    for name, count in Counter(map(name_of, distinct.values())).items():
+        if count > 1:
+            raise ValueError(f"two agents are called {name}; rename one of them")
+    return list(distinct.values())

@@ -1,28 +1,32 @@
-"""Cutting a job into chunks, keeping the workers busy, and handing the results back in order."""
+"""Cutting a job into chunks of trials, keeping the workers busy, and handing the results back in order.
+
+A trial's result does not depend on its chunk, so the chunks are sized for speed alone. Lockstep batches are
+as few and as even as they can be. Other chunks start at one trial, and grow or shrink until each takes about
+half a second, which is then about what a killed run loses.
+"""
 
 from __future__ import annotations
 
+import math
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, wait
-from contextlib import ExitStack, closing
-from functools import partial
-from typing import Any
+from contextlib import closing
 
 from experiments.runner.cluster import Cluster
-from experiments.runner.executors import LockstepExecutor, batch_agents, open_executor
+from experiments.runner.executors import open_executor
 from experiments.runner.failures import FailurePolicy, ends_the_run, error_for
 from experiments.runner.job import Job
 from experiments.runner.language_model import uses_language_model
-from experiments.runner.lockstep import batch_size
+from experiments.runner.lockstep import LockstepExecutor, batch_agents, batch_size
 from experiments.runner.results import Results
 from experiments.runner.sequential import SequentialRunner
-from wumpus.support.parallel import thread_pool
 from wumpus.support.progress import Progress
+from wumpus.support.runtime import thread_pool
 
 _REPORT_EVERY_SECONDS = 0.2
-_CHUNK_SECONDS = 0.5  # about what is lost of a slow agent's work when a run is killed
+_CHUNK_SECONDS = 0.5
 _MAX_SEQUENTIAL_CHUNK = 2000
 
 Chunks = Generator[Results, None, None]
@@ -35,101 +39,137 @@ def play(
     cluster: Cluster | None = None,
     policy: FailurePolicy | None = None,
 ) -> Iterator[Results]:
-    """The results of a job's trials, in order. With a `policy` that has seen some, only the rest."""
+    """Yield the results of a job's trials, in order. With a `policy` that has seen some, only the rest."""
     policy = policy or FailurePolicy(job)
-    task = _task(job)
-    if policy.next_trial < job.trials and not policy.forfeit:
-        with closing(_dispatch(job, policy.next_trial, workers, cluster, progress)) as chunks:
+    trials = range(policy.next_trial, job.trials)
+    if trials and not policy.forfeit:
+        if cluster:
+            chunks = _play_on_cluster(job, trials, cluster, progress)
+        else:
+            chunks = _play_on_threads(job, trials, workers, progress)
+        with closing(chunks):
             for results in chunks:
-                if ends_the_run(job, results.columns["error"][-1]):
+                if results.failures:  # a chunk ends at its first failure
                     *finished, failed = results.rows()
-                    if finished:
-                        yield Results.of(results.first, finished)
-                    raise error_for(job, results.trials[-1], failed)
+                    if ends_the_run(job, failed):
+                        if finished:
+                            yield Results.of(results.first, finished, results.opened_files)
+                        raise error_for(job, results.trials[-1], failed)
                 policy.review(results)
                 yield results
                 if policy.forfeit:
                     break
-    yield from policy.forfeits()
-    progress(task, job.trials, job.trials)
+    yield from policy.forfeited_chunks()
+    progress(_task_name(job), job.trials, job.trials)
 
 
 def play_here(job: Job, progress: Progress) -> Iterator[Results]:
-    """As `play`, in this thread, where a debugger can follow and the agent can share the caller's objects."""
+    """Yield the results of a job's trials, played on the caller's thread.
+
+    There a debugger can follow the agent, and the agent can share the caller's objects.
+    """
     runner = SequentialRunner(job, owns_process=False)
+    task = _task_name(job)
     for first in range(0, job.trials, _MAX_SEQUENTIAL_CHUNK):
         played = []
         for number in range(first, min(first + _MAX_SEQUENTIAL_CHUNK, job.trials)):
-            progress(_task(job), number, job.trials)
-            played.append(runner.play(number))
-            if ends_the_run(job, played[-1].error):
-                raise error_for(job, number, played[-1]) from runner.cause
+            progress(task, number, job.trials)
+            trial = runner.play(number)
+            if ends_the_run(job, trial):
+                raise error_for(job, number, trial) from runner.cause
+            played.append(trial)
         yield Results.of(first, played)
-    progress(_task(job), job.trials, job.trials)
+    progress(task, job.trials, job.trials)
 
 
-def _task(job: Job) -> str:
+def _task_name(job: Job) -> str:
     return f"Playing {job.name} at fp {job.rules.fp:.4g}"
 
 
-def _dispatch(job: Job, first: int, workers: int, cluster: Cluster | None, progress: Progress) -> Chunks:
-    agents = batch_agents(job)
-    longest = batch_size(agents) if agents else None
+def _play_on_threads(job: Job, trials: range, workers: int, progress: Progress) -> Chunks:
     if uses_language_model(job):
-        if cluster:
-            raise ValueError(
-                "lba plays on this machine, under one set of limits; use --set concurrency=N, not a scheduler"
-            )
-        workers, longest = job.options["concurrency"], 1
+        workers = job.options["concurrency"]
+    batch_limit = _batch_limit(job)
+    with closing(open_executor(job, workers, progress)) as executor, thread_pool(workers) as pool:
 
-    def report(delivered: int) -> None:
-        ended = executor.n_ended() if isinstance(executor, LockstepExecutor) else 0
-        progress(_task(job), delivered + ended, job.trials)
+        def report(n_delivered: int) -> None:
+            n_ended = executor.n_ended() if isinstance(executor, LockstepExecutor) else 0
+            progress(_task_name(job), n_delivered + n_ended, job.trials)
 
-    with ExitStack() as stack:
-        if cluster:
-            stack.callback(cluster.end_job)
-            executor, workers, submit = None, cluster.n_threads(), partial(cluster.submit, job)
-        else:
-            executor = stack.enter_context(closing(open_executor(job, workers, progress)))
-            pool: Any = stack.enter_context(thread_pool(workers))
-            submit = partial(pool.submit, executor.play)
-        yield from _in_order(submit, range(first, job.trials), workers, longest, report)
+        def submit(chunk: range) -> Future[Results]:
+            return pool.submit(executor.play, chunk)
+
+        yield from _in_order(submit, trials, workers, batch_limit, report)
+
+
+def _play_on_cluster(job: Job, trials: range, cluster: Cluster, progress: Progress) -> Chunks:
+    if uses_language_model(job):
+        raise ValueError(
+            f"{job.name} plays on this machine, under one set of limits; "
+            "use --set concurrency=N, not a scheduler"
+        )
+
+    def report(n_delivered: int) -> None:
+        cluster.check_alive()
+        progress(_task_name(job), n_delivered, job.trials)
+
+    batch_limit = _batch_limit(job)
+    with cluster.playing(job) as submit:
+        yield from _in_order(submit, trials, cluster.n_threads(), batch_limit, report)
+
+
+def _batch_limit(job: Job) -> int | None:
+    """The most trials in a chunk, for a job whose chunks have one length; None if they adapt to its speed."""
+    if uses_language_model(job):
+        return 1
+    if agents := batch_agents(job):
+        return batch_size(agents)
+    return None
 
 
 def _in_order(
     submit: Callable[[range], Future[Results]],
     trials: range,
     workers: int,
-    longest_batch: int | None,
+    batch_limit: int | None,
     report: Callable[[int], None],
 ) -> Chunks:
-    """Batches are as few and as even as they can be. Other chunks grow or shrink towards _CHUNK_SECONDS."""
+    """Keep two chunks submitted for each worker, and yield their results in the order of the trials.
+
+    While it waits, it calls `report` with the number of the first trial that it has not yet yielded.
+    """
     length = 1
-    if longest_batch:
-        rounds = -(-len(trials) // (workers * longest_batch))
-        length = -(-len(trials) // (workers * rounds))
-    started: deque[tuple[range, Future[Results]]] = deque()
-    waiting, last_delivery = trials, time.monotonic()
+    if batch_limit:
+        rounds = math.ceil(len(trials) / (workers * batch_limit))
+        length = math.ceil(len(trials) / (workers * rounds))
+    unsubmitted = trials
+    submitted: deque[tuple[range, Future[Results]]] = deque()
+    last_delivery = time.monotonic()
     try:
-        while waiting or started:
-            while waiting and len(started) < 2 * workers:
-                chunk, waiting = waiting[:length], waiting[length:]
-                started.append((chunk, submit(chunk)))
-            chunk, future = started[0]
+        while unsubmitted or submitted:
+            while unsubmitted and len(submitted) < 2 * workers:
+                chunk = unsubmitted[:length]
+                unsubmitted = unsubmitted[length:]
+                submitted.append((chunk, submit(chunk)))
+
+            chunk, future = submitted[0]
             report(chunk.start)
             if not wait([future], _REPORT_EVERY_SECONDS).done:
                 continue
-            results = started.popleft()[1].result()
+            submitted.popleft()
+            results = future.result()
             yield results
-            if rest := chunk[len(results.trials) :]:  # it ended early, at a failure
-                started.appendleft((rest, submit(rest)))
-            if not longest_batch:
-                quick = time.monotonic() - last_delivery < _CHUNK_SECONDS / workers and not rest
-                length = (
-                    min(length + 1 + length // 4, _MAX_SEQUENTIAL_CHUNK) if quick else max(length // 2, 1)
-                )
+
+            unplayed = chunk[len(results.trials) :]  # if it ended early, at a failure
+            if unplayed:
+                submitted.appendleft((unplayed, submit(unplayed)))
+            if not batch_limit:
+                was_quick = time.monotonic() - last_delivery < _CHUNK_SECONDS / workers
+                if was_quick and not unplayed:
+                    length = min(length + 1 + length // 4, _MAX_SEQUENTIAL_CHUNK)
+                else:
+                    length = max(length // 2, 1)
                 last_delivery = time.monotonic()
     finally:
-        for _, future in started:
+        for _, future in submitted:
             future.cancel()

@@ -1,4 +1,9 @@
-"""Playing trials one at a time, through an agent's `reset` and `process`."""
+"""Playing trials one at a time, through an agent's `reset` and `process`.
+
+This is the textbook's loop: the game gives a percept, the agent an action, until the game ends. It stands in
+`SequentialRunner._play_game`. The rest makes a trial's result independent of the trials that the same process
+played before, and turns whatever the agent raises into a result.
+"""
 
 from __future__ import annotations
 
@@ -8,155 +13,200 @@ import math
 import random
 import reprlib
 import time
+from collections.abc import Callable
 from contextlib import nullcontext
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from experiments.runner.error_text import describe, describe_failure, traceback_notes
+from experiments.runner.failures import OutOfTime, not_started, time_limit, trial_ended_by
 from experiments.runner.job import Job
-from experiments.runner.limits import Overran, time_limit
-from experiments.runner.results import MAX_NOTES, NO_START, Trial, failure, letters_of, n_decisions
+from experiments.runner.results import MAX_NOTES, Trial, letters_of, n_decisions
 from experiments.runner.seeds import AGENT, trial_seeds
-from experiments.runner.timing import Stopwatch
 from experiments.runner.worlds import check_possible
+from experiments.submissions.actions import IllegalAction, numbering_for
+from experiments.submissions.adapters import CourseAgent
 from experiments.submissions.modules import forget_users_modules
 from experiments.submissions.program import ProgramAgent
-from experiments.submissions.protocols import CourseAgent, IllegalAction, numbering_for
 from planners import BeliefAgent
 from planners.agents.language.agent import LanguageModelAgent
 from wumpus import Action, Agent, Game, Percept, Rules
-from wumpus.dealing import as_told
+from wumpus.jit.events import Stopwatch
 from wumpus.rules import MAX_STEPS, legal_action
 from wumpus.support.random_streams import generator_for
+from wumpus.trial_rules import as_told
 
 
 class SequentialRunner:
-    """An agent and its trials. Its faults are recorded.
+    """A job's agent, which plays any of the job's trials on request.
 
-    One of ours is built once for each board that it is told. A course's is built anew for each world, from
-    modules that are imported anew, so that no trial depends on those that the same process played before.
+    An agent with our own protocol is built once for each board that it is told. A course's agent is built
+    anew for each world, from modules that are imported anew, as its own simulator would start it.
 
-    `owns_process` says that no other user code runs here, so the global generators may be seeded for the
-    agent. That makes one that calls `random.choice` reproducible.
+    Args:
+        job: What to play.
+        owns_process: Whether no other user code runs in this process. If so, the time limit is kept, and the
+            global generators are seeded for each trial, so that `random.choice` is reproducible.
+
+    Attributes:
+        start_failure: The result of every trial, if the agent cannot be built.
+        cause: The exception behind the latest failure.
     """
 
     def __init__(self, job: Job, owns_process: bool) -> None:
-        self.job, self._owns_process = job, owns_process
-        self._agents: dict[Rules, Any] = {}
-        self._agent: Any = None  # the latest to play
-        self._next_try: int | None = None  # the trial that it may go on to
-        self.cause: BaseException | None = None  # of the latest failure
+        self.job = job
         self.start_failure: Trial | None = None
+        self.cause: BaseException | None = None
+        self._owns_process = owns_process
+        self._agents: dict[Rules, Any] = {}  # by the rules that they are told
+        self._world_agent: Any = None  # the latest that was built for a single world
+        self._next_try: int | None = None  # the trial that this agent may go on to
         try:
-            self._seed_globals(job.seed)
+            self._seed_global_generators(job.seed)
             forget_users_modules()
-            for rules in dict.fromkeys(map(as_told, job.all_rules)):
-                self._agents[rules] = agent = job.new_agent(rules)
-            for given in job.worlds if isinstance(agent, BeliefAgent) else ():
-                check_possible(given, job.rules)
-            self._takes_rng = "rng" in inspect.signature(agent.reset).parameters
+            for rules in job.told_rules:
+                agent = job.new_agent(rules)
+                self._agents[rules] = agent
+            if isinstance(agent, BeliefAgent):
+                for given in job.worlds:
+                    check_possible(given, job.rules)
+            self._reset_takes_rng = "rng" in inspect.signature(agent.reset).parameters
         except (Exception, SystemExit) as error:
             self.cause = error
-            self.start_failure = failure(f"{NO_START}: {describe(error)}", notes=traceback_notes(error))
+            self.start_failure = not_started(error)
             return
         if job.timing and not isinstance(agent, LanguageModelAgent):
-            self._play(job.trials, None)  # a trial that is not the job's, which loads any tables
+            self._play_trial(job.trials, None)  # a trial beyond the job's, which loads any tables
 
     def play(self, trial: int) -> Trial:
-        """A later try needs the earlier ones, so they are played again if another process had them."""
+        """Play a trial and return its result, which records any failure of the agent."""
         if self.start_failure:
             return self.start_failure
-        first = trial if trial == self._next_try else trial - trial % self.job.tries
-        limit = self.job.time_limit if self._owns_process else None
-        return [self._play(each, limit) for each in range(first, trial + 1)][-1]
+        seconds = self.job.time_limit if self._owns_process else None
+        if trial != self._next_try:
+            # The agent learns from its earlier tries at this world, which another process may have played.
+            for earlier in range(trial - trial % self.job.tries, trial):
+                self._play_trial(earlier, seconds)
+        return self._play_trial(trial, seconds)
 
-    def _play(self, trial: int, seconds: float | None) -> Trial:
-        job, game, actions = self.job, self.job.game(trial), list[Action]()
+    def fresh_agent(self, rules: Rules, agent_seed: int, is_retry: bool = False) -> Any:
+        """The agent for a game under these rules, reset and ready for its first percept."""
+        self._seed_global_generators(agent_seed)
+        agent = self._agents[as_told(rules)]
+        if is_retry and self._world_agent:
+            agent = self._world_agent
+        elif isinstance(agent, CourseAgent) or self.job.tries > 1:
+            self._kill_program()
+            self._world_agent = None  # so that no retry gets the last world's, should building fail
+            forget_users_modules()
+            agent = self.job.new_agent(rules)
+            self._world_agent = agent
+        if self._reset_takes_rng:
+            agent.reset(rng=generator_for(agent_seed))
+        else:
+            agent.reset()
+        return agent
+
+    def _play_trial(self, trial: int, seconds: float | None) -> Trial:
+        job = self.job
+        game = job.game(trial)
         agent_seed = trial_seeds(job.seed, range(trial, trial + 1))[AGENT].item()
-        is_retry, self._next_try = trial == self._next_try, trial + 1 if (trial + 1) % job.tries else None
+        is_retry = trial == self._next_try
+        is_last_try = (trial + 1) % job.tries == 0
+        self._next_try = None if is_last_try else trial + 1
+        actions: list[Action] = []
         try:
             with time_limit(seconds):
                 agent = self.fresh_agent(game.rules, agent_seed, is_retry)
                 if isinstance(agent, LanguageModelAgent):
                     agent.transcript_label = {"seed": job.seed, "fp": job.rules.fp, "trial": trial}
-                played = self._play_game(agent, game, actions)
-                if isinstance(agent, CourseAgent) and self._next_try is None:
+                result = self._play_game(agent, game, actions)
+                if isinstance(agent, CourseAgent) and is_last_try:
                     agent.close()
-                return played
-        except (Exception, SystemExit, Overran) as error:
+                return result
+        except (Exception, SystemExit, OutOfTime) as error:
             self.cause = error
-            self._end_program()
-            return failure(describe_failure(error), actions, traceback_notes(error))
+            self._kill_program()
+            return trial_ended_by(error, actions)
 
     def _play_game(self, agent: Any, game: Game, actions: list[Action]) -> Trial:
-        percept, watch = game.percept, Stopwatch(self._clock_for(agent)) if self.job.timing else None
+        """Play a game to its end. Each action joins the caller's list, where a failure cannot lose it."""
+        stopwatch = Stopwatch(self._clock_for(agent)) if self.job.timing else None
+        percept = game.percept
         while (outcome := game.outcome) is None:
-            with watch.lap() if watch else nullcontext():
+            with stopwatch.lap() if stopwatch else nullcontext():
                 action = action_of(agent, percept, self.job.rules)
             actions.append(action)
             percept = game.step(action)
         if hasattr(agent, "finish"):
             agent.finish(outcome, game.score)
+
         letters = letters_of(actions)
-        ms = (
-            round(1000 * float(np.mean(watch.laps[: n_decisions(letters, game.steps)])), 6)
-            if watch
-            else math.nan
+        milliseconds = math.nan
+        if stopwatch:
+            laps = stopwatch.laps[: n_decisions(letters, game.steps)]
+            milliseconds = round(1000 * float(np.mean(laps)), 6)
+        return Trial(
+            game.score,
+            game.steps,
+            outcome,
+            letters,
+            fp_estimate=_reported_number(agent, "fp_estimate"),
+            estimate_step=_reported_step(agent),
+            notes=_reported_notes(agent),
+            ms_per_decision=milliseconds,
         )
-        return Trial(game.score, game.steps, outcome, letters, **_reported_by(agent), ms_per_decision=ms)
 
-    def fresh_agent(self, rules: Rules, agent_seed: int, is_retry: bool = False) -> Any:
-        self._seed_globals(agent_seed)
-        agent = self._agents[as_told(rules)]
-        if is_retry and self._agent:
-            agent = self._agent
-        elif isinstance(agent, CourseAgent) or self.job.tries > 1:
-            self._end_program()
-            self._agent = None
-            forget_users_modules()
-            self._agent = agent = self.job.new_agent(rules)
-        agent.reset(**{"rng": generator_for(agent_seed)} if self._takes_rng else {})
-        return agent
+    def _kill_program(self) -> None:
+        if isinstance(self._world_agent, ProgramAgent):
+            self._world_agent.kill()
 
-    def _end_program(self) -> None:
-        if isinstance(self._agent, ProgramAgent):
-            self._agent.kill()
-
-    def _clock_for(self, agent: Any) -> Any:
+    def _clock_for(self, agent: Any) -> Callable[[], float]:
         if isinstance(agent, ProgramAgent):
             return time.perf_counter  # another process's processor time is not known finely enough
         return time.process_time if self._owns_process else time.thread_time
 
-    def _seed_globals(self, seed: int) -> None:
+    def _seed_global_generators(self, seed: int) -> None:
         if self._owns_process:
             random.seed(seed)
             np.random.seed(seed % 2**32)  # noqa: NPY002
 
 
 def action_of(agent: Agent, percept: Percept, rules: Rules) -> Action:
+    """The agent's answer to a percept. Raises IllegalAction if that is no action of this game."""
     choice = agent.process(percept)
     if type(choice) is int:  # as the agent's own module numbers them: Holder's CLIMB is our NO_OP's number
         choice = numbering_for(agent.process).get(choice, choice)
     try:
         return legal_action(rules, choice)
     except ValueError:
-        allowed = ", ".join(each.name for each in rules.actions)
+        allowed = ", ".join(action.name for action in rules.actions)
         if choice is Action.CLIMB:
-            raise IllegalAction(
-                f"returned CLIMB, which is none of {allowed}; name its game with --rules"
-            ) from None
-        raise IllegalAction(f"returned {reprlib.repr(choice)}, which is none of {allowed}") from None
+            message = f"returned CLIMB, which is none of {allowed}; name its game with --rules"
+        else:
+            message = f"returned {reprlib.repr(choice)}, which is none of {allowed}"
+        raise IllegalAction(message) from None
 
 
-def _reported_by(agent: Agent) -> dict[str, Any]:
-    """The fields of a Trial that come from an agent's optional attributes."""
-    values = (getattr(agent, name, None) for name in ("fp_estimate", "estimate_step"))
-    estimate, step = (float(value) if isinstance(value, Real) else math.nan for value in values)
+def _reported_number(agent: Agent, attribute: str) -> float:
+    """An optional attribute of the agent, or NaN if it is missing or no number."""
+    value = getattr(agent, attribute, None)
+    return float(value) if isinstance(value, Real) else math.nan
+
+
+def _reported_step(agent: Agent) -> float:
+    """The agent's `estimate_step`, or NaN if that is no step of a game."""
+    step = _reported_number(agent, "estimate_step")
+    return step if 0 <= step <= MAX_STEPS and step.is_integer() else math.nan
+
+
+def _reported_notes(agent: Agent) -> str:
+    """The agent's `trial_notes` as JSON; empty if it has none."""
     notes = getattr(agent, "trial_notes", None)
-    text = "" if notes is None else json.dumps(notes, default=str, separators=(",", ":"))
+    if notes is None:
+        return ""
+    text = json.dumps(notes, default=str, separators=(",", ":"))
     if len(text) > MAX_NOTES:
         raise ValueError(f"trial_notes may come to {MAX_NOTES:,} characters, not {len(text):,}")
-    is_step = 0 <= step <= MAX_STEPS and step % 1 == 0
-    return {"fp_estimate": estimate, "estimate_step": step if is_step else math.nan, "notes": text}
+    return text

@@ -1,11 +1,16 @@
 """A worker process, in which an agent can print, hang, exit or crash without harming the run.
 
-Parent and worker trade pickles over private pipes: the job and then requests one way, results the other.
+Parent and worker trade pickles over private pipes. The parent sends the job, and then requests: a trial's
+number, or a function to call. The worker replies first with its size in memory, then with whether the agent
+could be built, and then to each request. Each reply comes with the files that were opened since the last.
+
+`Worker` is the parent's side, which also keeps the limits of time and memory. `serve` is the worker's side.
 pebble cannot do this: its workers outlive a killed parent, and they import the user's script a second time.
 """
 
 from __future__ import annotations
 
+import errno
 import math
 import os
 import pickle
@@ -26,31 +31,33 @@ import cloudpickle
 
 from belief import WumpusBelief
 from belief.bitset import MAX_SQUARES
-from experiments.runner.failures import AgentError
+from experiments.runner.data_files import OpenedFiles
+from experiments.runner.failures import AgentError, OutOfTime, not_started, trial_ended_by
 from experiments.runner.job import Job
-from experiments.runner.limits import overran
-from experiments.runner.results import DIED, NO_START, OVERGREW, Trial, failure
+from experiments.runner.results import Failure, Trial, failed_trial
 from experiments.runner.seeds import trial_game
 from experiments.runner.sequential import SequentialRunner
-from experiments.submissions.agent_loading import SUBMISSION_PREFIX, Files, UserAgent
-from experiments.submissions.program import family_of, kill_family
+from experiments.submissions.program import ProgramEnded, kill_descendants, resident_bytes
+from experiments.submissions.user_agent import SUBMISSION_PREFIX, Files, UserAgent
 from wumpus import Action, Rules
-from wumpus.dealing import as_told
 
 # Under a time limit, loading an agent may take this long, or the limit if that is longer.
 STARTUP_SECONDS = 60.0
 
-# With keep_going, so that one agent that allocates without end cannot take the machine from the others.
+# In megabytes, with keep_going, so that an agent that allocates without end cannot take the others' memory.
 DEFAULT_MEMORY_LIMIT = 4000.0
 
-_GRACE_SECONDS = 1.0
-_CHECK_MEMORY_EVERY = 0.02  # seconds
+_GRACE_SECONDS = 1.0  # for the worker to keep the time limit by itself, before it is killed
+_CHECK_MEMORY_EVERY_SECONDS = 0.02
 _LAUNCH = "import sys; sys.path[:] = sys.argv[1:]; from experiments.runner.worker import serve; serve()"
-_ENDED = object()
+_PIPE_CLOSED = object()  # the last message on a queue
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+Task = Callable[[SequentialRunner], Any]
 
 
 class Worker:
-    """The parent's side of a worker. A process that is lost is replaced for the next trial."""
+    """The parent's side of a worker. Its process starts when needed, and again whenever it is lost."""
 
     def __init__(self, job: Job) -> None:
         try:
@@ -59,81 +66,100 @@ class Worker:
             raise ValueError(
                 f"{job.name} cannot be sent to a worker process ({error}); use workers=1"
             ) from error
-        self._name, self._time_limit, self._tries = job.name, job.time_limit, job.tries
+        self._job = job
         self._agent = job.source if isinstance(job.source, UserAgent) else None
-        self._folder = ""  # with a copy of a submission's files
-        self._memory_limit = job.memory_limit or (DEFAULT_MEMORY_LIMIT if job.keep_going else None)
-        self._process: subprocess.Popen[bytes] | None = None
-        self._closed = False
+        self._memory_limit = job.memory_limit
+        if job.keep_going and not job.memory_limit:
+            self._memory_limit = DEFAULT_MEMORY_LIMIT
         self._start_failure: Trial | None = None
+        self._opened_files: dict[str, bool] = {}
+        self._is_closed = False
+
+        # These belong to the current process.
+        self._process: subprocess.Popen[bytes] | None = None
+        self._replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._folder: str | None = None  # with a copy of a submission's files
+        self._bytes_without_agent: int | None = None
+        self._next_memory_check = 0.0
 
     def start_failure(self) -> Trial | None:
-        """Start the process unless it runs, and say why the agent cannot be built, if it cannot."""
-        if self._process is None and not self._start_failure:
-            reply = _tried_twice(self._start)
-            if reply and self._baseline is None:
-                raise OSError(f"a worker process {reply.error} while starting")
-            self._start_failure = reply and (
-                reply if self._process else failure(f"{NO_START}: {reply.error}")
-            )
+        """Start the process unless it runs. If the agent cannot be built, return that failure."""
+        if self._process or self._start_failure:
+            return self._start_failure
+        failed = _tried_twice(self._start)
+        if failed is None:
+            return None
+        if self._bytes_without_agent is None:  # before any of the user's code ran
+            raise OSError(f"a worker process {failed.error} while starting")
+        self._start_failure = not_started(failed.error) if failed.lost_process else failed
         return self._start_failure
 
-    def _start(self) -> Trial | None:
-        self._launch()
-        self._send(self._pickled_job)
-        self._baseline: int | None = None
-        if (baseline := self._replies.get()) is _ENDED:  # the first reply comes before the agent is built
-            return failure(self._kill())
-        self._baseline, self._next_check = baseline, 0.0
-        seconds = self._time_limit and max(self._time_limit, STARTUP_SECONDS)
-        return self._reply_within(seconds, seconds)
-
     def play(self, trial: int) -> Trial:
-        """The process keeps the time limit itself if it can, and may have to play the earlier tries first."""
-        patience = self._time_limit and self._time_limit * (1 + trial % self._tries) + _GRACE_SECONDS
-        return _tried_twice(lambda: self._ask(trial, patience))
+        """Play a trial and return its result, which records any failure of the agent or its process."""
+        seconds = None
+        if self._job.time_limit:
+            n_games = 1 + trial % self._job.tries  # it may have to play the earlier tries first
+            seconds = n_games * self._job.time_limit + _GRACE_SECONDS
+        return _tried_twice(lambda: self._ask(trial, seconds))
 
-    def perform(self, task: Callable[[SequentialRunner], Any]) -> Any:
-        """Run a task on the agent in its process. Here a failure is raised."""
+    def perform(self, task: Task) -> Any:
+        """Call a function with the agent's runner in the process. Unlike `play`, it raises on a failure."""
         reply = _tried_twice(lambda: self._ask(task, None))
         if isinstance(reply, Trial):
-            raise (ValueError if self._start_failure else AgentError)(f"{self._name} {reply.error}")
+            error_type = ValueError if reply.failure is Failure.NO_START else AgentError
+            raise error_type(f"{self._job.name} {reply.error}")
         if isinstance(reply, Exception):
             raise reply
         return reply
 
-    def _ask(self, request: object, seconds: float | None) -> Any:
-        if failed := self.start_failure():
-            return failed
-        self._send(request)
-        return self._reply_within(seconds, self._time_limit)
+    def take_opened_files(self) -> dict[str, bool]:
+        """The files that the process has opened since the last call, and for each whether it wrote to it."""
+        opened = self._opened_files
+        self._opened_files = {}
+        return opened
 
     def close(self) -> None:
-        """May be called from any thread."""
-        self._closed = True
+        """Kill the process. Any thread may call this."""
+        self._is_closed = True
         if process := self._process:
-            self._end(process)
+            self._kill(process)
 
-    def _end(self, process: subprocess.Popen[bytes]) -> int:
-        kill_family(process.pid, spare_it=True)
-        process.kill()
-        status = process.wait()
-        if self._folder:
-            shutil.rmtree(self._folder, ignore_errors=True)
-        return status
+    def _start(self) -> Trial | None:
+        """Launch a process and have it build the agent. Returns the failure, if there is one."""
+        self._bytes_without_agent = None
+        self._launch()
+        self._send((self._pickled_job, self._job.built_in is not None))
+        first_message = self._replies.get()
+        if first_message is _PIPE_CLOSED:
+            return trial_ended_by(ProgramEnded(self._discard_process()))
+        self._bytes_without_agent = self._unwrap(first_message)
+        self._next_memory_check = 0.0
+        seconds = max(self._job.time_limit, STARTUP_SECONDS) if self._job.time_limit else None
+        return self._await_reply(seconds, stated_limit=seconds)
 
     def _launch(self) -> None:
         # A fixed hash seed, so that an agent walks through a set of strings alike in all workers.
         environment = {"PYTHONHASHSEED": "0"} | dict(os.environ)
-        command = [sys.executable, "-u", "-c", _LAUNCH, *(str(Path(each).absolute()) for each in sys.path)]
-        self._folder = _unpacked(self._agent.files) if self._agent and self._agent.files else ""
+        import_path = [str(Path(folder).absolute()) for folder in sys.path]
+        if self._agent and self._agent.files:
+            self._folder = _temporary_copy(self._agent.files)
         self._process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment, cwd=self._folder or None
+            [sys.executable, "-u", "-c", _LAUNCH, *import_path],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=environment,
+            cwd=self._folder,
         )
-        self._replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._replies = queue.SimpleQueue()
         threading.Thread(target=_forward, args=(self._process.stdout, self._replies), daemon=True).start()
-        if self._closed:
+        if self._is_closed:  # by another thread, meanwhile
             self.close()
+
+    def _ask(self, request: int | Task, seconds: float | None) -> Any:
+        if failed := self.start_failure():
+            return failed
+        self._send(request)
+        return self._await_reply(seconds, stated_limit=self._job.time_limit)
 
     def _send(self, message: object) -> None:
         assert self._process and self._process.stdin
@@ -141,132 +167,189 @@ class Worker:
             pickle.dump(message, self._process.stdin)
             self._process.stdin.flush()
 
-    def _reply_within(self, seconds: float | None, stated_limit: float | None) -> Any:
+    def _await_reply(self, seconds: float | None, stated_limit: float | None) -> Any:
+        """The next reply; or a failed trial if the process ends, outgrows its memory or takes too long.
+
+        It is killed after `seconds`, and is then said to have passed the `stated_limit`.
+        """
         deadline = time.monotonic() + (seconds or math.inf)
         while True:
             if self._is_over_memory_limit():
-                self._kill()
-                return failure(f"{OVERGREW} of {self._memory_limit:,.0f} MB")
+                self._discard_process()
+                error = f"passed the memory limit of {self._memory_limit:,.0f} MB"
+                return failed_trial(Failure.MEMORY_LIMIT, error)
             with suppress(queue.Empty):
-                reply = self._replies.get(timeout=min(seconds or 1, _CHECK_MEMORY_EVERY))
-                return failure(self._kill()) if reply is _ENDED else reply
-            if time.monotonic() > deadline:
-                self._kill()
-                return failure(overran(stated_limit or 0))
+                message = self._replies.get(timeout=_CHECK_MEMORY_EVERY_SECONDS)
+                if message is _PIPE_CLOSED:
+                    return trial_ended_by(ProgramEnded(self._discard_process()))
+                return self._unwrap(message)
+            if stated_limit and time.monotonic() > deadline:
+                self._discard_process()
+                return trial_ended_by(OutOfTime(stated_limit))
+
+    def _unwrap(self, message: tuple[Any, dict[str, bool]]) -> Any:
+        """The reply in a message. The files that come with it are kept for `take_opened_files`."""
+        reply, opened_files = message
+        for path, is_written in opened_files.items():
+            if is_written or path not in self._opened_files:
+                self._opened_files[path] = is_written
+        return reply
 
     def _is_over_memory_limit(self) -> bool:
         """Resident memory is watched, since a limit on address space would break numba's threads."""
-        if not self._memory_limit or time.monotonic() < self._next_check:
+        if not self._memory_limit or time.monotonic() < self._next_memory_check:
             return False
-        assert self._process and self._baseline
-        self._next_check = time.monotonic() + _CHECK_MEMORY_EVERY
-        resident = _resident_bytes(self._process.pid, bool(self._agent and self._agent.is_program))
-        return resident - self._baseline > 1e6 * self._memory_limit
+        assert self._process and self._bytes_without_agent is not None
+        self._next_memory_check = time.monotonic() + _CHECK_MEMORY_EVERY_SECONDS
+        is_program = self._agent is not None and self._agent.is_program
+        resident = resident_bytes(self._process.pid, with_descendants=is_program)
+        return resident - self._bytes_without_agent > 1e6 * self._memory_limit
 
-    def _kill(self) -> str:
-        process, self._process = self._process, None
+    def _discard_process(self) -> int:
+        """Kill the process, so that the next request starts a new one. Returns its exit status."""
+        process = self._process
         assert process and process.stdin
-        status = self._end(process)
+        self._process = None
+        status = self._kill(process)
         with suppress(OSError):
             process.stdin.close()
-        if self._closed:
+        if self._is_closed:
             raise InterruptedError("the run was stopped")
-        return f"{DIED} with status {status}"
+        return status
+
+    def _kill(self, process: subprocess.Popen[bytes]) -> int:
+        kill_descendants(process.pid)
+        process.kill()
+        status = process.wait()
+        if self._folder:
+            shutil.rmtree(self._folder, ignore_errors=True)
+        return status
 
 
 def _tried_twice(attempt: Callable[[], Any]) -> Any:
-    """A process may be killed from outside, or hold memory from earlier trials, so a new one tries again."""
+    """The reply of an attempt, which is repeated in a new process if the first ended or grew too large.
+
+    A process may be killed from outside, or hold memory from earlier trials. Neither is the agent's fault.
+    """
     reply = attempt()
-    return attempt() if isinstance(reply, Trial) and reply.error.startswith((DIED, OVERGREW)) else reply
+    if isinstance(reply, Trial) and reply.failure in (Failure.PROCESS_ENDED, Failure.MEMORY_LIMIT):
+        return attempt()
+    return reply
 
 
-def _unpacked(files: Files) -> str:
-    """A new temporary folder with these files. Any of them may be the program to run."""
+def _temporary_copy(files: Files) -> str:
+    """Write a submission's files to a new temporary folder, and return its path."""
     folder = tempfile.mkdtemp(prefix=SUBMISSION_PREFIX)
     for name, content in files:
         path = Path(folder, name)
-        with suppress(OSError):  # a name that this system cannot have shows when the agent misses the file
+        try:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content)
-            path.chmod(0o700)
+            path.chmod(0o700)  # any of them may be the program to run
+        except OSError as error:
+            # A name that this system cannot have shows when the agent misses the file. A lack of room must
+            # stop the run, or the student would be marked on files that are cut short.
+            if error.errno in _NO_ROOM:
+                shutil.rmtree(folder, ignore_errors=True)
+                raise OSError(f"cannot write {path}: {error.strerror}") from error
     return folder
 
 
-def _resident_bytes(pid: int, with_children: bool = False) -> int:
-    """Finding the children takes milliseconds, so it is done only for a program."""
-    import psutil  # only runs with worker processes need it
-
-    with suppress(psutil.Error):
-        return sum(
-            each.memory_info().rss for each in (family_of(pid) if with_children else [psutil.Process(pid)])
-        )
-    return 0
-
-
 def _forward(pipe: IO[bytes], messages: queue.SimpleQueue[Any]) -> None:
+    """Put each pickle that comes through a pipe on a queue, and then _PIPE_CLOSED."""
     with suppress(EOFError, OSError, pickle.UnpicklingError), pipe:
         while True:
             messages.put(pickle.load(pipe))
-    messages.put(_ENDED)
+    messages.put(_PIPE_CLOSED)
+
+
+# The worker's side
 
 
 def serve() -> None:
-    """The worker's side: build the agent, and answer requests until the parent exits."""
+    """Build the agent, and answer the parent's requests until the parent exits."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)  # what the agent prints joins the progress, on standard error
+    from_parent, to_parent = _take_over_pipes()
     requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    own_folders: list[Path] = []
+    temporary_folders: list[Path] = []
+    opened_files = OpenedFiles()
 
     def listen() -> None:
-        _forward(incoming, requests)
+        _forward(from_parent, requests)
         # The parent has gone, perhaps while the agent is in an endless loop.
-        kill_family(os.getpid(), spare_it=True)
-        for folder in own_folders:
+        kill_descendants(os.getpid())
+        for folder in temporary_folders:
             shutil.rmtree(folder, ignore_errors=True)
         os._exit(0)
 
-    def reply(message: object) -> None:
-        pickle.dump(message, outgoing)
-        outgoing.flush()
+    def send(reply: object) -> None:
+        pickle.dump((reply, opened_files.take()), to_parent)
+        to_parent.flush()
 
     threading.Thread(target=listen, daemon=True).start()
-    job = pickle.loads(requests.get())
-    if getattr(job.source, "files", ()):
-        own_folders.append(Path.cwd())
-        sys.dont_write_bytecode = False  # its modules are imported for each world
-        for stream in 1, 2:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+    pickled_job, is_built_in = requests.get()
+    if not is_built_in:
+        opened_files.watch()  # first, since unpickling imports a user's class, whose module may read data
+    job: Job = pickle.loads(pickled_job)
+    if isinstance(job.source, UserAgent) and job.source.files:
+        temporary_folders.append(Path.cwd())
+        sys.dont_write_bytecode = False  # a submission's modules are imported for each world
+        _silence_output()
     if job.time_limit or job.memory_limit:
-        job.game(0).step(Action.NO_OP)
-        for rules in (
-            () if getattr(job.source, "is_coursework", False) else dict.fromkeys(map(as_told, job.all_rules))
-        ):
-            _load_kernels(rules)
-    reply(_resident_bytes(os.getpid()))
+        _load_kernels(job)
+    send(resident_bytes(os.getpid()))
+
     runner = SequentialRunner(job, owns_process=True)
-    reply(runner.start_failure)
-    while (request := requests.get()) is not _ENDED:
-        reply(_performed(request, runner) if callable(request) else runner.play(request))
+    send(runner.start_failure)
+    while (request := requests.get()) is not _PIPE_CLOSED:
+        if callable(request):
+            send(_result_or_error(request, runner))
+        else:
+            send(runner.play(request))
 
 
-def _performed(task: Callable[[SequentialRunner], Any], runner: SequentialRunner) -> Any:
+def _take_over_pipes() -> tuple[IO[bytes], IO[bytes]]:
+    """Return the pipes from and to the parent, which the agent's `input` and `print` then no longer reach."""
+    from_parent = os.fdopen(os.dup(0), "rb")
+    to_parent = os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)  # what the agent prints joins the progress, on standard error
+    return from_parent, to_parent
+
+
+def _silence_output() -> None:
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    os.dup2(nowhere, 1)
+    os.dup2(nowhere, 2)
+
+
+def _result_or_error(task: Task, runner: SequentialRunner) -> Any:
     try:
         return task(runner)
     except (ValueError, AgentError) as error:
         return error
 
 
-def _load_kernels(rules: Rules) -> None:
-    """Use the game and the belief once, so that compiling is not counted against an agent."""
+def _load_kernels(job: Job) -> None:
+    """Use the game and the belief once, so that compiling is not counted against the agent's limits."""
+    job.game(0).step(Action.NO_OP)
+    if isinstance(job.source, UserAgent) and job.source.is_coursework:
+        return
+    for rules in job.told_rules:
+        _use_a_belief(rules)
+
+
+def _use_a_belief(rules: Rules) -> None:
+    """Put every common query to a belief with the same compiled types as one under these rules."""
     board = rules.bounding_board
-    rules = Rules(size=board.size, pits=0, apart=rules.apart) if board.n_squares <= MAX_SQUARES else Rules()
-    game, belief, move = trial_game(rules, seed=0, trial=0), WumpusBelief(rules), Action.GO_FORWARD
+    simple = Rules(size=board.size, pits=0, apart=rules.apart) if board.n_squares <= MAX_SQUARES else Rules()
+    game = trial_game(simple, seed=0, trial=0)
+    belief = WumpusBelief(simple)
     belief.observe(game.percept)
     belief.update(Action.NO_OP, game.step(Action.NO_OP))
-    for query in belief.p_death, belief.expected_reward, belief.percept_probabilities:
-        query(move)
+    belief.p_death(Action.GO_FORWARD)
+    belief.expected_reward(Action.GO_FORWARD)
+    belief.percept_probabilities(Action.GO_FORWARD)
     belief.grid("safe")
     belief.entropy()
     belief.explain((1, 2))

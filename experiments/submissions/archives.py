@@ -1,4 +1,8 @@
-"""A submission's files, from a folder, a file or a zip archive. They are read into memory, within limits."""
+"""A submission's files, from a folder, a lone file or a zip archive.
+
+They are read into memory, within limits, and never unpacked in place. A lone file is a submission of one
+file, and an archive counts as a folder of its name.
+"""
 
 from __future__ import annotations
 
@@ -20,12 +24,12 @@ _OTHER_ARCHIVES = (".rar", ".7z", ".tar", ".gz", ".tgz", ".bz2", ".xz")
 
 
 def is_clutter(name: str) -> bool:
-    """What systems and tools leave among a student's files."""
-    return bool(_CLUTTER.fullmatch(name))
+    """Whether a file or folder of this name is what systems and tools leave among a student's files."""
+    return _CLUTTER.fullmatch(name) is not None
 
 
 def files_of(path: Path) -> dict[str, bytes]:
-    """By their relative paths. An archive in a folder counts as a folder of its name. Raises a ValueError."""
+    """A submission's files by their relative paths. A ValueError says why it cannot be read."""
     reader = _Reader()
     try:
         if path.is_dir():
@@ -40,17 +44,21 @@ def files_of(path: Path) -> dict[str, bytes]:
 
 
 class _Reader:
+    """Gathers one submission's files, and counts them against the limits before it reads them."""
+
     def __init__(self) -> None:
         self.files: dict[str, bytes] = {}
-        self._n_bytes = self._n_files = 0
+        self._n_bytes = 0
+        self._n_files = 0
 
     def add_folder(self, top: Path) -> None:
+        real_top = top.resolve()
         for folder, subfolders, names in os.walk(top):
-            subfolders[:] = sorted(each for each in subfolders if not is_clutter(each))
-            for path in (Path(folder, name) for name in sorted(names) if not is_clutter(name)):
-                if path.resolve().is_relative_to(
-                    top.resolve()
-                ):  # a link could lead to another student's work
+            subfolders[:] = sorted(name for name in subfolders if not is_clutter(name))
+            for name in sorted(names):
+                path = Path(folder, name)
+                # A link could lead to another student's work.
+                if not is_clutter(name) and path.resolve().is_relative_to(real_top):
                     self.add_file(path, path.relative_to(top).as_posix())
 
     def add_file(self, path: Path, name: str) -> None:
@@ -58,7 +66,9 @@ class _Reader:
             self._add(name, path.stat().st_size, path.read_bytes, depth=0)
 
     def _add(self, name: str, size: int, read: Callable[[], bytes], depth: int) -> None:
-        self._n_bytes, self._n_files = self._n_bytes + size, self._n_files + 1
+        """Add a file, or the files in it if it is an archive. It lies within `depth` archives itself."""
+        self._n_bytes += size
+        self._n_files += 1
         if self._n_bytes > MAX_BYTES or self._n_files > MAX_FILES:
             raise ValueError(
                 f"it is too large: the limits are {MAX_BYTES // 10**6} MB unpacked, and {MAX_FILES:,} files"
@@ -75,19 +85,22 @@ class _Reader:
             raise ValueError(f"the archive {name} cannot be unpacked: {cause}") from None
 
     def _add_archive(self, name: str, archive: zipfile.ZipFile, depth: int) -> None:
+        folder = name[: -len(".zip")]
         for member in archive.infolist():
             inner = PurePosixPath(member.filename.replace("\\", "/"))
-            if inner.is_absolute() or ".." in inner.parts or re.match("[A-Za-z]:", str(inner)):
+            has_drive = re.match("[A-Za-z]:", str(inner))
+            if inner.is_absolute() or has_drive or ".." in inner.parts:
                 raise ValueError(
                     f"the archive {name} has a path that leads outside its folder: {str(inner)[:80]}"
                 )
-            if not (member.filename.endswith(("/", "\\")) or any(map(is_clutter, inner.parts))):
-                folder = name[: -len(".zip")]
+            is_folder = member.filename.endswith(("/", "\\"))
+            if not is_folder and not any(map(is_clutter, inner.parts)):
                 self._add(f"{folder}/{inner}", member.file_size, partial(_unpack, archive, member), depth)
 
 
 def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
-    """No more than the size that it claims. Other methods can expand without bound in one read."""
+    """A member's contents, of no more than the size that it claims."""
+    # Other methods can expand without bound in one read.
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise zipfile.BadZipFile("it uses an unusual compression; zip it with the default one")
     with archive.open(member) as file:

@@ -1,41 +1,52 @@
 """An agent in any language: a program that trades lines on standard input and output.
 
-docs/student/other-languages.md has the protocol.
+It reads a `start` line with the rules, then a `percept` line for each step, which it answers with an action's
+name, and last an `end` line. docs/student/other-languages.md has the details. This module also reads the
+command that starts such a program, and watches and kills processes.
 """
 
 from __future__ import annotations
 
+import os
+import re
+import shlex
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext, suppress
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from experiments.submissions.actions import action_named
-from experiments.submissions.protocols import CourseAgent, IllegalAction
-from wumpus import Percept, Rules
+from experiments.submissions.actions import IllegalAction, action_named
+from experiments.submissions.adapters import CourseAgent
+from wumpus import Action, Percept, Rules
 from wumpus.rules import all_settings
 from wumpus.settings import flattened, setting_text
 from wumpus.support.progress import waiting
 
+PROGRAM_PREFIX = "exec:"
 PROTOCOL_VERSION = 1
 
-_MAX_LINE = 1000  # bytes
-_EXIT_SECONDS = 1.0
+_IS_WINDOWS = os.name == "nt"
+_MAX_LINE_BYTES = 1000
+_EXIT_SECONDS = 1.0  # for a program to end by itself
+_FIRST_WAIT = "Waiting for the program's first action, which it must end with a newline and flush"
 
 
 class ProgramEnded(Exception):
-    """With its exit status, before it answered."""
+    """An agent's process ended before it answered."""
+
+    def __init__(self, status: int) -> None:
+        super().__init__(f"ended its process with status {status}")
 
 
 class ProgramAgent(CourseAgent):
-    """One process plays one world."""
+    """A program as an agent. One process, which is `self.agent`, plays one world."""
 
-    _has_ever_answered = False
+    _any_has_answered = False  # until then, a long wait probably means output that is not flushed
 
-    def __init__(self, command: Sequence[str], rules: Rules, options: dict[str, Any]) -> None:
+    def __init__(self, command: Sequence[str], rules: Rules, options: Mapping[str, Any]) -> None:
         super().__init__(None, rules)
         self._command = [*command, *(f"{name}={value}" for name, value in options.items())]
 
@@ -43,18 +54,19 @@ class ProgramAgent(CourseAgent):
         if self.agent is None:
             self.agent = subprocess.Popen(self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         seed = 0 if rng is None else rng.integers(2**31)
-        self._send(f"start protocol={PROTOCOL_VERSION} seed={seed} {_rules_words(self.rules)}")
+        self._send(f"start protocol={PROTOCOL_VERSION} seed={seed} {_rules_text(self.rules)}")
 
-    def process(self, percept: Percept) -> Any:
-        self._send(" ".join(["percept", *("01"[sense] for sense in percept)]))
-        first = "Waiting for the program's first action, which it must end with a newline and flush"
-        with nullcontext() if ProgramAgent._has_ever_answered else waiting(first):
-            line = self.agent.stdout.readline(_MAX_LINE)
-        ProgramAgent._has_ever_answered = True
+    def process(self, percept: Percept) -> Action:
+        flags = " ".join("1" if sense else "0" for sense in percept)
+        self._send(f"percept {flags}")
+        with nullcontext() if ProgramAgent._any_has_answered else waiting(_FIRST_WAIT):
+            line = self.agent.stdout.readline(_MAX_LINE_BYTES)
+        ProgramAgent._any_has_answered = True
         if not line:
-            raise ProgramEnded(self._status())
+            raise ProgramEnded(self._wait_for_exit())
         text = line.decode("utf-8-sig", errors="replace").strip()
-        if (action := action_named(text)) is None:
+        action = action_named(text)
+        if action is None:
             raise IllegalAction(
                 f"wrote {text[:60]!a}, which is no action's name; other output belongs on standard error"
             )
@@ -64,24 +76,31 @@ class ProgramAgent(CourseAgent):
         self._send(f"end {outcome} {score}")
 
     def close(self) -> None:
-        if self.agent is not None:
-            with suppress(OSError):
-                self.agent.stdin.close()
-            self._status()
-            self.agent.stdout.close()
-            self.agent = None
+        """End the program's input, which tells it to exit."""
+        if self.agent is None:
+            return
+        with suppress(OSError):
+            self.agent.stdin.close()
+        self._wait_for_exit()
+        self.agent.stdout.close()
+        self.agent = None
 
     def kill(self) -> None:
+        """End the program at once, with all that it has started."""
         if self.agent is not None:
-            kill_family(self.agent.pid)
+            self._kill()
         self.close()
 
-    def _status(self) -> int:
-        """It has a moment to end by itself."""
+    def _wait_for_exit(self) -> int:
+        """Give the program a moment to end, kill it if it does not, and return its exit status."""
         with suppress(subprocess.TimeoutExpired):
             return self.agent.wait(_EXIT_SECONDS)
-        kill_family(self.agent.pid)
+        self._kill()
         return self.agent.wait()
+
+    def _kill(self) -> None:
+        kill_descendants(self.agent.pid)
+        self.agent.kill()
 
     def _send(self, line: str) -> None:
         with suppress(OSError):  # a program that has ended shows in its answers
@@ -90,28 +109,94 @@ class ProgramAgent(CourseAgent):
 
 
 @lru_cache(maxsize=256)
-def _rules_words(rules: Rules) -> str:
-    """What the rules hide is "unknown"."""
-    settings = flattened(all_settings(rules) | {"rewards": rules.rewards._asdict()})
-    sides = dict(zip(("width", "height"), rules.board if rules.size else ("unknown",) * 2, strict=True))
-    return " ".join(
-        f"{name}={setting_text(name, value)}" for name, value in (sides | settings).items() if name != "size"
-    )
+def _rules_text(rules: Rules) -> str:
+    """Every setting as name=value, for the start line. What the rules hide is "unknown"."""
+    width, height = rules.board if rules.size else ("unknown", "unknown")
+    settings = {"width": width, "height": height}
+    settings |= flattened(all_settings(rules) | {"rewards": rules.rewards._asdict()})
+    del settings["size"]
+    return " ".join(f"{name}={setting_text(name, value)}" for name, value in settings.items())
 
 
-def family_of(pid: int) -> list[Any]:
-    """A process and all that it has started, as psutil has them."""
-    import psutil  # only runs with worker processes need it
-
-    with suppress(psutil.Error):
-        process = psutil.Process(pid)
-        return [*process.children(recursive=True), process]
-    return []
+# The command
 
 
-def kill_family(pid: int, spare_it: bool = False) -> None:
+def command_in(spec: str) -> list[str]:
+    """The words of `exec:COMMAND`. It is split as this system's shell would, but no shell runs it."""
+    text = spec.removeprefix(PROGRAM_PREFIX)
+    try:
+        words = _windows_words(text) if _IS_WINDOWS else shlex.split(text)
+    except ValueError as error:
+        raise ValueError(f"cannot read the command in {spec}: {error}") from None
+    if not words:
+        raise ValueError(f"{PROGRAM_PREFIX} needs a command, as in {PROGRAM_PREFIX}./my_agent")
+    return [os.path.expanduser(words[0]), *words[1:]]  # noqa: PTH111  (a Path would drop the ./)
+
+
+_WINDOWS_PIECES = re.compile(r"""(?<!\S)'[^'"]*'(?!\S)|\\*"|.""", re.DOTALL)
+
+
+def _windows_words(text: str) -> list[str]:
+    """Split a command by the rules of Microsoft's C runtime, which `subprocess.list2cmdline` reverses.
+
+    Double quotes group, and backslashes are plain characters unless they come right before one. As in
+    PowerShell, a whole word may also stand in single quotes, which can be typed within cmd's double ones.
+    """
+    words: list[str] = []
+    is_quoted = False
+    is_between_words = True
+    for piece in _WINDOWS_PIECES.findall(text):
+        if piece.isspace() and not is_quoted:
+            is_between_words = True
+            continue
+        if is_between_words:
+            words.append("")
+            is_between_words = False
+        if piece.endswith('"'):
+            n_backslashes, is_escaped = divmod(len(piece) - 1, 2)
+            words[-1] += "\\" * n_backslashes
+            if is_escaped:
+                words[-1] += '"'
+            else:
+                is_quoted = not is_quoted
+        elif len(piece) > 1 and not is_quoted:
+            words[-1] += piece.strip("'")
+        else:
+            words[-1] += piece
+    if is_quoted:
+        raise ValueError("No closing quotation")
+    return words
+
+
+# Processes. psutil is imported late, since only runs with worker processes need it.
+
+
+def kill_descendants(pid: int) -> None:
+    """Kill every process that this one has started, directly or not."""
     import psutil
 
-    for process in family_of(pid)[: -1 if spare_it else None]:
+    for process in _descendants(pid):
         with suppress(psutil.Error):
             process.kill()
+
+
+def resident_bytes(pid: int, with_descendants: bool = False) -> int:
+    """The memory that a process holds, or 0 if it has ended. Finding its descendants takes milliseconds."""
+    import psutil
+
+    try:
+        processes = [psutil.Process(pid)]
+        if with_descendants:
+            processes += _descendants(pid)
+        return sum(process.memory_info().rss for process in processes)
+    except psutil.Error:
+        return 0
+
+
+def _descendants(pid: int) -> list[Any]:
+    import psutil
+
+    try:
+        return psutil.Process(pid).children(recursive=True)
+    except psutil.Error:
+        return []

@@ -1,197 +1,340 @@
-"""Each course's agent protocol behind ours. An adapter sees only the rules and the percepts."""
+"""The ways in which a user's agent may be written, and how each is recognised.
+
+`PROTOCOLS` has a row for each. Before any code is run, the rows' method names tell which of a student's files
+holds an agent. Once a file is imported, their `fits` tell which of its classes is the agent, and which
+adapter it needs to play by our own protocol, `reset()` and `process(percept)`.
+"""
 
 from __future__ import annotations
 
 import inspect
-import reprlib
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from enum import Enum
-from numbers import Integral
-from types import ModuleType, SimpleNamespace
-from typing import Any
+from functools import partial
+from types import CodeType, ModuleType
+from typing import Any, NamedTuple, NoReturn
 
-from experiments.submissions.actions import Numbering, numbering_in, read_action
-from experiments.submissions.stand_ins import Action as holder_actions
-from experiments.submissions.stand_ins.Percept import Percept as HolderPercept
-from wumpus import Action, Percept, Rules
-from wumpus.dynamics import arrows_after_shot, reward, rule_tables
-from wumpus.terms import BUMP, RUNNING, SCREAM, percept_code
-
-_HOLDER_NUMBERS = numbering_in(holder_actions)
-
-
-class IllegalAction(ValueError):
-    """An agent returned something that is no action of this game."""
-
-
-class CourseAgent:
-    """It is built anew for each world, reset before each try at that world, and then closed."""
-
-    def __init__(self, agent: Any, rules: Rules) -> None:
-        self.agent, self.rules = agent, rules
-
-    def reset(self) -> None:
-        pass
-
-    def process(self, percept: Percept) -> Any:
-        raise NotImplementedError
-
-    def close(self) -> None:
-        pass
+from experiments.submissions.adapters import (
+    N_SENSES,
+    FunctionAgent,
+    HolderAgent,
+    HolderFunctions,
+    TorontoAgent,
+    UciAgent,
+    takes,
+)
+from experiments.submissions.constructors import arguments_by_name, builder_of, takes_the_size
+from experiments.submissions.source import defines, imported_packages
+from planners import BeliefAgent
+from wumpus import Agent, Percept, Rules
 
 
-class UciAgent(CourseAgent):
-    """UC Irvine's simulator compares with the members of its enum, so anything else only costs a step."""
+class Protocol(NamedTuple):
+    """One way to write an agent.
 
-    def process(self, percept: Percept) -> Action:
-        choice = self.agent.getAction(*percept)
-        action = read_action(choice, {}) if isinstance(choice, Enum) else None
-        return action if isinstance(action, Action) else Action.NO_OP
+    Attributes:
+        rank: Of the classes in one file, that of the lowest rank is the agent, and the others its helpers.
+        method: The method or function that chooses an action.
+        fits: Whether a class, an instance or a module follows the protocol.
+        adapter: Called with such an instance and the rules, it returns an agent with our own protocol.
+        is_a_courses: Whether it comes from another simulator, whose constructors do not take our rules.
+        usual_file: The file that its simulator loads, or our template.
+    """
 
-
-class HolderAgent(CourseAgent):
-    def reset(self) -> None:
-        self.agent.Initialize()
-
-    def process(self, percept: Percept) -> Action:
-        sensed = HolderPercept()
-        sensed.set_percept(*percept)
-        return _holder_action(self.agent.Process(sensed))
-
-    def finish(self, outcome: str, score: int) -> None:
-        if hasattr(self.agent, "GameOver"):
-            self.agent.GameOver(score)
+    rank: int
+    method: str
+    fits: Callable[[Any], bool]
+    adapter: Callable[[Any, Rules], Any]
+    is_a_courses: bool = False
+    usual_file: str = ""
 
 
-class HolderFunctions(CourseAgent):
-    """The module PyAgent of Holder's simulator before version 3.1. The percepts are 0 and 1."""
-
-    def __init__(self, module: ModuleType, rules: Rules) -> None:
-        super().__init__(module, rules)
-        self._call("Constructor")
-
-    def reset(self) -> None:
-        self._call("Initialize")
-
-    def process(self, percept: Percept) -> Action:
-        # True and False equal 1 and 0, so they suit the original and its Python port alike.
-        return _holder_action(self.agent.PyAgent_Process(*percept))
-
-    def finish(self, outcome: str, score: int) -> None:
-        self._call("GameOver", score)
-
-    def close(self) -> None:
-        self._call("Destructor")
-
-    def _call(self, name: str, *arguments: int) -> None:
-        if function := getattr(self.agent, f"PyAgent_{name}", None):
-            function(*arguments)
+def _is_ours(agent: Any) -> bool:
+    return hasattr(agent, "process") and hasattr(agent, "reset")
 
 
-def _holder_action(choice: Any) -> Action:
-    """Anything but one of its six numbers only costs a step."""
-    return _HOLDER_NUMBERS.get(int(choice), Action.NO_OP) if isinstance(choice, Integral) else Action.NO_OP
+def _is_holders_module(agent: Any) -> bool:
+    return isinstance(agent, ModuleType) and hasattr(agent, "PyAgent_Process")
 
 
-class TorontoAgent(CourseAgent):
-    """As in that course's simulators, carried gold glitters, and the percept after a climb has no air."""
-
-    def __init__(self, agent: Any, rules: Rules) -> None:
-        super().__init__(agent, rules)
-        self._numbering, self._tables = numbering_for(agent.next_action), rule_tables(rules)
-
-    def reset(self) -> None:
-        self._last_action: Action | None = None
-        self._arrows, self._has_gold, self._was_on_gold = self._tables.arrows, False, False
-
-    def process(self, percept: Percept) -> Any:
-        last, points = self._last_action, self._take_stock(percept)
-        senses = percept._asdict() | {"glitter": percept.glitter or self._has_gold}
-        senses |= {"stench": False, "breeze": False} if last == Action.CLIMB else {}
-        choice = self.agent.next_action(_TorontoPercept(**senses, is_terminated=False, reward=points))
-        if isinstance(choice, tuple) and len(choice) == 2 and hasattr(choice[0], "next_action"):
-            self.agent, choice = choice
-        self._last_action = action = _unambiguous(choice, self._numbering)
-        return action
-
-    def _take_stock(self, percept: Percept) -> int:
-        """Work out what the last action did, and return its reward."""
-        last, had_arrow = self._last_action, self._arrows > 0
-        grabbed, self._was_on_gold = last == Action.GRAB and self._was_on_gold, percept.glitter
-        self._has_gold |= grabbed
-        self._arrows = arrows_after_shot(self._arrows) if last == Action.SHOOT else self._arrows
-        event, is_paid = (
-            percept_code(percept) & (BUMP | SCREAM),
-            grabbed and not self._tables.wins_by_climbing,
-        )
-        return 0 if last is None else reward(self._tables, last, had_arrow, event, RUNNING, is_paid)
+def _is_ucis(agent: Any) -> bool:
+    return takes(getattr(agent, "getAction", None), _n_self(agent) + N_SENSES)
 
 
-class _TorontoPercept(SimpleNamespace):
-    def show(self) -> str:
-        return repr(self)
+def _is_holders(agent: Any) -> bool:
+    return hasattr(agent, "Process") and hasattr(agent, "Initialize")
 
 
-class FunctionAgent(CourseAgent):
-    """A function of the percept, or of its five flags."""
-
-    def __init__(self, function: Callable[..., Any], rules: Rules) -> None:
-        super().__init__(function, rules)
-        self._numbering, self._takes_flags = numbering_for(function), takes(function, len(Percept._fields))
-        self._takes_flags &= not takes(function, 1)
-
-    def process(self, percept: Percept) -> Any:
-        return _unambiguous(
-            self.agent(*percept) if self._takes_flags else self.agent(percept), self._numbering
-        )
+def _has_next_action(agent: Any) -> bool:
+    return callable(getattr(agent, "next_action", None))
 
 
-def numbering_for(function: Any) -> Numbering:
-    """By what is called Action where this function was defined."""
-    return numbering_in(getattr(getattr(function, "func", function), "__globals__", {}).get("Action"))
+def _is_torontos(agent: Any) -> bool:
+    return _has_next_action(agent) and _takes_a_percept(agent.next_action, skipped=_n_self(agent))
 
 
-def _unambiguous(choice: Any, numbering: Numbering) -> Any:
-    action = read_action(choice, numbering)
-    if isinstance(action, Integral) and not isinstance(action, Action) and action == Action.NO_OP:
-        raise IllegalAction(
-            f"returned {reprlib.repr(choice)}, which is CLIMB to Holder and NO_OP to us; return a name"
-        )
-    return action
+def _is_planner(agent: Any) -> bool:
+    return callable(getattr(agent, "plan", None)) and not hasattr(agent, "process")
 
 
-def takes(function: Any, n: int) -> bool:
-    """Whether it can be called with this many arguments."""
-    try:
-        inspect.signature(function).bind(*range(n))
-    except (TypeError, ValueError):
-        return False
-    return True
+def _n_self(agent: Any) -> int:
+    """How many parameters of its methods come before the caller's: `self`, if it is a class."""
+    return 1 if inspect.isclass(agent) else 0
 
 
-def takes_a_percept(function: Any, skipped: int = 0) -> bool:
-    """By the name or the type of its first parameter."""
-    first = list(inspect.signature(function).parameters.values())[skipped:][:1]
-    return any(
-        "percept" in f"{each.name} {each.annotation}".lower() or each.name == "stench" for each in first
+def _refuse(agent: Any, rules: Rules) -> NoReturn:
+    raise TypeError(
+        f"an agent needs reset() and process(percept), and {type(agent).__name__} lacks one; "
+        "a planner needs plan(belief)"
     )
 
 
-def adapter_for(agent: Any) -> type[CourseAgent] | None:
-    """By the methods of a class or an instance. None for one with our own protocols."""
-    n_self = int(inspect.isclass(agent))
-    if isinstance(agent, ModuleType):
-        return HolderFunctions if hasattr(agent, "PyAgent_Process") else None
-    if hasattr(agent, "process") and hasattr(agent, "reset"):
-        return None
-    if takes(getattr(agent, "getAction", None), n_self + len(Percept._fields)):
-        return UciAgent
-    if hasattr(agent, "Process") and hasattr(agent, "Initialize"):
-        return HolderAgent
-    if callable(method := getattr(agent, "next_action", None)):
-        return (
-            TorontoAgent
-            if takes_a_percept(method, n_self) or not callable(getattr(agent, "plan", None))
-            else None
+# The first row that fits counts. A plain function of the percept is the agent only where none does.
+PROTOCOLS = (
+    Protocol(0, "process", _is_ours, lambda agent, rules: agent, usual_file="my_agent.py"),
+    Protocol(1, "PyAgent_Process", _is_holders_module, HolderFunctions, True, "PyAgent.py"),
+    Protocol(2, "getAction", _is_ucis, UciAgent, True, "MyAI.py"),
+    Protocol(2, "Process", _is_holders, HolderAgent, True, "Agent.py"),
+    Protocol(3, "next_action", _is_torontos, TorontoAgent, True),
+    Protocol(
+        4, "plan", _is_planner, lambda agent, rules: BeliefAgent(rules, agent), usual_file="my_agent.py"
+    ),
+    # Toronto's again, with any name for the percept, since a planner may have a `next_action` of its own.
+    Protocol(5, "next_action", _has_next_action, TorontoAgent, True),
+    # Ours without `reset`, so that the message can say what is missing.
+    Protocol(5, "process", lambda agent: hasattr(agent, "process"), _refuse),
+)
+
+
+def protocol_of(agent: Any) -> Protocol | None:
+    """The protocol that a class, an instance or a module follows, if any."""
+    if isinstance(agent, ModuleType):  # whose functions are no methods, whatever they are called
+        return next((row for row in PROTOCOLS if row.fits is _is_holders_module and row.fits(agent)), None)
+    return next((row for row in PROTOCOLS if row.fits(agent)), None)
+
+
+def _takes_a_percept(function: Any, skipped: int = 0) -> bool:
+    """Whether the name or the type of a function's first parameter, after those `skipped`, says so."""
+    parameters = list(inspect.signature(function).parameters.values())[skipped:]
+    if not parameters:
+        return False
+    first = parameters[0]
+    return first.name == "stench" or "percept" in f"{first.name} {first.annotation}".lower()
+
+
+# Recognising an agent by its source
+
+# The modules that come with UC Irvine's and Holder's simulators.
+_SIMULATOR_MODULES = {"Agent", "Action", "Orientation", "Percept", "Main", "World", "Wumpsim"}
+_SAMPLE_AGENTS = {"RandomAI", "ManualAI"}
+
+_SIGNS_OF_OUR_PROTOCOLS = re.compile(
+    rb"def +reset\b.*def +process\b|def +process\b.*def +reset\b|\(self, *belief", re.DOTALL
+)
+_PERCEPT_FUNCTION = re.compile(rb"^def \w+\s*\(\s*(percept|stench)", re.MULTILINE)
+
+
+def defines_agent(source: bytes) -> bool:
+    """Whether a source file defines the method of some protocol."""
+    return defines(source, {row.method for row in PROTOCOLS})
+
+
+def defines_percept_function(source: bytes) -> bool:
+    """Whether a source file has a top-level function of the percept, by the name of its first parameter."""
+    return _PERCEPT_FUNCTION.search(source) is not None
+
+
+def is_usual_file(file_name: str, source: bytes) -> bool:
+    """Whether this is the file that some protocol's simulator would load, with that protocol's method."""
+    if file_name == "MyAI.py":  # whose class may inherit the method
+        return True
+    methods = {row.method for row in PROTOCOLS if row.usual_file == file_name}
+    return bool(methods) and defines(source, methods)
+
+
+def is_coursework(source: bytes) -> bool:
+    """Whether a source file was written for another simulator, and so has no use for this library."""
+    if {"belief", "planners"} & imported_packages(source) or _SIGNS_OF_OUR_PROTOCOLS.search(source):
+        return False
+    return defines(source, {row.method for row in PROTOCOLS if row.is_a_courses})
+
+
+def is_course_helper(file_name: str, source: bytes) -> bool:
+    """Whether a file came with a simulator. Agent.py does at UC Irvine, but Holder's students hand it in."""
+    module = file_name.removesuffix(".py")
+    return module in _SAMPLE_AGENTS or (module in _SIMULATOR_MODULES and not defines_agent(source))
+
+
+# Finding the agent in a module
+
+_USUAL_NAMES = ("MyAgent", "MyAI", "agent", "program")
+
+
+def agent_in(module: ModuleType, attribute: str, location: str) -> Any:
+    """What builds the module's agent of this name, or with no name its only agent.
+
+    That is a class or a function; or for Holder's functions, the module itself. Messages call the module
+    `location`.
+    """
+    agent = _named_agent(module, attribute, location) if attribute else _only_agent(module, location)
+    protocol = protocol_of(agent)
+    if protocol and protocol.adapter is TorontoAgent:
+        return builder_of(agent, module)
+    return agent
+
+
+def _named_agent(module: ModuleType, attribute: str, location: str) -> Any:
+    agent = getattr(module, attribute, None)
+    if callable(agent):
+        return agent
+    names = [kind.__name__ for kind in _own_classes(module) if protocol_of(kind)]
+    raise ValueError(f"{location} has no {attribute}; its agent classes are: {', '.join(names) or 'none'}")
+
+
+def _only_agent(module: ModuleType, location: str) -> Any:
+    ranks = {}
+    for candidate in (*_own_classes(module), module):
+        if protocol := protocol_of(candidate):
+            ranks[candidate] = protocol.rank
+    if ranks:
+        lowest = min(ranks.values())
+        agents = _not_extended([candidate for candidate, rank in ranks.items() if rank == lowest])
+    else:
+        agents = _outermost_functions(_defined_in(module, inspect.isfunction))
+    agents = [agent for agent in agents if agent.__name__ in _USUAL_NAMES] or agents
+
+    if not agents:
+        raise ValueError(
+            f"{location} defines no class with reset() and process(percept), or with plan(belief); "
+            "nor a course's agent, or a function of the percept"
         )
-    return None
+    if len(agents) > 1:
+        names = ", ".join(agent.__name__ for agent in agents)
+        raise ValueError(
+            f"{location} defines several agents ({names}); call one MyAgent, or use FILE.py:Name"
+        )
+    return agents[0]
+
+
+def _defined_in(module: ModuleType, is_wanted: Callable[[Any], bool]) -> list[Any]:
+    """The classes or functions that a module defines itself, and does not just import."""
+    members = dict.fromkeys(filter(is_wanted, vars(module).values()))
+    return [member for member in members if member.__module__ == module.__name__]
+
+
+def _own_classes(module: ModuleType) -> list[Any]:
+    return [kind for kind in _defined_in(module, inspect.isclass) if not inspect.isabstract(kind)]
+
+
+def _not_extended(candidates: Sequence[Any]) -> list[Any]:
+    """The candidates that are no base class of another."""
+    bases = {base for candidate in candidates for base in getattr(candidate, "__mro__", ())[1:]}
+    return [candidate for candidate in candidates if candidate not in bases]
+
+
+def _outermost_functions(functions: Sequence[Any]) -> list[Any]:
+    """The functions that could be an agent or build one, and that no other such function calls."""
+    of_one_argument = [function for function in functions if takes(function, 1) and not takes(function, 0)]
+    of_a_percept = [
+        function
+        for function in functions
+        if _takes_a_percept(function) and (function in of_one_argument or takes(function, N_SENSES))
+    ]
+    candidates = of_a_percept or of_one_argument
+    called = set()
+    for function in candidates:
+        called |= set(function.__code__.co_names) - {function.__name__}
+    return [function for function in candidates if function.__name__ not in called]
+
+
+# Building an agent
+
+# Functions that turned out to take a percept. Finding that out calls them, so it is done only once.
+_percept_functions: set[CodeType] = set()
+
+
+def build_agent(builder: Any, rules: Rules, options: Mapping[str, Any]) -> Agent:
+    """An agent with our own protocol, from a class, a function of the rules, or a function of the percept."""
+    built = builder if isinstance(builder, ModuleType) else _call_builder(builder, rules, options)
+    if protocol := protocol_of(built):
+        return protocol.adapter(built, rules)
+    if callable(built) and not inspect.isclass(built):
+        return FunctionAgent(built, rules)
+    _refuse(built, rules)
+
+
+def _call_builder(builder: Callable[..., Any], rules: Rules, options: Mapping[str, Any]) -> Any:
+    """Call a class or function with the arguments that it wants. A function of the percept is not called."""
+    if inspect.isclass(builder):
+        protocol = protocol_of(builder)
+        wants_settings = protocol is not None and protocol.is_a_courses
+    elif _takes_a_percept(builder) or getattr(builder, "__code__", None) in _percept_functions:
+        return partial(builder, **options)
+    else:
+        wants_settings = takes_the_size(builder)
+    if wants_settings:
+        return builder(**arguments_by_name(builder, rules, options))
+
+    positional = _positional_parameters(builder)
+    if not positional:
+        return builder(**options)
+    if inspect.isfunction(builder) and "rules" not in positional[0]:
+        return _call_unless_it_acts(builder, rules, options)
+    return builder(rules, **options)
+
+
+def _positional_parameters(builder: Callable[..., Any]) -> list[str]:
+    # A class that inherits from a typing.Protocol has a placeholder __init__(*args, **kwargs).
+    if inspect.isclass(builder) and getattr(builder.__init__, "__module__", "") == "typing":  # type: ignore[misc]
+        return []
+    by_keyword = (inspect.Parameter.KEYWORD_ONLY, inspect.Parameter.VAR_KEYWORD)
+    parameters = inspect.signature(builder).parameters
+    return [name for name, parameter in parameters.items() if parameter.kind not in by_keyword]
+
+
+def _call_unless_it_acts(function: Any, rules: Rules, options: Mapping[str, Any]) -> Any:
+    """Call a function such as `lambda p: ...`, whose parameter may be the rules or a percept.
+
+    Given the rules, a function of the percept returns an action, or fails where it uses them as a percept.
+    """
+    try:
+        built = function(rules, **options)
+        if not isinstance(built, str | int | Enum):
+            return built
+    except AttributeError as error:
+        if not hasattr(Percept, error.name or ""):
+            raise
+    except TypeError:
+        if not _uses_a_sequence(function, options):
+            raise
+    _percept_functions.add(function.__code__)
+    return partial(function, **options)
+
+
+class _UsedAsSequence(BaseException):
+    """Not an Exception, so that the function's own handlers let it pass."""
+
+
+class _SequenceProbe:
+    """An argument that stops the function as soon as it is indexed, unpacked or measured."""
+
+    def __getitem__(self, index: Any) -> NoReturn:
+        raise _UsedAsSequence
+
+    def __iter__(self) -> Iterator[Any]:
+        raise _UsedAsSequence
+
+    def __len__(self) -> int:
+        raise _UsedAsSequence
+
+
+def _uses_a_sequence(function: Any, options: Mapping[str, Any]) -> bool:
+    """Whether a function takes its argument for a sequence, as a percept is and the rules are not."""
+    try:
+        with suppress(Exception):
+            function(_SequenceProbe(), **options)
+    except _UsedAsSequence:
+        return True
+    return False

@@ -1,9 +1,12 @@
 import inspect
+import subprocess
+import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
-from experiments import AgentError, run_trials, trial_game
+from experiments import AgentError, run_sweep, run_trials, trial_game
 from planners import make_agent
 from wumpus import Action, Rules, World
 
@@ -103,6 +106,21 @@ def test_a_failure_names_the_trial_and_the_step_and_keeps_its_cause():
     ) as caught:
         run_trials(Fainter, trials=20, seed=1)
     assert isinstance(caught.value.__cause__, ZeroDivisionError)
+
+
+def test_run_trials_takes_tries_and_timing_as_run_sweep_does():
+    rules = Rules(fp=0.8, size=3)
+    table = run_trials("mra", rules, 4, seed=1, tries=3)
+    assert table["world"].tolist() == [world for world in table["world"][::3] for _ in range(3)]
+    assert table["world"].nunique() == 4
+    pd.testing.assert_frame_equal(table, run_sweep("mra", None, rules, 4, 1, tries=3).drop(columns="label"))
+    assert table["ms_per_decision"].isna().all()
+    assert run_trials(Drunkard, rules, 4, timing=True)["ms_per_decision"].notna().all()
+
+
+def test_a_study_imports_no_pandas():
+    script = "import sys, experiments.study; sys.exit('pandas' in sys.modules)"
+    subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parents[2], check=True)
 
 
 def test_progress_runs_to_the_end():

@@ -10,4 +10,5 @@ class Percept:
         vars(self).update(zip(_SENSES, senses, strict=True))
 
     def __str__(self) -> str:
-        return f"[{','.join(f'{name.title()}={getattr(self, name)}' for name in _SENSES)}]"
+        senses = ",".join(f"{name.title()}={getattr(self, name)}" for name in _SENSES)
+        return f"[{senses}]"

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -158,21 +159,36 @@ def test_a_death_of_one_point_is_worth_over_a_hundred_on_the_standard_board():
     assert expected_score("uba", Rules(rewards={"death": -1})).mean == pytest.approx(707, abs=10)
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_every_agent_plays_under_changed_rules_or_refuses(seed):
-    rules = (random_rules if seed < 16 else several_rules)(seed, max_steps=25)
-    for name, options in {"mra": {}, "uba": {}, "rla": {}, "pomcp": {"simulations": 50}}.items():
+class Statue:
+    def reset(self):
+        pass
+
+    def process(self, percept):
+        return "grab" if percept.glitter else "no_op"
+
+
+@pytest.mark.parametrize("seeds", [range(10), range(10, 20), range(20, 30), range(30, 40)], ids=str)
+def test_every_agent_plays_well_under_changed_rules_or_refuses(seeds):
+    """None walks into certain death, and over ten sets of rules each gains much on standing still."""
+    agents = {"mra": {}, "uba": {}, "rla": {}, "pomcp": {"simulations": 50}}
+    gains = {name: [] for name in agents}
+    for seed in seeds:
+        rules = (random_rules if seed < 16 else several_rules)(seed, max_steps=25)
         if not is_searchable(rules):
-            with pytest.raises(ValueError, match="the expectimax agent takes such rules"):
-                make_agent(name, rules, **options)
+            for name, options in agents.items():
+                with pytest.raises(ValueError, match="the expectimax agent takes such rules"):
+                    make_agent(name, rules, **options)
             continue
-        if name == "rla" and rules.fp not in (1, 0.8):
-            continue
-        table = run_trials(lambda told: make_agent(name, told, **options), rules, 6, seed)  # noqa: B023
-        assert (
-            not grade(table)["certain_death"].any()
-            or rules.rewards.death > rules.max_steps * rules.rewards.no_op
-        )
+        standing_still = run_trials(Statue, rules, 6, seed)["score"]
+        dying_may_pay = rules.rewards.death > rules.max_steps * rules.rewards.no_op
+        for name, options in agents.items():
+            if name == "rla" and rules.fp not in (1, 0.8):
+                continue
+            table = run_trials(partial(make_agent, name, **options), rules, 6, seed)
+            assert dying_may_pay or not grade(table)["certain_death"].any(), (name, rules)
+            gains[name] += (table["score"] - standing_still).tolist()
+    mean_gains = {name: sum(values) / len(values) for name, values in gains.items()}
+    assert min(mean_gains.values()) > 0, mean_gains
 
 
 @pytest.mark.parametrize("kind", [WumpusBelief, ParticleBelief])

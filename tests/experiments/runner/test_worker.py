@@ -1,20 +1,26 @@
+"""A user's agent in a worker process: what it prints, how it fails, and its limits."""
+
 import json
 import runpy
 import shlex
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 
 from experiments import load, run_trials
 from experiments.cli import run_main
+from experiments.runner.failures import error_for
+from experiments.runner.job import Job, sources_of
+from experiments.runner.results import Failure, failed_trial
 from tests.commands import start
 from wumpus import Rules
 
 pytestmark = pytest.mark.usefixtures("empty_folder")
 
-TEMPLATE = Path(__file__).parents[2] / "examples" / "my_agent.py"
+TEMPLATE = Path(__file__).parents[3] / "examples" / "my_agent.py"
 
 
 def write_agent(path, on_bump):
@@ -158,3 +164,15 @@ def test_a_list_of_agents_may_hold_files_with_classes_and_commas():
     assert run_main(["--agent", agents, "-t", "1", "--keep-going", "--out", "r.csv"]) == 0
     assert set(load("r.csv")["error"]) == {""}
     assert load("r.csv")["agent"].tolist() == ["mine.py:Mine", "sra", "Doe, Jo.py:Mine"]
+
+
+def test_the_command_that_replays_a_failure_is_quoted_for_windows(monkeypatch):
+    write_agent("my agent.py", "pass")
+    options = {"mood": "very calm", "code": "7", "depth": 7}
+    job = Job(sources_of("my agent.py")[0], Rules(), trials=5, seed=1, options=options)
+    monkeypatch.setattr("wumpus.support.text.os", SimpleNamespace(name="nt"))
+    command = str(error_for(job, 3, failed_trial(Failure.ERROR, "raised"))).partition("experiments.run ")[2]
+    assert (
+        command
+        == r'--agent "my agent.py" --set "mood=very calm" --set "code=\"7\"" --set depth=7 --seed 1 --show 3'
+    )

@@ -1,0 +1,210 @@
+"""The data files that a user's agent reads, so that a resumed run never mixes two versions of an agent.
+
+They are found in two ways. A worker process sees every file that Python opens, through an audit hook. What a
+compiled library or another program opens cannot be seen, so a file also counts if an option, the command or
+the code names it. No other file counts, however near the agent it lies.
+
+A journal records a digest of each. It records None for a file that the agent writes itself, such as a log,
+which may change freely.
+"""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+import sys
+import sysconfig
+import time
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import xxhash
+
+from experiments.runner.job import Job
+from experiments.submissions.user_agent import SUBMISSION_PREFIX, UserAgent
+from wumpus.jit.cache import LAYERS
+
+Digests = dict[str, str | None]  # by a file's path, which is relative to the agent's folder if it lies there
+
+_NO_FILE = "no file"
+_CHANGED_IN_PLAY = "changed in play"  # the agent read some earlier version, which no file will match
+_BLOCK_BYTES = 1 << 20
+
+_WRITING_FLAGS = os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_TRUNC
+_FILE_EVENTS = frozenset({"open", "os.rename"})
+
+# No file in these folders is the agent's data: they are the system's, Python's and our own.
+_OTHERS_FOLDERS = tuple(
+    f"{folder}{os.sep}"
+    for folder in (
+        *("/dev", "/etc", "/proc", "/run", "/sys"),
+        *(sysconfig.get_path(name) for name in ("stdlib", "platstdlib")),
+        *(Path(__file__).parents[2] / layer for layer in LAYERS),
+    )
+)
+_PACKAGE_FOLDERS = {"site-packages", "dist-packages", "__pycache__"}
+_CACHE_SUFFIXES = (".nbi", ".nbc")  # numba's
+
+
+class OpenedFiles:
+    """The files that this process opens, from `watch` on."""
+
+    def __init__(self) -> None:
+        self._seen: set[tuple[str, bool]] = set()
+        self._new: list[tuple[str, bool]] = []  # an absolute path, and whether it was opened to be written
+
+    def watch(self) -> None:
+        """Install the audit hook, which stays until the process ends."""
+
+        def hook(event: str, arguments: tuple[Any, ...]) -> None:
+            if event not in _FILE_EVENTS:  # every call of id() comes here, so this test stands first
+                return
+            if event == "open":
+                path, _, flags = arguments
+                self._note(path, is_written=bool(flags & _WRITING_FLAGS))
+            else:
+                self._note(arguments[1], is_written=True)
+
+        sys.addaudithook(hook)
+
+    def take(self) -> dict[str, bool]:
+        """The data files that were first opened since the last call, and for each whether it was written."""
+        opened: dict[str, bool] = {}
+        while self._new:
+            path, is_written = self._new.pop()
+            data_file = _data_file_behind(path, is_written)
+            if data_file and (is_written or data_file not in opened):
+                opened[data_file] = is_written
+        return opened
+
+    def _note(self, file: Any, is_written: bool) -> None:
+        with suppress(TypeError, ValueError, OSError):  # a file descriptor, or a name that cannot be opened
+            entry = os.path.abspath(os.fsdecode(file)), is_written  # noqa: PTH100  (it must not open files)
+            if entry not in self._seen:
+                self._seen.add(entry)
+                self._new.append(entry)
+
+
+def _data_file_behind(path: str, is_written: bool) -> str | None:
+    """The user's file that opening this path stands for, if there is one."""
+    if path.endswith(".py"):  # tracebacks open sources too, but only an import looks for the compiled form
+        return None
+    if path.endswith(".pyc"):
+        if is_written:
+            return None
+        with suppress(ValueError):
+            path = importlib.util.source_from_cache(path)
+    file = Path(path)
+    is_installed = path.startswith(_OTHERS_FOLDERS) or not _PACKAGE_FOLDERS.isdisjoint(file.parts)
+    is_cache = file.suffix in _CACHE_SUFFIXES or file.match("*wumpus-*.table*")
+    is_submitted = SUBMISSION_PREFIX in path  # the submission's own digest covers it
+    return None if is_installed or is_cache or is_submitted else path
+
+
+class DataFiles:
+    """The record of one job's data files.
+
+    Args:
+        job: The job whose agent reads them.
+        outputs: The run's own files, which never count.
+
+    Attributes:
+        digests: What has been recorded so far, in this run and the one that it resumes.
+    """
+
+    def __init__(self, job: Job, outputs: Collection[Path]) -> None:
+        self.digests: Digests = {}
+        self._job = job
+        self._agent = job.source if isinstance(job.source, UserAgent) else None
+        self._folder = self._agent.folder if self._agent else Path.cwd()
+        self._outputs = {self._key(path) for path in outputs}
+        self._play_began = time.time()
+        self._only_named: set[str] | None = None  # those that no worker has been seen to open
+
+    def begin_play(self) -> None:
+        """Note that the agent is about to be loaded, and so may read or write its files from now on."""
+        self._play_began = time.time()
+
+    def update(self, opened: Mapping[str, bool]) -> Digests:
+        """Take in the files that the agent opened during a chunk. Returns what is new in the record."""
+        if self._job.built_in:
+            return {}
+        before = dict(self.digests)
+        if self._only_named is None:
+            self._only_named = self._named()
+
+        for path, is_written in opened.items():
+            key = self._key(Path(path))
+            self._only_named.discard(key)
+            if is_written or key in self._outputs:
+                self.digests[key] = None
+            elif key not in self.digests:
+                self.digests[key] = _CHANGED_IN_PLAY if self._changed_in_play(key) else self._digest(key)
+
+        for key in self._only_named:
+            if self._changed_in_play(key):  # which is the only sign that a program or a library writes it
+                self.digests[key] = None
+            elif key not in self.digests:
+                self.digests[key] = self._digest(key)
+        return {key: digest for key, digest in self.digests.items() if before.get(key, "") != digest}
+
+    def first_changed(self) -> Path | None:
+        """A file that has been edited, removed or added since the record was made, if there is one."""
+        for key, digest in self.digests.items():
+            if digest is not None and digest != self._digest(key):
+                return self._folder / key
+        if added := self._named() - self.digests.keys():
+            return self._folder / min(added)
+        return None
+
+    def first_newer_than(self, results: Path, opened: Mapping[str, bool]) -> Path | None:
+        """A file that was edited after these results were written, if any was. Results record no digests.
+
+        `opened` has the files that the agent opens while it is built.
+        """
+        is_written = {self._key(Path(path)): written for path, written in opened.items()}
+        for key in sorted((self._named() | is_written.keys()) - self._outputs):
+            if not is_written.get(key) and self._modified_between(key, results.stat().st_mtime, time.time()):
+                return self._folder / key
+        return None
+
+    def _named(self) -> set[str]:
+        """The files that the agent's options, command or code name."""
+        if self._job.built_in:  # results record the contents of any file that decides its play
+            return set()
+        files = list(self._job.option_files)
+        if self._agent:
+            files += self._agent.named_files(self._job.options)
+        return {self._key(path) for path in files} - self._outputs
+
+    def _key(self, path: Path) -> str:
+        """A path as the journal records it. Links are not followed, so one that is redirected is noticed."""
+        absolute = Path(os.path.abspath(path))  # noqa: PTH100
+        if absolute.is_relative_to(self._folder):
+            return absolute.relative_to(self._folder).as_posix()
+        return str(absolute)
+
+    def _changed_in_play(self, key: str) -> bool:
+        return self._modified_between(key, self._play_began, time.time())
+
+    def _modified_between(self, key: str, start: float, end: float) -> bool:
+        path = self._folder / key
+        try:
+            return path.is_file() and start <= path.stat().st_mtime <= end
+        except OSError:
+            return False
+
+    def _digest(self, key: str) -> str:
+        path = self._folder / key
+        digest = xxhash.xxh3_64()  # a network's weights may be gigabytes
+        try:
+            if not path.is_file():
+                return _NO_FILE
+            with path.open("rb") as file:
+                while block := file.read(_BLOCK_BYTES):
+                    digest.update(block)
+        except OSError:
+            return _NO_FILE
+        return digest.hexdigest()
