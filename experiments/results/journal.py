@@ -149,9 +149,15 @@ class Journal:
         """Take in the rows of a run that did finish, a table for each job, provided that it is this run."""
         saved = [_settings_in(rows, self._jobs) for rows in tables]
         _refuse_another_run(out, saved, self._jobs)
+        opened_by_agent: dict[str, dict[str, bool]] = {}
         for job, data_files in zip(self._jobs, self._data_files, strict=True):
-            if edited := data_files.first_newer_than(out, _files_opened_in_loading(job)):
-                raise _data_file_error(out, edited, job)
+            if job.name not in opened_by_agent:  # each loading takes a new process
+                opened_by_agent[job.name] = _files_opened_in_loading(job)
+            if edited := data_files.first_newer_than(out, opened_by_agent[job.name]):
+                raise ValueError(
+                    f"cannot resume from {out}: {edited}, which {job.name} reads, has been edited since "
+                    "those results were written; run without --resume"
+                )
         for index, rows in enumerate(tables):
             rows = rows.sort_values("trial").astype({"estimate_step": float})
             columns = {name: rows[name].tolist() for name in TRIAL_COLUMNS}
@@ -225,8 +231,11 @@ class Journal:
 
         for index, job in enumerate(self._jobs):
             if index in recording_files:
-                if edited := self._data_files[index].first_changed():
-                    raise _data_file_error(self.path, edited, job)
+                if edited := self._data_files[index].first_changed(self.path):
+                    raise ValueError(
+                        f"cannot resume from {self.path}: {edited}, which {job.name} reads, has been edited "
+                        "since; undo the edit, or run without --resume"
+                    )
             elif self._offsets[index] and not job.built_in:
                 _warn_unchecked(self.path, f"the data files of {job.name}")
         self._file = self.path.open("r+b")
@@ -370,10 +379,3 @@ def _files_opened_in_loading(job: Job) -> dict[str, bool]:
     with closing(Worker(job)) as worker:
         worker.start_failure()
         return worker.take_opened_files()
-
-
-def _data_file_error(path: Path, data_file: Path, job: Job) -> ValueError:
-    return ValueError(
-        f"cannot resume from {path}: {data_file}, which {job.name} reads, has been edited since; "
-        "restore it, or run without --resume"
-    )

@@ -10,6 +10,7 @@ Start with `job`, which says what to play, and then `sequential`, the loop that 
     executors               where a chunk plays: in `lockstep`, in a `worker` process, or with a
                             `language_model`; on this machine, or on a Dask `cluster`
     failures                an agent that breaks or runs out of time, and what the run does about it
-    data_files              the files that an agent reads, so that a resumed run notices a change
+    data_files              the files that an agent reads, so that a resumed run notices a change; a worker
+                            reports its `opened_files`
     flags                   rules as a command line, for messages
 """

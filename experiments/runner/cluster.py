@@ -72,7 +72,11 @@ class Cluster:
             raise self._lost_scheduler()
         if time.monotonic() < self._next_check:
             return
-        if not self._has_workers():
+        try:
+            has_workers = self._has_workers()
+        except OSError as error:
+            raise self._lost_scheduler() from error
+        if not has_workers:
             raise ConnectionError(
                 f"the Dask scheduler at {self._address} has lost all its workers, "
                 f"and none came within {_WAIT_FOR_WORKERS_SECONDS:g} s"

@@ -1,8 +1,8 @@
 """The data files that a user's agent reads, so that a resumed run never mixes two versions of an agent.
 
-They are found in two ways. A worker process sees every file that Python opens, through an audit hook. What a
-compiled library or another program opens cannot be seen, so a file also counts if an option, the command or
-the code names it. No other file counts, however near the agent it lies.
+They are found in two ways. A worker process notes the files that Python opens or imports: see
+`opened_files`. What a compiled library or another program opens cannot be seen, so a file also counts if an
+option, the command or the code names it. No other file counts, however near the agent it lies.
 
 A journal records a digest of each. It records None for a file that the agent writes itself, such as a log,
 which may change freely.
@@ -10,15 +10,11 @@ which may change freely.
 
 from __future__ import annotations
 
-import importlib.util
 import os
-import sys
 import sysconfig
 import time
 from collections.abc import Collection, Mapping
-from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import xxhash
 
@@ -31,9 +27,6 @@ Digests = dict[str, str | None]  # by a file's path, which is relative to the ag
 _NO_FILE = "no file"
 _CHANGED_IN_PLAY = "changed in play"  # the agent read some earlier version, which no file will match
 _BLOCK_BYTES = 1 << 20
-
-_WRITING_FLAGS = os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_TRUNC
-_FILE_EVENTS = frozenset({"open", "os.rename"})
 
 # No file in these folders is the agent's data: they are the system's, Python's and our own.
 _OTHERS_FOLDERS = tuple(
@@ -48,59 +41,13 @@ _PACKAGE_FOLDERS = {"site-packages", "dist-packages", "__pycache__"}
 _CACHE_SUFFIXES = (".nbi", ".nbc")  # numba's
 
 
-class OpenedFiles:
-    """The files that this process opens, from `watch` on."""
-
-    def __init__(self) -> None:
-        self._seen: set[tuple[str, bool]] = set()
-        self._new: list[tuple[str, bool]] = []  # an absolute path, and whether it was opened to be written
-
-    def watch(self) -> None:
-        """Install the audit hook, which stays until the process ends."""
-
-        def hook(event: str, arguments: tuple[Any, ...]) -> None:
-            if event not in _FILE_EVENTS:  # every call of id() comes here, so this test stands first
-                return
-            if event == "open":
-                path, _, flags = arguments
-                self._note(path, is_written=bool(flags & _WRITING_FLAGS))
-            else:
-                self._note(arguments[1], is_written=True)
-
-        sys.addaudithook(hook)
-
-    def take(self) -> dict[str, bool]:
-        """The data files that were first opened since the last call, and for each whether it was written."""
-        opened: dict[str, bool] = {}
-        while self._new:
-            path, is_written = self._new.pop()
-            data_file = _data_file_behind(path, is_written)
-            if data_file and (is_written or data_file not in opened):
-                opened[data_file] = is_written
-        return opened
-
-    def _note(self, file: Any, is_written: bool) -> None:
-        with suppress(TypeError, ValueError, OSError):  # a file descriptor, or a name that cannot be opened
-            entry = os.path.abspath(os.fsdecode(file)), is_written  # noqa: PTH100  (it must not open files)
-            if entry not in self._seen:
-                self._seen.add(entry)
-                self._new.append(entry)
-
-
-def _data_file_behind(path: str, is_written: bool) -> str | None:
-    """The user's file that opening this path stands for, if there is one."""
-    if path.endswith(".py"):  # tracebacks open sources too, but only an import looks for the compiled form
-        return None
-    if path.endswith(".pyc"):
-        if is_written:
-            return None
-        with suppress(ValueError):
-            path = importlib.util.source_from_cache(path)
+def _may_be_data(path: str) -> bool:
+    """Whether a file that a worker opened can be the agent's own."""
     file = Path(path)
     is_installed = path.startswith(_OTHERS_FOLDERS) or not _PACKAGE_FOLDERS.isdisjoint(file.parts)
     is_cache = file.suffix in _CACHE_SUFFIXES or file.match("*wumpus-*.table*")
     is_submitted = SUBMISSION_PREFIX in path  # the submission's own digest covers it
-    return None if is_installed or is_cache or is_submitted else path
+    return not (is_installed or is_cache or is_submitted)
 
 
 class DataFiles:
@@ -108,7 +55,7 @@ class DataFiles:
 
     Args:
         job: The job whose agent reads them.
-        outputs: The run's own files, which never count.
+        outputs: The run's own files, which never count. Nor does the code that the agent's digest covers.
 
     Attributes:
         digests: What has been recorded so far, in this run and the one that it resumes.
@@ -119,7 +66,9 @@ class DataFiles:
         self._job = job
         self._agent = job.source if isinstance(job.source, UserAgent) else None
         self._folder = self._agent.folder if self._agent else Path.cwd()
-        self._outputs = {self._key(path) for path in outputs}
+        self._ignored = {self._key(path) for path in outputs}
+        if self._agent:
+            self._ignored |= {self._key(path) for path in self._agent.digested_files}
         self._play_began = time.time()
         self._only_named: set[str] | None = None  # those that no worker has been seen to open
 
@@ -135,10 +84,9 @@ class DataFiles:
         if self._only_named is None:
             self._only_named = self._named()
 
-        for path, is_written in opened.items():
-            key = self._key(Path(path))
+        for key, is_written in self._data_among(opened).items():
             self._only_named.discard(key)
-            if is_written or key in self._outputs:
+            if is_written:
                 self.digests[key] = None
             elif key not in self.digests:
                 self.digests[key] = _CHANGED_IN_PLAY if self._changed_in_play(key) else self._digest(key)
@@ -150,13 +98,16 @@ class DataFiles:
                 self.digests[key] = self._digest(key)
         return {key: digest for key, digest in self.digests.items() if before.get(key, "") != digest}
 
-    def first_changed(self) -> Path | None:
-        """A file that has been edited, removed or added since the record was made, if there is one."""
+    def first_changed(self, journal: Path) -> Path | None:
+        """A file that has been edited, removed or added since this journal recorded them, if there is one."""
         for key, digest in self.digests.items():
             if digest is not None and digest != self._digest(key):
                 return self._folder / key
-        if added := self._named() - self.digests.keys():
-            return self._folder / min(added)
+        for key in sorted(self._named() - self.digests.keys()):
+            # One that appeared while the agent played is its output. Moving a file sets only its ctime.
+            status = (self._folder / key).stat()
+            if max(status.st_mtime, status.st_ctime) >= journal.stat().st_mtime:
+                return self._folder / key
         return None
 
     def first_newer_than(self, results: Path, opened: Mapping[str, bool]) -> Path | None:
@@ -164,11 +115,16 @@ class DataFiles:
 
         `opened` has the files that the agent opens while it is built.
         """
-        is_written = {self._key(Path(path)): written for path, written in opened.items()}
-        for key in sorted((self._named() | is_written.keys()) - self._outputs):
+        is_written = self._data_among(opened)
+        for key in sorted(self._named() | is_written.keys()):
             if not is_written.get(key) and self._modified_between(key, results.stat().st_mtime, time.time()):
                 return self._folder / key
         return None
+
+    def _data_among(self, opened: Mapping[str, bool]) -> dict[str, bool]:
+        """The opened files that count, by their keys."""
+        by_key = {self._key(Path(path)): written for path, written in opened.items() if _may_be_data(path)}
+        return {key: written for key, written in by_key.items() if key not in self._ignored}
 
     def _named(self) -> set[str]:
         """The files that the agent's options, command or code name."""
@@ -177,7 +133,7 @@ class DataFiles:
         files = list(self._job.option_files)
         if self._agent:
             files += self._agent.named_files(self._job.options)
-        return {self._key(path) for path in files} - self._outputs
+        return {self._key(path) for path in files} - self._ignored
 
     def _key(self, path: Path) -> str:
         """A path as the journal records it. Links are not followed, so one that is redirected is noticed."""

@@ -31,9 +31,9 @@ import cloudpickle
 
 from belief import WumpusBelief
 from belief.bitset import MAX_SQUARES
-from experiments.runner.data_files import OpenedFiles
 from experiments.runner.failures import AgentError, OutOfTime, not_started, trial_ended_by
 from experiments.runner.job import Job
+from experiments.runner.opened_files import OpenedFiles
 from experiments.runner.results import Failure, Trial, failed_trial
 from experiments.runner.seeds import trial_game
 from experiments.runner.sequential import SequentialRunner
@@ -49,7 +49,11 @@ DEFAULT_MEMORY_LIMIT = 4000.0
 
 _GRACE_SECONDS = 1.0  # for the worker to keep the time limit by itself, before it is killed
 _CHECK_MEMORY_EVERY_SECONDS = 0.02
-_LAUNCH = "import sys; sys.path[:] = sys.argv[1:]; from experiments.runner.worker import serve; serve()"
+_LAUNCH = (
+    "import sys; sys.path[:] = sys.argv[1:]; "
+    "from experiments.runner.opened_files import OpenedFiles; opened_files = OpenedFiles(); "
+    "from experiments.runner.worker import serve; serve(opened_files)"
+)
 _PIPE_CLOSED = object()  # the last message on a queue
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -128,7 +132,7 @@ class Worker:
         """Launch a process and have it build the agent. Returns the failure, if there is one."""
         self._bytes_without_agent = None
         self._launch()
-        self._send((self._pickled_job, self._job.built_in is not None))
+        self._send(self._pickled_job)
         first_message = self._replies.get()
         if first_message is _PIPE_CLOSED:
             return trial_ended_by(ProgramEnded(self._discard_process()))
@@ -266,13 +270,12 @@ def _forward(pipe: IO[bytes], messages: queue.SimpleQueue[Any]) -> None:
 # The worker's side
 
 
-def serve() -> None:
+def serve(opened_files: OpenedFiles) -> None:
     """Build the agent, and answer the parent's requests until the parent exits."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     from_parent, to_parent = _take_over_pipes()
     requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
     temporary_folders: list[Path] = []
-    opened_files = OpenedFiles()
 
     def listen() -> None:
         _forward(from_parent, requests)
@@ -287,10 +290,8 @@ def serve() -> None:
         to_parent.flush()
 
     threading.Thread(target=listen, daemon=True).start()
-    pickled_job, is_built_in = requests.get()
-    if not is_built_in:
-        opened_files.watch()  # first, since unpickling imports a user's class, whose module may read data
-    job: Job = pickle.loads(pickled_job)
+    opened_files.take()  # so far, they are our own
+    job: Job = pickle.loads(requests.get())
     if isinstance(job.source, UserAgent) and job.source.files:
         temporary_folders.append(Path.cwd())
         sys.dont_write_bytecode = False  # a submission's modules are imported for each world

@@ -39,7 +39,7 @@ class Protocol(NamedTuple):
         method: The method or function that chooses an action.
         fits: Whether a class, an instance or a module follows the protocol.
         adapter: Called with such an instance and the rules, it returns an agent with our own protocol.
-        is_a_courses: Whether it comes from another simulator, whose constructors do not take our rules.
+        course: Whose simulator it comes from; empty for ours. A course's constructors do not take our rules.
         usual_file: The file that its simulator loads, or our template.
     """
 
@@ -47,23 +47,27 @@ class Protocol(NamedTuple):
     method: str
     fits: Callable[[Any], bool]
     adapter: Callable[[Any, Rules], Any]
-    is_a_courses: bool = False
+    course: str = ""
     usual_file: str = ""
 
 
+def _has_process(agent: Any) -> bool:
+    return hasattr(agent, "process")
+
+
 def _is_ours(agent: Any) -> bool:
-    return hasattr(agent, "process") and hasattr(agent, "reset")
+    return _has_process(agent) and hasattr(agent, "reset")
 
 
 def _is_holders_module(agent: Any) -> bool:
     return isinstance(agent, ModuleType) and hasattr(agent, "PyAgent_Process")
 
 
-def _is_ucis(agent: Any) -> bool:
+def _is_uci(agent: Any) -> bool:
     return takes(getattr(agent, "getAction", None), _n_self(agent) + N_SENSES)
 
 
-def _is_holders(agent: Any) -> bool:
+def _is_holder(agent: Any) -> bool:
     return hasattr(agent, "Process") and hasattr(agent, "Initialize")
 
 
@@ -71,17 +75,25 @@ def _has_next_action(agent: Any) -> bool:
     return callable(getattr(agent, "next_action", None))
 
 
-def _is_torontos(agent: Any) -> bool:
+def _is_toronto(agent: Any) -> bool:
     return _has_next_action(agent) and _takes_a_percept(agent.next_action, skipped=_n_self(agent))
 
 
 def _is_planner(agent: Any) -> bool:
-    return callable(getattr(agent, "plan", None)) and not hasattr(agent, "process")
+    return callable(getattr(agent, "plan", None)) and not _has_process(agent)
 
 
 def _n_self(agent: Any) -> int:
     """How many parameters of its methods come before the caller's: `self`, if it is a class."""
     return 1 if inspect.isclass(agent) else 0
+
+
+def _unchanged(agent: Agent, rules: Rules) -> Agent:
+    return agent
+
+
+def _with_a_belief(planner: Any, rules: Rules) -> Agent:
+    return BeliefAgent(rules, planner)
 
 
 def _refuse(agent: Any, rules: Rules) -> NoReturn:
@@ -91,27 +103,27 @@ def _refuse(agent: Any, rules: Rules) -> NoReturn:
     )
 
 
+_HOLDERS_MODULE = Protocol(1, "PyAgent_Process", _is_holders_module, HolderFunctions, "Holder", "PyAgent.py")
+
 # The first row that fits counts. A plain function of the percept is the agent only where none does.
 PROTOCOLS = (
-    Protocol(0, "process", _is_ours, lambda agent, rules: agent, usual_file="my_agent.py"),
-    Protocol(1, "PyAgent_Process", _is_holders_module, HolderFunctions, True, "PyAgent.py"),
-    Protocol(2, "getAction", _is_ucis, UciAgent, True, "MyAI.py"),
-    Protocol(2, "Process", _is_holders, HolderAgent, True, "Agent.py"),
-    Protocol(3, "next_action", _is_torontos, TorontoAgent, True),
-    Protocol(
-        4, "plan", _is_planner, lambda agent, rules: BeliefAgent(rules, agent), usual_file="my_agent.py"
-    ),
+    Protocol(0, "process", _is_ours, _unchanged, usual_file="my_agent.py"),
+    _HOLDERS_MODULE,
+    Protocol(2, "getAction", _is_uci, UciAgent, "UC Irvine", "MyAI.py"),
+    Protocol(2, "Process", _is_holder, HolderAgent, "Holder", "Agent.py"),
+    Protocol(3, "next_action", _is_toronto, TorontoAgent, "Toronto"),
+    Protocol(4, "plan", _is_planner, _with_a_belief, usual_file="my_agent.py"),
     # Toronto's again, with any name for the percept, since a planner may have a `next_action` of its own.
-    Protocol(5, "next_action", _has_next_action, TorontoAgent, True),
+    Protocol(5, "next_action", _has_next_action, TorontoAgent, "Toronto"),
     # Ours without `reset`, so that the message can say what is missing.
-    Protocol(5, "process", lambda agent: hasattr(agent, "process"), _refuse),
+    Protocol(5, "process", _has_process, _refuse),
 )
 
 
 def protocol_of(agent: Any) -> Protocol | None:
     """The protocol that a class, an instance or a module follows, if any."""
-    if isinstance(agent, ModuleType):  # whose functions are no methods, whatever they are called
-        return next((row for row in PROTOCOLS if row.fits is _is_holders_module and row.fits(agent)), None)
+    if isinstance(agent, ModuleType):  # a module's functions are no methods, whatever they are called
+        return _HOLDERS_MODULE if _HOLDERS_MODULE.fits(agent) else None
     return next((row for row in PROTOCOLS if row.fits(agent)), None)
 
 
@@ -158,7 +170,7 @@ def is_coursework(source: bytes) -> bool:
     """Whether a source file was written for another simulator, and so has no use for this library."""
     if {"belief", "planners"} & imported_packages(source) or _SIGNS_OF_OUR_PROTOCOLS.search(source):
         return False
-    return defines(source, {row.method for row in PROTOCOLS if row.is_a_courses})
+    return defines(source, {row.method for row in PROTOCOLS if row.course})
 
 
 def is_course_helper(file_name: str, source: bytes) -> bool:
@@ -269,7 +281,7 @@ def _call_builder(builder: Callable[..., Any], rules: Rules, options: Mapping[st
     """Call a class or function with the arguments that it wants. A function of the percept is not called."""
     if inspect.isclass(builder):
         protocol = protocol_of(builder)
-        wants_settings = protocol is not None and protocol.is_a_courses
+        wants_settings = protocol is not None and bool(protocol.course)
     elif _takes_a_percept(builder) or getattr(builder, "__code__", None) in _percept_functions:
         return partial(builder, **options)
     else:

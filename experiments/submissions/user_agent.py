@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 import shutil
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from importlib import import_module
@@ -52,7 +52,7 @@ class UserAgent:
         source: The file's contents, so that the agent loads on a machine without the file.
         digest: Of its code, by which results and journals tell one version from another.
         files: For a submission, all its files. It plays in a temporary copy of them, and in silence.
-        code_files: For any other agent, the files that its digest was made of.
+        code_files: For any other agent, its source and its local modules, or the files in its command.
         former_digest: What earlier releases may have stored for the same code. They could misread a module
             that is not ASCII, and then missed what that imports.
     """
@@ -90,6 +90,11 @@ class UserAgent:
         if self.source is None or self.files:
             return Path.cwd()
         return Path(os.path.abspath(self.location)).parent  # noqa: PTH100  (links are not to be followed)
+
+    @property
+    def digested_files(self) -> list[Path]:
+        """The code files whose contents are in the digest, which leaves out a program's large ones."""
+        return _small(self.code_files) if self.is_program else list(self.code_files)
 
     def named_files(self, options: Mapping[str, Any]) -> set[Path]:
         """The files that its code or its command names, and that it may therefore read."""
@@ -194,8 +199,12 @@ def _program_agent(spec: str) -> UserAgent:
             message += f"; make it executable, and name it as {os.path.join('.', program)}"  # noqa: PTH118
         raise ValueError(message)
     files = tuple(Path(word) for word in (executable, *arguments) if os.path.isfile(word))  # noqa: PTH113
-    digest = bytes_digest(file.read_bytes() for file in files if file.stat().st_size <= MAX_SOURCE_BYTES)
+    digest = bytes_digest(file.read_bytes() for file in _small(files))
     return UserAgent(spec, spec, digest=digest, code_files=files)
+
+
+def _small(files: Iterable[Path]) -> list[Path]:
+    return [file for file in files if file.stat().st_size <= MAX_SOURCE_BYTES]
 
 
 def _files_named_by_command(command: list[str], options: Mapping[str, Any], is_submitted: bool) -> set[Path]:

@@ -19,8 +19,10 @@ pytestmark = pytest.mark.usefixtures("empty_folder")
 RUN = {"trials": 12, "seed": 1, "workers": 1, "out": "r.csv"}
 
 READER = """
-import json, pathlib, sqlite3
+import json, numpy, pathlib, sqlite3, sys
 HERE = pathlib.Path(__file__)
+sys.path.append("elsewhere"); import distant
+numpy.loadtxt(str(HERE.with_suffix(".tsv")))
 AT_IMPORT = json.loads(HERE.with_suffix(".json").read_text())
 class Mine:
     def __init__(self, rules, table):
@@ -29,6 +31,8 @@ class Mine:
         with HERE.with_name("log.txt").open("a") as log:
             print("reset", file=log)
         HERE.with_name("log.txt").read_text()
+        HERE.with_name("draft").write_text("")
+        HERE.with_name("draft").replace(HERE.with_suffix(".state")).read_text()
         self.action = HERE.with_name(f"late{1 + 1}.txt").read_text()
     def process(self, percept):
         return "shoot" if HERE.with_name("optional.txt").exists() else self.action
@@ -42,6 +46,7 @@ def assert_refused(agent, changed, **arguments):
 
 def test_each_file_that_a_python_agent_reads_is_checked_and_no_other():
     data = {"me/me.json": "1", "me/late2.txt": "turn_left", "me/values.db": "", "given.npy": "1"}
+    data |= {"me/me.tsv": "1", "elsewhere/distant.py": ""}
     write(".", data | {"me/me.py": READER, "me/unrelated.txt": ""})
     options = {"table": "given.npy"}
     stop_after_first_chunk("me/me.py", options=options, **RUN)

@@ -248,7 +248,8 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_same_rows(unbroken, cluste
 @pytest.mark.parametrize(
     ("lost", "cause"),
     [
-        ("scheduler", "the connection to the Dask scheduler at .* was lost"),
+        ("killed scheduler", "the connection to the Dask scheduler at .* was lost"),
+        ("stopped scheduler", "the connection to the Dask scheduler at .* was lost"),
         ("workers", "has lost all its workers"),
     ],
 )
@@ -260,8 +261,8 @@ def test_a_dask_cluster_that_goes_away_gives_the_cause_and_can_be_resumed(lost, 
 
     def kill(task, done, total):
         if done > 3:
-            for process in [scheduler] if lost == "scheduler" else workers:
-                process.kill()
+            for process in workers if lost == "workers" else [scheduler]:
+                process.send_signal(signal.SIGTERM if lost == "stopped scheduler" else signal.SIGKILL)
 
     with pytest.raises(ConnectionError, match=f"{cause}.*r.csv.partial; add --resume"):
         run_sweep("mine.py", trials=3000, seed=1, out="r.csv", scheduler=address, progress=kill)
