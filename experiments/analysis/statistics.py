@@ -1,4 +1,8 @@
-"""The statistics of a sample of scores, for the terminal, the plots and the report alike."""
+"""The statistics of a sample of trials, for the terminal, the gradebook, the plots and the report alike.
+
+`summarize_trials` is the one summary. All intervals are Student's, at 95%. A figure that a sample is too
+small to have, such as the standard error of one score, is NaN.
+"""
 
 from __future__ import annotations
 
@@ -8,13 +12,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from experiments.runner.results import FAILED
 from wumpus.jit.kernels import Array
 
 SIGNIFICANCE = 0.05
 
 
 class Estimate(NamedTuple):
-    """A mean with its standard error and its 95% interval. One value has neither, so they are NaN."""
+    """A mean with its standard error and its 95% interval."""
 
     mean: float
     se: float
@@ -22,77 +27,139 @@ class Estimate(NamedTuple):
     high: float
 
 
-def describe(counts_by_score: Mapping[int, int]) -> dict[str, Any]:
-    """From counts, so that memory does not grow with the trials. One trial has no `se` or `sd`."""
-    scores, counts = np.array(sorted(counts_by_score.items()), np.int64).T
+class PairedTest(NamedTuple):
+    """Of a mean difference: its standard error, its 95% interval, and the two-sided p-value that it is 0."""
+
+    se: Array
+    low: Array
+    high: Array
+    p_value: Array
+
+
+# Summaries
+
+
+def summarize_trials(
+    scores: Array, outcomes: Mapping[str, int], independent: Array | None = None
+) -> dict[str, Any]:
+    """Return the figures of `summarize_counts`, and the mean's 95% interval from `low` to `high`.
+
+    Args:
+        scores: Each trial's score.
+        outcomes: How many trials had each outcome. It is empty if that was not recorded.
+        independent: Where each world had several tries, the mean score in each world. Tries at one world are
+            not independent, so the mean's error then comes from these.
+    """
+    figures = summarize_counts(*np.unique(scores, return_counts=True), outcomes)
+    return figures | mean_with_interval(scores if independent is None else independent)._asdict()
+
+
+def summarize_counts(scores: Array, counts: Array, outcomes: Mapping[str, int]) -> dict[str, Any]:
+    """Return trials, mean, se, sd, min, q1, median, q3, max, mode, gold_rate, death_rate and errors, by name.
+
+    `scores` are the distinct scores in rising order, and `counts` how often each came. So a run can be
+    summarised in memory that does not grow with its trials.
+    """
     n = int(counts.sum())
     mean = float(scores @ counts / n)
-    sd = math.sqrt(((scores - mean) ** 2 * counts).sum() / (n - 1)) if n > 1 else None
+    sd = math.sqrt(((scores - mean) ** 2 * counts).sum() / (n - 1)) if n > 1 else math.nan
+
     # This is np.quantile, which takes counts only for a method that does not interpolate.
     first_and_last_ranks = np.column_stack([counts.cumsum() - counts, counts.cumsum() - 1]).ravel()
-    quartiles = np.interp(np.array([0.25, 0.5, 0.75]) * (n - 1), first_and_last_ranks, scores.repeat(2))
+    quartile_ranks = np.array([0.25, 0.5, 0.75]) * (n - 1)
+    q1, median, q3 = np.interp(quartile_ranks, first_and_last_ranks, scores.repeat(2)).tolist()
+
+    n_outcomes = sum(outcomes.values())
     return {
         "trials": n,
         "mean": mean,
-        "se": None if sd is None else sd / math.sqrt(n),
+        "se": sd / math.sqrt(n),
         "sd": sd,
-        "min": int(scores[0]),
-        **dict(zip(("q1", "median", "q3"), quartiles.tolist(), strict=True)),
-        "max": int(scores[-1]),
-        "mode": int(scores[counts.argmax()]),
+        "min": scores[0].item(),
+        "q1": q1,
+        "median": median,
+        "q3": q3,
+        "max": scores[-1].item(),
+        "mode": scores[counts.argmax()].item(),
+        "gold_rate": outcomes.get("gold", 0) / n_outcomes if n_outcomes else math.nan,
+        "death_rate": outcomes.get("death", 0) / n_outcomes if n_outcomes else math.nan,
+        "errors": outcomes.get(FAILED, 0),
     }
 
 
-def margin_of(trials: int, se: float) -> float:
-    """Half the width of Student's 95% confidence interval for a mean."""
-    if trials >= 1000:  # two terms of Fisher's series are then right to 1e-8, and scipy is slow to import
-        z, n = 1.959963984540054, trials - 1
-        return (z + (z**3 + z) / (4 * n) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * n**2)) * se
-    from scipy.special import stdtrit
+def none_if_nan(figure: float) -> float | None:
+    """Return the figure as JSON can hold it."""
+    return None if math.isnan(figure) else figure
 
-    return float(stdtrit(trials - 1, 0.975)) * se
+
+# Intervals
 
 
 def mean_with_interval(values: Array) -> Estimate:
-    n, mean = len(values), float(np.mean(values))
-    se = float(np.std(values, ddof=1)) / math.sqrt(n) if n > 1 else math.nan
-    margin = margin_of(n, se) if n > 1 else math.nan
+    """Return the mean of independent values, with its standard error and its interval."""
+    n = len(values)
+    mean = float(np.mean(values))
+    if n < 2:
+        return Estimate(mean, math.nan, math.nan, math.nan)
+    se = float(np.std(values, ddof=1)) / math.sqrt(n)
+    margin = margin_of(n, se)
     return Estimate(mean, se, mean - margin, mean + margin)
 
 
 def ratio_with_interval(totals: Array, counts: Array) -> Estimate:
-    """The sum of the totals over that of the counts, with its error by the delta method."""
+    """Return the sum of the totals over the sum of the counts, with its error by the delta method."""
     ratio = totals.sum() / counts.sum()
     return mean_with_interval(ratio + (totals - ratio * counts) / counts.mean())
 
 
-def paired_p_values(scores: Array, others: Array) -> Array:
-    """Student's paired test against each row of `others`."""
-    from scipy.special import stdtr
+def margin_of(n: int, se: float) -> float:
+    """Return half the width of Student's 95% confidence interval for the mean of n values."""
+    degrees = n - 1
+    if n >= 1000:  # two terms of Fisher's series are then right to 1e-8, and scipy is slow to import
+        z = 1.959963984540054
+        return (z + (z**3 + z) / (4 * degrees) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * degrees**2)) * se
+    from scipy.special import stdtrit
 
-    differences, n = others - scores, len(scores)
+    return float(stdtrit(degrees, 0.975)) * se
+
+
+# Tests
+
+
+def paired_t_test(scores: Array, others: Array) -> PairedTest:
+    """Test `scores` less `others`, world by world. If `others` has several rows, each has its own test.
+
+    Differences that never vary have the p-value 1 if they are 0, and otherwise 0.
+    """
+    from scipy.special import stdtr, stdtrit
+
+    differences = scores - others
+    n = differences.shape[-1]
     with np.errstate(divide="ignore", invalid="ignore"):
-        means = differences.mean(axis=1)
-        se = np.sqrt(((differences - means[:, None]) ** 2).sum(axis=1) / (n - 1) / n)
-        return np.nan_to_num(2 * stdtr(n - 1, -abs(means / se)), nan=1.0)
+        mean = differences.mean(axis=-1)
+        squares = ((differences - mean[..., None]) ** 2).sum(axis=-1)
+        se = np.sqrt(squares / (n - 1)) / math.sqrt(n)
+        p_value = np.nan_to_num(2 * stdtr(n - 1, -abs(mean / se)), nan=1.0)
+    margin = stdtrit(n - 1, 0.975) * se
+    return PairedTest(se, mean - margin, mean + margin, p_value)
 
 
 def holm(p_values: Array) -> Array:
-    """The p-values with Holm's (1979) correction for their number."""
+    """Return the p-values with Holm's (1979) correction for their number."""
     order = np.argsort(p_values)
     adjusted = np.empty(len(order))
     adjusted[order] = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
     return adjusted.clip(max=1)
 
 
-def score_cells(figures: Mapping[str, Any]) -> dict[str, str]:
-    """What `describe` gives, for reading."""
-    trials, mean, se = figures["trials"], figures["mean"], figures["se"]
-    margin = None if se is None else margin_of(trials // (figures.get("tries") or 1), se)
-    return {
-        "trials": f"{trials:,}",
-        "mean": f"{mean:.2f}",
-        "95% interval": "-" if margin is None else f"{mean - margin:.2f} to {mean + margin:.2f}",
-        **{name: "-" if se is None else f"{figures[name]:.2f}" for name in ("se", "sd")},
-        **{name: f"{figures[name]:.10g}" for name in ("min", "q1", "median", "q3", "max", "mode")},
-    }
+def paired_p_values(scores: Array, others: Array) -> Array:  # MOVED: use paired_t_test(...).p_value
+    return paired_t_test(scores, others).p_value
+
+
+def score_cells(figures: Mapping[str, Any]) -> dict[str, str]:  # MOVED: use summary.summary_table
+    from experiments.analysis.formats import cells
+
+    n, mean, se = figures["trials"] // (figures.get("tries") or 1), figures["mean"], figures["se"]
+    margin = math.nan if se is None else margin_of(n, se)
+    headings = "trials", "mean", "95% interval", "se", "sd", "min", "q1", "median", "q3", "max", "mode"
+    return cells({**figures, "low": mean - margin, "high": mean + margin}, headings)

@@ -1,115 +1,135 @@
-"""A recorded game as a sequence of frames: the world, the belief, and what just happened in words."""
+"""A recorded game as a sequence of frames: the world, the belief, and what just happened in words.
+
+The report shows them with buttons to step through, and `write_gif` as an animation.
+"""
 
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from belief import WumpusBelief
-from experiments.decisions.replay import recording_in, told_rules
+from experiments.decisions.replay import belief_for, recording_in
+from experiments.results.columns import Row
 from experiments.runner.results import FAILED
-from experiments.runner.worlds import GivenWorld, check_possible
-from planners.base import default_belief
 from wumpus import Action, Game, Heading, Slip
 from wumpus.dynamics import way_of
 from wumpus.render.board import captioned, draw_scene
 from wumpus.render.scene import Scene
 from wumpus.render.shapes import Picture, beside
 from wumpus.support.files import atomic_write
+from wumpus.terms import square_text
 
-MAX_FRAMES = 200  # on up to 25 squares, and fewer on more
+MAX_FRAMES = 200  # on a board of up to _SMALL_BOARD squares, and fewer on a larger one
 
+_SMALL_BOARD = 25
+_MIN_FRAMES = 10
 _LAST_STEPS = 3  # that are always shown
-_FRAME_MS, _LAST_FRAME_MS = 600, 3000
+_FRAME_MS = 600
+_LAST_FRAME_MS = 3000
 _CAPTION_LENGTH = 70
 
 
 class Frame(NamedTuple):
+    """A game just after one of its steps."""
+
     step: int
     scene: Scene
     belief: WumpusBelief | None
     event: str
-    ending: str  # of the last frame
+    ending: str  # how the game ended, in the last frame
     is_stale: bool  # the belief is from before this step, after which there was nothing to perceive
 
 
-def belief_for(row: Mapping[str, Any], game: Game) -> WumpusBelief | None:
-    """The prior of this trial's agent. The belief covers neither all rules nor all worlds."""
-    with suppress(ValueError):
-        check_possible(GivenWorld(game.world, ""), game.rules)
-        return default_belief(told_rules(row, game.rules))
-    return None
+def frames_of(row: Row, wanted_step: int = 0) -> Iterator[Frame]:
+    """Yield a frame for each step of a trial, except the NO_OPs at its end.
 
-
-def frames_of(row: Mapping[str, Any], wanted_step: int = 0) -> Iterator[Frame]:
-    """A frame for each step, except the NO_OPs at the end. A long game gets an even selection."""
-    game, actions = recording = recording_in(row)
-    belief, slip = belief_for(row, game), Slip.AHEAD
+    A long game gets an even selection, which includes `wanted_step` and the step after it.
+    """
+    recording = recording_in(row)
+    game, actions = recording
     last_active = max((step for step, action in enumerate(actions, 1) if action != Action.NO_OP), default=0)
-    n_frames = min(max(MAX_FRAMES * 25 // max(game.rules.board.n_squares, 25), 10), last_active + 1)
-    shown = {*np.linspace(0, last_active, n_frames).round().astype(int).tolist(), len(actions)}
-    shown |= {*range(last_active - _LAST_STEPS, last_active), wanted_step, wanted_step + 1}
+    shown = _even_selection(last_active, game.rules.board.n_squares)
+    shown |= {len(actions), wanted_step, wanted_step + 1}
+
+    belief = belief_for(row, game)
+    slip = Slip.AHEAD
     for step, action in enumerate(recording.replay(belief)):
         if step in shown:
-            ending = _ending(game, row, len(actions) - last_active) if step == len(actions) else ""
-            is_stale = game.outcome not in (None, "timeout")
             yield Frame(
-                step, game.scene(), belief and belief.copy(), _event(game, action, slip), ending, is_stale
+                step=step,
+                scene=game.scene(),
+                belief=None if belief is None else belief.copy(),
+                event=_event(game, action, slip),
+                ending=_ending(game, row, len(actions) - last_active) if step == len(actions) else "",
+                is_stale=game.outcome not in (None, "timeout"),
             )
         slip = game.next_slip
 
 
+def _even_selection(last_step: int, n_squares: int) -> set[int]:
+    """Return as many steps as there is room for, evenly spread from 0 to `last_step`, and the last few."""
+    room = max(MAX_FRAMES * _SMALL_BOARD // max(n_squares, _SMALL_BOARD), _MIN_FRAMES)
+    spread = np.linspace(0, last_step, min(room, last_step + 1)).round().astype(int)
+    return {*spread.tolist(), *range(last_step - _LAST_STEPS, last_step)}
+
+
 def _event(game: Game, action: Action | None, slip: Slip) -> str:
+    """Return a sentence on the action that the game has just taken."""
     if action is None:
         return "The start."
     if action == Action.GO_FORWARD and slip != Slip.AHEAD:
         way = Heading(way_of(game.heading, slip)).name.lower()
-        result = "into the wall" if game.percept.bump else "to ({},{})".format(*game.square)
+        result = "into the wall" if game.percept.bump else f"to {square_text(game.square)}"
         return f"GO_FORWARD, but it slipped to its {slip.name.lower()}: {way}, {result}."
-    result = ", into the wall" * game.percept.bump + ", and the arrow killed a wumpus" * game.percept.scream
-    return f"{action.name}{result}."
+    if game.percept.bump:
+        return f"{action.name}, into the wall."
+    if game.percept.scream:
+        return f"{action.name}, and the arrow killed a wumpus."
+    return f"{action.name}."
 
 
-def _ending(game: Game, row: Mapping[str, Any], n_waits: int) -> str:
-    where = "({},{})".format(*game.square)
+def _ending(game: Game, row: Row, n_waits: int) -> str:
+    """Return a sentence on how the game ended. `n_waits` is the number of NO_OPs at its end."""
+    where = square_text(game.square)
     if row["outcome"] == FAILED:
         return f"The agent failed here, which scores {row['score']:,}: it {row.get('error')}."
     if game.outcome == "death":
-        causes = ["fell into the pit"] * (game.square in game.world.pits)
-        causes += ["was eaten by the wumpus"] * (game.square in game.wumpuses)
+        causes = []
+        if game.square in game.world.pits:
+            causes.append("fell into the pit")
+        if game.square in game.wumpuses:
+            causes.append("was eaten by the wumpus")
         return f"It died: it {' and '.join(causes)} on {where}."
-    if game.outcome == "timeout" and game.steps < game.rules.max_steps:
-        return f"Its score fell below {game.rules.least_score:,}, which ends the game."
     if game.outcome == "timeout":
-        return (
-            f"It stopped on {where}, and waited out the last {n_waits:,} steps."
-            if n_waits
-            else "It ran out of steps."
-        )
+        if game.steps < game.rules.max_steps:
+            return f"Its score fell below {game.rules.least_score:,}, which ends the game."
+        if n_waits:
+            return f"It stopped on {where}, and waited out the last {n_waits:,} steps."
+        return "It ran out of steps."
     if game.outcome == "climbed":
         return "It climbed out with no gold."
-    return (
-        "It won: it climbed out with the gold."
-        if game.rules.mechanics.wins_by_climbing
-        else "It won the gold."
-    )
+    if game.rules.wins_by_climbing:
+        return "It won: it climbed out with the gold."
+    return "It won the gold."
 
 
-def write_gif(row: Mapping[str, Any], path: Path) -> None:
-    from PIL import Image
+def write_gif(row: Row, path: Path) -> None:
+    """Write a trial's frames as an animation."""
+    from PIL import Image  # only a GIF needs it
 
     from wumpus.render.pixels import pixels
 
-    pictures = list(map(_picture, frames_of(row)))
-    width, height = max(each.width for each in pictures), max(each.height for each in pictures)
+    pictures = [_picture(frame) for frame in frames_of(row)]
+    width = max(picture.width for picture in pictures)
+    height = max(picture.height for picture in pictures)
     images = [
-        pixels(each._replace(width=width, height=height)).quantize(256, Image.Quantize.MEDIANCUT)
-        for each in pictures
+        pixels(picture._replace(width=width, height=height)).quantize(256, Image.Quantize.MEDIANCUT)
+        for picture in pictures
     ]
     durations = [_FRAME_MS] * (len(images) - 1) + [_LAST_FRAME_MS]
     with atomic_write(path) as file:
@@ -117,9 +137,11 @@ def write_gif(row: Mapping[str, Any], path: Path) -> None:
 
 
 def _picture(frame: Frame) -> Picture:
-    world = draw_scene(frame.scene._replace(captions=()))
-    words = f"{frame.event} {frame.ending}" + " The belief is from before this step." * (
-        frame.is_stale and bool(frame.belief)
-    )
+    picture = draw_scene(frame.scene._replace(captions=()))
+    words = f"{frame.event} {frame.ending}"
+    if frame.belief is not None:
+        picture = beside(picture, frame.belief.picture(in_a_row=2))
+        if frame.is_stale:
+            words += " The belief is from before this step."
     lines = [". ".join(frame.scene.captions), *textwrap.wrap(words, _CAPTION_LENGTH, max_lines=3)]
-    return captioned(beside(world, frame.belief.picture(in_a_row=2)) if frame.belief else world, lines)
+    return captioned(picture, lines)

@@ -1,27 +1,35 @@
-"""Grading recorded games, decision by decision, against the belief and the planner."""
+"""Grading recorded games: each decision's regret, its blunders, and how good its forecasts were.
+
+Games of the same rules are replayed in lockstep. Those with the same actions and percepts so far share one
+belief, so each distinct history is updated once, and each distinct decision on it is judged once. `grade`
+returns a row for each decision, and `grade_report` sums up one configuration for the grade command.
+"""
 
 from __future__ import annotations
 
 import json
 import warnings
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from belief import WumpusBelief
-from experiments.analysis.groups import by_configuration
-from experiments.decisions.replay import Recording, replay_together, told_rules, unchecked_recording_in
+from experiments.analysis.formats import Cells, cells, side_by_side
+from experiments.analysis.groups import Group, by_configuration
+from experiments.analysis.statistics import mean_with_interval, none_if_nan
+from experiments.decisions.judge import Judge
+from experiments.decisions.replay import Recording, hides_fp, replay_together, unchecked_recording_in
+from experiments.results.columns import Row
 from experiments.runner.worlds import GivenWorld, check_possible
-from planners.agents.utility import planner_for
-from planners.base import default_belief, update_belief
+from planners.base import update_belief
 from planners.batch import beliefs_in_a_batch
 from wumpus import Action, Rules
+from wumpus.board import Board
 from wumpus.dynamics import HAS_GOLD, HAS_WUMPUS
 from wumpus.jit.kernels import Array
-from wumpus.support.parallel import worker_count
 from wumpus.support.progress import LoggedProgress, Progress
 from wumpus.terms import GLITTER, PERCEPTS, STENCH, Indices, Square
 
@@ -29,15 +37,13 @@ BLUNDERS = ("certain_death", "gold_left", "wasted_arrow", "loop")
 
 _COLUMNS = ["agent", "fp", "trial", "step", "action", "best_action", "regret", "exact", *BLUNDERS]
 _COLUMNS += ["forecasts", "brier"]
-_STATE = ("steps", "square", "heading", "arrows", "percept")  # the fields of a game used here
+_STATE = ("steps", "square", "heading", "arrows", "percept")  # the fields of a game that are used here
 _ROWS_AT_A_TIME = 10_000
-_VERDICTS_PER_REPORT = 50
-_NAMES = np.array([action.name for action in Action], object)
-
-Row = dict[str, Any]
+_JUDGEMENTS_PER_REPORT = 50  # of progress
+_ACTION_NAMES = np.array([action.name for action in Action], object)
 
 
-class Verdict(NamedTuple):
+class _Judgement(NamedTuple):
     """What can be said of an action from the belief alone, so games with the same history share it."""
 
     best_action: str
@@ -48,142 +54,194 @@ class Verdict(NamedTuple):
     belief: str
 
 
-def grade(table: pd.DataFrame, *, beliefs: bool = False, progress: Progress | None = None) -> pd.DataFrame:
-    """A row for each decision in these trials, with its regret and blunders. See docs/teacher/grading.md.
+class _Forecast(NamedTuple):
+    """A probability that an agent stated."""
 
-    With `beliefs`, each row also has the map of what the agent could have known then.
+    game: int
+    hazard: str  # "pit" or "wumpus"
+    square: Square
+    chance: float
+
+
+def grade(table: pd.DataFrame, *, beliefs: bool = False, progress: Progress | None = None) -> pd.DataFrame:
+    """Grade each decision in these trials against the belief and against uba's action values.
+
+    Args:
+        table: Trials from `run_trials`, `run_sweep` or `load`.
+        beliefs: Add the column `belief`, with the map of what the agent could have known at each decision.
+        progress: Called now and then with (task, done, total).
+
+    Returns:
+        A row for each decision: its `agent`, `label`, `fp`, `trial`, `step` and `action`; the `best_action`,
+        the `regret` and whether that is `exact`; the blunders `certain_death`, `gold_left`, `wasted_arrow`
+        and `loop`; and the number of the agent's `forecasts`, with their `brier` score.
+
+    Raises:
+        TypeError: `table` is no table.
+        ValueError: A trial cannot be replayed, or the belief or the search does not cover its game.
     """
     if not isinstance(table, pd.DataFrame):
         raise TypeError(f"grade takes a table from run_trials or load, not {table!r}")
     groups = by_configuration(table.reset_index(drop=True))
-    rows = (
-        pd.concat([each.rows.assign(label=each.label) for each in groups]).sort_index() if groups else table
-    )
-    graded = grade_rows(rows, beliefs=beliefs, progress=progress)
-    return graded.assign(label=rows["label"].repeat(rows["steps"]).array if groups else "")
+    if not groups:
+        return grade_rows(table, beliefs=beliefs).assign(label="")
+    trials = pd.concat([group.rows.assign(label=group.label) for group in groups]).sort_index()
+    decisions = grade_rows(trials, beliefs=beliefs, progress=progress)
+    return decisions.assign(label=trials["label"].repeat(trials["steps"]).array)
 
 
 def grade_rows(
-    table: pd.DataFrame, *, beliefs: bool = False, progress: Progress | None = None
+    trials: pd.DataFrame, *, beliefs: bool = False, progress: Progress | None = None
 ) -> pd.DataFrame:
-    progress = progress or LoggedProgress()
-    parts, n_graded, n_decisions = [], 0, int(table["steps"].sum()) if len(table) else 0
-
-    def count(n: int) -> None:
-        nonlocal n_graded
-        n_graded += n
-        progress("Grading decisions", n_graded, n_decisions)
-
-    for first in range(0, len(table), _ROWS_AT_A_TIME):
-        count(0)
-        by_rules: dict[tuple[Rules, Rules], list[tuple[Row, Recording]]] = defaultdict(list)
-        for place, row in enumerate(table.iloc[first : first + _ROWS_AT_A_TIME].to_dict("records"), first):
-            recording = unchecked_recording_in(row)
-            if recording.actions:
-                if row.get("world"):
-                    check_possible(GivenWorld(recording.game.world, ""), recording.game.rules)
-                rules = recording.game.rules
-                by_rules[rules, told_rules(row, rules)].append((row | {"place": place}, recording))
-        for (_, told), trials in by_rules.items():
-            grader = _Grader(told, beliefs, progress)
-            for i in range(0, len(trials), grader.batch_size):
-                parts.append(grader.grade(trials[i : i + grader.batch_size], count))
-    columns = _COLUMNS + ["belief"] * beliefs
+    """Return the table of `grade` without its labels, for every one of these rows and in their order."""
+    columns = [*_COLUMNS, "belief"] if beliefs else _COLUMNS
+    n_decisions = int(trials["steps"].sum()) if len(trials) else 0
+    grader = _Grader(n_decisions, beliefs, progress or LoggedProgress())
+    parts = []
+    for first in range(0, len(trials), _ROWS_AT_A_TIME):
+        rows = trials.iloc[first : first + _ROWS_AT_A_TIME].to_dict("records")
+        parts += grader.grade([row | {"position": position} for position, row in enumerate(rows, first)])
     if not parts:
         return pd.DataFrame(columns=columns)
-    return pd.concat(parts).sort_values(["place", "step"], ignore_index=True)[columns]
+    return pd.concat(parts).sort_values(["position", "step"], ignore_index=True)[columns]
 
 
 class _Grader:
-    """Grades by the rules that the agent was told, which under --hide-fp leave out fp."""
+    """Grades by the rules that each agent was told, which under --hide-fp leave out fp."""
 
-    def __init__(self, told: Rules, with_maps: bool, progress: Progress) -> None:
-        self._prior, self._with_maps = default_belief(told), with_maps
-        self._planner = planner_for(self._prior, worker_count(None), progress)
-        self.batch_size = beliefs_in_a_batch(self._prior)
+    def __init__(self, n_decisions: int, with_maps: bool, progress: Progress) -> None:
+        self._judge = Judge(progress, max_searches=1)
+        self._with_maps = with_maps
+        self._progress = progress
+        self._n_decisions = n_decisions
+        self._n_graded = 0
 
-    def grade(self, trials: list[tuple[Row, Recording]], count: Callable[[int], None]) -> pd.DataFrame:
-        """The games go in lockstep, and each distinct history is updated and judged once."""
-        rows, recordings = zip(*trials, strict=True)
-        forecasts = _forecasts_by_step(rows, self._prior.rules)
-        beliefs, belief_of, last = [self._prior], np.zeros(len(rows), np.int64), np.zeros(len(rows), np.int64)
-        verdicts: list[Verdict] = []
+    def grade(self, rows: Sequence[Row]) -> list[pd.DataFrame]:
+        """Return the decisions of these trials, in a table for each batch that was replayed together."""
+        self._report_progress()
+        by_rules: dict[tuple[Rules, bool], list[tuple[Row, Recording]]] = defaultdict(list)
+        for row in rows:
+            recording = unchecked_recording_in(row)
+            if not recording.actions:
+                continue
+            if row.get("world"):
+                check_possible(GivenWorld(recording.game.world, ""), recording.game.rules)
+            by_rules[recording.game.rules, hides_fp(row)].append((row, recording))
+
+        tables = []
+        for (rules, hide_fp), trials in by_rules.items():
+            prior = self._judge.prior(rules, hide_fp)
+            batch_size = beliefs_in_a_batch(prior)
+            for first in range(0, len(trials), batch_size):
+                batch_rows, recordings = zip(*trials[first : first + batch_size], strict=True)
+                tables.append(self._grade_batch(batch_rows, recordings, prior))
+        return tables
+
+    def _grade_batch(
+        self, rows: Sequence[Row], recordings: Sequence[Recording], prior: WumpusBelief
+    ) -> pd.DataFrame:
+        forecasts = _forecasts_by_step(rows, prior.rules.bounding_board)
+        beliefs = [prior]  # one for each distinct history
+        belief_of = np.zeros(len(rows), np.int64)  # [game]: an index into `beliefs`
+        last_actions = np.zeros(len(rows), np.int64)  # [game]
+        judgements: list[_Judgement] = []
         steps = []
         for step, (games, batch, actions) in enumerate(replay_together(rows, recordings)):
-            states, caves = batch.games[games], batch.caves[games]
-            histories, belief_of[games] = _distinct(belief_of[games], last[games], states["percept"])
+            states = batch.games[games]
+            histories, belief_of[games] = _distinct(belief_of[games], last_actions[games], states["percept"])
             beliefs = [
-                _after(beliefs[i], Action(action) if step else None, code) for i, action, code in histories
+                _updated(beliefs[i], Action(action) if step else None, percept)
+                for i, action, percept in histories
             ]
-            decisions, verdict_of = _distinct(belief_of[games], actions)
-            verdict_of += len(verdicts)
+
+            decisions, judgement_of = _distinct(belief_of[games], actions)
+            judgement_of += len(judgements)
             for i, action in decisions:
-                verdicts.append(self._verdict(beliefs[i], Action(action)))
-                if len(verdicts) % _VERDICTS_PER_REPORT == 0:
-                    count(0)
-            n_forecasts, errors = np.zeros(len(rows), np.int64), np.zeros(len(rows))
+                judgements.append(self._judged(beliefs[i], Action(action)))
+                if len(judgements) % _JUDGEMENTS_PER_REPORT == 0:
+                    self._report_progress()
+
+            n_forecasts = np.zeros(len(rows), np.int64)
+            squared_errors = np.zeros(len(rows))
             for game, hazard, square, chance in forecasts[step]:
                 if step < len(recordings[game].actions):
+                    belief = beliefs[belief_of[game]]
+                    truth = belief.p_pit(square) if hazard == "pit" else belief.p_wumpus(square)
                     n_forecasts[game] += 1
-                    errors[game] += (chance - getattr(beliefs[belief_of[game]], f"p_{hazard}")(square)) ** 2
-            columns = {"game": games, "action": actions, "verdict": verdict_of}
-            columns["things"] = np.array([each.tobytes() for each in caves & (HAS_GOLD | HAS_WUMPUS)], object)
-            steps.append(
-                {name: states[name] for name in _STATE}
-                | columns
-                | {"forecasts": n_forecasts[games], "errors": errors[games]}
-            )
-            last[games] = actions
-            count(len(games))
+                    squared_errors[game] += (chance - truth) ** 2
 
-        decided = pd.DataFrame({name: np.concatenate([each[name] for each in steps]) for name in steps[0]})
-        decided = decided.join(pd.DataFrame(verdicts), on="verdict")
-        decided = decided.join(pd.DataFrame(list(rows), columns=["agent", "fp", "trial", "place"]), on="game")
-        return decided.assign(
-            **_blunders(decided, self._prior.rules.max_steps),
-            step=decided["steps"],
-            action=_NAMES[decided["action"]],
-            brier=decided["errors"] / decided["forecasts"],
+            movable_things = batch.caves[games] & (HAS_GOLD | HAS_WUMPUS)
+            steps.append(
+                {
+                    **{name: states[name] for name in _STATE},
+                    "game": games,
+                    "action": actions,
+                    "judgement": judgement_of,
+                    "things": np.array([cave.tobytes() for cave in movable_things], object),
+                    "forecasts": n_forecasts[games],
+                    "squared_errors": squared_errors[games],
+                }
+            )
+            last_actions[games] = actions
+            self._n_graded += len(games)
+            self._report_progress()
+
+        table = pd.DataFrame({name: np.concatenate([step[name] for step in steps]) for name in steps[0]})
+        table = table.join(pd.DataFrame(judgements), on="judgement")
+        table = table.join(pd.DataFrame(list(rows), columns=["agent", "fp", "trial", "position"]), on="game")
+        return table.assign(
+            **_blunders(table, prior.rules.max_steps),
+            step=table["steps"],
+            action=_ACTION_NAMES[table["action"]],
+            brier=table["squared_errors"] / table["forecasts"],
         )
 
-    def _verdict(self, belief: WumpusBelief, action: Action) -> Verdict:
-        best, regret = self._planner.regret(belief, action)
-        return Verdict(
-            best_action=best.name,
-            regret=regret,
-            exact=self._planner.is_exact(belief),
+    def _judged(self, belief: WumpusBelief, action: Action) -> _Judgement:
+        verdict = self._judge.quick_verdict(belief, action)
+        return _Judgement(
+            best_action=verdict.best_action.name,
+            regret=verdict.regret,
+            exact=verdict.exact,
             certain_death=belief.p_death(action) == 1,
             sure_miss=action == Action.SHOOT and not _may_hit(belief),
             belief=f"{belief}\n{_status(belief)}" if self._with_maps else "",
         )
 
+    def _report_progress(self) -> None:
+        self._progress("Grading decisions", self._n_graded, self._n_decisions)
+
 
 def _distinct(*columns: Array) -> tuple[list[list[int]], Indices]:
-    """The distinct rows of these columns, and which of them each row is."""
-    shape = [int(each.max()) + 1 for each in columns]
+    """Return the distinct rows of these columns, and which of them each row is."""
+    shape = [int(column.max()) + 1 for column in columns]
     codes, which = np.unique(np.ravel_multi_index(columns, shape), return_inverse=True)
     return np.transpose(np.unravel_index(codes, shape)).tolist(), which
 
 
-def _after(belief: WumpusBelief, action: Action | None, percept: int) -> WumpusBelief:
+def _updated(belief: WumpusBelief, action: Action | None, percept_code: int) -> WumpusBelief:
     after = belief.copy()
-    update_belief(after, action, PERCEPTS[percept])
+    update_belief(after, action, PERCEPTS[percept_code])
     return after
 
 
-def _blunders(decided: pd.DataFrame, max_steps: int) -> dict[str, pd.Series]:
-    """Those that depend on the game so far. Each game's rows come in the order of its steps."""
-    action, percept, game = decided["action"], decided["percept"], decided["game"]
-    has_smelt = (percept & STENCH != 0).groupby(game).cummax()
-    n_visited = (~decided.duplicated(["game", "square"])).groupby(game).cumsum()
-    situations = decided[["game", "action", "square", "heading", "arrows", "things"]].assign(n=n_visited)
-    leaves = action.isin([Action.GO_FORWARD, Action.CLIMB]) | (decided["steps"] == max_steps - 1)
+def _blunders(decisions: pd.DataFrame, max_steps: int) -> dict[str, pd.Series]:
+    """Return the blunders that depend on the game so far. Each game's rows come in the order of its steps."""
+    game = decisions["game"]
+    action = decisions["action"]
+
+    sees_gold = decisions["percept"] & GLITTER != 0
+    is_last_step = decisions["steps"] == max_steps - 1
+    leaves = action.isin([Action.GO_FORWARD, Action.CLIMB]) | is_last_step
+
+    fires = (action == Action.SHOOT) & (decisions["arrows"] > 0)
+    has_smelt = (decisions["percept"] & STENCH != 0).groupby(game).cummax()
+
+    n_visited = (~decisions.duplicated(["game", "square"])).groupby(game).cumsum()
+    situation = decisions[["game", "action", "square", "heading", "arrows", "things"]].assign(n=n_visited)
     return {
-        "gold_left": (percept & GLITTER != 0) & leaves & (action != Action.GRAB),
-        "wasted_arrow": (action == Action.SHOOT)
-        & (decided["arrows"] > 0)
-        & (decided["sure_miss"] | ~has_smelt),
-        "loop": (action != Action.NO_OP) & situations.duplicated(),
+        "gold_left": sees_gold & leaves & (action != Action.GRAB),
+        "wasted_arrow": fires & (decisions["sure_miss"] | ~has_smelt),
+        "loop": (action != Action.NO_OP) & situation.duplicated(),
     }
 
 
@@ -193,22 +251,94 @@ def _may_hit(belief: WumpusBelief) -> bool:
 
 def _status(belief: WumpusBelief) -> str:
     facing = "Heading unknown" if belief.heading is None else f"Facing {belief.heading.name.lower()}"
-    load = " and ".join(["the arrow"] * belief.has_arrow + ["the gold"] * belief.has_gold) or "no arrow"
-    return f"{facing}, with {load} and {belief.steps_left} steps left."
+    held = []
+    if belief.has_arrow:
+        held.append("the arrow")
+    if belief.has_gold:
+        held.append("the gold")
+    return f"{facing}, with {' and '.join(held) or 'no arrow'} and {belief.steps_left} steps left."
 
 
-def _forecasts_by_step(rows: Sequence[Row], rules: Rules) -> dict[int, list[tuple[int, str, Square, float]]]:
-    """One agent's malformed forecasts must not keep a whole class from being graded."""
+def _forecasts_by_step(rows: Sequence[Row], board: Board) -> dict[int, list[_Forecast]]:
+    """Return the forecasts in the trials' notes. Malformed ones must not keep a class from being graded."""
     by_step = defaultdict(list)
     for game, row in enumerate(rows):
+        if not (isinstance(row.get("notes"), str) and row["notes"]):
+            continue
         try:
-            notes = json.loads(row["notes"]) if isinstance(row.get("notes"), str) and row["notes"] else {}
-            for step, hazard, x, y, chance in notes.get("forecasts", ()) if isinstance(notes, dict) else ():
+            notes = json.loads(row["notes"])
+            if not isinstance(notes, dict):
+                continue
+            for step, hazard, x, y, chance in notes.get("forecasts", ()):
                 if hazard not in ("pit", "wumpus") or not 0 <= chance <= 1:
                     raise ValueError("a forecast is [step, 'pit' or 'wumpus', x, y, probability]")
-                by_step[step].append(
-                    (game, hazard, rules.bounding_board.checked("its square", (x, y)), chance)
-                )
+                by_step[step].append(_Forecast(game, hazard, board.checked("its square", (x, y)), chance))
         except (ValueError, TypeError) as error:
             warnings.warn(f"some forecasts of {row['agent']} are left out: {error}", stacklevel=2)
     return by_step
+
+
+# One configuration's totals
+
+
+def grade_report(group: Group, n_worst: int, progress: Progress) -> dict[str, Any]:
+    """Return what `grade --json` prints of a configuration: its totals, and its `n_worst` worst decisions."""
+    trials = group.rows
+    # Decisions are tied to their row, since joined files can repeat a trial's number.
+    decisions = grade_rows(trials, progress=progress).assign(row=trials.index.repeat(trials["steps"]))
+    score = mean_with_interval(trials["score"].to_numpy(float))
+    regrets = decisions.groupby("row")["regret"].sum().reindex(trials.index, fill_value=0.0)
+    regret = mean_with_interval(regrets.to_numpy(float))
+    n_forecasts = int(decisions["forecasts"].sum())
+    squared_errors = float((decisions["brier"] * decisions["forecasts"]).sum())
+    return {
+        "agent": trials["agent"].iloc[0],
+        "fp": float(trials["fp"].iloc[0]),
+        "trials": len(trials),
+        "decisions": len(decisions),
+        "mean": score.mean,
+        "se": none_if_nan(score.se),
+        "regret": regret.mean,
+        "regret_se": none_if_nan(regret.se),
+        "exact": bool(decisions["exact"].all()),
+        "mistakes": int((decisions["regret"] > 0).sum()),
+        **{name: int(decisions[name].sum()) for name in BLUNDERS},
+        "forecasts": n_forecasts,
+        "brier": squared_errors / n_forecasts if n_forecasts else None,
+        "label": group.label,
+        "worst": [{"label": group.label, **decision} for decision in _worst(trials, decisions, n_worst)],
+    }
+
+
+def _worst(trials: pd.DataFrame, decisions: pd.DataFrame, n: int) -> list[dict[str, Any]]:
+    """Return the n decisions of highest regret. Their trials are graded again, this time with the maps."""
+    shown = ["agent", "fp", "trial", "step", "action", "best_action", "regret", "exact", "belief"]
+    worst = decisions[decisions["regret"] > 0].sort_values("regret", ascending=False, kind="stable").head(n)
+    return [
+        grade_rows(trials.loc[[row]], beliefs=True)[shown].to_dict("records")[step]
+        for row, step in zip(worst["row"], worst["step"], strict=True)
+    ]
+
+
+def grade_reports_text(reports: Sequence[dict[str, Any]]) -> str:
+    """Return what the grade command prints: the reports' totals side by side, and their worst decisions."""
+    paragraphs = [side_by_side([_totals(report) for report in reports])]
+    for report in reports:
+        for worst in report["worst"]:
+            kind = "regret" if worst["exact"] else "estimated regret"
+            when = f"trial {worst['trial']}, after {worst['step']} steps"
+            paragraphs.append(
+                f"{worst['label']} at fp {worst['fp']:.4g}, {when}\n"
+                f"{worst['action']}, where {worst['best_action']} was best ({kind} {worst['regret']:.1f})\n"
+                f"{worst['belief']}"
+            )
+    return "\n\n".join(paragraphs)
+
+
+def _totals(report: dict[str, Any]) -> Cells:
+    blunders = "steps into certain death", "gold left lying", "wasted arrows", "steps in loops"
+    return {
+        **cells(report, ("agent", "fp", "trials", "mean score", "regret a trial")),
+        "regrets are": "exact" if report["exact"] else "estimates",
+        **cells(report, ("decisions", "with regret", *blunders, "forecasts", "Brier score")),
+    }

@@ -1,32 +1,40 @@
-"""Replaying recorded games. Only their actions are played, so no code that a row names is ever run."""
+"""Replaying recorded games.
+
+A row of results has its rules, what decides its world and slips, and its actions. So the game can be played
+again without the agent, and no code that a row names is ever run. A belief can follow along, to show what
+the agent could have known at each step.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from belief import Belief, WumpusBelief
-from experiments.results.settings import rules_in
+from experiments.results.columns import Row, rules_in
 from experiments.runner.results import FAILED, actions_in
 from experiments.runner.seeds import trial_game
-from experiments.runner.worlds import world_in
-from planners.base import update_belief
-from wumpus import Action, Game, Rules
+from experiments.runner.worlds import GivenWorld, check_possible, world_in
+from planners.base import default_belief, update_belief
+from wumpus import Action, Game, Percept
 from wumpus.batch import GameBatch
-from wumpus.dealing import as_told
 from wumpus.rules import legal_action
 from wumpus.support.checks import whole_number
 from wumpus.terms import OUTCOMES, RUNNING, ActionCodes, Indices, Outcome
+from wumpus.trial_rules import as_told
 
 
 class Recording(NamedTuple):
-    game: Game  # not yet played
+    """A game that has not been played yet, and the actions that were taken in it. It can be replayed once."""
+
+    game: Game
     actions: Sequence[Action]
 
     def replay(self, belief: Belief | None = None) -> Iterator[Action | None]:
-        """Play the actions. Yields None at the start, and then each action once `game` has taken it.
+        """Play the actions. Yield None at the start, and then each action once `game` has taken it.
 
         A `belief` follows in place, until a death or a win leaves nothing to perceive.
         """
@@ -38,74 +46,115 @@ class Recording(NamedTuple):
             yield action
 
     def decisions(self, belief: WumpusBelief) -> Iterator[tuple[WumpusBelief, Action]]:
-        """Each action, with a copy of the belief on which it was chosen. `game` has not yet taken it."""
+        """Yield a copy of the belief before each action, with that action. `game` has not yet taken it."""
         for action, _ in zip(self.actions, self.replay(belief), strict=False):
             yield belief.copy(), action
 
 
-def recording_in(row: Mapping[str, Any]) -> Recording:
-    """The game of a row of results, checked against the row's score."""
-    trial = unchecked_recording_in(row)
-    for _ in trial.replay():
-        pass
-    _check_ending(row, trial.game.score, trial.game.outcome)
+# From a row of results
+
+
+def recording_in(row: Row) -> Recording:
+    """Return the recording of a row, once it has been seen to replay to the row's score and outcome."""
+    game, actions = unchecked_recording_in(row)
+    for action in actions:
+        game.step(action)
+    _check_ending(row, game.score, game.outcome)
     return unchecked_recording_in(row)
 
 
-def unchecked_recording_in(cells: Mapping[str, Any]) -> Recording:
+def unchecked_recording_in(row: Row) -> Recording:
+    """Return the recording of a row, without playing it."""
     from pandas import isna  # slow to import, and the run command replays without it
 
-    row = {name: value for name, value in cells.items() if not isna(value)}
-    game = _game_of(row)
-    return Recording(
-        game, actions_in(row["actions"], whole_number("steps", row["steps"], 0, game.rules.max_steps))
-    )
+    cells = {name: cell for name, cell in row.items() if not isna(cell)}
+    game = _game_in(cells)
+    steps = whole_number("steps", cells["steps"], 0, game.rules.max_steps)
+    return Recording(game, actions_in(cells["actions"], steps))
 
 
-def replay_together(
-    rows: Sequence[Mapping[str, Any]], recordings: Sequence[Recording]
-) -> Iterator[tuple[Indices, GameBatch, ActionCodes]]:
-    """Games of the same rules, in lockstep. Before each step: which play, the batch and the actions."""
-    rules, lengths = recordings[0].game.rules, [len(each.actions) for each in recordings]
-    seeds = np.array([each.game.slip_seed for each in recordings])
-    batch = GameBatch(rules, [each.game.world for each in recordings], seeds)
-    actions = np.array([each for _, played in recordings for each in played], np.int64)
-    starts = np.cumsum([0, *lengths])
-    for action in np.unique(actions).tolist():
-        legal_action(rules, action)
-    for step in range(max(lengths)):
-        games = np.flatnonzero(starts[:-1] + step < starts[1:])
-        if len(ended := games[batch.games["outcome"][games] != RUNNING]):
-            raise _edited(rows[ended[0]])
-        yield games, batch, actions[starts[games] + step]
-        batch.step(games, actions[starts[games] + step])
-    for row, (score, outcome) in zip(rows, batch.games[["score", "outcome"]].tolist(), strict=True):
-        _check_ending(row, score, OUTCOMES[outcome])
+def hides_fp(row: Row) -> bool:
+    """Whether fp was kept from this trial's agent. Results that do not say count as told."""
+    return row.get("hide_fp") is True
 
 
-def _check_ending(row: Mapping[str, Any], score: int, outcome: Outcome | None) -> None:
+def belief_for(row: Row, game: Game) -> WumpusBelief | None:
+    """Return the prior of this trial's agent, or None if no belief covers its rules and its world."""
+    try:
+        check_possible(GivenWorld(game.world, ""), game.rules)
+        return default_belief(as_told(game.rules, hides_fp(row)))
+    except ValueError:
+        return None
+
+
+def _game_in(cells: Row) -> Game:
+    if "actions" not in cells:
+        raise _cannot_replay("do not record the actions")
+    rules = rules_in(cells)
+    if "seed" not in cells and cells["fp"] < 1:
+        raise _cannot_replay("do not record the seed of the slips")
+    if not ("seed" in cells or "reference_seed" in cells or cells.get("world")):
+        raise _cannot_replay("record neither seeds nor boards")
+    world = world_in(cells["world"]) if cells.get("world") else None
+    return trial_game(rules, cells.get("seed", 0), cells["trial"], cells.get("reference_seed"), world)
+
+
+def _cannot_replay(cause: str) -> ValueError:
+    return ValueError(f"these results {cause}, so their trials cannot be replayed")
+
+
+def _check_ending(row: Row, score: int, outcome: Outcome | None) -> None:
     if row["outcome"] != FAILED and (score, outcome) != (row["score"], row["outcome"]):
         raise _edited(row)
 
 
-def _edited(row: Mapping[str, Any]) -> ValueError:
+def _edited(row: Row) -> ValueError:
     return ValueError(f"trial {row['trial']} does not replay to its recorded score; has its row been edited?")
 
 
-def told_rules(row: Mapping[str, Any], rules: Rules) -> Rules:
-    """The rules as this trial's agent was given them."""
-    return as_told(rules, row.get("hide_fp") is True)
+# Many games at once
 
 
-def _game_of(row: dict[str, Any]) -> Game:
-    if "actions" not in row:
-        raise ValueError("these results do not record the actions, so their trials cannot be replayed")
-    rules = rules_in(row)
-    if "seed" not in row and row["fp"] < 1:
-        raise ValueError(
-            "these results do not record the seed of the slips, so their trials cannot be replayed"
-        )
-    if not ("seed" in row or "reference_seed" in row or row.get("world")):
-        raise ValueError("these results record neither seeds nor boards, so their trials cannot be replayed")
-    world = world_in(row["world"]) if row.get("world") else None
-    return trial_game(rules, row.get("seed", 0), row["trial"], row.get("reference_seed"), world)
+def replay_together(
+    rows: Sequence[Row], recordings: Sequence[Recording]
+) -> Iterator[tuple[Indices, GameBatch, ActionCodes]]:
+    """Replay games of the same rules in lockstep, and check that each ends as its row says.
+
+    Before each step, yield which games take it, the batch of all the games, and those games' actions.
+    """
+    rules = recordings[0].game.rules
+    worlds = [recording.game.world for recording in recordings]
+    slip_seeds = np.array([recording.game.slip_seed for recording in recordings])
+    batch = GameBatch(rules, worlds, slip_seeds)
+
+    all_actions = np.array([action for recording in recordings for action in recording.actions], np.int64)
+    lengths = np.array([len(recording.actions) for recording in recordings])
+    starts = lengths.cumsum() - lengths  # of each game's actions
+    for action in np.unique(all_actions).tolist():
+        legal_action(rules, action)
+
+    for step in range(lengths.max()):
+        games = np.flatnonzero(step < lengths)
+        ended_early = games[batch.games["outcome"][games] != RUNNING]
+        if len(ended_early):
+            raise _edited(rows[ended_early[0]])
+        actions = all_actions[starts[games] + step]
+        yield games, batch, actions
+        batch.step(games, actions)
+    for row, (score, outcome) in zip(rows, batch.games[["score", "outcome"]].tolist(), strict=True):
+        _check_ending(row, score, OUTCOMES[outcome])
+
+
+# Histories as data sets and quizzes store them
+
+
+def history_record(steps: Iterable[tuple[Action | None, Percept]]) -> list[dict[str, Any]]:
+    """Return a history for JSON: the first percept, which has no action, and then each action and percept."""
+    return [dict(step_record(action, percept)) for action, percept in steps]
+
+
+@cache
+def step_record(action: Action | None, percept: Percept) -> dict[str, Any]:
+    """Return the action's name, and the list of what was sensed after it. Do not change the dict."""
+    senses = [sense for sense, is_sensed in percept._asdict().items() if is_sensed]
+    return {"action": None if action is None else action.name, "percept": senses}

@@ -1,1 +1,6 @@
-"""One HTML page about some results, which needs no other file. Start with `page`, which fills page.html."""
+"""One HTML page about some results, which needs no other file. Start with `page`.
+
+page        gathers what page.html shows; page.js steps through its replays
+lessons     chooses the trials to replay
+templates   fills a template: page.html, or student.html for a student's feedback
+"""

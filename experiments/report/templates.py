@@ -1,4 +1,4 @@
-"""Our HTML pages. The templates escape all text, so only our own pictures are markup."""
+"""Writing our HTML pages. The templates escape all text, so only our own pictures are markup."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from wumpus.support.files import atomic_write
 
 
 def write_page(path: Path, template: str, **values: Any) -> None:
+    """Fill one of this folder's templates with the values, the version, and the key to the pictures."""
     key = [(svg(picture, meaning), meaning) for picture, meaning in draw_key()]
     page = _templates().get_template(template).render(version=__version__, key=key, **values)
     with atomic_write(path) as file:

@@ -1,8 +1,13 @@
-"""Files. Start with `columns`, the result format.
+"""Result files: a row for each trial, written, read back, and resumed. Start with `columns`, the format.
 
-write, load                                     results as CSV or Parquet
-read_csv, cells                                 CSV as spreadsheets save it
-journal, same_run                               an unfinished run, and whether it may be resumed
-read_theseus, write_theseus, theseus_boards     the files of the reference simulator
-pomdp_format                                    a game for outside solvers
+columns       the columns, and how a job and its rules become cells
+write, load   results as CSV or Parquet; `load` also reads Theseus's files
+migrations    what files of earlier formats lack
+journal       an unfinished run, and whether it may be resumed
+theseus       the files of the reference simulator
+csv_table     any CSV table, as people and spreadsheets save it
+json_lines    files of JSON objects, for data sets and quizzes
+outputs       which files a command may write
+
+Only `load` imports pandas as it is imported, since a run that writes its results does without it.
 """

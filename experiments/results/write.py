@@ -1,4 +1,4 @@
-"""Writing results as CSV or Parquet, a chunk at a time."""
+"""Writing results as CSV or Parquet, a chunk of trials at a time, so that memory does not grow with a run."""
 
 from __future__ import annotations
 
@@ -7,52 +7,57 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import BinaryIO
 
-from experiments.results.columns import COLUMNS, escape_formula, job_columns, trial_columns
+from experiments.results.columns import COLUMNS, job_columns, trial_columns
+from experiments.results.csv_table import escape_formula
 from experiments.runner.job import Job
 from experiments.runner.results import Results
-from wumpus.support.extras import import_extra
 from wumpus.support.files import atomic_write
+from wumpus.support.runtime import import_extra
 
-Played = Iterable[tuple[Job, Iterable[Results]]]
+Played = Iterable[tuple[Job, Iterable[Results]]]  # each job, with its chunks of trials
+
+# A trial's cells that may be missing, or hold a user's text. Its others are written as they are.
+_NEED_FORMATTING = {"fp_estimate", "estimate_step", "ms_per_decision", "error", "world_file", "notes"}
+_NEED_QUOTES = frozenset(',;"\r\n')
 
 
 def write_results(path: Path, played: Played) -> None:
+    """Write a row for each trial: as Parquet if the file's name ends in .parquet, and otherwise as CSV."""
     with atomic_write(path) as file:
-        (_write_parquet if path.suffix.lower() == ".parquet" else _write_csv)(file, played)
+        if path.suffix.lower() == ".parquet":
+            _write_parquet(file, played)
+        else:
+            _write_csv(file, played)
 
 
 def _write_csv(file: BinaryIO, played: Played) -> None:
-    """A job's settings are rendered once. pandas renders them in every row, and takes four times as long."""
+    """A job's settings are formatted once. pandas formats them in every row, and takes four times as long."""
     file.write(f"{','.join(COLUMNS)}\n".encode())
     for job, chunks in played:
         shared = {name: _cell(value).replace("%", "%%") for name, value in job_columns(job).items()}
         for results in chunks:
             own = trial_columns(job, results)
-            row = ",".join("%s" if name in own else shared[name] for name in COLUMNS) + "\n"
-            for name in own.keys() & {
-                "fp_estimate",
-                "estimate_step",
-                "ms_per_decision",
-                "error",
-                "world_file",
-                "notes",
-            }:
-                own[name] = list(map(_cell, own[name]))
+            for name in own.keys() & _NEED_FORMATTING:
+                own[name] = [_cell(value) for value in own[name]]
+            template = ",".join("%s" if name in own else shared[name] for name in COLUMNS) + "\n"
             rows = zip(*(own[name] for name in COLUMNS if name in own), strict=True)
-            file.write("".join([row % cells for cells in rows]).encode(errors="backslashreplace"))
+            file.write("".join([template % row for row in rows]).encode(errors="backslashreplace"))
 
 
 def _cell(value: object) -> str:
-    if isinstance(value, str):
-        text = escape_formula(value) if value else value
-        return '"{}"'.format(text.replace('"', '""')) if text and set(text) & set(',;"\r\n') else text
-    if value is None or (isinstance(value, float) and math.isnan(value)):
+    if value == "" or value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
-    return str(value).removesuffix(".0")
+    if not isinstance(value, str):
+        return str(value).removesuffix(".0")
+    text = escape_formula(value)
+    if _NEED_QUOTES.isdisjoint(text):
+        return text
+    return '"' + text.replace('"', '""') + '"'
 
 
 def _write_parquet(file: BinaryIO, played: Played) -> None:
-    arrow, parquet = import_extra("pyarrow", "parquet"), import_extra("pyarrow.parquet", "parquet")
+    arrow = import_extra("pyarrow", "parquet")
+    parquet = import_extra("pyarrow.parquet", "parquet")
     schema = arrow.schema({name: arrow.type_for_alias(kind.lower()) for name, kind in COLUMNS.items()})
     with parquet.ParquetWriter(file, schema) as writer:
         for job, chunks in played:

@@ -1,18 +1,15 @@
-import itertools
 import json
 import re
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from PIL import Image
 from playwright.sync_api import expect
 
 from experiments import load, run_trials
 from experiments.cli import main
-from experiments.decisions.frames import frames_of
 from tests.browser import chromium_page
-from wumpus import Rules, World
+from wumpus import Rules
 
 pytestmark = pytest.mark.usefixtures("empty_folder")
 
@@ -81,20 +78,6 @@ def test_the_report_works_in_a_browser_and_text_stays_text():
         assert not complaints and {url for url in requests if not url.startswith("data:")} == {address}
 
 
-def test_a_long_game_keeps_the_step_before_its_death_and_each_slip_is_told():
-    turns = itertools.count()
-
-    def dawdler(percept):
-        return "turn_left" if next(turns) < 801 else "go_forward"
-
-    world = World([(2, 1), (1, 2)], (1, 2), (4, 4))
-    (row,) = run_trials(dawdler, Rules(fp=0, max_steps=1000), worlds=world, seed=1).to_dict("records")
-    *_, before, last = frames_of(row)
-    assert (before.step, last.step) == (row["steps"] - 1, row["steps"]) and row["steps"] > 800
-    assert last.event == "GO_FORWARD, but it slipped to its right: east, to (2,1)."
-    assert last.ending == "It died: it fell into the pit on (2,1)." and last.is_stale and not before.is_stale
-
-
 def test_the_statistics_count_errors_and_keep_close_fps_apart():
     tables = [
         run_trials(lambda percept: 1 / 0, Rules(fp=fp, size=2), 2, seed=1, keep_going=True)
@@ -109,7 +92,7 @@ def test_the_statistics_count_errors_and_keep_close_fps_apart():
 
 
 def test_old_files_and_namesakes_are_told_apart():
-    folder = Path(__file__).parent
+    folder = Path(__file__).parent / "results"
     run_trials("sra", Rules.classic(40, max_steps=9), 1, seed=1).to_csv("one.csv", index=False)
     run_trials("sra", Rules(size=3), 5, seed=1).to_csv("five.csv", index=False)
     run_trials("sra", Rules(size=3), 6, seed=2).to_csv("six.csv", index=False)
@@ -129,12 +112,3 @@ def test_results_cannot_be_overwritten_by_a_picture_of_them(command, capsys):
     run_trials("sra", Rules(), 5, seed=1).to_csv("r.csv", index=False)
     assert main(command) == 2
     assert "must end in" in capsys.readouterr().err and len(load("r.csv")) == 5
-
-
-def test_the_gif_has_a_frame_for_each_step():
-    table = run_trials("mra", Rules(), 20, seed=1)
-    table.to_csv("r.csv", index=False)
-    won = table[table["outcome"] == "gold"].nlargest(1, "steps").iloc[0]
-    assert main(["replay", "r.csv", "--trial", str(won["trial"]), "--gif"]) == 0
-    with Image.open("replay.gif") as gif:
-        assert gif.n_frames == won["steps"] + 1

@@ -1,5 +1,8 @@
 """Plots of result tables. Each takes a table, draws on `ax` or on new axes, and returns the axes.
 
-Start with `means`. `summaries` has shares, and `distributions` all the scores. They use `common`, and
-`figures` makes files of them.
+means           mean scores against fp, a swept value or time; start here
+distributions   all the scores
+shares          outcomes and estimates, as stacked bars
+common          what those three share
+figures         whole figures, for files and pages
 """

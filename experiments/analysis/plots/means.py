@@ -1,21 +1,26 @@
-"""Mean scores with their intervals, against fp, any other swept value, or time."""
+"""Mean scores with their 95% intervals, against fp, any other swept value, or time.
+
+Configurations that differ only in the value on the x axis are joined into a line.
+"""
 
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import cycle, pairwise
+from numbers import Real
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from experiments.analysis.configuration import fp_text, labels_of
+from experiments.analysis.configuration import Configuration, Setting, labels_of
+from experiments.analysis.formats import fp_text
 from experiments.analysis.groups import Group
 from experiments.analysis.plots.common import axes_for, colours_for, groups_of, is_narrow, legend, plain
 from experiments.analysis.statistics import Estimate, mean_with_interval
-from wumpus.board import Board, parse_size
+from wumpus.board import Board
 from wumpus.render.shapes import MIST
 
 _MARKERS = "os^DvPX"
@@ -23,51 +28,87 @@ _MOST_TICKS = 11
 _WIDE_RANGE = 30  # from this ratio on, the axis is logarithmic
 _CROWDED = 0.08  # of the axis, between two ticks
 
+Point = tuple[Setting | None, Estimate]  # a value on the x axis, if the agent has one, and the mean score
+
 
 def plot_means(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """Each agent's mean score against fp, with 95% intervals. At a single fp they stand side by side."""
+    """Draw each agent's mean score against fp, with 95% intervals. At a single fp they stand side by side.
+
+    Args:
+        table: Trials from `run_trials`, `run_sweep` or `load`.
+        ax: The axes to draw on; new ones if not given.
+
+    Returns:
+        The axes.
+
+    Raises:
+        ValueError: The table has no scores or no fp, or has over 400 configurations.
+    """
     return _plot_against(groups_of(table, "score", "fp"), "fp", axes_for(ax))
 
 
 def plot_sweep(table: pd.DataFrame, x: str, ax: Axes | None = None) -> Axes:
-    """Mean score against an option or a rule, named as in a sweep: "uba.depth", "depth" or "rule.arrows".
+    """Draw mean scores against an option or a rule. An agent that does not have it is a dashed line.
 
-    An agent that does not have it is a dashed line.
+    Args:
+        table: Trials from `run_trials`, `run_sweep` or `load`.
+        x: The option or rule, named as in a sweep: "uba.depth", "depth" or "rule.arrows".
+        ax: The axes to draw on; new ones if not given.
+
+    Returns:
+        The axes.
+
+    Raises:
+        ValueError: No configuration has `x`, or the table has no scores, or over 400 configurations.
     """
     groups = groups_of(table, "score")
-    if all(group.configuration.value_of(x) is None for group in groups):
-        raise ValueError(
-            f"these results have no option or rule {x!r}; "
-            f"they have {', '.join(each.label for each in groups[:9])}"
-        )
+    if all(group.configuration.setting(x) is None for group in groups):
+        labels = ", ".join(group.label for group in groups[:9])
+        raise ValueError(f"these results have no option or rule {x!r}; they have {labels}")
     return _plot_against(groups, x, axes_for(ax))
 
 
 def plot_timing(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """Mean score against the processor time of a decision, both with 95% intervals. It needs timed trials."""
-    groups_of(table, "ms_per_decision")
+    """Draw mean scores against the processor time of a decision, both with 95% intervals.
+
+    A line joins the configurations that differ only in the agent's options.
+
+    Args:
+        table: Timed trials: from `run_sweep` with `timing=True`, or from a file that `--timing` wrote.
+        ax: The axes to draw on; new ones if not given.
+
+    Returns:
+        The axes.
+
+    Raises:
+        ValueError: The table has no timed trials, or over 400 configurations.
+    """
+    groups_of(table, "ms_per_decision")  # refuses a table with no times
     groups = [group for group in groups_of(table, "score") if group.ms_per_decision().mean > 0]
-    ax, colours, entries = axes_for(ax), colours_for(group.configuration.agent for group in groups), []
-    families: dict[object, list[tuple[Estimate, Estimate, Group]]] = {}
+    lines: dict[Configuration, list[Group]] = defaultdict(list)
     for group in groups:
-        key = group.configuration._replace(options=())
-        families.setdefault(key, []).append((group.ms_per_decision(), _score(group), group))
+        lines[group.configuration._replace(options=())].append(group)
+
+    ax = axes_for(ax)
+    colours = colours_for(group.configuration.agent for group in groups)
     markers = {agent: cycle(_MARKERS) for agent in colours}
     has_one_fp = len({group.configuration.fp for group in groups}) == 1
-    for family in families.values():
-        colour = colours[agent := family[0][2].configuration.agent]
-        ax.plot(
-            *zip(*sorted((time.mean, score.mean) for time, score, _ in family), strict=True),
-            color=colour,
-            linewidth=0.7,
-        )
-        for time, score, group in family:
-            margins = (
-                score.high - score.mean,
-                [[min(time.mean - time.low, 0.9 * time.mean)], [time.high - time.mean]],
-            )
+    entries = []
+    for shared, members in lines.items():
+        colour = colours[shared.agent]
+        points = [(group.ms_per_decision(), _score(group)) for group in members]
+        x, y = np.transpose(sorted((time.mean, score.mean) for time, score in points))
+        ax.plot(x, y, color=colour, linewidth=0.7)
+        for group, (time, score) in zip(members, points, strict=True):
+            below = min(time.mean - time.low, 0.9 * time.mean)  # the axis is logarithmic, and has no 0
             bars = ax.errorbar(
-                time.mean, score.mean, *margins, color=colour, marker=next(markers[agent]), capsize=3
+                time.mean,
+                score.mean,
+                yerr=score.high - score.mean,
+                xerr=[[below], [time.high - time.mean]],
+                color=colour,
+                marker=next(markers[shared.agent]),
+                capsize=3,
             )
             entries.append((bars, group.label if has_one_fp else group.title))
     ax.set(xscale="log", xlabel="processor time of a decision, ms")
@@ -76,76 +117,85 @@ def plot_timing(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
 
 
 def _plot_against(groups: Sequence[Group], key: str, ax: Axes) -> Axes:
-    name = key.rpartition(".")[2] if not key.startswith("rule.") else key.removeprefix("rule.")
-    values = [group.configuration.value_of(key) for group in groups]
-    rest = [
-        each.configuration if value is None else each.configuration.without(name)
-        for each, value in zip(groups, values, strict=True)
-    ]
-    distinct = list(dict.fromkeys(rest))
-    labels = dict(zip(distinct, labels_of(distinct), strict=True))
-    shows_fp = len({each.fp for each in distinct}) > 1
-    series: dict[str, list[tuple[str | None, Estimate]]] = {}
-    for group, others, value in zip(groups, rest, values, strict=True):
-        series.setdefault(labels[others] + f", fp {fp_text(group.fp)}" * shows_fp, []).append(
-            (value, _score(group))
-        )
+    name = key.removeprefix("rule.") if key.startswith("rule.") else key.rpartition(".")[2]
+    settings = [group.configuration.setting(key) for group in groups]
+    lines = _lines(groups, settings, name)
+    places = _places([setting for setting in dict.fromkeys(settings) if setting is not None])
+    _mark_axis(ax, places, name)
 
-    places = _place_on_axis(ax, [value for value in dict.fromkeys(values) if value is not None], name)
-    colours, entries = colours_for(series), list[tuple[object, str]]()
-    for i, ((label, points), marker) in enumerate(zip(series.items(), cycle(_MARKERS), strict=False)):
-        if points[0][0] is None:
-            ax.axhspan(points[0][1].low, points[0][1].high, color=colours[label], alpha=0.12, linewidth=0)
-            entries.append((ax.axhline(points[0][1].mean, color=colours[label], linestyle="--"), label))
+    colours = colours_for(lines)
+    entries: list[tuple[object, str]] = []
+    for i, (label, points) in enumerate(lines.items()):
+        colour = colours[label]
+        first_setting, first_score = points[0]
+        if first_setting is None:
+            ax.axhspan(first_score.low, first_score.high, color=colour, alpha=0.12, linewidth=0)
+            entries.append((ax.axhline(first_score.mean, color=colour, linestyle="--"), label))
             continue
-        x, means, margins = np.array(
-            sorted(
-                (places[value], each.mean, each.high - each.mean)
-                for value, each in points
-                if value is not None
-            )
-        ).T
-        x = x + (i - (len(series) - 1) / 2) / len(series) * (len(places) == 1)
-        entries.append(
-            (ax.errorbar(x, means, margins, color=colours[label], marker=marker, capsize=3), label)
-        )
-    ax.set_xlabel(
-        "fp, the probability that a move goes ahead"
-        if name == "fp" and not is_narrow(ax)
-        else plain(key.removeprefix("rule."))
-    )
+        placed = [
+            (places[setting], score.mean, score.high - score.mean) for setting, score in points if setting
+        ]
+        x, means, margins = np.transpose(sorted(placed))
+        if len(places) == 1:  # side by side
+            x = x + (i - (len(lines) - 1) / 2) / len(lines)
+        marker = _MARKERS[i % len(_MARKERS)]
+        entries.append((ax.errorbar(x, means, margins, color=colour, marker=marker, capsize=3), label))
+
+    if name == "fp" and not is_narrow(ax):
+        ax.set_xlabel("fp, the probability that a move goes ahead")
+    else:
+        ax.set_xlabel(plain(key.removeprefix("rule.")))
     return _finished(ax, entries)
 
 
-def _place_on_axis(ax: Axes, values: list[str], name: str) -> dict[str, float]:
-    """Numbers stand at their value. Anything else, and a single value, is a category."""
-    places = {
-        value: float(i) for i, value in enumerate(sorted(values, key=_area) if name == "size" else values)
-    }
-    with suppress(ValueError):
-        places = {value: float(value) for value in sorted(values, key=float)} if len(values) > 1 else places
-    ticks, names = (
-        list(places.values()),
-        [fp_text(float(each)) if name == "fp" else plain(each) for each in places],
-    )
-    if len(values) == 1:
+def _lines(groups: Sequence[Group], settings: Sequence[Setting | None], name: str) -> dict[str, list[Point]]:
+    """Return each line's points, under a label of what sets it apart once `name` is on the x axis."""
+    remainders = [
+        group.configuration if setting is None else group.configuration.without(name)
+        for group, setting in zip(groups, settings, strict=True)
+    ]
+    distinct = list(dict.fromkeys(remainders))
+    labels = dict(zip(distinct, labels_of(distinct), strict=True))
+    fps_differ = len({configuration.fp for configuration in distinct}) > 1
+    lines = defaultdict(list)
+    for group, remainder, setting in zip(groups, remainders, settings, strict=True):
+        label = f"{labels[remainder]}, fp {fp_text(group.fp)}" if fps_differ else labels[remainder]
+        lines[label].append((setting, _score(group)))
+    return lines
+
+
+def _places(settings: Sequence[Setting]) -> dict[Setting, float]:
+    """Return each value's place, from left to right. Numbers stand at their values, and others in a row."""
+    values = [setting.value for setting in settings]
+    if len(values) > 1 and all(isinstance(value, Real) and not isinstance(value, bool) for value in values):
+        return {setting: float(setting.value) for setting in sorted(settings)}
+    return {setting: float(i) for i, setting in enumerate(sorted(settings, key=_area))}
+
+
+def _area(setting: Setting) -> float:
+    """Return a sort key that puts boards in the order of their areas, and leaves other values in theirs."""
+    return setting.value.n_squares if isinstance(setting.value, Board) else math.inf
+
+
+def _mark_axis(ax: Axes, places: dict[Setting, float], name: str) -> None:
+    """Choose the x axis's scale, and name each value on it unless there are many numbers."""
+    ticks = list(places.values())
+    if len(ticks) == 1:
         ax.set_xlim(-0.6, 0.6)
     elif name != "fp" and 0 < _WIDE_RANGE * ticks[0] <= ticks[-1]:
         ax.set_xscale("log")
         ax.minorticks_off()
-    if len(ticks) <= _MOST_TICKS or ticks[0] == 0 == ticks[-1] - len(ticks) + 1:
-        spots = np.log(ticks) if ax.get_xscale() == "log" else np.array(ticks)
-        for i, (left, right) in enumerate(pairwise(spots), 1):  # a label with no room goes a line lower
-            if right - left < _CROWDED * np.ptp(spots):
-                names[i] = "\n" * ((names[i - 1].count("\n") + 1) % 3) + names[i]
-        ax.set_xticks(ticks, names)
-    return places
 
-
-def _area(size: str) -> float:
-    with suppress(ValueError):
-        return Board.of(parse_size(size)).n_squares
-    return math.inf
+    are_in_a_row = ticks[0] == 0 and ticks[-1] == len(ticks) - 1
+    if len(ticks) > _MOST_TICKS and not are_in_a_row:
+        return
+    spots = np.log(ticks) if ax.get_xscale() == "log" else np.array(ticks)
+    lines_down = [0]  # a name with no room goes a line lower than the one before it, and two at most
+    for left, right in pairwise(spots):
+        is_crowded = right - left < _CROWDED * np.ptp(spots)
+        lines_down.append((lines_down[-1] + 1) % 3 if is_crowded else 0)
+    names = ["\n" * n + plain(setting.text) for setting, n in zip(places, lines_down, strict=True)]
+    ax.set_xticks(ticks, names)
 
 
 def _score(group: Group) -> Estimate:

@@ -7,8 +7,8 @@ import pytest
 from experiments.cli import main
 from experiments.cli.flags.playing import add_bound_flags
 from experiments.cli.jobs import rules_from
-from experiments.results.columns import COLUMNS
-from experiments.results.settings import COLUMN_OF, flags_of, rules_columns, rules_flags, rules_in
+from experiments.results.columns import COLUMN_OF, COLUMNS, rules_columns, rules_in
+from experiments.runner.flags import flags_of, rules_flags
 from tests.random_rules import CHANGES, SEVERAL, random_rules
 from wumpus import Rules
 from wumpus.presets import GAMES

@@ -102,6 +102,15 @@ def test_trials_that_are_joined_twice_count_once(other_seed):
         pd.testing.assert_frame_equal(compare(load("twice.csv"), b), compare(a, b))
 
 
+@pytest.mark.parametrize(
+    "command", ["table r.csv", "compare r.csv:sra r.csv:random", "plot r.csv --out p.svg"]
+)
+def test_results_with_several_tries_at_each_world_can_be_analysed(command):
+    table = pd.concat([run_trials(agent, trials=6, seed=1) for agent in ("sra", "random")])
+    table.assign(tries=2).to_csv("r.csv", index=False)
+    assert main(command.split()) == 0
+
+
 def test_one_agents_malformed_forecasts_do_not_stop_the_grading():
     table = run_trials("sra", Rules(size=3), 1, seed=1).assign(notes='{"forecasts": [[0, "pit", 9, 9, 0.5]]}')
     with pytest.warns(UserWarning, match="forecasts of sra are left out"):

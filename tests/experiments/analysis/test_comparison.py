@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -35,6 +34,15 @@ def test_other_worlds_are_not(rules, seed):
     (row,) = compare(a, b).itertuples()
     assert (row.paired, row.n_a, row.n_b) == (False, 300, 200)
     assert row.se == pytest.approx(np.hypot(a["score"].sem(), b["score"].sem()))
+    welch = stats.ttest_ind(a["score"], b["score"], equal_var=False)
+    assert [row.low, row.high, row.p_value] == pytest.approx([*welch.confidence_interval(), welch.pvalue])
+
+
+@pytest.mark.parametrize(("change", "paired"), [({"arrows": 2}, True), ({"wumpuses": 2}, False)])
+def test_only_a_rule_that_changes_the_worlds_unpairs_them(change, paired):
+    a = run_trials("sra", trials=20, seed=1)
+    with pytest.warns(UserWarning, match="different games: .* unchanged and 2"):
+        assert compare(a, a.assign(rule_changes=json.dumps(change)))["paired"].item() == paired
 
 
 def test_the_compare_command(sweep, capsys):
@@ -51,42 +59,13 @@ def test_the_compare_command(sweep, capsys):
     assert "160 and 320 unpaired" in capsys.readouterr().out
 
 
-def test_a_replay_shows_what_playing_the_trial_shows(sweep, capsys):
-    row = sweep.loc[sweep[(sweep["agent"] == "sra") & (sweep["fp"] < 1)]["actions"].str.len().idxmax()]
-    assert main(["replay", "r.csv", "--agent", "sra", "--fp", "1/3", "--trial", str(row["trial"])]) == 0
-    replayed = capsys.readouterr().out
-    assert replayed.count("Time step:") == row["steps"] + 1
-    assert f"Final score: {row['score']}\n" in replayed
-    assert main(["run", "--agent", "sra", "--fp", "1/3", "--seed", "1", "--show", str(row["trial"])]) == 0
-    assert capsys.readouterr().out.splitlines()[1:] == replayed.splitlines()[1:]
-
-
-def test_format_version_1_still_replays(capsys):
-    stored = Path(__file__).with_name("results_v1.csv")
-    for row in load(stored).itertuples():
-        assert (
-            main(
-                ["replay", str(stored), "--agent", row.agent, "--fp", str(row.fp), "--trial", str(row.trial)]
-            )
-            == 0
-        )
-        assert f"Final score: {row.score}\n" in capsys.readouterr().out
-
-
 @pytest.mark.parametrize(
     ("command", "cause"),
     [
-        ("replay r.csv", "choose with --agent from what r.csv has: sra, mra"),
-        ("replay r.csv --agent sra", "choose with --fp"),
-        ("replay r.csv --agent sra --fp 1 --trial 80", "from 0 to 79"),
-        ("replay s.txt", "do not record the actions"),
-        ("replay edited.csv --agent sra --fp 1", "does not replay"),
-        ("replay missing.csv", "missing.csv"),
         ("compare r.csv missing.csv", "no result file missing.csv"),
         ("compare r.csv:uba r.csv", "it has sra, mra"),
     ],
 )
 def test_bad_input_names_its_cause(sweep, command, cause, capsys):
-    sweep.assign(score=sweep["score"] + 1).to_csv("edited.csv", index=False)
     assert main(command.split()) == 2
     assert cause in capsys.readouterr().err

@@ -23,11 +23,12 @@ def test_format_1_gains_the_later_columns_and_still_pairs():
 
 
 @pytest.mark.parametrize("name", ["results_v1.csv", "results_v2.csv", "results_v3.csv", "results_v4.csv"])
-def test_every_stored_trial_replays_to_its_score(name):
+def test_every_stored_trial_replays_to_its_score(name, capsys):
     for group in by_configuration(load(HERE / name)):
         for row in group.rows.itertuples():
             trial = ["--agent", group.label, "--fp", str(row.fp), "--trial", str(row.trial)]
             assert main(["replay", str(HERE / name), *trial]) == 0
+            assert f"Final score: {row.score}\n" in capsys.readouterr().out
 
 
 def test_a_run_begun_under_format_1_resumes(tmp_path):
@@ -44,3 +45,27 @@ def test_a_run_begun_before_uba_had_an_effort_resumes(tmp_path):
     assert run_main([*flags, "--set", "effort=high"]) == 2
     assert run_main(flags) == 0
     pd.testing.assert_frame_equal(load(tmp_path / "r.csv"), run_trials("uba", Rules(size=3), 6, seed=5))
+
+
+def test_format_version_1_still_opens():
+    table = load(HERE / "results_v1.csv")
+    assert table.shape == (8, 29)
+    assert table.loc[3, ["agent", "fp", "trial", "seed", "options"]].tolist() == [
+        "uba",
+        1 / 3,
+        1,
+        5,
+        '{"depth": 2}',
+    ]
+
+
+def test_an_odd_estimate_step_in_an_older_file_is_kept(tmp_path):
+    load(HERE / "results_v1.csv").assign(estimate_step=2.5).to_csv(tmp_path / "r.csv", index=False)
+    assert set(load(tmp_path / "r.csv")["estimate_step"]) == {2.5}
+
+
+def test_an_older_run_of_uba_is_the_configuration_that_it_is_today():
+    old = load(HERE / "results_v1.csv").query("agent == 'uba' and fp < 0.5")
+    assert (old["tries"] == 1).all() and "effort" not in old["options"].iloc[0]
+    new = old.assign(seed=6, options='{"depth": 2, "effort": "normal"}')
+    assert [group.label for group in by_configuration(pd.concat([old, new]))] == ["uba"]

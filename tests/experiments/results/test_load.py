@@ -1,7 +1,9 @@
 import csv
+import gzip
 import io
 import re
 import sys
+import zipfile
 from pathlib import Path
 
 import pandas as pd
@@ -26,18 +28,6 @@ def test_a_file_loads_as_the_table_that_run_trials_gives(name, tmp_path):
     pd.testing.assert_frame_equal(
         load(tmp_path / name), run_trials("uba", Rules(fp=1 / 3, size=3), 99, seed), check_exact=True
     )
-
-
-def test_format_version_1_still_opens():
-    table = load(VERSION_1)
-    assert table.shape == (8, 29)
-    assert table.loc[3, ["agent", "fp", "trial", "seed", "options"]].tolist() == [
-        "uba",
-        1 / 3,
-        1,
-        5,
-        '{"depth": 2}',
-    ]
 
 
 def as_german_excel(text):
@@ -71,12 +61,12 @@ def test_a_file_loads_the_same_however_it_was_saved(save, tmp_path):
     pd.testing.assert_frame_equal(load(tmp_path / "saved.csv"), load(VERSION_1), check_exact=True)
 
 
-@pytest.mark.parametrize("name", ["=1+1", "'quoted", "NA", "007", "100%s", 'a,"b"'])
+@pytest.mark.parametrize("name", ["=1+1", "'quoted", "NA", "007", "100%s", 'a,"b"', "韩梅梅", "Zoë", "Иван"])
 def test_an_agents_name_stays_text(name, tmp_path):
     idler = type(name, (), {"reset": lambda self: None, "process": lambda self, percept: Action.NO_OP})
     job, path = Job(idler, Rules(), trials=1, seed=0), tmp_path / "named.csv"
     write_results(path, [(job, play_here(job, no_progress))])
-    assert not path.read_text().splitlines()[1].startswith("=")
+    assert not path.read_text(encoding="utf-8").splitlines()[1].startswith("=")
     assert load(path)["agent"].tolist() == [name]
 
 
@@ -90,7 +80,8 @@ def test_an_agents_name_stays_text(name, tmp_path):
         (VERSION_1.read_text().replace(",1000,", ",1.2E+17,"), "scientific notation"),
         (VERSION_1.read_text()[:-40], "cut short or damaged"),
         (VERSION_1.read_text()[:-14], "line 9 has '' for"),
-        ("PK\x03\x04", "save the sheet as CSV"),
+        (VERSION_1.read_text().replace(",1\n", ",1,x\n"), "line 2 has more cells than the header"),
+        ('{"journal_version": 1}', "finish it with --resume"),
         (VERSION_1.read_text().replace(",1\n", ",99\n"), "newer"),
     ],
 )
@@ -98,6 +89,30 @@ def test_other_files_are_refused(text, cause, tmp_path):
     (tmp_path / "other.csv").write_text(text)
     with pytest.raises(ValueError, match=cause):
         load(tmp_path / "other.csv")
+
+
+def zipped(data):
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as file:
+        file.writestr("xl/worksheets/sheet1.xml", data)
+    return archive.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("pack", "cause"),
+    [
+        (zipped, "workbook or an archive; save the sheet as CSV"),
+        (lambda data: b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + data, "workbook or an archive"),
+        (gzip.compress, "neither text nor Parquet"),
+        (lambda data: b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "neither text nor Parquet"),
+        (lambda data: data.decode().encode("utf-16-le"), "save the results as CSV in UTF-8"),
+    ],
+    ids=["xlsx", "xls", "gzip", "png", "UTF-16 with no BOM"],
+)
+def test_a_binary_file_is_refused_as_such(pack, cause, tmp_path):
+    (tmp_path / "r.csv").write_bytes(pack(VERSION_1.read_bytes()))
+    with pytest.raises(ValueError, match=f"cannot read .*r.csv as results: .*{cause}"):
+        load(tmp_path / "r.csv")
 
 
 def test_a_missing_extra_says_how_to_install_it(tmp_path, monkeypatch, capsys):
@@ -158,8 +173,3 @@ def test_whatever_an_agent_estimates_is_read_back(estimate, step, suffix, tmp_pa
     write_results(path, [(job, play_here(job, no_progress))])
     assert load(path)["fp_estimate"].tolist() == [estimate] * 2
     pd.testing.assert_frame_equal(load(path), run_trials(learner, Rules(fp=0.8), 2, seed=0))
-
-
-def test_an_odd_estimate_step_in_an_older_file_is_kept(tmp_path):
-    load(VERSION_1).assign(estimate_step=2.5).to_csv(tmp_path / "r.csv", index=False)
-    assert set(load(tmp_path / "r.csv")["estimate_step"]) == {2.5}

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import StepPatch
 from scipy import stats
 
-from experiments import plot_cdf, plot_estimates, plot_means, plot_outcomes, plot_scores
+from experiments import plot_cdf, plot_estimates, plot_means, plot_outcomes, plot_scores, plot_sweep
 
 PLOTS = [plot_cdf, plot_estimates, plot_means, plot_outcomes, plot_scores]
 
@@ -71,3 +71,22 @@ def test_the_numbers_drawn_are_the_tables():
 def test_a_table_without_the_data_is_refused(plot, table, cause):
     with pytest.raises(ValueError, match=cause):
         plot(table)
+
+
+@pytest.mark.parametrize(
+    ("key", "column", "cells", "ticks"),
+    [
+        ("depth", "options", ['{"depth": 10}', '{"depth": 2}'], {2: "2", 10: "10"}),
+        ("fast", "options", ['{"fast": true}', '{"fast": false}'], {0: "True", 1: "False"}),
+        ("rule.size", "size", ["10x10", "5x3"], {0: "5x3", 1: "10x10"}),
+        ("rule.pit_probability", "pit_probability", [0.1, 0.25], {0: "10%", 1: "25%"}),
+        ("rule.arrows", "rule_changes", ['{"arrows": 3}', ""], {1: "1", 3: "3"}),
+        ("rule.arrows", "rule_changes", ["", '{"arrows": "unlimited"}'], {0: "1", 1: "unlimited"}),
+    ],
+)
+def test_numbers_stand_at_their_values_and_other_settings_in_a_row(key, column, cells, ticks):
+    ax = plot_sweep(TABLE.assign(fp=1.0, rules="standard", **{column: np.repeat(cells, 4)}), key)
+    assert (
+        dict(zip(ax.get_xticks(), [label.get_text() for label in ax.get_xticklabels()], strict=True)) == ticks
+    )
+    assert len(ax.containers) == 1
