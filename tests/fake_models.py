@@ -6,10 +6,15 @@ import zlib
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
+import pytest
+
+from planners.llm.exchange import GEMINI_VARIABLES, OPENAI_VARIABLES, OTHER_VARIABLES
+from wumpus import Action, Percept
+
 KEY = "AIza-not-a-real-key-0123456789"
 VERSION = "fake-flash-001"
 
-BLOCKED, HANG, HANG_UP, WEB_PAGE = (object() for _ in range(4))
+BLOCKED, HANG, HANG_UP = (object() for _ in range(3))
 
 
 class Fault(NamedTuple):
@@ -20,10 +25,21 @@ class Fault(NamedTuple):
 
 
 class Ended(NamedTuple):
-    """A reply with a finish reason: OpenAI's "length" or "error", which Gemini has other names for."""
+    """A reply with a finish reason. OpenAI's "length" and "error" are put into Gemini's words for Gemini."""
 
     text: str
     ending: str
+
+
+class Page(NamedTuple):
+    """An answer that is no JSON."""
+
+    status: int
+    text: str = ""
+    location: str | None = None
+
+
+WEB_PAGE = Page(200, "<html>Please sign in to the campus network</html>")
 
 
 def completion(content, ending="stop", usage=None, **message):
@@ -70,6 +86,17 @@ def small_window(n_tokens, characters_per_token=3.5, halves=False):
     return policy
 
 
+def local_agent(server, **options):
+    from planners import make_agent  # it imports every agent, and conftest.py imports this module
+
+    return make_agent("lba", base_url=server.url, model="tiny", backoff=0, **options)
+
+
+def assert_plays_grab_with_no_fault(agent):
+    assert agent.process(Percept()) == Action.GRAB
+    assert (agent.trial_notes["requests"], agent.trial_notes["invalid_replies"]) == (1, 0)
+
+
 class FakeModels(ThreadingHTTPServer):
     """Answers from `script` while that lasts, and then by `policy`."""
 
@@ -79,6 +106,8 @@ class FakeModels(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.script, self.policy, self.seen = [], wanderer, []
+        self.headers = []  # of every request, GET too
+        self.pages = {"/v1/models": {"object": "list", "data": [{"id": "tiny", "object": "model"}]}}
         self.stopping = threading.Event()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -93,18 +122,24 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def do_GET(self):
-        self._send(200, json.dumps({"object": "list", "data": [{"id": "tiny", "object": "model"}]}))
+        self.server.headers.append(dict(self.headers))
+        if self.path in self.server.pages:
+            self._send(200, json.dumps(self.server.pages[self.path]))
+        else:
+            self._send(404, "404 page not found", "text/plain")
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.gemini = "generateContent" in self.path
         seen = self._from_gemini(body) if self.gemini else self._from_openai(body)
         self.server.seen.append(seen)
+        self.server.headers.append(dict(self.headers))
         answer = self.server.script.pop(0) if self.server.script else self.server.policy(seen)
         if answer is HANG:
             self.server.stopping.wait()
-        elif answer is WEB_PAGE:
-            self._send(200, "<html>Please sign in to the campus network</html>", "text/html")
+        elif isinstance(answer, Page):
+            headers = {"Location": answer.location} if answer.location else {}
+            self._send(answer.status, answer.text, "text/html", **headers)
         elif isinstance(answer, Fault):
             self._send_fault(answer)
         elif isinstance(answer, dict):
@@ -130,7 +165,7 @@ class _Handler(BaseHTTPRequestHandler):
     def _gemini_reply(self, text):
         usage = {"promptTokenCount": 100, "candidatesTokenCount": 7, "thoughtsTokenCount": 3}
         text, ending = text if isinstance(text, Ended) else (text, "stop")
-        ending = {"stop": "STOP", "length": "MAX_TOKENS", "error": "OTHER"}[ending]
+        ending = {"stop": "STOP", "length": "MAX_TOKENS", "error": "OTHER"}.get(ending, ending)
         candidate = {"content": {"role": "model", "parts": [{"text": text}]}, "finishReason": ending}
         content = (
             {"promptFeedback": {"blockReason": "SAFETY"}} if text is BLOCKED else {"candidates": [candidate]}
@@ -158,3 +193,32 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(text.encode())
+
+
+@pytest.fixture(autouse=True)
+def no_real_keys(monkeypatch):
+    """So that no test can reach, or be billed by, a live service."""
+    for variable in *GEMINI_VARIABLES, *OPENAI_VARIABLES, *OTHER_VARIABLES, "GOOGLE_GEMINI_BASE_URL":
+        monkeypatch.delenv(variable, raising=False)
+
+
+@pytest.fixture
+def server(monkeypatch, no_real_keys):
+    """A stand-in for Gemini, which is also an OpenAI-compatible server at `server.url`."""
+    for package in "google.genai", "openai":
+        pytest.importorskip(package, reason='it needs pip install ".[llm]"')
+    fake = FakeModels()
+    monkeypatch.setenv("GOOGLE_GEMINI_BASE_URL", fake.url)
+    monkeypatch.setenv("WUMPUS_API_KEY", KEY)
+    for variable in "NO_PROXY", "no_proxy":
+        monkeypatch.setenv(variable, "127.0.0.1")
+    yield fake
+    fake.stop()
+
+
+@pytest.fixture(params=["gemini", "openai"])
+def service(request, server):
+    """The options that choose each client."""
+    if request.param == "gemini":
+        return {"backoff": 0}
+    return {"backoff": 0, "base_url": server.url, "model": "tiny"}

@@ -1,4 +1,8 @@
-"""Playing lba. Its trials mostly wait, so they run on threads, and share one model with its limits."""
+"""Playing an agent that asks a language model.
+
+Its trials mostly wait, so they run on threads. All the trials of a command share one set of limits and one
+transcript, and those with the same settings share one `LanguageModel`.
+"""
 
 from __future__ import annotations
 
@@ -7,45 +11,76 @@ from dataclasses import replace
 from pathlib import Path
 
 from experiments.runner.job import Job
-from experiments.runner.results import MODEL_FAULTS, Results, Trial
+from experiments.runner.results import Results, Trial
 from experiments.runner.sequential import SequentialRunner
 from planners import LanguageModel
 from planners.agents.language.agent import MODEL_OPTIONS, model_from
+from planners.llm.exchange import DEFAULT_MODEL
 
 
 def uses_language_model(job: Job) -> bool:
-    return job.source == "lba"
+    """Whether the job's agent is a built-in one that asks a language model."""
+    return job.built_in is not None and job.built_in.uses_language_model
 
 
 def with_one_model(jobs: Sequence[Job], transcript: Path | None = None, resume: bool = False) -> list[Job]:
-    """Give a sweep's lba jobs one set of caps and one transcript, and one model for each setting of it."""
-    settings = {i: job.options for i, job in enumerate(jobs) if uses_language_model(job)}
-    swept = [name for name in MODEL_OPTIONS if len({repr(each[name]) for each in settings.values()}) > 1]
-    shared, models = list(jobs), dict[str, LanguageModel]()
-    for i, options in settings.items():
-        variant = {name: options[name] for name in swept}
+    """Return the jobs, with its `model` given to each that uses one.
+
+    Args:
+        jobs: All the jobs of a command.
+        transcript: Where replies go, unless the options name a file or replay one.
+        resume: Take the replies that the transcript already has.
+    """
+    all_options = [job.options for job in jobs if uses_language_model(job)]
+    swept = [name for name in MODEL_OPTIONS if len({repr(options[name]) for options in all_options}) > 1]
+    models: dict[str, LanguageModel] = {}
+
+    def with_model(job: Job) -> Job:
+        variant = {name: job.options[name] for name in swept}
         if repr(variant) not in models:
-            file = options["transcript"] or (None if options["replay"] else transcript)
-            model = model_from({**options, "transcript": file, "reuse": options["reuse"] or resume})
-            models[repr(variant)] = (
-                model.as_variant(variant, next(iter(models.values()), model)) if swept else model
-            )
-        shared[i] = replace(jobs[i], model=models[repr(variant)])
-    return shared
+            model = _new_model(job, transcript, resume)
+            if swept:
+                model = model.as_variant(variant, first=next(iter(models.values()), model))
+            models[repr(variant)] = model
+        return _played_by(job, models[repr(variant)])
+
+    return [with_model(job) if uses_language_model(job) else job for job in jobs]
+
+
+def _new_model(job: Job, transcript: Path | None, resume: bool) -> LanguageModel:
+    options = dict(job.options)
+    if not (options["transcript"] or options["replay"]):
+        options["transcript"] = transcript
+    if resume:
+        options["reuse"] = True
+    return model_from(options)
+
+
+def _played_by(job: Job, model: LanguageModel) -> Job:
+    """Return the job with this model. A replay's results are filed under the model that was recorded."""
+    options = dict(job.options)
+    if options["replay"]:
+        for name, value in model.settings._asdict().items():
+            if options[name] is None and value != DEFAULT_MODEL:
+                options[name] = value
+    return replace(job, options=options, model=model)
 
 
 class LanguageModelExecutor:
+    """Plays a job's trials on the threads that call `play`."""
+
     def __init__(self, job: Job) -> None:
         self._model = (job.model or model_from(job.options)).cancellable_copy()
         self._job = replace(job, model=self._model)
         self._fault: Trial | None = None
 
     def play(self, trials: range) -> Results:
-        """One trial. Once the model has failed, no further game is begun."""
+        """Return the result of the one trial in the range. Once the model has failed, no game is begun."""
         trial = self._fault or SequentialRunner(self._job, owns_process=False).play(trials.start)
-        if trial.error.startswith(MODEL_FAULTS):
+        if trial.is_model_fault:
             self._fault = trial
         return Results.of(trials.start, [trial])
 
     def close(self) -> None:
+        """Stop the trials that are under way."""
         self._model.cancel()

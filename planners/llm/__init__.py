@@ -1,5 +1,8 @@
 """Playing any turn-based game with a language model. Nothing here knows of the wumpus.
 
-A `Scaffold` writes the prompts and reads the replies. It talks through a `LanguageModel`, which adds retries,
-limits and a transcript to `gemini` or `openai_compatible`.
+Start with `scaffold`: a `Scaffold` turns what a game shows into the model's next action. `prompts` has all
+that it shows the model, and `replies` finds the answer in what comes back.
+
+It asks through a `LanguageModel`, in `model`, which adds retries, limits and a `transcript` to one of two
+clients, `gemini` and `openai_compatible`. `exchange` has what all share: requests, replies, faults and keys.
 """

@@ -1,19 +1,27 @@
-"""A language model that can be relied on for a long run."""
+"""A language model that can be relied on for a long run.
+
+`LanguageModel.ask` takes a reply from the transcript if it may, and otherwise from a client. It keeps to the
+rate and the caps, tries again after a passing fault, and records the reply. A reply that the service or a
+setting has spoiled never leaves it, so it is neither scored nor recorded.
+"""
 
 from __future__ import annotations
 
 import copy
 import json
 import logging
+import math
 import os
 import re
 import threading
+import time
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from planners.llm.exchange import (
+    UNPARSABLE,
     ModelError,
     ModelMisconfigured,
     ModelUnavailable,
@@ -21,32 +29,35 @@ from planners.llm.exchange import (
     ReplyCutOff,
     Request,
     RequestAdjusted,
+    Settings,
     TransientError,
-    Tuning,
+    scrub,
 )
 from planners.llm.gemini import Gemini
-from planners.llm.keys import scrub
-from planners.llm.meter import Meter
 from planners.llm.openai_compatible import OpenAICompatible
 from planners.llm.replies import is_cut_off
-from planners.llm.transcript import Label, Recorder, Recording
-from planners.llm.truncation import TruncationCheck
-from wumpus.support.checks import number_from, positive_number, true_or_false, whole_number
+from planners.llm.transcript import Label, Recorder, Recording, to_replay, to_reuse
+from wumpus.support.checks import MAX_SEED, number_from, positive_number, true_or_false, whole_number
 
 MAX_WAIT = 120.0  # seconds between two attempts; a server that asks for more is out for now
 MAX_CUT_OFF = 3  # replies in a row to one request
 THINKING_LEVELS = ("minimal", "low", "medium", "high", "xhigh", "max")
 
+_MAX_TOKENS = 10**7
+_CHARACTERS_PER_TOKEN = 3  # on the low side, so that an estimate reaches the cap early
 _OUR_FIELDS = ("model", "messages", "contents", "stream")
 
 File = str | os.PathLike[str]
-Service = Gemini | OpenAICompatible
+Client = Gemini | OpenAICompatible
 
 _log = logging.getLogger("planners")
 
 
 class LanguageModel:
     """Gemini, or with `base_url` an OpenAI-compatible server. Many threads may share one.
+
+    Gemini's key is read from GOOGLE_API_KEY or GEMINI_API_KEY, OpenAI's from OPENAI_API_KEY, and any other
+    server's from WUMPUS_API_KEY.
 
     Args:
         model: Its name. Gemini's default is "gemini-flash-latest".
@@ -58,12 +69,18 @@ class LanguageModel:
         retries: How often a rate limit, a server's error or a time-out is tried again.
         backoff: Seconds before the first retry. They double with each.
         rpm: At most this many requests a minute, evenly spaced.
-        max_requests: Raise ModelUnavailable after this many, retries included.
-        max_tokens: Likewise, once this many tokens have gone in and come out.
+        max_requests: Raise ModelUnavailable after this many requests, retries included.
+        max_tokens: Raise ModelUnavailable once this many tokens have gone in and come out.
         transcript: A file to which every request and reply is appended.
-        reuse: Take the replies that `transcript` already has, so that no game is paid for twice.
-        replay: A transcript to take all replies from. No model is asked.
+        reuse: Take the replies that `transcript` already has from the same model with the same settings, so
+            that no game is paid for twice.
+        replay: A transcript to take all replies from. No model is asked. If it has several models or
+            settings, those that are given choose among them.
         extra: Fields that are added to the body of each request as they are, such as {"top_k": 1}.
+
+    Raises:
+        ValueError: An option is wrong, Gemini's key is missing, or a transcript cannot be used.
+        ImportError: The `llm` extra is not installed.
     """
 
     def __init__(
@@ -85,104 +102,119 @@ class LanguageModel:
         replay: File | None = None,
         extra: Mapping[str, Any] | None = None,
     ) -> None:
-        tuning = Tuning(
-            positive_number("timeout", timeout),
-            None if temperature is None else number_from("temperature", temperature, 0, 2),
-            None if reply_tokens is None else whole_number("reply_tokens", reply_tokens, 1, 10**7),
-            None if thinking is None else _checked_thinking(thinking),
-            checked_extra(extra),
-        )
-        self._retries, self._backoff = (
-            whole_number("retries", retries, 0, 100),
-            number_from("backoff", backoff, 0, MAX_WAIT),
-        )
-        self._meter = Meter(rpm, max_requests, max_tokens)
-        written, self._replay = (
-            None if file is None else Path(str(file)).expanduser() for file in (transcript, replay)
-        )
-        self._recorder = Recorder(written) if written else None
-        source = self._replay or (
-            written if true_or_false("reuse", reuse) and written and written.exists() else None
-        )
-        self._recording = Recording(source) if source else None
-        self._service: Service | None = None
-        if replay is None:
-            name = None if model is None else str(model).strip()
-            self._service = (
-                Gemini(name, tuning) if base_url is None else OpenAICompatible(name, base_url, tuning)
-            )
+        settings = checked_settings(model, temperature, reply_tokens, thinking, extra)
+        timeout = positive_number("timeout", timeout)
+        reuse = true_or_false("reuse", reuse)
+        self._retries = whole_number("retries", retries, 0, 100)
+        self._backoff = number_from("backoff", backoff, 0, MAX_WAIT)
+        self._meter = _Meter(rpm, max_requests, max_tokens)
+        self._recorder = None if transcript is None else Recorder(file_path(transcript))
         self._variant: Label = {}
-        self._check_truncation = TruncationCheck()
-        self._closed = threading.Event()
+        self._cancelled = threading.Event()
+
+        self._client: Client | None = None
+        if replay is not None:
+            self._recording = to_replay(file_path(replay), settings)
+            return
+        if base_url is None:
+            self._client = Gemini(settings, timeout)
+        else:
+            self._client = OpenAICompatible(base_url, settings, timeout)
+        settings = settings._replace(model=self._client.model)
+        if reuse and self._recorder and self._recorder.path.exists():
+            self._recording = to_reuse(self._recorder.path, settings)
+        else:
+            self._recording = Recording(None, settings, [])
+
+    @property
+    def settings(self) -> Settings:
+        """The name and the settings of the model that the replies come from, also in a replay."""
+        return self._recording.settings
 
     @property
     def requests(self) -> int:
-        """How many have been sent, retries included."""
+        """How many requests have been sent, retries included."""
         return self._meter.requests
 
     @property
     def tokens(self) -> int:
-        """How many have gone in and come out, as the server counts them, or else by an estimate."""
+        """How many tokens have gone in and come out, as the server counts them, or else by an estimate."""
         return self._meter.tokens
 
     def __repr__(self) -> str:
-        return f"LanguageModel({self._service.model!r})" if self._service else "LanguageModel(replay=...)"
+        return f"LanguageModel({self._client.model!r})" if self._client else "LanguageModel(replay=...)"
 
     def cancellable_copy(self) -> LanguageModel:
-        """The same model, limits and transcript, with requests that can be cancelled by themselves."""
+        """Return a copy with the same limits and transcript, which can be cancelled by itself."""
         other = copy.copy(self)
-        other._closed = threading.Event()
+        other._cancelled = threading.Event()
         return other
 
-    def as_variant(self, settings: Label, first: LanguageModel) -> LanguageModel:
-        """A copy that counts against the limits of `first`, and whose transcript entries carry `settings`."""
+    def as_variant(self, swept: Label, first: LanguageModel) -> LanguageModel:
+        """Return a copy that counts against the limits of `first`, and adds `swept` to each label."""
         other = copy.copy(self)
-        other._variant, other._meter = settings, first._meter
+        other._variant = swept
+        other._meter = first._meter
         return other
 
     def cancel(self) -> None:
         """End the waits of all threads, and refuse further requests."""
-        self._closed.set()
+        self._cancelled.set()
 
-    def _ask(self, label: Label, number: int, request: Request) -> Reply:
+    def ask(self, request: Request, label: Label, number: int = 0) -> Reply:
+        """Get the model's reply to a request.
+
+        Args:
+            request: The system prompt, the turns and the schema of the reply.
+            label: Names the game or question in the transcript. The model never sees it.
+            number: How many requests came before this one under that label.
+
+        Returns:
+            A reply that is the model's own. It may still be empty or malformed.
+
+        Raises:
+            ModelUnavailable: An outage outlasted the retries, or a cap or quota is reached.
+            ModelError: A setting is wrong, or a replay has no such request. This one is a ValueError too.
+        """
         label = label | self._variant
-        if self._recording and (reply := self._recording.find(label, number, request)):
-            return reply
-        if self._service is None:
-            assert self._recording
+        stored = self._recording.find(label, number, request)
+        if stored is not None:
+            return stored
+        if self._client is None:
             raise ModelMisconfigured(
-                f"{self._replay} has no reply to request {number} of the game {label}; its last game is "
-                f"{self._recording.last_label}. Replay with the seed, rules and scaffold options that made it"
+                f"{self._recording.path} has no reply to request {number} of the game {label}; its last game "
+                f"is {self._recording.last_label}. Replay with the seed, rules and options that made it"
             )
-        reply = self._whole_reply(self._service, request)
+        reply = self._whole_reply(self._client, request)
         reply = reply._replace(
             text=_plain(reply.text), model=_plain(reply.model), ending=_plain(reply.ending)
         )
         if self._recorder:
-            self._recorder.add(label, number, request, reply)
+            self._recorder.add(self.settings, label, number, request, reply)
         return reply
 
-    def _whole_reply(self, service: Service, request: Request) -> Reply:
-        """A reply that a setting has spoiled never leaves here, so it is neither played nor recorded."""
+    def _whole_reply(self, client: Client, request: Request) -> Reply:
+        """Return a reply to the whole prompt that was not cut off before its answer."""
         for _ in range(MAX_CUT_OFF):
-            reply = self._send(service, request)
-            if isinstance(service, OpenAICompatible):
-                self._check_truncation(request, reply, partial(self._send, service))
+            reply = self._send(client, request)
+            if isinstance(client, OpenAICompatible):
+                client.check_context_window(request, reply, partial(self._send, client))
             if not is_cut_off(reply, request.answer_field):
                 return reply
-            _log.warning("A reply of %s was cut off before its answer, and is not played.", service.model)
+            _log.warning("A reply of %s was cut off before its answer, and is not played.", client.model)
         raise ReplyCutOff(
-            f"{MAX_CUT_OFF} replies in a row from {service.model} were cut off before their answer. "
+            f"{MAX_CUT_OFF} replies in a row from {client.model} were cut off before their answer. "
             "Allow longer ones with --set reply_tokens=N or a larger context window on the server, "
             "or less thinking with --set thinking=low or 0"
         )
 
-    def _send(self, service: Service, request: Request) -> Reply:
+    def _send(self, client: Client, request: Request) -> Reply:
+        """Return the client's reply, after as many retries as it takes and as are allowed."""
         n_failed = 0
         while True:
             self._wait(self._meter.admit())
             try:
-                reply = service.send(request)
+                reply = client.send(request)
             except RequestAdjusted:  # once at most for each field, so it uses no retry
                 continue
             except TransientError as error:
@@ -190,44 +222,120 @@ class LanguageModel:
                 n_failed += 1
                 if n_failed > self._retries or pause > MAX_WAIT:
                     raise ModelUnavailable(
-                        f"{service.model} is unavailable after {n_failed} attempts ({error})"
+                        f"{client.model} is unavailable after {n_failed} attempts ({error})"
                     ) from None
-                _log.warning("%s failed (%s); trying again in %.3g s.", service.model, error, pause)
+                _log.warning("%s failed (%s); trying again in %.3g s.", client.model, error, pause)
                 self._wait(pause)
             else:
                 self._meter.record(request, reply)
                 return reply
 
     def _wait(self, seconds: float) -> None:
-        if self._closed.wait(seconds):
+        if self._cancelled.wait(seconds):
             raise ModelError("the run was stopped")
 
 
-def _checked_thinking(thinking: int | str) -> int | str:
+def _plain(text: str) -> str:
+    """Return the text with no key in it, and no half of a surrogate pair, which could not be sent back."""
+    return scrub(text).encode(errors="replace").decode()
+
+
+class _Meter:
+    """Counts requests and tokens across threads, and holds them to a rate and to caps."""
+
+    def __init__(self, rpm: float | None, max_requests: int | None, max_tokens: int | None) -> None:
+        self.requests = 0
+        self.tokens = 0
+        self._spacing = 0.0 if rpm is None else 60 / positive_number("rpm", rpm)  # seconds
+        self._caps = {}
+        for name, cap in ("max_requests", max_requests), ("max_tokens", max_tokens):
+            if cap is not None:
+                self._caps[name] = whole_number(name, cap, 1, MAX_SEED)
+        self._next_turn = 0.0
+        self._has_warned = False
+        self._lock = threading.Lock()
+
+    def admit(self) -> float:
+        """Count a request, and return the seconds that it must wait for its turn."""
+        with self._lock:
+            for name, used in ("max_requests", self.requests), ("max_tokens", self.tokens):
+                if used >= self._caps.get(name, math.inf):
+                    raise ModelUnavailable(
+                        f"{name}={self._caps[name]} is reached, "
+                        f"after {self.requests:,} requests and {self.tokens:,} tokens"
+                    )
+            self.requests += 1
+            now = time.monotonic()
+            turn = max(now, self._next_turn)
+            self._next_turn = turn + self._spacing
+            return turn - now
+
+    def record(self, request: Request, reply: Reply) -> None:
+        """Count a reply's tokens. What the server did not count is estimated, or no cap would be reached."""
+        n_in = reply.input_tokens or _estimated_tokens(request.system, *request.turns)
+        n_out = reply.output_tokens or _estimated_tokens(reply.text)
+        with self._lock:
+            self.tokens += n_in + n_out
+            if not (reply.input_tokens or reply.ending == UNPARSABLE or self._has_warned):
+                self._has_warned = True
+                _log.warning("The server reports no usage, so tokens are estimated for max_tokens.")
+
+
+def _estimated_tokens(*texts: str) -> int:
+    return math.ceil(sum(map(len, texts)) / _CHARACTERS_PER_TOKEN)
+
+
+# Checking options
+
+
+def file_path(file: object) -> Path:
+    """Return the path that an option names. The command line may have read the name as a number."""
+    return Path(str(file)).expanduser()
+
+
+def checked_settings(
+    model: Any = None,
+    temperature: Any = None,
+    reply_tokens: Any = None,
+    thinking: Any = None,
+    extra: Any = None,
+) -> Settings:
+    """Return the settings in one spelling, so that equal ones compare equal, or raise a ValueError."""
+    if model is not None:
+        model = str(model).strip() or None
+    if temperature is not None:
+        temperature = number_from("temperature", temperature, 0, 2)
+    if reply_tokens is not None:
+        reply_tokens = whole_number("reply_tokens", reply_tokens, 1, _MAX_TOKENS)
+    if thinking is not None:
+        thinking = _checked_thinking(thinking)
+    if extra is not None:
+        extra = _checked_extra(extra) or None
+    return Settings(model, temperature, reply_tokens, thinking, extra)
+
+
+def _checked_thinking(thinking: object) -> int | str:
     if not isinstance(thinking, str):
-        return whole_number("thinking", thinking, 0, 10**7)
-    if (level := thinking.strip().lower()) not in THINKING_LEVELS:
+        return whole_number("thinking", thinking, 0, _MAX_TOKENS)
+    level = thinking.strip().lower()
+    if level not in THINKING_LEVELS:
         raise ValueError(
             f"thinking must be 0, a number of tokens or one of {', '.join(THINKING_LEVELS)}, not {thinking!r}"
         )
     return level
 
 
-def checked_extra(extra: object) -> dict[str, Any]:
-    """They are recorded with the results, so they may hold no key."""
+def _checked_extra(extra: Any) -> dict[str, Any]:
     try:
-        text = json.dumps({} if extra is None else {**extra})  # type: ignore[dict-item]
+        text = json.dumps({**extra})
     except (TypeError, ValueError):
         raise ValueError("""extra must be a JSON object, as in --set 'extra={"top_k": 1}'""") from None
     if scrub(text) != text or re.search(r'"(\w*api.?key|authorization)":', text, re.IGNORECASE):
         raise ValueError(
             "extra is recorded with the results, so a key belongs in the environment and not there"
         )
-    if taken := [name for name in _OUR_FIELDS if name in json.loads(text)]:
-        raise ValueError(f"extra cannot set {taken[0]!r}, on which the client depends")
-    return json.loads(text)
-
-
-def _plain(text: str) -> str:
-    """With no key in it, and no half of a surrogate pair, which could not be sent back."""
-    return scrub(text).encode(errors="replace").decode()
+    fields = json.loads(text)
+    for name in _OUR_FIELDS:
+        if name in fields:
+            raise ValueError(f"extra cannot set {name!r}, on which the client depends")
+    return fields

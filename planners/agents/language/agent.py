@@ -1,4 +1,8 @@
-"""The agent that leaves every decision to a language model."""
+"""The agent that leaves every decision to a language model.
+
+It puts each percept into words, hands it to a `Scaffold`, and plays the action that comes back. A step on
+which the model gives no valid action is played as NO_OP.
+"""
 
 from __future__ import annotations
 
@@ -8,22 +12,26 @@ from itertools import islice
 from typing import Any
 
 from belief import WumpusBelief
-from planners.agents.language.dead_reckoning import DIRECTIONS, Reckoning, reckoning_in_words
-from planners.agents.language.rules_in_words import objective_in_words, rules_in_words
-from planners.agents.language.words import belief_in_words
+from planners.agents.language.rules_in_words import objective_in_words, reckoning_in_words, rules_in_words
+from planners.agents.language.words import DIRECTIONS, belief_in_words, observation_in_words
 from planners.base import update_belief
+from planners.llm.exchange import Settings
 from planners.llm.model import LanguageModel
 from planners.llm.prompts import Parts
 from planners.llm.scaffold import Scaffold
 from planners.llm.transcript import Label
 from wumpus import Action, Percept, Rules
+from wumpus.dead_reckoning import first_situation, situation_after
 from wumpus.rules import checked_rules
 from wumpus.support.checks import true_or_false, whole_number
 
 MAX_CONCURRENCY = 256
 
-MODEL_OPTIONS = {name: each.default for name, each in inspect.signature(LanguageModel).parameters.items()}
-_OWN_OPTIONS = {
+# Each option's name and default.
+MODEL_OPTIONS = {
+    name: parameter.default for name, parameter in inspect.signature(LanguageModel).parameters.items()
+}
+_AGENT_OPTIONS = {
     "scaffold": True,
     "belief": False,
     "max_tool_calls": 3,
@@ -31,71 +39,78 @@ _OWN_OPTIONS = {
     "concurrency": 1,
     "template": None,
 }
+_PART_OPTIONS = dict.fromkeys(Parts._fields)  # a part follows `scaffold` unless it is given
 
-# These do not change how it plays. Results leave them out, and a run may be resumed with others.
-LOGISTICS = (MODEL_OPTIONS.keys() - {"model", "temperature", "reply_tokens", "thinking", "extra"}) | {
-    "concurrency"
-}
+# The options that do not change how it plays. Results leave them out, and a run may be resumed with others.
+LOGISTICS = (MODEL_OPTIONS.keys() - Settings._fields) | {"concurrency"}
 
-_MAX_PARTS = 100_000
+_ON = ("on", "yes", "1", "true")
+_OFF = ("off", "no", "0", "false")
+
+_MAX_COMPONENTS = 100_000  # of the belief that it may be shown
 _MAX_FORECASTS = 20_000  # that are kept of one game
 _HAZARDS = ("pit", "wumpus")
-_FORECASTS = {
+_FORECASTS_SCHEMA = {
     "type": "array",
     "description": 'a list of {"x", "y", "pit", "wumpus"}: your probability of a pit and a live wumpus there',
     "items": {
         "type": "object",
         "properties": {
-            name: {"type": "number" if name in _HAZARDS else "integer"} for name in (*"xy", *_HAZARDS)
+            "x": {"type": "integer"},
+            "y": {"type": "integer"},
+            "pit": {"type": "number"},
+            "wumpus": {"type": "number"},
         },
         "required": ["x", "y"],
     },
 }
 
+Forecast = tuple[int, str, int, int, float]  # the step, the hazard, x, y and the probability
+
 
 def model_from(options: Mapping[str, Any]) -> LanguageModel:
+    """Return the model that the options hold, or else a new one with the MODEL_OPTIONS among them."""
     if isinstance(options["model"], LanguageModel):
         return options["model"]
     return LanguageModel(**{name: options[name] for name in MODEL_OPTIONS})
 
 
 def switch(name: str, options: Mapping[str, Any]) -> bool:
-    words = {
-        "on": True,
-        "yes": True,
-        "1": True,
-        "true": True,
-        "off": False,
-        "no": False,
-        "0": False,
-        "false": False,
-    }
-    return true_or_false(name, words.get(str(options[name]).lower(), options[name]))
+    """Return whether an option is on. It may be a bool, or a word such as "on" or "no"."""
+    word = str(options[name]).lower()
+    if word in _ON + _OFF:
+        return word in _ON
+    return true_or_false(name, options[name])
 
 
 class LanguageModelAgent:
-    """Takes the OPTIONS. `model` may be a LanguageModel, for several agents to share its limits."""
+    """lba. It takes all the OPTIONS. `model` may be a LanguageModel, whose limits several agents share."""
 
-    OPTIONS = (
-        MODEL_OPTIONS | _OWN_OPTIONS | dict.fromkeys(Parts._fields)
-    )  # a part follows `scaffold` unless given
+    OPTIONS = MODEL_OPTIONS | _AGENT_OPTIONS | _PART_OPTIONS
 
     def __init__(self, rules: Rules | None, seed: int | None, **options: Any) -> None:
-        self.rules = rules = checked_rules(rules)
+        rules = checked_rules(rules)
+        self.rules = rules
         whole_number("concurrency", options["concurrency"], 1, MAX_CONCURRENCY)
-        default = switch("scaffold", options)
-        parts = {name: default if options[name] is None else switch(name, options) for name in Parts._fields}
-        self._names_places = parts["map"]
-        self._prior = None
+        parts = dict.fromkeys(Parts._fields, switch("scaffold", options))
+        for name in parts:
+            if options[name] is not None:
+                parts[name] = switch(name, options)
+
+        self._prior: WumpusBelief | None = None
         if switch("belief", options):
-            self._prior = WumpusBelief(rules, max_parts=_MAX_PARTS, approximate=True)
+            self._prior = WumpusBelief(rules, max_parts=_MAX_COMPONENTS, approximate=True)
+        self._names_places = parts["map"]
+        instructions = rules_in_words(rules)
+        if self._names_places:
+            instructions += f"\n{reckoning_in_words(rules)}"
         self._scaffold = Scaffold(
             model_from(options),
-            rules_in_words(rules) + (f"\n{reckoning_in_words(rules)}" if self._names_places else ""),
+            instructions,
             objective=objective_in_words(rules),
             actions=[action.name for action in rules.actions],
             directions=DIRECTIONS,
-            fields={"forecasts": _FORECASTS},
+            fields={"forecasts": _FORECASTS_SCHEMA},
             parts=parts,
             max_tool_calls=options["max_tool_calls"],
             reasks=options["reasks"],
@@ -104,11 +119,12 @@ class LanguageModelAgent:
         self.reset()
 
     def reset(self) -> None:
-        self._reckoning = Reckoning(self.rules, self._names_places)
-        self._belief = self._prior and self._prior.copy()
+        """Forget the last game."""
+        self._situation = first_situation(self.rules)
+        self._belief = None if self._prior is None else self._prior.copy()
         self._last_action: Action | None = None
         self._steps = 0
-        self._forecasts: list[tuple[int, str, int, int, float]] = []
+        self._forecasts: list[Forecast] = []
         self.transcript_label: Label | None = None  # the runner's name for this game; never in a prompt
 
     @property
@@ -117,28 +133,48 @@ class LanguageModelAgent:
         return self._scaffold.usage | {"forecasts": list(self._forecasts)}
 
     def process(self, percept: Percept) -> Action:
-        last, percept = self._last_action, Percept(*percept)
-        observation = self._reckoning.observe(Action.NO_OP if last is None else last, percept)
-        if last is None:
-            self._scaffold.start(observation, self.transcript_label)
-        else:
-            self._scaffold.record(last.name, observation)
+        """Return the action that the model chooses after this percept."""
+        self._take_in(Percept(*percept))
         status = f"You have {self.rules.max_steps - self._steps} actions left."
-        if self._belief:
-            update_belief(self._belief, last, percept)
+        if self._belief is not None:
             status += f"\n\n{belief_in_words(self._belief)}"
-        action, reply = self._scaffold.decide(status)
-        self._forecasts += islice(
-            self._valid_forecasts(reply.get("forecasts")), _MAX_FORECASTS - len(self._forecasts)
-        )
-        self._last_action, self._steps = Action[action or "NO_OP"], self._steps + 1
+        decision = self._scaffold.decide(status)
+
+        room = _MAX_FORECASTS - len(self._forecasts)
+        self._forecasts += islice(self._valid_forecasts(decision.reply.get("forecasts")), room)
+        self._last_action = Action[decision.action or "NO_OP"]
+        self._steps += 1
         return self._last_action
 
-    def _valid_forecasts(self, forecasts: object) -> Iterator[tuple[int, str, int, int, float]]:
-        """They are optional, so one that is no probability on the board is passed over."""
-        for entry in forecasts if isinstance(forecasts, list) else ():
-            x, y = (entry.get("x"), entry.get("y")) if isinstance(entry, dict) else (None, None)
-            if type(x) is int and type(y) is int and any(board.holds(x, y) for board in self.rules.boards):
-                for hazard in _HAZARDS:
-                    if type(chance := entry.get(hazard)) in (int, float) and 0 <= chance <= 1:
-                        yield self._steps, hazard, x, y, float(chance)
+    def _take_in(self, percept: Percept) -> None:
+        """Bring the dead reckoning, the scaffold's notebook and any belief up to date."""
+        action = self._last_action
+        if action is None:
+            self._situation = self._situation._replace(glitter=percept.glitter)
+        else:
+            self._situation = situation_after(self.rules, self._situation, action, percept)
+
+        observation = observation_in_words(self.rules, self._situation, action, percept, self._names_places)
+        if action is None:
+            self._scaffold.start(observation, self.transcript_label)
+        else:
+            self._scaffold.record(action.name, observation)
+        if self._belief is not None:
+            update_belief(self._belief, action, percept)
+
+    def _valid_forecasts(self, forecasts: object) -> Iterator[Forecast]:
+        """Yield a reply's forecasts. They are optional, so one that makes no sense is passed over."""
+        if not isinstance(forecasts, list):
+            return
+        for entry in forecasts:
+            if not isinstance(entry, dict):
+                continue
+            x, y = entry.get("x"), entry.get("y")
+            if type(x) is not int or type(y) is not int:
+                continue
+            if not any(board.holds(x, y) for board in self.rules.boards):
+                continue
+            for hazard in _HAZARDS:
+                probability: Any = entry.get(hazard)
+                if type(probability) in (int, float) and 0 <= probability <= 1:
+                    yield self._steps, hazard, x, y, float(probability)

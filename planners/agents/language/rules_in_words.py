@@ -1,11 +1,16 @@
-"""The rules in plain language. A transcript replays only while they stay as they are, to the letter."""
+"""The rules in plain language, for lba and for the quiz.
+
+One template tells the usual game, and a small function words each of its gaps. Settings that it does not
+cover add a sentence at the end. A transcript replays only while these words stay exactly as they are.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
 from wumpus import Rules
-from wumpus.mechanics import FALLBACKS
+from wumpus.rules import FALLBACKS
+from wumpus.terms import square_text
 
 _RULES = """\
 You are playing the wumpus world. Make your score as high as you can.
@@ -26,11 +31,7 @@ Scores {rewards.arrow}.
 - GRAB: take the gold if it is here. {gold}
 The game ends after {rules.max_steps} actions at the latest."""
 
-_SLIPPING = (
-    " with {odds}; otherwise you slip one square to your left or right, equally likely, still facing the "
-    "same way. You are not told when you slip"
-)
-
+# The rewards that get a sentence only if they differ from the reward that they fall back on.
 _REWARDED = {
     "move": "A move",
     "bump": "A move into a wall",
@@ -42,33 +43,46 @@ _REWARDED = {
     "kill": "A shot that kills",
     "empty_shot": "SHOOT with no arrow",
 }
+_ONLY_WITH_CLIMBING = ("release", "climb", "leave")
 
 
 def objective_in_words(rules: Rules) -> str:
+    """Return the objective with which the model starts a game."""
+    if not rules.may_climb:
+        return "Find the gold without dying, and grab it."
     where = "the start" if rules.exit == "start" else "the exit"
-    return f"Find the gold without dying, and grab it{f', then climb out at {where}' * rules.may_climb}."
+    return f"Find the gold without dying, and grab it, then climb out at {where}."
+
+
+def reckoning_in_words(rules: Rules) -> str:
+    """Return how the places in the history get their names, and how far those can be trusted."""
+    sentences = ["Places are named by dead reckoning from your actions."]
+    if rules.random_start:
+        sentences.append(
+            'They count from your starting square, called (0,0), and "east" is the way that you first faced.'
+        )
+    if rules.fp != 1:
+        sentences.append("It assumes that you never slip, so each place is only a guess.")
+    return " ".join(sentences)
 
 
 def rules_in_words(rules: Rules) -> str:
-    odds = "an unknown probability" if rules.fp is None else f"probability {rules.fp:.4g}"
-    unknown_start = "on an unknown square, facing an unknown way"
+    """Return all that an agent is told of these rules, as lines of text with no blank one."""
     text = _RULES.format(
         rules=rules,
         rewards=rules.rewards,
         cave=_cave(rules),
-        start=unknown_start if rules.random_start else f"on {_square(rules.start)} facing {rules.heading}",
-        arrows={0: "no arrow", 1: "one arrow"}.get(rules.arrows, f"{rules.arrows} arrows"),
+        start=_start(rules),
+        arrows=_arrows(rules),
         pits=_pits(rules),
         others=_wumpuses_and_golds(rules),
         apart="".join(f", but not a {pair.replace('-', ' with a ')}" for pair in rules.apart),
         gold_on_start="may be" if rules.gold_may_be_on_start else "is not there either",
         smelly="the wumpus, alive or dead," if rules.stench_outlives_wumpus else "the live wumpus",
         near="on or next to your square" if rules.stench_on_wumpus_square else "next to you",
-        slipping="" if rules.fp == 1 else _SLIPPING.format(odds=odds),
-        flight="to the wall"
-        if rules.arrow_range == "wall"
-        else f"for {_counted(rules.arrow_range, 'square')}",
-        gold=_gold(rules),
+        slipping=_slipping(rules),
+        flight=_flight(rules),
+        gold=_gold_and_leaving(rules),
     )
     return "\n".join([text, *_further_rules(rules)])
 
@@ -79,59 +93,92 @@ def _cave(rules: Rules) -> str:
     return f"{rules.width} squares wide and {rules.height} high"
 
 
+def _start(rules: Rules) -> str:
+    if rules.random_start:
+        return "on an unknown square, facing an unknown way"
+    return f"on {square_text(rules.start_square)} facing {rules.heading}"
+
+
+def _arrows(rules: Rules) -> str:
+    if rules.arrows == 0:
+        return "no arrow"
+    if rules.arrows == 1:
+        return "one arrow"
+    return f"{rules.arrows} arrows"
+
+
 def _pits(rules: Rules) -> str:
-    region = {"anywhere": "", "square": " whose x and y are both at most the cave's shorter side"}
-    corners = rules.pit_region
-    where = (
-        region[corners]
-        if corners in region
-        else f" between {_square(corners[:2])} and {_square(corners[2:])}"
-    )
-    if rules.pit_probability is None:
-        return f"Exactly {rules.pits} squares{where} hold a pit"
-    return f"Each square{where} holds a pit with probability {rules.pit_probability:g}"
+    if rules.pit_region == "anywhere":
+        where = ""
+    elif rules.pit_region == "square":
+        where = " whose x and y are both at most the cave's shorter side"
+    else:
+        x1, y1, x2, y2 = rules.pit_region
+        where = f" between {square_text((x1, y1))} and {square_text((x2, y2))}"
+    return _amount(rules, "pit", where)
 
 
 def _wumpuses_and_golds(rules: Rules) -> str:
     if rules.wumpuses == rules.golds == 1:
         return "There is one wumpus and one heap of gold"
-    amounts = (
-        ("wumpus", rules.wumpuses, rules.wumpus_probability),
-        ("gold", rules.golds, rules.gold_probability),
-    )
-    return ". ".join(
-        f"Exactly {count} squares hold a {thing}"
-        if chance is None
-        else f"Each square holds a {thing} with probability {chance:g}"
-        for thing, count, chance in amounts
+    return f"{_amount(rules, 'wumpus')}. {_amount(rules, 'gold')}"
+
+
+def _amount(rules: Rules, thing: str, where: str = "") -> str:
+    count, probability = rules.amount(thing)
+    if probability is None:
+        return f"Exactly {count} squares{where} hold a {thing}"
+    return f"Each square{where} holds a {thing} with probability {probability:g}"
+
+
+def _slipping(rules: Rules) -> str:
+    if rules.fp == 1:
+        return ""
+    probability = "an unknown probability" if rules.fp is None else f"probability {rules.fp:.4g}"
+    return (
+        f" with {probability}; otherwise you slip one square to your left or right, equally likely, still "
+        "facing the same way. You are not told when you slip"
     )
 
 
-def _gold(rules: Rules) -> str:
-    """What follows GRAB's own sentence, with the actions for leaving."""
-    points, text = f"{rules.rewards.gold:+}", ""
-    if not rules.mechanics.wins_by_climbing:
-        ends = rules.ends_on_collecting == "gold" and rules.golds == 1
-        text = f"That scores {points}{' and ends the game' * ends}." + "\n- " * rules.may_climb
+def _flight(rules: Rules) -> str:
+    if rules.arrow_range == "wall":
+        return "to the wall"
+    if rules.arrow_range == 1:
+        return "for 1 square"
+    return f"for {rules.arrow_range} squares"
+
+
+def _gold_and_leaving(rules: Rules) -> str:
+    """Return what follows GRAB's own sentence: what the gold scores, and the actions for leaving."""
+    points = f"{rules.rewards.gold:+}"
+    if rules.wins_by_climbing:
+        return f"{_leaving(rules)} With the gold that scores {points}."
+    text = f"That scores {points}."
+    if rules.ends_on_collecting == "gold" and rules.golds == 1:
+        text = f"That scores {points} and ends the game."
     if rules.may_climb:
-        where = "your starting square" if rules.exit == "start" else _square(rules.exit)
-        text += f"RELEASE: {'drop it' if rules.may_release else 'does nothing'}.\n- CLIMB: on {where}, "
-        text += (
-            f"leave and end the game{'' if rules.may_leave_without_gold else ', but only if you hold gold'}."
-        )
-    return text + f" With the gold that scores {points}." * rules.mechanics.wins_by_climbing
+        text += f"\n- {_leaving(rules)}"
+    return text
+
+
+def _leaving(rules: Rules) -> str:
+    release = "drop it" if rules.may_release else "does nothing"
+    where = "your starting square" if rules.exit == "start" else square_text(rules.exit)
+    condition = "" if rules.may_leave_without_gold else ", but only if you hold gold"
+    return f"RELEASE: {release}.\n- CLIMB: on {where}, leave and end the game{condition}."
 
 
 def _further_rules(rules: Rules) -> Iterator[str]:
+    """Yield a sentence for each setting that the template does not cover, unless it is as usual."""
     rewards = rules.rewards._asdict()
     for name, what in _REWARDED.items():
-        if rewards[name] != rewards[FALLBACKS[name]] and (
-            rules.may_climb or name not in ("release", "climb", "leave")
-        ):
+        can_happen = rules.may_climb or name not in _ONLY_WITH_CLIMBING
+        if can_happen and rewards[name] != rewards[FALLBACKS[name]]:
             yield f"{what} scores {rewards[name]}."
     if rules.wumpuses != 1:
         yield "An arrow stops in the first live wumpus that it meets."
-    if rules.golds != 1 and rules.mechanics.wins_by_climbing:
+    if rules.golds != 1 and rules.wins_by_climbing:
         yield f"Each further gold that you leave with adds {rewards['gold'] - rewards['leave']}."
     if rules.ends_on_collecting == "everything":
         yield "The game is won once you have taken every gold and killed every wumpus."
@@ -139,11 +186,3 @@ def _further_rules(rules: Rules) -> Iterator[str]:
         yield "The game is won once you have taken every gold."
     if rules.least_score is not None:
         yield f"It also ends once your score is below {rules.least_score}."
-
-
-def _square(square: tuple[int, ...]) -> str:
-    return "({},{})".format(*square)
-
-
-def _counted(n: int, thing: str) -> str:
-    return f"{n} {thing}{'s' * (n != 1)}"

@@ -1,31 +1,71 @@
-"""Percepts and beliefs in plain language. A transcript replays only while these stay as they are."""
+"""A game in progress, in plain language: percepts, the agent's place and load, and a belief.
+
+A transcript replays only while these words stay exactly as they are.
+"""
 
 from __future__ import annotations
 
 from itertools import product
 
 from belief import WumpusBelief
-from wumpus import Action, Percept
+from planners.llm.prompts import Observation
+from wumpus import Action, Heading, Percept, Rules
+from wumpus.dead_reckoning import Situation
+from wumpus.dynamics import UNLIMITED
+from wumpus.terms import square_text
 
-_FEELINGS = ("a stench", "a breeze", "a glitter", "a bump", "a scream")
+DIRECTIONS = tuple(heading.name.lower() for heading in Heading)
+
+_SENSATIONS = ("a stench", "a breeze", "a glitter", "a bump", "a scream")
+_GRID_NAMES = {"pit": "pit", "wumpus": "wumpus", "gold": "gold", "agent": "you"}
 
 
 def percept_in_words(percept: Percept) -> str:
-    felt = [feeling for feeling, sensed in zip(_FEELINGS, percept, strict=True) if sensed]
-    return f"You sense {' and '.join(felt) or 'nothing'}."
+    """Return a sentence such as "You sense a stench and a breeze."."""
+    sensed = [sensation for sensation, is_on in zip(_SENSATIONS, percept, strict=True) if is_on]
+    return f"You sense {' and '.join(sensed) or 'nothing'}."
+
+
+def observation_in_words(
+    rules: Rules, situation: Situation, action: Action | None, percept: Percept, names_places: bool
+) -> Observation:
+    """Return what the scaffold is told after an action, which has led to this situation by dead reckoning."""
+    place = square_text(situation.square)
+    facing = DIRECTIONS[situation.heading]
+    text = percept_in_words(percept)
+    if names_places:
+        on = "On" if rules.fp == 1 else "At a guess on"
+        text += f" {on} {place} facing {facing}."
+    direction = facing if action == Action.GO_FORWARD else None
+    return Observation(text, place, _load_in_words(situation), direction)
+
+
+def _load_in_words(situation: Situation) -> str:
+    things = []
+    if situation.arrows == UNLIMITED:
+        things.append("arrows")
+    elif situation.arrows:
+        things.append(_carried(situation.arrows, "arrow"))
+    if situation.golds_held:
+        things.append(_carried(situation.golds_held, "gold"))
+    return f"You carry {' and '.join(things) or 'nothing'}."
+
+
+def _carried(count: int, thing: str) -> str:
+    return f"the {thing}" if count == 1 else f"{count} {thing}s"
 
 
 def belief_in_words(belief: WumpusBelief) -> str:
+    """Return the probabilities on each square, with a line for all the squares that have the same ones."""
+    grids = {word: belief.grid(name) for name, word in _GRID_NAMES.items()}
+    squares_by_text: dict[str, list[str]] = {}
+    width, height = belief.rules.bounding_board
+    for x, y in product(range(width), range(height)):
+        text = ", ".join(f"{word} {grid[y, x]:.3g}" for word, grid in grids.items() if grid[y, x])
+        squares_by_text.setdefault(text or "nothing", []).append(square_text((x + 1, y + 1)))
+
     kind = "Approximate" if belief.dropped_mass else "Exact"
     lines = [f"{kind} probabilities, given all that you have sensed:"]
-    grids = {name: belief.grid(name) for name in ("pit", "wumpus", "gold", "agent")}
-    squares: dict[str, list[str]] = {}
-    for x, y in product(*map(range, belief.rules.bounding_board)):
-        odds = ", ".join(
-            f"{name.replace('agent', 'you')} {grid[y, x]:.3g}" for name, grid in grids.items() if grid[y, x]
-        )
-        squares.setdefault(odds or "nothing", []).append(f"({x + 1},{y + 1})")
-    lines += [f"{' '.join(names)}: {odds}" for odds, names in squares.items()]
-    return "\n".join(
-        [*lines, f"GO_FORWARD kills you with probability {belief.p_death(Action.GO_FORWARD):.3g}."]
-    )
+    lines += [f"{' '.join(squares)}: {text}" for text, squares in squares_by_text.items()]
+    lines.append(f"GO_FORWARD kills you with probability {belief.p_death(Action.GO_FORWARD):.3g}.")
+    return "\n".join(lines)
