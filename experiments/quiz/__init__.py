@@ -1,8 +1,8 @@
 """A quiz on reasoning, with exact answers.
 
-Start with `kinds`, which has each kind of question, and `making`, which balances them. `histories` supplies
-what they are about, and `questions` is their format. `asking` puts them to a model, `answers` reads replies,
-and `scoring` and `plots` compare them with the `baselines`. `inspect_task` is the same quiz for Inspect.
+Start with `kinds`, which has each kind of question. `histories` supplies what they are about, `making`
+balances them, and `questions` is their format. `asking` puts them to a model, `answers` reads the replies,
+and `scoring` and `plots` compare that with three baselines. `inspect_task` is the same quiz for Inspect.
 """
 
 import lazy_loader

@@ -1,4 +1,9 @@
-"""Putting a quiz to a language model."""
+"""Putting a quiz to a language model.
+
+Each question is one request. The transcript is the run's journal: it is only ever added to, and each reply in
+it is labelled with its question and the run's settings. So one file can hold several runs, and a reply serves
+again only for the same question under the same settings.
+"""
 
 from __future__ import annotations
 
@@ -6,14 +11,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from experiments.quiz.answers import ANSWER, ANSWERS_VERSION, Answer, interpret
+from experiments.quiz.answers import ANSWERS_VERSION, Answer, interpret
 from experiments.quiz.questions import Question
 from planners import ModelError
 from planners.agents.language.agent import LOGISTICS, MAX_CONCURRENCY, MODEL_OPTIONS, model_from, switch
 from planners.llm.exchange import ReplyCutOff, Request
-from planners.llm.prompts import reply_format
-from planners.llm.templates import fill, template_text
-from planners.llm.transcript import Recording
+from planners.llm.model import file_path
+from planners.llm.prompts import fill_template, reply_format, template_text
+from planners.llm.transcript import read_transcript
 from wumpus.support.checks import whole_number
 from wumpus.support.parallel import thread_pool
 from wumpus.support.progress import Progress
@@ -23,57 +28,77 @@ PLACEHOLDERS = ("prompt", "rules", "history", "question", "system")
 
 
 def request_for(question: Question, template: str | None = None, with_reason: bool = True) -> Request:
-    """It shows no example of a reply, since a small model would copy it."""
+    """Return the request that asks a question. It shows no example, since a small model would copy it."""
     choices = question.get("choices")
-    answer = {"type": "string", "enum": choices} if choices else {"type": "number"}
-    properties = (
-        {"reason": {"type": "string", "description": "your reasoning, briefly"}} if with_reason else {}
-    )
-    properties |= {ANSWER: answer | {"description": "your answer, in the form that the question asks for"}}
+    properties: dict[str, Any] = {}
+    if with_reason:
+        properties["reason"] = {"type": "string", "description": "your reasoning, briefly"}
+    properties["answer"] = {"type": "string", "enum": choices} if choices else {"type": "number"}
+    properties["answer"]["description"] = "your answer, in the form that the question asks for"
     if choices:
-        properties["confidence"] = {
-            "type": "number",
-            "description": "your probability, from 0 to 1, that it is right",
-        }
+        description = "your probability, from 0 to 1, that it is right"
+        properties["confidence"] = {"type": "number", "description": description}
     schema = {"type": "object", "properties": properties, "required": list(properties)}
-    parts = dict(zip(("rules", "history", "question"), question["prompt"].split("\n\n"), strict=False))
-    system, turn = fill(template, parts | {"prompt": question["prompt"], "system": reply_format(schema)})
+
+    paragraphs = question["prompt"].split("\n\n")
+    values = dict(zip(("rules", "history", "question"), paragraphs, strict=False))
+    values |= {"prompt": question["prompt"], "system": reply_format(schema)}
+    system, turn = fill_template(template, values)
     return Request(system, (turn,), schema)
 
 
 class QuizRun:
-    """The transcript is its journal. A reply is reused only for the same question under the same settings."""
+    """One model's run through a quiz.
+
+    Args:
+        options: Any of the OPTIONS.
+        transcript: Where replies go, unless the options name a file or replay one.
+        resume: Take the replies that the transcript already has.
+
+    Attributes:
+        settings: The options that decide the replies.
+        transcript: The file that has the replies.
+        fault: The model's failure, after which nothing more was asked, or None.
+    """
 
     def __init__(self, options: Mapping[str, Any], transcript: Path, resume: bool) -> None:
-        if unknown := [name for name in options if name not in OPTIONS]:
-            raise ValueError(f"the quiz has no option {unknown[0]!r}; its options are: {', '.join(OPTIONS)}")
-        chosen = OPTIONS | dict(options)
-        chosen |= {
-            "template": template_text(chosen["template"], PLACEHOLDERS),
-            "reason": switch("reason", chosen),
-        }
-        self.settings = {name: value for name, value in chosen.items() if name not in LOGISTICS}
-        self.transcript = Path(str(chosen["transcript"] or chosen["replay"] or transcript)).expanduser()
-        if chosen["replay"]:
-            self.settings = Recording(Path(str(chosen["replay"])).expanduser()).last_label.get(
-                "settings", self.settings
-            )
-        elif resume and self.transcript.exists():
-            self._refuse_other_settings(Recording(self.transcript).last_label.get("settings", self.settings))
+        chosen = _completed(options)
         self._concurrency = whole_number("concurrency", chosen["concurrency"], 1, MAX_CONCURRENCY)
-        written = chosen["transcript"] if chosen["replay"] else self.transcript
-        self._model = model_from(chosen | {"transcript": written, "reuse": chosen["reuse"] or resume})
-        self.fault: ModelError | None = None  # after which nothing more is asked
+        self.settings = {name: value for name, value in chosen.items() if name not in LOGISTICS}
+        self.transcript = file_path(chosen["transcript"] or chosen["replay"] or transcript)
+        self.fault: ModelError | None = None
 
-    def _refuse_other_settings(self, saved: Mapping[str, Any]) -> None:
-        for name, value in self.settings.items():
-            if saved.get(name) != value:
-                raise ValueError(
-                    f"cannot resume from {self.transcript}: "
-                    f"{name} was {saved.get(name)!r:.80}, not {value!r:.80}"
-                )
+        if chosen["replay"]:
+            given = [name for name in self.settings if name in options]
+            self.settings = self._recorded_settings("replay", file_path(chosen["replay"]), given)
+        else:
+            chosen["transcript"] = self.transcript
+            if resume and self.transcript.exists():
+                self.settings = self._recorded_settings("resume from", self.transcript, list(self.settings))
+        if resume:
+            chosen["reuse"] = True
+        self._model = model_from(chosen | self.settings)
+
+    def _recorded_settings(self, purpose: str, path: Path, names: Sequence[str]) -> dict[str, Any]:
+        """Return the settings of the transcript's latest run that agrees with this one in these options."""
+        recorded = [entry.label["settings"] for entry in read_transcript(path) if "settings" in entry.label]
+        if not recorded:
+            return self.settings
+
+        def differences(settings: Mapping[str, Any]) -> list[str]:
+            return [name for name in names if settings.get(name) != self.settings[name]]
+
+        closest = min(reversed(recorded), key=lambda settings: len(differences(settings)))
+        if differences(closest):
+            name = differences(closest)[0]
+            raise ValueError(
+                f"cannot {purpose} {path}: "
+                f"{name} was {closest.get(name)!r:.80}, not {self.settings[name]!r:.80}"
+            )
+        return closest
 
     def answers(self, questions: Sequence[Question], progress: Progress) -> list[Answer]:
+        """Return an answer to each question. It has an `error` if the model could not be asked."""
         answers = []
         with thread_pool(self._concurrency) as pool:
             for answer in pool.map(self._answer, questions):
@@ -86,20 +111,35 @@ class QuizRun:
             "answers_version": ANSWERS_VERSION,
             "id": question["id"],
             "model": self.settings["model"] or "gemini",
+            "settings": self.settings,
         }
-        record |= {"settings": self.settings}
         if self.fault:
             return record | {"error": f"not asked, since {self.fault}"}
         request = request_for(question, self.settings["template"], self.settings["reason"])
         try:
-            reply = self._model._ask({"question": question["id"], "settings": self.settings}, 0, request)
+            reply = self._model.ask(request, {"question": question["id"], "settings": self.settings})
+        except ReplyCutOff as error:  # other questions may need less room
+            return record | {"error": str(error)}
         except ModelError as error:
-            self.fault = self.fault or (None if isinstance(error, ReplyCutOff) else error)
+            self.fault = self.fault or error
             return record | {"error": str(error)}
         answer, confidence = interpret(question, {"reply": reply.text})
-        usage = {
+        return record | {
+            "answer": answer,
+            "confidence": confidence,
+            "reply": reply.text,
             "version": reply.model,
             "input_tokens": reply.input_tokens,
             "output_tokens": reply.output_tokens,
         }
-        return record | {ANSWER: answer, "confidence": confidence, "reply": reply.text, **usage}
+
+
+def _completed(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Return all the OPTIONS, with these in place of their defaults, and the template as its text."""
+    for name in options:
+        if name not in OPTIONS:
+            raise ValueError(f"the quiz has no option {name!r}; its options are: {', '.join(OPTIONS)}")
+    chosen = OPTIONS | dict(options)
+    chosen["template"] = template_text(chosen["template"], PLACEHOLDERS)
+    chosen["reason"] = switch("reason", chosen)
+    return chosen

@@ -1,4 +1,8 @@
-"""Histories to ask about. Each percept is drawn from the belief, given that the game goes on."""
+"""Histories to ask about: short random walks, with what the agent sensed on the way.
+
+No world is ever drawn. Each percept is drawn from the belief, given that the game goes on, so the agent
+neither dies nor finds the gold, either of which would leave nothing to reason about.
+"""
 
 from __future__ import annotations
 
@@ -10,42 +14,54 @@ import numpy as np
 from belief import WumpusBelief
 from planners.agents.language.words import percept_in_words
 from wumpus import Action, Heading, Percept
+from wumpus.dead_reckoning import pose_after
 from wumpus.terms import Square
 
-MAX_MOVES = 9
-
-_TURNS: tuple[list[Action], ...] = (
-    [],
-    [Action.TURN_RIGHT],
-    [Action.TURN_RIGHT] * 2,
-    [Action.TURN_LEFT],
-)  # by clockwise quarter turns
-_ODDS_OF_A_WALL, _ODDS_OF_A_VISITED_SQUARE = 0.04, 0.25  # against 1 for a new square
+_MAX_MOVES = 9
 _CHANCE_OF_A_SHOT = 0.12  # on smelling the wumpus
+# The walk's weights for what it goes towards.
+_NEW_SQUARE = 1.0
+_VISITED_SQUARE = 0.25
+_WALL = 0.04
+# The actions that make each number of clockwise quarter turns.
+_TURNS: tuple[list[Action], ...] = ([], [Action.TURN_RIGHT], [Action.TURN_RIGHT] * 2, [Action.TURN_LEFT])
 
-Steps = Sequence[tuple[Action | None, Percept]]  # the first has no action
+Step = tuple[Action | None, Percept]  # the first has no action
 
 
 class History(NamedTuple):
-    steps: Steps
+    """An agent's actions and percepts, and its belief after them."""
+
+    steps: Sequence[Step]
     belief: WumpusBelief
 
-    @property
-    def square(self) -> Square:
-        """The agent's likeliest."""
+    def likeliest_square(self) -> Square:
+        """Return the square on which the agent most likely is."""
         return self.belief.rules.board.square_at(int(self.belief.grid("agent").argmax()))
+
+    def reckoned_squares(self) -> list[Square]:
+        """Return where the agent was after each step, if it never slipped."""
+        rules = self.belief.rules
+        square, heading = rules.start_square, rules.start_heading
+        squares = []
+        for action, percept in self.steps:
+            if action is not None:
+                square, heading = pose_after(square, heading, action, percept.bump, rules.board)
+            squares.append(square)
+        return squares
 
 
 def random_history(prior: WumpusBelief, rng: np.random.Generator) -> History:
-    """A walk that prefers new squares. It finds no gold, which would leave nothing to reason about."""
+    """Return a random walk of up to nine moves from this belief, which is left as it is."""
     belief = prior.copy()
-    steps: list[tuple[Action | None, Percept]] = [
-        (None, _draw(belief.percept_probabilities(Action.NO_OP), rng) or Percept())
-    ]
-    belief.observe(steps[0][1])
+    first = _draw_percept(belief, Action.NO_OP, rng) or Percept()
+    belief.observe(first)
+    steps: list[Step] = [(None, first)]
     history = History(steps, belief)
     for action in _walk(history, rng):
-        percept = _draw(belief.percept_probabilities(action), rng) if belief.steps_left > 1 else None
+        if belief.steps_left <= 1:
+            break
+        percept = _draw_percept(belief, action, rng)
         if percept is None:
             break
         belief.update(action, percept)
@@ -54,34 +70,46 @@ def random_history(prior: WumpusBelief, rng: np.random.Generator) -> History:
 
 
 def _walk(history: History, rng: np.random.Generator) -> Iterator[Action]:
-    belief, visited = history.belief, set()
-    for _ in range(rng.integers(1, MAX_MOVES + 1)):
-        visited.add(history.square)
-        beside, heading = belief.rules.board.beside(history.square), belief.heading or Heading.NORTH
-        odds = np.array(
-            [
-                (_ODDS_OF_A_VISITED_SQUARE if each in visited else 1) if each else _ODDS_OF_A_WALL
-                for each in beside
-            ]
+    """Yield the actions of a walk that prefers new squares. The caller adds each to `history` in turn."""
+    belief = history.belief
+    visited = set()
+
+    def weight_of(neighbour: Square | None) -> float:
+        if neighbour is None:
+            return _WALL
+        return _VISITED_SQUARE if neighbour in visited else _NEW_SQUARE
+
+    for _ in range(rng.integers(1, _MAX_MOVES + 1)):
+        square = history.likeliest_square()
+        visited.add(square)
+        direction = _weighted_index(
+            [weight_of(neighbour) for neighbour in belief.rules.board.beside(square)], rng
         )
-        yield from _TURNS[(rng.choice(len(odds), p=odds / odds.sum()) - heading) % 4]
-        if history.steps[-1][1].stench and belief.has_arrow and rng.random() < _CHANCE_OF_A_SHOT:
+        yield from _TURNS[(direction - (belief.heading or Heading.NORTH)) % 4]
+        _, last_percept = history.steps[-1]
+        if last_percept.stench and belief.has_arrow and rng.random() < _CHANCE_OF_A_SHOT:
             yield Action.SHOOT
         yield Action.GO_FORWARD
-    yield from _TURNS[rng.choice([0, 0, 1, 3])]
+    yield from _TURNS[rng.choice([0, 0, 1, 3])]  # half of the walks end with a turn
 
 
-def _draw(chances: dict[Percept, float], rng: np.random.Generator) -> Percept | None:
-    percepts = [each for each in chances if not each.glitter]
-    odds = np.array([chances[each] for each in percepts])
-    return percepts[rng.choice(len(odds), p=odds / odds.sum())] if percepts else None
+def _draw_percept(belief: WumpusBelief, action: Action, rng: np.random.Generator) -> Percept | None:
+    """Return a percept with no glitter that may follow this action, or None if there is none."""
+    probabilities = belief.percept_probabilities(action)
+    percepts = [percept for percept in probabilities if not percept.glitter]
+    if not percepts:
+        return None
+    return percepts[_weighted_index([probabilities[percept] for percept in percepts], rng)]
 
 
-def history_in_words(steps: Steps) -> str:
-    lines = [
-        f"{'At the start:' if action is None else f'{number}. {action.name}.'} {percept_in_words(percept)}"
-        for number, (action, percept) in enumerate(steps)
-    ]
-    return "\n".join(
-        ["Your actions so far, each with all that you sensed after it. The game has not ended.", *lines]
-    )
+def _weighted_index(weights: Sequence[float], rng: np.random.Generator) -> int:
+    return rng.choice(len(weights), p=np.array(weights) / np.sum(weights))
+
+
+def history_in_words(steps: Sequence[Step]) -> str:
+    """Return the paragraph of a question that tells its history."""
+    lines = ["Your actions so far, each with all that you sensed after it. The game has not ended."]
+    for number, (action, percept) in enumerate(steps):
+        when = "At the start:" if action is None else f"{number}. {action.name}."
+        lines.append(f"{when} {percept_in_words(percept)}")
+    return "\n".join(lines)
