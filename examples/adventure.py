@@ -11,6 +11,7 @@ import argparse
 import json
 import re
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 
 from planners import LanguageModel, ModelError, ModelUnavailable, Observation, Scaffold
@@ -21,20 +22,22 @@ INSTRUCTIONS = (
     "examine box, open door, unlock door with key. Explore, collect things, and solve the puzzles."
 )
 DIRECTIONS = {
-    **{
-        "n": "north",
-        "e": "east",
-        "s": "south",
-        "w": "west",
-        "u": "up",
-        "d": "down",
-        "in": "in",
-        "out": "out",
-    },
-    **{"ne": "northeast", "nw": "northwest", "se": "southeast", "sw": "southwest"},
+    "n": "north",
+    "e": "east",
+    "s": "south",
+    "w": "west",
+    "u": "up",
+    "d": "down",
+    "in": "in",
+    "out": "out",
+    "ne": "northeast",
+    "nw": "northwest",
+    "se": "southeast",
+    "sw": "southwest",
 }
 PARTS = ("objective", "brief", "map", "memory", "inventory", "objects", "tool_counts")
 MAX_STORY_BYTES = 512 * 1024  # the Z-machine's own limit
+LENGTH_UNITS = {1: 2, 2: 2, 3: 2, 4: 4, 5: 4, 6: 8, 7: 8, 8: 8}  # bytes, by the story's version
 
 # These reach outside the story: to files, or to the interpreter. Old stories read only six letters of a word.
 FORBIDDEN = re.compile(
@@ -56,11 +59,11 @@ class Story:
                 'this needs jericho: in the wumpus-pomdp checkout, run pip install ".[adventure]"'
             ) from error
         with warnings.catch_warnings():
-            warnings.simplefilter(
-                "ignore", jericho.UnsupportedGameWarning
-            )  # we use only what works for every story
+            # We use only what works for every story.
+            warnings.simplefilter("ignore", jericho.UnsupportedGameWarning)
             self._frotz = jericho.FrotzEnv(str(path), seed=seed)
-        self.steps_left, self.ended = max_steps, False
+        self.steps_left = max_steps
+        self.ended = False
         self.latest = self._observation(tidy(self._frotz.reset()[0]), "the start", None)
 
     def is_done(self) -> bool:
@@ -76,51 +79,62 @@ class Story:
             self.latest = self.latest._replace(text="That command is not available here.", direction=None)
             return
         text, _, done, _ = self._frotz.step(command)
-        self.ended = done or bool(ENDING.search(text) and not self._title(self._peek("look")))
-        way = re.sub(r"^(go|walk|run) +", "", command).rstrip(".")
-        way = DIRECTIONS.get(way, way)
-        self.latest = self._observation(
-            tidy(text), self.latest.place, way if way in DIRECTIONS.values() else None
-        )
+        if done:
+            self.ended = True
+        elif ENDING.search(text):  # it has ended only if the player is no longer in a room
+            self.ended = not room_name(self._peek("look"))
+        self.latest = self._observation(tidy(text), self.latest.place, direction_of(command))
 
     def _observation(self, text: str, last_place: str, direction: str | None) -> Observation:
         if self.ended:
             return Observation(text, last_place)
-        return Observation(
-            text, self._title(self._peek("look")) or last_place, self._peek("inventory"), direction
-        )
+        place = room_name(self._peek("look")) or last_place
+        return Observation(text, place, self._peek("inventory"), direction)
 
     def _peek(self, command: str) -> str:
-        """The story's answer to a command, which is then undone so that it takes no turn."""
+        """Return the story's answer to a command, which is then undone so that it takes no turn."""
         state = self._frotz.get_state()
         text = self._frotz.step(command)[0]
         self._frotz.set_state(state)
         return tidy(text)
-
-    @staticmethod
-    def _title(description: str) -> str:
-        """A room's name is the line above its description. In the dark, or at a question, there is none."""
-        first = description.partition("\n")[0].strip()
-        return first if 0 < len(first) < 60 and first[-1] not in ".?!>)" else ""
 
     def score(self) -> str:
         return "" if self.ended else self._peek("score")
 
 
 def check_story_file(path: Path) -> None:
-    """The interpreter would end the whole process at a file that is no story."""
+    """Refuse a file that is no whole story, at which the interpreter would end the whole process."""
     if not path.is_file():
         raise ValueError(f"there is no story file {path}")
     with path.open("rb") as file:
         story = file.read(MAX_STORY_BYTES + 1)
-    if not 64 <= len(story) <= MAX_STORY_BYTES or not 1 <= story[0] <= 8:
+    if not 64 <= len(story) <= MAX_STORY_BYTES or story[0] not in LENGTH_UNITS:
         raise ValueError(f"{path} is no Z-machine story (.z1 to .z8); a .zblorb has to be unpacked first")
-    stated_length = int.from_bytes(story[26:28], "big") * (2 if story[0] <= 3 else 4 if story[0] <= 5 else 8)
-    if max(stated_length, int.from_bytes(story[14:16], "big")) > len(story):
+    version = story[0]
+    stated_length = int.from_bytes(story[26:28], "big") * LENGTH_UNITS[version]
+    static_memory_start = int.from_bytes(story[14:16], "big")
+    if max(stated_length, static_memory_start) > len(story):
         raise ValueError(f"{path} is cut short")
 
 
+def room_name(description: str) -> str:
+    """Return the line above a room's description. In the dark, or at a question, there is none."""
+    first_line = description.partition("\n")[0].strip()
+    if 0 < len(first_line) < 60 and first_line[-1] not in ".?!>)":
+        return first_line
+    return ""
+
+
+def direction_of(command: str) -> str | None:
+    """Return the direction in which a command such as "go n" tries to move, or None."""
+    word = re.sub(r"^(go|walk|run) +", "", command).rstrip(".")
+    if word in DIRECTIONS.values():
+        return word
+    return DIRECTIONS.get(word)
+
+
 def tidy(text: str) -> str:
+    """Return the story's text without its status line and its runs of blank lines."""
     return re.sub(r"\n{3,}", "\n\n", STATUS_LINE.sub("", text)).strip()
 
 
@@ -148,7 +162,27 @@ class Player:
         return self._last_command
 
 
-def main(argv: list[str] | None = None) -> None:
+def thinking(text: str) -> int | str:
+    """Return a budget in tokens, or a level such as "low"."""
+    return int(text) if text.isdecimal() else text
+
+
+# The options of LanguageModel that are flags here, and their types.
+MODEL_FLAGS: dict[str, Callable[[str], object]] = {
+    "model": str,
+    "base_url": str,
+    "transcript": str,
+    "replay": str,
+    "temperature": float,
+    "rpm": float,
+    "reply_tokens": int,
+    "max_requests": int,
+    "max_tokens": int,
+    "thinking": thinking,
+}
+
+
+def argument_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("story", type=Path)
     parser.add_argument("--steps", type=int, default=100)
@@ -161,22 +195,20 @@ def main(argv: list[str] | None = None) -> None:
         metavar="PART",
         help=", ".join([*PARTS, "or scaffold for all"]),
     )
-    settings = (
-        dict.fromkeys(["model", "base_url", "transcript", "replay"], str)
-        | dict.fromkeys(["temperature", "rpm"], float)
-        | dict.fromkeys(["reply_tokens", "max_requests", "max_tokens"], int)
-        | {"thinking": lambda text: int(text) if text.isdecimal() else text}
-    )
-    for name, kind in settings.items():
+    for name, kind in MODEL_FLAGS.items():
         parser.add_argument(f"--{name.replace('_', '-')}", type=kind, help="as for lba")
     parser.add_argument("--template", help="as for lba")
+    return parser
+
+
+def main(argv: list[str] | None = None) -> None:
+    parser = argument_parser()
     args = parser.parse_args(argv)
+    parts_left_out = PARTS if "scaffold" in args.without else args.without
     try:
         story = Story(args.story, args.steps, args.seed)
-        model = LanguageModel(**{name: getattr(args, name) for name in settings})
-        player = Player(
-            model, {part: not {part, "scaffold"} & set(args.without) for part in PARTS}, args.template
-        )
+        model = LanguageModel(**{name: getattr(args, name) for name in MODEL_FLAGS})
+        player = Player(model, dict.fromkeys(parts_left_out, False), args.template)
         print(story.latest.text)
         for turn in interact(story, {"player": player}):
             print(f"\n> {turn.action}\n{story.latest.text}", flush=True)

@@ -44,7 +44,8 @@ class Park:
 
     def __init__(self, size: Place, food: Iterable[Place], water: Iterable[Place], **places: Place) -> None:
         """`places` says where the dog starts, and the person if there is one."""
-        self.size, self.places = size, places
+        self.size = size
+        self.places = places
         self.things = {"food": set(food), "water": set(water)}
         self.ball: Place | str = "person"
         self._bumped = dict.fromkeys(places, False)
@@ -62,23 +63,30 @@ class Park:
         place = self.places[name]
         if name == "person":
             return View(place, self.places["dog"], self.ball)
-        whereabouts: dict[str, set] = {
-            **self.things,
-            "ball": {self.ball},
-            "person": {self.places.get("person")},
-        }
-        here = frozenset(thing for thing, places in whereabouts.items() if place in places)
-        return Sniff(here, self._bumped[name], self.ball == name)
+        here = {thing for thing, places in self.things.items() if place in places}
+        if self.ball == place:
+            here.add("ball")
+        if self.places.get("person") == place:
+            here.add("person")
+        return Sniff(frozenset(here), self._bumped[name], has_ball=self.ball == name)
 
     def execute(self, name: str, action: str | Throw) -> None:
-        place, self._bumped[name] = self.places[name], False
+        place = self.places[name]
+        self._bumped[name] = False
         if isinstance(action, Throw):
-            self.ball = action.target if self.ball == name and self._holds(action.target) else self.ball
+            if self.ball == name and self._holds(action.target):
+                self.ball = action.target
         elif action in STRIDES:
-            ahead = place[0] + STRIDES[action][0], place[1] + STRIDES[action][1]
-            self.places[name], self._bumped[name] = (ahead, False) if self._holds(ahead) else (place, True)
-        elif action in ("eat", "drink"):
-            self.things["food" if action == "eat" else "water"].discard(place)
+            dx, dy = STRIDES[action]
+            ahead = place[0] + dx, place[1] + dy
+            if self._holds(ahead):
+                self.places[name] = ahead
+            else:
+                self._bumped[name] = True
+        elif action == "eat":
+            self.things["food"].discard(place)
+        elif action == "drink":
+            self.things["water"].discard(place)
         elif action == "take the ball" and self.ball == place:
             self.ball = name
         elif action == "drop the ball" and self.ball == name:
@@ -89,17 +97,20 @@ class BlindDog:
     """It ploughs the park row by row, from fence to fence, so it comes upon everything in the end."""
 
     def reset(self) -> None:
-        self._along, self._across, self._last_step = "east", "north", ""
+        self._along = "east"  # the direction along its row
+        self._across = "north"  # the direction to the next row
+        self._last_step = ""
 
     def process(self, percept: Sniff) -> str:
         if "food" in percept.here:
             return "eat"
         if "water" in percept.here:
             return "drink"
-        if percept.bump and self._last_step == self._along:
-            self._along, self._last_step = OPPOSITE[self._along], self._across
+        if percept.bump and self._last_step == self._along:  # the row is done
+            self._along = OPPOSITE[self._along]
+            self._last_step = self._across
             return self._across
-        if percept.bump:
+        if percept.bump:  # there is no further row
             self._across = OPPOSITE[self._across]
         if percept.has_ball and "person" in percept.here:
             return "drop the ball"
@@ -113,7 +124,8 @@ class Person:
     """Throws the ball, waits until the dog has found it, and goes to meet the dog."""
 
     def __init__(self, park_size: Place, seed: int) -> None:
-        self._park_size, self._seed = park_size, seed
+        self._park_size = park_size
+        self._seed = seed
 
     def reset(self) -> None:
         self._rng = np.random.default_rng(self._seed)
@@ -127,10 +139,13 @@ class Person:
         if percept.ball != "dog" or percept.dog == percept.own_place:
             return "wait"
         dx, dy = np.subtract(percept.dog, percept.own_place)
-        return ("north" if dy > 0 else "south") if dy else ("east" if dx > 0 else "west")
+        if dy:
+            return "north" if dy > 0 else "south"
+        return "east" if dx > 0 else "west"
 
 
 def watch(title: str, park: Park, agents: dict[str, Agent]) -> None:
+    """Run the agents until the park is done, and print each action."""
     print(title)
     for name, _, action in interact(park, agents):
         deed = f"throw to {action.target}" if isinstance(action, Throw) else action
