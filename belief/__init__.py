@@ -1,18 +1,37 @@
 """What the percepts imply: a probability distribution over the hidden world and the agent's own square.
 
-Start with `base`, which says what any belief offers. `mixture` is the exact one: `factored` holds its
-components, `bayes_filter` updates them, `hazards` weighs the layouts of each kind of thing, `apart` couples
-kinds that may not share a square, and `queries`, `states`, `entropy`, `explain` and `render` read them.
-`particle_filter` is the approximate one. `estimation` is the maximum likelihood estimate of fp, and `batch`
-holds the beliefs of many games as arrays, which `observations` and `gym` show to a learner. `logic` has the
-same knowledge as propositional sentences.
+To use a belief, read `base`, which says what any belief offers, and `mixture`, which has the exact one,
+`WumpusBelief`. `particle_filter` has an approximate one, and `estimation` estimates an unknown fp from
+either. `logic` has the same knowledge as propositional sentences.
+
+To see how the exact belief works, read these in order:
+
+    factored        its data: a mixture of components, each a product of three factors
+    hazards         the probabilities within one factor, such as that of a pit given the breezes
+    conditioning    what one fact does to one component
+    bayes_filter    the update of the whole mixture
+    priors          the mixture that it starts from
+
+They rest on `bitset` and `model`, the board and the rules as bit masks. `budget` limits a mixture's size, and
+`apart` serves only rules that keep things off each other's squares.
+
+These answer questions about a mixture:
+
+    queries                     what each square holds, and the risk of a move
+    rewards                     what an action earns
+    states, entropy, layouts    whole states and worlds, and the uncertainty about them
+    evidence, explanation       which percepts a verdict rests on
+    views                       maps, as text and as pictures
+
+For many games at once, `batch` updates their beliefs together, and `arrays` is what a planner then sees.
+`observations` and `gym` show beliefs to a learning agent.
 """
 
-from belief.base import Belief
-from belief.errors import BeliefTooLarge, ImpossiblePercept
+from belief.base import Belief, BeliefTooLarge, ImpossiblePercept
 from belief.estimation import estimate_fp
-from belief.mixture import Draw, WumpusBelief
+from belief.mixture import WumpusBelief
 from belief.particle_filter import ParticleBelief
+from belief.states import Draw
 
 __all__ = [
     "Belief",

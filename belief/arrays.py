@@ -1,4 +1,8 @@
-"""The one view of beliefs that other layers' kernels take."""
+"""Many exact beliefs laid end to end in one array: the view of them that a planner's kernels take.
+
+A planner that decides for thousands of games at once cannot afford a Python object for each belief. So it
+gets their components as one array, with the offset at which each belief begins.
+"""
 
 from __future__ import annotations
 
@@ -9,10 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from belief.bitset import unpack
-from belief.factored import Components
+from belief.factored import Components, Offsets
 from wumpus.jit.kernels import Array
-
-Offsets = Array  # [belief], and one more: belief i is components[offsets[i] : offsets[i + 1]]
 
 
 class BeliefArrays(NamedTuple):
@@ -24,52 +26,64 @@ class BeliefArrays(NamedTuple):
     fp: float | None  # None while it is one of several candidates
 
     def at(self, belief: int) -> Components:
+        """Return the mixture of the belief with this index."""
         return self.components[self.offsets[belief] : self.offsets[belief + 1]]
 
     def each(self) -> Iterator[Components]:
-        return (self.components[low:high] for low, high in pairwise(self.offsets.tolist()))
+        """Yield the mixture of each belief in turn."""
+        return (self.components[start:end] for start, end in pairwise(self.offsets.tolist()))
+
+    def owners(self) -> Array:
+        """Return for each component the index of its belief."""
+        return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
 
     def shared(self, field: str) -> Array:
-        """[belief]: a field of its first component, for what all of them agree on."""
+        """Return for each belief a field of its first component. Use it for fields on which all agree."""
         return self.components[field][self.offsets[:-1]]
 
     def are_on_gold(self) -> Array:
-        """[belief]: whether a gold lies where the agent is."""
+        """Return for each belief whether a gold lies on the agent's square."""
         squares = self.shared("square")
-        return unpack(self.shared("gold_lying"), squares.max() + 1)[np.arange(len(squares)), squares]
+        gold_lying = unpack(self.shared("gold_lying"), squares.max() + 1)
+        return gold_lying[np.arange(len(squares)), squares]
 
     def have_seen_gold(self) -> Array:
-        """[belief]: whether there is surely no more of it to find."""
+        """Return for each belief whether there is surely no more gold to find."""
         return ~np.logical_or.reduceat(self.components["n_golds"] != 0, self.offsets[:-1])
 
     def fp_weights(self, n_candidates: int) -> Array:
-        """[belief, candidate]: its probability."""
-        cells, n_beliefs = self.owners() * n_candidates + self.components["candidate"], len(self.offsets) - 1
-        return np.bincount(cells, self.components["weight"], n_beliefs * n_candidates).reshape(
-            -1, n_candidates
-        )
+        """Return at [belief, candidate] the probability of that candidate for fp."""
+        return self.posteriors("candidate", n_candidates)
+
+    def posteriors(self, field: str, n_values: int) -> Array:
+        """Return at [belief, value] the probability that a field, which counts from 0, has that value."""
+        n_beliefs = len(self.offsets) - 1
+        cells = self.owners() * n_values + self.components[field]
+        return np.bincount(cells, self.components["weight"], n_beliefs * n_values).reshape(-1, n_values)
 
     def chosen(self, flags: Array) -> BeliefArrays:
-        """The beliefs that have their flag set."""
+        """Return only the beliefs whose flag is set."""
         offsets = np.append(0, np.diff(self.offsets)[flags].cumsum())
         return self._replace(components=self.components[flags[self.owners()]], offsets=offsets)
 
     def given_candidate(self, candidate: int, fp: float) -> BeliefArrays:
-        """Each belief conditioned on this candidate's being the true fp."""
+        """Return each belief conditioned on this candidate, whose value is `fp`."""
         return self._given(self.components["candidate"] == candidate)._replace(fp=fp)
 
     def given_heading(self) -> BeliefArrays:
-        """Each belief conditioned on one of the headings that it allows.
+        """Return each belief conditioned on the heading of its first component.
 
-        After a random start on a square board the four are rotations of each other, so nothing is lost.
+        After a random start on a square board the four headings are rotations of each other, so nothing is
+        lost.
         """
         return self._given(self.components["heading"] == self.shared("heading")[self.owners()])
 
     def _given(self, kept: Array) -> BeliefArrays:
-        components, owners = self.components[kept], self.owners()[kept]
+        """Return the beliefs with only the components that `kept` flags, each belief normalised."""
+        components = self.components[kept]
+        owners = self.owners()[kept]
         components["weight"] /= np.bincount(owners, components["weight"])[owners]
         return self._replace(components=components, offsets=np.append(0, np.bincount(owners).cumsum()))
 
-    def owners(self) -> Array:
-        """[component]: its belief."""
-        return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
+
+from belief.factored import Offsets  # MOVED

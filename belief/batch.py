@@ -1,4 +1,8 @@
-"""The beliefs of many games played in lockstep."""
+"""The beliefs of many games that are played in lockstep.
+
+Games with the same actions and percepts so far have the same belief. So a batch keeps each distinct belief
+once, updates them all in one call of the filter, and a planner decides once for all the games that share one.
+"""
 
 from __future__ import annotations
 
@@ -7,9 +11,9 @@ import copy
 import numpy as np
 
 from belief.arrays import BeliefArrays
+from belief.base import ImpossiblePercept
 from belief.bayes_filter import update, update_many
-from belief.errors import ImpossiblePercept
-from belief.factored import joined
+from belief.factored import Components, Offsets, joined
 from belief.mixture import WumpusBelief
 from belief.priors import lost
 from wumpus import Action
@@ -18,11 +22,15 @@ from wumpus.terms import PERCEPTS, ActionCodes, Indices, PerceptCodes
 
 
 class BeliefBatch:
-    """Games with the same history share a belief, so it is updated, and decided on, only once.
+    """The beliefs of `n_games` games, which all begin as `prior`.
 
-    Belief `i` is `components[offsets[i] : offsets[i + 1]]`, and `belief_of[game]` is a game's `i`.
     The prior's budget holds for each belief, and one that has dropped the truth recovers by itself.
-    The components are overwritten by the update after next.
+
+    Attributes:
+        components: The distinct beliefs, end to end. The update after next overwrites this array.
+        offsets: Belief `i` is `components[offsets[i] : offsets[i + 1]]`.
+        belief_of: For each game, the index of its belief.
+        approximate: For each belief, whether it has dropped any components.
     """
 
     def __init__(self, prior: WumpusBelief, n_games: int) -> None:
@@ -30,86 +38,111 @@ class BeliefBatch:
         self.components = prior.components
         self.offsets = np.array([0, len(self.components)])
         self.belief_of = np.zeros(n_games, np.int64)
-        self.approximate = np.zeros(1, np.bool_)  # [belief]
+        self.approximate = np.zeros(1, np.bool_)
         self._buffers = [self.components[:0], self.components[:0]]
 
     def __len__(self) -> int:
+        """Return the number of distinct beliefs."""
         return len(self.offsets) - 1
 
     def arrays(self, steps_left: int) -> BeliefArrays:
+        """Return the distinct beliefs as a planner takes them."""
         return BeliefArrays(self.components, self.offsets, steps_left, self._prior.rules.fp)
 
     def branch(self, games: Indices) -> None:
-        """Go on with a copy of each of these games, numbered afresh."""
+        """Go on with a copy of each of these games, numbered afresh from 0."""
         self.belief_of = self.belief_of[games]
 
     def update(self, games: Indices, actions: ActionCodes, percepts: PerceptCodes) -> None:
-        """Move these games on a step, and forget the others. The first percept goes with NO_OP."""
+        """Move these games on a step, and forget the others' beliefs. The first percept goes with NO_OP."""
+        # Each distinct step, a belief with an action and a percept, makes one new belief.
         shape = len(self), len(Action), len(PERCEPTS)
-        histories = np.ravel_multi_index((self.belief_of[games], actions, percepts), shape)
-        distinct, self.belief_of[games] = np.unique(histories, return_inverse=True)
+        step_codes = np.ravel_multi_index((self.belief_of[games], actions, percepts), shape)
+        distinct, step_of_game = np.unique(step_codes, return_inverse=True)
+        self.belief_of[games] = step_of_game
         steps = np.column_stack(np.unravel_index(distinct, shape)).astype(np.int64)
-        model, parents = self._prior.model, steps[:, 0]
+        parents = steps[:, 0]
+
+        model = self._prior.model
         children = self._next_buffer(model.max_successors * np.diff(self.offsets)[parents].sum())
         offsets = update_many(self.components, self.offsets, model, steps, children, np.empty(len(steps)))
-        components = children[: offsets[-1]]
         self.approximate = self.approximate[parents]
-        sizes = np.diff(offsets)
-        if not (self.approximate | (sizes > 0)).all():
-            raise ImpossiblePercept("a game's percept fits no world that the agent's rules allow")
-        misfits = np.flatnonzero((sizes == 0) | (sizes > self._prior._budget.max_parts))
-        if len(misfits):
-            beliefs = np.split(components, offsets[1:-1])
-            for i in misfits:
-                beliefs[i], _ = self._prior._budget.fit(
-                    beliefs[i] if sizes[i] else self._recovered(*steps[i]), 0
-                )
-            self.approximate[misfits] = True
-            components, offsets = joined(beliefs), np.cumsum([0, *map(len, beliefs)])
-        self.components, self.offsets = components, offsets
+        self.components, self.offsets = self._within_budget(children[: offsets[-1]], offsets, steps)
 
-    def restart(self, games: Indices) -> None:
-        """Give these games the prior again."""
-        self._adopt(games, BeliefBatch(self._prior, len(games)))
+    def _next_buffer(self, room: int) -> Components:
+        """Return an array for this many components, which is not the one that holds the present beliefs.
+
+        Two are used by turns. A new array at every step would fragment the heap, and double its size.
+        """
+        self._buffers.reverse()
+        if len(self._buffers[0]) < room:
+            self._buffers[0] = np.empty(4 * room, self.components.dtype)
+        return self._buffers[0]
+
+    def _within_budget(
+        self, children: Components, offsets: Offsets, steps: Array
+    ) -> tuple[Components, Offsets]:
+        """Return the beliefs that `steps` gave, with the empty ones recovered and the large ones cut down."""
+        budget = self._prior.budget
+        sizes = np.diff(offsets)
+        is_empty = sizes == 0
+        if (is_empty & ~self.approximate).any():
+            raise ImpossiblePercept("a game's percept fits no world that the agent's rules allow")
+        misfits = np.flatnonzero(is_empty | (sizes > budget.max_parts))
+        if not len(misfits):
+            return children, offsets
+        beliefs = np.split(children, offsets[1:-1])
+        for i in misfits:
+            mixture = self._recovered(*steps[i]) if is_empty[i] else beliefs[i]
+            beliefs[i], _ = budget.fit(mixture, step=0)
+        self.approximate[misfits] = True
+        return joined(beliefs), np.cumsum([0, *map(len, beliefs)])
+
+    def _recovered(self, parent: int, action: int, percept: int) -> Components:
+        """Return the belief that follows a step, from a parent that first forgets its map."""
+        model = self._prior.model
+        before = self.components[self.offsets[parent] : self.offsets[parent + 1]]
+        after, _ = update(lost(before, model), model, action, percept)
+        return after
 
     def update_some(self, games: Indices, actions: ActionCodes, percepts: PerceptCodes) -> BeliefBatch:
-        """As `update`, but the other games keep their beliefs. Returns the new ones as a batch."""
+        """Move these games on a step, while the others keep their beliefs. Returns a batch of these games."""
         some = copy.copy(self)
         some.branch(games)
         some.update(np.arange(len(games)), actions, percepts)
         self._adopt(games, some)
         return some
 
+    def restart(self, games: Indices) -> None:
+        """Give these games the prior again."""
+        self._adopt(games, BeliefBatch(self._prior, len(games)))
+
     def _adopt(self, games: Indices, other: BeliefBatch) -> None:
-        """Give these games the beliefs of another batch's, and drop the beliefs that no game has now."""
+        """Give these games the beliefs of another batch's games, and drop the beliefs that no game has."""
         self.belief_of[games] = len(self) + other.belief_of
         sizes = np.concatenate([np.diff(self.offsets), np.diff(other.offsets)])
-        kept = np.bincount(self.belief_of, minlength=len(sizes)) > 0
-        self.components = joined([self.components, other.components]).compress(kept.repeat(sizes))
-        self.offsets, self.belief_of = np.append(0, sizes[kept].cumsum()), (kept.cumsum() - 1)[self.belief_of]
-        self.approximate = np.concatenate([self.approximate, other.approximate])[kept]
+        in_use = np.bincount(self.belief_of, minlength=len(sizes)) > 0
+        new_index = in_use.cumsum() - 1
+        self.components = joined([self.components, other.components]).compress(in_use.repeat(sizes))
+        self.offsets = np.append(0, sizes[in_use].cumsum())
+        self.belief_of = new_index[self.belief_of]
+        self.approximate = np.concatenate([self.approximate, other.approximate])[in_use]
 
     def resample(self, most: int, rng: np.random.Generator) -> bool:
-        """Thin beliefs of over `most` components to half that, without bias. Returns whether any was."""
-        sizes, n = np.diff(self.offsets), most // 2
+        """Resample each belief of over `most` components to half that, without bias.
+
+        Returns whether any belief was so large.
+        """
+        sizes = np.diff(self.offsets)
         if sizes.max() <= most:
             return False
-        weights = self.components["weight"]
         # Systematic resampling. Each belief weighs 1, so one running sum serves them all.
-        draws = np.diff(np.floor(np.cumsum(weights) * n + rng.random()), prepend=0)
-        weights = np.where(np.repeat(sizes > most, sizes), draws / n, weights)
-        self.offsets = np.cumsum([0, *np.add.reduceat(weights > 0, self.offsets[:-1])])
-        self.components = self.components[weights > 0]
-        self.components["weight"] = weights[weights > 0]
+        n_draws = most // 2
+        weights = self.components["weight"]
+        times_drawn = np.diff(np.floor(np.cumsum(weights) * n_draws + rng.random()), prepend=0)
+        weights = np.where(np.repeat(sizes > most, sizes), times_drawn / n_draws, weights)
+        kept = weights > 0
+        self.offsets = np.cumsum([0, *np.add.reduceat(kept, self.offsets[:-1])])
+        self.components = self.components[kept]
+        self.components["weight"] = weights[kept]
         return True
-
-    def _next_buffer(self, room: int) -> Array:
-        """Two are used by turns. A new array at every step would fragment the heap, and double its size."""
-        self._buffers.reverse()
-        if len(self._buffers[0]) < room:
-            self._buffers[0] = np.empty(4 * room, self.components.dtype)
-        return self._buffers[0]
-
-    def _recovered(self, parent: int, action: int, percept: int) -> Array:
-        before, model = self.components[self.offsets[parent] : self.offsets[parent + 1]], self._prior.model
-        return update(lost(before, model), model, action, percept)[0]

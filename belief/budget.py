@@ -1,34 +1,64 @@
-"""How large a mixture may grow, and what happens then."""
+"""How large a mixture may grow, and what happens then.
+
+Under slip each move can triple the number of components. A belief that outgrows its budget either refuses the
+update, and so stays exact, or keeps only its heaviest components.
+"""
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from belief.errors import BeliefTooLarge
+from belief.base import BeliefTooLarge
+from belief.conditioning import N_SQUARE_PERCEPTS
 from belief.factored import Components, component_dtype
 from belief.model import BeliefModel
-from wumpus.jit.kernels import Array
 from wumpus.support.checks import true_or_false, whole_number
 
-_DEFAULT_COMPONENTS, _DEFAULT_BYTES = 2_000_000, 228_000_000  # whichever is less
+# The default budget is the lesser of these two.
+_DEFAULT_COMPONENTS = 2_000_000
+_DEFAULT_BYTES = 228_000_000
+
 _MAX_COMPONENTS = 100_000_000
 
 
 class Budget(NamedTuple):
+    """The most components that a belief may have, and whether it may drop some to stay within that."""
+
     max_parts: int
     approximate: bool
 
     @classmethod
     def of(cls, model: BeliefModel, max_parts: int | None, approximate: bool) -> Budget:
-        limit = affordable_components(model) if max_parts is None else max_parts
-        return cls(
-            whole_number("max_parts", limit, 1, _MAX_COMPONENTS), true_or_false("approximate", approximate)
-        )
+        """Check the user's arguments and return their budget. A `max_parts` of None is the default."""
+        if max_parts is None:
+            max_parts = _default_max_parts(model)
+        max_parts = whole_number("max_parts", max_parts, 1, _MAX_COMPONENTS)
+        return cls(max_parts, true_or_false("approximate", approximate))
 
-    def fit(self, components: Components, step: int) -> tuple[Array, float]:
-        """The heaviest components that the budget allows, and the weight of the others."""
+    def check_prior(self, model: BeliefModel, n_starts: int) -> None:
+        """Refuse a prior that is beyond both this budget and the default one, before it is built."""
+        factors = [
+            (len(model.inside), "boards", "fewer sizes"),
+            (n_starts, "starts", "a known start"),
+            (len(model.rules.slip_chances), "values of fp", "fewer candidates for fp"),
+        ]
+        n_parts = N_SQUARE_PERCEPTS * math.prod(n for n, _, _ in factors)
+        if n_parts > max(self.max_parts, _default_max_parts(model)):
+            causes = " x ".join(f"{n:,} {what}" for n, what, _ in factors if n > 1)
+            remedies = " or ".join(remedy for n, _, remedy in factors if n > 1)
+            raise BeliefTooLarge(
+                f"the prior needs {n_parts:,} components, for {causes}; give {remedies}, "
+                "or in Python raise the limit with WumpusBelief(rules, max_parts=...)"
+            )
+
+    def fit(self, components: Components, step: int) -> tuple[Components, float]:
+        """Return the heaviest components that the budget allows, normalised, and the weight of the others.
+
+        If there are others and it may not approximate, it raises BeliefTooLarge and names the `step`.
+        """
         if len(components) <= self.max_parts:
             return components, 0.0
         if not self.approximate:
@@ -37,11 +67,11 @@ class Budget(NamedTuple):
                 f"and its budget is {self.max_parts:,}; raise max_parts, "
                 "or keep only the likeliest with WumpusBelief(rules, approximate=True)"
             )
-        order = np.argsort(-components["weight"], kind="stable")
-        kept = components.take(order[: self.max_parts])
+        heaviest_first = np.argsort(-components["weight"], kind="stable")
+        kept = components.take(heaviest_first[: self.max_parts])
         kept["weight"] /= kept["weight"].sum()
-        return kept, float(components["weight"][order[self.max_parts :]].sum())
+        return kept, float(components["weight"][heaviest_first[self.max_parts :]].sum())
 
 
-def affordable_components(model: BeliefModel) -> int:
+def _default_max_parts(model: BeliefModel) -> int:
     return min(_DEFAULT_COMPONENTS, _DEFAULT_BYTES // component_dtype(model.only.dtype).itemsize)

@@ -1,10 +1,12 @@
-"""The belief's data: a mixture of components, in an array that is never changed once built.
+"""The data of the exact belief: a mixture of factored components.
 
 Given the board and the path that the agent took, the pits, the wumpuses and the golds are independent, and
 each kind keeps its prior, confined to what the percepts leave. A component is one such product of three
 factors, with the agent's place in it. Slip hides the path, so the belief is a mixture of components; paths
 that leave the same knowledge share one. An unknown fp or size, and an arrow that could have found one of
 several wumpuses, add components too.
+
+A mixture is an array of records, which is never changed once it is built.
 """
 
 from __future__ import annotations
@@ -15,174 +17,162 @@ from typing import Any
 import numpy as np
 
 from belief.bitset import Mask, by_value, digest, emptied
-from belief.hazards import Factor, chance_of_none, weigh
+from belief.hazards import Factor
 from belief.model import BeliefModel, around
 from wumpus.dynamics import GOLDS, PITS, WUMPUSES
 from wumpus.jit.kernels import Array, Record, allocating_kernel, inlined_kernel, kernel, widen
+from wumpus.jit.records import equality_ignoring
 from wumpus.terms import Indices
 
 NONE = -1  # in place of a component's index
 
 Component = Record  # with the fields of `component_dtype`
 Components = Array  # [component]: a mixture
+Offsets = Array  # [belief], and one more: belief i is components[offsets[i] : offsets[i + 1]]
 
 
 @cache
 def component_dtype(mask: np.dtype[Any]) -> np.dtype[Any]:
+    """Return the record type of a component, on a board whose sets of squares have the type `mask`."""
     return np.dtype(
         [
             ("weight", np.float64),  # this component's probability
             ("visited", mask),
             ("pits", mask),  # where a pit may be
-            ("breezy", mask),
-            ("layouts", np.float64),  # what `weigh` says of those two
+            ("breezy", mask),  # the visited squares that have a breeze
+            ("layouts", np.float64),  # `weigh` of the pits' factor, kept so that an update weighs only once
             ("wumpus", mask),  # where a wumpus may be, other than the `dead` ones
-            ("smelly", mask),  # the stenches that they must explain. A single one is confined by `wumpus`.
-            ("dead", mask),  # where wumpuses were killed. The last one of a count stays in `wumpus`.
+            ("smelly", mask),  # the stenches that several wumpuses must explain; for one, `wumpus` says all
+            ("dead", mask),  # where wumpuses were killed. The last of a known number stays in `wumpus`.
             ("gold", mask),  # where a gold may have been at the start: for certain, on a visited square
-            ("gold_lying", mask),  # the visited squares where one lies now
+            ("gold_lying", mask),  # the visited squares where a gold lies now
             ("board", np.int16),  # which of the rules' boards this component assumes
-            ("square", np.int16),
+            ("square", np.int16),  # the agent's
             ("start", np.int16),
             ("exit", np.int16),
-            ("n_wumpuses", np.int16),  # the `Factor.n` of `wumpus`
-            ("n_golds", np.int16),  # the same for the golds not yet seen
+            ("n_wumpuses", np.int16),  # how many are in `wumpus`, as a `Factor.n`
+            ("n_golds", np.int16),  # how many golds have not been seen, as a `Factor.n`
             ("golds_held", np.int16),
             ("heading", np.int8),
             ("start_heading", np.int8),
             ("candidate", np.int8),  # which fp this component assumes
             ("arrows", np.int8),
-            ("wumpus_alive", np.bool_),  # whether those in `wumpus` are
+            ("wumpus_alive", np.bool_),  # whether the wumpuses in `wumpus` are
         ],
         align=True,
     )
 
 
-def joined(mixtures: list[Array]) -> Array:
-    """np.concatenate, less its slow comparison of record types."""
-    return np.concatenate([components.view(np.uint8) for components in mixtures]).view(mixtures[0].dtype)
+# Every field of a component is part of its knowledge, except its weight and these.
+_POSE_FIELDS = ("square", "heading", "start_heading")
+_IMPLIED_FIELDS = ("layouts", "exit", "golds_held")  # by the other fields
+
+_equal_knowledge = equality_ignoring(("weight", *_POSE_FIELDS, *_IMPLIED_FIELDS))
 
 
-def canonical_bytes(components: Components) -> bytes:
-    """The same for equal mixtures, whatever their order and the rounding of their weights."""
-    names = [name for name in components.dtype.names or () if name not in ("weight", "layouts")]
-    columns = [np.ascontiguousarray(components[name]) for name in names] + [components["weight"].round(10)]
-    rows = np.hstack([column.view(np.uint8).reshape(len(components), -1) for column in columns])
-    return b"".join(sorted(map(bytes, rows)))
+@kernel
+def same_knowledge(a: Component, b: Component) -> bool:
+    """Whether two components differ at most in their weights, and in the agent's square and heading."""
+    return _equal_knowledge(a, b)
+
+
+# A component's three factors
 
 
 @inlined_kernel
 def pits_of(component: Component, model: BeliefModel) -> Factor:
-    n, chance = model.rules.counts[PITS], model.rules.chances[PITS]
-    return Factor(by_value(component.pits), by_value(component.breezy), n, chance)
+    """Return what a component knows of the pits."""
+    suspects = by_value(component.pits)
+    clues = by_value(component.breezy)
+    return Factor(suspects, clues, model.rules.counts[PITS], model.rules.chances[PITS])
 
 
 @inlined_kernel
 def wumpuses_of(component: Component, model: BeliefModel) -> Factor:
-    n, chance = widen(component.n_wumpuses), model.rules.chances[WUMPUSES]
-    return Factor(by_value(component.wumpus), by_value(component.smelly), n, chance)
+    """Return what a component knows of the wumpuses, other than those in its field `dead`."""
+    suspects = by_value(component.wumpus)
+    clues = by_value(component.smelly)
+    return Factor(suspects, clues, widen(component.n_wumpuses), model.rules.chances[WUMPUSES])
 
 
 @inlined_kernel
 def golds_of(component: Component, model: BeliefModel) -> Factor:
-    unseen = component.gold & ~component.visited
-    return Factor(unseen, emptied(unseen), widen(component.n_golds), model.rules.chances[GOLDS])
+    """Return what a component knows of the golds that the agent has not seen."""
+    suspects = component.gold & ~component.visited
+    return Factor(suspects, emptied(suspects), widen(component.n_golds), model.rules.chances[GOLDS])
 
 
 @kernel
 def factor_of(component: Component, model: BeliefModel, kind: int) -> Factor:
+    """Return a component's factor for PITS, WUMPUSES or GOLDS."""
     if kind == PITS:
         return pits_of(component, model)
-    return wumpuses_of(component, model) if kind == WUMPUSES else golds_of(component, model)
+    if kind == WUMPUSES:
+        return wumpuses_of(component, model)
+    return golds_of(component, model)
 
 
 @inlined_kernel
 def placed_of(component: Component, kind: int) -> Mask:
-    """Where the things began that its factor leaves out, since their squares are known."""
-    found = component.gold & component.visited
-    return found if kind == GOLDS else by_value(component.dead) if kind == WUMPUSES else emptied(found)
+    """Return the squares on which things of this kind are known to have begun. Its factor leaves them out."""
+    if kind == GOLDS:
+        return component.gold & component.visited
+    if kind == WUMPUSES:
+        return by_value(component.dead)
+    return emptied(component.pits)
 
 
 @inlined_kernel
 def frontier_of(component: Component, model: BeliefModel) -> Mask:
-    """The new squares beside the visited ones."""
+    """Return the unvisited squares that are beside a visited one."""
     return around(model, component.visited) & ~component.visited & model.inside[component.board]
 
 
-# Each of these two takes in that none of its kind is on `squares`, and that one is beside each of `clues`.
-# It scales the component's weight by how likely that was.
-
-
-@kernel
-def narrow_pits(component: Component, model: BeliefModel, squares: Mask, clues: Mask) -> None:
-    cleared = component.pits & squares
-    component.pits &= ~squares
-    component.breezy |= clues
-    layouts = weigh(model, pits_of(component, model))
-    component.weight *= layouts / component.layouts * chance_of_none(model.rules.chances[PITS], cleared)
-    component.layouts = layouts
-
-
-@kernel
-def narrow_wumpuses(component: Component, model: BeliefModel, squares: Mask, clues: Mask) -> None:
-    before = wumpuses_of(component, model)
-    component.wumpus &= ~squares
-    component.smelly |= clues
-    share = weigh(model, wumpuses_of(component, model)) / weigh(model, before)
-    component.weight *= share * chance_of_none(before.chance, before.suspects & squares)
+# Whole mixtures
 
 
 @kernel
 def total_weight(components: Components) -> float:
+    """Return the sum of the components' weights."""
     total = 0.0
     for component in components:
         total += component.weight
     return total
 
 
+def joined(mixtures: list[Components]) -> Components:
+    """Concatenate mixtures. It goes by their bytes, because numpy is slow to compare record types."""
+    return np.concatenate([components.view(np.uint8) for components in mixtures]).view(mixtures[0].dtype)
+
+
+def canonical_bytes(components: Components) -> bytes:
+    """Return bytes that are equal for equal mixtures, whatever their order and rounding errors."""
+    exact_fields = [name for name in components.dtype.names or () if name not in ("weight", "layouts")]
+    columns = [np.ascontiguousarray(components[name]) for name in exact_fields]
+    columns.append(components["weight"].round(10))
+    rows = np.hstack([column.view(np.uint8).reshape(len(components), -1) for column in columns])
+    return b"".join(sorted(map(bytes, rows)))
+
+
 @allocating_kernel
 def merge_equal(components: Components) -> int:
-    """Gather the distinct components at the front, adding up equal ones. Returns their number."""
-    slots, kept = new_slots(len(components)), 0
+    """Gather the distinct components at the front, adding the weights of equal ones. Returns their number."""
+    slots = new_slots(len(components))
+    n_distinct = 0
     for component in components:
         slot = slot_of(component, components, slots, True)
         if slots[slot] == NONE:
-            slots[slot] = kept
-            components[kept] = component
-            kept += 1
+            slots[slot] = n_distinct
+            components[n_distinct] = component
+            n_distinct += 1
         else:
             components[slots[slot]].weight += component.weight
-    return kept
-
-
-@kernel
-def same_knowledge(a: Component, b: Component) -> bool:
-    """Whether two components know the same and differ at most in where the agent stands.
-
-    The fields left out follow from these.
-    """
-    return (
-        a.visited == b.visited
-        and a.breezy == b.breezy
-        and a.pits == b.pits
-        and a.wumpus == b.wumpus
-        and a.gold == b.gold
-        and a.gold_lying == b.gold_lying
-        and a.smelly == b.smelly
-        and a.dead == b.dead
-        and a.n_wumpuses == b.n_wumpuses
-        and a.n_golds == b.n_golds
-        and a.board == b.board
-        and a.start == b.start
-        and a.candidate == b.candidate
-        and a.arrows == b.arrows
-        and a.wumpus_alive == b.wumpus_alive
-    )
+    return n_distinct
 
 
 @allocating_kernel
 def new_slots(n_entries: int) -> Indices:
-    """An empty hash table of indices, with open addressing."""
+    """Return an empty hash table with room for the indices of this many components."""
     n_slots = 8
     while n_slots < 2 * n_entries:
         n_slots *= 2
@@ -194,7 +184,11 @@ def new_slots(n_entries: int) -> Indices:
 
 @inlined_kernel
 def slot_of(component: Component, components: Components, slots: Indices, by_pose: bool) -> int:
-    """The slot that points to a component with the same knowledge, and perhaps pose; or else a free one."""
+    """Look a component up in a hash table of indices into `components`, by linear probing.
+
+    Returns the slot of an entry with the same knowledge, and if `by_pose` the same square and heading too.
+    If there is none, it returns the free slot where this component belongs.
+    """
     pose = component.square | component.heading << 32 if by_pose else 0
     slot = pose | component.start << 16 | component.candidate << 40 | component.board << 48
     for mask in component.pits, component.breezy, component.wumpus, component.gold:

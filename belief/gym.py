@@ -1,4 +1,8 @@
-"""Gymnasium wrappers that show the agent its exact belief."""
+"""Gymnasium wrappers that show a learning agent its exact belief, in place of its last percept.
+
+A belief is a sufficient statistic of the history, so a policy with no memory can play well from it.
+`belief.observations` turns beliefs into arrays.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +15,7 @@ from belief.mixture import WumpusBelief
 from belief.observations import Observation, observation_of, observations_of
 from wumpus import Action, Percept
 from wumpus.jit.kernels import Array
-from wumpus.support.extras import import_extra
+from wumpus.support.runtime import import_extra
 from wumpus.terms import ActionCodes
 
 if TYPE_CHECKING:
@@ -25,97 +29,138 @@ _SENSE_BITS = 1 << np.arange(len(Percept._fields))
 
 
 class BeliefObservation(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
-    """Replaces each percept with what all the percepts so far imply. It goes directly round the environment.
+    """Replaces each percept with what all the percepts so far imply.
 
-    An observation is a dict of probabilities:
-        marginals: [pit, wumpus, gold, agent or safe, y - 1, x - 1]
-        heading: [north, east, south or west]
-        status: [has the arrow, has the gold, the share of the steps that is left]
+    An observation is a dict of three arrays, with values from 0 to 1:
 
-    A step that terminates the game repeats the last observation. `belief` is the WumpusBelief itself.
+    - `marginals`: probabilities at [pit, wumpus, gold, agent or safe, y - 1, x - 1]
+    - `heading`: probabilities at [north, east, south or west]
+    - `status`: [has an arrow, has a gold, the share of the steps that is left]
+
+    A step that terminates the game repeats the last observation.
+
+    Args:
+        env: A `WumpusEnv`, with no wrapper between that changes its percepts or actions.
+
+    Attributes:
+        belief: The `WumpusBelief` of the present game.
+
+    Raises:
+        TypeError: If `env` is not a wumpus environment that gives percepts.
     """
 
     def __init__(self, env: gymnasium.Env) -> None:
         gymnasium.utils.RecordConstructorArgs.__init__(self)
         gymnasium.Wrapper.__init__(self, env)
-        self._prior, self.observation_space = _prior_and_space(self, env.observation_space)
+        self._prior = _prior_for(self, env.observation_space)
+        self.observation_space = _space_of(self._prior)
         self.belief = self._prior.copy()
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
+        """Start a game, as Gymnasium's `reset` does, and return the belief after its first percept."""
         percept, info = self.env.reset(seed=seed, options=options)
         self.belief = self._prior.copy()
         self.belief.observe(Percept(*map(bool, percept)))
         return observation_of(self.belief), info
 
     def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
+        """Take an action, as Gymnasium's `step` does, and return the updated belief as the observation."""
         percept, reward, terminated, truncated, info = self.env.step(action)
         if not terminated:
-            self.belief.update(
-                action.item() if isinstance(action, np.ndarray) else action, Percept(*map(bool, percept))
-            )
+            if isinstance(action, np.ndarray):
+                action = action.item()
+            self.belief.update(action, Percept(*map(bool, percept)))
         return observation_of(self.belief), reward, terminated, truncated, info
 
 
 class VectorBeliefObservation(gymnasium.vector.VectorWrapper):
-    """`BeliefObservation` for a vector environment, in any autoreset mode. One kernel updates all beliefs."""
+    """Replaces the percepts of a vector environment with beliefs, all updated by one compiled call.
+
+    Each array of `BeliefObservation` gets a first axis for the games. Every autoreset mode works.
+
+    Args:
+        env: A vector of wumpus environments, with no wrapper between that changes its percepts or actions.
+
+    Raises:
+        TypeError: If `env` is not a wumpus environment that gives percepts.
+    """
 
     def __init__(self, env: gymnasium.vector.VectorEnv) -> None:
         super().__init__(env)
-        self._prior, self.single_observation_space = _prior_and_space(self, env.single_observation_space)
-        self.observation_space = gymnasium.vector.utils.batch_space(
-            self.single_observation_space, self.num_envs
-        )
+        utils = gymnasium.vector.utils
+        self._prior = _prior_for(self, env.single_observation_space)
+        self.single_observation_space = _space_of(self._prior)
+        self.observation_space = utils.batch_space(self.single_observation_space, self.num_envs)
         self._restarts_at_once = env.metadata["autoreset_mode"] is gymnasium.vector.AutoresetMode.SAME_STEP
         self._beliefs = BeliefBatch(self._prior, self.num_envs)
-        self._steps, self._ended = np.zeros(self.num_envs, np.int64), np.zeros(self.num_envs, np.bool_)
-        self._observations: Observation = gymnasium.vector.utils.create_empty_array(
+        self._steps = np.zeros(self.num_envs, np.int64)
+        self._ended = np.zeros(self.num_envs, np.bool_)  # on the last step, and not restarted since
+        self._observations: Observation = utils.create_empty_array(
             self.single_observation_space, self.num_envs
         )
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        which = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs, np.bool_)))
+        """Start all games, or those that `options["reset_mask"]` flags, and return every game's belief."""
+        restarted = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs, np.bool_)))
         percepts, info = self.env.reset(seed=seed, options=options)
-        return self._restart(which, percepts), info
+        return self._restart(restarted, percepts), info
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+        """Take an action in each game, as Gymnasium's `step` does, and return beliefs as the observations."""
         percepts, rewards, terminated, truncated, info = self.env.step(actions)
-        restarted, self._ended, last_percepts = self._ended, terminated | truncated, percepts.copy()
-        finals = np.flatnonzero(self._ended & self._restarts_at_once)
-        for game in finals:
-            last_percepts[game] = info["final_obs"][game]
+        restarted = self._ended  # for a game that had ended, this step was a reset
+        self._ended = terminated | truncated
         self._steps += 1
-        observations = self._update(~(terminated | restarted), np.asarray(actions), last_percepts)
-        for game in finals:
-            info["final_obs"][game] = {name: each[game] for name, each in observations.items()}
-        restarted = self._ended.copy() if self._restarts_at_once else restarted
+
+        # A game that restarts at once shows its next game's first percept, and has its own last in `info`.
+        replaced = np.flatnonzero(self._ended & self._restarts_at_once)
+        own_percepts = percepts.copy()
+        for game in replaced:
+            own_percepts[game] = info["final_obs"][game]
+        observations = self._update(~(terminated | restarted), np.asarray(actions), own_percepts)
+        for game in replaced:
+            info["final_obs"][game] = {name: rows[game] for name, rows in observations.items()}
+
+        if self._restarts_at_once:
+            restarted = self._ended.copy()
         return self._restart(restarted, percepts), rewards, terminated, truncated, info
 
-    def _restart(self, which: Array, percepts: Array) -> Observation:
-        self._beliefs.restart(np.flatnonzero(which))
-        self._steps[which], self._ended[which] = 0, False
-        return self._update(which, np.full(self.num_envs, Action.NO_OP), percepts)
+    def _restart(self, flags: Array, percepts: Array) -> Observation:
+        """Give the flagged games the prior and their first percepts, and return every game's observation."""
+        self._beliefs.restart(np.flatnonzero(flags))
+        self._steps[flags] = 0
+        self._ended[flags] = False
+        return self._update(flags, np.full(self.num_envs, Action.NO_OP), percepts)
 
-    def _update(self, which: Array, actions: ActionCodes, percepts: Array) -> Observation:
-        """The other games keep their beliefs and their observations."""
-        if len(games := np.flatnonzero(which)):
+    def _update(self, flags: Array, actions: ActionCodes, percepts: Array) -> Observation:
+        """Update the beliefs of the flagged games, and return every game's observation."""
+        games = np.flatnonzero(flags)
+        if len(games):
             changed = self._beliefs.update_some(games, actions[games], percepts[games] @ _SENSE_BITS)
-            for name, each in observations_of(changed.arrays(0), self._prior).items():
-                self._observations[name][games] = each[changed.belief_of]
+            for name, rows in observations_of(changed.arrays(steps_left=0), self._prior).items():
+                self._observations[name][games] = rows[changed.belief_of]
+            # These games began at different times, so each has its own steps left.
             self._observations["status"][games, -1] = 1 - self._steps[games] / self._prior.rules.max_steps
-        return {name: each.copy() for name, each in self._observations.items()}
+        return {name: rows.copy() for name, rows in self._observations.items()}
 
 
-def _prior_and_space(wrapper: Any, percept_space: Any) -> tuple[WumpusBelief, Any]:
+def _prior_for(wrapper: Any, percept_space: Any) -> WumpusBelief:
+    """Return the prior under the rules of a wrapper's environment, if that is one that it can wrap."""
     inner = wrapper.env.unwrapped
+    # Gymnasium's own vector environments reach the attributes of their games through get_attr.
     rules = inner.get_attr("rules")[0] if hasattr(inner, "get_attr") else getattr(inner, "rules", None)
     if rules is None or percept_space != gymnasium.spaces.MultiBinary(len(Percept._fields)):
         raise TypeError(
             f"{type(wrapper).__name__} wraps one wumpus environment that gives percepts, not {wrapper.env}"
         )
-    prior = WumpusBelief(rules)
-    boxes = {name: gymnasium.spaces.Box(0, 1, each.shape) for name, each in observation_of(prior).items()}
-    return prior, gymnasium.spaces.Dict(dict(boxes))
+    return WumpusBelief(rules)
+
+
+def _space_of(prior: WumpusBelief) -> Any:
+    """Return the space of one game's observations."""
+    boxes = {name: gymnasium.spaces.Box(0, 1, array.shape) for name, array in observation_of(prior).items()}
+    return gymnasium.spaces.Dict(dict(boxes))

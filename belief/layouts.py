@@ -1,4 +1,8 @@
-"""Listing the layouts of one kind of thing, for the questions that need every world."""
+"""Listing the layouts of one kind of thing, for the questions that need every world.
+
+A layout is the set of squares that hold a pit, or a wumpus, or a gold. The filter never lists them. The
+entropy and the most probable state must, because several components can give weight to the same world.
+"""
 
 from __future__ import annotations
 
@@ -18,16 +22,21 @@ Layouts = Array  # [layout, square]: whether a thing is there
 
 
 def count_layouts(room: Array, counts: range) -> int:
+    """Return the number of ways to put one of these numbers of things on the squares that `room` flags."""
     return sum(math.comb(int(room.sum()), n) for n in counts)
 
 
 def list_layouts(room: Array, counts: range, at_a_time: int) -> Iterator[Layouts]:
-    """Every way to put one of these numbers of things on the squares that `room` flags."""
+    """Yield every way to put one of these numbers of things on the squares that `room` flags.
+
+    They come in chunks of at most `at_a_time`, and all layouts in a chunk have the same number of things.
+    """
     for n in counts:
         choices = combinations(np.flatnonzero(room).tolist(), n)
         while chunk := list(islice(choices, max(at_a_time, 1))):
             layouts = np.zeros((len(chunk), len(room)), np.bool_)
-            layouts[np.arange(len(chunk)).repeat(n), np.fromiter(chain(*chunk), np.int64)] = True
+            rows = np.arange(len(chunk)).repeat(n)
+            layouts[rows, np.fromiter(chain(*chunk), np.int64)] = True
             yield layouts
 
 
@@ -39,12 +48,14 @@ def layout_chances(
     placed: Masks,
     ignored: Array | None = None,
 ) -> Array:
-    """[layout, component]: the probability that the factor's things and the component's `placed` lie so.
+    """Return at [layout, component] the probability that the things of one kind lie as in that layout.
 
-    It says nothing of the `ignored` squares, on each of which a thing must lie independently.
+    `placed` has for each component the squares of the things that its factor leaves out. `ignored` flags
+    squares to sum over, which the layouts leave empty; each must hold a thing independently of the rest.
     """
+    if ignored is None:
+        ignored = np.zeros(len(model.only), np.bool_)
     chances = np.empty((len(layouts), len(components)))
-    ignored = np.zeros(len(model.only), np.bool_) if ignored is None else ignored
     _fill_layout_chances(
         components, model, kind, pack(layouts), np.ascontiguousarray(placed), pack(ignored[None]), chances
     )
@@ -58,12 +69,14 @@ def _fill_layout_chances(
     kind: int,
     layouts: Masks,
     placed: Masks,
-    ignored: Masks,
+    ignored: Masks,  # of length 1, because Python can pass a wide mask only in an array
     chances: Array,
 ) -> None:
     for j, component in enumerate(components):
         factor = without(factor_of(component, model, kind), ignored[0])
         total = weigh(model, factor)
         for i, layout in enumerate(layouts):
-            fits = not placed[j] & ~layout
-            chances[i, j] = layout_weight(model, factor, layout & ~placed[j]) / total if fits else 0.0
+            if placed[j] & ~layout:
+                chances[i, j] = 0.0
+            else:
+                chances[i, j] = layout_weight(model, factor, layout & ~placed[j]) / total

@@ -1,4 +1,13 @@
-"""Beliefs as the observations of a learning agent."""
+"""Beliefs as the observations of a learning agent: arrays of a fixed shape, with values from 0 to 1.
+
+An observation is a dict of three arrays:
+
+    marginals   [pit, wumpus, gold, agent or safe, y - 1, x - 1]
+    heading     [north, east, south or west]
+    status      [has an arrow, has a gold, the share of the steps that is left]
+
+`belief.gym` gives them to a learner. This module needs no Gymnasium, so a learned policy can play without it.
+"""
 
 from __future__ import annotations
 
@@ -13,21 +22,22 @@ from wumpus.jit.kernels import Array
 Observation = dict[str, Array]
 
 
-def observations_of(beliefs: BeliefArrays, prior: WumpusBelief) -> Observation:
-    """As `BeliefObservation` describes them, with a first axis for the beliefs."""
-    (width, height), components = prior.rules.bounding_board, beliefs.components
-    marginals = marginals_of_each(components, beliefs.offsets, prior.model)
-    n, cells = len(marginals), len(Heading) * beliefs.owners() + components["heading"]
-    time_left = np.full(n, beliefs.steps_left / prior.rules.max_steps)
-    chances = {
-        "marginals": marginals.reshape(n, -1, height, width),
-        "heading": np.bincount(cells, components["weight"], n * len(Heading)).reshape(n, -1),
-        "status": np.column_stack(
-            [beliefs.shared("arrows") > 0, beliefs.shared("golds_held") > 0, time_left]
-        ),
-    }
-    return {name: each.astype(np.float32).clip(0, 1) for name, each in chances.items()}
-
-
 def observation_of(belief: WumpusBelief) -> Observation:
-    return {name: each[0] for name, each in observations_of(belief.arrays(), belief).items()}
+    """Return the observation of one belief."""
+    return {name: rows[0] for name, rows in observations_of(belief.arrays(), belief).items()}
+
+
+def observations_of(beliefs: BeliefArrays, prior: WumpusBelief) -> Observation:
+    """Return the observations of beliefs that grew from `prior`, with a first axis for the beliefs."""
+    width, height = prior.rules.bounding_board
+    marginals = marginals_of_each(beliefs.components, beliefs.offsets, prior.model)
+    n_beliefs = len(marginals)
+    has_arrow = beliefs.shared("arrows") > 0
+    has_gold = beliefs.shared("golds_held") > 0
+    time_left = np.full(n_beliefs, beliefs.steps_left / prior.rules.max_steps)
+    observations = {
+        "marginals": marginals.reshape(n_beliefs, -1, height, width),
+        "heading": beliefs.posteriors("heading", len(Heading)),
+        "status": np.column_stack([has_arrow, has_gold, time_left]),
+    }
+    return {name: rows.astype(np.float32).clip(0, 1) for name, rows in observations.items()}

@@ -1,4 +1,9 @@
-"""Where a belief begins."""
+"""The mixtures that a belief starts from.
+
+The prior has a component for each board, start and fp that the rules allow. A belief can also start from the
+textbook's evidence, a percept for each visited square, or start afresh in the middle of a game, when an
+approximation has dropped the truth.
+"""
 
 from __future__ import annotations
 
@@ -7,101 +12,133 @@ from itertools import product
 
 import numpy as np
 
-from belief.bayes_filter import SENSES, update
+from belief.bayes_filter import update
 from belief.bitset import pack, unpack
+from belief.conditioning import N_SQUARE_PERCEPTS, SENSES
 from belief.factored import Components, component_dtype, joined
 from belief.model import BeliefModel
 from wumpus import Heading
-from wumpus.dynamics import AT_START, INDEPENDENT, NO_OP
+from wumpus.dynamics import AT_START, GOLDS, INDEPENDENT, NO_OP, PITS, WUMPUSES, may_lie
 from wumpus.jit.kernels import Array
-
-N_SQUARE_PERCEPTS = SENSES + 1  # the percepts that a square can give
 
 Pose = tuple[int, int]  # a square and a heading
 
 
 def starting_poses(model: BeliefModel) -> list[Pose]:
+    """Return every pose in which the agent may start."""
+    if model.rules.random_start:
+        return list(product(range(len(model.only)), Heading))
+    return [(model.rules.start, model.rules.heading)]
+
+
+def initial_components(model: BeliefModel, poses: list[Pose], board_weights: Iterable[int]) -> Components:
+    """Return a component for each board, each of these starts that is on it, and each candidate for fp.
+
+    They have sensed nothing, not even on the start. `about_to_sense` makes them a belief.
+    """
     rules = model.rules
-    return (
-        list(product(range(len(model.only)), Heading))
-        if rules.random_start
-        else [(rules.start, rules.heading)]
-    )
-
-
-def initial_components(model: BeliefModel, poses: list[Pose], board_weights: Iterable[int]) -> Array:
-    """A component for each board, each of these starts on it and each fp. They have sensed nothing."""
-    rules, n_squares = model.rules, len(model.only)
-    inside, fps = unpack(model.inside, n_squares), range(len(rules.slip_chances))
+    squares = np.arange(len(model.only))
+    inside = unpack(model.inside, len(squares))
     cases = [
-        (board, *pose, fp)
-        for board, pose, fp in product(range(len(inside)), poses, fps)
-        if inside[board, pose[0]]
+        (board, start, heading, candidate)
+        for board in range(len(inside))
+        for start, heading in poses
+        for candidate in range(len(rules.slip_chances))
+        if inside[board, start]
     ]
     boards, starts, headings, candidates = np.array(cases, np.int64).T
-    others = inside[boards] & (np.arange(n_squares) != starts[:, None])
-    (n_pits, n_wumpuses, n_golds), pit_squares = rules.counts, others & rules.pit_region[boards]
-    fields = {
-        "board": boards,
-        "start": starts,
-        "square": starts,
-        "start_heading": headings,
-        "heading": headings,
-        "candidate": candidates,
-        "exit": starts if rules.exit == AT_START else rules.exit,
-        "arrows": rules.arrows,
-        "pits": pack(pit_squares),
-        "layouts": 1 if n_pits == INDEPENDENT else model.binomials[pit_squares.sum(axis=1), n_pits],
-        "wumpus": pack(others & bool(n_wumpuses)),
-        "n_wumpuses": n_wumpuses,
-        "wumpus_alive": bool(n_wumpuses),
-        "gold": pack((inside[boards] if rules.gold_may_be_on_start else others) & bool(n_golds)),
-        "n_golds": n_golds,
-        "weight": np.fromiter(board_weights, float)[boards]
-        / (inside.sum(axis=1)[boards] if rules.random_start else 1),
-    }
+
     components = np.zeros(len(cases), component_dtype(model.only.dtype))
-    for name, values in fields.items():
-        components[name] = values
+    components["weight"] = np.fromiter(board_weights, float)[boards]
+    if rules.random_start:
+        components["weight"] /= inside.sum(axis=1)[boards]
+    components["board"] = boards
+    components["candidate"] = candidates
+    components["start"] = components["square"] = starts
+    components["start_heading"] = components["heading"] = headings
+    components["exit"] = starts if rules.exit == AT_START else rules.exit
+    components["arrows"] = rules.arrows
+
+    def room_for(kind: int) -> Array:
+        """Return at [component, square] whether a thing of this kind may lie there."""
+        return may_lie(rules, kind, boards[:, None], starts[:, None], squares)
+
+    n_pits, n_wumpuses, n_golds = rules.counts
+    pit_squares = room_for(PITS)
+    components["pits"] = pack(pit_squares)
+    components["layouts"] = 1 if n_pits == INDEPENDENT else model.binomials[pit_squares.sum(axis=1), n_pits]
+    components["n_wumpuses"] = n_wumpuses
+    components["n_golds"] = n_golds
+    if n_wumpuses != 0:
+        components["wumpus"] = pack(room_for(WUMPUSES))
+        components["wumpus_alive"] = True
+    if n_golds != 0:
+        components["gold"] = pack(room_for(GOLDS))
     return normalised(components)
 
 
-def normalised(components: Components) -> Array:
-    """Those that have any weight."""
+def normalised(components: Components) -> Components:
+    """Return the components that have any weight, scaled so that their weights add up to 1."""
     kept = components[components["weight"] > 0]
     kept["weight"] /= kept["weight"].sum()
     return kept
 
 
-def about_to_sense(components: Components, model: BeliefModel) -> Array:
+def about_to_sense(components: Components, model: BeliefModel) -> Components:
     """Split components that have not sensed their square yet by the percept that will come."""
-    cases = [update(components, model, NO_OP, percept) for percept in range(N_SQUARE_PERCEPTS)]
-    for after, chance in cases:
+    cases = []
+    for percept in range(N_SQUARE_PERCEPTS):
+        after, chance = update(components, model, NO_OP, percept)
         after["weight"] *= chance
-    return normalised(joined([after for after, _ in cases]))
+        cases.append(after)
+    return normalised(joined(cases))
 
 
-def put_on(components: Components, model: BeliefModel, squares: Array | int) -> Array:
-    """With the agent of each on its one of these squares, less those whose board has no such square."""
+def put_on(components: Components, model: BeliefModel, squares: Array | int) -> Components:
+    """Return the components with the agent moved to a square: the same for all, or one for each.
+
+    A component whose board has no such square is left out.
+    """
     moved = components.copy()
     moved["square"] = squares
-    return moved[unpack(model.inside, len(model.only))[moved["board"], moved["square"]]]
+    inside = unpack(model.inside, len(model.only))
+    return moved[inside[moved["board"], moved["square"]]]
 
 
-def lost(components: Components, model: BeliefModel) -> Array:
-    """Forget the map, the board and the agent's square. Its likeliest start stays, and what it has done."""
-    known, n_squares = components[components["weight"].argmax() :][:1], len(model.only)
-    headings = list(Heading) if model.rules.random_start else known["heading"]
-    squares, headings = np.array(list(product(range(n_squares), headings))).T
-    fresh = initial_components(
-        model, [(known["start"][0], known["start_heading"][0])], [1] * len(model.inside)
-    )
+def having_visited(components: Components, model: BeliefModel, pose: Pose, percept: int) -> Components:
+    """Return the mixture once the agent has got to a pose, by whatever way, and sensed a percept there.
+
+    It is empty if that is impossible. The percept's bump and scream are ignored.
+    """
+    square, heading = pose
+    after, _ = update(put_on(components, model, square), model, NO_OP, percept & SENSES)
+    after["heading"] = heading
+    return after
+
+
+def lost(components: Components, model: BeliefModel) -> Components:
+    """Return a mixture that has forgotten the map, the board and the agent's square.
+
+    It keeps, from the heaviest component, the start, the arrows, the kills and the golds held. It also keeps
+    the heading, unless the start was random.
+    """
+    heaviest = components["weight"].argmax()
+    known = components[heaviest : heaviest + 1]
+    n_squares = len(model.only)
+
+    start = known["start"][0], known["start_heading"][0]
+    fresh = initial_components(model, [start], board_weights=[1] * len(model.inside))
     for name in "arrows", "wumpus_alive", "dead", "golds_held":
         fresh[name] = known[name]
     dead = unpack(known["dead"], n_squares)
     fresh["wumpus"] = pack(unpack(fresh["wumpus"], n_squares) & ~dead)
-    for name, n_gone in ("n_wumpuses", dead.sum()), ("n_golds", known["golds_held"][0]):
-        fresh[name] -= n_gone * (fresh[name] != INDEPENDENT)
+    if model.rules.counts[WUMPUSES] != INDEPENDENT:
+        fresh["n_wumpuses"] -= dead.sum()
+    if model.rules.counts[GOLDS] != INDEPENDENT:
+        fresh["n_golds"] -= known["golds_held"]
+
+    possible_headings = list(Heading) if model.rules.random_start else known["heading"]
+    squares, headings = np.array(list(product(range(n_squares), possible_headings))).T
     everywhere = fresh.repeat(len(squares))
-    squares, everywhere["heading"] = np.tile([squares, headings], len(fresh))
-    return about_to_sense(put_on(everywhere, model, squares), model)
+    everywhere["heading"] = np.tile(headings, len(fresh))
+    return about_to_sense(put_on(everywhere, model, np.tile(squares, len(fresh))), model)

@@ -1,11 +1,15 @@
-"""The exact belief as a distribution over `wumpus.State`s."""
+"""The exact belief as a distribution over whole states: drawing them, and the probability of one.
+
+A draw picks a component by its weight, and then a layout from each of its factors. The probability of a state
+is a sum over the components that agree with it, of the weight times the probabilities of its three layouts.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import compress
-from typing import TYPE_CHECKING
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,7 +19,7 @@ from belief.factored import Component, Components, placed_of
 from belief.layouts import Layouts, count_layouts, layout_chances, list_layouts
 from belief.model import BeliefModel
 from belief.queries import draw_things
-from wumpus import Heading, State
+from wumpus import Heading, Rules, State, World
 from wumpus.board import Board
 from wumpus.dynamics import GOLDS, INDEPENDENT, PITS, WUMPUSES, square_flags
 from wumpus.jit.kernels import Array, kernel
@@ -24,162 +28,218 @@ from wumpus.state import Things
 from wumpus.support.checks import MAX_SEED, whole_number
 from wumpus.terms import Seeds, Square
 
-if TYPE_CHECKING:
-    from belief.mixture import WumpusBelief
-
 MAX_DRAWS = 10_000_000  # on up to 64 squares
 MAX_WEIGHED = 20_000_000  # probabilities in memory, for one pose of the agent
 
 _DRAWS_AT_A_TIME = 10_000
-_POSE = ["board", "start", "square", "heading"]
+_POSE_FIELDS = ["board", "start", "square", "heading"]
+_KINDS = PITS, WUMPUSES, GOLDS
 
-# The columns of a drawn world.
-_PITS, _LIVE, _DEAD, _GOLDS, _FIRST_GOLDS = _COLUMNS = range(5)
+# The sets of squares in a drawn world: pits, live and dead wumpuses, and golds now and at the start.
+_N_SETS = 5
+_PITS, _LIVE, _DEAD, _GOLDS_NOW, _GOLDS_AT_START = range(_N_SETS)
 
 
-def sample_worlds(
-    belief: WumpusBelief, n: int, rng: np.random.Generator
-) -> Iterator[tuple[Component, list[frozenset[Square]]]]:
-    """Draws of a component, and from it of the squares in each of the _COLUMNS."""
-    board = belief.rules.bounding_board
-    n = whole_number("n", n, 0, MAX_DRAWS * 64 // max(board.n_squares, 64))
-    chosen, mask = rng.choice(belief.n_parts, n, p=belief.components["weight"]), belief.model.only.dtype
-    for indices in np.split(chosen, range(_DRAWS_AT_A_TIME, n, _DRAWS_AT_A_TIME)):
-        components, seeds = belief.components.take(indices), rng.integers(MAX_SEED, size=len(indices))
-        worlds = np.zeros((len(seeds), len(_COLUMNS)), mask)
-        _draw_worlds(components, belief.model, seeds, worlds)
-        for component, masks in zip(components, worlds.view(f"V{mask.itemsize}").tolist(), strict=True):
-            yield component, [_squares_in(each, board) for each in masks]
+class Draw(NamedTuple):
+    """One possibility that `WumpusBelief.sample` has drawn: a world, and what has changed in it.
+
+    Attributes:
+        world: The world as it was at the start of the game.
+        square: The agent's square now.
+        heading: The way that the agent faces now.
+        wumpus_alive: Whether any wumpus is still alive.
+    """
+
+    world: World
+    square: Square
+    heading: Heading
+    wumpus_alive: bool
+
+
+class StateDistribution:
+    """A mixture, seen as a distribution over `State`s.
+
+    `known` has the fields that all its states share and no component holds, such as `steps` and `bump`.
+    """
+
+    def __init__(self, components: Components, model: BeliefModel, rules: Rules, **known: Any) -> None:
+        self._components = components
+        self._model = model
+        self._rules = rules
+        self._known = known
+        self._board = rules.bounding_board
+        self._squares = self._board.squares
+        self._sizes = [board.size for board in rules.boards]
+
+    def draw_worlds(self, n: int, rng: np.random.Generator) -> list[Draw]:
+        """Return n independent draws of the world at the start, each with the agent's present pose."""
+        draws = []
+        for component, (pits, live, dead, _, golds) in self._draws(n, rng):
+            world = World(
+                pits,
+                size=self._sizes[component["board"]],
+                start=self._squares[component["start"]],
+                heading=component["start_heading"],
+                wumpuses=live | dead,
+                golds=golds,
+            )
+            square = self._squares[component["square"]]
+            draws.append(Draw(world, square, Heading(component["heading"]), bool(live)))
+        return draws
+
+    def draw_states(self, n: int, rng: np.random.Generator) -> list[State]:
+        """Return n independent draws of the present state."""
+        return [
+            self._state(component, pits, Things(live, dead, golds, int(component["golds_held"])))
+            for component, (pits, live, dead, golds, _) in self._draws(n, rng)
+        ]
+
+    def _draws(self, n: int, rng: np.random.Generator) -> Iterator[tuple[Component, list[frozenset[Square]]]]:
+        """Yield n times a drawn component, and the _N_SETS sets of squares of a world drawn from it."""
+        n = whole_number("n", n, 0, MAX_DRAWS * 64 // max(self._board.n_squares, 64))
+        mask_type = self._model.only.dtype
+        chosen = rng.choice(len(self._components), n, p=self._components["weight"])
+        for indices in np.split(chosen, range(_DRAWS_AT_A_TIME, n, _DRAWS_AT_A_TIME)):
+            components = self._components.take(indices)
+            seeds = rng.integers(MAX_SEED, size=len(indices))
+            worlds = np.zeros((len(indices), _N_SETS), mask_type)
+            _fill_worlds(components, self._model, seeds, worlds)
+            worlds_as_bytes = worlds.view(f"V{mask_type.itemsize}").tolist()
+            for component, masks in zip(components, worlds_as_bytes, strict=True):
+                yield component, [_squares_in(mask, self._board) for mask in masks]
+
+    def _state(self, component: Component, pits: frozenset[Square], things: Things) -> State:
+        """Return the state with these pits and things, and with the agent where the component has it."""
+        return State(
+            pits,
+            things=things,
+            start=self._squares[component["start"]],
+            square=self._squares[component["square"]],
+            heading=Heading(component["heading"]),
+            size=None if self._rules.size else self._sizes[component["board"]],
+            **self._known,
+        )
+
+    def probability(self, state: State) -> float:
+        """Return the probability that this is the present state."""
+        live, dead, golds, _ = state.things
+        if not all(self._board.holds(*square) for square in state.pits | live | dead | golds):
+            return 0.0
+        components = self._agreeing_with(state)
+        layouts = [square_flags(self._board, squares)[None] for squares in (state.pits, live | dead, golds)]
+        chances = np.prod([self._chances(components, kind, layouts[kind])[0] for kind in _KINDS], axis=0)
+        if self._rules.apart:
+            _given_no_clash(components, self._model, pack(np.concatenate(layouts)), chances)
+        return float(components["weight"] @ chances)
+
+    def _agreeing_with(self, state: State) -> Components:
+        """Return the components that agree with a state on all but where the undecided things lie."""
+        things = state.things
+        components = self._components[self._components["square"] == self._board.index_of(state.square)]
+        _, firsts, pose_of = np.unique(components[_POSE_FIELDS], return_index=True, return_inverse=True)
+        pose_fits = [self._state(components[i], state.pits, things) == state for i in firsts]
+        same_pose = np.array(pose_fits, np.bool_)[pose_of]
+
+        dead = unpack(components["dead"], self._board.n_squares)
+        same_dead = (dead == square_flags(self._board, things.dead_wumpuses)).all(axis=1)
+        same_kills = np.where(components["wumpus_alive"], same_dead, not things.wumpuses)
+        return components[same_pose & same_kills & (components["golds_held"] == things.golds_held)]
+
+    def _chances(self, components: Components, kind: int, layouts: Layouts) -> Array:
+        """Return at [layout, component] the probability that things of a kind, dead or alive, now lie so."""
+        return layout_chances(components, self._model, kind, layouts, _placed_now(components, kind))
+
+    def most_probable(self) -> State:
+        """Return the state with the highest probability. That is a sum over components, so it weighs all."""
+        refuse_settings(self._rules, ["apart"], "most_probable_state")
+        components = self._components
+        # Components share no state unless they agree on the pose, the golds held and the kills.
+        dead = unpack(components["dead"], self._board.n_squares) & components["wumpus_alive"][:, None]
+        keys = np.column_stack([*(components[name] for name in (*_POSE_FIELDS, "golds_held")), dead])
+        group_of = np.unique(keys, axis=0, return_inverse=True)[1].ravel()
+        winners = [self._best_among(components[group_of == group]) for group in range(group_of.max() + 1)]
+        _, state = max(winners, key=lambda winner: winner[0])
+        return state
+
+    def _best_among(self, components: Components) -> tuple[float, State]:
+        """Return the highest probability and its state, for components that differ only in their factors."""
+        layouts = self._all_layouts(components)
+        p_pits, p_wumpuses, p_golds = (self._chances(components, kind, layouts[kind]) for kind in _KINDS)
+        p_others = p_wumpuses.T[:, :, None] * p_golds.T[:, None, :]  # [component, wumpuses, golds]
+        chances = np.tensordot(p_pits * components["weight"], p_others, 1)  # [pits, wumpuses, golds]
+        best = np.unravel_index(chances.argmax(), chances.shape)
+        pits, wumpuses, golds = (self._flagged(layouts[kind][best[kind]]) for kind in _KINDS)
+
+        first = components[0]
+        if first["wumpus_alive"]:
+            dead = self._flagged(unpack(components["dead"], self._board.n_squares)[0])
+        else:
+            dead = wumpuses
+        things = Things(wumpuses - dead, dead, golds, int(first["golds_held"]))
+        return chances.max(), self._state(first, pits, things)
+
+    def _all_layouts(self, components: Components) -> list[Layouts]:
+        """Return for each kind every way to put its things where some component has room for them."""
+        n_squares = self._board.n_squares
+        choices = []
+        for kind, field in zip(_KINDS, ("pits", "wumpus", "gold"), strict=True):
+            flags = unpack(components[field], n_squares) | unpack(_placed_now(components, kind), n_squares)
+            room: Any = flags.any(axis=0)
+            n_things = self._model.rules.counts[kind]
+            if n_things == INDEPENDENT:
+                counts = range(room.sum() + 1)
+            else:
+                n_held = int(components["golds_held"][0]) if kind == GOLDS else 0
+                counts = range(n_things - n_held, n_things - n_held + 1)
+            choices.append((room, counts))
+
+        n_pits, n_wumpuses, n_golds = (count_layouts(room, counts) for room, counts in choices)
+        if (n_pits + len(components)) * n_wumpuses * n_golds + n_pits * len(components) > MAX_WEIGHED:
+            raise ValueError(
+                f"finding the most probable state would weigh over {MAX_WEIGHED:,} of them on this board; "
+                "use a smaller one, or draw a state"
+            )
+        return [np.concatenate(list(list_layouts(room, counts, MAX_WEIGHED))) for room, counts in choices]
+
+    def _flagged(self, flags: Array) -> frozenset[Square]:
+        return frozenset(compress(self._squares, flags))
 
 
 @kernel
-def _draw_worlds(components: Components, model: BeliefModel, seeds: Seeds, worlds: Masks) -> None:
+def _fill_worlds(components: Components, model: BeliefModel, seeds: Seeds, worlds: Masks) -> None:
+    """Fill row i of `worlds` with the sets of squares of a world drawn from component i."""
     for i, component in enumerate(components):
         pits, wumpuses, golds = draw_things(component, model, seeds[i])
         live = wumpuses if component.wumpus_alive else emptied(wumpuses)
-        worlds[i, _PITS], worlds[i, _LIVE], worlds[i, _DEAD] = pits, live, wumpuses & ~live | component.dead
-        worlds[i, _GOLDS] = golds | component.gold_lying
-        worlds[i, _FIRST_GOLDS] = golds | placed_of(component, GOLDS)
+        worlds[i, _PITS] = pits
+        worlds[i, _LIVE] = live
+        worlds[i, _DEAD] = wumpuses & ~live | component.dead
+        worlds[i, _GOLDS_NOW] = golds | component.gold_lying
+        worlds[i, _GOLDS_AT_START] = golds | placed_of(component, GOLDS)
 
 
 @lru_cache(maxsize=4096)
 def _squares_in(mask: bytes, board: Board) -> frozenset[Square]:
+    """Return the squares of a mask, which is given as its bytes so that the answer can be cached."""
     flags = np.unpackbits(np.frombuffer(mask, np.uint8), bitorder="little")
     return frozenset(map(board.square_at, flags.nonzero()[0].tolist()))
 
 
-def sample_states(belief: WumpusBelief, n: int, rng: np.random.Generator) -> list[State]:
-    state_in = _StateMaker(belief)
-    return [
-        state_in(component, pits, Things(live, dead, golds, int(component["golds_held"])))
-        for component, (pits, live, dead, golds, _) in sample_worlds(belief, n, rng)
-    ]
-
-
-class _StateMaker:
-    def __init__(self, belief: WumpusBelief) -> None:
-        self._squares, self._known = belief.rules.bounding_board.squares, belief.known_fields()
-        self._sizes = [None] if belief.rules.size else [board.size for board in belief.rules.boards]
-
-    def __call__(self, component: Component, pits: frozenset[Square], things: Things) -> State:
-        pose = (
-            self._squares[component["start"]],
-            self._squares[component["square"]],
-            Heading(component["heading"]),
-        )
-        return State.of(pits, things, *pose, size=self._sizes[component["board"]], **self._known)
-
-
-def state_probability(belief: WumpusBelief, state: State) -> float:
-    board, things, state_in = belief.rules.bounding_board, state.things, _StateMaker(belief)
-    live, dead, golds, held = things
-    if not all(board.holds(*square) for square in state.pits | live | dead | golds):
-        return 0.0
-    components = belief.components[belief.components["square"] == board.index_of(state.square)]
-    _, firsts, which = np.unique(components[_POSE], return_index=True, return_inverse=True)
-    has_pose = np.array([state_in(components[i], state.pits, things) == state for i in firsts], np.bool_)
-    dead_flags = square_flags(board, dead)
-    has_dead = np.where(
-        components["wumpus_alive"],
-        (unpack(components["dead"], board.n_squares) == dead_flags).all(axis=1),
-        not live,
-    )
-    components = components[has_pose[which] & has_dead & (components["golds_held"] == held)]
-
-    layouts = [square_flags(board, each)[None] for each in (state.pits, live | dead, golds)]
-    chances = np.prod(
-        [_chances_now(belief, components, kind, layouts[kind])[0] for kind in range(len(layouts))], axis=0
-    )
-    if belief.rules.apart:
-        _given_no_clash(components, belief.model, pack(np.concatenate(layouts)), chances)
-    return float(components["weight"] @ chances)
-
-
 @kernel
 def _given_no_clash(components: Components, model: BeliefModel, layouts: Masks, chances: Array) -> None:
+    """Condition each component's chance of these three layouts on the rule `apart`, in place."""
     for i, component in enumerate(components):
-        if has_clash(
-            component, model, layouts[PITS], layouts[WUMPUSES], layouts[GOLDS] & ~component.gold_lying
-        ):
+        unseen_golds = layouts[GOLDS] & ~component.gold_lying
+        if has_clash(component, model, layouts[PITS], layouts[WUMPUSES], unseen_golds):
             chances[i] = 0
         elif chances[i]:
             chances[i] /= chance_apart(model.clashes, model, component)
 
 
-def _chances_now(belief: WumpusBelief, components: Components, kind: int, layouts: Layouts) -> Array:
-    """[layout, component]: the probability that things of this kind now lie so, dead wumpuses included."""
-    return layout_chances(components, belief.model, kind, layouts, _placed_now(components, kind))
-
-
 def _placed_now(components: Components, kind: int) -> Masks:
-    return (np.zeros_like(components["dead"]), components["dead"], components["gold_lying"])[kind]
-
-
-def most_probable_state(belief: WumpusBelief) -> State:
-    """A state's probability is a sum over the components that agree with it, so all states are weighed."""
-    refuse_settings(belief.rules, ["apart"], "most_probable_state")
-    components = belief.components
-    dead = unpack(components["dead"], len(belief.model.only)) & components["wumpus_alive"][:, None]
-    keys = np.column_stack([*(components[name] for name in (*_POSE, "golds_held")), dead])
-    groups = np.unique(keys, axis=0, return_inverse=True)[1].ravel()
-    return max(
-        (_best_among(belief, components[groups == group]) for group in range(groups.max() + 1)),
-        key=lambda best: best[0],
-    )[1]
-
-
-def _best_among(belief: WumpusBelief, components: Components) -> tuple[float, State]:
-    """Of components that differ only in their factors."""
-    squares, first = belief.rules.bounding_board.squares, components[0]
-    layouts = _all_layouts(belief, components)
-    p_pits, p_wumpuses, p_golds = (_chances_now(belief, components, *each) for each in enumerate(layouts))
-    chances = np.tensordot(p_pits * components["weight"], p_wumpuses.T[:, :, None] * p_golds.T[:, None, :], 1)
-    best = np.unravel_index(chances.argmax(), chances.shape)
-    pits, wumpuses, golds = (
-        frozenset(compress(squares, each[i])) for each, i in zip(layouts, best, strict=True)
-    )
-    dead = (
-        frozenset(compress(squares, unpack(components["dead"], len(squares))[0]))
-        if first["wumpus_alive"]
-        else wumpuses
-    )
-    return chances.max(), _StateMaker(belief)(
-        first, pits, Things(wumpuses - dead, dead, golds, int(first["golds_held"]))
-    )
-
-
-def _all_layouts(belief: WumpusBelief, components: Components) -> list[Layouts]:
-    """For each kind, every way to put its things where some component has room for them."""
-    n_squares, choices = len(belief.model.only), []
-    for kind, (name, n) in enumerate(zip(("pits", "wumpus", "gold"), belief.model.rules.counts, strict=True)):
-        room = unpack(components[name], n_squares) | unpack(_placed_now(components, kind), n_squares)
-        room = room.max(axis=0)
-        lying = n - int(components["golds_held"][0]) * (kind == GOLDS)
-        choices.append((room, range(room.sum() + 1) if n == INDEPENDENT else range(lying, lying + 1)))
-    n_pits, n_wumpuses, n_golds = (count_layouts(*each) for each in choices)
-    if (n_pits + len(components)) * n_wumpuses * n_golds + n_pits * len(components) > MAX_WEIGHED:
-        raise ValueError(
-            f"finding the most probable state would weigh over {MAX_WEIGHED:,} of them on this board; "
-            "use a smaller one, or draw a state"
-        )
-    return [np.concatenate(list(list_layouts(*each, MAX_WEIGHED))) for each in choices]
+    """Return for each component the squares where things of a kind are known to lie now."""
+    if kind == WUMPUSES:
+        return components["dead"]
+    if kind == GOLDS:
+        return components["gold_lying"]
+    return np.zeros_like(components["pits"])

@@ -1,4 +1,7 @@
-"""WumpusBelief.update against a vectorised numpy filter over all worlds and squares, on uba's games."""
+"""Time `WumpusBelief.update` against a vectorised numpy filter over all worlds and squares.
+
+Both follow the same games of uba, and must end with the same probabilities of pits.
+"""
 
 from __future__ import annotations
 
@@ -43,7 +46,9 @@ class DenseFilter:
     """The joint table of [square, world]. A turn or a wait costs it nothing."""
 
     def __init__(self, rules: Rules) -> None:
-        self.fp, self.heading, self.alive = rules.fp, int(Heading.EAST), True
+        self.fp = rules.fp
+        self.heading = int(Heading.EAST)
+        self.alive = True
         self.joint = np.zeros(EATEN.shape)
         self.joint[0] = 1
 
@@ -72,10 +77,12 @@ class DenseFilter:
 
 
 def record_games(rules: Rules) -> list[tuple[Percept, History]]:
-    """Each game up to the point where it ends or the agent gives up."""
-    agent, games = make_agent("uba", rules), []
+    """Return the first percept and the history of each game, until it ends or the agent gives up."""
+    agent = make_agent("uba", rules)
+    games = []
     for trial in range(N_GAMES):
-        game, history = trial_game(rules, 0, trial), []
+        game = trial_game(rules, 0, trial)
+        history: History = []
         games.append((game.percept, history))
         agent.reset()
         while (action := agent.process(game.percept)) != Action.NO_OP:
@@ -87,6 +94,7 @@ def record_games(rules: Rules) -> list[tuple[Percept, History]]:
 
 
 def time_updates(belief: WumpusBelief | DenseFilter, first: Percept, history: History) -> float:
+    """Take a filter through one game, and return the seconds that its updates took."""
     belief.observe(first)
     began = time.perf_counter()
     for action, percept in history:
@@ -98,18 +106,19 @@ def main() -> None:
     for fp in 1, 0.8, 1 / 3:
         rules = Rules(fp=fp)
         games = record_games(rules)
-        ours, theirs = [WumpusBelief(rules) for _ in games], 0.0
+        ours = [WumpusBelief(rules) for _ in games]
         seconds = sum(time_updates(belief, *game) for belief, game in zip(ours, games, strict=True))
+        dense_seconds = 0.0
         for belief, game in zip(ours, games, strict=True):
             dense = DenseFilter(rules)
-            theirs += time_updates(dense, *game)
+            dense_seconds += time_updates(dense, *game)
             np.testing.assert_allclose(
                 belief.grid("pit").ravel(), IN_PIT @ dense.joint.sum(axis=0), atol=1e-9
             )
         n = sum(len(history) for _, history in games)
         print(
             f"fp {fp:.4g}: {n:,} updates, {seconds / n * 1e6:.1f} us each against numpy's "
-            f"{theirs / n * 1e6:.0f} us: {theirs / seconds:.0f} times as fast"
+            f"{dense_seconds / n * 1e6:.0f} us: {dense_seconds / seconds:.0f} times as fast"
         )
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from wumpus import Action, Game, World
 
 _WANDERING = [Action.GO_FORWARD] * 9 + [Action.TURN_LEFT, Action.TURN_RIGHT] * 2 + list(Action)[3:6]
+_CLIMBING = [Action.RELEASE, Action.CLIMB, Action.CLIMB]
 
 
 def random_history(rules, seed, steps=None):
@@ -14,7 +15,7 @@ def random_history(rules, seed, steps=None):
     rng = np.random.default_rng(seed)
     game = Game(World.random(rules, rng), rules, rng)
     first, history = game.percept, []
-    actions = _WANDERING + [Action.RELEASE, Action.CLIMB, Action.CLIMB] * rules.may_climb
+    actions = _WANDERING + _CLIMBING if rules.may_climb else _WANDERING
     while len(history) < (rules.max_steps if steps is None else steps):
         action = actions[rng.integers(len(actions))]
         if rules.may_climb and game.percept.glitter and rng.random() < 0.5:
@@ -22,7 +23,8 @@ def random_history(rules, seed, steps=None):
         elif rules.may_climb and game.has_gold and rng.random() < 0.3:
             action = Action.RELEASE
         if seed % 2 and game.has_arrow:  # a shot at random seldom hits, so odd seeds wait for one that does
-            if (trial := copy.deepcopy(game)).step(Action.SHOOT).scream and trial.outcome != "gold":
+            trial = copy.deepcopy(game)
+            if trial.step(Action.SHOOT).scream and trial.outcome != "gold":
                 action = Action.SHOOT
             elif action == Action.SHOOT:
                 continue
@@ -37,7 +39,8 @@ def random_history(rules, seed, steps=None):
 
 
 def follow(first, history, *filters):
-    for each in filters:
-        each.observe(first)
+    """Give each filter the first percept and then the history."""
+    for belief in filters:
+        belief.observe(first)
         for action, percept in history:
-            each.update(action, percept)
+            belief.update(action, percept)

@@ -1,6 +1,7 @@
 """Bayes' rule over a list of naive games, under any rules."""
 
 from collections import defaultdict, namedtuple
+from contextlib import suppress
 from copy import copy
 from itertools import product
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from tests.naive_game import NaiveGame, world_chances
 from tests.oracle import bits
-from wumpus import Action, Heading
+from wumpus import Action, Heading, Rules
 
 Layout = namedtuple("Layout", "size pits wumpuses golds start heading")
 
@@ -18,7 +19,7 @@ class NaiveBelief:
 
     def __init__(self, rules):
         self.rules, self.entries = rules, []
-        boards = (rules.replace(size=None) if rules.hide_size else rules).boards
+        boards = possible_boards(rules)
         self.shape = max(board.height for board in boards), max(board.width for board in boards)
         for board, weight in boards.items():
             known = rules.replace(size=board.size)
@@ -34,9 +35,10 @@ class NaiveBelief:
         """{percept, or None for an ending: entries}. A timeout is no evidence."""
         fp, branches = self.rules.fp, defaultdict(list)
         slips = [fp, (1 - fp) / 2, (1 - fp) / 2] if action == Action.GO_FORWARD else [1]
-        for (world, game, weight), (slip, chance) in product(self.entries, enumerate(slips)):
+        for (world, before, weight), (slip, chance) in product(self.entries, enumerate(slips)):
             if chance:
-                (game := copy(game)).step(action, slip)
+                game = copy(before)
+                game.step(action, slip)
                 goes_on = game.outcome in (None, "timeout")
                 branches[game.percept() if goes_on else None].append((world, game, weight * chance))
         return branches
@@ -73,7 +75,19 @@ class NaiveBelief:
         return entropy(self.entries)
 
     def information_gain(self, action):
-        return self.entropy() - sum(mass(each) * entropy(each) for each in self.after(action).values())
+        return self.entropy() - sum(mass(branch) * entropy(branch) for branch in self.after(action).values())
+
+
+def possible_boards(rules):
+    """{board: weight}. A hidden size may be any of the `sizes` on which the rules can be played."""
+    if not rules.hide_size:
+        return rules.boards
+    boards = {}
+    for board, weight in Rules(size=None, pits=0, sizes=rules.sizes).boards.items():
+        with suppress(ValueError):
+            rules.replace(size=board.size)
+            boards[board] = weight
+    return boards
 
 
 def mass(entries):

@@ -1,5 +1,7 @@
 """Under random combinations of settings, the belief equals Bayes' rule over every world."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -22,7 +24,9 @@ def assert_alike(belief, naive):
     sizes = {size: p for size, p in belief.size_posterior.items() if p}
     assert sizes == pytest.approx(naive.size_posterior(), abs=1e-9)
     score = naive.entries[0][1].score
-    for action in belief.rules.actions if belief.steps_left else ():
+    if not belief.steps_left:
+        return
+    for action in belief.rules.actions:
         branches = naive.after(action)
         chances = {percept: mass(entries) for percept, entries in branches.items() if percept}
         assert belief.percept_probabilities(action) == pytest.approx(chances, abs=1e-9)
@@ -71,11 +75,14 @@ def test_worlds_are_drawn_as_often_as_they_are_likely(seed):
 
 
 @pytest.mark.parametrize("seed", range(320, 360))
-def test_explain_gives_a_verdict_only_where_it_is_certain(seed):
+def test_explain_calls_only_safe_squares_safe_and_states_the_true_probabilities(seed):
     belief, naive = beliefs_after_a_walk(several_rules(seed, max_steps=20), seed, steps=seed % 12)
-    for (y, x), safe in np.ndenumerate(naive.grids()["safe"]):
+    grids = naive.grids()
+    for (y, x), safe in np.ndenumerate(grids["safe"]):
         words = belief.explain((x + 1, y + 1))
         assert ("is safe" in words or "beyond the wall" in words) == (safe > 1 - 1e-9), words
+        for thing, stated in re.findall(r"(pit|wumpus) is on \S+ with probability ([\d.e-]+)", words):
+            assert float(stated) == pytest.approx(grids[thing][y, x], rel=0.006), words
 
 
 WIDE = [

@@ -137,3 +137,38 @@ def test_samples_follow_the_joint_distribution(rules, seed):
 def test_bad_input_names_its_cause(attempt, cause):
     with pytest.raises(ValueError, match=cause):
         attempt()
+
+
+def test_two_routes_over_the_same_squares_have_equal_keys():
+    keys = set()
+    for route in "FLFLFLFLN", "LFRFRFRFRR":
+        belief = WumpusBelief()
+        belief.observe(Percept())
+        for letter in route.ljust(10, "N"):
+            belief.update("FLRGSN".index(letter), Percept())
+        keys.add(belief.key())
+    assert len(keys) == 1
+
+
+def test_sample_states_follow_the_oracle():
+    rules = Rules(fp=0.6, size=3)
+    belief, naive = WumpusBelief(rules), NaiveFilter(rules)
+    follow(*random_history(rules, 2, steps=6), belief, naive)
+    states, expected = belief.sample_states(20_000, 0), np.zeros((3, 3))
+    for (_, (x, y)), chance in naive.possibilities().items():
+        expected[y - 1, x - 1] += chance
+    shares = [[np.mean([state.square == (x, y) for state in states]) for x in (1, 2, 3)] for y in (1, 2, 3)]
+    assert np.array(shares) == pytest.approx(expected, abs=0.015)
+    assert {state.steps for state in states} == {6}
+
+
+@pytest.mark.parametrize(
+    ("rules", "corner", "middle"), [(Rules.classic(), 9 / 29, 25 / 29), (Rules(), 2 / 13, 12 / 13)]
+)
+def test_the_known_answers_for_two_breezes(rules, corner, middle):
+    belief = WumpusBelief.from_squares(
+        {(1, 1): Percept(), (2, 1): Percept(breeze=True), (1, 2): Percept(breeze=True)}, rules
+    )
+    assert [belief.p_pit(square) for square in [(1, 3), (3, 1), (2, 2)]] == pytest.approx(
+        [corner, corner, middle]
+    )

@@ -1,26 +1,21 @@
+"""Explanations: the facts that they list, and the filter that counts only some facts."""
+
 import re
 
 import numpy as np
 import pytest
 
 from belief import WumpusBelief
-from benchmarks.calibration import reliability
+from belief.base import AGENT, WUMPUS
+from belief.bayes_filter import WENT_ON
+from belief.queries import marginals_of
 from tests.histories import follow, random_history
 from tests.oracle import all_worlds
-from wumpus import Game, Percept, Rules, World
+from wumpus import Action, Game, Percept, Rules, World
+from wumpus.terms import percept_code
 
 CALM, BREEZE, STENCH = Percept(), Percept(breeze=True), Percept(stench=True)
 TEXTBOOK = {(1, 1): CALM, (2, 1): BREEZE, (1, 2): STENCH}
-
-
-@pytest.mark.parametrize(
-    ("rules", "corner", "middle"), [(Rules.classic(), 9 / 29, 25 / 29), (Rules(), 2 / 13, 12 / 13)]
-)
-def test_the_known_answers_for_two_breezes(rules, corner, middle):
-    belief = WumpusBelief.from_squares({(1, 1): CALM, (2, 1): BREEZE, (1, 2): BREEZE}, rules)
-    assert [belief.p_pit(each) for each in [(1, 3), (3, 1), (2, 2)]] == pytest.approx(
-        [corner, corner, middle]
-    )
 
 
 def test_the_textbooks_deductions():
@@ -36,29 +31,6 @@ def test_play_goes_on_from_the_last_square_given():
     assert belief.p_death("go_forward") == 1
     belief.update("shoot", Percept(stench=True, scream=True))
     assert belief.explain((1, 3)) == "(1,3) is safe: a scream after the shot at step 1, no breeze on (1,2)."
-
-
-def cells_of(belief):
-    rows = re.split(r"\n?\s*\+[-+]+\n", str(belief))[1:-1]
-    return {
-        (x, len(rows) - i): " ".join(" ".join(cell).split())
-        for i, row in enumerate(rows)
-        for x, cell in enumerate(zip(*(line.split("|")[1:-1] for line in row.split("\n")), strict=True), 1)
-        if "".join(cell).strip()
-    }
-
-
-def test_the_printed_map_is_the_textbooks():
-    def drawn(percepts):
-        return cells_of(WumpusBelief.from_squares(percepts, Rules.classic()))
-
-    early = {(1, 1): "V OK", (2, 1): "A OK B", (1, 2): "OK", (2, 2): "P?", (3, 1): "P?"}
-    assert drawn({(1, 1): CALM, (2, 1): BREEZE}) == early
-    assert drawn({(1, 1): STENCH}) == {(1, 1): "A OK S", (1, 2): "W?", (2, 1): "W?"}
-    assert drawn(TEXTBOOK | {(2, 2): CALM, (2, 3): Percept(True, True, True)}) == {
-        **{(1, 1): "V OK", (2, 1): "V OK B", (1, 2): "V OK S", (2, 2): "V OK", (2, 3): "A OK B S G"},
-        **{(3, 2): "OK", (1, 3): "W!", (3, 1): "P!", (3, 3): "P?", (2, 4): "P?"},
-    }
 
 
 def chance_given(rules, square, subject, facts):
@@ -142,20 +114,48 @@ def test_hidden_paths_are_explained_too(rules):
         assert not any("whole history" in belief.explain((x, 2)) for x in (1, 2, 3))
 
 
-@pytest.mark.parametrize(
-    "rules", [Rules(0.7), Rules.classic(5, 0.8), Rules.classic(4, random_start=True)], ids=str
-)
-def test_probabilities_are_calibrated(rules):
-    """Of the squares given a probability near p, a share near p hold the thing. A certainty never fails."""
-    table = reliability(rules, n_games=300, seed=5)
-    assert len(table) > 5
-    for row in table:
-        assert abs(row.happened - row.stated) <= 4 * row.se
-
-
 def test_under_slip_an_explanation_names_what_was_absent():
     belief = WumpusBelief(Rules(fp=0.8))
     belief.observe(Percept())
     for percept in Percept(), Percept(), Percept(breeze=True):
         belief.update("go_forward", percept)
     assert belief.explain((4, 2)).count("no breeze") > 1 and "none" not in belief.explain((4, 2))
+
+
+def test_a_sense_that_does_not_count_is_summed_over():
+    prior = WumpusBelief(Rules.classic(3, fp=0.7))
+    before = prior.copy()
+    follow(CALM, [("go_forward", STENCH)], before)
+    chances = before.percept_probabilities("go_forward")
+    evidence = prior.evidence_of([(None, CALM), (Action.GO_FORWARD, STENCH), (Action.GO_FORWARD, CALM)])
+    for sense in "stench", "breeze", "glitter", "bump":
+        either = CALM, Percept(**{sense: True})
+        expected = sum(
+            chances[percept] * before.updated("go_forward", percept).marginals()
+            for percept in either
+            if percept in chances
+        )
+        expected /= sum(chances.get(percept, 0) for percept in either)
+        counted = [fact for fact in evidence.facts if (fact.row, fact.sense) != (2, percept_code(either[1]))]
+        assert len(counted) == len(evidence.facts) - 1
+        components, _ = evidence.mixture_given(counted)
+        np.testing.assert_allclose(marginals_of(components, prior.model), expected, atol=1e-12, err_msg=sense)
+
+
+def test_a_scream_that_does_not_count_may_have_been_a_miss():
+    prior = WumpusBelief(Rules.classic())
+    evidence = prior.evidence_of(
+        [(None, CALM), (Action.SHOOT, Percept(scream=True)), (Action.GO_FORWARD, CALM)]
+    )
+    components, _ = evidence.mixture_given([fact for fact in evidence.facts if fact.sense == WENT_ON])
+    # Of the wumpus's 15 squares, the arrow clears (2,1) and the two beyond it.
+    assert marginals_of(components, prior.model)[WUMPUS].sum() == pytest.approx(12 / 15)
+
+
+def test_a_climb_that_failed_is_evidence():
+    belief = WumpusBelief(Rules.classic(2, fp=0.5, pits=0))
+    evidence = belief.evidence_of([(None, CALM), (Action.GO_FORWARD, STENCH), (Action.CLIMB, STENCH)])
+    climb = evidence.facts[-1]
+    assert (climb.step.action, climb.sense) == (Action.CLIMB, WENT_ON)
+    components, _ = evidence.mixture_given([climb])
+    assert marginals_of(components, belief.model)[AGENT].tolist() == pytest.approx([0, 2 / 3, 1 / 3, 0])

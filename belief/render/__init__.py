@@ -1,1 +1,0 @@
-"""A belief as `heat_maps`, and as the `textbook_map`."""
