@@ -1,8 +1,8 @@
 """Propositional logic for the wumpus world (Russell and Norvig, chapter 7).
 
-Start with `propositional`, which has tell and ask on a SAT solver, and `knowledge_base`, which adds the game
-through `axioms` and `transitions`. `sentences` and `parser` are the language, `cnf` turns it into clauses,
-and `unsat_core`, `resolution` and `proof` find a short proof and write it out.
+Start with `propositional`, which has tell and ask for any sentences. It rests on three modules: `sentences`
+is the language, `cnf` turns sentences into clauses for a SAT solver, and `proof` finds a short resolution
+proof. Then `axioms` states the game as sentences, and `knowledge_base` tells them as the percepts come in.
 """
 
 from belief.logic.knowledge_base import KnowledgeBase

@@ -1,104 +1,157 @@
-"""Conjunctive normal form. A literal is a variable's number, negated if it is negative."""
+"""Conjunctive normal form (Russell and Norvig, section 7.5.2), and the SAT solver that takes it.
+
+As in the DIMACS format, a variable is a number from 1, a literal is that number or its negative, and a clause
+is a tuple of literals. A count such as "exactly one wumpus" becomes two cardinality constraints, `AtMost`.
+The solver comes from python-sat, which only this module imports, and only when it is needed.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from importlib import import_module
 from itertools import combinations
 from typing import Any, NamedTuple
 
 from belief.logic.sentences import AND, IFF, IMPLIES, NOT, Compound, Exactly, Sentence
 
 _MAX_DISTRIBUTED = 64  # clauses from one disjunction
-_MAX_COMBINATIONS = 5000  # clauses from one count
+_MAX_COMBINATIONS = 5000  # clauses from one cardinality constraint
 
 Clause = tuple[int, ...]
-NewVariable = Callable[[], int]
+Solver = Any  # python-sat's Gluecard4
 
 
 class AtMost(NamedTuple):
+    """A cardinality constraint: at most `n` of the literals are true."""
+
     n: int
     literals: Clause
 
 
-def clauses_of(sentence: Sentence, new_variable: NewVariable) -> list[Clause]:
-    """By distributing | over &. Where that would explode, a new variable names a part (Tseitin, 1968)."""
-    definitions: list[Clause] = []
-    known: dict[tuple[int, bool], list[Clause]] = {}  # <=> needs each side twice
+def clauses_of(sentence: Sentence, new_variable: Callable[[], int]) -> list[Clause]:
+    """Return the clauses of a sentence whose symbols are variables' numbers.
 
-    def convert(part: Any, holds: bool) -> list[Clause]:
-        if not isinstance(part, Compound):
-            return [(part if holds else -part,)]
-        if (id(part), holds) not in known:
-            known[id(part), holds] = convert_compound(*part, holds)
-        return known[id(part), holds]
+    Negations move inward, and | is distributed over &. Where that would give too many clauses, a
+    `new_variable` stands for a part of the sentence (Tseitin, 1968).
+    """
+    converter = _Converter(new_variable)
+    clauses = converter.clauses(sentence, is_true=True)
+    return list(dict.fromkeys(clauses + converter.definitions))
 
-    def convert_compound(connective: str, operands: Sequence[Sentence], holds: bool) -> list[Clause]:
+
+class _Converter:
+    """The conversion of one sentence."""
+
+    def __init__(self, new_variable: Callable[[], int]) -> None:
+        self.definitions: list[Clause] = []  # of the new variables
+        self._new_variable = new_variable
+        self._converted: dict[tuple[int, bool], list[Clause]] = {}  # since <=> needs each side twice
+
+    def clauses(self, sentence: Sentence, is_true: bool) -> list[Clause]:
+        """Return the clauses of the sentence if `is_true`, and otherwise those of its negation."""
+        if not isinstance(sentence, Compound):
+            variable = int(sentence)
+            return [(variable if is_true else -variable,)]
+        key = id(sentence), is_true
+        if key not in self._converted:
+            self._converted[key] = self._compound_clauses(sentence, is_true)
+        return self._converted[key]
+
+    def _compound_clauses(self, sentence: Compound, is_true: bool) -> list[Clause]:
+        connective, operands = sentence
         if connective == NOT:
-            return convert(operands[0], not holds)
-        if connective == IFF:
+            return self.clauses(operands[0], not is_true)
+        if connective == IFF:  # A <=> B is (~A | B) & (~B | A), and its negation is A <=> ~B
             left, right = operands
-            forwards = distribute([convert(left, False), convert(right, holds)])
-            return forwards + distribute([convert(right, not holds), convert(left, True)])
-        parts = [
-            convert(each, holds != (connective == IMPLIES and i == 0)) for i, each in enumerate(operands)
-        ]
-        return (
-            [clause for part in parts for clause in part]
-            if (connective == AND) == holds
-            else distribute(parts)
-        )
+            forwards = self._distribute([self.clauses(left, False), self.clauses(right, is_true)])
+            backwards = self._distribute([self.clauses(right, not is_true), self.clauses(left, True)])
+            return forwards + backwards
+        if connective == IMPLIES:  # A ==> B is ~A | B
+            premise, conclusion = operands
+            parts = [self.clauses(premise, not is_true), self.clauses(conclusion, is_true)]
+        else:
+            parts = [self.clauses(operand, is_true) for operand in operands]
 
-    def distribute(parts: Sequence[list[Clause]]) -> list[Clause]:
-        shared = tuple(each for part in parts if len(part) == 1 for each in part[0])
-        clauses = [shared]
-        for part in (part for part in parts if len(part) != 1):
+        # By De Morgan's laws, a negation swaps & and |.
+        is_conjunction = (connective == AND) == is_true
+        if is_conjunction:
+            return [clause for part in parts for clause in part]
+        return self._distribute(parts)
+
+    def _distribute(self, parts: Sequence[list[Clause]]) -> list[Clause]:
+        """Return the clauses of a disjunction, each of whose parts is given as clauses."""
+        in_every_clause = tuple(literal for part in parts if len(part) == 1 for literal in part[0])
+        clauses = [in_every_clause]
+        for part in parts:
+            if len(part) == 1:
+                continue
             if len(clauses) * len(part) > _MAX_DISTRIBUTED:
-                name = new_variable()
-                definitions.extend((-name, *clause) for clause in part)
-                part = [(name,)]
+                variable = self._new_variable()
+                self.definitions += [(-variable, *clause) for clause in part]
+                part = [(variable,)]
             clauses = [clause + other for clause in clauses for other in part]
-        return [tuple(literals) for literals in map(dict.fromkeys, clauses) if not _is_valid(literals)]
 
-    return list(dict.fromkeys(convert(sentence, True) + definitions))
+        simplified = []
+        for clause in clauses:
+            literals = dict.fromkeys(clause)
+            is_tautology = any(-literal in literals for literal in literals)
+            if not is_tautology:
+                simplified.append(tuple(literals))
+        return simplified
 
 
-def _is_valid(literals: dict[int, None]) -> bool:
-    return any(-each in literals for each in literals)
-
-
-def limits_of(count: Exactly) -> tuple[AtMost, AtMost]:
-    """At most n are true, and at most the rest are false."""
+def constraints_of(count: Exactly) -> tuple[AtMost, AtMost]:
+    """Return "exactly n" as two constraints: at most n are true, and at most the rest are false."""
     variables = tuple(map(int, count.symbols))
-    return AtMost(count.n, variables), AtMost(len(variables) - count.n, tuple(-each for each in variables))
+    negated = tuple(-variable for variable in variables)
+    return AtMost(count.n, variables), AtMost(len(variables) - count.n, negated)
 
 
-def limit_clauses(limit: AtMost, top: int) -> list[Clause]:
-    """A clause for every n + 1 of them; or if those are too many, a counter with variables above `top`."""
-    if math.comb(len(limit.literals), limit.n + 1) <= _MAX_COMBINATIONS:
-        return list(combinations([-each for each in limit.literals], limit.n + 1))
-    from pysat.card import CardEnc, EncType
+def constraint_clauses(constraint: AtMost, last_variable: int) -> list[Clause]:
+    """Return a constraint as clauses, which say of every n + 1 literals that one is false.
 
-    return list(
-        map(tuple, CardEnc.atmost(list(limit.literals), limit.n, top, encoding=EncType.kmtotalizer).clauses)
-    )
-
-
-def clause_text(clause: Iterable[int], name: Callable[[int], str]) -> str:
-    return " | ".join(NOT * (each < 0) + name(abs(each)) for each in clause) or "False"
+    If those are too many, the clauses build a counter, from new variables above `last_variable`.
+    """
+    n, literals = constraint
+    if math.comb(len(literals), n + 1) <= _MAX_COMBINATIONS:
+        return list(combinations([-literal for literal in literals], n + 1))
+    card = import_pysat("pysat.card")
+    counter = card.CardEnc.atmost(list(literals), n, last_variable, encoding=card.EncType.kmtotalizer)
+    return [tuple(clause) for clause in counter.clauses]
 
 
-def new_solver(clauses: Iterable[Clause], limits: Iterable[AtMost] = ()) -> Any:
-    """Glucose 4 with cardinality constraints, from PySAT."""
-    from pysat.solvers import Gluecard4  # slow to import
+def clause_text(clause: Clause, name: Callable[[int], str]) -> str:
+    """Return a clause as text, such as "~B11 | P12". The empty clause is "False"."""
+    if not clause:
+        return "False"
+    return " | ".join(name(literal) if literal > 0 else NOT + name(-literal) for literal in clause)
 
-    solver = Gluecard4()
-    add_to(solver, clauses, limits)
+
+# The solver.
+
+
+def import_pysat(module: str = "pysat") -> Any:
+    """Return a module of python-sat, or raise an ImportError that says how to get it."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise ImportError(
+            "the knowledge base and kba need python-sat: run pip install python-sat. It has no wheel for "
+            "Windows on Arm, so there install wumpus-pomdp in an x64 Python, or under WSL"
+        ) from error
+
+
+def new_solver(clauses: Iterable[Clause], constraints: Iterable[AtMost] = ()) -> Solver:
+    """Return a Glucose 4 solver that holds these clauses and cardinality constraints."""
+    solver = import_pysat("pysat.solvers").Gluecard4()
+    add_to_solver(solver, clauses, constraints)
     return solver
 
 
-def add_to(solver: Any, clauses: Iterable[Clause], limits: Iterable[AtMost] = ()) -> None:
+def add_to_solver(solver: Solver, clauses: Iterable[Clause], constraints: Iterable[AtMost]) -> None:
+    """Give a solver more clauses and cardinality constraints."""
     for clause in clauses:
         solver.add_clause(clause)
-    for limit in limits:
-        solver.add_atmost(limit.literals, limit.n)
+    for constraint in constraints:
+        solver.add_atmost(constraint.literals, constraint.n)

@@ -1,4 +1,9 @@
-"""kba, the knowledge-based agent (Russell and Norvig, section 7.7.2). Unlike theirs, it never guesses."""
+"""kba, the knowledge-based agent (Russell and Norvig, section 7.7.2).
+
+It tells each percept to a knowledge base, and when its plan runs out it makes the first of these that it can:
+grab the gold, explore the nearest square that is proved safe, shoot where only a wumpus may be in the way,
+and go home. Unlike the textbook's agent it never guesses, so it never dies.
+"""
 
 from __future__ import annotations
 
@@ -7,27 +12,41 @@ from typing import Any
 
 from belief.logic import KnowledgeBase, Proof
 from belief.logic.axioms import PIT, SAFE, WALL, WUMPUS, symbol
-from belief.logic.transitions import exit_of
 from wumpus import Action, Heading, Percept, Rules
-from wumpus.dynamics import heading_after, may_leave, rule_tables
+from wumpus.dead_reckoning import pose_after
+from wumpus.dynamics import may_leave, rule_tables
 from wumpus.rules import checked_rules
 from wumpus.support.checks import true_or_false
 from wumpus.terms import Square
 
 _SPARE_STEPS = 4  # to grab a gold, turn round and climb
-_TURNS = Action.TURN_LEFT, Action.TURN_RIGHT
 
 Plan = list[Action]
 
 
 class KnowledgeBasedAgent:
-    """It steps only onto squares that its `kb` proves safe. With `proofs`, its notes keep the proofs."""
+    """An agent that steps only onto squares that it has proved safe.
+
+    Args:
+        rules: The game, which must have no slip and no random start.
+        seed: Unused, since the agent makes no random choice.
+        proofs: Whether `trial_notes` keeps the proof for each step onto a new square.
+
+    Attributes:
+        kb: Its `KnowledgeBase`.
+
+    Raises:
+        ValueError: A knowledge base does not cover these rules.
+        ImportError: python-sat is not installed.
+    """
 
     def __init__(self, rules: Rules | None, seed: int | None = None, *, proofs: bool = False) -> None:
-        self.rules, self._keeps_proofs = checked_rules(rules), true_or_false("proofs", proofs)
+        self.rules = checked_rules(rules)
+        self._keeps_proofs = true_or_false("proofs", proofs)
         self.reset()
 
     def reset(self) -> None:
+        """Forget the last game."""
         self.kb = KnowledgeBase(self.rules)
         self.trial_notes: dict[str, Any] | None = {"proofs": {}} if self._keeps_proofs else None
         self._last_action: Action | None = None
@@ -35,80 +54,114 @@ class KnowledgeBasedAgent:
         self._plan: Plan = []
 
     def process(self, percept: Percept) -> Action:
+        """Take in a percept, and return the next action."""
         if self._last_action is None:
             self.kb.observe(percept)
         else:
             self.kb.update(self._last_action, percept)
-        self._visited.add(self.kb.situation.square)
-        self._plan = self._plan or self._new_plan()
+        now = self.kb.situation
+        self._visited.add(now.square)
+        if not self._plan:
+            self._plan = self._new_plan()
         self._last_action = self._plan.pop(0)
-        if self.trial_notes and self._target() not in (None, *self._visited):
-            self.trial_notes["proofs"][self.kb.situation.steps + 1] = str(self.proof()).splitlines()
+
+        if self.trial_notes is not None:
+            destination = self._destination()
+            if destination and destination not in self._visited:
+                self.trial_notes["proofs"][now.steps + 1] = str(self.proof()).splitlines()
         return self._last_action
 
     def proof(self) -> Proof | None:
-        """That the square is safe to which the last chosen action leads. None if that action is no step."""
-        return self.kb.prove(symbol(SAFE, target)) if (target := self._target()) else None
+        """Return the proof that the step just chosen leads to a safe square, or None if it chose no step."""
+        destination = self._destination()
+        if destination is None:
+            return None
+        return self.kb.prove(symbol(SAFE, destination))
 
-    def _target(self) -> Square | None:
-        now, steps = self.kb.situation, self._last_action == Action.GO_FORWARD
-        return self.rules.bounding_board.beside(now.square)[now.heading] if steps else None
+    def _destination(self) -> Square | None:
+        """Return the square to which the action just chosen leads, or None if that is no step."""
+        if self._last_action != Action.GO_FORWARD:
+            return None
+        now = self.kb.situation
+        return self._ahead(now.square, now.heading)
 
     def _new_plan(self) -> Plan:
         now = self.kb.situation
         if now.glitter:
             return [Action.GRAB]
-        steps_left, way_out = self.rules.max_steps - now.steps, self._way_out()
+        steps_left = self.rules.max_steps - now.steps
+        way_out = self._plan_to_leave()
         if now.golds_held != self.rules.golds:
-            plan = self._route(self._is_safe, Action.GO_FORWARD) or self._shot()
-            risks_the_gold = now.golds_held and 2 * len(plan) + len(way_out) + _SPARE_STEPS > steps_left
-            if plan and not (way_out and risks_the_gold):
+            plan = self._plan_route(self._is_safe, Action.GO_FORWARD) or self._plan_shot()
+            steps_needed = 2 * len(plan) + len(way_out) + _SPARE_STEPS  # there, back and out
+            must_leave_now = now.golds_held > 0 and len(way_out) > 0 and steps_needed > steps_left
+            if plan and not must_leave_now:
                 return plan
-        return way_out or [Action.NO_OP] * steps_left
+        if way_out:
+            return way_out
+        return [Action.NO_OP] * steps_left
 
-    def _shot(self) -> Plan:
-        """At a square that only a wumpus may make unsafe. Hit or miss, it is safe afterwards."""
+    def _plan_shot(self) -> Plan:
+        """Plan a shot at a square that only a wumpus may make unsafe. Hit or miss, it is safe afterwards."""
         if not self.kb.situation.arrows:
             return []
-
-        def is_sure_target(square: Square) -> bool:
-            return is_target(square) and self.kb.entails(symbol(WUMPUS, square))
 
         def is_target(square: Square) -> bool:
             return self.kb.entails(f"~{symbol(PIT, square)}") and not self.kb.entails(symbol(SAFE, square))
 
-        return self._route(is_sure_target, Action.SHOOT) or self._route(is_target, Action.SHOOT)
+        def is_sure_target(square: Square) -> bool:
+            return is_target(square) and self.kb.entails(symbol(WUMPUS, square))
 
-    def _way_out(self) -> Plan:
-        now, way_out = self.kb.situation, exit_of(self.rules)
+        return self._plan_route(is_sure_target, Action.SHOOT) or self._plan_route(is_target, Action.SHOOT)
+
+    def _plan_to_leave(self) -> Plan:
+        """Plan the way to the exit and out. The plan is empty if the agent may not leave, or knows no way."""
+        now = self.kb.situation
         if not (self.rules.may_climb and may_leave(rule_tables(self.rules), now.golds_held > 0)):
             return []
-        if now.square == way_out:
+        exit_square = self.rules.exit_square(self.rules.start_square)
+        if now.square == exit_square:
             return [Action.CLIMB]
-        plan = self._route(
-            lambda square: square == way_out and self._is_safe(square), Action.GO_FORWARD, way_out
-        )
-        # An exit that it has not been on may hold a gold, so it plans anew there.
-        return plan + [Action.CLIMB] * bool(plan and way_out in self._visited)
 
-    def _is_safe(self, square: Square) -> bool:
-        is_wall = self.rules.size is None and self.kb.entails(symbol(WALL, square))
-        return not is_wall and self.kb.entails(symbol(SAFE, square))
+        def is_safe_exit(square: Square) -> bool:
+            return square == exit_square and self._is_safe(square)
 
-    def _route(
-        self, is_goal: Callable[[Square], bool], last: Action, known_goal: Square | None = None
+        plan = self._plan_route(is_safe_exit, Action.GO_FORWARD, visited_goal=exit_square)
+        # An exit that the agent has not been on may hold a gold, so it plans anew there.
+        if plan and exit_square in self._visited:
+            plan.append(Action.CLIMB)
+        return plan
+
+    def _plan_route(
+        self, is_goal: Callable[[Square], bool], last_action: Action, visited_goal: Square | None = None
     ) -> Plan:
-        """Breadth-first over visited squares, until it faces a goal. Then comes `last`."""
-        start = self.kb.situation[:2]
-        plans, queue = {start: Plan()}, [start]
+        """Return the shortest plan that faces a goal and then takes `last_action`, or an empty one.
+
+        The search is breadth-first over the visited squares. Of those, only `visited_goal` can be a goal.
+        """
+        now = self.kb.situation
+        start = now.square, now.heading
+        plans: dict[tuple[Square, Heading], Plan] = {start: []}
+        queue = [start]
         for square, heading in queue:
-            ahead, plan = self.rules.bounding_board.beside(square)[heading], plans[square, heading]
-            if ahead and (ahead not in self._visited or ahead == known_goal) and is_goal(ahead):
-                return [*plan, last]
-            poses = {Action.GO_FORWARD: (ahead, heading)} if ahead and ahead in self._visited else {}
-            poses |= {turn: (square, Heading(heading_after(heading, turn))) for turn in _TURNS}
-            for action, pose in poses.items():
+            plan = plans[square, heading]
+            ahead = self._ahead(square, heading)
+            if ahead and (ahead not in self._visited or ahead == visited_goal) and is_goal(ahead):
+                return [*plan, last_action]
+            for action in Action.GO_FORWARD, Action.TURN_LEFT, Action.TURN_RIGHT:
+                if action == Action.GO_FORWARD and ahead not in self._visited:
+                    continue
+                pose = pose_after(square, heading, action, bump=False, board=None)
                 if pose not in plans:
                     plans[pose] = [*plan, action]
                     queue.append(pose)
         return []
+
+    def _is_safe(self, square: Square) -> bool:
+        """Whether the square is proved safe, and is not known to lie beyond the wall."""
+        if self.rules.size is None and self.kb.entails(symbol(WALL, square)):
+            return False
+        return self.kb.entails(symbol(SAFE, square))
+
+    def _ahead(self, square: Square, heading: Heading) -> Square | None:
+        return self.rules.bounding_board.beside(square)[heading]
