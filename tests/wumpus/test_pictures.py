@@ -1,3 +1,4 @@
+import math
 from xml.etree import ElementTree
 
 import numpy as np
@@ -6,8 +7,10 @@ import pytest
 from belief import WumpusBelief
 from wumpus import Game, Percept, Rules, World
 from wumpus.render.board import Grid, draw_scene
-from wumpus.render.pixels import pixels
-from wumpus.render.shapes import BLUE, INK, ORANGE, VERMILION
+from wumpus.render.picture import BLUE, INK, ORANGE, VERMILION, Label, Picture, pixels, svg
+from wumpus.render.scene import status_lines
+from wumpus.render.text import side_by_side, text_board
+from wumpus.board import Board
 
 WORLD = World(pits=[(3, 1), (3, 2)], wumpus=(1, 2), gold=(3, 2), size=(3, 2))
 
@@ -41,6 +44,55 @@ def test_things_are_drawn_on_their_squares():
     for colour, square in {INK: (3, 1), VERMILION: (1, 3), ORANGE: (2, 4), BLUE: (1, 1)}.items():
         rows, columns = np.nonzero((image == list(bytes.fromhex(colour[1:]))).all(axis=2))
         assert (np.median(columns), np.median(rows)) == pytest.approx(grid.centre(square), abs=8)
+
+
+def test_things_that_share_a_square_all_show():
+    world = World(pits=[(2, 2)], wumpus=(2, 2), gold=(2, 2), size=2)
+    image = np.array(pixels(draw_scene(world.scene())))
+    x, _ = Grid.fitting(world.scene().board).centre((2, 2))
+    wumpus, gold = (
+        np.nonzero((image == list(bytes.fromhex(colour[1:]))).all(axis=2))[1]
+        for colour in (VERMILION, ORANGE)
+    )
+    assert wumpus.max() < x - 5 and gold.min() > x + 5
+
+
+@pytest.mark.parametrize(("heading", "tip"), [("north", (0, -1)), ("east", (1, 0)), ("south", (0, 1))])
+def test_the_agent_points_where_it_faces(heading, tip):
+    scene = World([], (2, 2), (2, 2), size=2, heading=heading).scene()
+    grid = Grid.fitting(scene.board)
+    towards_tip = np.subtract(grid.agent((1, 1), scene.heading).corners[0], grid.centre((1, 1)))
+    assert np.sign(towards_tip).tolist() == list(tip)
+
+
+def test_text_in_a_picture_stays_text():
+    root = ElementTree.fromstring(svg(Picture(9, 9, [Label(0, 0, "<b>&", 9)]), 'a "map" <i>'))
+    assert (root.get("aria-label"), root[-1].text) == ('a "map" <i>', "<b>&")
+
+
+def test_a_full_square_takes_two_lines_and_boards_stand_side_by_side():
+    board = text_board(Board(2, 1), {(2, 1): ["P", "W", "G", ">"]})
+    assert side_by_side([board, "a\nb"]).splitlines() == [
+        "   +-------+-------+   a",
+        " 1 |       | P W G |   b",
+        "   |       | >     |",
+        "   +-------+-------+",
+        "       1       2",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("steps", "load", "outcome", "holding", "second_line"),
+    [
+        (3, (1, 0), None, "arrow", "Senses stench, glitter"),
+        (3, (2, 1), "gold", "2 arrows and gold", "Won the gold"),
+        (9, (math.inf, 2), "timeout", "arrows and 2 golds", "Out of steps"),
+        (3, (0, 0), "timeout", "no arrow", "Below the least score"),
+    ],
+)
+def test_the_status_lines(steps, load, outcome, holding, second_line):
+    lines = status_lines(steps, 9, -3, load, Percept(stench=True, glitter=True), outcome)
+    assert lines == (f"Step {steps} of 9, score -3, {holding}", second_line)
 
 
 def test_heat_maps_hold_the_known_answer():

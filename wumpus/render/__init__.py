@@ -1,1 +1,5 @@
-"""Pictures. `board` draws a `scene` as `shapes`, which become `svg` or `pixels`. `text` is for terminals."""
+"""Showing a world or a game to people.
+
+Start with `scene`, which holds what there is to see. `text` prints a scene for a terminal. `board` draws it
+as a `picture`, which is a list of shapes that becomes SVG for notebooks and pages, or pixels for animations.
+"""

@@ -1,4 +1,8 @@
-"""What there is to see of a world, or of a game at one moment."""
+"""What there is to see of a world, or of a game at one moment.
+
+A `Scene` is all that the pictures, the text boards and the writers of world files need, so none of them
+depends on `World` or `Game`. The words for a percept and for the state of a game are here too.
+"""
 
 from __future__ import annotations
 
@@ -19,42 +23,59 @@ ENDINGS = {
 
 
 class Scene(NamedTuple):
+    """Where everything lies, with lines of text to show under the board."""
+
     rules: Rules
     pits: tuple[Square, ...]
     wumpuses: tuple[Square, ...]  # the live ones
     golds: tuple[Square, ...]
-    square: Square
+    square: Square  # the agent's
     heading: Heading
     dead_wumpuses: tuple[Square, ...] = ()
     captions: tuple[str, ...] = ()
 
     @property
     def board(self) -> Board:
+        """The board on which the scene lies."""
         return self.rules.board
 
     def percepts(self) -> dict[Square, Percept]:
-        """What the agent would sense on each square."""
-        tables, cave = (
-            python_tables(self.rules),
-            cave_of(self.pits, self.wumpuses, self.golds, self.dead_wumpuses),
-        )
-        return {at: PERCEPTS[sense(tables, at, cave)] for at in self.board.squares}
+        """Return what the agent would sense on each square."""
+        tables = python_tables(self.rules)
+        cave = cave_of(self.pits, self.wumpuses, self.golds, self.dead_wumpuses)
+        return {square: PERCEPTS[sense(tables, square, cave)] for square in self.board.squares}
 
 
 def sensed(percept: Percept) -> str:
-    return ", ".join(sense for sense, felt in percept._asdict().items() if felt) or "nothing"
+    """Return a percept in words, such as "stench, breeze" or "nothing"."""
+    senses = [name for name, is_sensed in percept._asdict().items() if is_sensed]
+    return ", ".join(senses) or "nothing"
 
 
 def status_lines(
     steps: int, max_steps: int, score: int, load: tuple[float, int], percept: Percept, outcome: Outcome | None
 ) -> tuple[str, str]:
-    """`load` is how many arrows the agent has, and how many golds."""
-    holding = " and ".join(_counted(n, thing) for n, thing in zip(load, ("arrow", "gold"), strict=True) if n)
-    first = f"Step {steps} of {max_steps}, score {score}, {holding or 'no arrow'}"
+    """Return a line on the game so far, and a line with the percept or with how the game ended.
+
+    `load` is how many arrows the agent has, which may be infinite, and how many golds.
+    """
+    arrows, golds = load
+    held = []
+    if arrows:
+        held.append(_counted(arrows, "arrow"))
+    if golds:
+        held.append(_counted(golds, "gold"))
+    progress = f"Step {steps} of {max_steps}, score {score}, {' and '.join(held) or 'no arrow'}"
+    if outcome is None:
+        return progress, f"Senses {sensed(percept)}"
     if outcome == "timeout" and steps < max_steps:
-        return first, "Below the least score"
-    return first, ENDINGS[outcome] if outcome else f"Senses {sensed(percept)}"
+        return progress, "Below the least score"
+    return progress, ENDINGS[outcome]
 
 
 def _counted(n: float, thing: str) -> str:
-    return thing if n == 1 else f"{thing}s" if n == math.inf else f"{n} {thing}s"
+    if n == 1:
+        return thing
+    if n == math.inf:
+        return f"{thing}s"
+    return f"{n} {thing}s"

@@ -1,7 +1,16 @@
-"""Boards as text. It is plain ASCII, so that any terminal or log can show it."""
+"""Boards as text, in plain ASCII, so that any terminal or log can show them.
+
+  +------+------+
+2 | W    | P G  |
+  +------+------+
+1 | >    |      |
+  +------+------+
+     1      2
+"""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 
@@ -12,43 +21,60 @@ from wumpus.terms import Heading, Square
 ARROWS = {Heading.NORTH: "^", Heading.EAST: ">", Heading.SOUTH: "v", Heading.WEST: "<"}
 
 _MARKS_ON_A_LINE = 3
-
-
-def text_board(board: Board, marks: Mapping[Square, Sequence[str]]) -> str:
-    n_lines = max(1, -(-max(map(len, marks.values()), default=0) // _MARKS_ON_A_LINE))
-    texts = {
-        (square, line): " ".join(cell[line * _MARKS_ON_A_LINE :][:_MARKS_ON_A_LINE])
-        for square, cell in marks.items()
-        for line in range(n_lines)
-    }
-    width, margin = max([4, *map(len, texts.values())]), max(2, len(str(board.height)))
-    columns = range(1, board.width + 1)
-    fence = " " * margin + " +" + ("-" * (width + 2) + "+") * board.width
-    lines = [fence]
-    for y in range(board.height, 0, -1):
-        for line in range(n_lines):
-            row = "".join(f" {texts.get(((x, y), line), ''):{width}} |" for x in columns)
-            lines.append(f"{'' if line else y:>{margin}} |{row}")
-        lines.append(fence)
-    lines.append(" " * (margin + 2) + "".join(f"{x:^{width + 2}} " for x in columns).rstrip())
-    return "\n".join(lines)
+_MIN_CELL_WIDTH = 4
+_GAP = 3  # spaces between blocks that stand side by side
 
 
 def text_scene(scene: Scene) -> str:
+    """Return the scene's board, with its captions below."""
     return "\n".join([text_board(scene.board, scene_marks(scene)), *scene.captions])
 
 
 def scene_marks(scene: Scene) -> dict[Square, list[str]]:
+    """Return the marks on each square that has any: P, W, x for a dead wumpus, G, and the agent's arrow."""
+    squares_of_mark = {
+        "P": scene.pits,
+        "W": scene.wumpuses,
+        "x": scene.dead_wumpuses,
+        "G": scene.golds,
+        ARROWS[scene.heading]: (scene.square,),
+    }
     marks: dict[Square, list[str]] = {}
-    things = {"P": scene.pits, "W": scene.wumpuses, "x": scene.dead_wumpuses, "G": scene.golds}
-    for mark, squares in (things | {ARROWS[scene.heading]: (scene.square,)}).items():
+    for mark, squares in squares_of_mark.items():
         for square in squares:
             marks.setdefault(square, []).append(mark)
     return marks
 
 
+def text_board(board: Board, marks: Mapping[Square, Sequence[str]]) -> str:
+    """Return a ruled and numbered board with these marks. Every square is as large as the fullest needs."""
+    most_marks = max(map(len, marks.values()), default=0)
+    lines_per_row = max(1, math.ceil(most_marks / _MARKS_ON_A_LINE))
+    texts = {}  # by square, and by line within the square
+    for square, its_marks in marks.items():
+        for line in range(lines_per_row):
+            first = line * _MARKS_ON_A_LINE
+            texts[square, line] = " ".join(its_marks[first : first + _MARKS_ON_A_LINE])
+
+    width = max([_MIN_CELL_WIDTH, *map(len, texts.values())])
+    margin = max(2, len(str(board.height)))
+    columns = range(1, board.width + 1)
+    rule = " " * margin + " +" + ("-" * (width + 2) + "+") * board.width
+    lines = [rule]
+    for y in range(board.height, 0, -1):
+        for line in range(lines_per_row):
+            row_number = str(y) if line == 0 else ""
+            cells = [texts.get(((x, y), line), "").ljust(width) for x in columns]
+            lines.append(f"{row_number:>{margin}} | {' | '.join(cells)} |")
+        lines.append(rule)
+    column_numbers = " ".join(f"{x:^{width + 2}}" for x in columns)
+    lines.append(" " * (margin + 2) + column_numbers.rstrip())
+    return "\n".join(lines)
+
+
 def side_by_side(blocks: Sequence[str]) -> str:
+    """Return blocks of lines as one block, in which they stand next to each other."""
     columns = [block.splitlines() for block in blocks]
-    widths = [max(map(len, column)) + 3 for column in columns]
+    widths = [max(map(len, column)) + _GAP for column in columns]
     rows = zip_longest(*columns, fillvalue="")
     return "\n".join("".join(map(str.ljust, row, widths)).rstrip() for row in rows)
