@@ -1,8 +1,11 @@
-"""The games as Gymnasium environments. Importing this registers Wumpus-v0 and WumpusClassic-v0."""
+"""The games as Gymnasium environments. Importing this registers Wumpus-v0 and WumpusClassic-v0.
 
-from wumpus.support.extras import import_extra
+Start with `env`, which wraps one `Game`. `vector` steps many games at once in a compiled kernel.
+"""
 
-_gymnasium = import_extra("gymnasium", "gym")
+from wumpus.support.runtime import import_extra
+
+_gymnasium = import_extra("gymnasium", "gym")  # first, for a message that says how to install it
 
 from wumpus.gym.env import WumpusEnv  # noqa: E402
 from wumpus.gym.vector import WumpusVectorEnv  # noqa: E402

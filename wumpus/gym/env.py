@@ -1,4 +1,8 @@
-"""One game at a time."""
+"""One game as a Gymnasium environment.
+
+The observation is the percept, and the reward is the change in the score. Running out of steps truncates an
+episode, and every other ending terminates it.
+"""
 
 from __future__ import annotations
 
@@ -10,12 +14,14 @@ import numpy as np
 from wumpus import Game, Percept, Rules, World
 from wumpus.jit.kernels import Array
 from wumpus.render.board import draw_scene
+from wumpus.render.picture import pixels
 from wumpus.rules import checked_rules
 
 RENDER_MODES = ["ansi", "rgb_array"]
 
 
 def rules_from(game: str, rules: Rules | None, settings: dict[str, Any]) -> Rules:
+    """Return an environment's rules: those given, or else the named game's with these settings."""
     if rules is not None and settings:
         raise ValueError(f"give rules or settings such as {min(settings)}, not both")
     if rules is None:
@@ -26,9 +32,18 @@ def rules_from(game: str, rules: Rules | None, settings: dict[str, Any]) -> Rule
 
 
 class WumpusEnv(gymnasium.Env):
-    """An observation is (stench, breeze, glitter, bump, scream), and an action is an `Action`'s number.
+    """One game, as `gymnasium.make("wumpus.gym:Wumpus-v0")` builds it.
 
-    It takes `rules`, or their settings as keywords. `reset(options={"world": world})` plays a given world.
+    An observation is (stench, breeze, glitter, bump, scream), and an action is an `Action`'s number.
+
+    Args:
+        rules: The rules. Without them, `game` and `settings` give the rules.
+        render_mode: "ansi" for text, "rgb_array" for an image, or None.
+        game: The name of a game, as for `Rules.named`.
+        **settings: Changes to that game's rules, such as `fp=0.8`.
+
+    Raises:
+        ValueError: An argument is invalid, or both `rules` and `settings` are given.
     """
 
     metadata: ClassVar[dict[str, Any]] = {"render_modes": RENDER_MODES, "render_fps": 2}  # type: ignore[misc]
@@ -47,7 +62,8 @@ class WumpusEnv(gymnasium.Env):
                 "autoreset_mode is for vector environments; with vectorization_mode 'sync' or 'async', "
                 "pass it in vector_kwargs"
             )
-        self.rules, self.render_mode = rules_from(game, rules, settings), render_mode
+        self.rules = rules_from(game, rules, settings)
+        self.render_mode = render_mode
         self.action_space = gymnasium.spaces.Discrete(len(self.rules.actions))
         self.observation_space = gymnasium.spaces.MultiBinary(len(Percept._fields))
         self._game: Game | None = None
@@ -55,35 +71,69 @@ class WumpusEnv(gymnasium.Env):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
+        """Start a new game.
+
+        Args:
+            seed: Seeds the worlds and the slips, of this game and of those that follow.
+            options: `{"world": world}` plays that `World`, and not a random one.
+
+        Returns:
+            The first observation, and an empty info.
+
+        Raises:
+            ValueError: There is an unknown option.
+        """
         super().reset(seed=seed)
-        if unknown := set(options or ()) - {"world"}:
+        options = options or {}
+        unknown = set(options) - {"world"}
+        if unknown:
             raise ValueError(f"reset has no option {min(unknown)!r}; its one option is 'world'")
-        world = (options or {}).get("world") or World.random(self.rules, self.np_random)
+        world = options.get("world") or World.random(self.rules, self.np_random)
         self._game = Game(world, self.rules, self.np_random)
         return np.array(self._game.percept, np.int8), {}
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        game = self._started()
-        before = game.score
-        percept = game.step(action.item() if isinstance(action, np.ndarray) else action)
+        """Take one action.
+
+        Args:
+            action: An `Action`, or its number.
+
+        Returns:
+            The observation, the reward, `terminated`, `truncated`, and an info, which has the "outcome"
+            once the game has ended.
+
+        Raises:
+            ResetNeeded: No game has been started.
+            ValueError: The game has no such action.
+        """
+        game = self._current_game()
+        if isinstance(action, np.ndarray):
+            action = action.item()
+        score_before = game.score
+        observation = np.array(game.step(action), np.int8)
+        reward = float(game.score - score_before)
         outcome = game.outcome
-        ending = outcome not in (None, "timeout"), outcome == "timeout"
-        return (
-            np.array(percept, np.int8),
-            float(game.score - before),
-            *ending,
-            {"outcome": outcome} if outcome else {},
-        )
+        if outcome is None:
+            return observation, reward, False, False, {}
+        truncated = outcome == "timeout"
+        return observation, reward, not truncated, truncated, {"outcome": outcome}
 
     def render(self) -> Any:
-        """The whole world, which is for people to see and not for the agent."""
+        """Show the whole world, which is for people to see and not for the agent.
+
+        Returns:
+            Text, an array of RGB pixels, or None, according to `render_mode`.
+
+        Raises:
+            ResetNeeded: No game has been started.
+        """
         if self.render_mode == "rgb_array":
-            from wumpus.render.pixels import pixels
+            return np.array(pixels(draw_scene(self._current_game().scene())))
+        if self.render_mode == "ansi":
+            return str(self._current_game())
+        return None
 
-            return np.array(pixels(draw_scene(self._started().scene())))
-        return str(self._started()) if self.render_mode else None
-
-    def _started(self) -> Game:
+    def _current_game(self) -> Game:
         if self._game is None:
             raise gymnasium.error.ResetNeeded("call reset() first")
         return self._game
