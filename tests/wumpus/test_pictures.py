@@ -6,11 +6,11 @@ import pytest
 
 from belief import WumpusBelief
 from wumpus import Game, Percept, Rules, World
+from wumpus.board import Board
 from wumpus.render.board import Grid, draw_scene
 from wumpus.render.picture import BLUE, INK, ORANGE, VERMILION, Label, Picture, pixels, svg
 from wumpus.render.scene import status_lines
 from wumpus.render.text import side_by_side, text_board
-from wumpus.board import Board
 
 WORLD = World(pits=[(3, 1), (3, 2)], wumpus=(1, 2), gold=(3, 2), size=(3, 2))
 

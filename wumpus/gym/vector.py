@@ -18,7 +18,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from wumpus import Percept, Rules, simulator
-from wumpus.trial_rules import is_drawn
+from wumpus.batch import true_states
 from wumpus.dynamics import RuleTables, rule_tables
 from wumpus.gym.env import rules_from
 from wumpus.jit.kernels import Array, kernel, widen
@@ -26,7 +26,7 @@ from wumpus.simulator import Caves, Games
 from wumpus.support.checks import MAX_SEED, true_or_false, whole_number
 from wumpus.support.random_streams import draw
 from wumpus.terms import OUTCOMES, PERCEPTS, RUNNING, TIMEOUT, ActionCodes, Indices, Seeds
-from wumpus.batch import true_states
+from wumpus.trial_rules import is_drawn
 
 MAX_SQUARES_IN_ALL = 200_000_000
 
