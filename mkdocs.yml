@@ -7,8 +7,10 @@ strict: true
 theme:
   name: material
   font: false  # the default fonts come from the network
-  features: [navigation.tabs, navigation.footer]
+  features: [navigation.tabs, navigation.footer, content.code.copy]
 
+extra:
+  polyfills: [theme/iframe-worker.js]  # under this name it replaces the one from the network
 extra_css: [theme/wide.css]
 exclude_docs: |
   *.py
@@ -28,6 +30,7 @@ markdown_extensions:
 
 plugins:
   - search
+  - offline  # the search index as a script, which a page opened from disk may load
   - mkdocstrings:
       handlers:
         python:

@@ -1,0 +1,22 @@
+// The theme searches in a web worker, which browsers refuse to start for a page that is opened from disk.
+// There, this runs the worker's script in a hidden frame instead.
+if (location.protocol === "file:") {
+  window.Worker = class extends EventTarget {
+    constructor(url) {
+      super();
+      const frame = document.createElement("iframe");
+      frame.hidden = true;
+      document.body.append(frame);
+      this.scope = frame.contentWindow;
+      this.scope.postMessage = (data) => this.dispatchEvent(new MessageEvent("message", { data }));
+      const script = frame.contentDocument.createElement("script");
+      script.src = url;
+      this.loaded = new Promise((resolve) => (script.onload = resolve));
+      frame.contentDocument.head.append(script);
+    }
+
+    postMessage(data) {
+      this.loaded.then(() => this.scope.dispatchEvent(new MessageEvent("message", { data })));
+    }
+  };
+}
