@@ -1,4 +1,8 @@
-"""Walking the percept tree a level at a time, for an agent that decides for many beliefs at once."""
+"""Walking the percept tree a level at a time, for an agent that decides for many beliefs at once.
+
+Each node of a level is one game of a batch. The agents' batch chooses the actions, from the percepts alone,
+and a batch of true beliefs beside it gives the probabilities.
+"""
 
 from __future__ import annotations
 
@@ -7,8 +11,7 @@ import threading
 import numpy as np
 
 from belief.batch import BeliefBatch
-from experiments.exact import branching
-from experiments.exact.branching import (
+from experiments.exact.percept_tree import (
     BEGIN,
     MAX_BRANCHES,
     N_STRATA,
@@ -20,55 +23,72 @@ from experiments.exact.branching import (
     PerceptTree,
     Totals,
     Walk,
+    expand_level,
+    true_prior,
 )
 from planners.batch import BeliefAgentBatch
 from wumpus import Action, Rules
 
-_MOST_COMPONENTS = 400  # of a true belief, in a walk that samples
-_MOST_COMPONENTS_OF_A_LEVEL = 3_000_000  # past this, a whole walk gives up
+_MAX_COMPONENTS = 400  # of a true belief, in a walk that samples
+_MAX_COMPONENTS_OF_A_LEVEL = 3_000_000  # past this, a walk that may not sample gives up
 
 
 def walk_breadth_first(
     agents: BeliefAgentBatch, rules: Rules, walk: Walk, abandoned: threading.Event
 ) -> Totals | PerceptTree | None:
-    """The totals or the tree, or None if it gave up. The agents, in one game so far, see only percepts."""
-    prior, rng = branching.true_prior(rules), np.random.default_rng(walk.seed)
-    truth, totals, nodes, games = BeliefBatch(prior, 1), np.zeros(1, TOTALS), ROOT.copy(), np.arange(1)
-    tree, numbers = PerceptTree(rules.max_steps), np.array([PerceptTree.ROOT])
+    """Return a walk's totals or its tree, or None if it gave up. `agents` is a batch of one new game."""
+    rng = np.random.default_rng(walk.seed)
+    may_sample = walk.threshold > 0 and not walk.keeps_tree
+    prior = true_prior(rules)
+    truth = BeliefBatch(prior, 1)
+    totals = np.zeros(1, TOTALS)
+    tree = PerceptTree(rules.max_steps)
+
+    # The level: its nodes, each one's game in the batches, and each one's number in the tree.
+    nodes = ROOT.copy()
+    games = np.arange(1)
+    numbers = np.array([PerceptTree.ROOT])
     for steps_left in range(rules.max_steps, -1, -1):
-        children, nodes["belief"] = np.empty(MAX_BRANCHES * len(nodes), NODE), truth.belief_of[games]
         strata = tree.strata[steps_left] if walk.keeps_tree else walk.threshold * rng.random(N_STRATA)
         level = Level(steps_left == 0, walk.threshold, strata, totals)
-        n = branching.branch_out_each(truth.components, truth.offsets, prior.model, nodes, level, children)
-        if not n:
+        nodes["belief"] = truth.belief_of[games]
+        children = np.empty(MAX_BRANCHES * len(nodes), NODE)
+        n_children = expand_level(truth.components, truth.offsets, prior.model, nodes, level, children)
+        if n_children == 0:
             break
-        if totals["visited"] + n > walk.max_nodes or abandoned.is_set():
+        if totals["visited"] + n_children > walk.max_nodes or abandoned.is_set():
             return None
-        if (walk.keeps_tree or not walk.threshold) and len(truth.components) > _MOST_COMPONENTS_OF_A_LEVEL:
+        if not may_sample and len(truth.components) > _MAX_COMPONENTS_OF_A_LEVEL:
             return None
-        parents = children["parent"][:n]
-        actions, nodes = nodes["action"][parents], children[:n]
+
+        parents = children["parent"][:n_children]
+        actions = nodes["action"][parents]
         truth.branch(games[parents])
         agents.branch(games[parents])
-        games = np.arange(n)
+        nodes = children[:n_children]
+        games = np.arange(n_children)
         truth.update(games, np.where(actions == BEGIN, Action.NO_OP, actions), nodes["percept"])
-        if walk.threshold and not walk.keeps_tree and truth.resample(_MOST_COMPONENTS, rng):
+        if may_sample and truth.resample(_MAX_COMPONENTS, rng):
             totals["sampled"] += 1
         nodes["action"] = agents.process(games, nodes["percept"])
+
+        stopped = agents.stopped  # an agent that waits from now on has no more branches
         if walk.keeps_tree:
+            first_number = len(tree.nodes)
             tree.nodes += zip(
                 numbers[parents].tolist(), nodes["percept"].tolist(), nodes["action"].tolist(), strict=True
             )
-            numbers = (len(tree.nodes) - n + games)[~agents.stopped]
-
-        waiting = agents.stopped  # such a game has no more branches
-        totals["score"] += _reward_of_waiting(nodes[waiting], rules, steps_left)
-        nodes, games = nodes[~waiting], games[~waiting]
+            numbers = first_number + games[~stopped]
+        totals["score"] += _reward_of_waiting(nodes[stopped], rules, steps_left)
+        nodes = nodes[~stopped]
+        games = games[~stopped]
     return tree if walk.keeps_tree else totals
 
 
 def _reward_of_waiting(nodes: Nodes, rules: Rules, steps_left: int) -> float:
-    points, steps = rules.mechanics.rewards.no_op, np.full(len(nodes), steps_left)
+    """Return what these nodes add to the expected score by playing NO_OP until the game ends."""
+    points = rules.rewards.no_op
+    steps = np.full(len(nodes), steps_left)
     if points < 0 and rules.least_score is not None:
         steps = np.minimum(steps, (nodes["score"] - rules.least_score) // -points + 1)
     return float(points * nodes["probability"] @ steps)

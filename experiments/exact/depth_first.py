@@ -8,8 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from experiments.exact import branching
-from experiments.exact.branching import (
+from experiments.exact.percept_tree import (
     BEGIN,
     MAX_BRANCHES,
     N_STRATA,
@@ -20,9 +19,10 @@ from experiments.exact.branching import (
     PerceptTree,
     Totals,
     Walk,
+    expand,
+    true_prior,
 )
-from experiments.runner.error_text import describe_failure
-from experiments.runner.failures import AgentError
+from experiments.runner.failures import AgentError, describe_failure
 from experiments.runner.sequential import SequentialRunner, action_of
 from planners.base import update_belief
 from wumpus import Action
@@ -32,43 +32,51 @@ from wumpus.terms import PERCEPTS
 
 
 def walk_depth_first(walk: Walk, runner: SequentialRunner) -> Totals | PerceptTree | None:
-    """The walk's totals or its tree, or None if it gave up."""
-    rules, rng = runner.job.rules, np.random.default_rng(walk.seed)
-    totals, strata = np.zeros(1, TOTALS), walk.threshold * rng.random((rules.max_steps + 1, N_STRATA))
+    """Return a walk's totals or its tree, or None if it gave up."""
+    rules = runner.job.rules
+    rng = np.random.default_rng(walk.seed)
+    totals = np.zeros(1, TOTALS)
     tree = PerceptTree(rules.max_steps)
-    strata = tree.strata if walk.keeps_tree else strata
-    agent, children = _AgentOnPath(runner, rng), np.empty(MAX_BRANCHES, NODE)
+    random_offsets = walk.threshold * rng.random((rules.max_steps + 1, N_STRATA))
+    strata = tree.strata if walk.keeps_tree else random_offsets
+    agent = _AgentOnPath(runner, rng)
+    children = np.empty(MAX_BRANCHES, NODE)
 
     # Each entry is the number of percepts so far, a node, and its parent's belief, action and number.
-    waiting = [(0, ROOT, branching.true_prior(rules), BEGIN, PerceptTree.ROOT)]
-    for _ in range(int(min(walk.max_nodes, MAX_SEED))):
-        depth, node, belief, action, number = waiting.pop()
-        if depth:
-            belief, percept = belief.copy(), node["percept"].item()
-            update_belief(belief, None if depth == 1 else Action(action), PERCEPTS[percept])
+    stack = [(0, ROOT, true_prior(rules), BEGIN, PerceptTree.ROOT)]
+    n_visited = 0
+    while stack:
+        n_visited += 1
+        if n_visited > walk.max_nodes:
+            return None
+        depth, node, belief, action, parent = stack.pop()
+        if depth > 0:
+            percept = node["percept"].item()
+            belief = belief.copy()
+            update_belief(belief, None if action == BEGIN else Action(action), PERCEPTS[percept])
             action = agent.action_after(depth - 1, percept)
-            tree.nodes += [(number, percept, action)] * walk.keeps_tree
+            if walk.keeps_tree:
+                tree.nodes.append((parent, percept, action))
         level = Level(depth == rules.max_steps, walk.threshold, strata[depth], totals)
-        n = branching.branch_out(belief.components, belief.model, node[0], action, level, children)
-        waiting += [
-            (depth + 1, children[i : i + 1].copy(), belief, action, len(tree.nodes) - 1) for i in range(n)
-        ]
-        if not waiting:
-            return tree if walk.keeps_tree else totals
-    return None
+        n_children = expand(belief.components, belief.model, node[0], action, level, children)
+        for i in range(n_children):
+            stack.append((depth + 1, children[i : i + 1].copy(), belief, action, len(tree.nodes) - 1))
+    return tree if walk.keeps_tree else totals
 
 
 class _AgentOnPath:
     """The agent, with the percepts that it has been given since its last reset and its answers."""
 
     def __init__(self, runner: SequentialRunner, rng: np.random.Generator) -> None:
-        self._runner, self._rng = runner, rng
+        self._runner = runner
+        self._rng = rng
         self._path: list[tuple[int, Action]] = []
 
     def action_after(self, steps: int, percept: int) -> int:
-        """Its answer to a percept that comes after the first `steps` of the path."""
+        """Return the agent's action for a percept that comes after the first `steps` of the path."""
         if steps != len(self._path) or not steps:
-            known, self._path = self._path[:steps], []
+            known = self._path[:steps]
+            self._path = []
             for earlier, action in known:
                 if self._answer(earlier) != action:
                     raise ValueError(

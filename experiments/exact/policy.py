@@ -1,10 +1,14 @@
-"""From a deterministic agent's percept tree to a policy graph."""
+"""From a deterministic agent's percept tree to a policy graph.
+
+The tree is walked with a threshold that shrinks until enough of it is covered. Equal subtrees are then merged
+into one node, which turns the tree into a much smaller graph.
+"""
 
 from __future__ import annotations
 
 import warnings
 
-from experiments.exact.branching import PerceptTree, Walk
+from experiments.exact.percept_tree import PerceptTree, Walk
 from experiments.exact.score import check_deterministic, walker
 from experiments.runner.job import Job
 from planners.agents.policy_graph import ANY_PERCEPT, PolicyGraph, PolicyNode
@@ -13,50 +17,63 @@ from wumpus.render.scene import sensed
 from wumpus.support.progress import Progress
 from wumpus.terms import PERCEPTS
 
-DEFAULT_NODES, MAX_NODES = 150_000, 1_000_000  # of the tree, before merging
+# Of the tree, before merging.
+DEFAULT_NODES = 150_000
+MAX_NODES = 1_000_000
 
-_FIRST_THRESHOLD, _SHRINKING = 1e-3, 4
+_FIRST_THRESHOLD = 1e-3
+_THRESHOLD_DIVISOR = 4
 _WAITING = 0  # the node of an agent that does nothing from now on
 
 
 def policy_of(job: Job, coverage: float | None, workers: int, progress: Progress) -> PolicyGraph:
-    """Histories are taken in, likeliest first, until a game stays among them with probability `coverage`.
+    """Return an agent's policy over its likeliest histories, which a game stays among with `coverage`.
 
     By default it covers as much as DEFAULT_NODES histories can.
     """
     check_deterministic(job)
-    wanted, most = (coverage, MAX_NODES) if coverage else (1.0, DEFAULT_NODES)
-    tree, threshold = None, 0.0 if wanted == 1 == job.rules.fp else _FIRST_THRESHOLD
-    with walker(job, workers, progress) as take:
+    wanted = coverage or 1.0
+    max_nodes = MAX_NODES if coverage else DEFAULT_NODES
+    threshold = _FIRST_THRESHOLD
+    if wanted == 1 and job.rules.fp == 1:
+        threshold = 0.0  # without slip, the whole tree may well fit
+    task = f"Covering the games of {job.name}, in per cent"
+    tree = None
+    with walker(job, workers, progress) as take_walks:
         while tree is None or tree.coverage < wanted:
-            progress(
-                f"Covering the games of {job.name}, in per cent", int(100 * tree.coverage) if tree else 0, 100
-            )
-            (larger,) = take([Walk(threshold, 0, most, keeps_tree=True)])
-            if larger is None and tree:
+            progress(task, int(100 * tree.coverage) if tree else 0, 100)
+            (larger,) = take_walks([Walk(threshold, 0, max_nodes, keeps_tree=True)])
+            if larger is not None:
+                tree = larger
+                threshold /= _THRESHOLD_DIVISOR
+            elif tree is not None:
                 break
-            if larger is None and threshold:
-                raise ValueError(f"even the likeliest games of {job.name} have over {most:,} histories")
-            tree, threshold = larger, threshold / _SHRINKING or _FIRST_THRESHOLD
+            elif threshold == 0:
+                threshold = _FIRST_THRESHOLD
+            else:
+                raise ValueError(f"even the likeliest games of {job.name} have over {max_nodes:,} histories")
     if coverage and tree.coverage < coverage:
         warnings.warn(
-            f"the limit of {most:,} histories allows a coverage of only {tree.coverage:.1%}", stacklevel=2
+            f"the limit of {max_nodes:,} histories allows a coverage of only {tree.coverage:.1%}",
+            stacklevel=2,
         )
-    return _merged(tree, job)
+    return _merge_equal_subtrees(tree, job)
 
 
-def _merged(tree: PerceptTree, job: Job) -> PolicyGraph:
-    """From the leaves up, so that equal subtrees get the same number."""
+def _merge_equal_subtrees(tree: PerceptTree, job: Job) -> PolicyGraph:
+    """Return the tree as a graph. Nodes are numbered from the leaves up, by their action and their edges."""
     words = [sensed(percept) for percept in PERCEPTS]
     numbers: dict[tuple[int, tuple[tuple[str, int], ...]], int] = {
         (Action.NO_OP, ((ANY_PERCEPT, _WAITING),)): _WAITING
     }
-    edges: dict[int, dict[str, int]] = {}
+    edges_from: dict[int, dict[str, int]] = {}
     for node, (parent, percept, action) in reversed(list(enumerate(tree.nodes))):
-        own = edges.pop(node, {})
-        waits = action == Action.NO_OP and set(own.values()) <= {_WAITING}
-        number = _WAITING if waits else numbers.setdefault((action, tuple(sorted(own.items()))), len(numbers))
-        edges.setdefault(parent, {})[words[percept]] = number
-    nodes = [PolicyNode(Action(action), dict(own)) for action, own in numbers]
-    start = dict(sorted(edges.get(PerceptTree.ROOT, {}).items()))
+        edges = edges_from.pop(node, {})
+        if action == Action.NO_OP and set(edges.values()) <= {_WAITING}:
+            number = _WAITING
+        else:
+            number = numbers.setdefault((action, tuple(sorted(edges.items()))), len(numbers))
+        edges_from.setdefault(parent, {})[words[percept]] = number
+    nodes = [PolicyNode(Action(action), dict(edges)) for action, edges in numbers]
+    start = dict(sorted(edges_from.get(PerceptTree.ROOT, {}).items()))
     return PolicyGraph(job.name, job.rules, tree.coverage, start, nodes)

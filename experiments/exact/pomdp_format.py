@@ -1,5 +1,7 @@
 """The game in Cassandra's .pomdp format.
 
+Every state that can be reached is numbered, and its transitions, observation and rewards are listed. The
+format has no first percept, so each world gets a state before it, which any action leaves.
 docs/researcher/other-libraries.md says how to read what a solver makes of it.
 """
 
@@ -25,13 +27,12 @@ _OBSERVATIONS = {percept: sensed(percept).replace(", ", "-") for percept in PERC
 
 
 def write_pomdp(rules: Rules, path: Path, discount: float = 1.0) -> int:
-    """Returns the number of states."""
+    """Write a game to a .pomdp file, and return the number of its states."""
     model = Model(rules)
     probability("discount", discount)
     if model.n_worlds * _states_of_a_world(rules) > MAX_STATES:
-        raise ValueError(
-            f"this game may pass an export's limit of {MAX_STATES:,} states; try --size 3 or --size 2"
-        )
+        advice = _how_to_shrink(rules)
+        raise ValueError(f"this game may pass an export's limit of {MAX_STATES:,} states; {advice}")
     initial = model.initial()
     numbers = _numbered(model, list(initial), first=1 + len(initial))
     with atomic_write(path) as file:
@@ -39,29 +40,48 @@ def write_pomdp(rules: Rules, path: Path, discount: float = 1.0) -> int:
     return 1 + len(initial) + len(numbers)
 
 
+def _how_to_shrink(rules: Rules) -> str:
+    if rules.hide_size:
+        return "its size is hidden, so every size counts; try --rule hide_size=false, with --size 3 or 2"
+    longer_side = max(rules.bounding_board)
+    if longer_side > 3:
+        return "try --size 3 or --size 2"
+    if longer_side > 2:
+        return "try --size 2"
+    return "try fewer wumpuses, golds or arrows"
+
+
 def _states_of_a_world(rules: Rules) -> int:
-    """Roughly: a square, a heading, the arrows left, which wumpuses they killed, and where each gold is."""
+    """Return a rough count of one world's states: poses, arrows left, wumpuses killed, and places of gold."""
     n_squares = rules.bounding_board.n_squares
-    n_wumpuses, n_golds = (n_squares if n is None else n for n in (rules.wumpuses, rules.golds))
-    n_places = n_squares if rules.may_release else 1 + (n_golds > 1)
+    n_wumpuses = n_squares if rules.wumpuses is None else rules.wumpuses
+    n_golds = n_squares if rules.golds is None else rules.golds
+    if rules.may_release:
+        n_places = n_squares
+    elif n_golds > 1:
+        n_places = 2  # lying or held
+    else:
+        n_places = 1
     n_shots = 1 if rules.arrows == "unlimited" else max(rules.arrows, 1)
     return int(n_squares * 4 * (1 + n_shots * 2**n_wumpuses) * n_places**n_golds)
 
 
 def solver_notes(discount: float) -> list[str]:
-    """What outside solvers make of a file with this discount."""
+    """Return warnings about what outside solvers make of a file with this discount."""
     sarsop = "SARSOP stops on a discount of 1, so for it export with one below 1, such as --discount 0.99."
     julia = "POMDPFiles.jl ignores the start line, so give its solver that initial belief yourself."
     return [sarsop, julia] if discount == 1 else [julia]
 
 
 def _timeless(state: State) -> State | None:
-    """The format has no clock: its solvers take a horizon. None stands for the end."""
-    return state._replace(steps=0, outcome=None) if state.outcome in (None, "timeout") else None
+    """Return a state without its step count, since solvers take a horizon; or None if the game has ended."""
+    if state.outcome not in (None, "timeout"):
+        return None
+    return state._replace(steps=0, outcome=None)
 
 
 def _numbered(model: Model, states: list[State], first: int) -> dict[State, int]:
-    """Every state that can be reached."""
+    """Return a number for each state that can be reached from `states`, by breadth-first search."""
     numbers = {state: first + i for i, state in enumerate(states)}
     progress = LoggedProgress()
     for done, state in enumerate(states):
@@ -97,7 +117,8 @@ def _lines(
             chances: dict[int, float] = {}
             reward = 0.0
             for after, chance in model.transition(state, action).items():
-                target = numbers[going_on] if (going_on := _timeless(after)) else _END
+                timeless = _timeless(after)
+                target = _END if timeless is None else numbers[timeless]
                 chances[target] = chances.get(target, 0.0) + chance
                 reward += chance * model.reward(state, action, after)
             yield from (f"T: {action.name} : {number} : {to} {_decimal(p)}" for to, p in chances.items())
@@ -105,5 +126,5 @@ def _lines(
 
 
 def _decimal(number: float) -> str:
-    """With no exponent, which older parsers refuse."""
+    """Write a number without an exponent, which older parsers refuse."""
     return np.format_float_positional(number, precision=15, trim="0")

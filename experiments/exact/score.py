@@ -1,7 +1,12 @@
-"""From walks over the percept tree to an expected score and its standard error."""
+"""From walks over the percept tree to an expected score and its standard error.
+
+A pilot walk estimates the tree's size. A small tree is then walked whole, and the score is exact. Of a large
+one, several independent samples are walked, and their spread gives the standard error.
+"""
 
 from __future__ import annotations
 
+import math
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -10,20 +15,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from experiments.exact.branching import Totals, Walk, true_prior
 from experiments.exact.breadth_first import walk_breadth_first
 from experiments.exact.depth_first import walk_depth_first
-from experiments.runner.executors import ProcessExecutor, batch_agents
+from experiments.exact.percept_tree import Totals, Walk, true_prior
+from experiments.runner.executors import ProcessExecutor
 from experiments.runner.job import AgentSource, Job, sources_of
+from experiments.runner.lockstep import batch_agents
 from experiments.runner.seeds import checked_seed
 from experiments.runner.sequential import SequentialRunner
 from planners.batch import BeliefAgentBatch
-from planners.registry import DETERMINISTIC
 from wumpus import Rules
 from wumpus.rules import checked_rules
 from wumpus.support.checks import MAX_SEED
-from wumpus.support.parallel import thread_pool, worker_count
 from wumpus.support.progress import LoggedProgress, Progress
+from wumpus.support.runtime import thread_pool, worker_count
 
 DEFAULT_PATHS = 64_000
 MIN_WALKS = 32  # independent ones, whose spread gives the standard error
@@ -35,7 +40,7 @@ _MAX_WHOLE_TREE = 3_000_000
 
 
 class Expectation(NamedTuple):
-    """`se` is 0 if the whole tree was walked. `nodes` counts the decisions that were visited."""
+    """An expected score. `se` is 0 if the whole tree was walked, and `nodes` counts the decisions visited."""
 
     mean: float
     se: float
@@ -55,21 +60,42 @@ def expected_score(
     progress: Progress | None = None,
     **options: Any,
 ) -> Expectation:
-    """A deterministic agent's expected score, over its tree of percepts.
+    """Compute a deterministic agent's expected score, over its tree of percepts.
 
-    It is exact if the tree is small. Otherwise its unlikely branches are sampled without bias, for about the
-    work of `paths` trials. The other arguments are as for `run_trials`.
+    It is exact if the tree is small. Otherwise its unlikely branches are sampled, without bias.
+
+    Args:
+        agent: A built-in agent's name, or your own agent in any form that `run_trials` takes.
+        rules: The game. By default it is the standard one.
+        paths: How much work a large tree gets, as a number of trials that would cost about the same.
+        seed: Decides which branches are sampled. By default it is a fresh one.
+        workers: The number of cores to use. By default a class or a function plays in this process, and any
+            other agent on all cores.
+        hide_fp: Keep fp from the agent.
+        progress: Called with a task, how much of it is done, and out of how much.
+        **options: The agent's options, such as `depth=3`.
+
+    Returns:
+        A named tuple of `mean`, its standard error `se`, `gold_rate`, `death_rate`, and `nodes`, the number
+        of decisions that were visited.
+
+    Raises:
+        ValueError: If the agent is not deterministic, or the exact belief does not cover the rules.
+        AgentError: If the agent fails.
     """
     source, *others = sources_of(agent)
     if others:
         raise ValueError(f"expected_score takes one agent, and {agent} holds {1 + len(others)}")
     job = Job(source, checked_rules(rules), paths, checked_seed(seed), options, hide_fp)
-    here = callable(agent) and workers in (None, 1)
-    return expectation_of(job, None if here else worker_count(workers), progress or LoggedProgress())
+    progress = progress or LoggedProgress()
+    if callable(agent) and workers in (None, 1):
+        return expectation_of(job, None, progress)
+    return expectation_of(job, worker_count(workers), progress)
 
 
 def check_deterministic(job: Job) -> None:
-    if isinstance(job.source, str) and job.source not in DETERMINISTIC:
+    """Raise a ValueError if a job is known to have no single percept tree."""
+    if job.built_in and not job.built_in.is_deterministic:
         raise ValueError(f"{job.name} is not deterministic, so it has no one percept tree; use plain trials")
     if job.rules.size is None and not job.rules.hide_size:
         raise ValueError("an exact score does not cover a size that is drawn and then told; give a size")
@@ -77,31 +103,32 @@ def check_deterministic(job: Job) -> None:
 
 
 def expectation_of(job: Job, workers: int | None, progress: Progress) -> Expectation:
-    """With no `workers`, the agent plays in this thread."""
+    """Return the expected score of a job's agent. With `workers` None, it plays in this thread."""
     check_deterministic(job)
-    n_walks = max(MIN_WALKS, -(-job.trials // _MAX_PATHS_IN_A_WALK))
+    n_walks = max(MIN_WALKS, math.ceil(job.trials / _MAX_PATHS_IN_A_WALK))
     pilot_seed, *seeds = np.random.default_rng(job.seed).integers(MAX_SEED, size=n_walks + 1).tolist()
     affordable = min(max(job.trials, DEFAULT_PATHS) * _NODES_FOR_A_PATH, _MAX_WHOLE_TREE)
     task = f"Walking the tree of {job.name} at fp {job.rules.fp:.4g}"
-    with walker(job, workers, progress) as take:
+    with walker(job, workers, progress) as take_walks:
         progress(task, 0, n_walks)
-        (pilot,) = take([Walk(1 / _PILOT_PATHS, pilot_seed)])
+        (pilot,) = take_walks([Walk(1 / _PILOT_PATHS, pilot_seed)])
         if pilot["tree_size"] < affordable / 2:
-            (whole,) = take([Walk(0.0, 0, affordable)])
+            (whole,) = take_walks([Walk(0.0, 0, affordable)])
             if whole is not None:
                 return _combined([whole])
-        totals = []
-        for each in take([Walk(min(n_walks / job.trials, 1.0), seed) for seed in seeds]):
-            totals.append(each)
-            progress(task, len(totals), n_walks)
-    return _combined(totals)
+        threshold = min(n_walks / job.trials, 1.0)
+        samples = []
+        for totals in take_walks([Walk(threshold, seed) for seed in seeds]):
+            samples.append(totals)
+            progress(task, len(samples), n_walks)
+    return _combined(samples)
 
 
 @contextmanager
 def walker(
     job: Job, workers: int | None, progress: Progress
 ) -> Iterator[Callable[[list[Walk]], Iterator[Any]]]:
-    """A function that takes walks, and yields their results in order."""
+    """Provide a function that takes walks of the agent's tree, and yields their results in order."""
     if workers is None:
         runner = SequentialRunner(job, owns_process=False)
         if runner.start_failure:
@@ -127,9 +154,15 @@ def walker(
 
 
 def _combined(walks: Sequence[Totals]) -> Expectation:
+    """Return the mean of independent walks, with its standard error."""
     totals = np.concatenate(walks)
-    se = totals["score"].std(ddof=1) / np.sqrt(len(totals)) if totals["sampled"].any() else 0.0
-    gold_rate, death_rate = (float(totals[name].mean().clip(0, 1)) for name in ("gold", "death"))
+    se = 0.0
+    if totals["sampled"].any():
+        se = float(totals["score"].std(ddof=1) / np.sqrt(len(totals)))
     return Expectation(
-        float(totals["score"].mean()), float(se), gold_rate, death_rate, int(totals["visited"].sum())
+        mean=float(totals["score"].mean()),
+        se=se,
+        gold_rate=float(totals["gold"].mean().clip(0, 1)),
+        death_rate=float(totals["death"].mean().clip(0, 1)),
+        nodes=int(totals["visited"].sum()),
     )

@@ -1,1 +1,5 @@
-"""A game played by a person. Start with `session`; `widget` shows it in Jupyter, `cli.play` in a terminal."""
+"""A game played by a person.
+
+Start with `session`, which keeps the game, the belief and the advice. `screen` lays it out for a terminal,
+and `widget` for Jupyter. `exercises` checks the answers in the notebooks, wherever a student has saved them.
+"""

@@ -9,16 +9,18 @@ from typing import Any
 
 
 class Verdict(str):
-    """It shows without quotes as a cell's last line."""
+    """Text that shows without quotes when it is a cell's last line."""
 
     __repr__ = str.__str__
 
 
 def check(answer: Any, expected: Any, hint: str, tolerance: float = 0.0) -> Verdict:
-    """`expected` is the right answer, or a function that says whether one is right."""
+    """Return the verdict on an answer. `expected` is the right one, or a function that recognises it."""
     if answer is ...:
         return Verdict("Not answered yet.")
-    return Verdict("Right." if _is_right(answer, expected, tolerance) else f"Not yet. {hint}")
+    if _is_right(answer, expected, tolerance):
+        return Verdict("Right.")
+    return Verdict(f"Not yet. {hint}")
 
 
 def _is_right(answer: Any, expected: Callable[[Any], bool] | Any, tolerance: float) -> bool:

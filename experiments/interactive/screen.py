@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from belief import WumpusBelief
 from belief.render.heat_maps import percent
@@ -17,65 +17,79 @@ Marks = Mapping[Square, Sequence[str]]
 
 
 def knowledge_text(belief: WumpusBelief, with_belief: bool, columns: int, lines: int) -> str:
-    board, agent = belief.rules.bounding_board, "A" if belief.heading is None else ARROWS[belief.heading]
-    shown = {
-        mark.replace("A", agent): at
-        for mark, at in belief.marks().items()
-        if with_belief or mark in PERCEIVED
-    }
-    marks = {square: [mark for mark in shown if shown[mark][i]] for i, square in enumerate(board.squares)}
+    """Return a map of what the player has perceived, and `with_belief` also of what follows from it."""
+    board = belief.rules.bounding_board
+    agent = "A" if belief.heading is None else ARROWS[belief.heading]
+    marks: dict[Square, list[str]] = {square: [] for square in board.squares}
+    for mark, is_marked in belief.marks().items():
+        if with_belief or mark in PERCEIVED:
+            for square in board.squares_with(is_marked):
+                marks[square].append(mark.replace("A", agent))
     centre = board.square_at(int(belief.grid("agent").argmax()))
     layouts = _layouts(board, marks, centre, belief if with_belief else None)
     return _first_that_fits(layouts, columns, lines)
 
 
 def world_text(game: Game, columns: int, lines: int) -> str:
-    return _first_that_fits(
-        _layouts(game.rules.board, scene_marks(game.scene()), game.square, None), columns, lines
-    )
+    """Return a map of the true world, for when the game is over."""
+    layouts = _layouts(game.rules.board, scene_marks(game.scene()), game.square, None)
+    return _first_that_fits(layouts, columns, lines)
 
 
 def _layouts(board: Board, marks: Marks, centre: Square, belief: WumpusBelief | None) -> Iterator[str]:
-    """With fences, then without, and then ever less of the board round the agent."""
-    fenced = text_board(board, marks)
-    yield f"{fenced}\n{belief.heat_maps()}" if belief else fenced
+    """Yield ever smaller layouts: with lines between the squares, without, and then of less of the board."""
+    ruled = text_board(board, marks)
+    if belief is None:
+        yield ruled
+    else:
+        yield f"{ruled}\n{belief.heat_maps()}"
+    cells = {square: _short_marks(its_marks) for square, its_marks in marks.items()}
     for side in range(max(board), 0, -1):
-        xs, ys = (_window(middle, side, length) for middle, length in zip(centre, board, strict=True))
-        plain = _plain_grid(
-            {square: "".join(_without_the_obvious(each)) for square, each in marks.items()}, xs, ys
-        )
+        xs = _window(centre[0], side, board.width)
+        ys = _window(centre[1], side, board.height)
+        plain = _plain_grid(cells, xs, ys)
         if belief is None:
             yield plain
             continue
         heat_maps = [
-            f"{name.title()}, %\n"
-            + _plain_grid({at: percent(p) for at in board.squares if (p := chance(at))}, xs, ys)
-            for name, chance in (("pit", belief.p_pit), ("wumpus", belief.p_wumpus))
+            _heat_map("Pit", belief.p_pit, board, xs, ys),
+            _heat_map("Wumpus", belief.p_wumpus, board, xs, ys),
         ]
         if side == max(board):
-            yield side_by_side([fenced, "\n".join(heat_maps)])
+            yield side_by_side([ruled, "\n".join(heat_maps)])
         yield f"{plain}\n{side_by_side(heat_maps)}"
         yield side_by_side([f"\n{plain}", *heat_maps])
 
 
-def _without_the_obvious(marks: Sequence[str]) -> list[str]:
-    """A square that the agent has been on is safe."""
-    is_visited = {"V", "A", *ARROWS.values()} & set(marks)
-    return [each for each in marks if not (is_visited and each == "OK")]
+def _short_marks(marks: Sequence[str]) -> str:
+    """Join a square's marks, without the "OK" of a square that the agent has been on."""
+    if {"V", "A", *ARROWS.values()} & set(marks):
+        return "".join(mark for mark in marks if mark != "OK")
+    return "".join(marks)
 
 
 def _window(middle: int, side: int, length: int) -> range:
+    """Return `side` coordinates round `middle`, moved so that they lie within 1 to `length`."""
     first = max(min(middle - side // 2, length - side + 1), 1)
     return range(first, min(first + side, length + 1))
 
 
+def _heat_map(title: str, probability: Callable[[Square], float], board: Board, xs: range, ys: range) -> str:
+    chances = {square: probability(square) for square in board.squares}
+    cells = {square: percent(chance) for square, chance in chances.items() if chance > 0}
+    return f"{title}, %\n{_plain_grid(cells, xs, ys)}"
+
+
 def _plain_grid(cells: Mapping[Square, str], xs: range, ys: range) -> str:
-    rows = [[str(y), *(cells.get((x, y)) or "." for x in xs)] for y in reversed(ys)] + [["", *map(str, xs)]]
+    """Return cells in aligned columns, top row first, with numbered axes. An empty cell shows as a dot."""
+    rows = [[str(y), *(cells.get((x, y)) or "." for x in xs)] for y in reversed(ys)]
+    rows.append(["", *map(str, xs)])
     widths = [max(2, *map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join(" ".join(map(str.rjust, row, widths)) for row in rows)
 
 
 def _first_that_fits(layouts: Iterator[str], columns: int, lines: int) -> str:
+    """Return the first layout that fits the room, or else the last, which is the smallest."""
     for text in layouts:
         if text.count("\n") < lines and max(map(len, text.splitlines())) <= columns:
             break

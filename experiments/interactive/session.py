@@ -16,8 +16,8 @@ from planners.progress_actions import with_progress_first
 from wumpus import Action, Game
 from wumpus.render.board import captioned, draw_scene
 from wumpus.render.shapes import Picture
-from wumpus.support.parallel import worker_count
 from wumpus.support.progress import Progress
+from wumpus.support.runtime import worker_count
 from wumpus.terms import Square
 
 

@@ -1,8 +1,9 @@
-"""The game in Jupyter."""
+"""The game in Jupyter: buttons for the actions, above pictures of the cave and the belief."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from html import escape
 from typing import Any
 
@@ -12,8 +13,8 @@ from experiments.runner.worlds import GivenWorld, check_possible, rules_on
 from wumpus import Action, Rules, World
 from wumpus.render.svg import svg
 from wumpus.rules import checked_rules
-from wumpus.support.extras import import_extra
 from wumpus.support.progress import LoggedProgress
+from wumpus.support.runtime import import_extra
 
 _BUTTONS = {
     Action.TURN_LEFT: "Left",
@@ -29,7 +30,20 @@ _WAITING = "<i>Asking the planner. The first time, it compiles for up to a minut
 
 
 def play(rules: Rules | None = None, seed: int | None = None, world: World | None = None) -> Any:
-    """A game with buttons, as an ipywidgets box. It plays the worlds of a run with this seed, in order."""
+    """Make a game with buttons, to play in a notebook.
+
+    Args:
+        rules: The game. By default it is the standard one.
+        seed: The games are the trials of a run with this seed, in order. By default it is a fresh one.
+        world: Play this world every time, in place of random ones.
+
+    Returns:
+        An ipywidgets box, which shows when it is a cell's last line.
+
+    Raises:
+        ValueError: If the world cannot arise under the rules, or the planner does not cover them.
+        ImportError: If the `notebook` extra is not installed.
+    """
     rules = checked_rules(rules)
     if world is not None:
         if not isinstance(world, World):
@@ -40,26 +54,36 @@ def play(rules: Rules | None = None, seed: int | None = None, world: World | Non
 
 
 class _Controls:
-    def __init__(self, widgets: Any, rules: Rules, seed: int, world: World | None) -> None:
-        self._rules, self._seed, self._world, self._trial = rules, seed, world, -1
+    """The buttons and the view, which is drawn anew after each click."""
 
-        def button(name: str, command: Any) -> Any:
-            made = widgets.Button(description=name, layout={"width": "auto"})
-            made.on_click(lambda _: command())
-            return made
+    def __init__(self, widgets: Any, rules: Rules, seed: int, world: World | None) -> None:
+        self._rules = rules
+        self._seed = seed
+        self._world = world
+        self._trial = -1
+        self._has_planned = False
+
+        def button(name: str, command: Callable[[], None]) -> Any:
+            widget = widgets.Button(description=name, layout={"width": "auto"})
+            widget.on_click(lambda _: command())
+            return widget
+
+        def toggle(name: str) -> Any:
+            widget = widgets.ToggleButton(description=name, layout={"width": "auto"})
+            widget.observe(lambda _: self._draw(), "value")
+            return widget
 
         self._moves = [
-            button(name, lambda action=action: self._act(action))
+            button(name, partial(self._act, action))
             for action, name in _BUTTONS.items()
             if action in rules.actions
-        ] + [button("Stop", self._stop)]
-        self._toggles = [
-            widgets.ToggleButton(description=name, layout={"width": "auto"}) for name in ("Belief", "Advice")
         ]
-        for toggle in self._toggles:
-            toggle.observe(lambda _: self._draw(), "value")
-        self._view, self._has_planned = widgets.HTML(), False  # one view, so that its parts never disagree
-        rows = self._moves, [button("New game", self._new_session), *self._toggles], [self._view]
+        self._moves.append(button("Stop", self._stop))
+        self._show_belief = toggle("Belief")
+        self._show_advice = toggle("Advice")
+        self._view = widgets.HTML()  # one view, so that its parts never disagree
+        settings = [button("New game", self._new_session), self._show_belief, self._show_advice]
+        rows = [self._moves, settings, [self._view]]
         self.box = widgets.VBox([widgets.HBox(row, layout={"flex_flow": "row wrap"}) for row in rows])
         self._new_session()
 
@@ -78,25 +102,29 @@ class _Controls:
         self._draw()
 
     def _draw(self) -> None:
-        session, (with_belief, with_advice) = self._session, (toggle.value for toggle in self._toggles)
+        session = self._session
         for button in self._moves:
             button.disabled = session.over
         panels = [svg(session.picture(), "the cave")]
-        if with_belief:
+        if self._show_belief.value:
             panels.append(svg(session.belief.picture(in_a_row=2), "the belief"))
-        if with_advice and not self._has_planned:
-            self._view.value, self._has_planned = _side_by_side([*panels, _WAITING]), True
-        self._view.value = _side_by_side([*panels, _advice(session)] if with_advice else panels)
+        if self._show_advice.value:
+            if not self._has_planned:
+                self._view.value = _side_by_side([*panels, _WAITING])
+                self._has_planned = True
+            panels.append(_review(session) if session.over else _advice(session))
+        self._view.value = _side_by_side(panels)
 
 
 def _advice(session: PlaySession) -> str:
-    if not session.over:
-        advice = [
-            (_BUTTONS[action], f"{value:.1f}") for action, value in session.advice(LoggedProgress()).items()
-        ]
-        return _table(("advice", "score to come"), advice)
+    values = session.advice(LoggedProgress())
+    rows = [(_BUTTONS[action], f"{value:.1f}") for action, value in values.items()]
+    return _table(("advice", "score to come"), rows)
+
+
+def _review(session: PlaySession) -> str:
     reviews = session.review(LoggedProgress())
-    rows = [(step, done, best, f"{regret:.1f}") for step, done, best, regret in reviews if regret]
+    rows = [(step, played, best, f"{regret:.1f}") for step, played, best, regret in reviews if regret]
     return escape(session.verdict(reviews)) + _table(("step", "you played", "better", "regret"), rows)
 
 
@@ -105,14 +133,15 @@ def _side_by_side(panels: Iterable[str]) -> str:
     return f'<div style="display: flex; flex-wrap: wrap; gap: 1em">{cells}</div>'
 
 
-def _table(labels: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    def line(tag: str, cells: Sequence[object]) -> str:
-        style = "padding: 0 .6em; text-align: right"
-        return (
-            "<tr>"
-            + "".join(f'<{tag} style="{style}">{escape(str(each))}</{tag}>' for each in cells)
-            + "</tr>"
-        )
+def _table(labels: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    """Return an HTML table, or nothing if it has no rows."""
+    if not rows:
+        return ""
+    body = "".join(_table_row("td", row) for row in rows)
+    return f"<table>{_table_row('th', labels)}{body}</table>"
 
-    body = "".join(line("td", row) for row in rows)
-    return f"<table>{line('th', labels)}{body}</table>" if body else ""
+
+def _table_row(tag: str, cells: Sequence[object]) -> str:
+    style = "padding: 0 .6em; text-align: right"
+    html = "".join(f'<{tag} style="{style}">{escape(str(cell))}</{tag}>' for cell in cells)
+    return f"<tr>{html}</tr>"

@@ -88,7 +88,7 @@ def test_sampling_has_no_bias_and_its_error_is_honest(agent, monkeypatch):
 def test_a_small_tree_of_large_beliefs_is_sampled(monkeypatch):
     rules = Rules(0.7, 3, 1, max_steps=9)
     truth = expected_score("uba", rules)
-    monkeypatch.setattr("experiments.exact.breadth_first._MOST_COMPONENTS_OF_A_LEVEL", 20)
+    monkeypatch.setattr("experiments.exact.breadth_first._MAX_COMPONENTS_OF_A_LEVEL", 20)
     found = expected_score("uba", rules, 500, seed=1)
     assert truth.se == 0 < found.se and found.mean == pytest.approx(truth.mean, abs=4 * found.se)
 
@@ -128,7 +128,7 @@ class Fragile(Restless):
 
 @pytest.mark.parametrize("workers", [1, 2])
 def test_an_agent_that_is_random_or_fails_is_named(workers, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[3]))
     with pytest.raises(ValueError, match="Erratic is not deterministic"):
         expected_score(Erratic, workers=workers)
     with pytest.raises(AgentError, match=r"(?s)ZeroDivisionError.*GO_FORWARD \[.*bump\]"):
