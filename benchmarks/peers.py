@@ -20,7 +20,7 @@ from matplotlib.figure import Figure
 
 from experiments import run_trials, trial_game
 from experiments.analysis.plots.common import colours_for
-from experiments.cli.readers import probability
+from experiments.cli.values import probability
 from planners import make_agent
 from planners.macro_actions import UNDECIDED
 from wumpus import Action, Rules

@@ -24,7 +24,7 @@ from belief import WumpusBelief
 from belief.arrays import Offsets
 from belief.batch import BeliefBatch
 from belief.factored import Components
-from experiments.cli.readers import probabilities
+from experiments.cli.values import probabilities
 from planners import make_agent
 from planners.expectimax.table.leaves import evaluate_leaves, look_up
 from planners.expectimax.table.planner import TablePlanner, with_markdowns

@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING, Any
 from experiments.analysis.configuration import Configuration, labels_of
 from experiments.results.columns import COLUMNS, job_columns, trial_columns
 from experiments.results.journal import Journal, journal_path, saved_seed, sole_writer
-from experiments.results.outputs import check_result_path
+from experiments.results.outputs import RESULTS, check_output
 from experiments.results.write import write_results
 from experiments.runner.cluster import Cluster
 from experiments.runner.grid import Options, RulesWith, Sweep, grid
@@ -184,7 +184,7 @@ def run_sweep(
             tables = study.tables()
         else:
             path = Path(out).expanduser()
-            check_result_path(path)
+            check_output(path, RESULTS, study.input_files())
             study.save_to(path, resume)
             tables = study.tables()
             study.write_results()

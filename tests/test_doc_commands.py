@@ -53,7 +53,7 @@ def pages():
 
 @pytest.mark.parametrize("page", list(pages()))
 def test_the_commands_in_the_docs(page, users_files, server, monkeypatch):
-    monkeypatch.setattr("experiments.cli.play.typed", lambda known: iter("wq"))
+    monkeypatch.setattr("experiments.cli.terminal_game.typed", lambda known: iter("wq"))
     for words in commands_in(page):
         if "pomdp-py" in words:
             need_pomdp_py()

@@ -1,19 +1,13 @@
-"""The grade command."""
+"""The figures of the grade command."""
 
 from __future__ import annotations
 
-import argparse
-import json
 from typing import Any
 
 import pandas as pd
 
-from experiments import load
-from experiments.analysis.groups import Group, by_configuration, chosen_groups
-from experiments.cli.display import columns_table
-from experiments.cli.progress import progress_on_stderr
 from experiments.decisions.grading import BLUNDERS, grade_rows
-from wumpus.support.checks import MAX_SEED, whole_number
+from wumpus.support.progress import Progress
 
 _LABELS = {
     "certain_death": "steps into certain death",
@@ -21,37 +15,13 @@ _LABELS = {
     "wasted_arrow": "wasted arrows",
     "loop": "steps in loops",
 }
-_WORST = """
-{label} at fp {fp:.4g}, trial {trial}, after {step} steps
-{action}, where {best_action} was best ({kind} {regret:.1f})
-{belief}"""
 
 
-def grade(args: argparse.Namespace) -> None:
-    n_worst = whole_number("--worst", args.worst, 0, 1000)
-    reports: list[dict[str, Any]] = []
-    with progress_on_stderr() as progress:
-        for group in _chosen(by_configuration(load(args.file)), args):
-            trials, name = group.rows, {"label": group.label}
-            # Decisions are tied to their row, since joined files can repeat a trial's number.
-            graded = grade_rows(trials, progress=progress).assign(row=trials.index.repeat(trials["steps"]))
-            worst = [name | each for each in _worst(trials, graded, n_worst)]
-            reports.append(_summary(trials, graded) | name | {"worst": worst})
-    if args.json:
-        print(json.dumps(reports, indent=2))
-        return
-    print(columns_table([_cells(report) for report in reports]))
-    for report in reports:
-        for each in report["worst"]:
-            print(_WORST.format(**each, kind="regret" if each["exact"] else "estimated regret"))
-
-
-def _chosen(groups: list[Group], args: argparse.Namespace) -> list[Group]:
-    limit = MAX_SEED if args.trials is None else whole_number("--trials", args.trials, 1, MAX_SEED)
-    if not (chosen := chosen_groups(groups, args.agent, args.fp)):
-        held = ", ".join(f"{each.label} at fp {each.fp:.4g}" for each in groups)
-        raise ValueError(f"no trials match; {args.file} has {held}")
-    return [each._replace(rows=each.rows.head(min(limit, len(each.rows)))) for each in chosen]
+def report_on(trials: pd.DataFrame, label: str, n_worst: int, progress: Progress) -> dict[str, Any]:
+    # Decisions are tied to their row, since joined files can repeat a trial's number.
+    graded = grade_rows(trials, progress=progress).assign(row=trials.index.repeat(trials["steps"]))
+    worst = [{"label": label} | decision for decision in _worst(trials, graded, n_worst)]
+    return _summary(trials, graded) | {"label": label, "worst": worst}
 
 
 def _summary(trials: pd.DataFrame, graded: pd.DataFrame) -> dict[str, Any]:

@@ -4,20 +4,23 @@ from __future__ import annotations
 
 import os
 import signal
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
+
+from wumpus.support.files import discard_drafts
 
 _last_message: list[str] = []
 
 
 def on_interrupt_say(text: str) -> None:
+    """Set what the user is told if the command is stopped from now on."""
     _last_message[:] = [text]
 
 
 @contextmanager
 def prompt_exit() -> Iterator[None]:
+    """Within this block, Ctrl-C or SIGTERM ends the process at once, and leaves no unfinished file."""
     previous = {number: signal.signal(number, _leave) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         yield
@@ -28,8 +31,7 @@ def prompt_exit() -> Iterator[None]:
 
 
 def _leave(signal_number: int, _frame: FrameType | None) -> None:
-    """Worker processes need no killing: they exit when their pipe closes."""
-    if discard_drafts := getattr(sys.modules.get("wumpus.support.files"), "discard_drafts", None):
-        discard_drafts()
+    """Exit. Worker processes need no killing: they exit when their pipe closes."""
+    discard_drafts()
     os.write(2, f"\n{' '.join(['Stopped.', *_last_message])}\n".encode(errors="replace"))
     os._exit(128 + signal_number)

@@ -14,6 +14,7 @@ from wumpus.support.progress import LOGGER, LoggedProgress, Progress
 
 @contextmanager
 def progress_on_stderr() -> Iterator[Progress]:
+    """Provide a Progress that shows on standard error until the block ends."""
     display = _Display()
     try:
         yield display.report
@@ -22,14 +23,14 @@ def progress_on_stderr() -> Iterator[Progress]:
 
 
 class _Display(logging.Handler):
-    """It also keeps the library's own reports, such as those on compiling, from overwriting the bar."""
+    """The bar or the lines. It also prints the library's log, which would otherwise overwrite the bar."""
 
     def __init__(self) -> None:
         super().__init__()
         self._lock = threading.Lock()
         self._task = ""
         self._bar: Any = None
-        self._pace = LoggedProgress()
+        self._timer = LoggedProgress()
         self._level = LOGGER.level
         LOGGER.addHandler(self)
         LOGGER.setLevel(logging.INFO)
@@ -40,9 +41,10 @@ class _Display(logging.Handler):
                 if task != self._task:
                     self._new_bar(task, total)
                 self._bar.update(done - self._bar.n)
-            elif task != self._task or self._pace.is_due():
+            elif task != self._task or self._timer.is_due():
                 print(f"{task}: {done:,} of {total:,}", file=sys.stderr, flush=True)
-                self._pace = LoggedProgress() if task != self._task else self._pace
+                if task != self._task:
+                    self._timer = LoggedProgress()
             self._task = task
 
     def emit(self, record: logging.LogRecord) -> None:

@@ -9,7 +9,7 @@ import pytest
 
 from experiments import AgentError, expected_score, load, run_trials
 from experiments.cli import run_main
-from experiments.submissions.agent_loading import user_agents
+from experiments.runner.job import sources_of
 from planners import BeliefAgent
 from wumpus import Rules
 
@@ -82,6 +82,6 @@ def test_the_command_line_plays_a_folder_of_planners():
 def test_a_file_plays_its_agent_or_else_its_planner(more, spec, found, monkeypatch):
     monkeypatch.syspath_prepend(Path.cwd())  # loading adds the folder; this takes it out again
     Path("mine.py").write_text(inspect.getsource(Cautious) + more)
-    (agent,) = user_agents(spec)
+    (agent,) = sources_of(spec)
     built = agent.build(Rules(size=3), {})
     assert type(getattr(built, "planner", built)).__name__ == found

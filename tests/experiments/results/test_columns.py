@@ -5,8 +5,8 @@ import argparse
 import pytest
 
 from experiments.cli import main
-from experiments.cli.flags.playing import add_bound_flags
-from experiments.cli.jobs import rules_from
+from experiments.cli.options import rules_from
+from experiments.cli.solving import add_bound_flags
 from experiments.results.columns import COLUMN_OF, COLUMNS, rules_columns, rules_in
 from experiments.runner.flags import flags_of, rules_flags
 from tests.random_rules import CHANGES, SEVERAL, random_rules

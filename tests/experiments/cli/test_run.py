@@ -119,7 +119,7 @@ def test_one_trial_has_no_spread(capsys):
     ],
 )
 def test_bad_input_gets_one_message_before_any_work(flags, cause, capsys, monkeypatch):
-    monkeypatch.setattr("experiments.cli.run.play_with_journal", lambda *_: pytest.fail("work began"))
+    monkeypatch.setattr("experiments.study.Study.play", lambda *_: pytest.fail("work began"))
     try:
         status = run_main(flags.split())
     except SystemExit as stop:
@@ -142,13 +142,14 @@ def test_help_imports_nothing_slow():
 @pytest.mark.parametrize("stage", ["Solving", "Playing"])
 @pytest.mark.slow  # it builds a table to interrupt
 def test_ctrl_c_leaves_the_old_file_and_nothing_else(stage, tmp_path):
-    Path("r.csv").write_text("precious")
+    assert run_main(["--agent", "sra", "--trials", "1", "--out", "r.csv"]) == 0
+    precious = Path("r.csv").read_text()
     with start("--fp", "0.8", "--trials", "9000000", "--out", "r.csv", WUMPUS_CACHE_DIR="cache") as run:
         next(line for line in run.stderr if line.startswith(stage))
         run.send_signal(signal.SIGINT)
         assert "Stopped." in run.stderr.read()
     assert run.returncode == 130
-    assert Path("r.csv").read_text() == "precious"
+    assert Path("r.csv").read_text() == precious
     assert not list(tmp_path.rglob("*.draft"))
     for table in tmp_path.glob("cache/*"):
         table.unlink()

@@ -1,0 +1,209 @@
+"""The commands for a course: mark, and worlds."""
+
+from __future__ import annotations
+
+import sys
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from experiments.cli import options, values
+from experiments.cli.interrupts import on_interrupt_say
+from experiments.cli.options import Args, Commands, Flags, add_command, rules_from
+from experiments.cli.progress import progress_on_stderr
+from experiments.results.outputs import GRADEBOOK, RESULTS, STUDENT_PAGE, check_output, latest_name
+from wumpus.support.checks import MAX_SEED, whole_number
+from wumpus.support.files import atomic_write, read_text
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_NO_SANDBOX = "This is no sandbox: the submissions run with your rights."
+_MAX_PROBLEM = 200  # characters in the terminal
+
+
+def add_commands(commands: Commands) -> None:
+    add_mark_flags(add_command(commands, "mark", mark, epilog=_NO_SANDBOX))
+    add_worlds_flags(add_command(commands, "worlds", worlds))
+
+
+def add_mark_flags(flags: Flags) -> None:
+    add = flags.add_argument
+    add(
+        "submissions",
+        type=values.path,
+        metavar="FOLDER",
+        help="with a subfolder, a file or a zip archive for each student",
+    )
+    options.add_out_flag(flags, "for the gradebook and the pages", "marks", metavar="FOLDER")
+    add(
+        "--entry",
+        default="",
+        metavar="WHAT",
+        help="the agent in each, as FILE.py, FILE.py:Name, Name or exec:COMMAND (default: find it)",
+    )
+    options.add_trial_flags(flags)
+    options.add_tries_flag(flags)
+    options.add_long_run_flags(flags)
+    add(
+        "--time-limit", type=values.seconds, default=5.0, metavar="SECONDS", help="for each game (default: 5)"
+    )
+    add("--memory-limit", type=values.megabytes, metavar="MB", help="for each agent (default: 4000)")
+    add(
+        "--graded",
+        type=values.whole,
+        default=20,
+        metavar="N",
+        help="a student's games to search for mistakes (default: 20)",
+    )
+    options.add_rules_flags(flags)
+
+
+def mark(args: Args) -> None:
+    """Mark a class's submissions: a gradebook, and a page for each student."""
+    from experiments.marking.course import BUILT_IN, mark_class
+    from experiments.study import Study
+    from experiments.submissions.folders import read_class
+
+    if args.out:
+        out = args.out
+    elif args.resume:
+        out = latest_name(Path(args.default_out))
+    else:
+        out = options.fresh_default(args.default_out)
+    graded = whole_number("--graded", args.graded, 0, MAX_SEED)
+    worlds = options.worlds_from(args)
+    markings = [folder for folder in out.parent.glob("*/") if _is_marking(folder)]
+    folder = read_class(args.submissions, ignored=[out, *markings, *filter(None, [args.world])])
+    with (
+        progress_on_stderr() as progress,
+        Study(
+            BUILT_IN,
+            rules_from(args, args.fp, worlds),
+            args.trials,
+            args.seed,
+            worlds=worlds,
+            workers=args.workers,
+            scheduler=args.scheduler,
+            progress=progress,
+            hide_fp=args.hide_fp,
+            keep_going=True,
+            time_limit=args.time_limit,
+            memory_limit=args.memory_limit,
+            tries=args.tries,
+        ) as study,
+    ):
+        _prepare_folder(out, args.submissions)
+        if folder.helpers:
+            names = ", ".join(folder.helpers)
+            print(f"These are the course's modules, and no students: {names}", file=sys.stderr)
+        print(_NO_SANDBOX, file=sys.stderr)
+        on_interrupt_say(f"The finished trials are in {out}; add --resume to go on.")
+        gradebook = mark_class(study, folder, out, entry=args.entry, graded=graded, resume=args.resume)
+    _print_gradebook(gradebook)
+    print(f"{study.jobs[0].trials:,} trials each, seed {study.jobs[0].seed}")
+    places = f"The gradebook is {out / 'gradebook.csv'}, and the students' pages are in {out / 'pages'}"
+    print(places, file=sys.stderr)
+
+
+def _is_marking(folder: Path) -> bool:
+    """Return whether the mark command has written in this folder."""
+    return (folder / "journals" / "built-in").is_dir()
+
+
+def _prepare_folder(out: Path, submissions: Path) -> None:
+    """Make the folder of a marking, unless that would replace something that no marking wrote."""
+    if out.exists() and out.samefile(submissions):
+        raise ValueError(f"cannot write in {out}: it holds the submissions; name another folder")
+    if not _is_marking(out):
+        theirs = [out / "journals", out / "journals.old"]
+        if not (out / "gradebook.csv").exists():
+            theirs.append(out / "results.csv")
+        for path in theirs:
+            if path.exists():
+                raise ValueError(f"cannot write in {out}: its {path.name} is from no marking; name another")
+    options.make_folder(out / "pages")
+    check_output(out / "gradebook.csv", GRADEBOOK)
+    check_output(out / "results.csv", RESULTS)
+    for page in (out / "pages").glob("*.html"):
+        check_output(page, STUDENT_PAGE)
+
+
+def _print_gradebook(gradebook: pd.DataFrame) -> None:
+    """Print those who were played, best first, and then what went wrong for anyone."""
+    import pandas as pd
+
+    from experiments.cli.display import grid
+
+    lines = [
+        {
+            "rank": str(row.rank),
+            "student": row.student,
+            "mean": f"{row.mean:.1f}",
+            "se": "-" if pd.isna(row.se) else f"{row.se:.1f}",
+            "gap to uba": f"{row.gap_to_uba:+.1f}",
+            "could be": f"{row.best_rank} to {row.worst_rank}",
+            "errors": f"{row.errors:,}",
+        }
+        for row in gradebook[gradebook["played"]].sort_values("rank", kind="stable").itertuples()
+    ]
+    if lines:
+        print(grid(lines), end="\n\n")
+    for row in gradebook.itertuples():
+        if row.problem:
+            print(f"{row.student}: {row.problem[:_MAX_PROBLEM]}")
+
+
+def add_worlds_flags(flags: Flags) -> None:
+    add = flags.add_argument
+    add("--count", type=values.whole, default=100, metavar="N", help="how many (default: 100)")
+    options.add_seed_flag(flags, "them")
+    options.add_out_flag(flags, "a new or empty folder", "worlds", metavar="FOLDER")
+    add(
+        "--format",
+        choices=("keywords", "numbers", "grid", "dots"),
+        help="(default: the course's own, if it can hold the worlds)",
+    )
+    add("--solvable", action="store_true", help="keep those that can be won with no risk and no shot")
+    add("--needs-arrow", action="store_true", help="keep those that take a shot, but no risk")
+    add("--forces-guess", action="store_true", help="keep those that can be won only by a risk")
+    options.add_rules_flags(flags)
+
+
+def worlds(args: Args) -> None:
+    """Write a set of world files."""
+    from experiments.marking.world_sets import COURSE_FORMATS, KINDS, worlds_of_kind
+    from experiments.runner.seeds import checked_seed
+    from experiments.runner.worlds import MAX_WORLDS, world_files_in
+    from wumpus.world_files.write import file_text
+
+    count = whole_number("--count", args.count, 1, MAX_WORLDS)
+    seed = checked_seed(args.seed)
+    rules = rules_from(args, args.fp)
+    kinds = [kind for kind in KINDS if getattr(args, kind)]
+    file_format = args.format or COURSE_FORMATS.get(rules.game, "keywords")
+    chosen = []
+    with progress_on_stderr() as progress:
+        for world in islice(worlds_of_kind(rules, seed, kinds, file_format in ("grid", "dots")), count):
+            chosen.append(world)
+            progress("Choosing worlds", len(chosen), count)
+    try:
+        texts = [file_text(world.scene(), file_format) for world in chosen]
+    except ValueError as error:
+        if args.format:
+            raise ValueError(str(error).replace("format='", "--format ").removesuffix("'")) from None
+        file_format = "keywords"  # which holds any world
+        texts = [file_text(world.scene(), file_format) for world in chosen]
+
+    out = args.out or options.fresh_default(args.default_out)
+    files = {out / f"world_{number}.txt": text for number, text in enumerate(texts)}
+    options.make_folder(out)
+    for path in world_files_in(out):  # those of another set would be lost, or be played along with these
+        if path not in files or read_text(path) != files[path]:
+            raise ValueError(
+                f"{out} already holds other files, such as {path.name}; name a new or empty folder"
+            )
+    for path, text in files.items():
+        with atomic_write(path, durable=False) as file:
+            file.write(text.encode())
+    print(f"{count:,} worlds of seed {seed} are in {out}, in the {file_format} format")
