@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.fake_models import KEY, FakeModels
+from tests.fake_models import no_real_keys, server, service  # noqa: F401
 from wumpus import Rules
 
 os.environ["MPLBACKEND"] = "agg"
@@ -43,37 +43,6 @@ def reference():
     if not folder.is_dir():
         pytest.skip("the reference recordings (../shared/reference) are not here")
     return folder
-
-
-@pytest.fixture(autouse=True)
-def no_real_keys(monkeypatch):
-    """So that no test can reach, or be billed by, a live service."""
-    for variable in "GOOGLE_API_KEY", "GEMINI_API_KEY", "OPENAI_API_KEY":
-        monkeypatch.delenv(variable, raising=False)
-
-
-@pytest.fixture
-def server(monkeypatch, no_real_keys):
-    """A stand-in for Gemini, which is also an OpenAI-compatible server at `server.url`."""
-    for package in "google.genai", "openai":
-        pytest.importorskip(package, reason='it needs pip install ".[llm]"')
-    fake = FakeModels()
-    for variable, value in {
-        "GOOGLE_GEMINI_BASE_URL": fake.url,
-        "GEMINI_API_KEY": KEY,
-        "OPENAI_API_KEY": KEY,
-    }.items():
-        monkeypatch.setenv(variable, value)
-    for variable in "NO_PROXY", "no_proxy":
-        monkeypatch.setenv(variable, "127.0.0.1")
-    yield fake
-    fake.stop()
-
-
-@pytest.fixture(params=["gemini", "openai"])
-def service(request, server):
-    """The options that choose each client."""
-    return {"backoff": 0} | ({} if request.param == "gemini" else {"base_url": server.url, "model": "tiny"})
 
 
 @pytest.fixture(scope="session")
