@@ -1,13 +1,16 @@
 """The shell commands in the docs, run in order, page by page, on few trials and small boards."""
 
+import json
 import re
 import runpy
 import shlex
 import shutil
 import subprocess
 import sys
+from itertools import pairwise
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from experiments.cli import main
@@ -25,6 +28,28 @@ SHORTER = {"run": ["--trials", "8", "--workers", "1"], "bound": ["--seconds", "1
 NEED_THEIR_BOARD = {"--world", "--size", "-d", "--pits", "uci"}
 # These compile the bound or explain kernels, or solve a full-size game.
 SLOW = {"bound", "--time-limit", "--memory-limit", "--world", "--timing", "g++"}
+
+NUMBER = r"-?\d+\.\d+"
+# What each command must print, beside exiting with 0.
+PRINTS = {
+    "run": rf"mean[\s\S]*{NUMBER}|Trial \d+ of [\s\S]*score",
+    "compare": rf"A - B[\s\S]*{NUMBER} to",
+    "table": rf"{NUMBER} to|The table is in",
+    "plot": "The plot is in",
+    "report": "The report is in",
+    "replay": r"Trial \d+ of [\s\S]*score|The picture is in",
+    "grade": rf"regret a trial +{NUMBER}",
+    "mark": rf"\n1 +ada +{NUMBER}",
+    "worlds": r"\d+ worlds of seed",
+    "dataset": r"The decisions of \d+ trials",
+    "quiz make": "6 questions of seed",
+    "quiz run": "6 answers are in",
+    "quiz score": r"accuracy[\s\S]*\d+% \(\d+% to \d+%\)",
+    "policy": r"with [\d,]+ nodes",
+    "bound": rf"is above {NUMBER}",
+    "export": r"has [\d,]+ states",
+    "play": r"Your score is -?\d+",
+}
 
 
 def commands_in(page):
@@ -52,7 +77,7 @@ def pages():
 
 
 @pytest.mark.parametrize("page", list(pages()))
-def test_the_commands_in_the_docs(page, users_files, server, monkeypatch):
+def test_the_commands_in_the_docs(page, users_files, server, monkeypatch, capsys):
     monkeypatch.setattr("experiments.cli.terminal_game.typed", lambda known: iter("wq"))
     for words in commands_in(page):
         if "pomdp-py" in words:
@@ -61,9 +86,9 @@ def test_the_commands_in_the_docs(page, users_files, server, monkeypatch):
         words = [re.sub(r"^rpm=.*", "rpm=60000", word) for word in words]
         match words:
             case ["python", "-m", "experiments.run", *flags]:
-                run("run", flags)
+                run("run", flags, capsys)
             case ["wumpus", command, *flags]:
-                run(command, flags)
+                run(command, flags, capsys)
             case ["g++", *_]:
                 needed(shutil.which("g++"), "g++")
                 subprocess.run(words, check=True)
@@ -74,7 +99,7 @@ def test_the_commands_in_the_docs(page, users_files, server, monkeypatch):
                 pytest.fail(f"this test does not know the command {words[0]}")
 
 
-def run(command, flags):
+def run(command, flags, capsys):
     if "--scheduler" in flags:
         at = flags.index("--scheduler")
         flags = flags[:at] + flags[at + 2 :]
@@ -85,4 +110,28 @@ def run(command, flags):
         shorter = [*shorter, "--size", "3"]
     if flags[:1] == ["make"]:
         shorter = ["--count", "6", "--size", "3"]
+    capsys.readouterr()
     assert main([command, *flags, *shorter]) == 0, flags
+    out, err = capsys.readouterr()
+
+    name = f"quiz {flags[0]}" if command == "quiz" else command
+    if "--json" in flags:
+        assert json.loads(out), flags
+    else:
+        assert re.search(PRINTS[name], out), (flags, out)
+    for flag, value in pairwise(flags):
+        if flag in ("--out", "-o", "-f", "--scores", "--plot", "--gif"):
+            assert Path(value).stat().st_size > 0, flags
+    for path in re.findall(r"(?:is|are) in (\S+?)[,.]?(?:\s|$)", out + err):
+        assert Path(path).exists(), (flags, path)
+    saved = re.search(r"Results are in (.*)", err)
+    if saved and "--json" not in flags:
+        check_the_printed_means(out, saved[1])
+
+
+def check_the_printed_means(out, path):
+    """Against the saved rows, which are read without the product's help."""
+    rows = pd.read_parquet(path) if path.endswith(".parquet") else pd.read_csv(path)
+    run_number = (rows["trial"] == 0).cumsum()
+    for mean in rows.groupby(run_number)["score"].mean():
+        assert f"{mean:.2f}" in out.split(), (mean, out)

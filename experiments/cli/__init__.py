@@ -10,6 +10,7 @@ Each command is a function beside the one that declares its flags, in the module
     play         play
 
 They share `options` (common flags), `values` (how a flag's text is read), `progress` and `interrupts`.
+`models` is what `run` adds for a language model, and `terminal_game` and `keys` are the screen of `play`.
 A command imports the library inside its function, so that `--help` waits for neither numba nor pandas.
 """
 

@@ -16,6 +16,7 @@ from experiments.cli.progress import progress_on_stderr
 from experiments.results.outputs import ANSWERS, DATASET, PLOT, QUIZ, check_output, latest_name
 from wumpus.support.files import atomic_write
 from wumpus.support.progress import no_progress
+from wumpus.support.text import printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -186,8 +187,6 @@ def add_quiz_score_flags(flags: Flags) -> None:
 
 def quiz_score(args: Args) -> None:
     """Score answers, beside three baselines."""
-    from experiments.cli.display import grid
-    from experiments.cli.quiz import _comparison_cells, _score_cells
     from experiments.quiz import compare_models, mark_answers, read_quiz, score_quiz
 
     if args.plot:
@@ -202,12 +201,36 @@ def quiz_score(args: Args) -> None:
         }
         print(json.dumps(figures, indent=2))
     else:
-        print(grid([_score_cells(row) for row in scores.to_dict("records")]), end="\n\n")
-        if not comparisons.empty:
-            print(grid([_comparison_cells(row) for row in comparisons.to_dict("records")]), end="\n\n")
-        print("In brackets are 95% intervals. Faults of the service and missing answers count in no figure.")
+        _print_scores(scores, comparisons)
     if args.plot:
         _plot_marks(marks, args.plot)
+
+
+def _print_scores(scores: pd.DataFrame, comparisons: pd.DataFrame) -> None:
+    from experiments.analysis.formats import cells, grid
+
+    headings = [
+        "questions",
+        "model",
+        "chance",
+        "accuracy",
+        "right",
+        "wrong",
+        "unreadable",
+        "fault",
+        "missing",
+    ]
+    headings += ["Brier", "calibration error", "regret"]
+    rows = [cells(row | {"model": printable(row["model"])}, headings) for row in scores.to_dict("records")]
+    print(grid(rows), end="\n\n")
+    rows = []
+    for row in comparisons.to_dict("records"):
+        names = {"a": printable(row["a"]), "b": printable(row["b"])}
+        line = cells(row | names, ("A", "B", "accuracy, A - B", "p, by Holm"))
+        rows.append(line | {"questions": f"{row['questions']:,} paired"})
+    if rows:
+        print(grid(rows), end="\n\n")
+    print("In brackets are 95% intervals. Faults of the service and missing answers count in no figure.")
 
 
 def _answers_in(paths: Sequence[Path]) -> Iterator[Answer]:

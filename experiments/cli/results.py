@@ -58,8 +58,8 @@ def add_compare_flags(flags: Flags) -> None:
 def compare(args: Args) -> None:
     """Give the difference in mean score between two results, with its interval."""
     from experiments.analysis.comparison import compare_groups, comparison_cells
+    from experiments.analysis.formats import grid
     from experiments.analysis.groups import chosen_groups
-    from experiments.cli.display import grid
 
     sides = [_file_and_agent(args.a), _file_and_agent(args.b)]
     groups = {file: _groups_in(values.path(file)) for file in dict(sides)}
@@ -184,7 +184,7 @@ def replay(args: Args) -> None:
     """Show a saved trial step by step."""
     from experiments.decisions.frames import write_gif
     from experiments.decisions.replay import recording_in
-    from experiments.results.theseus_boards import narrate
+    from experiments.results.theseus import narrate
     from experiments.runner.results import FAILED
 
     gif = options.fresh_default("replay.gif") if args.gif is True else args.gif
@@ -197,7 +197,7 @@ def replay(args: Args) -> None:
             write_gif(row, gif)
         print(f"The picture is in {gif}")
         return
-    paragraphs = narrate(recording_in(row), row["agent"])
+    paragraphs = narrate(*recording_in(row), row["agent"])
     print(f"Trial {args.trial} of {group.label} at fp {row['fp']:.4g}")
     print(*paragraphs, sep="")
     if row["outcome"] == FAILED:
@@ -247,8 +247,7 @@ def add_grade_flags(flags: Flags) -> None:
 def grade(args: Args) -> None:
     """Grade saved trials, decision by decision, against the planner."""
     from experiments.analysis.groups import chosen_groups
-    from experiments.cli.display import columns_table
-    from experiments.cli.grade import _cells, report_on
+    from experiments.decisions.grading import grade_report, grade_reports_text
 
     n_worst = whole_number("--worst", args.worst, 0, 1000)
     if args.trials is not None:
@@ -258,21 +257,7 @@ def grade(args: Args) -> None:
     if not chosen:
         held = ", ".join(f"{group.label} at fp {group.fp:.4g}" for group in groups)
         raise ValueError(f"no trials match; {args.file} has {held}")
+    chosen = [group._replace(rows=group.rows.iloc[: args.trials]) for group in chosen]
     with progress_on_stderr() as progress:
-        reports = [
-            report_on(group.rows.iloc[: args.trials], group.label, n_worst, progress) for group in chosen
-        ]
-    if args.json:
-        print(json.dumps(reports, indent=2))
-        return
-    print(columns_table([_cells(report) for report in reports]))
-    for report in reports:
-        for decision in report["worst"]:
-            print(_costly_decision_text(decision))
-
-
-def _costly_decision_text(decision: dict[str, Any]) -> str:
-    return """
-{label} at fp {fp:.4g}, trial {trial}, after {step} steps
-{action}, where {best_action} was best ({kind} {regret:.1f})
-{belief}""".format(**decision, kind="regret" if decision["exact"] else "estimated regret")
+        reports = [grade_report(group, n_worst, progress) for group in chosen]
+    print(json.dumps(reports, indent=2) if args.json else grade_reports_text(reports))

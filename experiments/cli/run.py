@@ -272,7 +272,7 @@ def _labels(study: Study) -> list[str]:
 
 
 def _write_theseus_files(args: Args, study: Study) -> None:
-    from experiments.results.write_theseus import write_output, write_score_list
+    from experiments.results.theseus import write_output, write_score_list
 
     if args.scores:
         write_score_list(args.scores, study.jobs, study.journal.chunks)
@@ -282,7 +282,7 @@ def _write_theseus_files(args: Args, study: Study) -> None:
 
 def _print_summaries(args: Args, study: Study, summaries: list[Summary]) -> None:
     from experiments.analysis.configuration import Configuration
-    from experiments.cli.display import leaderboard, summary_table
+    from experiments.analysis.summary import leaderboard, summary_table
 
     game, *other_games = dict.fromkeys(Configuration.of_job(job).describe_game() for job in study.jobs)
     if other_games:
@@ -311,8 +311,8 @@ def _plot(args: Args, out: Path) -> None:
 
 
 def _print_exact_scores(args: Args) -> None:
+    from experiments.analysis.formats import grid
     from experiments.analysis.summary import Summary
-    from experiments.cli.display import grid
     from experiments.exact.score import DEFAULT_PATHS, check_deterministic, expectation_of
 
     if args.tries != 1:
@@ -336,23 +336,19 @@ def _print_exact_scores(args: Args) -> None:
 
 
 def _exact_cells(row: dict[str, Any]) -> dict[str, str]:
-    is_exact = row["se"] == 0
-    return {
-        "agent": row["label"],
-        "fp": f"{row['fp']:.4g}",
-        "mean": f"{row['mean']:.3f}" if is_exact else f"{row['mean']:.2f}",
-        "se": "0 (exact)" if is_exact else f"{row['se']:.2f}",
-        "gold rate": f"{row['gold_rate']:.2%}",
-        "death rate": f"{row['death_rate']:.2%}",
-        "decisions": f"{row['nodes']:,}",
-        "time": f"{row['seconds']:.2f} s",
-        "seed": f"{row['seed']}",
-    }
+    from experiments.analysis.formats import cells
+
+    headings = ("agent", "fp", "mean", "se", "gold rate", "death rate", "decisions", "time", "seed")
+    figures = row | {"decisions": row["nodes"]}
+    if row["se"] == 0:
+        return cells(figures, headings, decimals=3) | {"se": "0 (exact)"}
+    return cells(figures, headings)
 
 
 def _show_one_trial(args: Args) -> None:
     from experiments.cli.models import seed_to_replay, with_transcript
     from experiments.runner.job import MAX_TRIALS
+    from experiments.runner.language_model import uses_language_model
     from experiments.runner.lockstep import prepare_agents
 
     number = whole_number("--show", args.show, 0, MAX_TRIALS - 1)
@@ -360,7 +356,7 @@ def _show_one_trial(args: Args) -> None:
     with progress_on_stderr() as progress:
         study = _study_from(args, progress)
         study.default_seed(seed_to_replay(args))
-        if any(job.built_in and job.built_in.uses_language_model for job in study.jobs):  # keep its replies
+        if any(map(uses_language_model, study.jobs)):  # its replies are kept even so
             study.jobs = with_transcript(study.jobs, args, _checked_outputs(args, study))
         for job, label in zip(study.jobs, _labels(study), strict=True):
             prepare_agents(job, study.workers, progress)
@@ -370,8 +366,7 @@ def _show_one_trial(args: Args) -> None:
 
 def _show(job: Job, number: int) -> None:
     """Play a trial in this process, so that a debugger can stop in it, and print it."""
-    from experiments.decisions.replay import Recording
-    from experiments.results.theseus_boards import narrate
+    from experiments.results.theseus import narrate
     from experiments.runner.failures import error_for
     from experiments.runner.results import actions_in
     from experiments.runner.sequential import SequentialRunner
@@ -381,8 +376,8 @@ def _show(job: Job, number: int) -> None:
     if trial.is_model_fault:
         raise error_for(job, number, trial)
     if not runner.start_failure:
-        recording = Recording(job.game(number), actions_in(trial.actions, trial.steps))
-        print(*narrate(recording, job.name), sep="", flush=True)
+        actions = actions_in(trial.actions, trial.steps)
+        print(*narrate(job.game(number), actions, job.name), sep="", flush=True)
     if trial.error:
         traceback.print_exception(runner.cause)
         raise error_for(job, number, trial)

@@ -131,22 +131,11 @@ def _prepare_folder(out: Path, submissions: Path) -> None:
 
 def _print_gradebook(gradebook: pd.DataFrame) -> None:
     """Print those who were played, best first, and then what went wrong for anyone."""
-    import pandas as pd
+    from experiments.analysis.formats import cells, grid
 
-    from experiments.cli.display import grid
-
-    lines = [
-        {
-            "rank": str(row.rank),
-            "student": row.student,
-            "mean": f"{row.mean:.1f}",
-            "se": "-" if pd.isna(row.se) else f"{row.se:.1f}",
-            "gap to uba": f"{row.gap_to_uba:+.1f}",
-            "could be": f"{row.best_rank} to {row.worst_rank}",
-            "errors": f"{row.errors:,}",
-        }
-        for row in gradebook[gradebook["played"]].sort_values("rank", kind="stable").itertuples()
-    ]
+    headings = ("rank", "student", "mean", "se", "gap to uba", "could be", "errors")
+    ranked = gradebook[gradebook["played"]].sort_values("rank", kind="stable")
+    lines = [cells(row, headings, decimals=1) for row in ranked.to_dict("records")]
     if lines:
         print(grid(lines), end="\n\n")
     for row in gradebook.itertuples():

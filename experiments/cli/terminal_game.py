@@ -8,7 +8,7 @@ import textwrap
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from experiments.cli.display import grid
+from experiments.analysis.formats import grid
 from experiments.cli.keys import typed
 from experiments.cli.progress import progress_on_stderr
 from experiments.interactive.screen import knowledge_text, world_text

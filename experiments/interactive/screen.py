@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from belief import WumpusBelief
-from belief.render.heat_maps import percent
+from belief.views import map_marks, percent
 from wumpus import Game
 from wumpus.board import Board
 from wumpus.render.text import ARROWS, scene_marks, side_by_side, text_board
@@ -21,7 +21,7 @@ def knowledge_text(belief: WumpusBelief, with_belief: bool, columns: int, lines:
     board = belief.rules.bounding_board
     agent = "A" if belief.heading is None else ARROWS[belief.heading]
     marks: dict[Square, list[str]] = {square: [] for square in board.squares}
-    for mark, is_marked in belief.marks().items():
+    for mark, is_marked in map_marks(belief).items():
         if with_belief or mark in PERCEIVED:
             for square in board.squares_with(is_marked):
                 marks[square].append(mark.replace("A", agent))

@@ -7,6 +7,7 @@ from functools import partial
 from html import escape
 from typing import Any
 
+from belief.views import heat_pictures
 from experiments.interactive.session import PlaySession
 from experiments.runner.seeds import checked_seed, trial_game
 from experiments.runner.worlds import GivenWorld, check_possible, rules_on
@@ -107,7 +108,7 @@ class _Controls:
             button.disabled = session.over
         panels = [svg(session.picture(), "the cave")]
         if self._show_belief.value:
-            panels.append(svg(session.belief.picture(in_a_row=2), "the belief"))
+            panels.append(svg(heat_pictures(session.belief, in_a_row=2), "the belief"))
         if self._show_advice.value:
             if not self._has_planned:
                 self._view.value = _side_by_side([*panels, _WAITING])
