@@ -3,6 +3,7 @@ import pytest
 from scipy.ndimage import binary_dilation
 
 from belief import WumpusBelief
+from benchmarks.training.fit import fit
 from experiments import expected_score
 from planners.agents.utility import planner_for
 from planners.expectimax.table.leaves import evaluate_leaves, look_up
@@ -10,7 +11,6 @@ from planners.expectimax.table.search import new_stack
 from planners.expectimax.table.successors import locate
 from planners.expectimax.table.value_network.features import AGENT, MIRRORED, N_SQUARES, PIT, WUMPUS
 from planners.expectimax.table.value_network.network import ACTIVITY, read_network, shortfall, write_network
-from planners.training.fit import fit
 from tests.histories import follow, random_history
 from wumpus import Action, Rules
 from wumpus.support.progress import no_progress

@@ -1,1 +1,0 @@
-"""Fitting the value network: `self_play` makes the examples, and `fit` regresses on them."""
