@@ -1,78 +1,100 @@
-"""AO* (Nilsson, 1980) from the start of the game. Only the policy with the highest bound is refined.
+"""AO* (Nilsson, 1980): best-first search of an AND-OR graph, with an upper bound at every node.
 
-The heavy top of the tree is kept here. Each of its leaves is a search for a kernel, on any thread.
+At a node the agent chooses an option, and then chance chooses one of that option's outcomes. Following the
+option with the highest bound from each node gives the best policy so far. Only that policy is searched
+further, since lowering any other cannot lower the bound at the root.
+
+There are two orders in which to do so. `tighten` goes depth first on one thread, and suits a graph in which
+many paths meet. In a tree, `best_leaves` can be handed to several threads, and `back_up_best_policy` then
+takes in what they found.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
-from planners.bounds.search import MAX_COMPONENTS, Span, Workspace, bound, expand, merge_branch
-from planners.expectimax.table.successors import IndexedComponents, is_armed
-from planners.macro_actions import N_BRANCHES, N_MACROS, SHOT, TURNS_NEEDED
-
-_MAX_EFFORT = 150.0  # a leaf that deserves more is split
-_GROWTH = 4.0  # of a leaf's effort, each time that it is found on the best policy
+_DECAY = 0.8  # of the effort with each step of `tighten`, which limits its depth
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, slots=True)
+class Option:
+    """One choice: its expected reward, and the nodes at which the game may go on, each with a weight."""
+
+    reward: float
+    outcomes: list[tuple[float, Any]] = field(default_factory=list)
+
+    def bound(self) -> float:
+        """Return an upper bound on the score to come after this choice."""
+        return self.reward + sum(weight * node.bound for weight, node in self.outcomes)
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
 class Node:
-    components: IndexedComponents
-    heading: int
-    steps: int
-    weight: float
-    value: float  # the least bound so far, times the weight
-    effort: float = 1.0
-    macros: list[tuple[float, list[Node]]] = field(default_factory=list)  # (reward, branches)
-    best: list[Node] = field(default_factory=list)  # the branches of the macro-action with the highest bound
+    """A point of choice. It is a leaf until it has options. A subclass adds what the agent knows there."""
 
-    def leaves_to_refine(self, scale: float) -> Iterator[Node]:
-        """Those on the best policy that have had less than an effort of `scale * weight`."""
-        if self.macros:
-            for branch in self.best:
-                yield from branch.leaves_to_refine(scale)
-        elif self.value > 0 and self.steps > 1 and _GROWTH * self.effort <= scale * self.weight:
-            yield self
+    bound: float  # the least upper bound so far on the score to come
+    effort: float  # with which it has been searched
+    options: list[Option] = field(default_factory=list)
+    best: Option | None = None  # the option that had the highest bound at the last `back_up`
 
-    def back_up(self) -> None:
-        """Take in what the leaves of the best policy have found."""
-        if self.macros:
-            for branch in self.best:
-                branch.back_up()
-            highest, self.best = 0.0, []
-            for reward, branches in self.macros:
-                if (value := reward + sum(branch.value for branch in branches)) > highest:
-                    highest, self.best = value, branches
-            self.value = min(self.value, highest)
+    def back_up(self) -> Option:
+        """Lower the bound to the highest of the options' bounds, and return the first option that has it."""
+        best = self.options[0]
+        highest = -math.inf
+        for option in self.options:
+            bound = option.bound()
+            if bound > highest:
+                best = option
+                highest = bound
+        self.best = best
+        self.bound = min(self.bound, highest)
+        return best
 
-    def refine(self, work: Workspace) -> None:
-        self.effort *= _GROWTH
-        if self.effort > _MAX_EFFORT and len(self.components) <= MAX_COMPONENTS:
-            self._split(work)
+
+AnyNode = TypeVar("AnyNode", bound=Node)
+
+
+def tighten(
+    node: AnyNode, effort: float, options_of: Callable[[AnyNode], list[Option]], may_go_on: Callable[[], bool]
+) -> None:
+    """Search below the node's best option, and again while that makes an option not yet searched the best.
+
+    Each outcome gets its share of the effort. A node is passed over unless its effort would at least double.
+    """
+    if effort < 2 * node.effort or not may_go_on():
+        return
+    node.effort = effort
+    if not node.options:
+        node.options = options_of(node)
+    searched = set()
+    best = node.back_up()
+    while best not in searched:
+        searched.add(best)
+        for probability, after in best.outcomes:
+            tighten(after, _DECAY * effort * probability, options_of, may_go_on)
+        best = node.back_up()
+
+
+def best_leaves(roots: Iterable[AnyNode]) -> list[AnyNode]:
+    """Return the leaves that the best policy reaches from these roots of trees."""
+    leaves = []
+    waiting = list(roots)[::-1]
+    while waiting:
+        node = waiting.pop()
+        if node.best is None:
+            leaves.append(node)
         else:
-            self._search(work)
+            waiting += [after for _, after in reversed(node.best.outcomes)]
+    return leaves
 
-    def _search(self, work: Workspace) -> None:
-        n, steps = len(self.components), self.steps
-        work.components[0, :n] = self.components
-        bound(work, Span(0, n, self.heading, steps, steps + 1), self.effort, 0)
-        self.value = min(self.value, work.values[0, steps].item())
 
-    def _split(self, work: Workspace) -> None:
-        table, children, room = work.table, work.children[-1], work.components[-1]
-        for macro in range(N_MACROS if is_armed(table, self.components[0]) else SHOT):
-            faced, left = (self.heading + macro) % 4, self.steps - TURNS_NEEDED[macro % 4] - 1
-            if left < 1:
-                continue
-            n, reward = expand(table, self.components, faced, macro, children)
-            branches = []
-            for branch in range(N_BRANCHES):
-                if kept := merge_branch(children[:n], branch, room, work.slots):
-                    weight = room["weight"][:kept].sum().item()
-                    branches.append(
-                        Node(room[:kept].copy(), faced, left, weight, weight * table.rules.rewards.gold)
-                    )
-                    branches[-1]._search(work)
-            self.macros.append((reward, branches))
-        self.macros.append((0.0, []))  # stopping
+def back_up_best_policy(node: Node) -> None:
+    """Carry the new bounds of the best policy's leaves up to this node, which may change that policy."""
+    if node.best is not None:
+        for _, after in node.best.outcomes:
+            back_up_best_policy(after)
+    if node.options:
+        node.back_up()

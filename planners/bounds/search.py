@@ -1,18 +1,24 @@
 """Expectimax with upper bounds at the leaves. It drops nothing, so what it finds is a bound too.
 
-It works on a whole span of steps left at once, since they share one tree. As in uba's search, a value is
-not divided by its node's probability. `effort` is a budget, which a node shares among its branches.
+At a leaf the components of a belief must agree on one more step, and are told apart after it: the table of
+bounds has the value of that. Searching a macro-action delays the telling by one more step, which lowers its
+bound. Only a macro-action whose bound stands above those that have been searched is worth searching.
+
+It works on a whole span of steps left at once, since they share one tree. As in uba's search, a value is not
+divided by its node's probability. `effort` is a budget, which a node shares among its branches.
 """
 
 from __future__ import annotations
 
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from belief.factored import total_weight
-from planners.bounds.table import SLACK, UNITS_PER_POINT, BoundTable, ByHorizon
 from planners.expectimax.table.relaxation.table import Table
 from planners.expectimax.table.successors import (
     INDEXED_COMPONENT,
@@ -27,12 +33,22 @@ from planners.macro_actions import EVENT, N_BRANCHES, N_MACROS, SHOT, TURNS_NEED
 from wumpus.jit.kernels import Array, inlined_kernel, kernel, widen
 from wumpus.jit.structs import Struct
 
+UNITS_PER_POINT = 32  # values lie in -1000..1000 and are kept as 16-bit numbers, always rounded up
+
+# Chances are 32-bit floats, and so are the relaxed sweeps. With values within 1,000 points of 0,
+# that errs by under half of this for each step. It is added at each step.
+SLACK = 0.002
+
 MAX_COMPONENTS = 2048  # a larger belief is a leaf
 _LEVELS = 48
 _DECAY = 0.8  # of the effort at each level, so that even a branch with no rivals ends
 _NEAR_TIE = 0.25  # points; a macro-action that leads by less is not worth a search
 
-_VACANT = -1
+_VACANT = -1  # a slot of the hash table
+_HASH_MULTIPLIER = 0x2545F4914F6CDD1D
+
+BoundTable = Array  # [state, steps left], in UNITS_PER_POINT; `planners.bounds.table` fills it
+ByHorizon = Array  # [steps left]
 
 
 @dataclass(frozen=True)
@@ -47,7 +63,7 @@ class Workspace(Struct):
     values: Array  # [level, steps left]
     found: Array  # [level, steps left]: what a search makes of one macro-action
     slots: Array  # a hash table, for merging
-    halt: Array  # [0], shared by all threads: once set, whatever is not yet searched keeps its upper bound
+    halt: Array  # [1], shared by all threads: once set, whatever is not yet searched keeps its upper bound
 
 
 class Span(NamedTuple):
@@ -60,75 +76,126 @@ class Span(NamedTuple):
     high: int
 
 
-def new_workspace(table: Table, bounds: BoundTable, halt: Array) -> Workspace:
-    n_children, n_horizons = MAX_CHILDREN * MAX_COMPONENTS, bounds.shape[1]
-    components, children = np.empty((2, _LEVELS, n_children), INDEXED_COMPONENT)
-    upper_bounds, (values, found) = (
-        np.empty((_LEVELS, N_MACROS, n_horizons)),
-        np.empty((2, _LEVELS, n_horizons)),
-    )
-    slots = np.empty(4 * n_children, np.int32)
-    return Workspace(table, bounds, components, children, upper_bounds, values, found, slots, halt)
+class SearchThreads:
+    """A pool of threads, each with a workspace of its own on the same tables."""
+
+    def __init__(self, pool: Executor, table: Table, bounds: BoundTable, halt: Array) -> None:
+        self.table = table
+        self.bounds = bounds
+        self._pool = pool
+        self._halt = halt
+        self._this_thread = threading.local()
+
+    def map(
+        self, task: Callable[[Any, Workspace], None], items: Iterable[Any], time_used: Callable[[], float]
+    ) -> Iterator[None]:
+        """Run the task on each item, and yield as each is done. Once `time_used` reaches 1, skip the rest."""
+
+        def run(item: Any) -> None:
+            if not hasattr(self._this_thread, "work"):
+                self._this_thread.work = self._new_workspace()
+            if time_used() < 1:
+                task(item, self._this_thread.work)
+
+        return self._pool.map(run, items)
+
+    def _new_workspace(self) -> Workspace:
+        n_children = MAX_CHILDREN * MAX_COMPONENTS
+        n_horizons = self.bounds.shape[1]
+        return Workspace(
+            table=self.table,
+            bounds=self.bounds,
+            components=np.empty((_LEVELS, n_children), INDEXED_COMPONENT),
+            children=np.empty((_LEVELS, n_children), INDEXED_COMPONENT),
+            upper_bounds=np.empty((_LEVELS, N_MACROS, n_horizons)),
+            values=np.empty((_LEVELS, n_horizons)),
+            found=np.empty((_LEVELS, n_horizons)),
+            slots=np.empty(4 * n_children, np.int32),
+            halt=self._halt,
+        )
 
 
 @kernel
-def bound(work: Workspace, span: Span, effort: float, only_ahead: int) -> None:
-    """Write an upper bound for each number of steps left into `work.values`.
+def bound_belief(work: Workspace, span: Span, effort: float, only_ahead: int) -> None:
+    """Write the belief's upper bound for each number of steps left into `work.values[span.level]`.
 
     With `only_ahead`, the one macro-action is a step ahead, and it is searched whatever it is worth.
     """
     level, n, heading, low, high = span
-    components, upper_bounds = work.components[level, :n], work.upper_bounds[level]
-    values, found, weight = work.values[level], work.found[level], total_weight(components)
-    _fill(values, low, high, -np.inf if only_ahead else 0.0)
-    n_macros = 1 if only_ahead else N_MACROS if is_armed(work.table, components[0]) else SHOT
-    for macro in range(n_macros):
-        if only_ahead:
-            _fill(upper_bounds[macro], low, high, np.inf)
-        elif macro < SHOT:
+    components = work.components[level, :n]
+    upper_bounds = work.upper_bounds[level]
+    values = work.values[level]
+    found = work.found[level]
+    weight = total_weight(components)
+
+    # Bound each macro-action by the table. `values` holds the best of stopping and those searched so far.
+    if only_ahead:
+        n_macros = 1
+        _fill(values, low, high, -np.inf)
+        _fill(upper_bounds[0], low, high, np.inf)
+    else:
+        n_macros = n_macros_of(work.table, components[0])
+        _fill(values, low, high, 0.0)
+        for macro in range(SHOT):
             _bound_step(work, span, macro, upper_bounds[macro])
-        else:
+        for macro in range(SHOT, n_macros):
             _bound_shot(work, span, macro, upper_bounds[macro])
 
-    searched = 0
+    # Search the macro-actions whose bounds stand above those values, the most promising first.
+    searched = 0  # a bit for each macro-action
+    tie = _NEAR_TIE * weight
     while effort >= 1 and n <= MAX_COMPONENTS and level + 2 < _LEVELS and not work.halt[0]:
-        macro, first, end = _most_promising(
-            upper_bounds[:n_macros], values, searched, span, _NEAR_TIE * weight
-        )
+        macro, first, end = _most_promising(upper_bounds[:n_macros], values, searched, span, tie)
         if first >= end:
             break
         searched |= 1 << macro
-        cost, faced = TURNS_NEEDED[macro % 4] + 1, (heading + macro) % 4
-        first = max(first, cost + 1)  # with no step to spare after it, it earns nothing
-        children, below = work.children[level], work.components[level + 1]
-        n_children, reward = expand(work.table, components, faced, macro, children)
-        _fill(found, first, end, reward)
-        for branch in range(N_BRANCHES * (first < end)):
-            kept = merge_branch(children[:n_children], branch, below, work.slots)
-            if kept:
-                share = _DECAY * effort * total_weight(below[:kept]) / weight
-                bound(work, Span(level + 1, kept, faced, first - cost, end - cost), share, widen(0))
-                _add(work.values[level + 1], cost, first, end, found)
-        for t in range(first, end):
-            upper_bounds[macro, t] = min(upper_bounds[macro, t], found[t])
+        n_steps = TURNS_NEEDED[macro % 4] + 1
+        faced = (heading + macro) % 4
+        first = max(first, n_steps + 1)  # with no step to spare after it, it earns nothing
+        if first < end:
+            children = work.children[level]
+            below = work.components[level + 1]
+            n_children, reward = expand(work.table, components, faced, macro, children)
+            _fill(found, first, end, reward)
+            for branch in range(N_BRANCHES):
+                n_below = merge_branch(children[:n_children], branch, below, work.slots)
+                if n_below:
+                    share = _DECAY * effort * total_weight(below[:n_below]) / weight
+                    after = Span(level + 1, n_below, faced, first - n_steps, end - n_steps)
+                    bound_belief(work, after, share, widen(0))
+                    _add_delayed(work.values[level + 1], n_steps, first, end, found)
+            for t in range(first, end):
+                upper_bounds[macro, t] = min(upper_bounds[macro, t], found[t])
         _raise_to(upper_bounds[macro], low, high, values)
+
+    # A macro-action that was not searched keeps its bound.
     for macro in range(n_macros):
         _raise_to(upper_bounds[macro], low, high, values)
+
+
+@inlined_kernel
+def n_macros_of(table: Table, component: IndexedComponent) -> int:
+    """Return how many macro-actions there are: the four steps, and the four shots while one could kill."""
+    return N_MACROS if is_armed(table, component) else SHOT
 
 
 @kernel
 def expand(
     table: Table, components: IndexedComponents, faced: int, macro: int, children: IndexedComponents
 ) -> tuple[int, float]:
-    """A macro-action's children, and a bound on its reward, given time to grab any gold that it finds."""
+    """Write a macro-action's children. Return their number, and a bound on its reward.
+
+    The reward assumes that there is time to grab any gold that it finds.
+    """
     n, reward = successors(table, components, macro >= SHOT, faced, widen(2), children)
     return n, reward + total_weight(components) * (TURNS_NEEDED[macro % 4] * table.rules.rewards.step + SLACK)
 
 
 @inlined_kernel
 def _bound_step(work: Workspace, span: Span, macro: int, upper_bound: ByHorizon) -> None:
-    """The components must agree on this step, and are told apart after it."""
-    components, turns = work.components[span.level, : span.n], TURNS_NEEDED[macro]
+    """Bound a step by the table: the components must agree on this step, and are told apart after it."""
+    components = work.components[span.level, : span.n]
+    turns = TURNS_NEEDED[macro]
     _fill(upper_bound, span.low, span.high, total_weight(components) * turns * work.table.rules.rewards.step)
     first = max(span.low, turns)
     for component in components:
@@ -140,43 +207,52 @@ def _bound_step(work: Workspace, span: Span, macro: int, upper_bound: ByHorizon)
 
 @kernel
 def _bound_shot(work: Workspace, span: Span, macro: int, upper_bound: ByHorizon) -> None:
-    """The table has no shots. After one, the components that hear the same must agree on a step."""
+    """Bound a shot, which the table lacks: the components that hear the same must agree on the next step."""
     level, n, heading, low, high = span
-    best, each = work.values[level + 1], work.found[level + 1]
-    cost, faced = TURNS_NEEDED[macro % 4] + 1, (heading + macro) % 4
-    first = max(low, cost)
+    best_step = work.values[level + 1]
+    this_step = work.found[level + 1]
+    n_steps = TURNS_NEEDED[macro % 4] + 1
+    faced = (heading + macro) % 4
+    first = max(low, n_steps)
     n_children, reward = expand(work.table, work.components[level, :n], faced, macro, work.children[level])
     _fill(upper_bound, low, high, reward)
-    for branch in EVENT, 0:
-        kept = _copy_branch(work.children[level, :n_children], branch, work.components[level + 1])
-        if not kept and branch == EVENT:
+    for branch in EVENT, 0:  # a scream, and silence
+        n_below = _copy_branch(work.children[level, :n_children], branch, work.components[level + 1])
+        if not n_below and branch == EVENT:
             return  # a sure miss is worse than waiting
-        after = Span(level + 1, kept, faced, first - cost, high - cost)
-        _fill(best, after.low, after.high, 0.0)
-        for step in range(SHOT * (kept > 0)):
-            _bound_step(work, after, step, each)
-            _raise_to(each, after.low, after.high, best)
-        _add(best, cost, first, high, upper_bound)
+        if n_below:
+            after = Span(level + 1, n_below, faced, first - n_steps, high - n_steps)
+            _fill(best_step, after.low, after.high, 0.0)
+            for step in range(SHOT):
+                _bound_step(work, after, step, this_step)
+                _raise_to(this_step, after.low, after.high, best_step)
+            _add_delayed(best_step, n_steps, first, high, upper_bound)
 
 
 @kernel
 def _most_promising(
     upper_bounds: Array, values: ByHorizon, searched: int, span: Span, tie: float
 ) -> tuple[int, int, int]:
-    """The macro-action that stands furthest above the values so far, and the steps left where it does."""
+    """Return the unsearched macro-action whose bound stands furthest above the values, and where it does.
+
+    That is for `first <= steps left < end`, which is empty if none leads by more than `tie`.
+    """
     low, high = span.low, span.high
-    chosen, lead = 0, 0.0
+    chosen = 0
+    largest_lead = 0.0
     for macro, upper_bound in enumerate(upper_bounds):
         if not searched >> macro & 1:
-            excess = 0.0
+            lead = 0.0
             for t in range(low, high):
-                excess += max(upper_bound[t] - values[t] - tie, 0.0)
-            if excess > lead:
-                chosen, lead = macro, excess
+                lead += max(upper_bound[t] - values[t] - tie, 0.0)
+            if lead > largest_lead:
+                chosen = macro
+                largest_lead = lead
     first, end = high, low
-    for t in range(low, high if lead else low):
-        if upper_bounds[chosen, t] > values[t] + tie:
-            first, end = min(first, t), t + 1
+    if largest_lead:
+        for t in range(low, high):
+            if upper_bounds[chosen, t] > values[t] + tie:
+                first, end = min(first, t), t + 1
     return chosen, first, end
 
 
@@ -184,29 +260,34 @@ def _most_promising(
 def merge_branch(
     children: IndexedComponents, branch: int, components: IndexedComponents, slots: Array
 ) -> int:
-    """Collect the children on one branch, adding up the weights of equal ones."""
+    """Collect the children on one branch, adding up the weights of equal ones. Return their number."""
     n = _copy_branch(children, branch, components)
     if n < 4:
-        return n
-    n_slots, kept = 8, 0
+        return n  # too few to be worth merging
+
+    # A hash table with open addressing, at most half full.
+    n_slots = 8
     while n_slots < 2 * n:
         n_slots *= 2
     for slot in range(n_slots):
         slots[slot] = _VACANT
+    n_distinct = 0
     for component in components[:n]:
-        slot = _key(component) * 0x2545F4914F6CDD1D >> 40 & (n_slots - 1)
+        slot = (_key(component) * _HASH_MULTIPLIER >> 40) & (n_slots - 1)
         while slots[slot] != _VACANT and _key(components[slots[slot]]) != _key(component):
             slot = (slot + 1) & (n_slots - 1)
         if slots[slot] == _VACANT:
-            slots[slot], components[kept] = kept, component
-            kept += 1
+            slots[slot] = n_distinct
+            components[n_distinct] = component
+            n_distinct += 1
         else:
             components[slots[slot]].weight += component.weight
-    return kept
+    return n_distinct
 
 
 @kernel
 def _key(component: IndexedComponent) -> int:
+    """Return a number that is the same for two components only if they differ in nothing but weight."""
     return (
         widen(component.visited_set) << 32
         | widen(component.pit) << 16
@@ -217,6 +298,7 @@ def _key(component: IndexedComponent) -> int:
 
 @kernel
 def _copy_branch(children: IndexedComponents, branch: int, components: IndexedComponents) -> int:
+    """Copy the children on one branch into `components`, and return their number."""
     n = 0
     for child in children:
         if child.branch == branch and child.weight > 0:
@@ -225,22 +307,30 @@ def _copy_branch(children: IndexedComponents, branch: int, components: IndexedCo
     return n
 
 
+# These three work on `low <= t < high`. They loop over slices from 0, so that the loops vectorise.
+
+
 @inlined_kernel
 def _fill(row: ByHorizon, low: int, high: int, value: float) -> None:
+    """Set `row[t]` to the value."""
     span = row[low : max(high, low)]
     for t in range(len(span)):
         span[t] = value
 
 
 @inlined_kernel
-def _add(source: ByHorizon, delay: int, low: int, high: int, target: ByHorizon) -> None:
-    later, span = source[low - delay :], target[low : max(high, low)]
+def _add_delayed(source: ByHorizon, delay: int, low: int, high: int, target: ByHorizon) -> None:
+    """Add `source[t - delay]` to `target[t]`."""
+    later = source[low - delay :]
+    span = target[low : max(high, low)]
     for t in range(len(span)):
         span[t] += later[t]
 
 
 @inlined_kernel
 def _raise_to(source: ByHorizon, low: int, high: int, target: ByHorizon) -> None:
-    floor, span = source[low:], target[low : max(high, low)]
+    """Raise `target[t]` to `source[t]`, where that is higher."""
+    floor = source[low:]
+    span = target[low : max(high, low)]
     for t in range(len(span)):
         span[t] = max(span[t], floor[t])

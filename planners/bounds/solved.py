@@ -1,8 +1,12 @@
-"""An upper bound on a small game without slip: its solution with every option, and the shortest way home."""
+"""An upper bound on a small game without slip, from its exact solution.
+
+uba's solution of such a game leaves out options that are almost never best, so it is a policy and no bound.
+Here the same search runs with every option, and may take the shortest way home over any squares at no risk.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Executor, wait
 from dataclasses import replace
 
@@ -17,29 +21,37 @@ from planners.expectimax.deterministic.transpositions import new_transpositions
 from planners.heuristics.frontier import HeuristicParameters, new_heuristic
 from wumpus import Rules
 
-_MORE_SLOTS = 16  # than the solution that uba plays takes
-_ROUNDING = 1e-6
+_MORE_SLOTS = 16  # times as many as uba's solution takes
+_ROUNDING = 1e-6  # added, so that rounding cannot take the bound below the optimum
 
 
-def solved_bound(rules: Rules, pool: Executor, has_time: Callable[[], bool]) -> Iterator[float]:
-    """None comes if the time or the room runs out. The agent is told the size, which can only help it."""
-    prior, n_squares = WumpusBelief(rules.replace(hide_size=False)), rules.board.n_squares
+def solved_bound(rules: Rules, pool: Executor, has_time: Callable[[], bool]) -> float | None:
+    """Return the bound, or None if the time or the room in the transposition table runs out first."""
+    prior = WumpusBelief(rules.replace(hide_size=False))  # being told the size can only help the agent
+    n_squares = rules.board.n_squares
     transpositions = new_transpositions(n_squares, _MORE_SLOTS)
     search = new_search(prior.model, new_heuristic(prior.model, HeuristicParameters()), cut=0.0)
     search = replace(search, trusted=pack(np.ones((1, n_squares), bool)))
-    rewards = rules.rewards
 
     def value_of(opening: Component) -> float:
-        if opening["gold_lying"]:
-            return rewards.gold + rewards.step * rules.mechanics.wins_by_climbing
-        return solve(search, transpositions, opening)[0]
+        if not opening["gold_lying"]:
+            return solve(search, transpositions, opening)[0]
+        if rules.wins_by_climbing:
+            return rules.rewards.gold + rules.rewards.step  # grab it, and climb
+        return rules.rewards.gold
 
-    solving = pool.submit(lambda: sum(each["weight"] * value_of(each) for each in prior.components))
+    def expected_value() -> float:
+        return sum(opening["weight"] * value_of(opening) for opening in prior.components)
+
+    # The search cannot read the clock, so it runs on another thread while this one does.
+    solving = pool.submit(expected_value)
     try:
-        while not wait([solving], 0.1).done and has_time():
-            pass
-        if solving.done() and transpositions.room[0] >= 0:
-            yield solving.result() + _ROUNDING
+        while not wait([solving], 0.1).done:
+            if not has_time():
+                return None
+        if transpositions.has_overflowed():
+            return None
+        return solving.result() + _ROUNDING
     finally:
         while not wait([solving], 0.01).done:
             transpositions.room[0] = -1  # which ends the search

@@ -92,11 +92,39 @@ def test_no_time_is_refused(capsys):
     assert "above 0" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("flags", ["--rules uci", "--size 5", "-s 500", "--rules hcmus", "-a true"])
-def test_the_command_bounds_games_without_a_table(flags, capsys):
-    assert main(["bound", "--json", "--seconds", "0.3", *flags.split()]) == 0
+def uci_gold_in_no_pit():
+    """Pits lie only in a board's largest square, and neither they nor the gold on the start."""
+    boards = Rules.named("uci").boards
+    p_pit = [0.2 * (min(board) ** 2 - 1) / (board.n_squares - 1) for board in boards]
+    return 1000 * (1 - np.average(p_pit, weights=list(boards.values())))
+
+
+@pytest.mark.parametrize(
+    ("flags", "rules", "gold_in_no_pit"),
+    [
+        ("--rules uci", Rules.named("uci"), uci_gold_in_no_pit()),
+        ("--size 5", Rules(size=5), 1001 * (1 - 2 / 25)),
+        ("-s 500", Rules(max_steps=500), 1001 * (1 - 2 / 16)),
+        ("-a true -s 500", Rules(random_start=True, max_steps=500), 1001 * (1 - 2 / 16)),
+        ("--rules hcmus --size 4", Rules.named("hcmus", size=4), 100 * 0.05 * (1 + 15 * 0.95) + 10),
+    ],
+    ids=["uci", "5x5", "long", "random start", "hcmus"],
+)
+def test_without_a_table_it_falls_from_all_the_gold_towards_what_mra_scores(
+    flags, rules, gold_in_no_pit, capsys, monkeypatch
+):
+    """The first bound counts a gold as `gold - leave` where that is more than `gold`: 1,001 or 1,000."""
+    monkeypatch.setattr("planners.bounds.prove.monotonic", count().__next__)
+    assert main(["bound", "--json", "--seconds", "3000", *flags.split()]) == 0
     found = json.loads(capsys.readouterr().out)
-    assert 0 < found["bound"] <= found["told_position"]
+    assert found["told_position"] == pytest.approx(gold_in_no_pit, abs=0.002)
+    played = run_trials("mra", rules, 300, seed=1)["score"]
+    assert played.mean() - 3 * played.sem() < found["bound"] < 0.99 * gold_in_no_pit
+
+
+def test_a_board_of_over_64_squares_is_bounded():
+    first = next(falling_bounds(Rules.named("hcmus"), 60, 1, no_progress))
+    assert first == pytest.approx(100 * 0.05 * (1 + 99 * 0.95) + 10)
 
 
 def test_the_classic_3x3_game_is_bounded_just_above_what_uba_scores():
@@ -106,21 +134,3 @@ def test_the_classic_3x3_game_is_bounded_just_above_what_uba_scores():
 def test_a_solved_game_that_hides_its_size_has_the_bound_of_one_that_tells_it():
     hidden = Rules.classic(3).replace(sizes="2..10", hide_size=True)
     assert upper_bound(hidden, 300) == pytest.approx(434.713, abs=0.001)
-
-
-@pytest.mark.parametrize(
-    "rules",
-    [
-        Rules.named("hcmus", size=2),
-        Rules.classic(2, start="anywhere"),
-        Rules(size=2, pits=1, start="anywhere"),
-    ],
-    ids=["hcmus", "classic", "standard"],
-)
-def test_a_drawn_start_is_bounded_whatever_the_heading(rules):
-    """Turning is free in this bound, so the heading cannot change it."""
-    facing_south = rules.replace(heading="south")
-    bound = upper_bound(facing_south, 600)
-    assert bound == upper_bound(rules, 600)
-    played = run_trials("mra", facing_south, 2000, seed=1)["score"]
-    assert played.mean() - 3 * played.sem() < bound
