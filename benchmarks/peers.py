@@ -7,6 +7,7 @@ other worlds. A decision is a call of `process` in a game that the agent has not
 from __future__ import annotations
 
 import argparse
+import math
 import time
 from concurrent.futures import ProcessPoolExecutor
 from itertools import product
@@ -24,7 +25,7 @@ from experiments.cli.values import probability
 from planners import make_agent
 from planners.macro_actions import UNDECIDED
 from wumpus import Action, Rules
-from wumpus.support.parallel import worker_count
+from wumpus.support.runtime import worker_count
 
 LINE_UP: dict[str, tuple[str, list[dict[str, Any]]]] = {
     "uba": ("uba", [{"depth": 1}, {"depth": 2}, {"effort": "high"}]),
@@ -42,16 +43,16 @@ TUNING_SEED, REPORTING_SEED = 1, 2026
 _SHARES = 8
 
 
-def play(
+def timed_games(
     name: str, options: dict[str, Any], rules: Rules, seed: int, trials: range
 ) -> list[dict[str, float]]:
-    agent, rows = make_agent(name, rules, **options), []
+    """Play these trials, and return each one's score, seconds, decisions and simulations."""
+    agent = make_agent(name, rules, **options)
+    rows = []
     for trial in [trials[0], *trials]:  # the first is played twice, so that loading is not timed
-        game, row = (
-            trial_game(rules, seed, trial),
-            dict.fromkeys(("seconds", "decisions", "simulations"), 0.0),
-        )
-        agent.reset(*[] if name == "uba" else [np.random.default_rng([seed, trial])])
+        game = trial_game(rules, seed, trial)
+        row = dict.fromkeys(("seconds", "decisions", "simulations"), 0.0)
+        agent.reset(np.random.default_rng([seed, trial]))
         action = None
         while game.outcome is None and action != Action.NO_OP:
             # pomcp searches once for a whole move, turns included.
@@ -62,7 +63,8 @@ def play(
             action = agent.process(game.percept)
             row["seconds"] += time.process_time() - began
             row["decisions"] += 1
-            row["simulations"] += bool(searches) * options.get("simulations", 0)
+            if searches:
+                row["simulations"] += options.get("simulations", 0)
             game.step(action)
         rows.append(row | {"score": game.score})
     return rows[1:]
@@ -71,16 +73,19 @@ def play(
 def measure(
     pool: Any, name: str, options: dict[str, Any], rules: Rules, seed: int, trials: int
 ) -> pd.DataFrame:
-    length = -(-trials // _SHARES)
+    """Return a row for each trial, played in shares by the pool's processes."""
+    length = math.ceil(trials / _SHARES)
     shares = [
-        pool.submit(play, name, options, rules, seed, range(trials)[i : i + length])
+        pool.submit(timed_games, name, options, rules, seed, range(trials)[i : i + length])
         for i in range(0, trials, length)
     ]
     return pd.DataFrame([row for share in shares for row in share.result()])
 
 
 def summary(games: pd.DataFrame, baseline: pd.Series) -> dict[str, float]:
-    seconds, behind = games["seconds"].sum(), baseline - games["score"]
+    """Return one row of the table. `baseline` has uba's scores on the same worlds."""
+    seconds = games["seconds"].sum()
+    behind = baseline - games["score"]
     return {
         "score": games["score"].mean(),
         "se": games["score"].sem(),
@@ -114,12 +119,19 @@ def main() -> None:
     parser.add_argument("--plot", type=Path, default=Path("results/peers.png"))
     args = parser.parse_args()
 
-    rules, seed = Rules(fp=args.fp), TUNING_SEED if args.tune else REPORTING_SEED
+    rules = Rules(fp=args.fp)
+    seed = REPORTING_SEED
+    line_up = LINE_UP
+    if args.tune:
+        seed = TUNING_SEED
+        grid = [
+            dict(zip(TUNING, values, strict=True), simulations=200) for values in product(*TUNING.values())
+        ]
+        line_up = {"pomdp-py": ("pomdp-py", grid)}
     baseline = run_trials("uba", rules, args.trials, seed)["score"]
-    grid = [dict(zip(TUNING, values, strict=True), simulations=200) for values in product(*TUNING.values())]
     rows = []
     with ProcessPoolExecutor(worker_count(None), get_context("spawn")) as pool:
-        for label, (name, budgets) in ({"pomdp-py": ("pomdp-py", grid)} if args.tune else LINE_UP).items():
+        for label, (name, budgets) in line_up.items():
             for options in budgets:
                 shown = " ".join(f"{key}={value}" for key, value in options.items() if key != "planner")
                 games = measure(pool, name, options, rules, seed, args.trials)

@@ -8,13 +8,15 @@ import numpy as np
 
 from experiments import trial_game
 from planners import make_agent
+from planners.agents.monte_carlo import DEFAULT_SIMULATIONS
 from planners.macro_actions import UNDECIDED
-from planners.pomcp.planner import DEFAULT_SIMULATIONS
 from wumpus import Rules
 
 
 def search_times(rules: Rules, n_games: int) -> list[float]:
-    agent, times = make_agent("pomcp", rules, seed=0), []
+    """Return the seconds of each decision for which pomcp searched."""
+    agent = make_agent("pomcp", rules, seed=0)
+    times = []
     for trial in range(n_games):
         game = trial_game(rules, 0, trial)
         agent.reset()
@@ -35,7 +37,8 @@ def main() -> None:
     search_times(Rules(), 5)  # compile
     for fp in 1, 0.8, 1 / 3:
         times = search_times(Rules(fp=fp), 100)
-        mean, slow = np.mean(times), np.quantile(times, 0.95)
+        mean = np.mean(times)
+        slow = np.quantile(times, 0.95)
         print(
             f"fp {fp:.4g}: {len(times):,} searches, mean {mean * 1e3:.2f} ms, "
             f"95th percentile {slow * 1e3:.2f} ms, "

@@ -11,17 +11,29 @@ from itertools import permutations
 import numpy as np
 
 from planners import make_agent
-from planners.agents.reflex import ReflexAgent
+from planners.agents.reflex import Reflex, ReflexAgent
 from wumpus import Action, Rules
 from wumpus.batch import GameBatch
 from wumpus.jit.kernels import Array
 
 
 def mean_score(agent: ReflexAgent, seeds: Array) -> float:
-    batch, agents = GameBatch(agent.rules, seeds[0], seeds[1]), agent.new_batch(seeds[2])
+    """Return the agent's mean score. `seeds` has a row each for the worlds, the slips and the agent."""
+    world_seeds, slip_seeds, agent_seeds = seeds
+    batch = GameBatch(agent.rules, world_seeds, slip_seeds)
+    agents = agent.new_batch(agent_seeds)
     while len(games := batch.running()):
         batch.step(games, agents.process(games, batch.percepts(games)))
     return batch.games["score"].mean()
+
+
+def shifted(reflex: Reflex, giver: Action, taker: Action, shift: float) -> Reflex:
+    """Return the reflex with up to `shift` of one action's odds moved to another."""
+    odds = dict(reflex.odds)
+    moved = min(shift, odds[giver])
+    odds[giver] = round(odds[giver] - moved, 2)
+    odds[taker] = round(odds.get(taker, 0) + moved, 2)
+    return reflex._replace(odds=odds)
 
 
 def main() -> None:
@@ -29,22 +41,22 @@ def main() -> None:
     parser.add_argument("--fp", type=float, default=1.0)
     parser.add_argument("--trials", type=int, default=100_000)
     args = parser.parse_args()
-    rules, seeds = Rules(fp=args.fp), np.random.default_rng(0).integers(2**63, size=(3, args.trials))
+    rules = Rules(fp=args.fp)
+    seeds = np.random.default_rng(0).integers(2**63, size=(3, args.trials))
     reflexes = list(make_agent("sra", rules).reflexes)
     best = mean_score(ReflexAgent(rules, reflexes, 0), seeds)
     useful = [action for action in rules.actions if action != Action.GRAB]
     for shift in 0.4, 0.2, 0.1, 0.1, 0.05, 0.05:
-        for i in range(1, len(reflexes)):
+        for i in range(1, len(reflexes)):  # the first one grabs the gold
             for giver, taker in permutations(useful, 2):
-                odds = dict(reflexes[i].odds)
-                if moved := min(shift, odds.get(giver, 0)):
-                    odds[giver], odds[taker] = (
-                        round(odds[giver] - moved, 2),
-                        round(odds.get(taker, 0) + moved, 2),
-                    )
-                    trial = [*reflexes[:i], reflexes[i]._replace(odds=odds), *reflexes[i + 1 :]]
-                    if (score := mean_score(ReflexAgent(rules, trial, 0), seeds)) > best + 0.1:
-                        best, reflexes = score, trial
+                if not reflexes[i].odds.get(giver):
+                    continue
+                candidate = reflexes.copy()
+                candidate[i] = shifted(reflexes[i], giver, taker, shift)
+                score = mean_score(ReflexAgent(rules, candidate, 0), seeds)
+                if score > best + 0.1:
+                    best = score
+                    reflexes = candidate
     print(f"{best:.1f} on the worlds tuned on")
     for reflex in reflexes:
         print(f"{reflex.name}:", {action.name: odds for action, odds in reflex.odds.items() if odds})

@@ -20,9 +20,10 @@ from belief.gym import VectorBeliefObservation
 from experiments import compare, expected_score, run_trials
 from planners import PolicyAgent
 from wumpus import Rules
-from wumpus.support.extras import import_extra
+from wumpus.support.runtime import import_extra
 
-sb3, torch = import_extra("stable_baselines3", "rl"), import_extra("torch", "rl")
+sb3 = import_extra("stable_baselines3", "rl")
+torch = import_extra("torch", "rl")
 
 N_GAMES = 256
 POINTS_PER_REWARD = 1000  # PPO's defaults suit rewards of about 1
@@ -85,6 +86,7 @@ class Games(sb3.common.vec_env.VecEnv):  # type: ignore[name-defined]
 
 
 def train(rules: Rules, observation: str, steps: int, seed: int) -> Any:
+    """Return a PPO model trained for this many steps on "percept" or "belief" observations."""
     return sb3.PPO(
         "MlpPolicy",
         Games(rules, observation),
@@ -102,11 +104,14 @@ def train(rules: Rules, observation: str, steps: int, seed: int) -> Any:
 
 def sampled_action(model: Any, observation: Any, rng: np.random.Generator) -> int:
     """With no memory, a policy needs chance to get out of loops. So actions are drawn, as in training."""
-    is_belief = isinstance(observation, dict)
-    batch = {name: each[None] for name, each in observation.items()} if is_belief else observation[None]
-    features = torch.from_numpy(FEATURES["belief" if is_belief else "percept"](batch))
+    # The features and the network take batches, so this observation becomes a batch of one.
+    if isinstance(observation, dict):
+        features = FEATURES["belief"]({name: array[None] for name, array in observation.items()})
+    else:
+        features = FEATURES["percept"](observation[None])
     with torch.no_grad():
-        chances = model.policy.action_net(model.policy.mlp_extractor.forward_actor(features)).softmax(1)
+        hidden = model.policy.mlp_extractor.forward_actor(torch.from_numpy(features))
+        chances = model.policy.action_net(hidden).softmax(1)
     return int(np.searchsorted(chances[0].numpy().cumsum()[:-1], rng.random()))
 
 

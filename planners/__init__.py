@@ -1,17 +1,19 @@
 """The agents, the planners behind them, and the kit for writing another.
 
 Start with `base`, where a planner is one method, and `expectimax.reference`, the textbook's algorithm. Each
-floor imports only from those below it:
+layer imports only from those below it:
 
-    registry, pomdp, pomdp_bridge     agents by name, and pomdp-py
-    search_trees, progress_actions    a decision's tree, made of `tree_nodes`; the best action that acts
-    agents, bounds, training          the built-in agents, proven upper bounds, fitting the value network
-    expectimax, and above it pomcp    the searches
-    base, batch                       planners and agents, for one game and for many
-    heuristics                        values for the leaves of a search
+    registry                       the built-in agents by name
+    pomdp, search_trees            pomdp-py's interfaces; the tree behind a decision
+    agents, bounds                 the built-in agents; proven upper bounds on any agent's score
+    pomcp                          Monte-Carlo tree search
+    expectimax                     the reference search, and its three fast forms
+    batch                          planners that decide for many games in lockstep
+    base                           `Planner` and `BeliefAgent`
+    heuristics                     values for the leaves of a search
 
-Below them all are `assumptions`, `macro_actions`, `cache`, `seeds` and `merging`, and `llm`, which knows
-nothing of this game.
+The lowest layer is what those share: `assumptions` about the rules, `macro_actions`, the `merging` of light
+components, and the `cache` of tables. Beside them is `llm`, a scaffold for a language model in any game.
 """
 
 import lazy_loader

@@ -9,5 +9,5 @@ from .llm.model import LanguageModel as LanguageModel
 from .llm.notebook import Observation as Observation
 from .llm.scaffold import Scaffold as Scaffold
 from .registry import make_agent as make_agent
+from .search_trees import SearchNode as SearchNode
 from .search_trees import search_tree as search_tree
-from .tree_nodes import SearchNode as SearchNode

@@ -1,18 +1,23 @@
-"""The fast way to play: many games in lockstep, with each distinct history decided once."""
+"""The fast way to play: many games in lockstep, with each distinct history decided once.
+
+Games that have had the same percepts hold the same belief, and a deterministic planner gives them the same
+action. So a `BatchPlanner` decides for an array of distinct beliefs at once. What it must remember of a game
+from step to step, such as a turn that it has begun, is a record called the game's memory. One game alone is a
+batch of one, so `process` and lockstep play run the same code.
+"""
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Mapping
-from typing import Any, Protocol, TypeVar, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
 from belief import Belief, WumpusBelief
 from belief.arrays import BeliefArrays
 from belief.batch import BeliefBatch
+from planners.assumptions import fits_a_table
 from planners.base import BeliefAgent, exact_belief, warn_approximate
-from planners.expectimax.table.relaxation import table
 from planners.macro_actions import UNDECIDED
 from wumpus import Action
 from wumpus.jit.kernels import Array, Record
@@ -21,56 +26,57 @@ from wumpus.terms import ActionCodes, Indices, PerceptCodes, Seeds
 
 NO_GOAL = -1
 
-# What a planner remembers of a game besides the belief, with the first values.
+# The fields of a memory, each with its value at the start of a game.
 MEMORY_FIELDS = {
     "action": int(Action.NO_OP),  # the last one; NO_OP is what a belief takes with the first percept
-    "pending_macro": UNDECIDED,
+    "pending_macro": UNDECIDED,  # what remains of the macro-action under way
     "goal": NO_GOAL,  # where a path of many steps ends: 4 * square + heading
-    "leaving": False,  # done with exploring, for good
-    "progress": 0.0,  # the most that it has achieved
-    "idle": 0,  # steps since then
+    "leaving": False,  # whether the agent has stopped exploring for good
+    "progress": 0.0,  # the most squares and golds that it has expected to have found
+    "idle": 0,  # the steps since `progress` last rose
 }
-
-_BYTES_IN_A_BATCH = 20_000_000
 
 Memory = Record  # with the MEMORY_FIELDS
 Memories = Array  # [game or belief] of Memory
 
-Self = TypeVar("Self", bound="BatchPlanner")
+_BYTES_IN_A_BATCH = 20_000_000  # of beliefs that may each fill their budget
 
 
 def fresh_memories(n: int, fields: Mapping[str, Any] = MEMORY_FIELDS) -> Memories:
-    return np.array([tuple(fields.values())], [(name, type(value)) for name, value in fields.items()]).repeat(
-        n
-    )
+    """Return `n` records that have these fields, at these values."""
+    dtype = [(name, type(value)) for name, value in fields.items()]
+    return np.array([tuple(fields.values())], dtype).repeat(n)
 
 
 class AgentBatch(Protocol):
-    """An agent in each game of a batch, which chooses as `process` would. For one thread."""
+    """An agent in each game of a batch, which chooses as its `process` would. For one thread."""
 
     def process(self, games: Indices, percepts: PerceptCodes) -> ActionCodes:
-        """The actions for the games still running."""
+        """Return an action for each of the games that are still running, given its percept."""
 
 
 @runtime_checkable
 class PlaysBatches(Protocol):
+    """An agent that can also play many games in lockstep."""
+
     batch_size: int  # games in a batch share decisions, but take memory and are saved only all together
 
     def prepare(self, workers: int, progress: Progress) -> None:
         """Do any slow work that comes before the first decision."""
 
     def new_batch(self, agent_seeds: Seeds) -> AgentBatch:
-        """For as many games as there are seeds."""
+        """Return the agents for as many new games as there are seeds."""
 
 
 class BatchPlanner:
     """A deterministic planner that decides for many beliefs at once, and never moves again after a NO_OP.
 
-    It remembers its plan from step to step, so call `reset` before each game.
+    A subclass writes `plan_batch`. Several threads may call that at once, so it keeps all that it remembers
+    of a game in that game's memory. `plan` has one memory of its own, so call `reset` before each game.
     """
 
     memory_fields: Mapping[str, Any] = MEMORY_FIELDS
-    relative_batch_size = 1.0
+    relative_batch_size = 1.0  # lower for a planner whose decisions are slow or whose beliefs are large
 
     def plan_batch(self, beliefs: BeliefArrays, memories: Memories) -> None:
         """Write an action into each belief's memory."""
@@ -79,14 +85,13 @@ class BatchPlanner:
     def prepare(self, workers: int, progress: Progress) -> None:
         """Do any slow work that comes before the first decision."""
 
-    def twin(self: Self) -> Self:
-        """The same planner for another thread."""
-        return copy.copy(self)
-
     def reset(self) -> None:
-        self.memory, self._stopped = fresh_memories(1, self.memory_fields), False
+        """Forget the game that `plan` was playing."""
+        self.memory = fresh_memories(1, self.memory_fields)
+        self._stopped = False
 
     def plan(self, belief: Belief) -> Action:
+        """Return the next action of a single game."""
         if not self._stopped:
             self.plan_batch(exact_belief(belief).arrays(), self.memory)
         action = Action(self.memory["action"].item())
@@ -95,7 +100,7 @@ class BatchPlanner:
 
 
 class BatchBeliefAgent(BeliefAgent):
-    """A `BeliefAgent` with a `BatchPlanner`, which can also play in lockstep."""
+    """A `BeliefAgent` with a `BatchPlanner`, which can therefore play in lockstep too."""
 
     planner: BatchPlanner
     prior: WumpusBelief
@@ -108,42 +113,51 @@ class BatchBeliefAgent(BeliefAgent):
         self.planner.prepare(workers, progress)
 
     def new_batch(self, agent_seeds: Seeds) -> BeliefAgentBatch:
-        return BeliefAgentBatch(self.prior, self.planner.twin(), len(agent_seeds))
+        return BeliefAgentBatch(self.prior, self.planner, len(agent_seeds))
 
 
 def beliefs_in_a_batch(prior: WumpusBelief) -> int:
+    """Return how many games from this prior to play at once: fewer, the larger their beliefs may grow."""
     if not prior.rules.random_start:
-        if table.supports(prior.rules, prior.fp_candidates):
+        if fits_a_table(prior.rules, prior.fp_candidates):
             return 10_000
         if prior.fp_candidates == (1,):
             return 2500
-    return min(max(_BYTES_IN_A_BATCH // (prior.max_parts * prior.components.itemsize), 1), 500)
+    largest_belief = prior.max_parts * prior.components.itemsize
+    return min(max(_BYTES_IN_A_BATCH // largest_belief, 1), 500)
 
 
 class BeliefAgentBatch:
+    """The beliefs and memories of a `BatchBeliefAgent` in many games, all at the same step."""
+
     def __init__(self, prior: WumpusBelief, planner: BatchPlanner, n_games: int) -> None:
         self.memories = fresh_memories(n_games, planner.memory_fields)
-        self.stopped = np.zeros(n_games, np.bool_)
+        self.stopped = np.zeros(n_games, np.bool_)  # [game]: whether it has played NO_OP, and so always will
         self.steps_left = prior.steps_left
-        self._beliefs, self._planner = BeliefBatch(prior, n_games), planner
+        self._beliefs = BeliefBatch(prior, n_games)
+        self._planner = planner
 
     def process(self, games: Indices, percepts: PerceptCodes) -> ActionCodes:
+        """Return an action for each of the games that are still running, given its percept."""
         active = ~self.stopped[games]
         if active.any():
-            self._advance(games[active], percepts[active])
+            self._update_and_plan(games[active], percepts[active])
         self.steps_left -= 1
         return self.memories["action"][games]
 
     def branch(self, games: Indices) -> None:
         """Go on with a copy of each of these games, numbered afresh."""
-        self.memories, self.stopped = self.memories[games], self.stopped[games]
+        self.memories = self.memories[games]
+        self.stopped = self.stopped[games]
         self._beliefs.branch(games)
 
-    def _advance(self, games: Indices, percepts: PerceptCodes) -> None:
+    def _update_and_plan(self, games: Indices, percepts: PerceptCodes) -> None:
         beliefs = self._beliefs
         beliefs.update(games, self.memories["action"][games], percepts)
         if beliefs.approximate.any():
             warn_approximate()
+
+        # Games that share a belief have the same history, and so the same memory.
         belief_of = beliefs.belief_of[games]
         memories = np.empty(len(beliefs), self.memories.dtype)
         memories[belief_of] = self.memories[games]

@@ -1,6 +1,8 @@
 """A folder of arrays that took time to build. Nothing depends on it: any fault only means building again.
 
-An entry is its arrays in .npy format, one after another, and then a checksum of them and of its key.
+An entry is one file: its arrays in .npy format, one after another, and then a checksum of them and of its
+key. The folder has a cap on its size, and the entries used longest ago make room for new ones. `cached` is
+the way in, and `RecentArrays` keeps the last few entries in memory as well.
 """
 
 from __future__ import annotations
@@ -27,7 +29,8 @@ from wumpus.support.files import DRAFT_SUFFIX, atomic_write
 DEFAULT_CAP_MB = 2000
 
 _LAYOUT = 2  # part of every name, so an entry of another layout is never read, and is evicted in time
-_ABANDONED_AFTER_SECONDS = 600
+_HEADER_BYTES = 1000  # more than an array's header takes
+_ABANDONED_AFTER_SECONDS = 600  # by when a draft is that of a run that was killed
 # The folder may be one that the user keeps other things in, so only names like these are ever deleted.
 _OUR_NAMES = re.compile(rf"\.?wumpus-[0-9a-f]{{24}}\.table(\.\w+\{DRAFT_SUFFIX})?")
 
@@ -37,13 +40,15 @@ Arrays = dict[str, Array]
 
 
 def cache_folder() -> Path:
+    """Return the folder that WUMPUS_CACHE_DIR names, or else one in the user's cache folder."""
     chosen = os.environ.get("WUMPUS_CACHE_DIR")
-    return (
-        Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("wumpus-pomdp", appauthor=False)
-    )
+    if chosen:
+        return Path(chosen).expanduser()
+    return platformdirs.user_cache_path("wumpus-pomdp", appauthor=False)
 
 
 def cap_in_bytes() -> int:
+    """Return the most that the folder may hold, by WUMPUS_CACHE_MB. A bad value raises a ValueError."""
     text = os.environ.get("WUMPUS_CACHE_MB", "").strip() or str(DEFAULT_CAP_MB)
     if not text.isdecimal():
         raise ValueError(f"WUMPUS_CACHE_MB must be a whole number of megabytes, not {text!r}")
@@ -51,9 +56,13 @@ def cap_in_bytes() -> int:
 
 
 def cached(key: str, names: Sequence[str], build: Callable[[], Arrays]) -> Arrays:
-    """The arrays stored under `key`, or else those that `build` gives, which are stored for next time."""
+    """Return the arrays stored under `key`. If there are none, `build` them and store them for next time.
+
+    `names` are the keys of what `build` returns, in its order.
+    """
     cap = cap_in_bytes()
-    path = cache_folder() / f"wumpus-{hashlib.sha256(f'{_LAYOUT} {key}'.encode()).hexdigest()[:24]}.table"
+    digest = hashlib.sha256(f"{_LAYOUT} {key}".encode()).hexdigest()
+    path = cache_folder() / f"wumpus-{digest[:24]}.table"
     arrays = _read(path, key, names)
     if arrays is None:
         arrays = build()
@@ -72,6 +81,7 @@ class RecentArrays:
         self._lock = threading.Lock()
 
     def get(self, key: str, load: Callable[[], Arrays]) -> Arrays:
+        """Return the entry with this key, which `load` fetches if it is not in memory."""
         with self._lock:
             if key not in self._entries:
                 if len(self._entries) == self._entries.maxsize:
@@ -87,10 +97,12 @@ def _warn_once(folder: Path, cause: str) -> None:
 
 
 def _read(path: Path, key: str, names: Sequence[str]) -> Arrays | None:
+    """Return the entry in this file, or None if it is missing or damaged."""
     try:
         with path.open("rb") as file:
             arrays = {name: np.lib.format.read_array(file, allow_pickle=False) for name in names}
-            if file.read(9) != _checksum(key, arrays):
+            checksum = _checksum(key, arrays)
+            if file.read(len(checksum) + 1) != checksum:  # one byte more, to see that the file ends there
                 raise ValueError("its checksum is wrong")
     except (FileNotFoundError, NotADirectoryError, PermissionError):
         return None
@@ -111,7 +123,8 @@ def _checksum(key: str, arrays: Arrays) -> bytes:
 
 
 def _write(path: Path, key: str, arrays: Arrays, cap: int) -> None:
-    size = sum(array.nbytes + 1000 for array in arrays.values())
+    """Store an entry, unless it alone would pass the cap."""
+    size = sum(array.nbytes + _HEADER_BYTES for array in arrays.values())
     if size > cap:
         return
     path.parent.mkdir(parents=True, exist_ok=True)

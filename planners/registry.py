@@ -14,17 +14,17 @@ from typing import Any
 from planners.agents.knowledge_based import KnowledgeBasedAgent
 from planners.agents.language.agent import LOGISTICS, LanguageModelAgent, switch
 from planners.agents.learning import learning_agent
-from planners.agents.model_based import model_based_agent
+from planners.agents.model_based.agent import model_based_agent
+from planners.agents.monte_carlo import pomcp_agent
 from planners.agents.reflex import random_agent, simple_reflex_agent
 from planners.agents.utility import expectimax_agent, utility_agent
 from planners.llm.scaffold import PLACEHOLDERS
 from planners.llm.templates import template_text
-from planners.pomcp.planner import pomcp_agent
 from planners.pomdp.agent import pomdp_py_agent
 from wumpus import Rules
-from wumpus.dealing import as_told
 from wumpus.rules import checked_rules
 from wumpus.support.random_streams import seed_from
+from wumpus.trial_rules import as_told, check_hidden_size
 
 Options = Mapping[str, Any]
 
@@ -129,8 +129,11 @@ def make_agent(name: str, rules: Rules | None = None, seed: int | None = None, *
     if not isinstance(name, str) or name.strip().lower() not in AGENTS:
         raise ValueError(f"unknown agent {name!r}; choose from {', '.join(AGENTS)}")
     agent = AGENTS[name.strip().lower()]
-    told = None if rules is None else as_told(checked_rules(rules))
-    return agent.build(told, seed_from(seed), **agent.complete_options(options))
+    rules = checked_rules(rules)
+    options = agent.complete_options(options)
+    if agent.keeps_belief(options):
+        check_hidden_size(rules)
+    return agent.build(as_told(rules), seed_from(seed), **options)
 
 
 # MOVED: use the records in AGENTS

@@ -1,84 +1,238 @@
-"""Why a planner chose as it did."""
+"""Why a planner chose as it did: the tree behind a decision, as plain data, as text and as a picture.
+
+The tree alternates between beliefs and actions. pomcp grows such a tree, which is copied here. Other planners
+keep none, so theirs is rebuilt: each belief that can follow is given to the planner's `action_values`.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from belief import Belief
+from planners.agents.monte_carlo import Pomcp
 from planners.base import BeliefAgent
 from planners.expectimax.reference import Expectimax, successors
 from planners.macro_actions import EVENT, SHOT
-from planners.pomcp.planner import Pomcp
 from planners.pomcp.tree import QUIT, ROOT, UNEXPANDED
-from planners.tree_nodes import SearchNode
 from wumpus import Action, Percept
+from wumpus.jit.kernels import Array
 from wumpus.render.scene import sensed
+from wumpus.render.shapes import BLUE, GREY, INK, MIST, PAPER, Box, Label, Picture, Shape, tint
+from wumpus.render.svg import svg
 from wumpus.support.checks import whole_number
 from wumpus.terms import BREEZE, STENCH
 
 MAX_DEPTH = 4
 
-_TURNS = ("", "TURN_RIGHT, ", "TURN_RIGHT twice, ", "TURN_LEFT, ")
+_MAX_SHOWN_PERCEPTS = 4  # under one action
+_TURNS = ("", "TURN_RIGHT, ", "TURN_RIGHT twice, ", "TURN_LEFT, ")  # with which a macro-action begins
+
+# The picture's measures, in pixels.
+_TEXT_SIZE = 12
+_LETTER_WIDTH = 7.2
+_ROW_HEIGHT = 24
+_COLUMN_GAP = 22
+
+
+@dataclass(repr=False)
+class SearchNode:
+    """A belief, with a child for each action; or an action, with a child for each percept that may follow.
+
+    It prints as indented text, and a notebook shows it as a picture. Both open only the chosen actions.
+
+    Attributes:
+        kind: "belief" or "action".
+        label: The action, or the percept that led to this belief.
+        value: The planner's expected score from here on.
+        probability: A belief's probability, given the action above it. The children of an action leave out
+            the end of the game, so theirs may add up to less than 1.
+        reward: What an action itself is expected to score.
+        visits: How many of pomcp's simulations passed through the node.
+        chosen: Whether this is the action that the planner prefers there.
+        children: Empty where the tree was cut off, or the game ends.
+    """
+
+    kind: str
+    label: str
+    value: float
+    probability: float | None = None
+    reward: float | None = None
+    visits: int | None = None
+    chosen: bool = False
+    children: list[SearchNode] = field(default_factory=list)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the whole tree as nested dicts with the attributes as keys, ready for JSON."""
+        return asdict(self)
+
+    def __repr__(self) -> str:
+        return "\n".join("    " * level + _caption(node) for level, node in _shown_nodes(self))
+
+    def _repr_svg_(self) -> str:
+        return svg(_picture(self), "a search tree")
 
 
 def search_tree(agent: BeliefAgent, belief: Belief | None = None, depth: int = 2) -> SearchNode:
-    """The tree behind an agent's last decision, or behind its decision on another belief.
+    """Return the tree behind an agent's last decision, or behind its decision on another belief.
 
-    It is `depth` actions deep, with the best first. pomcp's is the one that its simulations grew, over
-    macro-actions. uba keeps none, so for it and any other planner with `action_values`, each belief
-    in the tree is given to the planner in turn.
+    Args:
+        agent: An agent whose planner has `action_values`, such as uba, rla, expectimax or pomcp.
+        belief: By default, the belief on which the agent chose its last action.
+        depth: How many actions deep the tree goes, from 1 to 4. pomcp's are macro-actions.
+
+    Returns:
+        The root. Under each belief the best action comes first, and under each action the likeliest percept.
+
+    Raises:
+        TypeError: If the agent has no action values.
+        ValueError: If `depth` is out of range, or the belief has had no percept or has no step left.
     """
     if not isinstance(agent, BeliefAgent) or not hasattr(agent.planner, "action_values"):
         raise TypeError(
             f"search_tree takes an agent with action values, such as make_agent('uba'), not {agent!r}"
         )
-    root, depth = agent.belief if belief is None else belief, whole_number("depth", depth, 1, MAX_DEPTH)
-    if root.last_percept is None or not root.steps_left:
+    depth = whole_number("depth", depth, 1, MAX_DEPTH)
+    played = None
+    if belief is None:
+        belief = agent.belief
+        played = agent._last_action
+    if belief.last_percept is None or not belief.steps_left:
         raise ValueError(
             "there is no decision to make: give the agent a percept first, with agent.process(percept)"
         )
     if isinstance(agent.planner, Pomcp):
-        return _grown_node(agent.planner.grown_tree(root).nodes, ROOT, sensed(root.last_percept), depth)
-    return _belief_node(agent.planner, root, 0, depth, agent._last_action if belief is None else None)
+        return _copied_node(agent.planner.grown_tree(belief).nodes, ROOT, belief.last_percept, depth)
+    if isinstance(agent.planner, Expectimax):
+        depth = min(depth, agent.planner.depth)
+    return _rebuilt_node(agent.planner, belief, 0, depth, played)
 
 
-def _belief_node(
+def _rebuilt_node(
     planner: Any, belief: Belief, level: int, depth: int, played: Action | None = None
 ) -> SearchNode:
-    label, horizon = sensed(belief.last_percept or Percept()), {}
-    if isinstance(planner, Expectimax):  # its search gets shallower with each level
-        depth, horizon = min(depth, planner.depth), {"depth": planner.depth - level}
-        if level == planner.depth:
-            return SearchNode("belief", label, 0.0)
-    values = planner.action_values(belief, **horizon)
+    """Return the subtree of a belief that lies `level` actions below the root, from the action values.
+
+    `played` is the action that the agent took on this belief, which comes first even if another ties with it.
+    """
+    label = sensed(belief.last_percept or Percept())
+    if not isinstance(planner, Expectimax):
+        values = planner.action_values(belief)
+    elif level < planner.depth:
+        values = planner.action_values(belief, depth=planner.depth - level)  # what is left of its search
+    else:
+        return SearchNode("belief", label, 0.0)
+
     node = SearchNode("belief", label, float(max(values.values())))
+    if level == depth:
+        return node
     ranked = sorted(
         values, key=lambda action: (action != played, -round(values[action], 2), action == Action.NO_OP)
     )
-    for action in ranked if level < depth else ():
+    for action in ranked:
         child = SearchNode("action", action.name, float(values[action]), chosen=action == ranked[0])
         child.reward = float(belief.expected_reward(action))
-        for chance, after in sorted(successors(belief, action), key=lambda pair: -pair[0]):
-            child.children.append(_belief_node(planner, after, level + 1, depth))
-            child.children[-1].probability = chance
+        for probability, after in sorted(successors(belief, action), key=lambda pair: -pair[0]):
+            grandchild = _rebuilt_node(planner, after, level + 1, depth)
+            grandchild.probability = probability
+            child.children.append(grandchild)
         node.children.append(child)
     return node
 
 
-def _grown_node(nodes: Any, index: int, label: str, depth: int) -> SearchNode:
-    visits, values, children = (nodes[index][name] for name in ("visits", "values", "children"))
+def _copied_node(nodes: Array, index: int, percept: Percept, depth: int) -> SearchNode:
+    """Return a copy of the subtree under one of pomcp's nodes, `depth` macro-actions deep."""
+    visits = nodes[index]["visits"]
+    values = nodes[index]["values"]
     tried = sorted(visits.nonzero()[0].tolist(), key=lambda macro: -visits[macro])
-    node = SearchNode("belief", label, float(values[tried[0]]) if tried else 0.0, visits=int(visits.sum()))
-    for macro in tried if depth else ():
-        name = "stop" if macro == QUIT else _TURNS[macro % 4] + ("SHOOT" if macro >= SHOT else "GO_FORWARD")
-        child = SearchNode(
-            "action", name, float(values[macro]), visits=int(visits[macro]), chosen=macro == tried[0]
-        )
-        for branch, below in enumerate(() if macro == QUIT else children[macro].tolist()):
-            if below != UNEXPANDED:
-                event = {"scream" if macro >= SHOT else "bump": bool(branch & EVENT)}
-                percept = Percept(bool(branch & STENCH), bool(branch & BREEZE), **event)
-                child.children.append(_grown_node(nodes, below, sensed(percept), depth - 1))
-        child.children.sort(key=lambda each: -(each.visits or 0))
+    value = float(values[tried[0]]) if tried else 0.0
+    node = SearchNode("belief", sensed(percept), value, visits=int(visits.sum()))
+    if depth == 0:
+        return node
+    for macro in tried:
+        child = SearchNode("action", _name_of(macro), float(values[macro]), visits=int(visits[macro]))
+        child.chosen = macro == tried[0]
+        if macro != QUIT:
+            for branch, below in enumerate(nodes[index]["children"][macro].tolist()):
+                if below != UNEXPANDED:
+                    child.children.append(_copied_node(nodes, below, _percept_on(macro, branch), depth - 1))
+            child.children.sort(key=lambda grandchild: -(grandchild.visits or 0))
         node.children.append(child)
     return node
+
+
+def _name_of(macro: int) -> str:
+    if macro == QUIT:
+        return "stop"
+    return _TURNS[macro % 4] + ("SHOOT" if macro >= SHOT else "GO_FORWARD")
+
+
+def _percept_on(macro: int, branch: int) -> Percept:
+    """Return the percept that leads down this branch of a macro-action."""
+    percept = Percept(stench=bool(branch & STENCH), breeze=bool(branch & BREEZE))
+    if macro >= SHOT:
+        return percept._replace(scream=bool(branch & EVENT))
+    return percept._replace(bump=bool(branch & EVENT))
+
+
+def _caption(node: SearchNode) -> str:
+    caption = f"{node.label}: {node.value:.1f}"
+    if node.probability is not None:
+        caption += f", p {node.probability:.2g}"
+    if node.visits is not None:
+        caption += f", n {node.visits:,}"
+    return caption
+
+
+def _shown_children(node: SearchNode) -> list[SearchNode]:
+    """Return all the actions under a belief, but only the likeliest percepts under the chosen action."""
+    if node.kind == "belief":
+        return node.children
+    return node.children[:_MAX_SHOWN_PERCEPTS] if node.chosen else []
+
+
+def _shown_nodes(node: SearchNode, level: int = 0) -> Iterator[tuple[int, SearchNode]]:
+    """Yield each node that is shown, with its level, depth first."""
+    yield level, node
+    for child in _shown_children(node):
+        yield from _shown_nodes(child, level + 1)
+
+
+def _picture(root: SearchNode) -> Picture:
+    """Return the tree drawn from left to right, with a column for each level."""
+    shown = list(_shown_nodes(root))
+    widths = [0.0] * (1 + max(level for level, _ in shown))
+    for level, node in shown:
+        widths[level] = max(widths[level], _LETTER_WIDTH * len(_caption(node)) + 12)
+    shapes: list[Shape] = []
+    n_rows = _draw(root, widths, left=4, row=0, shapes=shapes)
+    return Picture(sum(widths) + _COLUMN_GAP * (len(widths) - 1) + 8, _ROW_HEIGHT * n_rows + 4, shapes)
+
+
+def _draw(node: SearchNode, widths: list[float], left: float, row: int, shapes: list[Shape]) -> int:
+    """Add a subtree to `shapes`, with each node level with its first child. Return the next free row.
+
+    `widths` are those of the node's column and of the columns to its right.
+    """
+    y = _ROW_HEIGHT * (row + 0.5) + 2
+    right = left + widths[0]
+    if node.chosen:
+        fill, ink = BLUE, PAPER
+    elif node.kind == "action":
+        fill, ink = tint(BLUE, 0.15), INK
+    else:
+        fill, ink = tint(MIST, 0.45), INK
+    shapes.append(Box(left, y - 10, widths[0], 20, fill))
+    shapes.append(Label(left + widths[0] / 2, y, _caption(node), _TEXT_SIZE, ink))
+
+    next_row = row
+    half_gap = _COLUMN_GAP / 2
+    for child in _shown_children(node):
+        # An elbow of three thin boxes leads to the child: right, down, and right again.
+        drop = _ROW_HEIGHT * (next_row - row)
+        shapes.append(Box(right, y, half_gap, 1, GREY))
+        shapes.append(Box(right + half_gap, y, 1, drop, GREY))
+        shapes.append(Box(right + half_gap, y + drop, half_gap, 1, GREY))
+        next_row = _draw(child, widths[1:], right + _COLUMN_GAP, next_row, shapes)
+    return max(next_row, row + 1)

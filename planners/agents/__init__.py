@@ -1,4 +1,19 @@
-"""The agent types of Russell and Norvig, chapter 2, and a language model's.
+"""The built-in agents, each in a module or package of its own. `planners.registry` names them.
 
-From the simplest: `reflex`, `model_based`, `utility`, `learning`; and apart from those, `language`.
+Read them in the order of Russell and Norvig's chapter 2, from the simplest:
+
+    reflex            sra, the simple reflex agent; and random, which is one reflex
+    model_based       mra, the model-based reflex agent
+    utility           uba, the utility-based agent; and expectimax, the same with the textbook's search
+    learning          rla, the learning agent
+
+The others stand alone:
+
+    knowledge_based   kba, which steps only where logic proves it safe
+    monte_carlo       pomcp, which plans by simulation
+    language          lba, which asks a language model
+    policy            a learned policy as an agent
+    policy_graph      a stored policy graph as an agent
+
+The agent that plays pomdp-py's planners is with that library's other adapters, in `planners.pomdp`.
 """

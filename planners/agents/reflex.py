@@ -1,4 +1,9 @@
-"""The agents with no memory: sra, the simple reflex agent (Russell and Norvig, section 2.4), and random."""
+"""sra, the simple reflex agent (Russell and Norvig, section 2.4), and the random baseline.
+
+Neither has any memory. Each is a table of condition-action rules on the current percept, in which the first
+rule whose condition holds decides. A rule chooses among its actions at random, since a deterministic reflex
+agent would be caught in loops. The random agent's table is one rule that may choose anything.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from planners.seeds import TrialSeeds
+from planners.base import GameSeeds
 from wumpus import Action, Percept, Rules
 from wumpus.jit.kernels import Array, kernel
 from wumpus.rules import checked_rules
@@ -15,18 +20,25 @@ from wumpus.support.progress import Progress
 from wumpus.support.random_streams import uniform
 from wumpus.terms import PERCEPTS, ActionCodes, Indices, PerceptCodes, Seeds, percept_code
 
-FORWARD, LEFT, RIGHT, GRAB, SHOOT, WAIT, _, CLIMB = Action
+FORWARD = Action.GO_FORWARD
+LEFT = Action.TURN_LEFT
+GRAB = Action.GRAB
+SHOOT = Action.SHOOT
+WAIT = Action.NO_OP
+CLIMB = Action.CLIMB
 
-Thresholds = Array  # [percept, action]: the cumulative odds
+Thresholds = Array  # [percept, action]: the probability of this action or an earlier one
 
 
 class Reflex(NamedTuple):
+    """A condition-action rule, which chooses among actions in proportion to their odds."""
+
     name: str
     condition: Callable[[Percept], bool]
     odds: Mapping[Action, float]
 
 
-# The first rule whose condition holds decides. The odds are rounded from a numerical search.
+# The odds of these two tables are rounded from a numerical search, benchmarks/tune_reflexes.py.
 LITTLE_SLIP = (
     Reflex("grab the gold", lambda felt: felt.glitter, {GRAB: 1}),
     Reflex("wait in a breeze", lambda felt: felt.breeze, {WAIT: 1}),
@@ -41,8 +53,9 @@ MUCH_SLIP = (
     Reflex("turn from a wall, or slide along it", lambda felt: felt.bump, {LEFT: 0.4, FORWARD: 0.6}),
     Reflex("walk on", lambda felt: True, {FORWARD: 1}),
 )
-LITTLE_SLIP_FROM = 0.9
-# It knows neither whether it holds the gold nor where home is, so it tries the exit now and then.
+LITTLE_SLIP_FROM = 0.9  # the lowest fp for the first table
+
+# The agent knows neither whether it holds the gold nor where home is, so it tries the exit now and then.
 MUST_CLIMB = (
     Reflex("grab the gold", lambda felt: felt.glitter, {GRAB: 1}),
     Reflex(
@@ -53,60 +66,80 @@ MUST_CLIMB = (
 )
 
 
+def simple_reflex_agent(rules: Rules | None, seed: int | None) -> ReflexAgent:
+    """Build sra, with the table of reflexes that suits the rules."""
+    rules = checked_rules(rules)
+    if rules.wins_by_climbing:
+        return ReflexAgent(rules, MUST_CLIMB, seed)
+    if rules.fp is not None and rules.fp >= LITTLE_SLIP_FROM:
+        return ReflexAgent(rules, LITTLE_SLIP, seed)
+    return ReflexAgent(rules, MUCH_SLIP, seed)
+
+
+def random_agent(rules: Rules | None, seed: int | None) -> ReflexAgent:
+    """Build the agent for which each action that the rules allow is equally likely."""
+    rules = checked_rules(rules)
+    anything = Reflex("anything", lambda felt: True, dict.fromkeys(rules.actions, 1))
+    return ReflexAgent(rules, [anything], seed)
+
+
 class ReflexAgent:
-    """Acts on the current percept alone, by a table of condition-action rules."""
+    """Acts on the current percept alone, by a table of reflexes. It can play many games in lockstep."""
 
     batch_size = 20_000
 
     def __init__(self, rules: Rules, reflexes: Sequence[Reflex], seed: int | None) -> None:
         self.rules = rules
         self.reflexes = reflexes
-        fired = (next(rule for rule in reflexes if rule.condition(percept)) for percept in PERCEPTS)
-        totals = np.cumsum([[rule.odds.get(action, 0) for action in Action] for rule in fired], axis=1)
-        self._thresholds = totals / totals[:, -1:]  # [percept, action]
-        self._seeds = TrialSeeds(seed)
+        self._thresholds = _thresholds_of(reflexes)
+        self._seeds = GameSeeds(seed)
         self.reset()
 
     def reset(self, rng: np.random.Generator | None = None) -> None:
-        self._seed, self._n_draws = self._seeds.next_seed(rng), 0
+        self._seed = self._seeds.next_seed(rng)
+        self._n_draws = 0
 
     def process(self, percept: Percept) -> Action:
         self._n_draws += 1
         return Action(_react(self._thresholds, percept_code(percept), self._seed, self._n_draws))
 
     def prepare(self, workers: int, progress: Progress) -> None:
-        """There is nothing to work out."""
+        """Do nothing: a table of reflexes needs no work before the first decision."""
 
     def new_batch(self, agent_seeds: Seeds) -> _ReflexBatch:
         return _ReflexBatch(self._thresholds, agent_seeds)
 
 
-def simple_reflex_agent(rules: Rules | None, seed: int | None) -> ReflexAgent:
-    rules = checked_rules(rules)
-    if rules.mechanics.wins_by_climbing:
-        return ReflexAgent(rules, MUST_CLIMB, seed)
-    return ReflexAgent(rules, LITTLE_SLIP if (rules.fp or 0) >= LITTLE_SLIP_FROM else MUCH_SLIP, seed)
-
-
-def random_agent(rules: Rules | None, seed: int | None) -> ReflexAgent:
-    rules = checked_rules(rules)
-    return ReflexAgent(rules, [Reflex("anything", lambda felt: True, dict.fromkeys(rules.actions, 1))], seed)
-
-
 class _ReflexBatch:
-    def __init__(self, thresholds: Thresholds, seeds: Seeds) -> None:
-        self._thresholds, self._seeds, self._n_draws = thresholds, seeds, 0
+    """A reflex agent in each of many games, with a seed for each."""
 
-    def process(self, games: Indices, percepts: PerceptCodes) -> Array:
+    def __init__(self, thresholds: Thresholds, seeds: Seeds) -> None:
+        self._thresholds = thresholds
+        self._seeds = seeds
+        self._n_draws = 0
+
+    def process(self, games: Indices, percepts: PerceptCodes) -> ActionCodes:
         self._n_draws += 1
         actions = np.empty(len(games), np.int64)
         _react_each(self._thresholds, percepts, self._seeds[games], self._n_draws, actions)
         return actions
 
 
+def _thresholds_of(reflexes: Sequence[Reflex]) -> Thresholds:
+    """Apply the reflexes to each of the 32 percepts in advance, so that a kernel can act on them."""
+    odds = []
+    for percept in PERCEPTS:
+        first_match = next(reflex for reflex in reflexes if reflex.condition(percept))
+        odds.append([first_match.odds.get(action, 0) for action in Action])
+    totals = np.cumsum(odds, axis=1)
+    return totals / totals[:, -1:]
+
+
 @kernel
 def _react(thresholds: Thresholds, percept: int, seed: int, n_draws: int) -> int:
-    u, action = uniform(seed, n_draws), 0
+    """Return the action that this draw of the seed's stream picks for the percept."""
+    u = uniform(seed, n_draws)
+    action = 0
     while u >= thresholds[percept, action]:
         action += 1
     return action

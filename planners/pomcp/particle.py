@@ -17,17 +17,17 @@ from belief.factored import Components, golds_of
 from belief.model import BeliefModel
 from belief.queries import draw_things, gold_chance
 from planners.assumptions import must_climb
+from planners.heuristics.leaving import rough_leaving_value
 from planners.macro_actions import EVENT, SHOT, TURNS_NEEDED
 from wumpus.dynamics import GO_FORWARD, HAS_DEAD_WUMPUS, HAS_PIT, HAS_WUMPUS, SHOOT, act, draw_slip, sense
 from wumpus.jit.kernels import Array, Record, inlined_kernel
 from wumpus.support.random_streams import draw, uniform
-from wumpus.terms import BREEZE, RUNNING, STENCH
-
-_SLIP_PRICE = 60.0  # steps that a square of the way home is worth, with its risks, if every move slips
+from wumpus.terms import BREEZE, RUNNING, STENCH, Slip
 
 _ONE_LEFT = -1.0  # in place of a gold's chance
 
-_STATE = (
+# The fields that `wumpus.dynamics.act` reads and writes.
+_GAME_FIELDS = (
     "board",
     "square",
     "heading",
@@ -43,19 +43,23 @@ Particle = Record  # with the fields of `particle_dtype`
 
 
 def particle_dtype(mask: np.dtype[Any]) -> np.dtype[Any]:
+    """Return the record type of a particle, on a board whose masks of squares have this type."""
     return np.dtype(
         [
-            *((name, np.int64) for name in _STATE),
-            ("cave", np.uint8, (8 * mask.itemsize,)),
+            *((name, np.int64) for name in _GAME_FIELDS),
+            # The drawn world.
+            ("cave", np.uint8, (8 * mask.itemsize,)),  # [square]: what lies there, as `act` takes it
             ("pits", mask),
             ("wumpuses", mask),  # the live ones
-            ("unvisited", mask),  # these three are what the path has shown
+            # What the path has shown of it.
+            ("unvisited", mask),
             ("pit_suspects", mask),
             ("wumpus_suspects", mask),
-            ("candidate", np.int64),
+            # The simulation.
+            ("candidate", np.int64),  # which fp it has
             ("steps", np.int64),  # left; 0 once the game is over
             ("unfound", np.float64),  # the chance that the gold is not found yet, times the discount
-            ("gold_chance", np.float64),  # on each new square, unless one gold is left
+            ("gold_chance", np.float64),  # on each new square, or _ONE_LEFT
             ("has_one_wumpus", np.bool_),  # by the rules and the screams, so that a stench confines it
             ("seed", np.int64),
             ("n_draws", np.int64),
@@ -65,36 +69,89 @@ def particle_dtype(mask: np.dtype[Any]) -> np.dtype[Any]:
 
 
 @inlined_kernel
-def next_uniform(particle: Particle) -> float:
+def draw_from(
+    particle: Particle, components: Components, cumulative: Array, model: BeliefModel, steps: int
+) -> None:
+    """Make this particle an exact draw from the belief. `cumulative` adds up the components' weights."""
+    component = components[_bisect(cumulative, _next_uniform(particle))]
+
+    particle.n_draws += 1
+    particle.pits, wumpuses, _ = draw_things(component, model, draw(particle.seed, particle.n_draws))
+    if component.wumpus_alive:
+        particle.wumpuses = wumpuses
+        particle.wumpus_suspects = component.wumpus
+    else:  # dead ones bear on nothing
+        particle.wumpuses = emptied(wumpuses)
+        particle.wumpus_suspects = emptied(wumpuses)
+    for square in range(len(model.only)):
+        pit = HAS_PIT if has(particle.pits, square) else 0
+        wumpus = HAS_WUMPUS if has(particle.wumpuses, square) else 0
+        particle.cave[square] = pit | wumpus
+
+    particle.board = component.board
+    particle.square = component.square
+    particle.heading = component.heading
+    particle.exit = component.exit
+    particle.arrows = component.arrows
+    particle.golds_held = component.golds_held
+    particle.golds_left = 1  # the cave holds none, so this only keeps a kill from ending the game
+    particle.wumpuses_left = count(particle.wumpuses)
+    particle.outcome = RUNNING
+
+    particle.unvisited = golds_of(component, model).suspects
+    particle.pit_suspects = component.pits
+    particle.candidate = component.candidate
+    particle.steps = steps
+    particle.unfound = 1.0
+    particle.gold_chance = _ONE_LEFT if component.n_golds == 1 else gold_chance(component, model)
+    particle.has_one_wumpus = component.n_wumpuses == 1
+
+
+@inlined_kernel
+def _next_uniform(particle: Particle) -> float:
     particle.n_draws += 1
     return uniform(particle.seed, particle.n_draws)
 
 
 @inlined_kernel
-def draw_from(
-    particle: Particle, components: Components, cumulative: Array, model: BeliefModel, steps: int
-) -> None:
-    """Make this particle an exact draw from the belief. `cumulative` adds up the components' weights."""
-    low, high, u = 0, len(components) - 1, next_uniform(particle)
+def _bisect(cumulative: Array, u: float) -> int:
+    """Return the index of the first running sum above `u`, or the last index if rounding leaves none."""
+    low, high = 0, len(cumulative) - 1
     while low < high:
         middle = (low + high) // 2
-        low, high = (middle + 1, high) if cumulative[middle] <= u else (low, middle)
-    component = components[low]
-    particle.n_draws += 1
-    particle.pits, wumpuses, _ = draw_things(component, model, draw(particle.seed, particle.n_draws))
-    particle.wumpuses = wumpuses if component.wumpus_alive else emptied(wumpuses)  # dead ones bear on nothing
-    for square in range(len(model.only)):
-        particle.cave[square] = HAS_PIT * has(particle.pits, square) | HAS_WUMPUS * has(
-            particle.wumpuses, square
-        )
-    particle.wumpuses_left, particle.arrows = count(particle.wumpuses), component.arrows
-    particle.square, particle.heading, particle.exit = component.square, component.heading, component.exit
-    particle.board, particle.golds_left, particle.outcome = component.board, 1, RUNNING
-    particle.golds_held, particle.has_one_wumpus = component.golds_held, component.n_wumpuses == 1
-    particle.gold_chance = _ONE_LEFT if component.n_golds == 1 else gold_chance(component, model)
-    particle.unvisited, particle.pit_suspects = golds_of(component, model).suspects, component.pits
-    particle.wumpus_suspects = component.wumpus if component.wumpus_alive else emptied(component.wumpus)
-    particle.candidate, particle.steps, particle.unfound = component.candidate, steps, 1.0
+        if cumulative[middle] <= u:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@inlined_kernel
+def play_macro(particle: Particle, model: BeliefModel, discount: float, macro: int) -> tuple[float, int]:
+    """Play a macro-action. Return its reward, weighted by `unfound`, and its bump or scream, or 0."""
+    rules = model.rules
+    turns = TURNS_NEEDED[macro % 4]
+    particle.heading = (particle.heading + macro) % 4
+    particle.steps -= turns + 1
+    for _ in range(turns):
+        particle.unfound *= discount
+    weight = particle.unfound
+    leaving_before = _leaving_value(particle, model)
+
+    action = SHOOT if macro >= SHOT else GO_FORWARD
+    slip_chances = rules.slip_chances[particle.candidate]
+    slip = Slip.AHEAD.value
+    if action == GO_FORWARD and slip_chances[slip] < 1:
+        slip = draw_slip(slip_chances, _next_uniform(particle))
+    event, reward = act(rules, particle, particle.cave, action, slip)
+
+    gain = reward + _take_in(particle, model, action, event)
+    gain += _leaving_value(particle, model) - leaving_before  # so that quitting stays worth 0 everywhere
+    particle.unfound *= discount
+    return weight * (turns * rules.rewards.turn + gain), event
+
+
+play = play_macro  # MOVED
 
 
 @inlined_kernel
@@ -104,63 +161,57 @@ def smells(particle: Particle, model: BeliefModel) -> bool:
 
 
 @inlined_kernel
-def play(particle: Particle, model: BeliefModel, discount: float, macro: int) -> tuple[float, int]:
-    """Play a macro-action. Returns its reward, weighted by `unfound`, and its bump or scream."""
-    rules, turns, action = model.rules, TURNS_NEEDED[macro % 4], SHOOT if macro >= SHOT else GO_FORWARD
-    particle.heading = (particle.heading + macro) % 4
-    particle.steps -= turns + 1
-    for _ in range(turns):
-        particle.unfound *= discount
-    scale, way_home, chances = (
-        particle.unfound,
-        _way_home(particle, model),
-        rules.slip_chances[particle.candidate],
-    )
-    slip = draw_slip(chances, next_uniform(particle)) if action == GO_FORWARD and chances[0] < 1 else 0
-
-    event, reward = act(rules, particle, particle.cave, action, slip)
-    gain = reward + _learn(particle, model, action, event)
-
-    gain += _way_home(particle, model) - way_home
-    particle.unfound *= discount
-    return scale * (turns * rules.rewards.turn + gain), event
-
-
-@inlined_kernel
 def branch_of(particle: Particle, model: BeliefModel, event: int) -> int:
-    """The percept, as a branch of the tree. A dead wumpus's stench bears on nothing."""
-    percept = sense(model.rules, particle.square, particle.cave) & BREEZE | STENCH * smells(particle, model)
-    return percept | (EVENT if event else 0)
+    """Return the percept as a branch of the tree. A dead wumpus's stench is left out."""
+    breeze = sense(model.rules, particle.square, particle.cave) & BREEZE
+    stench = STENCH if smells(particle, model) else 0
+    return breeze | stench | (EVENT if event else 0)
 
 
 @inlined_kernel
-def _learn(particle: Particle, model: BeliefModel, action: int, event: int) -> float:
-    """Note what the step has shown, for the rollout policy. Returns a new square's share of the gold."""
-    square = particle.square
+def _take_in(particle: Particle, model: BeliefModel, action: int, event: int) -> float:
+    """Note what a step has shown, for the rollout policy. Return the points in gold that it wins or loses."""
     if particle.outcome != RUNNING:
         particle.steps = 0
         return -_gold_at_stake(particle, model)
     if action == SHOOT and event:
         _forget_the_dead(particle, model)
     elif action == SHOOT:
-        particle.wumpus_suspects &= ~model.line_of_fire[square, particle.heading]
-    elif has(particle.unvisited, square):
-        here, beside, glitter = model.only[square], model.neighbours[square], particle.gold_chance
-        if glitter == _ONE_LEFT:
-            glitter = 1 / count(particle.unvisited)
-            particle.unfound *= 1 - glitter
-        particle.unvisited &= ~here
-        particle.pit_suspects &= ~here if beside & particle.pits else ~(here | beside)
-        if not smells(particle, model):
-            particle.wumpus_suspects &= ~(here | beside)
-        else:
-            particle.wumpus_suspects &= by_value(beside) if particle.has_one_wumpus else ~here
-        return glitter * model.rules.rewards.gold if particle.steps else 0.0
+        particle.wumpus_suspects &= ~model.line_of_fire[particle.square, particle.heading]
+    elif has(particle.unvisited, particle.square):
+        return _enter_new_square(particle, model)
     return 0.0
 
 
 @inlined_kernel
+def _enter_new_square(particle: Particle, model: BeliefModel) -> float:
+    """Clear the squares that its percept shows to be safe, and return its share of the gold's reward."""
+    here = model.only[particle.square]
+    beside = model.neighbours[particle.square]
+    p_gold = particle.gold_chance
+    if p_gold == _ONE_LEFT:
+        p_gold = 1 / count(particle.unvisited)
+        particle.unfound *= 1 - p_gold
+    particle.unvisited &= ~here
+
+    if beside & particle.pits:
+        particle.pit_suspects &= ~here
+    else:
+        particle.pit_suspects &= ~(here | beside)
+    if not smells(particle, model):
+        particle.wumpus_suspects &= ~(here | beside)
+    elif particle.has_one_wumpus:
+        particle.wumpus_suspects &= by_value(beside)
+    else:
+        particle.wumpus_suspects &= ~here
+
+    has_time_to_grab = particle.steps != 0
+    return p_gold * model.rules.rewards.gold if has_time_to_grab else 0.0
+
+
+@inlined_kernel
 def _forget_the_dead(particle: Particle, model: BeliefModel) -> None:
+    """After a scream, drop the wumpus that died, and clear the squares that only it made suspect."""
     for square in range(len(model.only)):
         if particle.cave[square] & HAS_DEAD_WUMPUS:
             particle.wumpuses &= ~model.only[square]
@@ -172,17 +223,16 @@ def _forget_the_dead(particle: Particle, model: BeliefModel) -> None:
 
 @inlined_kernel
 def _gold_at_stake(particle: Particle, model: BeliefModel) -> float:
-    """What a death loses of the golds that were in hand when the search began."""
-    return float(particle.golds_held * model.rules.rewards.gold * model.rules.wins_by_climbing)
+    """Return what a death loses of the golds that were in hand when the search began."""
+    if not model.rules.wins_by_climbing:
+        return 0.0  # they are paid for already
+    return float(particle.golds_held * model.rules.rewards.gold)
 
 
 @inlined_kernel
-def _way_home(particle: Particle, model: BeliefModel) -> float:
-    """An estimate of the score of leaving now. Each step pays the change in it, so quitting stays worth 0."""
-    rules, square = model.rules, particle.square
-    if not must_climb(rules) or square == particle.exit or particle.outcome != RUNNING:
+def _leaving_value(particle: Particle, model: BeliefModel) -> float:
+    """Estimate what the way home from here adds to the score: 0 where there is none to go."""
+    if not must_climb(model.rules) or particle.square == particle.exit or particle.outcome != RUNNING:
         return 0.0
-    (y, x), (home_y, home_x) = divmod(square, model.width), divmod(particle.exit, model.width)
-    slip, distance = 1 - rules.slip_chances[particle.candidate, 0], abs(x - home_x) + abs(y - home_y)
-    hazards = count((particle.pits | particle.wumpuses) & model.neighbours[square])
-    return distance * (1 + _SLIP_PRICE * slip) * rules.rewards.move + hazards * slip / 3 * rules.rewards.death
+    hazards = particle.pits | particle.wumpuses
+    return rough_leaving_value(model, particle.square, particle.exit, particle.candidate, hazards)

@@ -1,4 +1,8 @@
-"""pomdp-py's planners as one of our agents."""
+"""pomdp-py's planners, POUCT and POMCP, as one of our agents.
+
+Our `BeliefAgent` keeps the belief, and pomdp-py searches from it. The registry imports this module whether or
+not the extra is installed, so pomdp-py is imported only when an agent is built.
+"""
 
 from __future__ import annotations
 
@@ -8,8 +12,7 @@ from typing import Any
 import numpy as np
 
 from belief import WumpusBelief
-from planners.base import BeliefAgent
-from planners.seeds import TrialSeeds
+from planners.base import BeliefAgent, GameSeeds
 from wumpus import Action, Rules
 from wumpus.support.checks import positive_number, probability, whole_number
 
@@ -24,31 +27,43 @@ class PomdpPyPlanner:
     """
 
     def __init__(self, kind: str, settings: dict[str, Any], seed: int | None) -> None:
-        self._bridge = import_module("planners.pomdp.problem")
-        self._kind, self._settings, self._seeds = kind, settings, TrialSeeds(seed)
+        self._adapters = import_module("planners.pomdp.problem")
+        self._kind = kind  # the name of pomdp-py's class
+        self._settings = settings  # its arguments
+        self._seeds = GameSeeds(seed)
 
     def reset(self, rng: np.random.Generator | None = None) -> None:
         self._last_action: Action | None = None
         self._rng = np.random.default_rng(self._seeds.next_seed(rng))
-        self._agent: Any = None
+        self._agent: Any = None  # pomdp-py's, which holds the tree
 
     def plan(self, belief: WumpusBelief) -> Action:
-        if self._last_action is Action.NO_OP and not belief.rules.mechanics.wins_by_climbing:
+        if self._last_action is Action.NO_OP and not belief.rules.wins_by_climbing:
             return Action.NO_OP  # the policy model allows nothing else, so there is no need to search
-        bridge = self._bridge
-        exact = bridge.Belief(belief, self._rng)
-        if self._agent is None or self._last_action is None:
-            self._agent = bridge.agent_with(exact, self._rng)
-            build = getattr(bridge.pomdp_py, self._kind)
-            self._planner = build(**self._settings, rollout_policy=self._agent.policy_model)
+        wrapped = self._adapters.Belief(belief, self._rng)
+        if self._last_action is None:
+            self._begin_game(wrapped)
         else:
-            step = bridge.ACTIONS[self._last_action], bridge.Observation(belief.last_percept)
-            self._agent.update_history(*step)  # the planner expects that first
-            bridge.pomdp_py.POUCT.update(self._planner, self._agent, *step)
-        n_particles = min(self._settings["num_sims"], _MAX_PARTICLES)
-        self._agent.set_belief(exact.particles(n_particles) if self._kind == "POMCP" else exact)
-        self._last_action = action = self._planner.plan(self._agent).value
+            self._descend_tree(self._last_action, belief)
+        if self._kind == "POMCP":
+            self._agent.set_belief(wrapped.particles(min(self._settings["num_sims"], _MAX_PARTICLES)))
+        else:
+            self._agent.set_belief(wrapped)
+        action = self._planner.plan(self._agent).value
+        self._last_action = action
         return action
+
+    def _begin_game(self, wrapped_belief: Any) -> None:
+        self._agent = self._adapters.agent_with(wrapped_belief, self._rng)
+        planner_class = getattr(self._adapters.pomdp_py, self._kind)
+        self._planner = planner_class(**self._settings, rollout_policy=self._agent.policy_model)
+
+    def _descend_tree(self, action: Action, belief: WumpusBelief) -> None:
+        """Make the node after this action and the belief's last percept the root."""
+        step = self._adapters.ACTIONS[action], self._adapters.Observation(belief.last_percept)
+        self._agent.update_history(*step)  # the planner expects that first
+        # POMCP's own `update` would also filter its particles, and fail if none were left.
+        self._adapters.pomdp_py.POUCT.update(self._planner, self._agent, *step)
 
 
 def pomdp_py_agent(
@@ -61,6 +76,7 @@ def pomdp_py_agent(
     discount: float = 0.98,
     exploration: float = 100.0,
 ) -> BeliefAgent:
+    """Build the agent. `planner` is "pouct" or "pomcp", and the other options are that planner's settings."""
     if str(planner).lower() not in _PLANNERS:
         raise ValueError(f"planner must be {' or '.join(_PLANNERS)}, not {planner!r}")
     settings = {

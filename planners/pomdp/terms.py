@@ -1,4 +1,8 @@
-"""Our states, actions and percepts in pomdp-py's classes. Each keeps ours as its `value`."""
+"""Our states, actions and percepts in pomdp-py's classes.
+
+pomdp-py's compiled code takes only subclasses of its own, so each class here wraps one of our objects, keeps
+it as `value`, and compares and hashes by it.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +11,7 @@ from typing import Any
 import wumpus
 from wumpus.board import Board
 from wumpus.render.scene import sensed
-from wumpus.support.extras import import_extra
+from wumpus.support.runtime import import_extra
 from wumpus.terms import PERCEPTS, Square, parse_term
 
 pomdp_py = import_extra("pomdp_py", "pomdp-py")
@@ -28,37 +32,46 @@ class _Wrapped:
     def __reduce__(self) -> tuple[type, tuple[Any]]:
         return type(self), (self.value,)
 
-    def __deepcopy__(self, transpositions: object) -> _Wrapped:
+    def __deepcopy__(self, memo: object) -> _Wrapped:
         return self  # it never changes, and POMCP copies all its particles
 
 
 class State(_Wrapped, pomdp_py.State):  # type: ignore[name-defined]
-    """A `wumpus.State`."""
+    """A state of the game, as a `pomdp_py.State`.
+
+    Args:
+        value: The `wumpus.State`, which is kept as `value`.
+    """
 
     def __init__(self, value: wumpus.State) -> None:
         self.value = value
 
     def __str__(self) -> str:
-        """One word, different for each state, as the .pomdp format needs."""
-        state, (live, dead, golds, held) = self.value, self.value.things
-        places = [
+        """Return one word that is different for each state, as the .pomdp format needs."""
+        state = self.value
+        things = state.things
+        words = [
             "P" + _square_names(state.pits),
-            "W" + _square_names(live | dead),
-            "G" + _square_names(golds) + "held" * held,
+            "W" + _square_names(things.wumpuses | things.dead_wumpuses),
+            "G" + _square_names(things.golds) + "held" * things.golds_held,
             "S" + _square_name(state.start),
             "A" + _square_name(state.square) + state.heading.name[0],
         ]
-        places += [f"B{Board.of(state.size)}"] if state.size else []
-        flags = {
-            "slain" + _square_names(dead) * bool(state.several): dead,
-            "shot": not state.has_arrow,
-            "bump": state.bump,
-            "scream": state.scream,
-        }
-        counts = {"spare": state.spare_arrows, "score": state.score}
-        places += [f"{name}{n}" for name, n in counts.items() if n]
-        words = [*places, f"t{state.steps}", *(flag for flag, holds in flags.items() if holds), state.outcome]
-        return "-".join(filter(None, words))
+        if state.size:
+            words.append(f"B{Board.of(state.size)}")
+        if state.spare_arrows:
+            words.append(f"spare{state.spare_arrows}")
+        if state.score:
+            words.append(f"score{state.score}")
+        words.append(f"t{state.steps}")
+        if things.dead_wumpuses:
+            may_have_several = state.wumpus is None
+            words.append("slain" + (_square_names(things.dead_wumpuses) if may_have_several else ""))
+        flags = {"shot": not state.has_arrow, "bump": state.bump, "scream": state.scream}
+        words += [name for name, holds in flags.items() if holds]
+        if state.outcome:
+            words.append(state.outcome)
+        return "-".join(words)
 
 
 def _square_names(squares: frozenset[Square]) -> str:
@@ -66,11 +79,19 @@ def _square_names(squares: frozenset[Square]) -> str:
 
 
 def _square_name(square: Square) -> str:
-    return f"{square[0]}x{square[1]}"
+    x, y = square
+    return f"{x}x{y}"
 
 
 class Action(_Wrapped, pomdp_py.Action):  # type: ignore[name-defined]
-    """A `wumpus.Action`, or its name."""
+    """An action, as a `pomdp_py.Action`.
+
+    Args:
+        value: A `wumpus.Action` or its name. The action is kept as `value`.
+
+    Raises:
+        ValueError: If there is no such action.
+    """
 
     def __init__(self, value: wumpus.Action | str) -> None:
         self.value = parse_term(wumpus.Action, value)
@@ -81,7 +102,11 @@ class Action(_Wrapped, pomdp_py.Action):  # type: ignore[name-defined]
 
 
 class Observation(_Wrapped, pomdp_py.Observation):  # type: ignore[name-defined]
-    """A `wumpus.Percept`, or None once the game is over."""
+    """A percept, as a `pomdp_py.Observation`.
+
+    Args:
+        value: The `wumpus.Percept`, or None once the game is over. It is kept as `value`.
+    """
 
     def __init__(self, value: wumpus.Percept | None) -> None:
         self.value = value
@@ -97,5 +122,7 @@ AnyAction = Action | wumpus.Action | str
 
 
 def as_action(action: AnyAction) -> Action:
-    """The one of ACTIONS that is meant."""
-    return ACTIONS[action.value if isinstance(action, Action) else parse_term(wumpus.Action, action)]
+    """Return the member of ACTIONS that a wrapped action, a plain one or a name stands for."""
+    if isinstance(action, Action):
+        return ACTIONS[action.value]
+    return ACTIONS[parse_term(wumpus.Action, action)]

@@ -15,7 +15,7 @@ def test_a_short_training_beats_chance_and_a_model_can_be_graded(capsys):
     from examples import ppo
 
     ppo.main(["--steps", "40000", "--trials", "200", "--size", "3"])
-    scores = [float(each) for each in re.findall(r"PPO on \w+: (\S+)", capsys.readouterr().out)]
+    scores = [float(score) for score in re.findall(r"PPO on \w+: (\S+)", capsys.readouterr().out)]
     chance = run_trials("random", Rules(size=3), 200, 2)["score"]
     assert len(scores) == 2 and min(scores) > chance.mean() + 3 * chance.sem()
 

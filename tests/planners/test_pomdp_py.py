@@ -29,28 +29,28 @@ def ours(theirs):
 
 def test_transitions_and_rewards_agree_with_the_game(ours):
     rules, world = Rules(fp=0.6), World([(2, 1), (3, 3)], (4, 4), (2, 3))
-    macros, rewards, senses = (
+    transitions, rewards, senses = (
         ours.TransitionModel(rules, 0),
         ours.RewardModel(rules),
         ours.ObservationModel(rules),
     )
     state, forward = ours.State(Model(rules).start(world)), ours.Action("go_forward")
-    drawn = Counter(macros.sample(state, forward) for _ in range(5000))
+    drawn = Counter(transitions.sample(state, forward) for _ in range(5000))
     for slip, chance in zip(Slip, (0.6, 0.2, 0.2), strict=True):
         game = Game(world, rules)
         game.step("go_forward", slip)
-        (after,) = [each for each in drawn if each.value.square == game.square]
-        assert macros.probability(after, state, forward) == pytest.approx(chance)
+        (after,) = [drawn_state for drawn_state in drawn if drawn_state.value.square == game.square]
+        assert transitions.probability(after, state, forward) == pytest.approx(chance)
         assert drawn[after] / 5000 == pytest.approx(chance, abs=0.03)
         assert rewards.sample(state, forward, after) == game.score
         assert senses.sample(after, forward) == ours.Observation(None if game.outcome else game.percept)
         if game.outcome:
-            assert macros.sample(after, forward) == after and rewards.sample(after, forward, after) == 0
+            assert transitions.sample(after, forward) == after and rewards.sample(after, forward, after) == 0
 
 
 @pytest.mark.parametrize("rules", [Rules(0.7, (3, 2), 1), Rules.classic(2, 0.6)], ids=str)
 def test_its_histogram_update_agrees_with_our_belief(theirs, ours, rules):
-    model, macros, senses = Model(rules), ours.TransitionModel(rules), ours.ObservationModel(rules)
+    model, transitions, senses = Model(rules), ours.TransitionModel(rules), ours.ObservationModel(rules)
     for seed in range(8):
         first, history = random_history(rules, seed, steps=7)
         fitting = {ours.State(s): p for s, p in model.initial().items() if model.observation(s) == first}
@@ -59,9 +59,11 @@ def test_its_histogram_update_agrees_with_our_belief(theirs, ours, rules):
         belief = ours.Belief(start, seed)
         for action, percept in history:
             step = ours.Action(action), ours.Observation(percept)
-            reachable = {after for state in histogram for after in macros.get_distribution(state, step[0])}
+            reachable = {
+                after for state in histogram for after in transitions.get_distribution(state, step[0])
+            }
             histogram = theirs.update_histogram_belief(
-                histogram, *step, senses, macros, next_state_space=reachable
+                histogram, *step, senses, transitions, next_state_space=reachable
             )
             belief = belief.updated(*step)
             assert {s: belief[s] for s in reachable} == pytest.approx({s: histogram[s] for s in reachable})

@@ -1,0 +1,1 @@
+"""mra, the model-based reflex agent. Start with `agent`, which has its rules; `routes` finds its routes."""

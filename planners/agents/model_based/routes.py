@@ -1,0 +1,220 @@
+"""Route finding for the model-based agent, on the map as it is known now. No future percept is considered.
+
+A route crosses visited squares, and ends with a step onto a new square or with a shot. Value iteration finds
+the best route from every pose on one component's map. A macro-action's value is then the mean over the
+belief's components. Many beliefs hold the same map, so a `RouteFinder` remembers the maps that it has solved.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from belief.bitset import by_value, emptied, has
+from belief.factored import NONE, Component, Components, slot_of, wumpuses_of
+from belief.hazards import chance_among
+from belief.model import BeliefModel
+from belief.queries import gold_chance, safety
+from planners.heuristics.value_iteration import (
+    PoseValues,
+    Prices,
+    bump_surcharge,
+    forward_value,
+    grid_mdp,
+    sweep,
+)
+from planners.macro_actions import N_MACROS, SHOT, TURNS_NEEDED, MacroValues
+from planners.merging import merge_light
+from wumpus.dynamics import destination, way_of
+from wumpus.jit.kernels import Array, allocating_kernel, inlined_kernel, kernel, widen
+from wumpus.jit.structs import Struct
+from wumpus.terms import N_SLIPS, Indices, Slip
+
+_LEAST_WEIGHT = 0.002  # a lighter component counts only for its first step
+_MERGE_THRESHOLD = 0.0002
+_BYTES_OF_ROUTES = 16_000_000
+
+
+class RoutePrices(NamedTuple):
+    """What a route is for, in points."""
+
+    gold: float  # for finding the gold on a new square
+    new_square: float  # for surviving a new square that has none
+    kill: float  # for a shot at a wumpus that has been smelt, times the chance of a hit
+    death: float
+    discount: float
+
+
+@dataclass(frozen=True)
+class RouteFinder(Struct):
+    """The maps solved so far at some prices, for one thread. When it is full it forgets them all."""
+
+    model: BeliefModel
+    prices: RoutePrices
+    slots: Indices  # a hash table of maps
+    n_maps: Array  # [1]
+    maps: Components
+    horizons: Array  # [map, 2]: the fewest and the most steps for which its solution holds
+    forward: Array  # [map, square, heading]: the value of the best route that begins with a step
+
+
+def route_finder(model: BeliefModel, component: np.dtype[Any], prices: RoutePrices) -> RouteFinder:
+    """An empty finder, for components of this type."""
+    n_squares = len(model.only)
+    bytes_per_map = 32 * n_squares
+    room = 1 << (_BYTES_OF_ROUTES // bytes_per_map).bit_length()  # the hash table needs a power of two
+    return RouteFinder(
+        model,
+        prices,
+        slots=np.full(2 * room, NONE, np.int32),
+        n_maps=np.zeros(1, np.int64),
+        maps=np.empty(room, component),
+        horizons=np.empty((room, 2), np.int64),
+        forward=np.empty((room, n_squares, 4)),
+    )
+
+
+@allocating_kernel
+def macro_values(
+    finder: RouteFinder, components: Components, offsets: Indices, chosen: Indices, horizons: Indices
+) -> MacroValues:
+    """[chosen belief, macro-action]: the value of the best route that begins with it, within the horizon."""
+    values = np.zeros((len(chosen), N_MACROS))
+    by_way = np.empty(4)
+    forward = np.empty(4)  # [heading]
+    for i, belief in enumerate(chosen):
+        steps = horizons[belief]
+        rounded_steps = _rounded_down(steps)
+        carried = 0.0
+        for component in components[offsets[belief] : offsets[belief + 1]]:
+            weight, carried = merge_light(component.weight, carried, _MERGE_THRESHOLD)
+            if weight == 0:
+                continue
+            square = widen(component.square)
+            if weight >= _LEAST_WEIGHT:
+                solved = _solved_map(finder, component, rounded_steps)
+                for heading in range(4):
+                    forward[heading] = finder.forward[solved, square, heading]
+            else:
+                _fill_first_steps(finder, component, by_way, forward)
+
+            for macro in range(SHOT):
+                if TURNS_NEEDED[macro] + 2 > steps:  # no time to step and grab
+                    continue
+                faced = (component.heading + macro) % 4
+                discounted = weight
+                for _ in range(TURNS_NEEDED[macro]):
+                    discounted *= finder.prices.discount
+                values[i, macro] += discounted * forward[faced]
+                values[i, SHOT + macro] += discounted * _shot_value(finder, component, square, faced)
+    return values
+
+
+@kernel
+def _rounded_down(steps: int) -> int:
+    """Round down to 4, 6, 8, 12, 16, 24... steps, so that a map need not be solved again at every step."""
+    unit = 1
+    while steps >= 4 * unit:
+        unit *= 2
+    return steps - steps % unit
+
+
+@allocating_kernel
+def _solved_map(finder: RouteFinder, component: Component, steps: int) -> int:
+    """The index in the finder of this component's map, which is solved for so many steps if it was not."""
+    if finder.n_maps[0] == len(finder.maps):
+        for slot in range(len(finder.slots)):
+            finder.slots[slot] = NONE
+        finder.n_maps[0] = 0
+
+    slot = slot_of(component, finder.maps, finder.slots, False)
+    index = widen(finder.slots[slot])
+    if index == NONE:
+        index = finder.n_maps[0]
+        finder.n_maps[0] += 1
+        finder.slots[slot] = index
+        finder.maps[index] = component
+    elif finder.horizons[index, 0] <= steps <= finder.horizons[index, 1]:
+        return index
+
+    used = _solve(finder, component, steps, finder.forward[index])
+    finder.horizons[index, 0] = used
+    finder.horizons[index, 1] = steps if used == steps else finder.model.rules.max_steps
+    return index
+
+
+@allocating_kernel
+def _solve(finder: RouteFinder, component: Component, steps: int, forward: PoseValues) -> int:
+    """Fill in `forward`, lengthening the routes until a step gains under a point. Returns the steps used."""
+    model = finder.model
+    n_squares = len(forward)
+    p_going_on = np.empty(n_squares)  # a route goes on only from a visited square
+    entry_values = np.empty(n_squares)  # NaN until it is needed
+    for square in range(n_squares):
+        p_going_on[square] = has(component.visited, square)
+        entry_values[square] = np.nan
+    prices = Prices(0.0, 0.0, min(bump_surcharge(model.rules), 0.0), 0.0, finder.prices.discount)
+    everywhere = ~emptied(model.only[0])
+    mdp = grid_mdp(component, model, by_value(component.visited), everywhere, p_going_on, prices)
+
+    # Price the ends of routes: the shots, and the steps onto new squares.
+    scratch = np.zeros((3, n_squares, 4))
+    shots, routes, longer = scratch[0], scratch[1], scratch[2]
+    for square in mdp.squares:
+        for way, move in enumerate(mdp.moves[square]):
+            shots[square, way] = _shot_value(finder, component, square, way)
+            if not move.p_going_on:
+                if np.isnan(entry_values[move.destination]):
+                    entry_values[move.destination] = _entry_value(finder, component, move.destination)
+                move.final_reward = entry_values[move.destination]
+
+    used = 2  # the first step, and the grab
+    change = np.inf
+    while used < steps and change >= 1:
+        change = sweep(mdp, shots, routes, longer, False)
+        routes, longer = longer, routes
+        used += 1
+    for square in mdp.squares:
+        for heading in range(4):
+            forward[square, heading] = forward_value(mdp, routes, square, heading)
+    return used
+
+
+@kernel
+def _fill_first_steps(finder: RouteFinder, component: Component, by_way: Array, forward: Array) -> None:
+    """Fill in `forward[heading]` with the value of one step and no route after it. `by_way` is room."""
+    rules = finder.model.rules
+    adjacent = rules.adjacent_on[component.board]
+    for way in range(4):
+        square, bump = destination(adjacent, widen(component.square), way, Slip.AHEAD.value)
+        if not has(component.visited, square):
+            by_way[way] = _entry_value(finder, component, square)
+        elif bump:
+            by_way[way] = min(bump_surcharge(rules), 0.0)
+        else:
+            by_way[way] = 0.0
+    for heading in range(4):
+        forward[heading] = 0.0
+        for slip in range(N_SLIPS):
+            forward[heading] += rules.slip_chances[component.candidate, slip] * by_way[way_of(heading, slip)]
+
+
+@kernel
+def _entry_value(finder: RouteFinder, component: Component, square: int) -> float:
+    """The expected price of entering a new square."""
+    prices = finder.prices
+    p_gold = gold_chance(component, finder.model)
+    p_safe = safety(component, finder.model, square)
+    return p_safe * (p_gold * prices.gold + (1 - p_gold) * prices.new_square) + (1 - p_safe) * prices.death
+
+
+@inlined_kernel
+def _shot_value(finder: RouteFinder, component: Component, square: int, heading: int) -> float:
+    """The expected price of a shot from this pose. It is 0 unless a wumpus may be on a neighbour."""
+    model = finder.model
+    if finder.prices.kill and component.arrows and bool(component.wumpus & model.neighbours[square]):
+        line = model.line_of_fire[square, heading]
+        return finder.prices.kill * chance_among(model, wumpuses_of(component, model), line)
+    return 0.0

@@ -1,0 +1,56 @@
+"""pomcp."""
+
+from collections import Counter
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from belief import WumpusBelief
+from planners import make_agent
+from planners.pomcp.particle import draw_from, particle_dtype
+from planners.pomcp.tree import ROOT
+from tests.histories import follow, random_history
+from tests.oracle import BruteForce, NaiveFilter
+from wumpus import Percept, Rules
+
+
+def test_pomcp_draws_its_root_states_from_the_exact_belief():
+    rules = Rules(fp=0.5, size=(4, 3))
+    belief, naive = WumpusBelief(rules), NaiveFilter(rules)
+    follow(*random_history(rules, 2, steps=5), belief, naive)
+    expected = Counter()
+    for ((pits, wumpus, _), square), chance in naive.possibilities().items():
+        wumpus_square, *holes, here = (4 * y + x - 5 for x, y in (wumpus, *pits, square))
+        expected[sum(1 << hole for hole in holes), naive.states.alive[0] << wumpus_square, here] += chance
+    particle, drawn = np.zeros(1, particle_dtype(np.dtype(np.int64)))[0], Counter()
+    for _ in range(20_000):
+        draw_from(particle, belief.components, belief.components["weight"].cumsum(), belief.model, 10)
+        drawn[particle["pits"], particle["wumpuses"], particle["square"]] += 1
+    assert drawn.keys() <= expected.keys()
+    assert (
+        stats.chisquare([drawn[key] for key in expected], [20_000 * p for p in expected.values()]).pvalue
+        > 0.001
+    )
+
+
+@pytest.mark.parametrize("fp", [1, 0.7])
+def test_pomcp_converges_on_the_optimum_of_a_tiny_game(fp):
+    rules = Rules(fp=fp, size=(3, 2), pits=1, max_steps=5)
+    agent, naive = make_agent("pomcp", rules, seed=0, simulations=400_000, discount=1), NaiveFilter(rules)
+    agent.process(Percept())
+    naive.observe(Percept())
+    assert agent.action_values() == pytest.approx(BruteForce(rules).action_values(naive, 5), abs=15)
+
+
+def test_pomcps_budget_is_simulations_or_seconds(monkeypatch):
+    def simulations_run(**budget):
+        agent = make_agent("pomcp", **budget)
+        agent.process(Percept())
+        return agent.planner._tree.value.nodes[ROOT]["n_visits"]
+
+    assert simulations_run(simulations=777) == 777
+    ticks = iter(range(100))
+    monkeypatch.setattr("planners.agents.monte_carlo.time", SimpleNamespace(perf_counter=lambda: next(ticks)))
+    assert simulations_run(seconds=3.5) == 4 * 250
