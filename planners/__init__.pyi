@@ -6,7 +6,7 @@ from .bounds.prove import upper_bound as upper_bound
 from .llm.exchange import ModelError as ModelError
 from .llm.exchange import ModelUnavailable as ModelUnavailable
 from .llm.model import LanguageModel as LanguageModel
-from .llm.notebook import Observation as Observation
+from .llm.prompts import Observation as Observation
 from .llm.scaffold import Scaffold as Scaffold
 from .registry import make_agent as make_agent
 from .search_trees import SearchNode as SearchNode

@@ -18,8 +18,8 @@ from planners.agents.model_based.agent import model_based_agent
 from planners.agents.monte_carlo import pomcp_agent
 from planners.agents.reflex import random_agent, simple_reflex_agent
 from planners.agents.utility import expectimax_agent, utility_agent
+from planners.llm.prompts import template_text
 from planners.llm.scaffold import PLACEHOLDERS
-from planners.llm.templates import template_text
 from planners.pomdp.agent import pomdp_py_agent
 from wumpus import Rules
 from wumpus.rules import checked_rules
@@ -134,16 +134,3 @@ def make_agent(name: str, rules: Rules | None = None, seed: int | None = None, *
     if agent.keeps_belief(options):
         check_hidden_size(rules)
     return agent.build(as_told(rules), seed_from(seed), **options)
-
-
-# MOVED: use the records in AGENTS
-NEVER_TOLD_FP = {name for name, agent in AGENTS.items() if agent.learns_fp}
-DETERMINISTIC = {name for name, agent in AGENTS.items() if agent.is_deterministic}
-
-
-def keeps_belief(name: str, options: Options) -> bool:  # MOVED: use AGENTS[name].keeps_belief(options)
-    return AGENTS[name].keeps_belief(options)
-
-
-def complete_options(name: str, options: Options) -> dict[str, Any]:  # MOVED: use the record's method
-    return AGENTS[name].complete_options(options)

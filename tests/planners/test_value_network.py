@@ -3,6 +3,7 @@ import pytest
 from scipy.ndimage import binary_dilation
 
 from belief import WumpusBelief
+from belief.views import map_marks
 from benchmarks.training.fit import fit
 from experiments import expected_score
 from planners.agents.utility import planner_for
@@ -43,7 +44,7 @@ def test_the_features_are_the_beliefs_maps_facing_north_and_mirror_with_the_game
         follow(first, [(Action.TURN_LEFT, first), *((swap.get(a, a), felt) for a, felt in history)], mirror)
         if (features := features_of(belief)) is None:
             continue
-        reached = binary_dilation(belief.marks()["V"].reshape(4, 4) | (belief.grid("agent") == 1))
+        reached = binary_dilation(map_marks(belief)["V"].reshape(4, 4) | (belief.grid("agent") == 1))
         for start, what, power in (AGENT, "agent", 1), (PIT, "pit", 2), (WUMPUS, "wumpus", 2):
             seen = np.rot90(features[start : start + N_SQUARES].reshape(4, 4) ** power, belief.heading)
             assert seen[reached] == pytest.approx(belief.grid(what)[reached], abs=1e-5)
