@@ -19,7 +19,7 @@ from wumpus.board import Board
 from wumpus.dynamics import wumpus_smells
 from wumpus.jit.kernels import Array
 from wumpus.render.board import ROOM, Grid, captioned
-from wumpus.render.shapes import (
+from wumpus.render.picture import (
     BLUE,
     GREY,
     INK,
@@ -31,9 +31,9 @@ from wumpus.render.shapes import (
     beside,
     caption,
     stacked,
+    svg,
     tint,
 )
-from wumpus.render.svg import svg
 from wumpus.render.text import side_by_side, text_board
 
 # The title and the hue of each heat map. A darker square is a likelier one.
@@ -202,7 +202,7 @@ def explored_picture(belief: Mixture, room: int = ROOM) -> Picture:
         square = board.square_at(index)
         if not (marks["V"][index] or marks["A"][index]):
             floors.append(grid.floor(square, tint(GREY, 0.25 if p_agent else 0.5)))
-        floors += grid.air(square, marks["B"][index], marks["S"][index])
+        floors += grid.percepts(square, marks["B"][index], marks["S"][index])
         if marks["G"][index]:
             things += grid.gold(square, crowded=p_agent > 0)
         if p_agent > 0:
@@ -224,7 +224,7 @@ def felt_picture(
         square = board.square_at(index)
         if not (marks["V"][index] or marks["A"][index]):
             floors.append(grid.floor(square, tint(GREY, 0.25 if chance else 0.5)))
-        floors += grid.air(square, marks["B"][index], marks["S"][index])
+        floors += grid.percepts(square, marks["B"][index], marks["S"][index])
         if marks["G"][index]:
             things += grid.gold(square, crowded=chance > 0)
         if chance:

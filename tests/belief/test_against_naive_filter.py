@@ -1,3 +1,5 @@
+"""In the standard and the classic game, the belief equals a filter over every world, at every step."""
+
 from dataclasses import replace
 
 import numpy as np
@@ -8,32 +10,58 @@ from tests.histories import random_history
 from tests.oracle import NaiveFilter
 from wumpus import Action, Rules
 
+ONLY_TURNS_OR_WAITS = {Action.TURN_LEFT, Action.TURN_RIGHT, Action.NO_OP}
 
-def assert_agree(belief, naive):
-    for name, grid in naive.grids().items():
+
+class Answers:
+    """What a naive filter says in its present states. That is slow to work out."""
+
+    def __init__(self, naive):
+        self.states = naive.states
+        self.has_arrow = naive.has_arrow
+        self.grids = naive.grids()
+        self.fp_posterior = naive.fp_posterior()
+        self.entropy = naive.entropy()
+        self.gain_of_moving = naive.information_gain(Action.GO_FORWARD)
+        actions = set(naive.rules.actions) - ONLY_TURNS_OR_WAITS
+        self.percepts = {action: naive.percept_probabilities(action) for action in actions}
+
+    def still_hold_for(self, naive):
+        """They do after an action that told nothing, such as a vain GRAB or a bump that was certain."""
+        if self.has_arrow != naive.has_arrow or len(self.states.weight) != len(naive.states.weight):
+            return False
+        pairs = zip(self.states, naive.states, strict=True)
+        return all(np.allclose(before, now, rtol=1e-12, atol=0) for before, now in pairs)
+
+
+def assert_agree(belief, answers):
+    for name, grid in answers.grids.items():
         np.testing.assert_allclose(belief.grid(name), grid, rtol=0, atol=1e-9, err_msg=name)
-    np.testing.assert_allclose(list(belief.fp_posterior.values()), naive.fp_posterior(), rtol=0, atol=1e-9)
-    assert belief.entropy() == pytest.approx(naive.entropy(), abs=1e-9)
-    for action in set(belief.rules.actions) - {Action.TURN_LEFT, Action.TURN_RIGHT, Action.NO_OP}:
-        expected = naive.percept_probabilities(action)
+    np.testing.assert_allclose(list(belief.fp_posterior.values()), answers.fp_posterior, rtol=0, atol=1e-9)
+    assert belief.entropy() == pytest.approx(answers.entropy, abs=1e-9)
+    for action, expected in answers.percepts.items():
         assert belief.percept_probabilities(action) == pytest.approx(expected, abs=1e-9)
-        if action == Action.GO_FORWARD:
-            assert belief.p_death(action) == pytest.approx(1 - sum(expected.values()), abs=1e-9)
-            assert belief.information_gain(action) == pytest.approx(naive.information_gain(action), abs=1e-7)
-    headings = set(naive.states.heading)
+    p_survival = sum(answers.percepts[Action.GO_FORWARD].values())
+    assert belief.p_death(Action.GO_FORWARD) == pytest.approx(1 - p_survival, abs=1e-9)
+    assert belief.information_gain(Action.GO_FORWARD) == pytest.approx(answers.gain_of_moving, abs=1e-7)
+    headings = set(np.unique(answers.states.heading))
     assert belief.heading == (headings.pop() if len(headings) == 1 else None)
-    assert belief.has_arrow == naive.has_arrow
+    assert belief.has_arrow == answers.has_arrow
 
 
-def walk_breadth_first(belief, naive, rules, seed):
+def compare_along_a_walk(belief, naive, rules, seed):
     first, history = random_history(rules, seed)
     belief.observe(first)
     naive.observe(first)
+    answers = None
     for action, percept in history:
         belief.update(action, percept)
         naive.update(action, percept)
-        if action not in (Action.TURN_LEFT, Action.TURN_RIGHT, Action.NO_OP) or belief.steps_left == 0:
-            assert_agree(belief, naive)
+        if action in ONLY_TURNS_OR_WAITS and belief.steps_left:
+            continue
+        if answers is None or not answers.still_hold_for(naive):
+            answers = Answers(naive)
+        assert_agree(belief, answers)
 
 
 def test_the_histories_cover_every_sense():
@@ -45,14 +73,14 @@ def test_the_histories_cover_every_sense():
 @pytest.mark.parametrize("fp", [0, 1 / 3, 0.8, 1])
 def test_standard_game(fp, seed):
     rules = Rules(fp=fp)
-    walk_breadth_first(WumpusBelief(rules), NaiveFilter(rules), rules, seed)
+    compare_along_a_walk(WumpusBelief(rules), NaiveFilter(rules), rules, seed)
 
 
 @pytest.mark.parametrize(("fp", "seed"), [(1, 10), (0.8, 11), (1 / 3, 12)])
 def test_unknown_fp(fp, seed):
     rules = Rules(fp=fp, max_steps=25)
     belief = WumpusBelief(Rules(fp=None, max_steps=25))
-    walk_breadth_first(belief, NaiveFilter(rules, [1, 0.8, 1 / 3]), rules, seed)
+    compare_along_a_walk(belief, NaiveFilter(rules, [1, 0.8, 1 / 3]), rules, seed)
 
 
 @pytest.mark.parametrize(
@@ -73,9 +101,9 @@ def test_unknown_fp(fp, seed):
     ids=str,
 )
 def test_other_boards(rules):
-    assert_agree(WumpusBelief(rules), NaiveFilter(rules))
+    assert_agree(WumpusBelief(rules), Answers(NaiveFilter(rules)))
     for seed in range(2):
-        walk_breadth_first(WumpusBelief(rules), NaiveFilter(rules), rules, seed)
+        compare_along_a_walk(WumpusBelief(rules), NaiveFilter(rules), rules, seed)
 
 
 @pytest.mark.parametrize("game", ["standard", "classic"])
@@ -87,7 +115,7 @@ def test_every_combination_of_rules(game, pits, random_start, fp):
     rules = replace(told, fp=fp or 0.8)
     for seed in range(1 if random_start else 6):
         naive = NaiveFilter(rules, None if fp else [1, 0.8, 1 / 3])
-        walk_breadth_first(WumpusBelief(told), naive, rules, seed)
+        compare_along_a_walk(WumpusBelief(told), naive, rules, seed)
 
 
 def test_the_classic_histories_move_the_gold_and_smell_a_dead_wumpus():
@@ -98,8 +126,11 @@ def test_the_classic_histories_move_the_gold_and_smell_a_dead_wumpus():
         belief = WumpusBelief(rules)
         belief.observe(first)
         for action, percept in history:
-            seen |= {"dropped"} if belief.has_gold and action == Action.RELEASE else set()
+            if belief.has_gold and action == Action.RELEASE:
+                seen.add("dropped")
             belief.update(action, percept)
-            seen |= {"dead stench"} if percept.stench and not belief.wumpus_alive else set()
-            seen |= {"failed climb"} if action == Action.CLIMB else set()
+            if percept.stench and not belief.wumpus_alive:
+                seen.add("dead stench")
+            if action == Action.CLIMB:
+                seen.add("failed climb")
     assert seen == {"dropped", "dead stench", "failed climb"}
