@@ -4,8 +4,8 @@ from .analysis.plots.distributions import plot_scores as plot_scores
 from .analysis.plots.means import plot_means as plot_means
 from .analysis.plots.means import plot_sweep as plot_sweep
 from .analysis.plots.means import plot_timing as plot_timing
-from .analysis.plots.summaries import plot_estimates as plot_estimates
-from .analysis.plots.summaries import plot_outcomes as plot_outcomes
+from .analysis.plots.shares import plot_estimates as plot_estimates
+from .analysis.plots.shares import plot_outcomes as plot_outcomes
 from .analysis.tables import summarize as summarize
 from .decisions.grading import grade as grade
 from .exact.score import expected_score as expected_score

@@ -6,6 +6,7 @@ the difference. A student's span of ranks covers every classmate whom a paired t
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -13,13 +14,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from experiments.analysis.statistics import SIGNIFICANCE, holm, mean_with_interval, paired_p_values
-from experiments.results.columns import escape_formula
-from experiments.runner.results import FAILED, Failure, Trial
+from experiments.analysis.statistics import (
+    SIGNIFICANCE,
+    holm,
+    mean_with_interval,
+    paired_t_test,
+    summarize_trials,
+)
+from experiments.results.csv_table import escape_formula
+from experiments.runner.results import Failure, Trial
 from wumpus.jit.kernels import Array
 from wumpus.support.files import atomic_write
 
-_FIGURES = ["student", "trials", "mean", "se", "low", "high", "errors"]
+_FIGURES = ["trials", "mean", "se", "low", "high", "errors"]
 _RANKS = ["rank", "best_rank", "worst_rank"]
 _TEXT_COLUMNS = ("student", "file", "problem", "page")
 
@@ -32,18 +39,17 @@ def world_scores(trials: Sequence[Trial], tries: int) -> Array:
 def figures_of(trials: Sequence[Trial], tries: int, yardstick: Array) -> dict[str, Any]:
     """The cells of a student's row that need no classmate. `yardstick` has uba's score in each world."""
     scores = world_scores(trials, tries)
-    outcomes = np.array([trial.outcome for trial in trials])
+    outcomes = Counter(trial.outcome for trial in trials)
+    summary = summarize_trials(np.array([trial.score for trial in trials]), outcomes, independent=scores)
     gap = mean_with_interval(scores - yardstick)
     return {
-        "trials": len(trials),
-        **mean_with_interval(scores)._asdict(),
-        "errors": int((outcomes == FAILED).sum()),
+        **{name: summary[name] for name in _FIGURES},
         "gap_to_uba": gap.mean,
         "gap_se": gap.se,
         "gap_low": gap.low,
         "gap_high": gap.high,
-        "gold_rate": (outcomes == "gold").mean(),
-        "death_rate": (outcomes == "death").mean(),
+        "gold_rate": summary["gold_rate"],
+        "death_rate": summary["death_rate"],
         "played": trials[0].failure is not Failure.NO_START,
         "problem": _first_problem(trials),
     }
@@ -70,14 +76,14 @@ def gradebook(rows: Sequence[dict[str, Any]], scores: Array) -> pd.DataFrame:
     worst_ranks = {}
     for student in ranked:
         others = ranked.drop(student)
-        p_values = holm(paired_p_values(scores[student], scores[others]))
+        p_values = holm(paired_t_test(scores[student], scores[others]).p_value)
         alike = ranks[[student, *others[p_values >= SIGNIFICANCE]]]
         best_ranks[student] = alike.min()
         worst_ranks[student] = (ranks <= alike.max()).sum()  # the last place of those who share that rank
     table["rank"] = ranks
     table["best_rank"] = pd.Series(best_ranks, dtype="Int64")
     table["worst_rank"] = pd.Series(worst_ranks, dtype="Int64")
-    first_columns = _FIGURES + _RANKS
+    first_columns = ["student", *_FIGURES, *_RANKS]
     return table[first_columns + [name for name in table if name not in first_columns]]
 
 

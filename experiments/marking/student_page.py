@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from belief.render.heat_maps import felt_picture, heat_picture
+from belief.views import explored_picture, heat_picture
 from experiments.analysis.statistics import mean_with_interval
 from experiments.decisions.mistakes import Mistake, MistakeFinder
 from experiments.decisions.replay import Recording
@@ -102,8 +102,7 @@ def _illustrated(mistake: Mistake) -> dict[str, Any]:
     """A mistake's fields, with its reasons and with pictures of what the agent could have known."""
     belief = mistake.belief
     board = belief.rules.bounding_board
-    sensed = felt_picture(board, belief.marks(), belief.grid("agent"), belief.heading, room=NARROW_ROOM)
-    pictures = [svg(sensed, "what the agent had sensed")]
+    pictures = [svg(explored_picture(belief, room=NARROW_ROOM), "what the agent had sensed")]
     for hazard in ("pit", "wumpus"):
         pictures.append(svg(heat_picture(board, belief.grid(hazard), hazard), f"the chance of a {hazard}"))
     return mistake._asdict() | {"reasons": mistake.reasons(), "pictures": pictures}

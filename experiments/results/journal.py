@@ -21,10 +21,9 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 from filelock import FileLock, Timeout
 
-from experiments.results.columns import digest_of, job_columns
-from experiments.results.same_run import (
+from experiments.results.columns import WORLDS_DIGEST, digest_of, job_columns
+from experiments.results.migrations import (
     FILE_DIGEST,
-    WORLDS_DIGEST,
     failures_in,
     old_file_digests,
     upgraded_chunk,

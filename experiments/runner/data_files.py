@@ -14,6 +14,7 @@ import os
 import sysconfig
 import time
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 import xxhash
@@ -24,7 +25,7 @@ from wumpus.jit.cache import LAYERS
 
 Digests = dict[str, str | None]  # by a file's path, which is relative to the agent's folder if it lies there
 
-_NO_FILE = "no file"
+_NO_DATA = "no data"  # missing or empty: an empty file is at most a signal, such as one to pause
 _CHANGED_IN_PLAY = "changed in play"  # the agent read some earlier version, which no file will match
 _BLOCK_BYTES = 1 << 20
 
@@ -106,7 +107,7 @@ class DataFiles:
         for key in sorted(self._named() - self.digests.keys()):
             # One that appeared while the agent played is its output. Moving a file sets only its ctime.
             status = (self._folder / key).stat()
-            if max(status.st_mtime, status.st_ctime) >= journal.stat().st_mtime:
+            if status.st_size and max(status.st_mtime, status.st_ctime) >= journal.stat().st_mtime:
                 return self._folder / key
         return None
 
@@ -148,19 +149,21 @@ class DataFiles:
     def _modified_between(self, key: str, start: float, end: float) -> bool:
         path = self._folder / key
         try:
-            return path.is_file() and start <= path.stat().st_mtime <= end
-        except OSError:
+            return _has_data(path) and start <= path.stat().st_mtime <= end
+        except OSError:  # the agent has just removed it, or tried a name that no file can have
             return False
 
     def _digest(self, key: str) -> str:
         path = self._folder / key
         digest = xxhash.xxh3_64()  # a network's weights may be gigabytes
-        try:
-            if not path.is_file():
-                return _NO_FILE
-            with path.open("rb") as file:
-                while block := file.read(_BLOCK_BYTES):
-                    digest.update(block)
-        except OSError:
-            return _NO_FILE
-        return digest.hexdigest()
+        with suppress(OSError):
+            if _has_data(path):
+                with path.open("rb") as file:
+                    while block := file.read(_BLOCK_BYTES):
+                        digest.update(block)
+                return digest.hexdigest()
+        return _NO_DATA
+
+
+def _has_data(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size > 0

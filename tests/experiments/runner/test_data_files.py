@@ -35,6 +35,7 @@ class Mine:
         HERE.with_name("draft").replace(HERE.with_suffix(".state")).read_text()
         self.action = HERE.with_name(f"late{1 + 1}.txt").read_text()
     def process(self, percept):
+        HERE.with_name("pause").exists()
         return "shoot" if HERE.with_name("optional.txt").exists() else self.action
 """
 
@@ -45,8 +46,8 @@ def assert_refused(agent, changed, **arguments):
 
 
 def test_each_file_that_a_python_agent_reads_is_checked_and_no_other():
-    data = {"me/me.json": "1", "me/late2.txt": "turn_left", "me/values.db": "", "given.npy": "1"}
-    data |= {"me/me.tsv": "1", "elsewhere/distant.py": ""}
+    data = {"me/me.json": "1", "me/late2.txt": "turn_left", "me/values.db": "1", "given.npy": "1"}
+    data |= {"me/me.tsv": "1", "elsewhere/distant.py": "X = 1"}
     write(".", data | {"me/me.py": READER, "me/unrelated.txt": ""})
     options = {"table": "given.npy"}
     stop_after_first_chunk("me/me.py", options=options, **RUN)
@@ -59,12 +60,12 @@ def test_each_file_that_a_python_agent_reads_is_checked_and_no_other():
         Path(name).unlink()
         assert_refused("me/me.py", name, options=options)
         write(".", {name: content})
-    write("me", {"optional.txt": ""})
+    write("me", {"optional.txt": "1"})
     assert_refused("me/me.py", "optional.txt", options=options)
     Path("me/optional.txt").unlink()
     assert Path("r.csv.partial").read_bytes() == journal
 
-    write("me", {"unrelated.txt": "edited", "new.txt": "", "log.txt": "longer"})
+    write("me", {"unrelated.txt": "edited", "new.txt": "1", "log.txt": "longer", "pause": ""})
     assert set(run_sweep("me/me.py", options=options, resume=True, **RUN)["actions"]) == {"L" * 50}
 
     write("me", {"unrelated.txt": "edited again"})

@@ -11,7 +11,7 @@ from experiments.cli import main
 from experiments.submissions.protocols import build_agent
 from tests import submissions as code
 from tests.submissions import alone, write
-from wumpus import Action, Percept, Rules
+from wumpus import Percept, Rules
 
 pytestmark = pytest.mark.usefixtures("empty_folder")
 
@@ -62,7 +62,7 @@ def test_a_plain_function_plays_from_python_and_a_bare_five_is_not_guessed_at():
 )
 def test_a_function_of_the_percept_is_told_from_a_function_of_the_rules(function):
     agent = build_agent(function, RULES, {})
-    assert [agent.process(Percept(stench=smelt)) for smelt in (True, False)] == [Action.SHOOT, Action.NO_OP]
+    assert [agent.process(Percept(stench=smelt)).name for smelt in (True, False)] == ["SHOOT", "NO_OP"]
 
 
 @pytest.mark.parametrize(

@@ -1,2 +1,0 @@
-# MOVED
-from wumpus.jit.events import Stopwatch
