@@ -100,6 +100,9 @@ def time_limit(seconds: float | None) -> Iterator[None]:
 
 def trial_ended_by(error: BaseException, actions: Sequence[Action] = ()) -> Trial:
     """The result of a trial that this exception ended after these actions."""
+    if isinstance(error, ModelError):  # never scored, so its text is only for the message that ends the run
+        kind = Failure.MODEL_MISCONFIGURED if isinstance(error, ValueError) else Failure.MODEL_UNAVAILABLE
+        return failed_trial(kind, str(error), actions)
     return failed_trial(_kind_of(error), describe_failure(error), actions, _traceback_notes(error))
 
 
@@ -112,18 +115,12 @@ def not_started(cause: str | BaseException) -> Trial:
 
 def describe_failure(error: BaseException) -> str:
     """What an agent did, as the rest of a sentence that begins with its name."""
-    if isinstance(error, ModelError):
-        if isinstance(error, ValueError):
-            return f"cannot use its model: {error}"
-        return f"lost its model: {error}"
     if isinstance(error, IllegalAction | OutOfTime | ProgramEnded):
         return str(error)
     return f"raised {_on_one_line(error)}"
 
 
 def _kind_of(error: BaseException) -> Failure:
-    if isinstance(error, ModelError):
-        return Failure.MODEL_MISCONFIGURED if isinstance(error, ValueError) else Failure.MODEL_UNAVAILABLE
     if isinstance(error, ProgramEnded):
         return Failure.PROCESS_ENDED
     if isinstance(error, OutOfTime):
@@ -226,9 +223,9 @@ def error_for(job: Job, number: int, trial: Trial) -> Exception:
     if trial.failure is Failure.NO_START:
         return ValueError(f"{job.name} {trial.error}")
     if trial.failure is Failure.MODEL_MISCONFIGURED:
-        return ModelMisconfigured(trial.error.partition(": ")[2])
+        return ModelMisconfigured(trial.error)
     if trial.failure is Failure.MODEL_UNAVAILABLE:
-        return ModelUnavailable(f"{trial.error.partition(': ')[2]}. Trial {number} is not scored")
+        return ModelUnavailable(f"{trial.error}. Trial {number} is not scored")
 
     place = f"trial {number}" if trial.lost_process else f"trial {number}, step {trial.steps}"
     has_unsaved_world = job.worlds and not job.given_world(number).path

@@ -24,8 +24,6 @@ FAILURE_SCORE = -1000
 
 MAX_NOTES = 1_000_000  # characters
 
-MODEL_FAULTS = "lost its model: ", "cannot use its model: "  # MOVED: use Trial.is_model_fault
-
 
 class Failure(Enum):
     """Why a trial was not played to its end. Journals store these values."""

@@ -1,2 +1,0 @@
-# MOVED
-from experiments.runner.failures import describe_failure

@@ -1,2 +1,0 @@
-# MOVED
-from experiments.submissions.folders import read_class as find_submissions

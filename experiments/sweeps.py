@@ -1,2 +1,0 @@
-# MOVED
-from experiments.runner.grid import RULE_PREFIX, grid
