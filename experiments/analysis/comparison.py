@@ -18,7 +18,7 @@ import pandas as pd
 from experiments.analysis.configuration import GAME_COLUMNS, same_fp
 from experiments.analysis.formats import Cells, cells, fp_text
 from experiments.analysis.groups import Group, by_configuration, labelled, world_keys
-from experiments.analysis.statistics import paired_t_test
+from experiments.analysis.statistics import mean_with_interval, paired_t_test
 from experiments.results.columns import CHANGES, changes_in
 from wumpus.jit.kernels import Array
 from wumpus.trial_rules import WORLD_SETTINGS
@@ -156,7 +156,12 @@ def comparison(a: Group, b: Group) -> dict[str, Any]:
     x, y = pairs or (a.independent_scores(), b.independent_scores())
     if min(len(x), len(y)) < 2:
         raise ValueError("a comparison needs at least two trials on each side")
-    se, low, high, p_value = paired_t_test(x, y) if pairs else _welch_test(x, y)
+    if pairs:
+        se = mean_with_interval(x - y).se
+        low, high, p_value = paired_t_test(x, y)
+    else:
+        se = math.hypot(mean_with_interval(x).se, mean_with_interval(y).se)
+        low, high, p_value = _welch_test(x, y)
     return {
         "a": a.label,
         "b": b.label,
@@ -168,7 +173,7 @@ def comparison(a: Group, b: Group) -> dict[str, Any]:
         "mean_a": x.mean(),
         "mean_b": y.mean(),
         "difference": x.mean() - y.mean(),
-        "se": float(se),
+        "se": se,
         "low": float(low),
         "high": float(high),
         "p_value": float(p_value),
@@ -176,19 +181,18 @@ def comparison(a: Group, b: Group) -> dict[str, Any]:
     }
 
 
-def _welch_test(x: Array, y: Array) -> tuple[float, float, float, float]:
-    """Return the standard error of the difference of two means, its 95% interval, and the p-value."""
+def _welch_test(x: Array, y: Array) -> tuple[float, float, float]:
+    """Return the 95% interval of the difference of two samples' means, and the p-value."""
     from scipy import stats  # slow to import, and paired results do without it
 
-    se = math.hypot(stats.sem(x), stats.sem(y))
-    if se == 0:
+    if x.std() == y.std() == 0:
         difference = x.mean() - y.mean()
-        return se, difference, difference, float(difference == 0)
+        return difference, difference, float(difference == 0)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", RuntimeWarning)  # about precision, when one side never varies
         test = stats.ttest_ind(x, y, equal_var=False)
     low, high = test.confidence_interval()
-    return se, low, high, test.pvalue
+    return low, high, test.pvalue
 
 
 def _scores_in_shared_worlds(a: pd.DataFrame, b: pd.DataFrame) -> tuple[Array, Array] | None:

@@ -28,9 +28,8 @@ class Estimate(NamedTuple):
 
 
 class PairedTest(NamedTuple):
-    """Of a mean difference: its standard error, its 95% interval, and the two-sided p-value that it is 0."""
+    """The 95% interval of a mean difference, and the two-sided p-value for a true difference of 0."""
 
-    se: Array
     low: Array
     high: Array
     p_value: Array
@@ -129,7 +128,8 @@ def margin_of(n: int, se: float) -> float:
 def paired_t_test(scores: Array, others: Array) -> PairedTest:
     """Test `scores` less `others`, world by world. If `others` has several rows, each has its own test.
 
-    Differences that never vary have the p-value 1 if they are 0, and otherwise 0.
+    Differences that never vary have the p-value 1 if they are 0, and otherwise 0. The rest is
+    `scipy.stats.ttest_rel`, which is slow to import, and slow to call for each student of a large class.
     """
     from scipy.special import stdtr, stdtrit
 
@@ -137,11 +137,11 @@ def paired_t_test(scores: Array, others: Array) -> PairedTest:
     n = differences.shape[-1]
     with np.errstate(divide="ignore", invalid="ignore"):
         mean = differences.mean(axis=-1)
-        squares = ((differences - mean[..., None]) ** 2).sum(axis=-1)
-        se = np.sqrt(squares / (n - 1)) / math.sqrt(n)
+        variance = ((differences - mean[..., None]) ** 2).mean(axis=-1) * np.divide(n, n - 1)
+        se = np.sqrt(variance / n)
         p_value = np.nan_to_num(2 * stdtr(n - 1, -abs(mean / se)), nan=1.0)
     margin = stdtrit(n - 1, 0.975) * se
-    return PairedTest(se, mean - margin, mean + margin, p_value)
+    return PairedTest(mean - margin, mean + margin, p_value)
 
 
 def holm(p_values: Array) -> Array:
@@ -154,12 +154,3 @@ def holm(p_values: Array) -> Array:
 
 def paired_p_values(scores: Array, others: Array) -> Array:  # MOVED: use paired_t_test(...).p_value
     return paired_t_test(scores, others).p_value
-
-
-def score_cells(figures: Mapping[str, Any]) -> dict[str, str]:  # MOVED: use summary.summary_table
-    from experiments.analysis.formats import cells
-
-    n, mean, se = figures["trials"] // (figures.get("tries") or 1), figures["mean"], figures["se"]
-    margin = math.nan if se is None else margin_of(n, se)
-    headings = "trials", "mean", "95% interval", "se", "sd", "min", "q1", "median", "q3", "max", "mode"
-    return cells({**figures, "low": mean - margin, "high": mean + margin}, headings)

@@ -13,14 +13,15 @@ from typing import NamedTuple
 import numpy as np
 
 from belief import WumpusBelief
+from belief.views import heat_pictures
 from experiments.decisions.replay import belief_for, recording_in
 from experiments.results.columns import Row
 from experiments.runner.results import FAILED
 from wumpus import Action, Game, Heading, Slip
 from wumpus.dynamics import way_of
 from wumpus.render.board import captioned, draw_scene
+from wumpus.render.picture import Picture, beside, pixels
 from wumpus.render.scene import Scene
-from wumpus.render.shapes import Picture, beside
 from wumpus.support.files import atomic_write
 from wumpus.terms import square_text
 
@@ -122,8 +123,6 @@ def write_gif(row: Row, path: Path) -> None:
     """Write a trial's frames as an animation."""
     from PIL import Image  # only a GIF needs it
 
-    from wumpus.render.pixels import pixels
-
     pictures = [_picture(frame) for frame in frames_of(row)]
     width = max(picture.width for picture in pictures)
     height = max(picture.height for picture in pictures)
@@ -140,7 +139,7 @@ def _picture(frame: Frame) -> Picture:
     picture = draw_scene(frame.scene._replace(captions=()))
     words = f"{frame.event} {frame.ending}"
     if frame.belief is not None:
-        picture = beside(picture, frame.belief.picture(in_a_row=2))
+        picture = beside(picture, heat_pictures(frame.belief, in_a_row=2))
         if frame.is_stale:
             words += " The belief is from before this step."
     lines = [". ".join(frame.scene.captions), *textwrap.wrap(words, _CAPTION_LENGTH, max_lines=3)]

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from belief import WumpusBelief
+from belief.views import map_marks
 from experiments.decisions.judge import Judge
 from experiments.decisions.replay import Recording
 from wumpus import Action
@@ -138,7 +139,7 @@ def _what_was_open(belief: WumpusBelief, best: Action) -> str:
         return f"It held gold, which is worth {rules.rewards.gold:,} only once it climbs out at the exit."
 
     board = rules.bounding_board
-    marks = belief.marks()
+    marks = map_marks(belief)
     visited = marks["V"] | marks["A"]
     near = {neighbour for square in board.squares_with(visited) for neighbour in board.beside(square)}
     safe = [square for square in board.squares_with(marks["OK"] & ~visited) if square in near]

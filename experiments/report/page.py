@@ -15,7 +15,7 @@ from typing import Any
 
 import pandas as pd
 
-from belief.render.heat_maps import HEAT_MAPS, heat_picture
+from belief.views import HEAT_MAPS, heat_picture
 from experiments.analysis.comparison import against_the_best, comparison_cells
 from experiments.analysis.formats import MISSING, Cells, cells
 from experiments.analysis.groups import Group, groups_in_files
@@ -26,7 +26,7 @@ from experiments.decisions.mistakes import MistakeFinder
 from experiments.report.lessons import Lesson, lessons_in
 from experiments.report.templates import write_page
 from wumpus.render.board import NARROW_ROOM, draw_scene
-from wumpus.render.svg import svg
+from wumpus.render.picture import svg
 from wumpus.support.progress import Progress
 
 MAX_REPLAYED_GROUPS = 40

@@ -10,7 +10,7 @@ import jinja2
 
 from experiments import __version__
 from wumpus.render.board import draw_key
-from wumpus.render.svg import svg
+from wumpus.render.picture import svg
 from wumpus.support.files import atomic_write
 
 

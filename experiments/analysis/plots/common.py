@@ -14,7 +14,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from experiments.analysis.groups import Group, by_configuration
-from wumpus.render.shapes import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, SKY, VERMILION
+from wumpus.render.picture import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, SKY, VERMILION
 from wumpus.support.text import printable
 
 MAX_GROUPS = 400

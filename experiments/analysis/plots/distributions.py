@@ -27,7 +27,7 @@ from experiments.analysis.plots.common import (
     name_rows,
 )
 from wumpus.jit.kernels import Array
-from wumpus.render.shapes import GREY, MIST
+from wumpus.render.picture import GREY, MIST
 
 SCORE_ROW = 0.5  # inches
 

@@ -21,7 +21,7 @@ from experiments.analysis.groups import Group
 from experiments.analysis.plots.common import axes_for, colours_for, groups_of, is_narrow, legend, plain
 from experiments.analysis.statistics import Estimate, mean_with_interval
 from wumpus.board import Board
-from wumpus.render.shapes import MIST
+from wumpus.render.picture import MIST
 
 _MARKERS = "os^DvPX"
 _MOST_TICKS = 11

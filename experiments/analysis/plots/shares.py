@@ -19,7 +19,7 @@ from experiments.analysis.plots.common import (
     legend,
     name_rows,
 )
-from wumpus.render.shapes import BLUE, GREY, INK, MIST, ORANGE, PAPER, PURPLE, SKY, VERMILION
+from wumpus.render.picture import BLUE, GREY, INK, MIST, ORANGE, PAPER, PURPLE, SKY, VERMILION
 
 SHARE_ROW = 0.3  # inches
 

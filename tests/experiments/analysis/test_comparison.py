@@ -24,7 +24,7 @@ def test_the_same_worlds_are_compared_in_pairs_whatever_the_order_of_rows():
     (row,) = compare(a.sample(frac=1, random_state=0), b).itertuples()
     gains = a["score"][:200] - b["score"]
     margin = stats.t.ppf(0.975, 199) * gains.sem()
-    assert (row.paired, row.n_a) == (True, 200)
+    assert (row.paired, row.n_a, row.se) == (True, 200, pytest.approx(gains.sem()))
     assert [row.low, row.difference, row.high] == pytest.approx(gains.mean() + np.array([-margin, 0, margin]))
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
+from scipy import stats
 
 from experiments import compare, grade, load, plot_outcomes, run_trials
 from experiments.cli import main
@@ -14,7 +15,7 @@ from wumpus import Rules, World
 
 pytestmark = pytest.mark.usefixtures("empty_folder")
 
-SMALL, LARGE = "mra (size=3x3)", "mra (size=5x5)"
+SMALL, LARGE = "mra (size=2x2)", "mra (size=3x3)"
 
 
 def labels(*tables):
@@ -24,7 +25,7 @@ def labels(*tables):
 
 @pytest.fixture
 def joined(empty_folder):
-    tables = [run_trials(agent, Rules(size=size), 8, seed=1) for agent in ("mra", "sra") for size in (3, 5)]
+    tables = [run_trials(agent, Rules(size=size), 8, seed=1) for agent in ("mra", "sra") for size in (2, 3)]
     Path("r.csv").write_text("".join(table.to_csv(index=False) for table in tables))
     return tables
 
@@ -64,10 +65,10 @@ def test_compare_matches_games_and_says_when_it_cannot(joined, capsys):
     rows = [
         (row["a"], row["b"], row["n_a"], row["games_differ"]) for row in json.loads(capsys.readouterr().out)
     ]
-    assert rows == [(SMALL, "sra (size=3x3)", 8, ""), (LARGE, "sra (size=5x5)", 8, "")]
-    with pytest.warns(UserWarning, match="different games: size 3x3 and 5x5"):
+    assert rows == [(SMALL, "sra (size=2x2)", 8, ""), (LARGE, "sra (size=3x3)", 8, "")]
+    with pytest.warns(UserWarning, match="different games: size 2x2 and 3x3"):
         assert main(["compare", f"r.csv:{SMALL}", f"r.csv:{LARGE}"]) == 0
-    assert "size 3x3 and 5x5" in capsys.readouterr().out
+    assert "size 2x2 and 3x3" in capsys.readouterr().out
 
 
 def test_replay_and_grade_take_and_give_labels(joined, capsys):
@@ -91,7 +92,7 @@ def test_the_report_ranks_only_within_a_game(joined):
     assert main(["report", "r.csv"]) == 0
     page = Path("report.html").read_text(encoding="utf-8")
     comparisons = page.partition('id="comparisons"')[2].partition("</table>")[0]
-    assert sorted(re.findall(r"size=(\d)x.*size=(\d)x", comparisons)) == [("3", "3"), ("5", "5")]
+    assert sorted(re.findall(r"size=(\d)x.*size=(\d)x", comparisons)) == [("2", "2"), ("3", "3")]
 
 
 @pytest.mark.parametrize("other_seed", [1, 2])
@@ -102,13 +103,16 @@ def test_trials_that_are_joined_twice_count_once(other_seed):
         pd.testing.assert_frame_equal(compare(load("twice.csv"), b), compare(a, b))
 
 
-@pytest.mark.parametrize(
-    "command", ["table r.csv", "compare r.csv:sra r.csv:random", "plot r.csv --out p.svg"]
-)
-def test_results_with_several_tries_at_each_world_can_be_analysed(command):
-    table = pd.concat([run_trials(agent, trials=6, seed=1) for agent in ("sra", "random")])
+def test_several_tries_at_each_world_count_as_one_score_in_every_command(capsys):
+    table = pd.concat([run_trials(agent, Rules(size=2), 6, seed=1) for agent in ("sra", "random")])
     table.assign(tries=2).to_csv("r.csv", index=False)
-    assert main(command.split()) == 0
+    by_world = table["score"][6:].to_numpy().reshape(3, 2).mean(axis=1)
+    low, high = stats.t.interval(0.95, 2, by_world.mean(), stats.sem(by_world))
+    assert main(["table", "r.csv"]) == main(["compare", "r.csv:sra", "r.csv:random"]) == 0
+    printed = capsys.readouterr().out
+    assert f"{low:.1f} to {high:.1f}" in printed and "3 paired" in printed
+    assert main(["report", "r.csv"]) == 0
+    assert f"{low:.2f} to {high:.2f}" in Path("report.html").read_text(encoding="utf-8")
 
 
 def test_one_agents_malformed_forecasts_do_not_stop_the_grading():

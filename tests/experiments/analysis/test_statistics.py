@@ -44,7 +44,6 @@ def test_the_paired_test_is_scipys_against_each_row():
     scipys = stats.ttest_rel(np.broadcast_to(scores, others.shape), others, axis=1)
     np.testing.assert_allclose(ours.p_value, scipys.pvalue)
     np.testing.assert_allclose([ours.low, ours.high], scipys.confidence_interval())
-    np.testing.assert_allclose(ours.se, stats.sem(scores - others, axis=1))
 
 
 def test_a_difference_that_never_varies_is_certain():

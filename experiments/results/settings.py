@@ -1,2 +1,0 @@
-# MOVED
-from experiments.runner.flags import flag_for, flags_of, rules_flags
