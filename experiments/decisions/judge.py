@@ -17,7 +17,6 @@ from planners.agents.utility import planner_for
 from planners.base import default_belief
 from planners.expectimax.base import Search
 from planners.expectimax.reference import best_and_regret
-from planners.progress_actions import with_progress_first
 from wumpus import Action, Rules
 from wumpus.support.progress import Progress
 from wumpus.support.runtime import worker_count
@@ -25,6 +24,16 @@ from wumpus.trial_rules import as_told, check_hidden_size
 
 _MAX_PRIORS = 128
 _MAX_HISTORIES = 50_000  # students play the same worlds, and often alike
+
+# The actions that can get somewhere. Where several tie for the best, the first of them is named.
+_PREFERENCE = (
+    Action.GRAB,
+    Action.CLIMB,
+    Action.GO_FORWARD,
+    Action.SHOOT,
+    Action.TURN_LEFT,
+    Action.TURN_RIGHT,
+)
 
 
 class Verdict(NamedTuple):
@@ -60,8 +69,20 @@ class Judge:
         return self._values[key]
 
     def ranked_values(self, belief: WumpusBelief) -> dict[Action, float]:
-        """Return the action values with the best action that gets somewhere first, and none above it."""
-        return with_progress_first(belief, self.action_values(belief))
+        """Return the action values with the best action that gets somewhere first, and none above it.
+
+        NO_OP comes first only if nothing beats waiting until the end.
+        """
+        values = self.action_values(belief)
+        useful = {
+            action: values[action]
+            for action in _PREFERENCE
+            if action in values and _does_something(belief, action)
+        }
+        best = next(action for action in useful if best_and_regret(useful, action)[0] == action)
+        if useful[best] <= belief.rules.rewards.no_op * belief.steps_left:
+            best = Action.NO_OP
+        return {action: min(values[action], values[best]) for action in (best, *values)}
 
     def verdict(self, belief: WumpusBelief, action: Action) -> Verdict:
         """Judge the action against the best one that gets somewhere."""
@@ -90,3 +111,14 @@ class Judge:
             search = planner_for(self._prior_of(belief.rules), worker_count(None), self.progress)
             self._searches[belief.rules] = search
         return search
+
+
+def _does_something(belief: WumpusBelief, action: Action) -> bool:
+    """Whether the action can change more than the score and the clock."""
+    if action == Action.GRAB:
+        return belief.last_percept is not None and belief.last_percept.glitter
+    if action == Action.CLIMB:
+        return sum(belief.percept_probabilities(action).values()) < 1 - 1e-9  # it may end the game
+    if action == Action.SHOOT:
+        return belief.has_arrow
+    return True
