@@ -111,4 +111,4 @@ def test_old_files_and_namesakes_are_told_apart():
 def test_results_cannot_be_overwritten_by_a_picture_of_them(command, capsys):
     run_trials("sra", Rules(), 5, seed=1).to_csv("r.csv", index=False)
     assert main(command) == 2
-    assert "must end in" in capsys.readouterr().err and len(load("r.csv")) == 5
+    assert "reads that file" in capsys.readouterr().err and len(load("r.csv")) == 5
