@@ -36,7 +36,7 @@ from wumpus import Action, Rules
 from wumpus.batch import GameBatch
 from wumpus.dynamics import heading_after
 from wumpus.jit.kernels import Array, widen
-from wumpus.support.parallel import worker_count
+from wumpus.support.runtime import worker_count
 from wumpus.terms import ActionCodes
 
 JUDGE_SETTINGS = Settings(depth=1, merge_threshold=1e-4)

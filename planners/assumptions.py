@@ -31,7 +31,7 @@ def check_searchable(rules: Rules) -> None:
 def ends_with_the_gold(rules: Rules) -> bool:
     """Whether there is one gold, and being paid for it is the one way to win."""
     wins_by_grabbing = rules.ends_on_collecting == "gold" and not rules.may_climb
-    return rules.golds == 1 and (rules.mechanics.wins_by_climbing or wins_by_grabbing)
+    return rules.golds == 1 and (rules.wins_by_climbing or wins_by_grabbing)
 
 
 def has_one_step_cost(rules: Rules) -> bool:

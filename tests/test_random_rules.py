@@ -21,23 +21,33 @@ from tests.random_rules import is_searchable, random_rules, several_rules
 from tests.searches import keep_every_horizon, use_tables_after_any_random_start, without_shortcuts
 from wumpus import Action, Game, Model, Rules, World
 from wumpus.batch import GameBatch
-from wumpus.dealing import as_told
 from wumpus.rules import settings_except
 from wumpus.support.random_streams import uniform
 from wumpus.terms import OUTCOMES, PERCEPTS
+from wumpus.trial_rules import as_told
 
 
 def rules_where(condition, n, **fixed):
-    found = dict.fromkeys(rules for seed in range(2000) if condition(rules := random_rules(seed, **fixed)))
-    assert len(found) >= n
-    return list(found)[:n]
+    """The first n distinct random rules that meet the condition."""
+    found = []
+    for seed in range(2000):
+        rules = random_rules(seed, **fixed)
+        if condition(rules) and rules not in found:
+            found.append(rules)
+        if len(found) == n:
+            return found
+    raise AssertionError(f"only {len(found)} of 2,000 random rules meet the condition")
 
 
 class ModelFilter:
     """A distribution over `Model`'s states, with expectimax on it."""
 
     def __init__(self, rules):
-        self.model, self.states = Model(rules), Model(rules).initial()
+        self.model = Model(rules)
+        self.states = self.model.initial()
+        # Expectimax meets the same states and beliefs again and again.
+        self.outcomes = cache(self._outcomes)
+        self.value = cache(self._value)
 
     def observe(self, percept):
         self.states = normalised(
@@ -47,23 +57,32 @@ class ModelFilter:
     def update(self, action, percept):
         self.states = normalised(self.after(self.states, action)[1][percept])
 
+    def _outcomes(self, state, action):
+        """(next state, probability, reward, percept), where the percept is None if the game is over."""
+        return [
+            (after, chance, self.model.reward(state, action, after), self.model.observation(after))
+            for after, chance in self.model.transition(state, action).items()
+        ]
+
     def after(self, states, action):
-        reward, branches = 0.0, defaultdict(lambda: defaultdict(float))
+        """The expected reward, and for each percept the weights of the states that follow."""
+        expected, branches = 0.0, defaultdict(lambda: defaultdict(float))
         for state, p in states.items():
-            for after, chance in self.model.transition(state, action).items():
-                reward += p * chance * self.model.reward(state, action, after)
-                if percept := self.model.observation(after):
+            for after, chance, reward, percept in self.outcomes(state, action):
+                expected += p * chance * reward
+                if percept:
                     branches[percept][after] += p * chance
-        return reward, branches
+        return expected, branches
 
     def action_values(self, states=None):
         values = {}
         for action in self.model.rules.actions:
             reward, branches = self.after(states or self.states, action)
-            values[action] = reward + sum(
-                max(self.action_values(each).values()) for each in branches.values()
-            )
+            values[action] = reward + sum(self.value(frozenset(after.items())) for after in branches.values())
         return values
+
+    def _value(self, weighted_states):
+        return max(self.action_values(dict(weighted_states)).values())
 
     def optimum(self):
         firsts = defaultdict(dict)
@@ -92,17 +111,15 @@ def test_games_and_batches_step_as_the_model_does(seed):
     rules, rng = either_rules(seed, max_steps=12), np.random.default_rng(seed)
     model, seeds = Model(rules), np.arange(20) + 100 * seed
     batch = GameBatch(rules, seeds, seeds)
-    games = [Game(World.random(rules, each), rules, each) for each in seeds]
+    games = [Game(World.random(rules, game_seed), rules, game_seed) for game_seed in seeds]
     states, moves = [model.start(game.world) for game in games], [0] * len(games)
     while len(running := batch.running()):
         actions = rng.choice([*rules.actions, Action.GO_FORWARD], len(running))
         batch.step(running, actions)
         for i, action in zip(running, map(Action, actions), strict=True):
             game, before, record = games[i], games[i].score, batch.games[i]
-            percept, after = (
-                game.step(action),
-                model.successor(states[i], action, uniform(seeds[i], moves[i])),
-            )
+            percept = game.step(action)
+            after = model.successor(states[i], action, uniform(seeds[i], moves[i]))
             assert model.transition(states[i], action)[after] > 0
             assert game.score - before == model.reward(states[i], action, after)
             assert (game.square, game.heading, game.outcome) == (after.square, after.heading, after.outcome)
@@ -124,7 +141,9 @@ def test_the_filter_is_the_model_run_backwards(seed):
     assert set(belief.sample_states(50, seed)) <= set(truth.states)
     if not belief.rules.apart:
         assert truth.states[belief.most_probable_state()] == pytest.approx(max(truth.states.values()))
-    for action in belief.rules.actions if belief.steps_left else ():
+    if not belief.steps_left:
+        return
+    for action in belief.rules.actions:
         reward, branches = truth.after(truth.states, action)
         assert belief.expected_reward(action) == pytest.approx(reward)
         chances = {percept: sum(states.values()) for percept, states in branches.items()}
@@ -153,7 +172,8 @@ def test_the_table_search_agrees_with_the_reference_expectimax(rules, monkeypatc
     fast, plain, compared = make_agent("uba", rules, depth=4), make_agent("expectimax", rules, depth=4), 0
     without_shortcuts(fast)
     for seed in range(16):
-        belief, _ = after_a_walk(rules, seed, steps=4)
+        belief = WumpusBelief(rules)
+        follow(*random_history(rules, seed, steps=4), belief)
         # Under slip, the way back to the gold is an estimate.
         if rules.fp == 1 or not has_seen_gold(belief.components):
             assert fast.action_values(belief) == pytest.approx(plain.action_values(belief), abs=0.05)
@@ -193,6 +213,17 @@ def test_pomcps_simulations_step_as_the_model_does(seed):
             assert branch == expected
 
 
+def score_in_model(agent, rules):
+    """The agent's mean score over every world of a game without slip."""
+    model, total = Model(rules), 0.0
+    for state, chance in model.initial().items():
+        agent.reset()
+        while not state.outcome:
+            state, _, reward = model.step(state, agent.process(model.observation(state)), 0)
+            total += chance * reward
+    return total
+
+
 @cache
 def optimum(rules):
     return ModelFilter(rules).optimum()
@@ -212,13 +243,8 @@ def test_the_percept_tree_gives_the_optimum_to_the_reference_and_no_more_to_uba(
 @pytest.mark.parametrize("seed", range(24))
 def test_the_percept_tree_scores_an_agent_as_the_model_does_with_several_things(seed):
     rules = several_rules(seed, max_worlds=300, max_steps=7, fp=1, least_score=[None, -4, -12][seed % 3])
-    model, agent, total = Model(rules), make_agent(name := ("mra", "uba")[seed % 2], rules), 0.0
-    for state, chance in model.initial().items():
-        agent.reset()
-        while not state.outcome:
-            state, _, reward = model.step(state, agent.process(model.observation(state)), 0)
-            total += chance * reward
-    assert expected_score(name, rules).mean == pytest.approx(total)
+    name = ("mra", "uba")[seed % 2]
+    assert expected_score(name, rules).mean == pytest.approx(score_in_model(make_agent(name, rules), rules))
 
 
 @pytest.mark.parametrize(
@@ -234,14 +260,9 @@ def test_the_percept_tree_scores_an_agent_as_the_model_does_with_several_things(
     ids=str,
 )
 def test_the_deterministic_searches_promise_what_they_score_in_the_model(rules):
-    model, agent, total = Model(rules), make_agent("uba", rules), 0.0
-    for state, chance in model.initial().items():
-        agent.reset()
-        while not state.outcome:
-            state, _, reward = model.step(state, agent.process(model.observation(state)), 0)
-            total += chance * reward
+    agent = make_agent("uba", rules)
     promised = agent.action_values(WumpusBelief(rules))[Action.NO_OP] - rules.rewards.no_op
-    assert total == pytest.approx(promised, abs=0.05)
+    assert score_in_model(agent, rules) == pytest.approx(promised, abs=0.05)
 
 
 @pytest.mark.slow
@@ -280,4 +301,4 @@ def test_a_setting_that_a_fast_path_does_not_name_turns_it_off_and_changes_the_c
     standard, short, dear = Rules(), Rules(arrow_range=1), Rules(rewards={"arrow": -300})
     assert fits_a_table(standard, (1,)) and network.supports(standard)
     assert not fits_a_table(short, (1,)) and not network.supports(short) and not network.supports(dear)
-    assert len({str(settings_except(each, ())) for each in (standard, short, dear)}) == 3
+    assert len({str(settings_except(rules, ())) for rules in (standard, short, dear)}) == 3

@@ -20,8 +20,8 @@ from planners.expectimax.reference import Expectimax
 from planners.expectimax.table.planner import TablePlanner
 from wumpus import Action, Rules
 from wumpus.support.checks import whole_number
-from wumpus.support.parallel import worker_count
 from wumpus.support.progress import LoggedProgress, Progress
+from wumpus.support.runtime import worker_count
 
 DEFAULT_DEPTH = 2
 EFFORTS = ("normal", "high")

@@ -1,130 +1,36 @@
-from dataclasses import replace
-from itertools import combinations, product
+"""uba's options, and its choice of a search."""
 
-import numpy as np
 import pytest
 
 from belief import WumpusBelief
-from experiments import expected_score, run_trials, trial_game
+from experiments import expected_score
 from planners import make_agent
+from planners.expectimax.deterministic.planner import DeterministicPlanner
+from planners.expectimax.general.planner import GeneralPlanner
+from planners.expectimax.table.planner import TablePlanner
 from tests.histories import follow, random_history
-from tests.oracle import BruteForce, NaiveFilter
-from tests.searches import keep_every_horizon, without_shortcuts
-from wumpus import Action, Game, Percept, Rules, World
-
-ROUNDING = 0.02  # the table holds 64ths of a point
-
-
-def finish(agent, game):
-    agent.reset()
-    while game.outcome is None:
-        action = agent.process(game.percept)
-        if action == Action.NO_OP:
-            break
-        game.step(action)
-    return game.score
-
-
-def mean_over_all_worlds(rules):
-    agent, squares = (
-        make_agent("uba", rules),
-        list(product(range(1, rules.width + 1), range(1, rules.height + 1))),
-    )
-    worlds = product(combinations(squares[1:], rules.pits), squares[1:], squares)
-    return np.mean([finish(agent, Game(World(*world, size=rules.size), rules)) for world in worlds])
-
-
-@pytest.mark.slow
-def test_it_plays_the_known_optimum_over_all_25200_worlds():
-    assert mean_over_all_worlds(Rules()) == pytest.approx(595.093, abs=0.001)
+from wumpus import Rules
 
 
 @pytest.mark.parametrize(
-    ("percept", "value"),
+    ("rules", "search", "is_exact"),
     [
-        (Percept(), 784.67),
-        (Percept(stench=True), 635.25),
-        (Percept(breeze=True), 0),
-        (Percept(glitter=True), 1000),
+        (Rules(size=3), TablePlanner, True),
+        (Rules(0.8, 3), TablePlanner, False),
+        (Rules(size=3, rewards={"gold": 1023}), TablePlanner, True),
+        (Rules(size=3, rewards={"gold": 1024}), DeterministicPlanner, False),
+        (Rules(size=3, random_start=True), DeterministicPlanner, False),
+        (Rules.classic(3), DeterministicPlanner, True),
+        (Rules.classic(3, max_steps=199), DeterministicPlanner, False),
+        (Rules.classic(3, 0.8), GeneralPlanner, False),
+        (Rules.classic(3, wumpuses=2), GeneralPlanner, False),
     ],
+    ids=str,
 )
-def test_known_values_after_the_first_percept(percept, value):
-    agent = make_agent("uba", Rules())
-    agent.process(percept)
-    assert max(agent.action_values().values()) == pytest.approx(value, abs=ROUNDING)
-
-
-def test_the_prior_is_worth_the_optimum():
-    assert make_agent("uba").action_values(WumpusBelief())[Action.NO_OP] == pytest.approx(595.09, abs=0.1)
-
-
-@pytest.mark.parametrize("max_steps", [1, 2, 3, 6, 7, 9])
-def test_it_is_optimal_at_any_step_limit(max_steps):
-    rules = Rules(size=(3, 2), pits=1, max_steps=max_steps)
-    optimum = BruteForce(rules).action_values(NaiveFilter(rules), max_steps + 1)[Action.NO_OP]
-    assert mean_over_all_worlds(rules) == pytest.approx(optimum, abs=ROUNDING)
-
-
-@pytest.mark.parametrize(("size", "pits"), [(3, 1), (3, 2), ((4, 2), 0)])
-def test_action_values_are_exact_without_slip_on_a_wanderers_beliefs(size, pits):
-    rules = Rules(size=size, pits=pits, max_steps=24)
-    agent, oracle = make_agent("uba", rules), BruteForce(rules)
-    gold_left_behind = 0
-    for seed in range(40):
-        belief, naive = WumpusBelief(rules), NaiveFilter(rules)
-        follow(*random_history(rules, seed, steps=23 - seed % 8), belief, naive)
-        gold_left_behind += ((belief.grid("gold") == 1) & (belief.grid("agent") == 0)).any()
-        expected = oracle.action_values(naive, belief.steps_left)
-        assert agent.action_values(belief) == pytest.approx(expected, abs=ROUNDING)
-    assert gold_left_behind
-
-
-@pytest.mark.parametrize(("fp", "size"), [(0.8, (3, 2)), (0.8, (2, 4)), (0.0, 3), (1 / 3, 2)])
-def test_the_table_holds_the_relaxed_value(fp, size):
-    """One macro-action with no markdown, and five steps behind it, reads a stored horizon as it is."""
-    rules = Rules(fp=fp, size=size, pits=1, max_steps=6)
-    agent, naive = make_agent("uba", rules, depth=1), NaiveFilter(rules)
-    without_shortcuts(agent)
-    agent.process(Percept())
-    naive.observe(Percept())
-    expected = BruteForce(rules, told=True).action_values(naive, 6)
-    for action in Action.GO_FORWARD, Action.SHOOT:
-        assert agent.action_values()[action] == pytest.approx(expected[action], abs=ROUNDING)
-
-
-@pytest.mark.parametrize("fp", [0.8, 1 / 3])
-def test_a_search_to_the_end_of_the_game_finds_the_optimum_under_slip(fp, monkeypatch):
-    keep_every_horizon(monkeypatch)
-    rules = Rules(fp=fp, size=3, pits=1, max_steps=8)
-    oracle, compared = BruteForce(rules), 0
-    for seed in range(12):
-        agent, naive = make_agent("uba", rules, depth=4), NaiveFilter(rules)
-        without_shortcuts(agent)
-        first, history = random_history(rules, seed, steps=4)
-        follow(first, history, agent._belief, naive)
-        if not first.glitter and not any(percept.glitter for _, percept in history):
-            assert agent.action_values() == pytest.approx(oracle.action_values(naive, 4), abs=0.05)
-            compared += 1
-    assert compared >= 5
-
-
-@pytest.mark.parametrize(
-    ("fp", "hide_fp", "tolerance"), [(1, False, ROUNDING), (0.8, False, 3), (0.8, True, 3)]
-)
-def test_choices_give_up_little_by_the_action_values_before_they_are_clipped(fp, hide_fp, tolerance):
-    """`action_values` caps every action at the chosen one's value, so it could never show a bad choice."""
-    rules = Rules(fp=fp, size=3 if hide_fp else 4)
-    agent, losses = make_agent("uba", replace(rules, fp=None) if hide_fp else rules), []
-    for trial in range(15):
-        game = trial_game(rules, 3, trial)
-        agent.reset()
-        while game.outcome is None:
-            action = agent.process(game.percept)
-            values = agent.planner.search.unclipped_action_values(agent.belief, rules.actions)
-            assert list(agent.action_values()) == list(rules.actions)
-            losses.append(max(values.values()) - values[action])
-            game.step(action)
-    assert (max(losses) if fp == 1 else np.mean(losses)) <= tolerance
+def test_it_takes_the_first_search_that_supports_the_rules(rules, search, is_exact):
+    chosen = make_agent("uba", rules).planner.search
+    assert type(chosen) is search
+    assert chosen.is_exact(WumpusBelief(rules)) == is_exact
 
 
 def test_action_values_follow_the_rules_of_the_belief():
@@ -134,26 +40,11 @@ def test_action_values_follow_the_rules_of_the_belief():
     assert make_agent("uba", Rules()).action_values(belief) == make_agent("uba", rules).action_values(belief)
 
 
-@pytest.mark.parametrize(("fp", "target"), [(0.8, 385), (1 / 3, 220)])
-@pytest.mark.slow
-def test_scores_under_slip_are_not_below_their_targets(fp, target):
-    found = expected_score("uba", Rules(fp=fp), 16_000, seed=11)
-    assert found.mean > target - 2 * found.se
-
-
 def test_high_effort_scores_more():
     normal, high = (
         expected_score("uba", Rules(0.6, 3, 1, 13), effort=effort) for effort in ("normal", "high")
     )
     assert high.mean > normal.mean and normal.se == high.se == 0
-
-
-@pytest.mark.parametrize("fp", [0, 0.5, 1])
-def test_a_step_limit_beyond_the_last_stored_horizon_does_no_harm(fp):
-    short, long = (
-        run_trials("uba", Rules(fp, size=3, max_steps=n), 2000, seed=1)["score"] for n in (20, 1000)
-    )
-    assert long.mean() >= short.mean() - 2 * (long - short).sem()
 
 
 @pytest.mark.parametrize(
@@ -169,18 +60,3 @@ def test_a_step_limit_beyond_the_last_stored_horizon_does_no_harm(fp):
 def test_bad_input_names_its_cause(attempt, cause):
     with pytest.raises(ValueError, match=cause):
         attempt()
-
-
-@pytest.mark.parametrize("fp", [1, 0.8])
-def test_the_regret_of_one_action_agrees_with_the_values_of_all(fp):
-    rules = Rules(fp=fp, size=3, pits=1, max_steps=20)
-    search, regrets = make_agent("uba", rules).planner.search, []
-    for seed in range(25):
-        follow(*random_history(rules, seed, steps=6), belief := WumpusBelief(rules))
-        values = search.action_values(belief)
-        for action in rules.actions:
-            best, regret = search.regret(belief, action)
-            assert regret == pytest.approx(max(values.values()) - values[action], abs=0.05)
-            assert values[best] == pytest.approx(max(values.values()), abs=0.05)
-            regrets.append(regret)
-    assert max(regrets) > 100

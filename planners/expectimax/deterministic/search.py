@@ -65,7 +65,7 @@ def supports(rules: Rules) -> bool:
     """Whether the search holds for these rules, given no slip and a known square."""
     if not varies_only(rules, _SUPPORTED) or rules.arrows not in (0, 1):
         return False
-    can_stop = rules.mechanics.wins_by_climbing or rules.rewards.no_op == 0
+    can_stop = rules.wins_by_climbing or rules.rewards.no_op == 0
     return can_stop and has_one_step_cost(rules) and ends_with_the_gold(rules)
 
 

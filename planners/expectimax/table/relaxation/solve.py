@@ -26,9 +26,9 @@ from wumpus.board import WALL
 from wumpus.dynamics import RuleTables, destination, way_of
 from wumpus.jit.kernels import Array, kernel
 from wumpus.jit.vectors import load, permuted, store
-from wumpus.mechanics import Rewards
-from wumpus.support.parallel import thread_pool
+from wumpus.rules import Rewards
 from wumpus.support.progress import Progress
+from wumpus.support.runtime import thread_pool
 from wumpus.terms import LEFT_TURN, N_SLIPS, RIGHT_TURN
 
 SOLVER_VERSION = 2  # part of every cache key: raise it when the state index or the values change

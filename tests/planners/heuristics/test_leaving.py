@@ -1,0 +1,53 @@
+"""The way home, in positions that can be counted by hand."""
+
+import pytest
+
+from belief import WumpusBelief
+from planners.batch import fresh_memories
+from planners.expectimax.general.homing import Homing
+from tests.histories import follow
+from wumpus import Game, Rules, World
+
+# It ends on (2, 2) facing north. No hazard is near, and home is a turn, a move, a turn and a move away.
+ROUTE = ["go_forward", "turn_left", "go_forward"]
+
+
+def after_route(rules, gold=(4, 1), route=ROUTE):
+    game = Game(World([], (4, 4), gold), rules.replace(fp=1))
+    belief = WumpusBelief(rules)
+    follow(game.percept, [(action, game.step(action)) for action in route], belief)
+    return belief
+
+
+@pytest.mark.parametrize(("steps_left", "horizon"), [(100, 47), (8, 1), (7, 0), (2, 0)])
+def test_steps_are_kept_back_for_the_shortest_way_home_a_grab_and_a_climb(steps_left, horizon):
+    belief = after_route(Rules.classic())
+    assert Homing(belief).horizon(belief.components, steps_left) == horizon
+
+
+def test_under_slip_over_twice_as_many_are_kept_back():
+    belief = after_route(Rules.classic(fp=0.999))
+    assert Homing(belief).horizon(belief.components, 100) == (100 - (2 * 6 + 6)) // 2
+
+
+def test_none_are_kept_back_where_the_grab_wins():
+    belief = after_route(Rules())
+    assert Homing(belief).horizon(belief.components, 20) == 20
+
+
+@pytest.mark.parametrize(
+    ("has_gold", "steps_left", "value"), [(False, 50, -5), (False, 3, -3), (True, 5, 995), (True, 4, -4)]
+)
+def test_leaving_is_worth_the_walk_and_the_climb_or_else_the_wait(has_gold, steps_left, value):
+    belief = after_route(Rules.classic(), (2, 2) if has_gold else (4, 1), [*ROUTE, "grab"])
+    assert Homing(belief).leaving_value(belief.components, steps_left) == value
+
+
+def test_a_step_costs_more_only_after_twice_the_way_across_with_no_new_square():
+    belief = after_route(Rules.classic())
+    homing, memory = Homing(belief), fresh_memories(1)[0]
+    factors = [homing.step_cost_factor(belief.components, memory) for _ in range(20)]
+    assert factors == pytest.approx([1] * 17 + [4 / 3, 5 / 3, 2])
+
+    further = after_route(Rules.classic(), route=[*ROUTE, "go_forward"])
+    assert homing.step_cost_factor(further.components, memory) == 1
