@@ -15,7 +15,7 @@ from planners.bounds.free_moves import free_move_bounds
 from planners.expectimax.deterministic import search as deterministic
 from planners.expectimax.table.value_network import network
 from planners.macro_actions import EVENT, SHOT
-from planners.pomcp.particle import branch_of, draw_from, particle_dtype, play
+from planners.pomcp.particle import branch_of, draw_from, particle_dtype, play_macro
 from tests.histories import follow, random_history
 from tests.random_rules import is_searchable, random_rules, several_rules
 from tests.searches import keep_every_horizon, use_tables_after_any_random_start, without_shortcuts
@@ -198,7 +198,7 @@ def test_pomcps_simulations_step_as_the_model_does(seed):
         )
         state = next(s for s in truth.states if (s.pits, s.wumpus, s.square, s.heading) == drawn)
         action = Action.SHOOT if n % 2 else Action.GO_FORWARD
-        branch = branch_of(particle, belief.model, play(particle, belief.model, 1.0, SHOT * (n % 2))[1])
+        branch = branch_of(particle, belief.model, play_macro(particle, belief.model, 1.0, SHOT * (n % 2))[1])
         (after,) = (s for s in model.transition(state, action) if s.square == squares[particle["square"]])
         assert (OUTCOMES[particle["outcome"]], particle["wumpuses_left"]) == (
             after.outcome,

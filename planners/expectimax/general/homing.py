@@ -25,13 +25,6 @@ class Homing:
         """A factor on the step cost, above 1 once no new square has come for too long. Call it each step."""
         return self._planner.step_cost_factor(components, memory)
 
-    urgency = step_cost_factor  # MOVED: use step_cost_factor
-
-    def best_macro(  # MOVED: use leaving_value
-        self, components: Components, steps: int, urgency: float, explores: bool
-    ) -> tuple[float, int]:
-        return self._planner.best_macro(components, steps, urgency, explores)
-
     def horizon(self, components: Components, steps_left: int) -> int:
         """How many of the steps left may go into exploring."""
         if not self.must_climb:

@@ -18,7 +18,6 @@ import numpy as np
 
 from belief.bitset import Masks, count
 from planners.assumptions import MAX_TABLE_SQUARES
-from planners.assumptions import MAX_TABLE_SQUARES as MAX_SQUARES  # MOVED
 from wumpus import Heading
 from wumpus.jit.kernels import Array, Record, kernel
 from wumpus.jit.structs import Struct

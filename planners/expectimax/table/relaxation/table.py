@@ -8,7 +8,6 @@ from functools import lru_cache
 import numpy as np
 
 from belief.model import belief_model
-from planners.assumptions import MAX_FP_CANDIDATES as MAX_FP_CANDIDATES  # MOVED
 from planners.assumptions import fits_a_table
 from planners.cache import Arrays, RecentArrays, cached
 from planners.expectimax.table.relaxation.build_index import TableTooLarge, build_index
@@ -21,7 +20,6 @@ from wumpus.jit.structs import Struct
 from wumpus.rules import settings_except
 from wumpus.support.progress import Progress
 
-supports = fits_a_table  # MOVED
 
 _recent = RecentArrays(2)
 

@@ -1,2 +1,0 @@
-# MOVED
-from planners.expectimax.table.relaxation.solve import StateValues
