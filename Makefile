@@ -42,7 +42,7 @@ bench: $(VENV)/.installed-pomdp-py $(VENV)/.installed-gym  ## the times in docs/
 	$(BIN)/python benchmarks/logic_speed.py
 
 fit: $(VENV)/.installed  ## uba's value network, from nothing
-	$(BIN)/python benchmarks/fit_value_network.py $(ARGS)
+	$(BIN)/python -m benchmarks.training $(ARGS)
 
 pictures: $(VENV)/.installed  ## the README's
 	mkdir -p results
