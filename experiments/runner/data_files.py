@@ -33,7 +33,7 @@ _BLOCK_BYTES = 1 << 20
 _OTHERS_FOLDERS = tuple(
     f"{folder}{os.sep}"
     for folder in (
-        *("/dev", "/etc", "/proc", "/run", "/sys"),
+        *("/etc", "/proc", "/sys"),
         *(sysconfig.get_path(name) for name in ("stdlib", "platstdlib")),
         *(Path(__file__).parents[2] / layer for layer in LAYERS),
     )
