@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from belief.bayes_filter import N_ARRIVALS
 from belief.bitset import count, first, has, without_first
+from belief.conditioning import N_ARRIVALS
 from belief.factored import Component, Components, component_dtype, frontier_of, pits_of
 from belief.hazards import fill_chances
 from belief.model import BeliefModel, PerSquare

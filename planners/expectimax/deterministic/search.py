@@ -12,8 +12,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from belief.bayes_filter import N_ARRIVALS, fill_arrivals, observe_shot
 from belief.bitset import Mask, count, emptied, has
+from belief.conditioning import N_ARRIVALS, fill_arrivals, observe_shot
 from belief.factored import Component, Components, frontier_of, total_weight
 from belief.model import BeliefModel
 from belief.queries import safety

@@ -16,8 +16,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from belief.bayes_filter import fill_arrivals, observe_shot, observe_stench
 from belief.bitset import Mask, by_value, count, emptied, first, has, without_first
+from belief.conditioning import fill_arrivals, observe_shot, observe_stench
 from belief.factored import NONE, Component, Components, frontier_of, total_weight
 from belief.model import BeliefModel, PerSquare, around
 from belief.queries import fill_safeties, gold_chance

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from belief.bayes_filter import senses_on
 from belief.bitset import has
+from belief.conditioning import senses_on
 from belief.factored import Components, same_knowledge, total_weight
 from belief.model import BeliefModel
 from belief.queries import safety

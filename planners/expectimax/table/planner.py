@@ -13,9 +13,9 @@ from functools import lru_cache, partial
 import numpy as np
 
 from belief import WumpusBelief
-from belief.arrays import BeliefArrays, Offsets
-from belief.bayes_filter import senses_on
-from belief.factored import Components
+from belief.arrays import BeliefArrays
+from belief.conditioning import senses_on
+from belief.factored import Components, Offsets
 from belief.model import BeliefModel
 from belief.queries import has_seen_gold, is_on_gold
 from planners.batch import Memories, fresh_memories

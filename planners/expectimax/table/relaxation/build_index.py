@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from belief.bayes_filter import observe_breeze, observe_stench
 from belief.bitset import Masks
+from belief.conditioning import observe_breeze, observe_stench
 from belief.factored import Components, component_dtype
 from belief.model import BeliefModel
 from belief.priors import starting_poses

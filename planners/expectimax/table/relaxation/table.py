@@ -20,7 +20,6 @@ from wumpus.jit.structs import Struct
 from wumpus.rules import settings_except
 from wumpus.support.progress import Progress
 
-
 _recent = RecentArrays(2)
 
 
