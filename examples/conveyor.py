@@ -30,10 +30,10 @@ class Inspector:
     """Two numbers in, an action out. It has no state, and never sees the belt."""
 
     def decide(self, front: int, behind: int) -> Move:
-        """The last item is picked up, like any with nothing behind it: no item counts as no flaws.
+        """Return the move: pick up the front item if it has more flaws than the place behind it.
 
-        Comparing the bare numbers would never end. Picking up the last item leaves 0 in front, and 0 is more
-        than -1; but an empty place is no item.
+        An empty place and the end count as no flaws, so the last item is picked up. Comparing the bare
+        numbers would never end: picking up the last item leaves 0 in front, and 0 is more than -1.
         """
         if front == behind == END:
             return Move.STOP
@@ -79,7 +79,7 @@ class Belt:
 
 
 def read_belt(path: Path) -> list[int]:
-    """The places before the end. The -1 may be left out, and # starts a comment."""
+    """Return the places before the end. The -1 may be left out, and # starts a comment."""
     places: list[int] = []
     ended = False
     for number, line in enumerate(read_text(path).splitlines(), 1):

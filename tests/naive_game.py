@@ -101,8 +101,8 @@ def world_chances(rules, start=None):
 
     def layouts(room, count, chance):
         for n in range(len(room) + 1) if count is None else [count]:
-            each = chance**n * (1 - chance) ** (len(room) - n) if count is None else 1
-            yield from ((chosen, each) for chosen in combinations(sorted(room), n) if each)
+            weight = chance**n * (1 - chance) ** (len(room) - n) if count is None else 1
+            yield from ((chosen, weight) for chosen in combinations(sorted(room), n) if weight)
 
     weights, others = {}, squares - {start or rules.start}
     for (pits, p), (wumpuses, q), (golds, r) in product(

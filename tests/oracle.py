@@ -152,7 +152,7 @@ class NaiveFilter:
         outcomes = [np.bincount(s.world[codes == code], s.weight[codes == code], n) for code in set(codes)]
         outcomes.append(np.bincount(self.states.world, self.states.weight, n) - sum(outcomes))
         return self.entropy() - sum(
-            each.sum() * bits(each / each.sum()) for each in outcomes if each.sum() > 1e-12
+            weights.sum() * bits(weights / weights.sum()) for weights in outcomes if weights.sum() > 1e-12
         )
 
     def fp_posterior(self):

@@ -4,7 +4,7 @@ import numpy as np
 
 from planners.assumptions import check_searchable
 from wumpus import Model, Rules
-from wumpus.dealing import as_told
+from wumpus.trial_rules import as_told
 
 FIELDS = {
     "game": ["standard", "classic"],
@@ -80,14 +80,15 @@ def is_searchable(rules):
 
 
 def several_rules(seed, max_worlds=2000, **fixed):
-    """With at least one of SEVERAL, and few enough worlds to list."""
+    """Return rules with at least one of SEVERAL, and few enough worlds to list."""
     rng = np.random.default_rng(seed)
     while True:
         try:
             rules = random_rules(int(rng.integers(2**32)))
             for i in rng.choice(len(SEVERAL), 1 + rng.integers(3), replace=False):
                 rules = rules.replace(**SEVERAL[i])
-            if Model(as_told(rules := rules.replace(**fixed))).n_worlds <= max_worlds:
+            rules = rules.replace(**fixed)
+            if Model(as_told(rules)).n_worlds <= max_worlds:
                 return rules
         except ValueError:
             continue

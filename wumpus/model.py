@@ -164,11 +164,12 @@ class Model:
         """
         action = legal_action(self.rules, action)
         if state.outcome or action is not Action.GO_FORWARD:
-            return {self._after(state, action, Slip.AHEAD): 1.0}
+            after, _ = self._play(state, action, Slip.AHEAD)
+            return {after: 1.0}
         chances: dict[State, float] = {}
         for slip, chance in enumerate(self._slip_chances):
             if chance:
-                after = self._after(state, action, slip)
+                after, _ = self._play(state, action, slip)
                 chances[after] = chances.get(after, 0.0) + chance
         return chances
 
@@ -221,12 +222,14 @@ class Model:
         Raises:
             ValueError: If the game does not have this action.
         """
-        after = self.successor(state, action, generator_from(rng).random())
-        return after, self.observation(after), self.reward(state, action, after)
+        slip = draw_slip(self._slip_chances, generator_from(rng).random())
+        after, points = self._play(state, legal_action(self.rules, action), slip)
+        return after, self.observation(after), points
 
     def successor(self, state: State, action: Action | str, u: float) -> State:
         """Return the next state for a uniform draw `u` from [0, 1)."""
-        return self._after(state, legal_action(self.rules, action), draw_slip(self._slip_chances, u))
+        after, _ = self._play(state, legal_action(self.rules, action), draw_slip(self._slip_chances, u))
+        return after
 
     def _first_state(self, board: Board, start: Square, heading: Heading, placement: Placement) -> State:
         pits, wumpuses, golds = placement
@@ -240,10 +243,10 @@ class Model:
             size=board.size if self._keeps_size else None,
         )
 
-    def _after(self, state: State, action: Action, slip: int) -> State:
-        """Return the state that follows an action with this slip."""
+    def _play(self, state: State, action: Action, slip: int) -> tuple[State, int]:
+        """Return the state that follows an action with this slip, and the step's reward."""
         if state.outcome:
-            return state
+            return state, 0
         pits, things, start, square, heading, arrows, _, _, steps, _, score, size = state
         wumpuses, _, golds, golds_held = things
         exit_square = self.rules.exit_square(start)
@@ -264,9 +267,10 @@ class Model:
         heading = _HEADINGS[new.heading]
         bump, scream = event == BUMP, event == SCREAM
         outcome = OUTCOMES[new.outcome]
-        return State._make(
+        after = State._make(
             (pits, things, start, new.square, heading, new.arrows, bump, scream, steps, outcome, score, size)
         )
+        return after, points
 
     def _tables_on(self, size: Size | None) -> RuleTables:
         """Return the tables for a state's `size`, which is None on the rules' own board."""

@@ -43,10 +43,10 @@ def test_worlds_are_dealt_with_their_stated_chances(settings):
     rules, n = Rules(**{"size": 2} | settings), 3000
     chances = world_chances(rules)
     dealt = Counter(
-        (each.pits, each.wumpuses, each.golds) for each in map(World.random, [rules] * n, range(n))
+        (world.pits, world.wumpuses, world.golds) for world in map(World.random, [rules] * n, range(n))
     )
     assert dealt.keys() <= chances.keys()
-    assert chisquare([dealt[each] for each in chances], [n * p for p in chances.values()]).pvalue > 0.001
+    assert chisquare([dealt[world] for world in chances], [n * p for p in chances.values()]).pvalue > 0.001
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -41,8 +41,8 @@ def test_holding_the_gold_at_the_step_limit_earns_nothing():
 
 
 def test_the_gold_glitters_only_where_it_lies():
-    assert [played(each).percept.glitter for each in ("FLFF", "FLFFG", "FLFFGLLFD")] == [True, False, True]
-    assert [played(each).gold for each in ("", "FLFFG", "FLFFGLLFD")] == [(2, 3), None, (2, 2)]
+    assert [played(plan).percept.glitter for plan in ("FLFF", "FLFFG", "FLFFGLLFD")] == [True, False, True]
+    assert [played(plan).gold for plan in ("", "FLFFG", "FLFFGLLFD")] == [(2, 3), None, (2, 2)]
 
 
 def test_a_dead_wumpus_is_harmless_and_still_smells():

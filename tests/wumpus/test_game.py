@@ -6,6 +6,8 @@ import pytest
 from scipy import stats
 
 from wumpus import Action, Game, Heading, Percept, Rules, Slip, World
+from wumpus.batch import GameBatch, true_states
+from wumpus.board import Board
 
 CAVE = World(pits=[(3, 1), (3, 3)], wumpus=(1, 3), gold=(2, 3))
 
@@ -112,3 +114,31 @@ def test_spellings_of_the_same_thing_are_equal():
 def test_bad_input_names_its_cause(attempt, cause):
     with pytest.raises(ValueError, match=cause):
         attempt()
+
+
+def test_the_next_slip_is_foretold_and_turning_does_not_change_it():
+    world = World([], (4, 4), (4, 4), start=(2, 2))
+    ends = {Slip.AHEAD: (3, 2), Slip.LEFT: (2, 3), Slip.RIGHT: (2, 1)}
+    for seed in range(30):
+        game = Game(world, Rules(fp=0.4), seed)
+        foretold = game.next_slip
+        play(game, "LR")
+        assert game.next_slip == foretold
+        play(game, "F")
+        assert game.square == ends[foretold]
+
+
+def test_a_batchs_true_states_are_its_games():
+    world = World([(3, 1)], (1, 2), (2, 1), size=(3, 2), start=(3, 2), heading="west")
+    batch = GameBatch(Rules(size=(3, 2), pits=1), [world], np.array([0]))
+    states = true_states(batch.games, batch.caves, Board(3, 2))
+    assert {name: values[0].tolist() for name, values in states.items()} == {
+        "pit": [[0, 0, 1], [0, 0, 0]],
+        "wumpus": [[0, 0, 0], [1, 0, 0]],
+        "gold": [[0, 1, 0], [0, 0, 0]],
+        "x": 3,
+        "y": 2,
+        "heading": Heading.WEST,
+        "arrows": 1,
+        "golds_held": 0,
+    }

@@ -1,12 +1,11 @@
-from collections import defaultdict
-from functools import cache
+"""The game as a POMDP, against the simulator and the naive oracles."""
 
 import numpy as np
 import pytest
 
-from experiments import expected_score
-from experiments.cli import main
-from tests.oracle import BruteForce, NaiveFilter
+from tests.naive_game import WANDERING, NaiveGame
+from tests.oracle import NaiveFilter
+from tests.random_rules import CHANGES, SEVERAL, random_rules
 from wumpus import Action, Game, Model, Rules, Slip, World
 
 GAMES = [
@@ -27,7 +26,7 @@ def test_it_agrees_with_the_game_step_by_step(rules):
             assert model.observation(state) == game.percept
             action, before = rules.actions[max(rng.integers(-3, len(rules.actions)), 0)], game.score
             game.step(action)
-            (after,) = [each for each in model.transition(state, action) if each.square == game.square]
+            (after,) = [new for new in model.transition(state, action) if new.square == game.square]
             seen = after.heading, after.gold, after.wumpus_alive, after.has_arrow, after.steps, after.outcome
             assert seen == (
                 game.heading,
@@ -63,76 +62,37 @@ def test_the_initial_states_are_the_oracles_worlds(rules):
     assert sorted(model.initial().values()) == pytest.approx(sorted(naive.states.weight))
 
 
-def solve_pomdp_file(path, horizon):
-    """The value of a .pomdp file, by trying every action after every history."""
-    header, moves, sights, rewards = {}, defaultdict(dict), {}, defaultdict(float)
-    for line in path.read_text().splitlines():
-        kind, *fields = [field.split() for field in line.partition("#")[0].split(":")]
-        if kind == ["T"]:
-            moves[fields[0][0], int(fields[1][0])][int(fields[2][0])] = float(fields[2][1])
-        elif kind == ["O"]:
-            assert fields[2][0] in header["observations"] and float(fields[2][1]) == 1
-            sights[int(fields[1][0])] = fields[2][0]
-        elif kind == ["R"]:
-            rewards[fields[0][0], int(fields[1][0])] = float(fields[3][1])
-        elif kind:
-            header[kind[0]] = fields[0]
-    for state in range(int(header["states"][0])):
-        for action in header["actions"]:
-            assert sum((moves[action, state] or moves["*", state]).values()) == pytest.approx(1, abs=1e-12)
-
-    @cache
-    def value(belief, steps):
-        return max(action_value(belief, action, steps) for action in header["actions"]) if steps else 0
-
-    def action_value(belief, action, steps):
-        total, branches = 0, defaultdict(lambda: defaultdict(float))
-        for state, weight in belief:
-            total += weight * rewards[action, state]
-            for after, chance in (moves[action, state] or moves["*", state]).items():
-                branches[sights[after]][after] += weight * chance
-        for weights in branches.values():
-            mass = sum(weights.values())
-            total += mass * value(frozenset((s, round(w / mass, 12)) for s, w in weights.items()), steps - 1)
-        return total
-
-    assert len(header["start"]) == len(sights) == int(header["states"][0])
-    return value(frozenset((s, float(p)) for s, p in enumerate(header["start"]) if float(p)), horizon)
+@pytest.mark.parametrize("seed", range(40))
+def test_its_steps_agree_with_a_naive_game_under_any_rules(seed):
+    rules = random_rules(seed, CHANGES + 2 * SEVERAL, fp=1, max_steps=30)
+    model, rng = Model(rules), np.random.default_rng(seed)
+    for _ in range(15):
+        world = World.random(rules, rng)
+        naive, state = NaiveGame(world, rules), model.start(world)
+        while not naive.outcome:
+            action, score = Action(rng.choice([*rules.actions, *WANDERING])), naive.score
+            naive.step(action, Slip.AHEAD)
+            after, percept, reward = model.step(state, action, rng)
+            assert reward == model.reward(state, action, after) == naive.score - score
+            assert (after.square, after.heading, after.outcome) == (
+                naive.square,
+                naive.heading,
+                naive.outcome,
+            )
+            assert after.things == (naive.live, naive.dead, naive.golds, naive.held)
+            assert percept == (None if naive.outcome else naive.percept())
+            state = after
+        assert model.step(state, action, rng) == (state, None, 0)
 
 
-@pytest.mark.parametrize(
-    ("flags", "rules"),
-    [
-        ("--pits 1 -s 10", Rules(size=2, pits=1, max_steps=10)),
-        ("--pits 0 -s 9", Rules(size=2, pits=0, max_steps=9)),
-        ("--pits 0 -s 6 --fp 0.8", Rules(0.8, size=2, pits=0, max_steps=6)),
-        ("--rules classic -s 20", Rules.classic(size=2, max_steps=20)),
-    ],
-)
-def test_the_exported_game_solved_by_brute_force_has_our_value(flags, rules, tmp_path):
-    assert main(["export", str(tmp_path / "game.pomdp"), "--size", "2", *flags.split()]) == 0
-    value = solve_pomdp_file(tmp_path / "game.pomdp", rules.max_steps + 1)
-    if rules.fp == 1:
-        assert value == pytest.approx(expected_score("uba", rules).mean, abs=0.02)
-    if rules.game == "standard":
-        optimum = BruteForce(rules).action_values(NaiveFilter(rules), rules.max_steps + 1)[Action.NO_OP]
-        assert value == pytest.approx(optimum, abs=1e-6)
+def test_hidden_sizes_begin_with_their_weights():
+    model = Model(Rules(size=None, sizes={"2": 3, "3x2": 1}, pits=1, random_start=True))
+    prior = model.initial()
+    assert sum(chance for state, chance in prior.items() if state.size == 2) == pytest.approx(0.75)
+    assert sum(prior.values()) == pytest.approx(1)
+    assert len(prior) == model.n_worlds
 
 
-@pytest.mark.parametrize("flags", ["", "--size 128 --rules classic"])
-def test_a_large_export_is_refused(flags, tmp_path, capsys):
-    assert main(["export", "--out", str(tmp_path / "game.pomdp"), *flags.split()]) == 2
-    assert "500,000 states" in capsys.readouterr().err
-    assert not list(tmp_path.iterdir())
-
-
-@pytest.mark.parametrize("discount", ["1", "0.95"])
-def test_an_export_says_what_outside_solvers_need(discount, tmp_path, capsys):
-    assert main(["export", str(tmp_path / "game.pomdp"), "--size", "2", "--discount", discount]) == 0
-    comments = (tmp_path / "game.pomdp").read_text().partition("\ndiscount:")[0]
-    assert all(line.startswith("#") for line in comments.splitlines())
-    for text in capsys.readouterr().out, comments:
-        assert "POMDPFiles.jl ignores" in text and ("SARSOP stops" in text) == (discount == "1")
-    with pytest.raises(SystemExit):
-        main(["export", "--help"])
-    assert {"SARSOP", "POMDPFiles.jl"} <= set(capsys.readouterr().out.split())
+def test_starts_inside_and_outside_the_pits_region_are_counted_apart():
+    model = Model(Rules(size=(3, 2), pits=1, pit_region="square", random_start=True))
+    assert len(model.initial()) == model.n_worlds == 4 * (4 * 3 + 2 * 4) * 5 * 6

@@ -13,7 +13,7 @@ from wumpus import Rules, World
 from wumpus.board import Board
 from wumpus.dynamics import may_lie, rule_tables
 from wumpus.presets import GAMES
-from wumpus.rules import MECHANICS, SETTINGS, all_settings, settings_except
+from wumpus.rules import MECHANICS, SETTINGS, all_settings, refuse_settings, settings_except
 from wumpus.setting_checks import THINGS
 
 ALL_RULES = [
@@ -109,3 +109,50 @@ def test_the_tables_put_things_where_the_rules_do(rules):
         for (kind, thing), start in product(enumerate(THINGS), board.squares):
             flags = may_lie(tables, kind, index, bounding.index_of(start), np.arange(bounding.n_squares))
             assert list(bounding.squares_with(flags)) == sorted(rules.squares_for(thing, board, start))
+
+
+def test_the_start_takes_room_from_the_pits_only_if_it_may_be_in_their_region():
+    settings = {"pits": 2, "pit_region": (2, 1, 3, 1)}
+    assert World.random(Rules(**settings), 0).pits == ((2, 1), (3, 1))
+    for start in {"start": (2, 1)}, {"start": "anywhere"}, {"random_start": True}:
+        with pytest.raises(ValueError, match="no room for pits = 2"):
+            Rules(**settings, **start)
+
+
+@pytest.mark.parametrize(
+    "amounts",
+    [
+        {"size": 5, "pits": 12, "wumpuses": 12},
+        {"pit_probability": 0.99, "wumpuses": 3},
+        {"pits": 3, "wumpus_probability": 0.99},
+        {"pit_probability": 0.8, "wumpus_probability": 0.8},
+    ],
+    ids=str,
+)
+def test_rules_whose_things_would_hardly_ever_lie_apart_are_refused(amounts):
+    with pytest.raises(ValueError, match="too crowded"):
+        Rules(**amounts, apart=["pit-wumpus"])
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "play_alike"),
+    [
+        ({"pits": 0}, {"pit_probability": 0}, True),
+        ({}, {"arrow_range": 3}, True),
+        ({}, {"arrow_range": 2}, False),
+        ({}, {"sizes": "2..5", "pit_region": "square"}, True),
+        ({"size": (5, 4)}, {"size": (5, 4), "pit_region": "square"}, False),
+        ({}, {"exit": (1, 1)}, True),
+        ({"random_start": True}, {"random_start": True, "exit": (1, 1)}, False),
+    ],
+    ids=str,
+)
+def test_rules_share_a_cache_key_only_if_they_play_alike(first, second, play_alike):
+    keys = [settings_except(Rules.classic(**settings), ()) for settings in (first, second)]
+    assert (keys[0] == keys[1]) == play_alike
+
+
+def test_a_part_refuses_the_settings_that_it_names():
+    refuse_settings(Rules(arrows=2), ["apart", "golds"], "this")
+    with pytest.raises(ValueError, match=r"^this does not cover the rule arrows=2; it needs arrows=1$"):
+        refuse_settings(Rules(arrows=2), ["apart", "arrows"], "this")

@@ -6,7 +6,7 @@ import pytest
 
 from wumpus import Game, Model, Rules, World
 from wumpus.board import Board
-from wumpus.trial_rules import all_settled, as_told, check_hidden_size, drawn
+from wumpus.trial_rules import all_settled, as_told, check_hidden_size, drawn, world_settings
 
 TINY = Rules(size=None, sizes={"2x2": 3, "3x2": 1, "2x3": 2}, hide_size=True, start="anywhere", pits=1)
 
@@ -79,3 +79,8 @@ def test_a_size_that_the_agent_would_rule_out_is_refused_by_name():
         check_hidden_size(Rules.named("uci", size=3))
     for settings in {}, {"size": (5, 7)}, {"size": 3, "hide_size": False}:
         check_hidden_size(Rules.named("uci", **settings))
+
+
+def test_only_the_settings_that_decide_the_world_tell_worlds_apart():
+    assert world_settings(Rules(fp=0.5, arrows=3, sizes="2..5")) == world_settings(Rules())
+    assert world_settings(Rules(gold_may_be_on_start=False)) != world_settings(Rules())

@@ -136,18 +136,18 @@ def imported_files(source: Path) -> frozenset[Path]:
     names = SourceFileLoader(source.stem, str(source)).get_code(source.stem).co_names  # type: ignore[union-attr]
     files = set()
     for module in names:
-        if module.partition(".")[0] not in LAYERS:
-            continue
-        files.add(_file_of(module))
-        members = _members_of(module)
-        files.update(_file_of(members[name]) for name in names if name in members)
+        if module.startswith(LAYERS):
+            members = _members_of(module)
+            files.add(_file_of(module))
+            files.update(_file_of(members[name]) for name in members.keys() & names)
     return frozenset(file for file in files if file is not None)
 
 
 @cache
 def _file_of(module: str) -> Path | None:
-    path = _ROOT.joinpath(*module.split("."))
-    for file in path.with_suffix(".py"), path / "__init__.py":
+    """Return the source file of one of our modules, or None if there is no such module."""
+    for ending in ".py", "/__init__.py":
+        file = _ROOT / (module.replace(".", "/") + ending)
         if file.is_file():
             return file
     return None

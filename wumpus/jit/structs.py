@@ -20,6 +20,7 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.core.typing.templates import AttributeTemplate
 from numba.extending import NativeValue, infer_getattr, lower_getattr_generic, models, register_model, unbox
 
@@ -68,8 +69,10 @@ def _words(value: Any) -> Iterator[int]:
         yield np.float64(value).view(np.int64).item()
     elif value is None:
         yield 0
-    else:
+    elif isinstance(value, int | np.integer | np.bool_):
         yield int(value)
+    else:
+        raise TypeError(f"a struct cannot hold a {type(value).__name__}")
 
 
 def _n_words(numba_type: Any) -> int:
@@ -99,10 +102,13 @@ class _StructModel(models.PrimitiveModel):
 
 @unbox(_StructType)
 def _unbox(_struct_type: _StructType, value: Any, call: Any) -> Any:
-    address = call.pyapi.object_getattr_string(value, "_address")
-    pointer = call.builder.bitcast(call.pyapi.long_as_voidptr(address), _WORD.as_pointer())
-    call.pyapi.decref(address)
-    return NativeValue(pointer, call.pyapi.c_api_error())
+    builder, python = call.builder, call.pyapi
+    row = cgutils.alloca_once(builder, _WORD.as_pointer())
+    address = python.object_getattr_string(value, "_address")
+    with builder.if_then(cgutils.is_not_null(builder, address), likely=True):  # null if `_address` raised
+        builder.store(builder.bitcast(python.long_as_voidptr(address), _WORD.as_pointer()), row)
+        python.decref(address)
+    return NativeValue(builder.load(row), python.c_api_error())
 
 
 @infer_getattr

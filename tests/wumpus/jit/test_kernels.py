@@ -83,6 +83,17 @@ def test_a_copy_of_a_struct_points_to_its_own_arrays(copied):
     assert (original.inner.grid[1, 2], duplicate.inner.grid[1, 2]) == (6, 100)
 
 
+def test_a_struct_refuses_a_number_that_it_would_garble():
+    with pytest.raises(TypeError, match="cannot hold a float32"):
+        kernel(read)(replace(an_outer(), scale=np.float32(1.5)))
+
+
+def test_a_struct_may_hold_an_array_of_records():
+    masks = np.zeros((2, 3), np.dtype([(WORDS, np.int64, (4,))], align=True))
+    masks[WORDS][1, 2] = 1, 0, 3, 7
+    assert kernel(lambda inner: count_ones(inner.grid[1, 2]))(Inner(True, masks)) == 6
+
+
 def test_vectors_compute_as_numpy_does():
     values, order = np.float32([9, 0.25, 1, -2, 0.125, 9]), np.int32([2, 0, 3, 1])
     result, part = np.zeros(7, np.float32), values[1:5]
