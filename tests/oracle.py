@@ -165,8 +165,8 @@ class NaiveFilter:
             (
                 (
                     frozenset(map(tuple, self.pits[w].tolist())) - {FAR},
-                    tuple(self.wumpus[w]),
-                    tuple(self.gold[w]),
+                    tuple(self.wumpus[w].tolist()),
+                    tuple(self.gold[w].tolist()),
                 ),
                 (int(x), int(y)),
             ): weight
@@ -183,6 +183,7 @@ class BruteForce:
     def __init__(self, rules, told=False):
         self.rules, self.told = rules, told
         self.value = cache(self._value)
+        self.outcomes = cache(lambda *case: list(self._outcomes(*case)))
 
     def action_values(self, naive, steps):
         belief = frozenset(naive.possibilities().items())
@@ -195,7 +196,7 @@ class BruteForce:
     def _action_value(self, belief, heading, arrow, alive, steps, action):
         total, branches = 0.0, defaultdict(lambda: defaultdict(float))
         for (world, square), weight in belief:
-            for chance, reward, after in self._outcomes(world, square, heading, arrow, alive, action):
+            for chance, reward, after in self.outcomes(world, square, heading, arrow, alive, action):
                 total += weight * chance * reward
                 if after and chance and steps > 1:
                     square_after, alive_after, seen = after

@@ -81,8 +81,6 @@ class RuleTables(Struct):
     clashes: Array  # [the bits of some things]: whether the rules keep any two of them apart
     regions: Array  # [board, kind, square]: whether it may lie there, if that is not the start
     may_lie_on_start: tuple[bool, ...]  # [kind]
-    pit_region: Array  # MOVED: use may_lie
-    gold_may_be_on_start: bool  # MOVED: use may_lie
     arrows: int  # or UNLIMITED
     arrow_range: int
     stench_outlives_wumpus: bool
@@ -117,7 +115,6 @@ def rule_tables(rules: Rules, fps: tuple[float, ...] | None = None) -> RuleTable
         "clashes": _clashes(rules),
         "regions": np.array(regions),
         "may_lie_on_start": tuple(rules.may_lie_on_start(thing) for thing in THINGS),
-        "pit_region": np.array(regions)[:, PITS].copy(),  # MOVED: use may_lie
         "arrows": arrows_at_start(rules),
         "arrow_range": MAX_SIDE if rules.arrow_range == "wall" else rules.arrow_range,
         "wins_by_collecting": rules.ends_on_collecting != "nothing",

@@ -404,9 +404,6 @@ class Rules:
     def mechanics(self) -> Rules:  # MOVED: use the rules themselves
         return self
 
-    def pit_squares(self, board: Board) -> list[Square]:  # MOVED: use squares_for
-        return self.region("pit", board).squares
-
 
 def _described_as(kind: str) -> dict[str, Setting]:
     return {declared.name: declared.metadata[kind] for declared in fields(Rules) if kind in declared.metadata}

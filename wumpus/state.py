@@ -154,11 +154,3 @@ class State(_Fields):
     def spare_arrows(self) -> int:
         """How many arrows the agent has beyond the first."""
         return max(self.arrows - 1, 0)
-
-    @property
-    def several(self) -> Things | None:  # MOVED: use `state.wumpus is None`
-        return None if self.things.has_one_of_each else self.things
-
-    @classmethod
-    def of(cls, pits: Any, things: Things, *pose: Any, **others: Any) -> State:  # MOVED: use State(things=)
-        return cls(pits, None, None, *pose, things=things, **others)

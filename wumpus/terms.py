@@ -82,7 +82,6 @@ OUTCOMES: tuple[Outcome | None, ...] = (None, "gold", "death", "timeout", "climb
 LEFT_TURN, RIGHT_TURN = 3, 1
 SLIP_TURNS = (0, LEFT_TURN, RIGHT_TURN)  # [slip]
 N_SLIPS = len(Slip)
-ACTION_TURNS = {1: LEFT_TURN, 2: RIGHT_TURN}  # MOVED: use wumpus.dead_reckoning
 
 
 def percept_code(percept: Percept) -> int:

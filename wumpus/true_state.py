@@ -1,2 +1,0 @@
-# MOVED
-from wumpus.batch import true_states
