@@ -400,10 +400,6 @@ class Rules:
             return squares
         return [square for square in squares if square != start]
 
-    @property
-    def mechanics(self) -> Rules:  # MOVED: use the rules themselves
-        return self
-
 
 def _described_as(kind: str) -> dict[str, Setting]:
     return {declared.name: declared.metadata[kind] for declared in fields(Rules) if kind in declared.metadata}

@@ -1,2 +1,0 @@
-# MOVED
-from wumpus.rules import FALLBACKS, MAX_POINTS, MECHANICS, THINGS, Rewards
