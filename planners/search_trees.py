@@ -18,9 +18,8 @@ from planners.macro_actions import EVENT, SHOT
 from planners.pomcp.tree import QUIT, ROOT, UNEXPANDED
 from wumpus import Action, Percept
 from wumpus.jit.kernels import Array
+from wumpus.render.picture import BLUE, GREY, INK, MIST, PAPER, Box, Label, Picture, Shape, svg, tint
 from wumpus.render.scene import sensed
-from wumpus.render.shapes import BLUE, GREY, INK, MIST, PAPER, Box, Label, Picture, Shape, tint
-from wumpus.render.svg import svg
 from wumpus.support.checks import whole_number
 from wumpus.terms import BREEZE, STENCH
 
