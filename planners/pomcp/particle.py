@@ -151,9 +151,6 @@ def play_macro(particle: Particle, model: BeliefModel, discount: float, macro: i
     return weight * (turns * rules.rewards.turn + gain), event
 
 
-play = play_macro  # MOVED
-
-
 @inlined_kernel
 def smells(particle: Particle, model: BeliefModel) -> bool:
     """Whether a live wumpus is beside the agent."""

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from belief import WumpusBelief
+from planners.agents.model_based import routes
 from planners.agents.model_based.routes import RoutePrices, macro_values, route_finder
-from planners.heuristics import routes
 from tests.histories import follow, random_history
 from wumpus import Action, Rules
 
