@@ -13,8 +13,8 @@ from wumpus.batch import GameBatch
 from wumpus.board import Board
 from wumpus.dynamics import HAS_DEAD_WUMPUS, HAS_GOLD, HAS_WUMPUS, UNLIMITED, draw_slip
 from wumpus.render.board import draw_scene
+from wumpus.render.picture import svg
 from wumpus.render.scene import Scene, status_lines
-from wumpus.render.svg import svg
 from wumpus.render.text import text_scene
 from wumpus.rules import Rules, checked_rules, legal_action
 from wumpus.support.random_streams import Randomness, seed_from, uniform

@@ -18,8 +18,8 @@ from wumpus.board import HOME, Board, Size
 from wumpus.dynamics import HAS_GOLD, HAS_PIT, HAS_WUMPUS, rule_tables
 from wumpus.reference_worlds import reference_layout
 from wumpus.render.board import draw_scene
+from wumpus.render.picture import svg
 from wumpus.render.scene import Scene
-from wumpus.render.svg import svg
 from wumpus.render.text import text_scene
 from wumpus.rules import Rules, checked_rules
 from wumpus.simulator import GAME, sample_worlds
