@@ -30,7 +30,7 @@ class MyAI(Agent):
         if not self.plan:
             x, y = self.path[-1]
             new = [(x + dx, y + dy) for dx, dy in STRIDES if min(x + dx, y + dy) > 0]
-            new = [each for each in new if each not in self.seen]
+            new = [square for square in new if square not in self.seen]
             if new and not self.done and (not (stench or breeze) or random.random() < DARING):
                 self.path.append(new[0])
                 self.seen.add(new[0])

@@ -235,7 +235,7 @@ class Journal:
                         f"cannot resume from {self.path}: {edited}, which {job.name} reads, has been edited "
                         "since; undo the edit, or run without --resume"
                     )
-            elif self._offsets[index] and not job.built_in:
+            elif self._offsets[index] and not (job.built_in or _is_self_contained(job)):
                 _warn_unchecked(self.path, f"the data files of {job.name}")
         self._file = self.path.open("r+b")
         self._file.truncate(end)
@@ -363,6 +363,11 @@ def _is_edited(agent: UserAgent, saved: Settings, path: Path) -> bool:
         return saved[FILE_DIGEST] not in old_file_digests(agent.source or b"")
     _warn_unchecked(path, f"the code of {agent.name}")
     return False
+
+
+def _is_self_contained(job: Job) -> bool:
+    """Whether the agent is a submission or a policy, whose digest covers all the files that it comes with."""
+    return isinstance(job.source, UserAgent) and (bool(job.source.files) or job.source.is_policy)
 
 
 def _warn_unchecked(path: Path, what: str) -> None:

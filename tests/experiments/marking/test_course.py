@@ -106,8 +106,8 @@ def test_ranks_that_cannot_be_told_apart():
     rng = np.random.default_rng(0)
     scores = rng.normal(0, 500, 400) + rng.normal([[100], [0], [-1], [-100], [0]], 20, (5, 400))
     rows = [
-        dict.fromkeys(["student", "trials", "se", "low", "high", "errors"]) | {"mean": each.mean()}
-        for each in scores
+        dict.fromkeys(["student", "trials", "se", "low", "high", "errors"]) | {"mean": own.mean()}
+        for own in scores
     ]
     table = gradebook([row | {"played": i < 4} for i, row in enumerate(rows)], scores)
     assert table[["best_rank", "worst_rank"]][:4].values.tolist() == [[1, 1], [2, 3], [2, 3], [4, 4]]

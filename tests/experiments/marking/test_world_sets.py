@@ -20,7 +20,7 @@ def test_worlds_are_written_by_seed_in_the_courses_format(game, first_line):
     command = f"worlds --rules {game} --count 12 --seed 1 --out w".split()
     assert main(command) == 0 and main(command) == 0 and main([*command, "--seed", "2"]) == 2
     dealt = [trial_game(Rules.named(game), 1, trial).world for trial in range(30)]
-    for trial, world in enumerate([each for each in dealt if each.wumpuses and each.golds][:12]):
+    for trial, world in enumerate([one for one in dealt if one.wumpuses and one.golds][:12]):
         assert re.fullmatch(first_line, Path(f"w/world_{trial}.txt").read_text().splitlines()[0])
         assert World.read(f"w/world_{trial}.txt") == world
 

@@ -31,7 +31,7 @@ def test_every_built_in_game_is_played_stored_and_replayed(game, capsys):
         wumpus(f"run --agent random --rules {game} -t 30 --seed 1 --out r.csv -f t.txt --transcript --json")
         == 0
     )
-    assert [each["trials"] for each in json.loads(capsys.readouterr().out)] == [30]
+    assert [row["trials"] for row in json.loads(capsys.readouterr().out)] == [30]
     table, rules = load("r.csv"), Rules.named(game)
     pd.testing.assert_frame_equal(table, run_trials("random", rules, 30, 1))
     one_by_one = run_trials(lambda told: make_agent("random", told), rules, 30, 1)
@@ -73,7 +73,7 @@ def test_a_file_of_rules_and_the_flags_agree_and_label_their_runs(capsys):
     assert wumpus(f"{run} --rules game.toml --rule arrows=1 --out b.csv") == 0
     assert wumpus(f"{run} --rules game.toml --rule golds=2 --out c.csv") == 0
     with pytest.warns(UserWarning, match="different games"):
-        same_worlds, others = (compare(load("a.csv"), load(each)).iloc[0] for each in ("b.csv", "c.csv"))
+        same_worlds, others = (compare(load("a.csv"), load(name)).iloc[0] for name in ("b.csv", "c.csv"))
     assert (same_worlds["a"], same_worlds["b"], same_worlds["paired"]) == (
         "sra (arrows=2)",
         "sra (arrows=1)",

@@ -64,7 +64,7 @@ def test_the_flags_give_the_rules_and_every_trial_replays(flags, rules, out):
 
 def test_a_folder_is_played_in_order_each_world_on_its_own_board(caves, capsys):
     assert run("--agent mra,sra --rules classic --world caves --fp 0.9 --seed 1 --out r.csv --json") == 0
-    assert [(each["agent"], each["trials"]) for each in json.loads(capsys.readouterr().out)] == [
+    assert [(row["agent"], row["trials"]) for row in json.loads(capsys.readouterr().out)] == [
         ("mra", 12),
         ("sra", 12),
     ]

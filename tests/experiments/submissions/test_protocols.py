@@ -8,10 +8,12 @@ from scipy import stats
 
 from experiments import load, run_trials
 from experiments.cli import main
+from experiments.runner.job import Job
+from experiments.runner.sequential import SequentialRunner
 from experiments.submissions.protocols import build_agent
 from tests import submissions as code
 from tests.submissions import alone, write
-from wumpus import Percept, Rules
+from wumpus import Percept, Rules, World
 
 pytestmark = pytest.mark.usefixtures("empty_folder")
 
@@ -133,3 +135,34 @@ def test_only_a_students_own_modules_are_imported_anew():
     write(".", files | {"MyAI.py": agent.replace("'venv/lib'", repr(str(Path("venv/lib").resolve())))})
     run_trials("MyAI.py", RULES, 3, workers=1)
     assert Path("imports").read_text().split() == ["installed"] + ["own"] * 4
+
+
+def test_a_later_try_is_the_same_in_a_process_that_did_not_play_the_earlier_ones():
+    class Counter:
+        n_tries = 0
+
+        def reset(self):
+            self.n_tries += 1
+            self.trial_notes = self.n_tries
+
+        def process(self, percept):
+            return "climb"
+
+    runner = SequentialRunner(Job(Counter, RULES, trials=6, seed=1, tries=3), owns_process=False)
+    assert [runner.play(trial).notes for trial in (2, 4, 5, 0)] == ["3", "2", "3", "1"]
+
+
+def test_a_toronto_agent_gets_its_rewards_and_sees_carried_gold_glitter():
+    seen = []
+
+    class Scripted:
+        def __init__(self):
+            self.actions = iter(["forward", "grab", "shoot", "shoot", "forward", "climb"])
+
+        def next_action(self, percept):
+            seen.append((percept.reward, percept.glitter))
+            return next(self.actions)
+
+    rules = Rules.named("toronto", max_steps=6)
+    run_trials(Scripted, rules, worlds=World([], (4, 4), (2, 1)))
+    assert seen == [(0, False), (-1, True), (-1, True), (-11, True), (-1, True), (-1, True)]

@@ -9,7 +9,7 @@ import pytest
 from experiments import run_sweep
 from experiments.submissions.folders import agent_of, read_class
 from experiments.submissions.user_agent import user_agent
-from tests.submissions import write
+from tests.submissions import stop_after_first_chunk, write
 
 pytestmark = pytest.mark.usefixtures("empty_folder")
 
@@ -93,3 +93,13 @@ def test_a_command_names_its_classes_and_scripts_and_what_those_name():
         "build/Agent.class",
         "build/Helper.class",
     }
+
+
+def test_a_run_whose_digest_missed_a_module_in_gbk_resumes():
+    agent = "import helper\ndef act(percept): return 'no_op'"
+    write(".", {"me.py": agent, "helper.py": IN_GBK, "deep.py": "X = 1\n"})
+    stop_after_first_chunk("me.py", trials=9, seed=1, workers=1)
+    journal, saved = Path("r.csv.partial"), user_agent("me.py")
+    assert saved.former_digest not in ("", saved.digest)
+    journal.write_text(journal.read_text().replace(saved.digest, saved.former_digest))
+    assert len(run_sweep("me.py", trials=9, workers=1, out="r.csv", resume=True)) == 9
