@@ -33,7 +33,6 @@ lint: $(VENV)/.installed-lint
 
 bench: $(VENV)/.installed-pomdp-py $(VENV)/.installed-gym  ## the times in docs/reference/scores.md
 	$(BIN)/python benchmarks/peers.py
-	$(BIN)/python benchmarks/speedup.py
 	$(BIN)/python benchmarks/main_job.py
 	$(BIN)/python benchmarks/gym_speed.py
 	$(BIN)/python benchmarks/belief_update.py

@@ -77,7 +77,7 @@ def show(name: str, before: float, after: float, ratio: float) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("commit", nargs="?", default="c0b8c4e")
+    parser.add_argument("commit")
     commit = parser.parse_args().commit
     print(f"{'median seconds, or MB':36}{commit:>9}{'now':>9}{'ratio':>8}")
     with tempfile.TemporaryDirectory() as scratch:
@@ -91,7 +91,9 @@ def main() -> None:
                 continue
             name, commands = case
             pairs = [[measure(command, side) for side in sides] for command in commands]
-            labels = [name, "  its peak memory"] if name.endswith("warm") else [name] if name else []
+            if not name:
+                continue
+            labels = [name, "  its peak memory"] if name.endswith("warm") else [name]
             for figure, label in enumerate(labels):
                 before, after = ([pair[side][figure] for pair in pairs] for side in (0, 1))
                 ratio = statistics.median(a / b for a, b in zip(before, after, strict=True))
