@@ -258,12 +258,7 @@ def can_leave(component: Component, model: BeliefModel) -> bool:
     return component.square == component.exit and may_leave(model.rules, component.golds_held > 0)
 
 
-from belief.conditioning import N_ARRIVALS  # MOVED
 from belief.conditioning import SENSES  # MOVED
-from belief.conditioning import fill_arrivals  # MOVED
-from belief.conditioning import observe_breeze  # MOVED
-from belief.conditioning import observe_shot  # MOVED
-from belief.conditioning import observe_stench  # MOVED
 from belief.conditioning import senses_on  # MOVED
 from belief.rewards import ending_chance  # MOVED
 from belief.rewards import ending_of  # MOVED

@@ -660,11 +660,5 @@ class WumpusBelief(Belief):
     def _index_of(self, square: Square) -> int:
         return self._board.index_of(self._board.checked("a square", square))
 
-    def marks(self) -> Any:  # MOVED: use belief.views.map_marks(belief)
-        return views.map_marks(self)
-
-    def picture(self, in_a_row: int = 4) -> Any:  # MOVED: use belief.views.heat_pictures(belief, in_a_row)
-        return views.heat_pictures(self, in_a_row)
-
 
 from belief.estimation import DEFAULT_FP_CANDIDATES  # MOVED

@@ -5,7 +5,6 @@ Each function takes a belief and returns text or a `Picture`. `WumpusBelief` cal
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any, Protocol
 
 import numpy as np
@@ -209,25 +208,4 @@ def explored_picture(belief: Mixture, room: int = ROOM) -> Picture:
             things.append(grid.agent(square, belief.heading, tint(BLUE, 0.3 + 0.7 * p_agent)))
         if 0 < p_agent < 1:
             things += grid.label(square, f"{percent(p_agent)}%", 0.17, down=0.28)
-    return grid.picture(floors, things)
-
-
-# MOVED: use explored_picture(belief, room)
-def felt_picture(
-    board: Board, marks: Mapping[str, Array], whereabouts: Array, heading: Heading | None, room: int = ROOM
-) -> Picture:
-    """What a player has felt, and where they may be. It draws no conclusions about the rest."""
-    grid = Grid.fitting(board, room=room)
-    floors: list[Shape] = []
-    things: list[Shape] = []
-    for index, chance in enumerate(whereabouts.flat):
-        square = board.square_at(index)
-        if not (marks["V"][index] or marks["A"][index]):
-            floors.append(grid.floor(square, tint(GREY, 0.25 if chance else 0.5)))
-        floors += grid.percepts(square, marks["B"][index], marks["S"][index])
-        if marks["G"][index]:
-            things += grid.gold(square, crowded=chance > 0)
-        if chance:
-            things.append(grid.agent(square, heading, tint(BLUE, 0.3 + 0.7 * chance)))
-            things += grid.label(square, f"{percent(chance)}%", 0.17, down=0.28) if chance < 1 else []
     return grid.picture(floors, things)
