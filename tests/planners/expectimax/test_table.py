@@ -227,3 +227,24 @@ def test_a_recovered_belief_is_searched_only_as_far_as_the_table_has_it(random_s
             assert agent.planner.plan(belief) == Action.NO_OP
             assert max(values.values()) == 0
     assert n_found >= 3 and n_missing >= 3
+
+
+@pytest.mark.parametrize(
+    ("changes", "n_located"),
+    [
+        ({}, 1),
+        ({"wumpus_alive": False}, 1),
+        ({"wumpus_alive": False, "visited": 0b100_000_001}, 0),  # two corners, with no way between
+        ({"breezy": 0b010}, 0),  # on a square that it has not visited
+        ({"wumpus": 0b100}, 0),  # no stench has placed it
+    ],
+)
+def test_a_component_that_no_play_can_lead_to_is_not_in_the_index(changes, n_located):
+    rules = Rules(0.5, 3, 1, 30)
+    belief = WumpusBelief(rules)
+    belief.observe(Percept())
+    components = belief.components.copy()
+    for field, value in changes.items():
+        components[field] = value
+    table = make_agent("uba", rules).planner.search.search.table
+    assert locate(table, components, 1e-12, np.empty(1, INDEXED_COMPONENT)) == n_located
