@@ -1,2 +1,0 @@
-# MOVED
-from planners.agents.model_based.routes import macro_values
