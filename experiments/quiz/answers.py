@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -40,7 +41,10 @@ def interpret(question: Question, given: Mapping[str, Any]) -> tuple[str | float
         if confidence is None:
             confidence = stated.get("confidence")
     parse = _PARSERS.get(question["kind"], _yes_or_no)
-    return prose_answer(Reply(str(said)), "answer", parse), _probability(str(confidence))
+    answer = parse(str(said))
+    if answer is None:
+        answer = prose_answer(Reply(str(said)), "answer", parse)
+    return answer, _probability(str(confidence))
 
 
 def _yes_or_no(text: str) -> str | None:
@@ -76,7 +80,9 @@ def _fp(text: str) -> str | None:
 
 
 _EQUALS = re.compile("[=\N{ALMOST EQUAL TO}]")
-_ROUGHLY = re.compile(r"^(?:~|about|around|roughly|approximately|approx\.?|exactly) ?", re.IGNORECASE)
+_ROUGHLY = re.compile(
+    r"^(?:the probability is )?~?|\b(?:about|around|roughly|approx(?:imately|\.)?|exactly)", re.I
+)
 _SYMBOL = re.compile(r"(?:p|pr|prob|probability|fp)(?:_\S+)? ?(?:[(\[].*[)\]])?", re.IGNORECASE)
 _ARITHMETIC = re.compile(r"[\d .,%()^{}*/+\-\N{MULTIPLICATION SIGN}\N{MINUS SIGN}]*")
 
@@ -84,7 +90,7 @@ _ARITHMETIC = re.compile(r"[\d .,%()^{}*/+\-\N{MULTIPLICATION SIGN}\N{MINUS SIGN
 def _worked_probability(text: str) -> float | None:
     """Return a probability that may end a calculation, as in "P(pit) = 5/9 = 0.56" or "about 0.3"."""
     *steps, result = (side.strip() for side in _EQUALS.split(text))
-    probability = _probability(_ROUGHLY.sub("", result).lstrip("*_ "))
+    probability = _probability(_ROUGHLY.sub("", result).strip("*_ "))
     if probability is None:
         return None
     for step in steps:
@@ -101,6 +107,7 @@ _DECIMAL = r"(?:\d+\.?\d*|\.\d+)(?:e-?\d+)?"
 _NUMBER = re.compile(rf"\+?{_DECIMAL}(?: ?/ ?{_DECIMAL}| ?%)?")
 
 
+@lru_cache(maxsize=1024)  # confidences repeat
 def _probability(text: str) -> float | None:
     """Return the value of 0.25, 0,25, 1/4, 1 in 4 or 25%. A bare number from 2 up is a percentage."""
     text = " ".join(text.lower().replace(",", ".").split())
@@ -128,6 +135,7 @@ _PARSERS: dict[str, Parser[Any]] = {
 
 _CONTENT_FIELDS = ("answer", "reply", "error")
 _COLUMNS = ("id", "model", "confidence", *_CONTENT_FIELDS)
+_LONGEST_PLACEHOLDER = 10  # characters of a word such as n/a or False
 
 
 def read_answers(path: Path) -> list[Answer]:
@@ -161,14 +169,20 @@ def tidied(entry: Mapping[str, Any]) -> Answer:
     answer = {}
     for field, value in entry.items():
         name = field.strip().lower()
-        if value is None or not str(value).strip():
-            continue
-        if name in (*_CONTENT_FIELDS, "confidence") and is_missing(str(value)):
-            continue
-        if name == "error" and (not value or flag_in(str(value)) is False):
-            continue
-        answer[name] = " ".join(str(value).split()) if name in ("id", "model") else value
+        if not _says_nothing(name, value):
+            answer[name] = " ".join(str(value).split()) if name in ("id", "model") else value
     return answer
+
+
+def _says_nothing(name: str, value: object) -> bool:
+    text = str(value).strip()
+    if value is None or not text:
+        return True
+    if name not in (*_CONTENT_FIELDS, "confidence") or len(text) > _LONGEST_PLACEHOLDER:
+        return False
+    if name == "error" and (not value or flag_in(text) is False):
+        return True
+    return is_missing(text)
 
 
 def _check_answer(answer: Answer, place: str, path: Path) -> None:

@@ -20,8 +20,8 @@ from planners.llm.model import file_path
 from planners.llm.prompts import fill_template, reply_format, template_text
 from planners.llm.transcript import read_transcript
 from wumpus.support.checks import whole_number
-from wumpus.support.parallel import thread_pool
 from wumpus.support.progress import Progress
+from wumpus.support.runtime import thread_pool
 
 OPTIONS: dict[str, Any] = MODEL_OPTIONS | {"template": None, "reason": True, "concurrency": 1}
 PLACEHOLDERS = ("prompt", "rules", "history", "question", "system")

@@ -12,7 +12,7 @@ from experiments.quiz.questions import Question, is_right, read_quiz
 from planners.llm.exchange import Reply
 from planners.llm.prompts import template_text
 from planners.llm.replies import is_cut_off
-from wumpus.support.extras import import_extra
+from wumpus.support.runtime import import_extra
 
 if not TYPE_CHECKING:
     import_extra("inspect_ai", "inspect")

@@ -7,7 +7,7 @@ belief. It returns None if that history has no clear answer. `KINDS` lists them.
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from functools import lru_cache
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,12 +16,11 @@ from belief import ImpossiblePercept, WumpusBelief
 from belief.base import AGENT, MARGINALS, PIT, SAFE, WUMPUS
 from belief.factored import Components
 from belief.queries import marginals_of
+from experiments.decisions.judge import Judge
 from experiments.quiz.histories import History, Step
 from experiments.quiz.questions import FPS, STOP
-from planners.agents.utility import Search, planner_for
 from planners.base import update_belief
-from wumpus import Action, Rules
-from wumpus.support.parallel import worker_count
+from wumpus import Action
 from wumpus.support.progress import LoggedProgress
 from wumpus.terms import Square, square_text
 
@@ -151,14 +150,13 @@ def _possible(history: History, rng: np.random.Generator) -> Draft | None:
 def _action(history: History, rng: np.random.Generator) -> Draft | None:
     """Ask for the action with the highest expected score."""
     belief = history.belief
-    planner = _planner(belief.rules)
-    if not planner.is_exact(belief):
+    if not _judge().is_exact(belief):
         raise ValueError(
             "the best action is exact only in small games that uba has solved; leave out the kind 'action'"
         )
     values = {
         action.name: round(value, 2)
-        for action, value in planner.action_values(belief).items()
+        for action, value in _judge().action_values(belief).items()
         if action in _ACTION_CHOICES
     }
     question = (
@@ -187,9 +185,10 @@ KINDS = {
 }
 
 
-@lru_cache(maxsize=1)
-def _planner(rules: Rules) -> Search:
-    return planner_for(WumpusBelief(rules), worker_count(None), LoggedProgress())
+@cache
+def _judge() -> Judge:
+    """Return the one judge, which keeps the search for the rules that it last saw."""
+    return Judge(LoggedProgress(), max_searches=1)
 
 
 def _has_clear_leader(values: Any, lead: float) -> bool:

@@ -16,10 +16,10 @@ import numpy as np
 
 from belief import WumpusBelief
 from belief.factored import Components
+from experiments.decisions.replay import history_record
 from experiments.quiz.histories import history_in_words, random_history
 from experiments.quiz.kinds import KINDS, Draft
 from experiments.quiz.questions import FPS, MAX_QUESTIONS, QUIZ_VERSION, Question, difficulty_of
-from experiments.results.histories import history_record
 from experiments.runner.seeds import checked_seed
 from planners.agents.language.rules_in_words import rules_in_words
 from wumpus import Rules

@@ -13,7 +13,7 @@ from matplotlib.ticker import PercentFormatter
 
 from experiments.analysis.plots.common import axes_for, colours_for, legend
 from experiments.quiz.scoring import bins_of, score_quiz, wilson
-from wumpus.render.shapes import GREY, INK
+from wumpus.render.picture import GREY, INK
 
 _MARKERS = "os^DvPX"
 _SPREAD = 0.7  # of the models' points within one group, where groups are 1 apart

@@ -57,7 +57,7 @@ def mark_answers(questions: Sequence[Question], answers: Iterable[Answer] = ()) 
     """
     ids = {question["id"] for question in questions}
     by_model = {}
-    for model, own_answers in _by_model(answers, ids).items():
+    for model, own_answers in _by_model(map(tidied, answers), ids).items():
         by_model[f"{model} (given)" if model in BASELINES else model] = own_answers
     by_model |= _by_model(_baseline_answers(questions), ids)
 
@@ -74,7 +74,7 @@ def mark_answers(questions: Sequence[Question], answers: Iterable[Answer] = ()) 
 def _by_model(answers: Iterable[Answer], ids: set[str]) -> dict[str, dict[str, Answer]]:
     """Return each model's answers by their question's id. An answer takes the place of an error."""
     by_model: dict[str, dict[str, Answer]] = {}
-    for answer in map(tidied, answers):
+    for answer in answers:
         model = answer.get("model", "model")
         question_id = str(answer.get("id"))
         if question_id not in ids:

@@ -29,7 +29,7 @@ from planners.llm.exchange import (
     redirect_error,
     retry_after,
 )
-from wumpus.support.extras import import_extra
+from wumpus.support.runtime import import_extra
 
 _URL = "https://generativelanguage.googleapis.com/"
 _URL_VARIABLE = "GOOGLE_GEMINI_BASE_URL"  # the SDK's own, for a gateway

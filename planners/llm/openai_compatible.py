@@ -37,7 +37,7 @@ from planners.llm.exchange import (
     redirect_error,
     retry_after,
 )
-from wumpus.support.extras import import_extra
+from wumpus.support.runtime import import_extra
 
 # What servers say in their errors.
 _NO_SUCH_MODEL = re.compile(

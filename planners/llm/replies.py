@@ -10,7 +10,7 @@ from __future__ import annotations
 import json
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
@@ -122,12 +122,15 @@ def _with_lower_keys(found: dict[str, Any]) -> dict[str, Any]:
 
 # An answer in prose
 
+_MAX_ANSWER = 500  # characters that are looked at, with any remark
 _MAX_MARKS = 50  # counted from the end of a reply
 _IN_BRACES = r"\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}"  # with two more levels inside
 _BOX = re.compile(rf"\\(?:boxed|fbox)\s*{_IN_BRACES}")
-_DOUBT_BEFORE = re.compile(r"\b(or|nor|not)\W*$", re.IGNORECASE)
+_CONFIDENCE_BEFORE = re.compile(r"confidence( is)?\W*$", re.IGNORECASE)
+_DOUBT_BEFORE = re.compile(r"\b(or|nor|not)[ $*\\(]*$", re.IGNORECASE)
 _DOUBT_AFTER = re.compile(r"[^\w\n]*or\b", re.IGNORECASE)
-_LIST_ITEM = re.compile(r"[^\w\n]*\n\W*1[.)]\s+\S")
+_STARTS_A_LIST = re.compile(r"[^\w\n]*\n\W*1[.)]\s+\S")
+_QUOTED_FIELD = re.compile(r"""["']answer["'] ?: ?("[^"]*"|'[^']*'|\[[^\]]*\]|[\w./]+(?=\s*[,}]))""")
 
 
 class _Mark(NamedTuple):
@@ -145,45 +148,61 @@ def prose_answer(reply: Reply, field: str, parse: Parser[Value]) -> Value | None
     for that word.
     """
     text = _plain_characters(after_thinking(reply.text) or "")
-    for mark in sorted(_marks(text, field), reverse=True)[:_MAX_MARKS]:
+    marks = [*_enclosed(text, field), *_labelled(text, field), *_in_broken_json(text)]
+    for mark in sorted(marks, reverse=True)[:_MAX_MARKS]:
         value = value_in(mark.text, parse)
         if value is not None or mark.is_explicit:
             return value
-
-    # A reply that lists several, one to a line, has not chosen its first.
-    first, *others = text.strip().splitlines()[:_MAX_MARKS] or [""]
-    value = value_in(first, parse)
-    rivals = [value_in(line, parse) for line in others]
-    if _LIST_ITEM.match(f"\n{text}") or any(
-        rival is not None and not _agree(rival, value) for rival in rivals
-    ):
-        return None
-    return value
+    return _opening_value(text, parse)
 
 
-def _marks(text: str, field: str) -> list[_Mark]:
-    """Return each place where a text marks an answer. A mark that is put in doubt has no text."""
-    marks = []
+def _enclosed(text: str, field: str) -> Iterator[_Mark]:
+    """Yield what stands in each box and each pair of tags. One beside "or" or "not" is marked as empty."""
     tags = re.compile(rf"<((?:final.?)?(?:answer|{field}))>(.{{0,{_MAX_ANSWER}}}?)</\1>", re.I | re.DOTALL)
     for match in (*_BOX.finditer(text), *tags.finditer(text)):
-        line_before = text[max(match.start() - 20, 0) : match.start()].rpartition("\n")[2]
-        is_doubted = _DOUBT_BEFORE.search(line_before) or _DOUBT_AFTER.match(text, match.end())
-        marks.append(_Mark(match.start(), "" if is_doubted else match.groups()[-1], is_explicit=True))
+        before = text[max(match.start() - 25, 0) : match.start()]
+        if _CONFIDENCE_BEFORE.search(before):
+            continue
+        content = match.lastindex or 0
+        is_in_doubt = _DOUBT_BEFORE.search(before) or _DOUBT_AFTER.match(text, match.end())
+        yield _Mark(match.start(content), "" if is_in_doubt else match[content], is_explicit=True)
 
+
+def _labelled(text: str, field: str) -> Iterator[_Mark]:
+    """Yield what follows each label, such as "Answer:" or "the answer is"."""
+    answer = r"(?<![a-z/])(?<!of the )(?<!for the )answer"
     # "Last action: ..." reports the past, so the field's name counts only in a phrase that chooses.
-    word = rf"(?<![a-z</])answer|(?:^[#*_> -]*|\b(?:final|best|next|chosen|my) ){field}"
-    label = re.compile(rf"(?:{word})(?![a-z>])(?: is\b)?[ *_}}]*(?P<colon>[:=]}}?)?", re.I | re.MULTILINE)
-    for match in label.finditer(text):
+    chosen = rf"(?:^[#*_> -]*|\b(?:final|best|next|chosen|my) ){field}"
+    link = r"(?: is\b)?[ *_}>\]]*(?P<sign>[:=]\}?|[-\u2013\u2014] )?"
+    for match in re.finditer(rf"(?:{answer}|{chosen})(?![a-z]){link}", text, re.IGNORECASE | re.MULTILINE):
         following = text[match.end() : match.end() + _MAX_ANSWER]
-        if _LIST_ITEM.match(following):
+        if _STARTS_A_LIST.match(following):  # whose 1 is no probability
             following = ""
-        marks.append(_Mark(match.start(), following, is_explicit=bool(match["colon"])))
-    return marks
+        yield _Mark(match.start(), following, is_explicit=bool(match["sign"]))
+
+
+def _in_broken_json(text: str) -> Iterator[_Mark]:
+    """Yield the answer in a Python dict, or in JSON with a stray quote, if the text has only one."""
+    matches = list(_QUOTED_FIELD.finditer(text))
+    if len(matches) == 1:
+        yield _Mark(matches[0].start(), matches[0][1], is_explicit=False)
+
+
+def _opening_value(text: str, parse: Parser[Value]) -> Value | None:
+    """Return the value with which a text opens, unless it goes on to list others, one to a line."""
+    first_line, *other_lines = text.strip().splitlines()[:_MAX_MARKS] or [""]
+    value = value_in(first_line, parse)
+    if value is None or _STARTS_A_LIST.match(f"\n{first_line}"):
+        return None
+    for line in other_lines:
+        rival = value_in(line, parse)
+        if rival is not None and not _agree(rival, value):
+            return None
+    return value
 
 
 # The value in an answer
 
-_MAX_ANSWER = 500  # characters that are looked at, with any remark
 _MAX_REMARKS = 8  # places at which a remark may start
 _SAME_NUMBER = 0.02  # two numbers this close are one answer, rounded in two ways
 
@@ -198,7 +217,7 @@ _REMARK_STARTS = re.compile(
 )
 # What may lead up to another answer in a remark. A bracket before a digit may open a square.
 _SECOND_THOUGHTS = re.compile(
-    r"(?:[^\w(]|\b(?:or|and|but|maybe|perhaps|possibly|rather|actually|wait)\b|\((?=\D))*", re.IGNORECASE
+    r"^(?:[^\w(]|\b(?:or|and|but|maybe|perhaps|possibly|rather|actually|wait)\b|\((?=\D))*", re.IGNORECASE
 )
 _STARTS_WITH_WORD = re.compile(r"\W*(?:[aI] |[^\W\d_]{2,}\b(?!\())")
 
@@ -214,18 +233,12 @@ def value_in(answer: str, parse: Parser[Value]) -> Value | None:
     if value is None or not re.search(r"\w", remark):
         return value
 
-    second_thoughts = _SECOND_THOUGHTS.match(remark)
-    assert second_thoughts  # the pattern matches the empty text
-    rival, _ = _split_off_remark(remark[second_thoughts.end() :], parse)
+    rival, _ = _split_off_remark(_SECOND_THOUGHTS.sub("", remark), parse)
     if rival is not None:
         return value if _agree(rival, value) else None
-    if re.match(r"\W*or\b", remark, re.IGNORECASE):
-        return None
-    if re.match(r",| [-\u2013]", remark) and not _STARTS_WITH_WORD.match(
-        remark
-    ):  # more of a list, or of a sum
-        return None
-    return value
+    is_undecided = _DOUBT_AFTER.match(remark)
+    is_list_or_sum = re.match(r",| [-\u2013]", remark) and not _STARTS_WITH_WORD.match(remark)
+    return None if is_undecided or is_list_or_sum else value
 
 
 def _split_off_remark(line: str, parse: Parser[Value]) -> tuple[Value | None, str]:
@@ -249,6 +262,7 @@ def _plain_characters(text: str) -> str:
     return unicodedata.normalize("NFKC", text).replace("\N{FRACTION SLASH}", "/")
 
 
+# Each pattern, and the plain text that takes its place.
 _LATEX = (
     (r"\\[dtc]?frac ?(\d)(\d)", r"\1/\2"),
     (r"\\[dtc]?frac ?\{ ?([\d.]+) ?\} ?\{ ?([\d.]+) ?\}", r"\1/\2"),
@@ -260,11 +274,14 @@ _LATEX = (
     (r"\\q?quad|\\[,;:! ]", " "),
     (r"\\([%_])|\{(,)\}", r"\1\2"),
 )
-_TAG = re.compile(r"</?(?:answer|action|b|i|em|strong|code)>|```\w*\n|^[#> ]+(?= )", re.IGNORECASE)
+_TAG = re.compile(
+    r"</?(?:answer|action|b|i|em|strong|code)>|\[/answer\]|<\|\w+\|>|```\w*\n|^[#> ]+(?= )", re.IGNORECASE
+)
 
 
 def _without_markup(text: str) -> str:
     """Return the text without the LaTeX, tags and fences in which models dress an answer."""
+    text = "".join(char for char in text if unicodedata.category(char) != "So")  # ticks and other pictures
     text = re.sub(r"<([^<>]+)>", r"\1", _TAG.sub("", text))
     previous = None
     while text != previous:  # commands may be nested
