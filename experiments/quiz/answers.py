@@ -103,7 +103,7 @@ def _worked_probability(text: str) -> float | None:
     return probability
 
 
-_DECIMAL = r"(?:\d+\.?\d*|\.\d+)(?:e-?\d+)?"
+_DECIMAL = r"(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
 _NUMBER = re.compile(rf"\+?{_DECIMAL}(?: ?/ ?{_DECIMAL}| ?%)?")
 
 

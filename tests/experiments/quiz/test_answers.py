@@ -189,13 +189,14 @@ def marks_of(text, name="a.csv"):
         CLEAN.replace(",\n", ",n/a\n"),
         CLEAN.replace(",,", ",n/a,"),
         CLEAN.replace("q2,Anna", "q2 ,Anna\xa0"),
+        CLEAN.replace("0.5", "5E-01").replace("0.9", "0.9E+00"),
         CLEAN.replace("0.5", '"0,5"').replace("0.9", "90%"),
         f"Quiz 3, week 2\n\n{CLEAN}",
         "sep=;\nID;Model;Answer;Confidence\nq1;Anna;yes;0,9\nq2;Anna;(1,2)\n;;;\nq3;Anna;0,5;\n",
         'id,model,answer,reply\nq1,Anna,NA,"{""answer"": ""yes"",\n""confidence"": 0.9}"'
         "\nq2,Anna,1 2\nq3,Anna,1/2",
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_csv_as_people_save_it_gives_the_clean_files_marks(text):
     clean = marks_of(CLEAN)
