@@ -1,6 +1,7 @@
 """A server on loopback that speaks Gemini's and OpenAI's wire formats, for the real SDKs to talk to."""
 
 import json
+import ssl
 import threading
 import zlib
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -207,6 +208,8 @@ def server(monkeypatch, no_real_keys):
     """A stand-in for Gemini, which is also an OpenAI-compatible server at `server.url`."""
     for package in "google.genai", "openai":
         pytest.importorskip(package, reason='it needs pip install ".[llm]"')
+    # It speaks plain HTTP, and loading the root certificates for each client takes most of a test's time.
+    monkeypatch.setattr(ssl.SSLContext, "load_verify_locations", lambda *args, **kwargs: None)
     fake = FakeModels()
     monkeypatch.setenv("GOOGLE_GEMINI_BASE_URL", fake.url)
     monkeypatch.setenv("WUMPUS_API_KEY", KEY)

@@ -87,7 +87,7 @@ def test_a_transcript_of_version_1_still_replays():
     here = Path(__file__).parent
     flags = "--agent lba --rules classic --fp 0.8 -t 1 -s 21 --set belief=true --out r.csv"
     assert run_main([*flags.split(), "--set", f"replay={here / 'transcript_v1.jsonl'}"]) == 0
-    stored = load(here / "results_v2.csv").query("agent == 'lba'")
+    stored = load(here / "results" / "results_v2.csv").query("agent == 'lba'")
     assert (
         load("r.csv")[["actions", "notes"]].to_numpy().tolist()
         == stored[["actions", "notes"]].to_numpy().tolist()

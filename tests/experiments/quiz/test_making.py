@@ -1,5 +1,7 @@
 """The questions, checked against naive oracles."""
 
+import hashlib
+import json
 import re
 
 import numpy as np
@@ -77,3 +79,9 @@ def test_no_baseline_beats_chance(quiz):
     assert (scores.loc["perfect", "accuracy"] == 1).all() and (scores.loc["perfect", "brier"] == 0).all()
     naive = scores.loc[["constant", "last percept"]]
     assert (naive["accuracy"] <= naive["chance"] + 1e-9).all() and (naive["accuracy"] > 0).all()
+
+
+def test_a_stored_seed_still_makes_the_same_quiz(quiz):
+    """An id is a digest of its prompt, so stored answers and transcripts depend on every word and draw."""
+    fields = [(question["id"], question["facts"], question["difficulty"]) for question in quiz]
+    assert hashlib.sha256(json.dumps(fields).encode()).hexdigest()[:8] == "17396e18"

@@ -56,3 +56,38 @@ def test_answers_from_a_spreadsheet_are_scored_and_plotted(quiz, quiz_file, caps
     assert (
         main(["quiz", "score", quiz_file, "other.jsonl"]) == 2 and "does not have" in capsys.readouterr().err
     )
+
+
+def test_an_answer_takes_the_place_of_an_error_and_two_answers_are_refused(quiz):
+    question = next(question for question in quiz if question["kind"] == "safe")
+    right = {"id": question["id"], "answer": question["answer"]}
+    error = {"id": question["id"], "error": "503"}
+    for answers in [right, error], [error, right], [right, right]:
+        assert mark_answers([question], answers)["status"][0] == "right"
+    with pytest.raises(ValueError, match="twice"):
+        mark_answers([question], [right, right | {"answer": "?"}])
+
+
+@pytest.mark.parametrize(
+    ("answer", "status"), [(0.25, "right"), (0.35, "right"), (0.24, "wrong"), (0.36, "wrong")]
+)
+def test_a_probability_is_right_within_the_tolerance(quiz, answer, status):
+    question = quiz[0] | {"kind": "probability", "answer": 0.3}
+    mark = mark_answers([question], [{"id": question["id"], "answer": answer}]).iloc[0]
+    assert (mark["status"], mark["brier"]) == (status, pytest.approx((answer - 0.3) ** 2))
+
+
+def test_a_model_with_a_baselines_name_is_kept_apart(quiz):
+    marks = mark_answers(quiz[:1], [{"id": quiz[0]["id"], "answer": "?", "model": "perfect"}])
+    statuses = dict(zip(marks["model"], marks["status"], strict=True))
+    assert (statuses["perfect (given)"], statuses["perfect"]) == ("unreadable", "right")
+
+
+def test_the_calibration_errors_interval_has_the_width_of_a_shares(quiz):
+    """With one stated probability, the error is that less the share of right answers."""
+    questions = [quiz[0] | {"id": str(i), "kind": "safe", "answer": "yes"} for i in range(400)]
+    answers = [{"id": str(i), "answer": "yes" if i % 2 else "no", "confidence": 0.9} for i in range(400)]
+    row = score_quiz(mark_answers(questions, answers)).iloc[0]
+    margin = 1.96 * math.sqrt(0.5 * 0.5 / 400)
+    interval = row[["calibration_error_low", "calibration_error_high"]].tolist()
+    assert interval == pytest.approx([0.4 - margin, 0.4 + margin], abs=0.006)

@@ -1,6 +1,11 @@
+"""What the scaffold shows lba's model."""
+
+import hashlib
+
 import pytest
 
 from planners import make_agent
+from planners.agents.language.rules_in_words import objective_in_words, rules_in_words
 from tests.fake_models import act
 from wumpus import Action, Game, Percept, Rules, World
 
@@ -39,6 +44,42 @@ def test_the_prompt_has_the_rules_in_force(server, rules, said, unsaid):
     assert all(words in server.seen[0].system for words in said)
     assert not any(words in server.seen[0].system for words in unsaid)
     assert "You sense a stench and a breeze." in server.seen[0].turns[0]
+
+
+@pytest.mark.parametrize(
+    ("rules", "digest"),
+    [
+        (Rules(0.8), "2b7302d0"),
+        (Rules.classic(random_start=True), "9c9103a6"),
+        (Rules.named("uci"), "c88e9ca9"),
+        (Rules.named("holder"), "493ad9da"),
+        (Rules.named("hcmus", start=(1, 1)), "6c23b8d5"),
+        (Rules(fp=None, arrows=3, arrow_range=2, pit_region=(2, 2, 3, 4)), "e31868ad"),
+    ],
+)
+def test_the_rules_are_worded_as_in_stored_transcripts(rules, digest):
+    """Other words need a new transcript version, and a migration of the old."""
+    text = f"{rules_in_words(rules)}\n{objective_in_words(rules)}"
+    assert hashlib.sha256(text.encode()).hexdigest()[:8] == digest, text
+
+
+@pytest.mark.parametrize(
+    ("arrows", "load"), [(0, "nothing"), (1, "nothing"), (3, "2 arrows"), ("unlimited", "arrows")]
+)
+def test_the_inventory_counts_the_arrows_that_are_left(server, arrows, load):
+    server.script = [act("SHOOT"), act("tool:inventory"), act("NO_OP")]
+    agent = make_agent("lba", Rules(arrows=arrows))
+    agent.process(Percept())
+    agent.process(Percept())
+    assert server.seen[-1].turns[2] == f"You carry {load}."
+
+
+def test_gold_on_the_start_can_be_grabbed_at_once(server):
+    server.script = [act("GRAB"), act("tool:inventory"), act("NO_OP")]
+    agent = make_agent("lba", Rules.classic())
+    agent.process(Percept(glitter=True))
+    agent.process(Percept())
+    assert server.seen[-1].turns[2] == "You carry the arrow and the gold."
 
 
 def test_the_prompts_depend_on_the_percepts_and_not_on_the_world(server):
@@ -155,3 +196,10 @@ def test_only_sensible_forecasts_are_kept(server):
     ]
     agent, _ = play(server, ["NO_OP", act("NO_OP", forecasts=forecasts)])
     assert agent.trial_notes["forecasts"] == [(1, "pit", 2, 2, 0.5), (1, "wumpus", 1, 2, 0.0)]
+
+
+def test_what_is_repeated_is_written_down_once(server):
+    bump = act("GO_FORWARD", note="A wall")
+    play(server, ["TURN_RIGHT", bump, bump, "tool:map", "tool:memory", "NO_OP"])
+    assert "Tried: south went nowhere. Untried" in server.seen[-1].turns[2]
+    assert server.seen[-1].turns[4] == "- A wall"
