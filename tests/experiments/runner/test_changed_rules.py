@@ -188,7 +188,7 @@ def test_every_agent_plays_well_under_changed_rules_or_refuses(seeds):
             assert dying_may_pay or not grade(table)["certain_death"].any(), (name, rules)
             gains[name] += (table["score"] - standing_still).tolist()
     mean_gains = {name: sum(values) / len(values) for name, values in gains.items()}
-    assert min(mean_gains.values()) > 0, mean_gains
+    assert min(mean_gains.values()) > 50, mean_gains
 
 
 @pytest.mark.parametrize("kind", [WumpusBelief, ParticleBelief])

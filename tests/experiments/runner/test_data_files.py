@@ -31,7 +31,7 @@ class Mine:
         with HERE.with_name("log.txt").open("a") as log:
             print("reset", file=log)
         HERE.with_name("log.txt").read_text()
-        HERE.with_name("draft").write_text("")
+        HERE.with_name("draft").write_text("1")
         HERE.with_name("draft").replace(HERE.with_suffix(".state")).read_text()
         self.action = HERE.with_name(f"late{1 + 1}.txt").read_text()
     def process(self, percept):

@@ -12,9 +12,9 @@ import pytest
 
 from experiments import load, run_trials
 from experiments.cli import run_main
-from experiments.runner.failures import error_for
+from experiments.runner.failures import FailurePolicy, error_for
 from experiments.runner.job import Job, sources_of
-from experiments.runner.results import Failure, failed_trial
+from experiments.runner.results import Failure, Results, failed_trial
 from tests.commands import start
 from wumpus import Rules
 
@@ -176,3 +176,13 @@ def test_the_command_that_replays_a_failure_is_quoted_for_windows(monkeypatch):
         command
         == r'--agent "my agent.py" --set "mood=very calm" --set "code=\"7\"" --set depth=7 --seed 1 --show 3'
     )
+
+
+def test_only_five_lost_processes_in_a_row_forfeit_the_rest():
+    policy = FailurePolicy(Job("sra", Rules(), trials=20, seed=1))
+    losses = [Failure.TIME_LIMIT, Failure.MEMORY_LIMIT, Failure.PROCESS_ENDED, Failure.TIME_LIMIT]
+    for number, kind in enumerate([*losses, Failure.ERROR, *losses, Failure.TIME_LIMIT]):
+        assert policy.forfeit is None
+        policy.review(Results.of(number, [failed_trial(kind, "failed")]))
+    (rest,) = policy.forfeited_chunks()
+    assert rest.failures == dict.fromkeys(range(10, 20), Failure.FORFEIT)
