@@ -132,6 +132,13 @@ def test_limits_and_autoreset_modes_act_as_gymnasiums_own(name, mode, limit):
     assert type(ours).metadata["autoreset_mode"] is AutoresetMode.NEXT_STEP
 
 
+def test_a_game_that_falls_below_the_least_score_has_an_outcome():
+    envs = gymnasium.make_vec("wumpus.gym:Wumpus-v0", 2, least_score=-5, autoreset_mode="SameStep")
+    envs.reset(seed=0)
+    *_, truncated, info = envs.step([Action.SHOOT, Action.TURN_LEFT])
+    assert (truncated.tolist(), info["final_info"]["outcome"].tolist()) == ([True, False], ["timeout", None])
+
+
 def test_a_seed_keeps_its_games():
     envs, rng = gymnasium.make_vec("wumpus.gym:Wumpus-v0", 50, fp=0.8), np.random.default_rng(0)
     totals = []

@@ -113,8 +113,6 @@ class Grid:
             shapes += self.label(square, "stench", 0.15, down=0.4)
         return shapes
 
-    air = percepts  # MOVED: use percepts
-
     def agent(self, square: Square, heading: Heading | None, colour: str = BLUE) -> Shape:
         """Return a dart that points along the heading, or a dot if the heading is unknown."""
         x, y = self.centre(square)

@@ -17,6 +17,8 @@ ONE_WORLD = "a file holds one world, so put each in a file of its own"
 
 _MAX_LISTED = 5  # items in a message
 _NUMBER = re.compile(r"([+-]?[0-9]{1,18})(?:\.0*)?")  # a spreadsheet may write 3 as 3.0
+_WORD = re.compile(r"[^\s,;:=()\[\]]+")
+_BLANK_LINE = re.compile(r"[\s,;]*")
 _RULED_LINE = re.compile(r"\s*([+|]?(---+(?!-)|===+(?!=)))+[+|]?\s*")
 
 _COMMENT = re.compile(r"#|//|^\s*(%|:-\s*[a-z]{3})|(?<=\)\.)\s*%")  # ":- dynamic" is Prolog's
@@ -36,12 +38,12 @@ class Line(NamedTuple):
     @property
     def words(self) -> list[str]:
         """The words in lower case, without the punctuation between them."""
-        return re.findall(r"[^\s,;:=()\[\]]+", self.text.lower())
+        return _WORD.findall(self.text.lower())
 
     @property
     def is_blank(self) -> bool:
         """Whether the line is empty, or is a spreadsheet's empty row such as ",,,"."""
-        return not re.search(r"[^\s,;]", self.text)
+        return _BLANK_LINE.fullmatch(self.text) is not None
 
     @property
     def is_ruled(self) -> bool:

@@ -299,20 +299,3 @@ def _is_row(line: Line, below: Line, grid_has_words: bool) -> bool:
     if grid_has_words:
         return is_mostly_cells(line) or (is_as_wide and bool(known))
     return is_as_wide and len(set(known)) < len(known)  # a title does not repeat itself
-
-
-from wumpus.world_files.layout import Layout  # MOVED
-
-
-def read_layout(path: Path, orientation: str | None = None) -> Layout:  # MOVED: use read_world
-    reading = _read_file(path, parse_orientation(orientation))
-    _warn([(str(path), reading)])
-    return Layout(**reading.arguments)
-
-
-def read_layouts(paths: Iterable[Path], orientation: str | None = None) -> list[Layout]:  # MOVED: read_worlds
-    return [Layout(**arguments) for arguments in read_worlds(paths, orientation)]
-
-
-def parse_layout(text: str, source: str, orientation: str | None = None) -> Layout:  # MOVED: use parse_world
-    return Layout(**parse_world(text, source, orientation))

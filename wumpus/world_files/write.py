@@ -92,19 +92,3 @@ def _cells(world: Scene, percepts: Mapping[str, Sequence[Square]]) -> list[list[
 
 
 _WRITERS = {"keywords": _keyword_lines, "numbers": _number_lines, "grid": _grid_lines, "dots": _dotted_lines}
-
-
-from wumpus.rules import Rules  # MOVED
-from wumpus.world_files.layout import Layout  # MOVED
-
-
-def layout_text(world: Layout, format: str) -> str:  # MOVED: use file_text
-    return file_text(Scene(Rules(size=world.size), *world[:3], *world[4:]), format)
-
-
-def keyword_lines(world: Layout) -> list[str]:  # MOVED: use file_text
-    return layout_text(world, "keywords").splitlines()
-
-
-def write_layout(world: Layout, path: Path, format: str) -> None:  # MOVED: use write_world
-    write_world(Scene(Rules(size=world.size), *world[:3], *world[4:]), path, format)

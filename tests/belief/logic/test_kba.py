@@ -61,3 +61,24 @@ def test_it_stops_exploring_in_time_to_bring_a_gold_home():
     for max_steps, golds in (14, 1), (200, 2):
         game, _ = play(world, Rules.classic(pit_probability=0, wumpuses=0, golds=2, max_steps=max_steps))
         assert (game.outcome, game.golds_held) == ("gold", golds)
+
+
+def test_it_takes_a_gold_that_lies_on_the_exit():
+    rules = Rules.classic(size=3, pit_probability=0, wumpuses=0, golds=2, exit=(2, 2), max_steps=11)
+    game, actions = play(World([], wumpuses=[], golds=[(2, 2), (3, 2)], size=3), rules)
+    assert (game.golds_held, actions[-3:]) == (2, "FGC")
+
+
+def test_it_shoots_at_a_proved_wumpus_before_a_nearer_possible_one():
+    world = World([], wumpuses=[(2, 3), (2, 5), (4, 2)], gold=(3, 3), size=5)
+    game, _ = play(world, Rules.classic(size=5, pit_probability=0, wumpuses=3, max_steps=80))
+    assert game.wumpuses == ((2, 5), (4, 2))
+
+
+def test_it_bumps_into_each_hidden_wall_only_once():
+    rules = Rules.named("uci", size=4)
+    game = Game(World([], (4, 4), (4, 4)), rules)
+    agent, n_bumps = make_agent("kba", rules), 0
+    while game.outcome is None:
+        n_bumps += game.step(agent.process(game.percept)).bump
+    assert (game.outcome, n_bumps) == ("gold", 2)

@@ -131,3 +131,12 @@ def test_an_impossible_percept_leaves_no_trace():
     with pytest.raises(ImpossiblePercept, match=r"step 1: .* cannot come after SHOOT"):
         kb.update("shoot", Percept(scream=True, breeze=True))
     assert (kb.sentences, kb.situation) == before
+
+
+def test_a_kill_that_does_not_end_the_game_shows_that_a_gold_is_left():
+    kb = KnowledgeBase(Rules(size=2, pits=0, gold_probability=0.5, ends_on_collecting="everything"))
+    kb.observe(Percept(stench=True, glitter=True))
+    kb.update("grab", Percept(stench=True))
+    assert kb.ask("G12 | G21 | G22") is None
+    kb.update("shoot", Percept(scream=True))
+    assert kb.ask("G12 | G21 | G22") is True

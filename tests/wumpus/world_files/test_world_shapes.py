@@ -255,6 +255,7 @@ def test_json_keys_add_what_the_grid_lacks():
         ("M43\nW13\nG23\nP31\nGO42", None, "line 5: .*--rule exit=4,2$"),
         ("# - - -\nW G - -\n- - - -\nA - P -", None, "line 1 is read as a comment"),
         ("M43\nPOT2\nW13\nG23\nP31", None, "line 2: the gold count is 2, but the map has 1"),
+        ('Number of Pits: 2\n{"map": ["WG--", "----", "--P-"]}', None, "line 1: the pit count is 2"),
         ("4 3\n0 2\n1 2\n1\n2 0\n3 1", None, "ignored the pits from line 6 on"),
         ("00W\n01G\n20E\n22P\n12B\n21B\n23B\nexit", "top-down", "no size, and is read as 4x3"),
         ('{"map": ["WG--", "----", "--P-"], "pits": [[1, 1]]}', "top-down", "ignored the pit positions"),
@@ -268,8 +269,9 @@ def test_what_is_read_with_a_warning(text, orientation, warning):
 def test_a_blank_last_column_is_squares_only_in_a_csv_file(tmp_path):
     for name in "cave.csv", "cave.txt":
         (tmp_path / name).write_text("W,G,,\n,,,\nA,,P,\n")
-    with pytest.warns(UserWarning, match="so the board is 4x3"):
+    with pytest.warns(UserWarning, match="so the board is 4x3") as caught:
         assert World.read(tmp_path / "cave.csv") == CAVE
+    assert caught[0].filename == __file__
     with pytest.raises(ValueError, match="blank last column"):
         World.read(tmp_path / "cave.txt")
 
@@ -292,6 +294,7 @@ def test_a_blank_last_column_is_squares_only_in_a_csv_file(tmp_path):
         ("W - G\n- - B\nS B P", "line 3: S may be the start"),
         ("size 4\nwumpus none\nwumpus 2 2\ngold none", "line 2: it says that there is no wumpus"),
         ("M1212\nW111\nG22", r"line 2: 111 may be \(1, 11\) or \(11, 1\)"),
+        ("M1212\nW014\nG22", r"line 2: the wumpus on \(0, 14\) is off"),
         ("W 4 2\nG 3 3", "line 2: .*has no size"),
         ("wumpus(room(5, 2)).\ngold(room(3, 3)).", r"line 2: .*has no size, such as 'size\(5, 5\).'"),
         ("NEW 4\nW 4 2\nG 3 3\nE 1 1", "line 4: 'e' is no keyword"),
