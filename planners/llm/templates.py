@@ -1,2 +1,0 @@
-# MOVED
-from planners.llm.prompts import template_text
