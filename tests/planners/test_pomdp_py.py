@@ -232,3 +232,20 @@ def test_a_name_serves_as_an_action(ours):
     assert agent.policy_model.rollout(before, waited) == ours.Action("no_op")
     with pytest.raises(ValueError, match="'jump' is no action"):
         env.state_transition("jump")
+
+
+@pytest.mark.parametrize(
+    ("wumpus", "last", "names"),
+    [
+        ((1, 2), "go_forward", "GO_FORWARD TURN_LEFT TURN_RIGHT SHOOT NO_OP"),
+        ((3, 3), "go_forward", "GO_FORWARD TURN_LEFT TURN_RIGHT NO_OP"),
+        ((3, 3), "turn_left", "GO_FORWARD NO_OP"),
+        ((3, 3), "turn_right", "GO_FORWARD TURN_RIGHT NO_OP"),
+    ],
+)
+def test_the_policy_model_offers_a_shot_only_in_a_stench_and_no_needless_turn(ours, wumpus, last, names):
+    rules = Rules(size=3, pits=0)
+    state = ours.State(Model(rules).start(World([], wumpus, (2, 2), size=3)))
+    history = ((last, ours.ObservationModel(rules).sample(state)),)
+    offered = ours.PolicyModel(rules).get_all_actions(state, history)
+    assert [action.name for action in offered] == names.split()

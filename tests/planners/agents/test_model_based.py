@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from experiments import expected_score, run_trials
+from experiments import expected_score, run_trials, trial_game
 from planners import make_agent
 from wumpus import Action, Game, Percept, Rules, World
 
@@ -54,3 +54,18 @@ def test_mra_takes_a_bad_risk_only_if_it_can_neither_leave_nor_wait(may_leave, r
     agent = make_agent("mra", Rules.classic(3, may_leave_without_gold=may_leave))
     agent.process(Percept(breeze=True))
     assert agent.last_rule == rule
+
+
+def test_mra_risks_no_gold_that_it_has_yet_to_carry_out():
+    rules = Rules.classic(3, pit_probability=0.05, golds=2)
+    agent = make_agent("mra", rules)
+    fired = Counter()
+    for trial in range(150):
+        game = trial_game(rules, 0, trial)
+        agent.reset()
+        while game.outcome is None:
+            action = agent.process(game.percept)
+            fired[agent.last_rule, game.has_gold] += 1
+            game.step(action)
+    assert fired["take a worthwhile risk", False] and fired["stop", True]
+    assert not fired["take a worthwhile risk", True]
