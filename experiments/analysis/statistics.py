@@ -150,7 +150,3 @@ def holm(p_values: Array) -> Array:
     adjusted = np.empty(len(order))
     adjusted[order] = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
     return adjusted.clip(max=1)
-
-
-def paired_p_values(scores: Array, others: Array) -> Array:  # MOVED: use paired_t_test(...).p_value
-    return paired_t_test(scores, others).p_value

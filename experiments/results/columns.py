@@ -192,10 +192,3 @@ CELL_READERS: dict[str, CellReader] = {
     "pit_probability": partial(_read_probability, "pit_probability"),
     "estimate_step": read_number,  # see `migrations.estimate_step_type`
 }
-from experiments.results.csv_table import escape_formula  # MOVED
-
-
-def with_later_options(agent: str, options: dict[str, Any]) -> dict[str, Any]:  # MOVED: use upgraded_settings
-    from experiments.results.migrations import upgraded_options
-
-    return upgraded_options(agent, options)

@@ -8,8 +8,11 @@ from playwright.sync_api import expect
 
 from experiments import load, run_trials
 from experiments.cli import main
+from experiments.decisions.mistakes import MistakeFinder
+from experiments.report.lessons import lessons_in
 from tests.browser import chromium_page
-from wumpus import Rules
+from wumpus import Rules, World
+from wumpus.support.progress import no_progress
 
 pytestmark = pytest.mark.usefixtures("empty_folder")
 
@@ -89,6 +92,16 @@ def test_the_statistics_count_errors_and_keep_close_fps_apart():
         "0.99996",
         "1",
     ]
+
+
+def test_the_death_that_is_shown_is_the_one_at_the_best_odds():
+    caves = [World([(3, 1)], (3, 3), (1, 2), 3), World([(2, 1)], (1, 2), (3, 3), 3)]
+    trials = run_trials(
+        lambda percept: "go_forward", Rules(size=3, pits=1, max_steps=6), seed=1, worlds=caves
+    )
+    death = lessons_in(trials, MistakeFinder(no_progress))[-1]
+    assert trials["outcome"].tolist() == ["death", "death"] and death.row["trial"] == 0
+    assert "a 50% chance" in death.reasons[0]  # the second cave's step had a 75% chance
 
 
 def test_old_files_and_namesakes_are_told_apart():

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from experiments import compare, grade, load, plot_outcomes, run_trials
+from experiments.analysis.groups import by_configuration, chosen_groups
 from experiments.cli import main
 from wumpus import Rules, World
 
@@ -119,3 +120,10 @@ def test_one_agents_malformed_forecasts_do_not_stop_the_grading():
     table = run_trials("sra", Rules(size=3), 1, seed=1).assign(notes='{"forecasts": [[0, "pit", 9, 9, 0.5]]}')
     with pytest.warns(UserWarning, match="forecasts of sra are left out"):
         assert grade(table)["forecasts"].sum() == 0
+
+
+def test_a_third_is_one_fp_however_it_was_rounded():
+    ours = pd.DataFrame({"agent": "a", "fp": [1 / 3] * 3 + [0.8] * 3, "score": [1, 2, 4] * 2})
+    (row,) = compare(ours, ours[:3].assign(agent="b", fp=0.33)).itertuples()
+    assert (row.fp_a, row.fp_b, row.games_differ) == (1 / 3, 0.33, "")
+    assert [group.fp for group in chosen_groups(by_configuration(ours), "a", [0.3333])] == [1 / 3]

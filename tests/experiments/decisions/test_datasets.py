@@ -30,6 +30,7 @@ def test_each_decision_has_the_naive_filters_belief_and_a_state_that_fits_it():
     flags, rules = "--agent random --size 3x2 --pits 1 --fp 0.8 -s 8 -t 12", Rules(0.8, (3, 2), 1, 8)
     rows, trials = rows_of(flags), run_trials("random", rules, 12, 1)
     assert len(rows) == trials["steps"].sum() and not any(row["values_exact"] for row in rows)
+    assert {row["score"] for row in rows if row["step"] == 0} == {0}
     for row in rows:
         assert len(row["history"]) == row["step"] + 1 and row["final_score"] == trials["score"][row["trial"]]
         grids, state = (

@@ -32,3 +32,16 @@ def test_the_gif_has_a_frame_for_each_step():
     assert main(["replay", "r.csv", "--trial", str(won["trial"]), "--gif"]) == 0
     with Image.open("replay.gif") as gif:
         assert gif.n_frames == won["steps"] + 1
+
+
+@pytest.mark.parametrize(
+    ("action", "steps", "ending"),
+    [
+        ("no_op", [0, 3], "It stopped on (1,1), and waited out the last 3 steps."),
+        ("turn_left", [0, 1, 2, 3], "It ran out of steps."),
+    ],
+)
+def test_waiting_out_the_clock_is_told_and_not_shown(action, steps, ending):
+    (row,) = run_trials(lambda percept: action, Rules(size=3, max_steps=3), 1, seed=1).to_dict("records")
+    frames = list(frames_of(row, wanted_step=3))
+    assert ([frame.step for frame in frames], frames[-1].ending) == (steps, ending)

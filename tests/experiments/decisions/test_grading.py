@@ -46,6 +46,12 @@ def test_blunders_are_found_where_they_are(letters, blunders):
     assert decisions["exact"].all()
 
 
+def test_letting_the_last_step_pass_on_the_gold_is_a_blunder():
+    world = World([(3, 3)], (3, 1), (1, 1), 3)
+    decisions = graded("", Rules(size=3, pits=1, max_steps=6), world)
+    assert decisions["gold_left"].tolist() == [False] * 5 + [True]
+
+
 def test_regret_agrees_with_brute_force():
     rules, letters = Rules(size=3, pits=1, max_steps=6), "LSFRNF"
     world = World([(3, 3)], (3, 1), (2, 3), 3)

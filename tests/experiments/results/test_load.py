@@ -81,6 +81,7 @@ def test_an_agents_name_stays_text(name, tmp_path):
         (VERSION_1.read_text()[:-40], "cut short or damaged"),
         (VERSION_1.read_text()[:-14], "line 9 has '' for"),
         (VERSION_1.read_text().replace(",1\n", ",1,x\n"), "line 2 has more cells than the header"),
+        (VERSION_1.read_text().replace("rla,0.8,", "rla,n/a,"), "'n/a' for fp: a value is missing"),
         ('{"journal_version": 1}', "finish it with --resume"),
         (VERSION_1.read_text().replace(",1\n", ",99\n"), "newer"),
     ],

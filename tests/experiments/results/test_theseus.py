@@ -104,6 +104,7 @@ def test_our_boards_load_with_given_worlds_failures_and_a_colon_in_the_name():
     )
     flags = "--agent my.py:A --world caves --keep-going --transcript --out r.csv --workers 1"
     assert run_main(flags.split()) == 0
+    assert load("wumpus_out.txt")["seed"].tolist() == load("r.csv")["seed"].tolist()  # it decides the slips
     assert load("wumpus_out.txt")["outcome"].tolist() == ["death", "error"]
     pd.testing.assert_frame_equal(load("wumpus_out.txt")[[*PLAY, "world"]], load("r.csv")[[*PLAY, "world"]])
 

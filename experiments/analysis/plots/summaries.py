@@ -1,2 +1,0 @@
-# MOVED
-from experiments.analysis.plots.shares import plot_estimates, plot_outcomes

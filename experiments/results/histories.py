@@ -1,2 +1,0 @@
-# MOVED
-from experiments.decisions.replay import history_record
