@@ -158,7 +158,7 @@ def comparison(a: Group, b: Group) -> dict[str, Any]:
         raise ValueError("a comparison needs at least two trials on each side")
     if pairs:
         se = mean_with_interval(x - y).se
-        low, high, p_value = paired_t_test(x, y)
+        low, high, p_value = map(float, paired_t_test(x, y))
     else:
         se = math.hypot(mean_with_interval(x).se, mean_with_interval(y).se)
         low, high, p_value = _welch_test(x, y)
@@ -174,9 +174,9 @@ def comparison(a: Group, b: Group) -> dict[str, Any]:
         "mean_b": y.mean(),
         "difference": x.mean() - y.mean(),
         "se": se,
-        "low": float(low),
-        "high": float(high),
-        "p_value": float(p_value),
+        "low": low,
+        "high": high,
+        "p_value": p_value,
         "games_differ": ", ".join(a.configuration.differences_from(b.configuration)),
     }
 
@@ -192,7 +192,7 @@ def _welch_test(x: Array, y: Array) -> tuple[float, float, float]:
         warnings.simplefilter("ignore", RuntimeWarning)  # about precision, when one side never varies
         test = stats.ttest_ind(x, y, equal_var=False)
     low, high = test.confidence_interval()
-    return low, high, test.pvalue
+    return float(low), float(high), float(test.pvalue)
 
 
 def _scores_in_shared_worlds(a: pd.DataFrame, b: pd.DataFrame) -> tuple[Array, Array] | None:

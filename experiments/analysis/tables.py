@@ -221,7 +221,7 @@ def _latex_character(char: str) -> str | None:
         return _LATEX_CHARACTERS[char]
     if char.isascii():
         return char if char.isprintable() else None
-    letter, *accents = unicodedata.normalize("NFD", char)
+    letter, *accents = list(unicodedata.normalize("NFD", char))
     if letter.isascii() and letter.isalpha() and len(accents) == 1 and accents[0] in _LATEX_ACCENTS:
         accent = _LATEX_ACCENTS[accents[0]]
         if letter in "ij" and accent not in "cd":  # an accent above takes the place of the dot
