@@ -169,9 +169,8 @@ def _with_poses(
             square, heading = board.square_at(step.square), Heading(step.heading)
             is_certain = True
         else:
-            square, heading = pose_after(
-                square, heading, Action(step.action), bool(step.percept & BUMP), board
-            )
+            bump = bool(step.percept & BUMP)
+            square, heading = pose_after(square, heading, Action(step.action), bump, board)
             if step.action == GO_FORWARD and may_slip:
                 is_certain = False
         yield step._replace(square=board.index_of(square), heading=heading) if is_certain else step
@@ -259,9 +258,8 @@ def _place_agent(components: Components, model: BeliefModel, step: Record) -> No
 def _action_left(step: Record) -> int:
     """Return the action that the filter must still apply for a step, once its pose, if certain, is set."""
     if step.action == SHOOT:
-        is_relevant = (
-            step.percept | step.counted
-        ) & SCREAM != 0  # a miss that does not count changes nothing
+        # A miss that does not count changes nothing.
+        is_relevant = (step.percept | step.counted) & SCREAM != 0
     elif step.action == GRAB or step.action == RELEASE:
         is_relevant = False  # a glitter is a fact about where the gold began
     else:

@@ -4,8 +4,9 @@ from belief.bitset import mask_dtype
 from belief.factored import component_dtype, merge_equal, same_knowledge
 
 FIELDS = component_dtype(mask_dtype(16)).fields
+# The new field comes first. Were it last, numba would take the record for a subtype of a real component.
 WITH_A_NEW_FIELD = np.dtype(
-    [*((name, kind) for name, (kind, _) in FIELDS.items()), ("new", np.int8)], align=True
+    [("new", np.int8), *((name, kind) for name, (kind, _) in FIELDS.items())], align=True
 )
 
 
