@@ -8,11 +8,13 @@ and counts nothing for the rest of the game.
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from cachetools import LRUCache
 
 from belief import Belief
+from planners.expectimax.base import PerThread
 from wumpus import Action
 from wumpus.support.checks import whole_number
 
@@ -51,7 +53,8 @@ class Expectimax:
 
     def __init__(self, depth: int = 3) -> None:
         self.depth = whole_number("depth", depth, 1, MAX_DEPTH)
-        self._values: LRUCache[object, float] = LRUCache(_BELIEFS_REMEMBERED)
+        # A run may keep a planner for each start, and only those in use keep their values.
+        self._known: PerThread[LRUCache[object, float]] = PerThread(partial(LRUCache, _BELIEFS_REMEMBERED))
 
     def plan(self, belief: Belief) -> Action:
         """The best action. The values are rounded, so that a tie goes to the first, and not to NO_OP."""
@@ -71,6 +74,7 @@ class Expectimax:
     def value(self, belief: Belief, depth: int) -> float:
         """The best expected score over the next `depth` actions."""
         key = belief.key(), depth  # many orders of actions lead to the same belief
-        if key not in self._values:
-            self._values[key] = max(self.action_values(belief, depth).values())
-        return self._values[key]
+        known = self._known.value
+        if key not in known:
+            known[key] = max(self.action_values(belief, depth).values())
+        return known[key]

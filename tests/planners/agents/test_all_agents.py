@@ -1,9 +1,11 @@
 """What several agents share. The scores here guard against regressions; the docs have the precise ones."""
 
+import gc
 import tracemalloc
 
 import numpy as np
 import pytest
+from cachetools import LRUCache
 
 from experiments import run_trials, trial_game
 from planners import make_agent
@@ -83,3 +85,15 @@ def test_an_agent_for_each_start_takes_no_more_memory_than_a_few(name, options):
     finally:
         tracemalloc.stop()
     assert with_all - with_a_few < 2_000_000
+
+
+def test_only_the_last_few_expectimax_agents_keep_their_values():
+    def n_caches():
+        gc.collect()
+        return sum(type(thing) is LRUCache and len(thing) > 0 for thing in gc.get_objects())
+
+    agents = [make_agent("expectimax", Rules(size=2), depth=2) for _ in range(20)]
+    before = n_caches()
+    for agent in agents:
+        agent.process(Percept())
+    assert n_caches() - before < 10
