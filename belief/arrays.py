@@ -84,6 +84,3 @@ class BeliefArrays(NamedTuple):
         owners = self.owners()[kept]
         components["weight"] /= np.bincount(owners, components["weight"])[owners]
         return self._replace(components=components, offsets=np.append(0, np.bincount(owners).cumsum()))
-
-
-from belief.factored import Offsets  # MOVED

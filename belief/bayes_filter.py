@@ -256,11 +256,3 @@ def _may_sense(component: Component, model: BeliefModel, square: int, percept: i
 def can_leave(component: Component, model: BeliefModel) -> bool:
     """Whether CLIMB would end the game."""
     return component.square == component.exit and may_leave(model.rules, component.golds_held > 0)
-
-
-from belief.conditioning import SENSES  # MOVED
-from belief.conditioning import senses_on  # MOVED
-from belief.rewards import ending_chance  # MOVED
-from belief.rewards import ending_of  # MOVED
-from belief.rewards import expected_reward  # MOVED
-from belief.rewards import reward_before  # MOVED

@@ -659,6 +659,3 @@ class WumpusBelief(Belief):
 
     def _index_of(self, square: Square) -> int:
         return self._board.index_of(self._board.checked("a square", square))
-
-
-from belief.estimation import DEFAULT_FP_CANDIDATES  # MOVED

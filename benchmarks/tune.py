@@ -21,9 +21,8 @@ import numpy as np
 from numba import njit
 
 from belief import WumpusBelief
-from belief.arrays import Offsets
 from belief.batch import BeliefBatch
-from belief.factored import Components
+from belief.factored import Components, Offsets
 from experiments.cli.values import probabilities
 from planners import make_agent
 from planners.expectimax.table.leaves import evaluate_leaves, look_up

@@ -10,8 +10,8 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
+from belief.base import ImpossiblePercept, game_over
 from belief.bitset import MAX_SQUARES
-from belief.errors import ImpossiblePercept, game_over
 from belief.logic.axioms import (
     GOLD,
     KINDS,

@@ -9,7 +9,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from belief.bayes_filter import senses_on, update_many
+from belief.bayes_filter import update_many
+from belief.conditioning import senses_on
 from belief.factored import Components
 from belief.model import BeliefModel
 from planners.expectimax.table.leaves import Expansion, evaluate_leaves, look_up

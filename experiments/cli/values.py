@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from wumpus.board import Size, parse_size
+from wumpus.reference_worlds import java_int
 from wumpus.settings import parse_setting
 from wumpus.support.checks import parse_number
-from wumpus.support.java_random import java_int
 
 # Up to the next comma that is outside quotes and brackets.
 _SWEPT_VALUE = re.compile(r"""(?:"[^"]*"|\[[^\]]*\]|\([^)]*\)|\{[^}]*\}|[^,])+""")

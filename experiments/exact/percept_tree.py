@@ -15,17 +15,11 @@ from typing import NamedTuple
 import numpy as np
 
 from belief import WumpusBelief
-from belief.arrays import Offsets
-from belief.bayes_filter import (
-    SENSES,
-    ending_chance,
-    ending_of,
-    expected_reward,
-    fill_percept_chances,
-    reward_before,
-)
-from belief.factored import Components
+from belief.bayes_filter import fill_percept_chances
+from belief.conditioning import SENSES
+from belief.factored import Components, Offsets
 from belief.model import BeliefModel
+from belief.rewards import ending_chance, ending_of, expected_reward, reward_before
 from wumpus import Rules
 from wumpus.dynamics import NO_OP
 from wumpus.jit.kernels import Array, Record, allocating_kernel, kernel

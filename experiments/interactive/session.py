@@ -14,7 +14,7 @@ from planners.base import update_belief
 from planners.expectimax.reference import best_and_regret
 from wumpus import Action, Game
 from wumpus.render.board import captioned, draw_scene
-from wumpus.render.shapes import Picture
+from wumpus.render.picture import Picture
 from wumpus.support.progress import Progress, no_progress
 from wumpus.terms import Square, square_text
 

@@ -12,7 +12,7 @@ from experiments.interactive.session import PlaySession
 from experiments.runner.seeds import checked_seed, trial_game
 from experiments.runner.worlds import GivenWorld, check_possible, rules_on
 from wumpus import Action, Rules, World
-from wumpus.render.svg import svg
+from wumpus.render.picture import svg
 from wumpus.rules import checked_rules
 from wumpus.support.progress import LoggedProgress
 from wumpus.support.runtime import import_extra

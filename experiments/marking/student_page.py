@@ -20,8 +20,8 @@ from experiments.marking.gradebook import world_scores
 from experiments.runner.job import Job
 from experiments.runner.results import FAILED, Trial, actions_in
 from wumpus.render.board import NARROW_ROOM
+from wumpus.render.picture import svg
 from wumpus.render.scene import ENDINGS
-from wumpus.render.svg import svg
 
 N_MISTAKES = 3
 _MAX_DISTINCT_ERRORS = 5

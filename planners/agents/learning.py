@@ -17,8 +17,7 @@ import numpy as np
 
 from belief import Belief, WumpusBelief
 from belief.arrays import BeliefArrays
-from belief.estimation import ESTIMATE_FIELDS, UNSETTLED, Estimator
-from belief.mixture import DEFAULT_FP_CANDIDATES
+from belief.estimation import DEFAULT_FP_CANDIDATES, ESTIMATE_FIELDS, UNSETTLED, Estimator
 from planners.agents.utility import DEFAULT_DEPTH, UtilityPlanner
 from planners.assumptions import MAX_FP_CANDIDATES
 from planners.base import Planner, default_belief, exact_belief, reset_planner

@@ -57,9 +57,14 @@ def changed_preset(seed):
             continue
 
 
-def try_commands(rules, commands, capsys):
+@pytest.mark.parametrize("seed", range(8))
+def test_each_command_plays_the_rules_or_names_the_setting_that_it_cannot(seed, capsys, monkeypatch):
+    monkeypatch.setattr("experiments.cli.terminal_game.typed", lambda known: iter("wsadwgeq"))
+    rules = changed_preset(seed)
     rules.write("rules.toml")
-    for command in commands:
+    for command in COMMANDS:
+        if "r.csv" in command.split()[1] and not Path("r.csv").exists():
+            continue  # its run was refused
         status = main(command.format(rules="--rules rules.toml").split())
         out, err = capsys.readouterr()
         if status == 0:
@@ -68,9 +73,3 @@ def try_commands(rules, commands, capsys):
         assert (status, out) == (2, ""), (rules, command, err)
         assert not list(Path().rglob("*.partial")), (rules, command, err)
         assert re.search(SETTING_NAMES, err.splitlines()[-1]), (rules, command, err)
-
-
-@pytest.mark.parametrize("seed", range(6))
-def test_each_command_plays_the_rules_or_names_the_setting_that_it_cannot(seed, capsys, monkeypatch):
-    monkeypatch.setattr("experiments.cli.terminal_game.typed", lambda known: iter("wsadwgeq"))
-    try_commands(changed_preset(seed), COMMANDS, capsys)

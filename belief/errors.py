@@ -1,2 +1,0 @@
-# MOVED
-from belief.base import BeliefTooLarge, ImpossiblePercept, game_over

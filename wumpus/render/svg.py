@@ -1,2 +1,0 @@
-# MOVED
-from wumpus.render.picture import svg

@@ -1,2 +1,0 @@
-# MOVED
-from wumpus.support.runtime import import_extra

@@ -1,2 +1,0 @@
-# MOVED
-from wumpus.reference_worlds import java_int

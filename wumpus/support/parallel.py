@@ -1,2 +1,0 @@
-# MOVED
-from wumpus.support.runtime import MAX_WORKERS, thread_pool, worker_count
