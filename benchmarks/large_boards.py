@@ -58,7 +58,7 @@ def decision_times(rules: Rules, n_games: int) -> list[float]:
 
 def spread(seconds: list[float] | np.ndarray) -> str:
     return " | ".join(
-        f"{each * 1e3:.3g}" for each in (np.mean(seconds), np.quantile(seconds, 0.99), max(seconds))
+        f"{figure * 1e3:.3g}" for figure in (np.mean(seconds), np.quantile(seconds, 0.99), max(seconds))
     )
 
 

@@ -53,7 +53,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         for name, runs in cases.items():
             commands = (["-m", "experiments.run", *flags.split()] for flags in runs)
-            seconds, peaks = zip(*(measure(each, Path(folder)) for each in commands), strict=True)
+            seconds, peaks = zip(*(measure(command, Path(folder)) for command in commands), strict=True)
             median = statistics.median(seconds)
             print(f"{name:22}{len(runs):5}{median:10.2f}{max(seconds):11.2f}{max(peaks):9.0f}", flush=True)
 

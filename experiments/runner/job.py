@@ -178,7 +178,7 @@ class Job:
         return job
 
     def with_user_agent(self, agent: UserAgent) -> Job:
-        """The same trials for another agent, which gets no options."""
+        """Return this job's trials for another agent, which gets no options."""
         job = copy.copy(self)
         vars(job).update(source=agent, options={}, option_files=())
         return job
