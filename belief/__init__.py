@@ -1,5 +1,7 @@
 """What the percepts imply: a probability distribution over the hidden world and the agent's own square.
 
+The words slip, fp, thing, kernel and bounding board are explained in `wumpus/__init__.py`.
+
 To use a belief, read `base`, which says what any belief offers, and `mixture`, which has the exact one,
 `WumpusBelief`. `particle_filter` has an approximate one, and `estimation` estimates an unknown fp from
 either. `logic` has the same knowledge as propositional sentences.

@@ -1,4 +1,4 @@
-"""The rule `apart`: kinds of thing that may not share a square. Other rules never reach this module.
+"""The rule `apart`: kinds of thing that may not share a square. A square that they do share has a clash.
 
 The prior is then the product of the three factors, given that no square has a clash. So the filter updates
 the factors as ever, and then scales each component by how that has changed the chance of no clash.
@@ -7,8 +7,8 @@ That chance is a sum over what each square holds. It is kept as a generating fun
 wumpuses and golds, into which the squares are multiplied one by one. As in `belief.hazards`, it branches only
 on the squares beside a clue, a group at a time.
 
-The functions take `model.clashes` as an argument of its own, because numba leaves out the code behind a test
-of an argument for None.
+Without that rule `model.clashes` is None. The functions take it as an argument of its own, because numba then
+does not even compile the code behind a test of that argument for None.
 """
 
 from __future__ import annotations

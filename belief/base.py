@@ -47,8 +47,9 @@ class Belief(Protocol):
     Pass the first percept to `observe`, and then each action with the percept that followed it to `update`.
     Squares are `(x, y)` from `(1, 1)`, and an action can be given by its name.
 
-    To write a belief of your own, subclass this and define the members from `rules` to `marginals`. You
-    inherit `copy`, `updated`, `grid` and the `p_` methods.
+    To write a belief of your own, subclass this and define `rules`, `steps_left`, `last_percept`, `observe`,
+    `update`, `percept_probabilities`, `expected_reward`, `key`, `sample_states` and `marginals`. You inherit
+    `copy`, `updated`, `grid` and the `p_` methods.
     """
 
     @property

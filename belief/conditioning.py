@@ -4,6 +4,9 @@ Each `observe_` function changes a component in place. It narrows the factor tha
 multiplies the weight by the likelihood of the fact, so a weight of 0 means that the fact refutes the
 component. Nothing is normalised here. `belief.bayes_filter` puts these steps together for a whole mixture,
 and the searches call them on single components.
+
+Some facts can come about in several ways that no one product of factors can hold. They split a component
+into cases, each a component itself, so the caller must leave room for them after it in its array.
 """
 
 from __future__ import annotations

@@ -118,7 +118,7 @@ def _sum_of_bits(components: Components, model: BeliefModel, chances: Marginals)
             factor = factor_of(component, model, kind)
             surprisal += math.log2(weigh(model, factor))
             if factor.n < 0 and 0 < factor.chance < 1:  # otherwise every layout has the prior weight 1
-                n_expected = chances[kind].sum()
+                n_expected = chances[kind].sum()  # the first three marginals are in the order of the kinds
                 surprisal -= n_expected * math.log2(factor.chance)
                 surprisal -= (count(factor.suspects) - n_expected) * math.log2(1 - factor.chance)
         bits += component.weight * surprisal

@@ -37,7 +37,7 @@ from wumpus.terms import BREEZE, BUMP, GLITTER, SCREAM, STENCH, Action, Heading,
 UNKNOWN = -1  # in place of a square or a heading
 
 _MAX_COMPONENTS = 50_000  # with fewer facts a mixture grows, and past this the search gives it up
-_MAX_WORK = 20_000_000  # components moved a step, for one verdict: a few seconds
+_MAX_WORK = 20_000_000  # for one verdict: a few seconds. A unit of work takes one component through one step.
 
 
 class Step(NamedTuple):
@@ -83,7 +83,7 @@ class Evidence:
         self.facts = list(_facts_in(placed_steps, model))
 
     def mixture_given(self, facts: Sequence[Fact]) -> tuple[Components, int]:
-        """Return the mixture that counts only these facts, and the work done, in components moved a step.
+        """Return the mixture that counts only these facts, and the work done: its size summed over the steps.
 
         The mixture is empty if the facts contradict each other, or if it grew too large.
         """

@@ -1,10 +1,11 @@
 """The data of the exact belief: a mixture of factored components.
 
 Given the board and the path that the agent took, the pits, the wumpuses and the golds are independent, and
-each kind keeps its prior, confined to what the percepts leave. A component is one such product of three
-factors, with the agent's place in it. Slip hides the path, so the belief is a mixture of components; paths
-that leave the same knowledge share one. An unknown fp or size, and an arrow that could have found one of
-several wumpuses, add components too.
+each kind keeps its prior, confined to what the percepts leave. That distribution of one kind is a factor
+(`hazards.Factor`). A component is a product of three factors, with the agent's pose: its square and heading.
+Slip hides the path, so the belief is a mixture, or weighted sum, of components; paths that leave the same
+knowledge and pose share one. An unknown fp or size, and an arrow that could have found one of several
+wumpuses, add components too.
 
 A mixture is an array of records, which is never changed once it is built.
 """
@@ -40,7 +41,7 @@ def component_dtype(mask: np.dtype[Any]) -> np.dtype[Any]:
             ("visited", mask),
             ("pits", mask),  # where a pit may be
             ("breezy", mask),  # the visited squares that have a breeze
-            ("layouts", np.float64),  # `weigh` of the pits' factor, kept so that an update weighs only once
+            ("layouts", np.float64),  # `hazards.weigh` of the pits' factor, kept to save weighing it again
             ("wumpus", mask),  # where a wumpus may be, other than the `dead` ones
             ("smelly", mask),  # the stenches that several wumpuses must explain; for one, `wumpus` says all
             ("dead", mask),  # where wumpuses were killed. The last of a known number stays in `wumpus`.

@@ -47,6 +47,7 @@ class BeliefObservation(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs
 
     Raises:
         TypeError: If `env` is not a wumpus environment that gives percepts.
+        ValueError: If `WumpusBelief` refuses its rules.
     """
 
     def __init__(self, env: gymnasium.Env) -> None:
@@ -85,6 +86,7 @@ class VectorBeliefObservation(gymnasium.vector.VectorWrapper):
 
     Raises:
         TypeError: If `env` is not a wumpus environment that gives percepts.
+        ValueError: If `WumpusBelief` refuses its rules.
     """
 
     def __init__(self, env: gymnasium.vector.VectorEnv) -> None:

@@ -1,9 +1,9 @@
 """Weighing the layouts of one kind of thing that fit the clues: pits and breezes, or wumpuses and stenches.
 
-The layouts are never listed. A `Factor` describes them by two masks: the suspects, where a thing may still
-be, and the clues, the squares that each need one beside them. Clues that share no suspect are independent, so
-they are weighed a group at a time, by branching on which neighbour is the first to explain one of them. Gold
-is a factor with no clues.
+A layout is the set of squares that the things of one kind are on. The layouts are never listed. A `Factor`
+describes them by two masks: the suspects, where a thing may still be, and the clues, the squares that each
+need one beside them. Clues that share no suspect are independent, so they are weighed a group at a time, by
+branching on which neighbour is the first to explain one of them. Gold is a factor with no clues.
 
 This is the textbook's sum over the frontier (Russell and Norvig, section 12.7). Read `weigh` first, and then
 `chance_on`.

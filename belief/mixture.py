@@ -46,9 +46,9 @@ class WumpusBelief(Belief):
     >>> belief.p_safe((1, 2)), round(belief.p_pit((2, 2)), 3)
     (1.0, 0.522)
 
-    The belief is a weighted mixture, with a component for each thing that the agent may have learned along
-    the paths that it may have taken. Without slip there is usually just one. Under slip on a large board
-    their number can grow fast, and `max_parts` limits it.
+    The belief is a weighted mixture. Each of its components, or parts, supposes a path that the agent may
+    have taken, and holds what the percepts then imply. Without slip there is usually just one. Under slip on
+    a large board their number can grow fast, and `max_parts` limits it.
 
     Args:
         rules: The game; by default the standard one. With `Rules(fp=None)` the belief also infers how often
@@ -62,8 +62,9 @@ class WumpusBelief(Belief):
 
     Raises:
         BeliefTooLarge: If the prior alone has too many components.
-        ValueError: If the board has over 1,024 squares, if a hidden size is not among the rules' `sizes`, or
-            if `fp_candidates` are given for rules that have an fp.
+        ValueError: If the board has over 1,024 squares, if the rules have yet to draw their start, if a
+            hidden size is not among their `sizes`, if `fp_candidates` are given for rules that have an fp, or
+            if `fp_prior` does not have a positive weight for each candidate.
         TypeError: If `rules` is not a `Rules`.
     """
 
@@ -209,7 +210,8 @@ class WumpusBelief(Belief):
 
         Raises:
             ImpossiblePercept: If the percept is impossible even then, such as a scream with no shot.
-            ValueError: If the belief was not made with `approximate=True`.
+            ValueError: If the belief was not made with `approximate=True`, the rules have no such action, or
+                no step is left.
         """
         if not self._budget.approximate:
             raise ValueError("recover forgets evidence, so it needs WumpusBelief(rules, approximate=True)")

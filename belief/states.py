@@ -59,7 +59,7 @@ class Draw(NamedTuple):
 class StateDistribution:
     """A mixture, seen as a distribution over `State`s.
 
-    `known` has the fields that all its states share and no component holds, such as `steps` and `bump`.
+    `known` has the fields that the agent knows, and so all its states share, such as `steps` and `bump`.
     """
 
     def __init__(self, components: Components, model: BeliefModel, rules: Rules, **known: Any) -> None:

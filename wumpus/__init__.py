@@ -11,6 +11,15 @@ rules their meaning. The other modules build on those four:
     agent, dead_reckoning               what an agent is, and how it can keep track of itself
     world_files, render, gym            reading worlds, drawing them, and Gymnasium's environments
     jit, support                        numba, and plumbing for all the layers
+
+A few words are not the textbook's:
+
+    slip             a move that goes to the left or the right, and not ahead
+    fp               the forward probability: the chance that a move does not slip
+    thing            a pit, a wumpus or a gold; the first two are hazards
+    trial            one game among the many of an experiment
+    bounding board   the smallest board that covers every size that the rules allow
+    kernel           a function that numba compiles to machine code
 """
 
 import lazy_loader

@@ -14,7 +14,10 @@ from wumpus.world import World
 
 
 class GameBatch:
-    """Game `i` is `Game(worlds[i], rules, slip_seeds[i])`. An array of seeds stands for random worlds."""
+    """Many games under the same rules. Game `i` plays as `Game(worlds[i], rules, slip_seeds[i])` does.
+
+    `worlds` may be an array of seeds, from each of which a world is then sampled.
+    """
 
     def __init__(self, rules: Rules, worlds: list[World] | Seeds, slip_seeds: Seeds) -> None:
         if rules.fp is None:

@@ -1,4 +1,4 @@
-"""Dead reckoning: the agent's square, heading and load, worked out from its own actions and percepts.
+"""Dead reckoning: the agent's square, heading, arrows and golds, worked out from its actions and percepts.
 
 It takes every move to go straight ahead. Without slip that is certain, and with slip the square is a guess.
 """

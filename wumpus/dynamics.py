@@ -1,8 +1,8 @@
 """The rules run forwards: what an action does to a state, what it earns, and what the agent then senses.
 
-`Game`, the batches, POMCP and `Model` all play through `act`, `reward` and `sense`, and `belief.bayes_filter`
-runs the same rules backwards. Kernels compile these functions, with squares as indices. `Model` runs them as
-plain Python, with squares as (x, y). So they only compare squares and look them up.
+`Game`, `Model` and the planners that simulate games all play through `act`, `reward` and `sense`, and
+`belief.bayes_filter` runs the same rules backwards. Kernels compile these functions, with squares as indices.
+`Model` runs them as plain Python, with squares as (x, y). So they only compare squares and look them up.
 
 They take the rules as `RuleTables`. A state has the fields board, square, heading, exit, arrows, golds_held,
 golds_left, wumpuses_left and outcome. Its cave travels beside it, and has for each square the bits of the
@@ -87,7 +87,7 @@ class RuleTables(Struct):
     stench_on_wumpus_square: bool
     wins_by_climbing: bool
     wins_by_collecting: bool
-    must_kill: bool  # collecting takes in the wumpuses
+    must_kill: bool  # a win by collecting also needs every wumpus dead
     may_climb: bool
     may_leave_without_gold: bool
     may_release: bool

@@ -73,7 +73,7 @@ class Game:
             The next percept.
 
         Raises:
-            ValueError: If the game is over, or does not have this action.
+            ValueError: If the game is over or does not have this action, or there is no such slip.
         """
         chosen = int(legal_action(self.rules, action))
         forced = simulator.UNFORCED if slip is None else int(parse_term(Slip, slip))

@@ -89,6 +89,7 @@ class Model:
 
     Raises:
         ValueError: If the rules have no fp, or have yet to draw their start.
+        TypeError: If `rules` is not a `Rules`.
     """
 
     def __init__(self, rules: Rules | None = None) -> None:

@@ -1,7 +1,8 @@
-"""The worlds that Theseus's simulator makes from its seeds.
+"""The worlds that the reference simulator makes from its seeds.
 
-That simulator draws from java.util.Random, whose generator the Java documentation specifies. The same draws
-in the same order give the same worlds here.
+The reference is Wumpus-Lite as it is used by Theseus, another project, whose game is our standard one. It
+draws from java.util.Random, whose generator the Java documentation specifies. The same draws in the same
+order give the same worlds here.
 """
 
 from __future__ import annotations
@@ -18,7 +19,7 @@ _MODULUS = 2**48
 def reference_layout(
     seed: int, board: Board, random_start: bool
 ) -> tuple[list[Square], Square, Square, Square, Heading]:
-    """Return the pits, the wumpus, the gold, the start and the heading of that simulator's world."""
+    """Return the pits, the wumpus, the gold, the start and the heading of the reference's world."""
     if board.width != board.height:
         raise ValueError(f"the reference simulator has only square boards, not {board}")
     generator = JavaRandom(java_int(whole_number("seed", seed, -MAX_SEED, MAX_SEED)))

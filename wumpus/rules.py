@@ -1,11 +1,13 @@
 """The rules, as data. They are all that an agent knows before its first percept.
 
-Each setting is described once, as a field of `Rules`. Flags, rule files, result columns, cache keys and the
-fast paths' `supports` all derive from those fields.
+Each setting is described once, as a field of `Rules`. The command line's flags, rule files, the columns of
+results and the keys of caches all derive from those fields.
 
-The first seven fields, SETTINGS, each have a flag and a result column. The others, MECHANICS, take their
-values from the built-in game that the rules begin from, but for the `changes`. So a game's name and its
-changes say everything about them, and that is what results store.
+The first seven fields, SETTINGS, each have a flag and a result column. The other settings, MECHANICS, take
+their values from the built-in game that the rules begin from, unless `changes` lists another. So a game's
+name and its changes say everything about the mechanics, and that is what results store.
+
+A `thing` is one of THINGS: "pit", "wumpus" or "gold".
 """
 
 from __future__ import annotations
@@ -576,7 +578,10 @@ def _canonical_settings(rules: Rules) -> Settings:
 
 
 def varies_only(rules: Rules, names: Collection[str]) -> bool:
-    """Return whether all settings but these have their defaults. A fast path names those that it handles."""
+    """Return whether all settings but these have their defaults.
+
+    A planner that is specialised for some games names the settings that it handles, and so refuses any other.
+    """
     return settings_except(rules, names) == settings_except(_DEFAULTS, names)
 
 

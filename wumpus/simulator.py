@@ -52,7 +52,7 @@ GAME = np.dtype(
 Games = Array  # [game] of GAME
 Caves = Array  # [game, square] of uint8
 
-# The counters of a world's seed. `trial_rules` has -4 and -5.
+# The counters of a world's seed. `gym.vector` has -2 and -3, and `trial_rules` has -4 and -5.
 _START, _HEADING = 0, 1
 _FIRST_DRAW = (4, 3, 2)  # [kind]: of its first square. The pits' further draws follow on from theirs.
 _OWN_STREAM = (0, -6, -7)  # [kind]: of the seed for the further draws of wumpuses and golds

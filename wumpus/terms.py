@@ -13,7 +13,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 Square = tuple[int, int]  # (x, y), counted from (1, 1) at the bottom left
 Outcome = Literal["gold", "death", "timeout", "climbed"]
 
-# Arrays with an entry for each game of a batch. They are not typed as numpy's, which `--help` does without.
+# Arrays with an entry for each game of a batch. They are typed as Any, so that `--help` imports no numpy.
 ActionCodes = Any
 PerceptCodes = Any
 Seeds = Any

@@ -48,7 +48,8 @@ class World:
         golds: In place of `gold`, the squares of any number of them.
 
     Raises:
-        ValueError: If a square is off the board, two of a kind share a square, or a hazard is on the start.
+        ValueError: If a square is off the board, two of a kind share a square, or a pit or a wumpus is on the
+            start; or if the wumpuses or the golds are not given. For none, give an empty list.
     """
 
     pits: tuple[Square, ...]
@@ -123,6 +124,10 @@ class World:
         Args:
             rules: The game. By default it is the standard one.
             rng: A numpy Generator or a seed. By default the operating system gives a seed.
+
+        Raises:
+            ValueError: If `rng` is neither a Generator nor a whole number from 0 to 2**63 - 1.
+            TypeError: If `rules` is not a `Rules`.
         """
         seed = seed_from(rng)
         rules = drawn(checked_rules(rules), seed)
@@ -169,7 +174,7 @@ class World:
 
     @classmethod
     def from_reference_seed(cls, seed: int, size: Size = 4, random_start: bool = False) -> World:
-        """Return the world that Theseus's simulator makes for a seed.
+        """Return the world for a seed of the reference simulator, which the Theseus project's agents play in.
 
         Consecutive seeds give biased worlds: use this to replay the reference, and `random` to measure.
 

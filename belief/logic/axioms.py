@@ -1,6 +1,6 @@
 """The game as sentences of logic (Russell and Norvig, sections 7.4.3 and 7.7.1).
 
-`axioms` holds in every world that the rules can deal. `percept_sentences` and `action_sentences` say what
+`axioms` holds in every world that the rules allow. `percept_sentences` and `action_sentences` say what
 each step tells the agent, and what it changes.
 
 The textbook gives each fluent a symbol for every step. Here the agent's square and heading come from dead

@@ -46,7 +46,9 @@ class KnowledgeBase(PropositionalKB):
         rules: The game, or None for a knowledge base that begins empty.
 
     Raises:
-        ValueError: Under these rules the agent cannot know its square, or the board is too large.
+        ValueError: Under these rules the agent cannot know its square, the board has over 1,024 squares, or a
+            hidden size is not among their `sizes`.
+        TypeError: `rules` is not a `Rules`.
         ImportError: python-sat is not installed.
 
     Examples:

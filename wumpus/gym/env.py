@@ -81,7 +81,7 @@ class WumpusEnv(gymnasium.Env):
             The first observation, and an empty info.
 
         Raises:
-            ValueError: There is an unknown option.
+            ValueError: There is an unknown option, or the rules are not for the world's board.
         """
         super().reset(seed=seed)
         options = options or {}
@@ -104,7 +104,7 @@ class WumpusEnv(gymnasium.Env):
 
         Raises:
             ResetNeeded: No game has been started.
-            ValueError: The game has no such action.
+            ValueError: The game has no such action, or has ended.
         """
         game = self._current_game()
         if isinstance(action, np.ndarray):

@@ -34,7 +34,7 @@ _OBSERVATIONS = np.array(PERCEPTS, np.int8)  # [percept code]
 _OUTCOMES = np.array(OUTCOMES, object)  # [outcome code]
 _NO_LIMIT = -1  # as gymnasium.make spells it
 
-# Counters for draws from a game's seed. They are negative because `sample_worlds` counts up from 0.
+# Counters for draws from a world's seed. `simulator` lists the others that are in use.
 _SLIP_SEED_COUNTER = -2
 _NEXT_SEED_COUNTER = -3
 

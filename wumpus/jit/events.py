@@ -76,9 +76,8 @@ class Stopwatch(event.Listener):
     def __init__(self, clock: Callable[[], float]) -> None:
         self.laps: list[float] = []
         self._clock = clock
-        self._seconds = (
-            0.0  # of this lap; while the watch runs, less the clock's reading when it last started
-        )
+        # The time of this lap so far: `_seconds` while the watch stands, `_seconds + clock()` while it runs.
+        self._seconds = 0.0
         self._locks_held = 0
 
     @contextmanager

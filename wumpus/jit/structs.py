@@ -163,7 +163,6 @@ class _RowReader:
         stored_type = _WORD if isinstance(llvm_type, ir.IntType) else llvm_type
         address = builder.gep(self._row, [_WORD(next(self._positions))])
         word = builder.load(builder.bitcast(address, stored_type.as_pointer()))
-        word.set_metadata(
-            "invariant.load", builder.module.add_metadata([])
-        )  # so that loops need not reload it
+        # The row never changes, so a loop need not load the word again.
+        word.set_metadata("invariant.load", builder.module.add_metadata([]))
         return word if stored_type == llvm_type else builder.trunc(word, llvm_type)

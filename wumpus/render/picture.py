@@ -21,7 +21,6 @@ GREEN = "#009e73"
 VERMILION = "#d55e00"
 SKY = "#56b4e9"
 PURPLE = "#cc79a7"
-YELLOW = "#f0e442"
 
 # From black to white.
 INK = "#222222"

@@ -1,7 +1,7 @@
 """Checks of users' arguments.
 
-Each takes the name to blame and the value. It returns the value as a plain Python type, whatever numpy type
-it came in, or raises a ValueError that says what is allowed.
+A check takes the argument's name, for its message, and the value. It returns the value as a plain Python
+type, whatever numpy type it came in, or raises a ValueError that says what is allowed.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ MAX_SEED = 2**63 - 1
 
 
 def whole_number(name: str, value: object, low: int, high: int) -> int:
-    """Return an integer from `low` to `high`. True and False are none."""
+    """Return an integer from `low` to `high`. True and False are refused."""
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
         raise ValueError(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r}")
     return int(value)

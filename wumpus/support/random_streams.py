@@ -1,7 +1,7 @@
 """Random numbers as a pure function of a seed and a counter (SplitMix64: Steele, Lea and Flood, 2014).
 
-No state means that any trial can be played alone, on any worker, in nanoseconds. Stored results are
-replayed through these functions, so what they return must never change.
+With no state, any trial can be played alone and on any worker, without the draws of the trials before it.
+Stored results are replayed through these functions, so what they return must never change.
 """
 
 from __future__ import annotations
@@ -53,7 +53,7 @@ def generator_for(seed: int) -> np.random.Generator:
 
 
 def seed_in(rng: np.random.Generator) -> int:
-    """Draw a seed from any Generator."""
+    """Draw a seed from any Generator. From a new `generator_for(seed)`, it draws that very seed."""
     return int(rng.integers(2**63))
 
 

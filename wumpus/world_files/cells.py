@@ -249,7 +249,10 @@ def _rows_between_tabs(lines: list[Line], stated_width: int | None) -> list[Row]
 
 
 def _separated_rows(lines: list[Line]) -> list[Row]:
-    """Each line is split at its own separator. A blank one is a row only if it has the other rows'."""
+    """Split each line at its own separator.
+
+    A blank line, such as ",,,", is a row only if it has a separator that all the written lines have.
+    """
     written = with_content(lines)
     shared_separators = {mark for mark in ",;" if all(mark in line.text for line in written)}
     return [

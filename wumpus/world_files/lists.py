@@ -359,7 +359,7 @@ def read_number_lines(lines: list[Line], orientation: Orientation | None) -> Rea
         raise count_line.error(f"it announces {n_pits} pits, but {len(pit_lines)} follow")
     _place_pits(draft, pit_lines[:n_pits])
 
-    # The tournament's own reader stops after the number of pits that the file announces.
+    # UC Irvine's own reader stops after the number of pits that the file announces.
     extra_lines = pit_lines[n_pits:]
     for line in extra_lines:
         line.numbers(f"a pit's column and row ({ONE_WORLD})", 2)
@@ -384,7 +384,10 @@ def _bare_numbers(line: Line, expected: str, count: int) -> list[int]:
 
 
 def _place_pits(draft: Draft, lines: list[Line]) -> None:
-    """The tournament's generator swaps a pit's coordinates, and its reader drops those off the board."""
+    """Place a pit for each line, and drop with a warning those beyond the wall.
+
+    UC Irvine's generator writes such pits, because it swaps their coordinates, and its reader drops them too.
+    """
     beyond_the_wall = []
     for line in lines:
         x, y = _bare_numbers(line, "a pit's column and row", 2)

@@ -30,7 +30,10 @@ def file_text(world: Scene, format: str) -> str:
 
 
 def _keyword_lines(world: Scene) -> list[str]:
-    """The two-sided size, `none`, the start and the heading are our additions, written only where needed."""
+    """Return lines such as "size 4" and "pit 3 1".
+
+    A second side, `none`, the start and the heading are our additions to the format, written only if needed.
+    """
     width, height = world.board
     lines = [f"size {width}" if width == height else f"size {width} {height}"]
     for thing, squares in ("wumpus", world.wumpuses), ("gold", world.golds):
