@@ -14,6 +14,18 @@ layer imports only from those below it:
 
 The lowest layer is what those share: `assumptions` about the rules, `macro_actions`, the `merging` of light
 components, and the `cache` of tables. Beside them is `llm`, a scaffold for a language model in any game.
+
+These terms are used throughout:
+
+    slip, fp          A step goes ahead with the forward probability, fp, and otherwise slips to one side.
+                      An agent that is not told fp weighs a few candidates for it.
+    pose              A square and a heading.
+    knowledge state   What one path has shown: the visited squares, and where each kind of thing may still be.
+    component         A knowledge state with a pose and a weight. Slip hides the path, so a belief is a
+                      mixture of components. `belief.factored` has the details.
+    relaxed value     The best score to come for an agent that is told its square after each move. That
+                      problem is an MDP. On a small board it is solved for every state, which gives the table.
+    kernel            A function that numba compiles. Most fill in arrays that the caller has made.
 """
 
 import lazy_loader

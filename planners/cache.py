@@ -115,7 +115,7 @@ def _read(path: Path, key: str, names: Sequence[str]) -> Arrays | None:
 
 
 def _checksum(key: str, arrays: Arrays) -> bytes:
-    checksum = xxhash.xxh3_64(key.encode())  # zlib's CRC would take a tenth of the main job's time
+    checksum = xxhash.xxh3_64(key.encode())  # zlib's CRC would take a tenth of the time of a standard run
     for name, array in arrays.items():
         checksum.update(f"{name} {array.dtype.descr} {array.shape}".encode())
         checksum.update(np.ascontiguousarray(array).data)

@@ -4,8 +4,8 @@ It is systematic resampling of the light components only. Their weights are carr
 they add up to a threshold, and the component at that point gets them all. Heavy components stay as they are,
 and no random number is drawn.
 
-`thin` does so for an array. A hot loop that filters or converts the components as it goes calls the one step
-of that, `merge_light`.
+`thin` thins a whole array. `merge_light` is its step for one component, for the loops that also filter or
+convert the components as they go.
 """
 
 from __future__ import annotations

@@ -35,8 +35,8 @@ class BuiltInAgent:
 
     Attributes:
         name: What the user calls it.
-        build: Called as `build(rules, seed, **options)`. The agent's options are the `OPTIONS` of this class
-            or function, or else its keyword-only parameters.
+        build: Called as `build(rules, seed, **options)`. The agent's options are `build.OPTIONS` if it has
+            that, and otherwise its keyword-only parameters.
         is_deterministic: Whether the same percepts always get the same actions.
         learns_fp: Whether it estimates fp, and so is never told it.
         uses_language_model: Whether it asks a model for its actions. It then takes a `LanguageModel` as its

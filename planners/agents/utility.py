@@ -1,6 +1,6 @@
 """uba, the utility-based agent (Russell and Norvig, section 2.4): it maximises its expected score.
 
-It keeps the exact belief, and searches it by expectimax. Of the searches in `planners.expectimax` it takes
+It keeps a `WumpusBelief`, and searches it by expectimax. Of the searches in `planners.expectimax` it takes
 the first that supports the rules.
 """
 

@@ -35,8 +35,8 @@ from wumpus.jit.structs import Struct
 
 UNITS_PER_POINT = 32  # values lie in -1000..1000 and are kept as 16-bit numbers, always rounded up
 
-# Chances are 32-bit floats, and so are the relaxed sweeps. With values within 1,000 points of 0,
-# that errs by under half of this for each step. It is added at each step.
+# Points added at each step, so that rounding cannot take a bound below the optimum. The chances and the
+# relaxed values are 32-bit floats, which err by under half of this a step on values within 1,000 points of 0.
 SLACK = 0.002
 
 MAX_COMPONENTS = 2048  # a larger belief is a leaf

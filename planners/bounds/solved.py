@@ -18,7 +18,6 @@ from belief.factored import Component
 from planners.expectimax.deterministic.search import new_search
 from planners.expectimax.deterministic.solved_games import solve
 from planners.expectimax.deterministic.transpositions import new_transpositions
-from planners.heuristics.frontier import HeuristicParameters, new_heuristic
 from wumpus import Rules
 
 _MORE_SLOTS = 16  # times as many as uba's solution takes
@@ -30,7 +29,7 @@ def solved_bound(rules: Rules, pool: Executor, has_time: Callable[[], bool]) -> 
     prior = WumpusBelief(rules.replace(hide_size=False))  # being told the size can only help the agent
     n_squares = rules.board.n_squares
     transpositions = new_transpositions(n_squares, _MORE_SLOTS)
-    search = new_search(prior.model, new_heuristic(prior.model, HeuristicParameters()), cut=0.0)
+    search = new_search(prior.model, cut=0.0)
     search = replace(search, trusted=pack(np.ones((1, n_squares), bool)))
 
     def value_of(opening: Component) -> float:

@@ -3,7 +3,7 @@
 The three folders hold the same search made fast, over macro-actions and with better leaves. Each has a
 `planner` that follows the `Search` protocol in `base`, and uba takes the first that supports its rules:
 
-- `table`, on small boards, where the leaves come from a table of relaxed values.
+- `table`, on small boards. Its leaves come from a table of the values for an agent that is told its square.
 - `deterministic`, for an agent that knows its square and cannot slip. It solves small games outright.
 - `general`, under any rules. It also takes mra and pomcp home.
 

@@ -1,4 +1,4 @@
-"""What the three fast searches have in common: the `Search` protocol, and memory for each thread."""
+"""The `Search` protocol of the three fast searches, and `PerThread`, for any planner's working memory."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ class Search(Protocol):
         """Write an action into each belief's memory."""
 
     def action_values(self, belief: WumpusBelief) -> dict[Action, float]:
-        """The expected score to come after each action, even where the agent's own play would never be."""
+        """The expected score to come after each action, even for a belief that uba would never reach."""
 
     def regret(self, belief: WumpusBelief, action: Action) -> tuple[Action, float]:
         """The best action, which is `action` if that ties, and the points that `action` gives up."""
@@ -71,8 +71,9 @@ class PerThread(Generic[Value]):
         recent = _this_thread.recent
         value = recent.pop(self, None)
         if value is None:
-            if len(recent) == _KEPT_BY_A_THREAD:
-                del recent[next(iter(recent))]
+            owners = list(recent)  # strong references, or the keys could vanish after they were counted
+            if len(owners) == _KEPT_BY_A_THREAD:
+                del recent[owners[0]]
             value = self._make()
         recent[self] = value
         return value

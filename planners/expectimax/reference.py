@@ -19,7 +19,7 @@ from wumpus import Action
 from wumpus.support.checks import whole_number
 
 MAX_DEPTH = 100
-_TIE = 0.05  # points; uba's table is rounded
+_TIE = 0.05  # a regret of at most this many points is none, since uba's values are rounded
 _BELIEFS_REMEMBERED = 20_000
 
 
@@ -53,7 +53,7 @@ class Expectimax:
 
     def __init__(self, depth: int = 3) -> None:
         self.depth = whole_number("depth", depth, 1, MAX_DEPTH)
-        # A run may keep a planner for each start, and only those in use keep their values.
+        # The values found so far. A `PerThread` frees them while the planner is idle, as many in a run are.
         self._known: PerThread[LRUCache[object, float]] = PerThread(partial(LRUCache, _BELIEFS_REMEMBERED))
 
     def plan(self, belief: Belief) -> Action:

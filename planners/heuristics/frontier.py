@@ -59,10 +59,11 @@ class LeafHeuristic(Struct):
     arrivals: Components  # room for `fill_arrivals`
 
 
-def new_heuristic(model: BeliefModel, parameters: HeuristicParameters) -> LeafHeuristic:
+def new_heuristic(model: BeliefModel) -> LeafHeuristic:
+    """The tuned heuristic, with fresh working memory for the model's board."""
     n_squares = len(model.only)
     return LeafHeuristic(
-        parameters,
+        HeuristicParameters(),
         dangers=np.empty(n_squares),
         reach=np.empty(n_squares),
         queue=np.empty(n_squares, np.int64),

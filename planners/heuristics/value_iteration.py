@@ -41,6 +41,8 @@ class Prices(NamedTuple):
 
 
 class GridMDP(NamedTuple):
+    """Where each move on a known map leads, and what it earns."""
+
     squares: Indices  # the squares whose values are wanted
     moves: Array  # [square, the way that the agent goes, slip included] of MOVE
     slip_chances: SlipChances

@@ -145,13 +145,18 @@ class LanguageModel:
         return f"LanguageModel({self._client.model!r})" if self._client else "LanguageModel(replay=...)"
 
     def cancellable_copy(self) -> LanguageModel:
-        """Return a copy with the same limits and transcript, which can be cancelled by itself."""
+        """Return a copy that shares the limits and the transcript. Cancelling it leaves this one working."""
         other = copy.copy(self)
         other._cancelled = threading.Event()
         return other
 
     def as_variant(self, swept: Label, first: LanguageModel) -> LanguageModel:
-        """Return a copy that counts against the limits of `first`, and adds `swept` to each label."""
+        """Return a copy for one configuration of a sweep.
+
+        Args:
+            swept: The options that tell this configuration from the others. They are added to each label.
+            first: The sweep's first model, against whose rate and caps the copy counts.
+        """
         other = copy.copy(self)
         other._variant = swept
         other._meter = first._meter
@@ -174,7 +179,8 @@ class LanguageModel:
 
         Raises:
             ModelUnavailable: An outage outlasted the retries, or a cap or quota is reached.
-            ModelError: A setting is wrong, or a replay has no such request. This one is a ValueError too.
+            ModelError: The model was cancelled, a setting is wrong, or a replay has no such request. In the
+                last two cases the error is a ValueError too.
         """
         label = label | self._variant
         stored = self._recording.find(label, number, request)

@@ -244,7 +244,7 @@ def _checked_url(base_url: str) -> str:
 
 
 def _keep_to_plain_headers(key: str, request: Any) -> None:
-    """Take out what the SDK adds from OPENAI_ORG_ID, OPENAI_CUSTOM_HEADERS and the like: it is OpenAI's."""
+    """Remove the headers that the SDK adds from OPENAI_ORG_ID and the like. They are for OpenAI alone."""
     for name in list(request.headers):
         if name.lower() not in _PLAIN_HEADERS:
             del request.headers[name]

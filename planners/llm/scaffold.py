@@ -1,7 +1,8 @@
 """The scaffold: from what a game shows to the model's next action.
 
-Each step is a conversation of its own. It opens with a prompt that is written from the notebook. The model
-may call a few tools, and is told when a reply is not valid. The step ends with an action, or as a forfeit.
+Each step is a conversation of its own. It opens with a prompt that is written from the notebook, the
+scaffold's record of the game. The model may call a few tools, and is told when a reply is not valid. The step
+ends with an action, or as a forfeit if no reply was valid.
 """
 
 from __future__ import annotations
@@ -61,7 +62,8 @@ class Scaffold:
         parts: Set any of objective, brief, map, memory, inventory, objects and tool_counts to False.
         max_tool_calls: How often in one step the model may call a tool.
         reasks: How often in one step a malformed or illegal reply is asked for again.
-        template: Your own prompt, as a file or as text with any of the PLACEHOLDERS in braces.
+        template: Your own prompt, as a file or as text. It may use {prompt}, {system}, {rules}, {history},
+            {question}, {objective}, {status} and {actions}.
 
     Raises:
         ValueError: A part is unknown, a number is out of range, or the template cannot be used.
@@ -116,7 +118,11 @@ class Scaffold:
 
     @property
     def usage(self) -> dict[str, Any]:
-        """This game's `models`, `tool_calls` and COUNTS. A forfeit is a step with no valid reply."""
+        """What this game has used so far.
+
+        The keys are `models` (the versions that answered), `requests`, `input_tokens`, `output_tokens`,
+        `invalid_replies`, `forfeits` (the steps with no valid reply) and `tool_calls` (a count for each).
+        """
         return {"models": list(self._versions), **self._counts, "tool_calls": dict(self._tool_counts)}
 
     def record(self, action: str, result: Observation) -> None:
@@ -248,4 +254,5 @@ def _checked_parts(switches: Mapping[str, bool]) -> Parts:
 
 
 def _letters(action: str) -> str:
+    """Return a spelling in which "go forward" and "GO_FORWARD" are equal."""
     return re.sub(r"[\s_-]", "", action).lower()

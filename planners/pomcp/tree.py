@@ -22,8 +22,8 @@ from wumpus.jit.structs import Struct
 MAX_NODES = 250_000  # 100 MB; a full tree stops growing, and the simulations go on
 MAX_DEPTH = 64
 
-# A new node tries every macro-action, fatal ones too, and that drags down the means above it. So one gets
-# children only once its rollouts outnumber such trials.
+# A new node tries every macro-action, fatal ones too, and that drags down the means above it. So a
+# macro-action gets nodes below it only after this many visits, whose rollouts then outweigh those trials.
 EXPAND_AFTER = 100
 
 ROOT = 0

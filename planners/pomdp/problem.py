@@ -191,6 +191,9 @@ class Planner(pomdp_py.Planner):  # type: ignore[name-defined]
     def plan(self, agent: Any) -> Action:
         """Return uba's action for the agent's belief. Asking again gives the same action.
 
+        Args:
+            agent: A `pomdp_py.Agent`, such as a `Problem`'s.
+
         Raises:
             TypeError: If the agent's belief is no `Belief`.
         """
@@ -206,14 +209,24 @@ class Planner(pomdp_py.Planner):  # type: ignore[name-defined]
         return self._advice
 
     def update(self, agent: Any, real_action: AnyAction, real_observation: Observation) -> None:
-        """Give the agent its belief after this action and observation."""
+        """Give the agent its belief after a step.
+
+        Args:
+            agent: The agent that took the step.
+            real_action: The action that it took, which need not be the one that `plan` returned.
+            real_observation: What followed.
+
+        Raises:
+            TypeError: If the agent's belief is no `Belief`.
+            ImpossiblePercept: If the observation fits no state.
+        """
         belief = _belief_of(agent)
         agent.set_belief(belief.updated(real_action, real_observation))
         took_advice = belief is self._advised_on and as_action(real_action) is self._advice
         self._after_advice = agent.belief if took_advice else None
 
     def updates_agent_belief(self) -> bool:
-        """Return True, since `update` does."""
+        """Return True, which tells pomdp-py that `update` updates the agent's belief."""
         return True
 
 

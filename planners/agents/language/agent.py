@@ -84,7 +84,10 @@ def switch(name: str, options: Mapping[str, Any]) -> bool:
 
 
 class LanguageModelAgent:
-    """lba. It takes all the OPTIONS. `model` may be a LanguageModel, whose limits several agents share."""
+    """lba. It needs a value for each of its `OPTIONS`, and `make_agent` fills in the defaults.
+
+    The option `model` is a model's name, or a `LanguageModel` whose limits several agents then share.
+    """
 
     OPTIONS = MODEL_OPTIONS | _AGENT_OPTIONS | _PART_OPTIONS
 

@@ -33,7 +33,7 @@ from wumpus.jit.structs import Struct
 from wumpus.terms import N_SLIPS, Indices, Slip
 
 _LEAST_WEIGHT = 0.002  # a lighter component counts only for its first step
-_MERGE_THRESHOLD = 0.0002
+_MERGE_THRESHOLD = 0.0002  # components lighter than this are merged
 _BYTES_OF_ROUTES = 16_000_000
 
 
@@ -123,7 +123,7 @@ def _rounded_down(steps: int) -> int:
 
 @allocating_kernel
 def _solved_map(finder: RouteFinder, component: Component, steps: int) -> int:
-    """The index in the finder of this component's map, which is solved for so many steps if it was not."""
+    """The index of this component's map in the finder. A map not yet solved for `steps` is solved now."""
     if finder.n_maps[0] == len(finder.maps):
         for slot in range(len(finder.slots)):
             finder.slots[slot] = NONE
@@ -184,7 +184,7 @@ def _solve(finder: RouteFinder, component: Component, steps: int, forward: PoseV
 
 @kernel
 def _fill_first_steps(finder: RouteFinder, component: Component, by_way: Array, forward: Array) -> None:
-    """Fill in `forward[heading]` with the value of one step and no route after it. `by_way` is room."""
+    """Fill in `forward[heading]` with the value of one step and no more. `by_way` is working memory."""
     rules = finder.model.rules
     adjacent = rules.adjacent_on[component.board]
     for way in range(4):

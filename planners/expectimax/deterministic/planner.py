@@ -11,7 +11,6 @@ from functools import partial
 
 from belief import WumpusBelief
 from belief.factored import Component, Components
-from belief.model import BeliefModel
 from belief.queries import has_seen_gold, is_on_gold
 from planners.batch import NO_GOAL, Memory
 from planners.expectimax.base import Effort, PerThread
@@ -24,7 +23,6 @@ from planners.expectimax.deterministic.search import (
 )
 from planners.expectimax.deterministic.solved_games import AMPLE_STEPS, exact_value, solved_game
 from planners.expectimax.general.planner import GeneralPlanner, depth_for, is_deterministic
-from planners.heuristics.frontier import HeuristicParameters, new_heuristic
 from planners.heuristics.leaving import leaving_action
 from planners.heuristics.shortest_paths import FAR, NO_ACTION, list_paths, safe_squares
 from planners.macro_actions import UNDECIDED
@@ -33,7 +31,7 @@ from wumpus.dynamics import SHOOT, TURN_LEFT
 from wumpus.jit.kernels import kernel, widen
 from wumpus.support.progress import Progress
 
-_CUT = 0.015  # at depth 0; each level of depth triples the work
+_CUT = 0.015  # the search's `cut` at depth 0; each level of depth triples the work
 _LARGE = 49  # squares. On more, a leaf costs more, so the search has fewer.
 
 
@@ -43,7 +41,7 @@ class DeterministicPlanner(GeneralPlanner):
     def __init__(self, prior: WumpusBelief, depth: int, progress: Progress) -> None:
         super().__init__(prior, depth)
         cut = _CUT / 3**depth * max(prior.rules.bounding_board.n_squares / _LARGE, 1) ** 1.5
-        self._path_search = PerThread(partial(_new_path_search, prior.model, cut))
+        self._path_search = PerThread(partial(new_search, prior.model, cut))
         self._solution = solved_game(self._path_search.value, prior, progress)
 
     @staticmethod
@@ -109,10 +107,6 @@ class DeterministicPlanner(GeneralPlanner):
             return value, NO_GOAL
         path = search.paths[0, option]
         return value, 4 * int(path["square"]) + int(path["heading"])
-
-
-def _new_path_search(model: BeliefModel, cut: float) -> DeterministicSearch:
-    return new_search(model, new_heuristic(model, HeuristicParameters()), cut)
 
 
 @kernel

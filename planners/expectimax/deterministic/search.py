@@ -25,7 +25,7 @@ from planners.expectimax.deterministic.transpositions import (
     slot_of,
     store,
 )
-from planners.heuristics.frontier import LeafHeuristic, exploration_value, prospects_of
+from planners.heuristics.frontier import LeafHeuristic, exploration_value, new_heuristic, prospects_of
 from planners.heuristics.leaving import leaving_values, way_home
 from planners.heuristics.shortest_paths import FAR, PATH, Path, list_paths, safe_squares
 from wumpus import Rules
@@ -35,6 +35,7 @@ from wumpus.rules import varies_only
 
 LEAVE = -1  # in place of an option
 
+# The settings that may differ from the standard game's.
 _SUPPORTED = (
     *("fp", "size", "pits", "pit_probability", "max_steps", "random_start", "start", "heading"),
     *("rewards", "gold_paid_on", "ends_on_collecting", "may_climb", "may_release", "least_score", "sizes"),
@@ -69,7 +70,9 @@ def supports(rules: Rules) -> bool:
     return can_stop and has_one_step_cost(rules) and ends_with_the_gold(rules)
 
 
-def new_search(model: BeliefModel, heuristic: LeafHeuristic, cut: float) -> DeterministicSearch:
+def new_search(model: BeliefModel, cut: float) -> DeterministicSearch:
+    """A search with fresh working memory, no transposition table and no trusted square."""
+    heuristic = new_heuristic(model)
     n_squares = len(model.only)
     return DeterministicSearch(
         model,

@@ -24,6 +24,8 @@ _MULTIPLIER = 0x2545F4914F6CDD1D  # it spreads the keys over the slots
 
 @dataclass(frozen=True)
 class TranspositionTable(Struct):
+    """The value of each solved knowledge state, under its `key_of`."""
+
     keys: Array  # [slot]
     values: Array  # [slot]
     room: Array  # [1]: how many more values may be stored

@@ -22,7 +22,6 @@ from belief.factored import NONE, Component, Components, frontier_of, total_weig
 from belief.model import BeliefModel, PerSquare, around
 from belief.queries import fill_safeties, gold_chance
 from planners.heuristics.frontier import (
-    HeuristicParameters,
     LeafHeuristic,
     exploration_value,
     new_heuristic,
@@ -57,7 +56,7 @@ class Relaxation(Struct):
 
 
 def new_relaxation(model: BeliefModel, n_levels: int) -> Relaxation:
-    heuristic = new_heuristic(model, HeuristicParameters())
+    heuristic = new_heuristic(model)
     shape = n_levels, len(model.only), 4
     return Relaxation(
         model,
@@ -334,7 +333,7 @@ def _fill_shooting(
 
 @kernel
 def may_shoot(component: Component, model: BeliefModel) -> bool:
-    """Whether there is an arrow, and a wumpus that has been smelt. No other is worth one."""
+    """Whether the agent has an arrow, and has smelt a live wumpus. No other shot is worth an arrow."""
     was_smelt = bool(component.wumpus & frontier_of(component, model))
     return component.arrows > 0 and component.wumpus_alive and was_smelt
 
@@ -348,5 +347,5 @@ def faces_suspect(component: Component, model: BeliefModel, square: int, heading
 
 @kernel
 def shot_price(model: BeliefModel, objective: Objective) -> float:
-    """The reward of a miss, less the price of its time, which is that of a move's."""
+    """The reward of a miss, less the price of time that the objective adds to a move."""
     return model.rules.rewards.arrow + objective.prices.step - model.rules.rewards.move

@@ -35,9 +35,9 @@ from wumpus.jit.kernels import Array, allocating_kernel, kernel, widen
 from wumpus.jit.structs import Struct
 from wumpus.terms import BUMP, GLITTER, N_SLIPS
 
-_LEAST_LEVELS = 64
+_LEAST_LEVELS = 64  # with up to this many steps left, on any board, each number of them has its own values
 
-# A belief is merged down to between so many components: as many as have room in _VALUES_KEPT.
+# A belief is thinned to as many components as have room in _VALUES_KEPT, within these limits.
 _FEWEST_COMPONENTS, _MOST_COMPONENTS = 8, 48
 _VALUES_KEPT = 1_000_000
 

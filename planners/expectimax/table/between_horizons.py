@@ -1,7 +1,8 @@
 """Optimal play without slip.
 
-The table then holds the true values, but only at its stored horizons. Between two of them this module does
-not interpolate: it tries every action down to the next stored horizon, which is at most four steps away.
+The table then holds the true values, but only for some numbers of steps left, its stored horizons. Between
+two of them this module does not interpolate: it tries every action down to the next stored horizon, which is
+at most four steps away.
 """
 
 from __future__ import annotations

@@ -110,7 +110,7 @@ class TablePlanner:
         return values
 
     def regret(self, belief: WumpusBelief, action: Action) -> tuple[Action, float]:
-        """The best action and what `action` gives up, mostly from the values of only those two."""
+        """The best action, and the points that `action` gives up. It avoids valuing the other actions."""
         if action == Action.GRAB and is_on_gold(belief.components):
             return action, 0.0
         if not _is_searchable(belief):

@@ -41,7 +41,10 @@ VISITED_SET = np.dtype(
 
 @dataclass(frozen=True)
 class StateIndex(Struct):
-    """Many factors have the same chances. They share a row of them, and the rows fit a processor's cache."""
+    """The visited sets and their factors, with each factor's successors after a step and their chances.
+
+    Many factors have the same chances. They share a row of them, so that the rows fit a processor's cache.
+    """
 
     visited_sets: Array  # [visited set] of VISITED_SET
     number_of: Array  # [mask of visited squares]: its visited set
