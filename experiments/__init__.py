@@ -12,6 +12,18 @@ only from the rows below it.
     results                         result files and journals
     runner                          playing a job's trials
     submissions                     finding, importing and adapting users' agents
+
+Some words that are used throughout:
+
+    trial       one game of a run, known by its number
+    job         one agent, under one set of rules, for some number of trials
+    chunk       consecutive trials of a job, which are played and saved together
+    journal     the file in which a run saves its chunks as they finish, so that it can be resumed
+    fp          the forward probability: that a move goes ahead, and does not slip to one side
+    uba         the utility-based agent, our best planner; `planners.registry` has the other built-in agents
+    Theseus     an earlier project, whose simulator is "the reference" for the standard game
+    Holder, UC Irvine, Toronto
+                courses with simulators of their own, whose students' agents play here unchanged
 """
 
 import lazy_loader

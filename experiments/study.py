@@ -86,6 +86,7 @@ def run_trials(
 
     Raises:
         ValueError: If an argument or an option has a bad value, or the agent cannot be built.
+        TypeError: If the agent, the rules or the worlds are not of a type that is listed above.
         AgentError: If the agent fails in a trial, unless `keep_going`.
         ModelUnavailable: If a language model's service fails, or its limits are reached.
         ConnectionError: If the Dask cluster goes away.
@@ -158,6 +159,7 @@ def run_sweep(
     Raises:
         ValueError: If an argument or an option has a bad value, an agent cannot be built, `out` cannot be
             written, or the run to resume had other settings, code or data files.
+        TypeError: If an agent, the rules or the worlds are not of a type that is listed above.
         AgentError: If an agent fails in a trial, unless `keep_going`.
         ModelUnavailable: If a language model's service fails, or its limits are reached.
         ConnectionError: If the Dask cluster goes away.
@@ -243,8 +245,8 @@ class Study:
         self._resources = ExitStack()
         self._out: Path | None = None
         self._resume = False
-        self._had_finished = False
-        self._is_writing = False
+        self._had_finished = False  # the run that is resumed had already written its results
+        self._is_writing = False  # all is played, and `write_results` has been called
 
         if seed is None and settings.get("reference_seed") is not None:
             seed = settings["reference_seed"] % 2**32  # so that -r alone fixes the slips too

@@ -183,7 +183,7 @@ def worlds_from(args: Args) -> tuple[GivenWorld, ...]:
 
 
 def add_rules_flags(flags: Flags, but: str = "") -> None:
-    """Declare --rule, and a flag for each of the common settings, but for one that the command declares."""
+    """Declare --rule, and a flag for each of the common settings except the one named by `but`."""
     for name, setting in SETTINGS.items():
         if name != but:
             reading = _SETTING_READERS.get(name) or _SETTING_READERS[setting.kind]

@@ -7,7 +7,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from experiments.cli import options, values
 from experiments.cli.interrupts import on_interrupt_say
@@ -138,6 +138,8 @@ def quiz_run(args: Args) -> None:
         run = QuizRun(dict(args.options), _transcript_beside(out), args.resume)
         if len({path.resolve() for path in (args.quiz, out, run.transcript)}) < 3:
             raise ValueError("the quiz, --out and the transcript must be different files")
+        if args.resume and not args.out:
+            _refuse_other_settings(out, run.settings)
         advice = f"The replies so far are in {run.transcript}; add --resume to go on."
         on_interrupt_say(advice)
         answers = run.answers(questions, progress)
@@ -156,15 +158,27 @@ def quiz_run(args: Args) -> None:
 
 
 def _answers_path(args: Args, questions: Sequence[Question]) -> Path:
-    """Return where `quiz run` may write. With --resume and no --out, that is where it wrote last."""
+    """Return where `quiz run` may write. With --resume and no --out, that is where it worked last."""
     from experiments.quiz.answers import read_answers
 
     if args.resume and not args.out:
-        args.out = latest_name(Path(args.default_out))
-    out = output_path(args, ANSWERS, [args.quiz])
+        out = latest_name(Path(args.default_out), _transcript_beside)
+        check_output(out, ANSWERS, [args.quiz])
+    else:
+        out = output_path(args, ANSWERS, [args.quiz])
     if args.resume and _has_content(out) and not _ids(read_answers(out)) <= _ids(questions):
         raise ValueError(f"cannot resume {out}: it has the answers to another quiz; name a file with --out")
     return out
+
+
+def _refuse_other_settings(out: Path, settings: dict[str, Any]) -> None:
+    """Refuse to replace the answers of a run with other settings, in a file that the user has not named."""
+    from experiments.quiz.answers import read_answers
+
+    if _has_content(out) and any(answer.get("settings") != settings for answer in read_answers(out)):
+        raise ValueError(
+            f"cannot resume {out}: it has the answers of a run with other settings; name a file with --out"
+        )
 
 
 def _transcript_beside(answers: Path) -> Path:
@@ -209,18 +223,8 @@ def quiz_score(args: Args) -> None:
 def _print_scores(scores: pd.DataFrame, comparisons: pd.DataFrame) -> None:
     from experiments.analysis.formats import cells, grid
 
-    headings = [
-        "questions",
-        "model",
-        "chance",
-        "accuracy",
-        "right",
-        "wrong",
-        "unreadable",
-        "fault",
-        "missing",
-    ]
-    headings += ["Brier", "calibration error", "regret"]
+    counts = ("right", "wrong", "unreadable", "fault", "missing")
+    headings = ("questions", "model", "chance", "accuracy", *counts, "Brier", "calibration error", "regret")
     rows = [cells(row | {"model": printable(row["model"])}, headings) for row in scores.to_dict("records")]
     print(grid(rows), end="\n\n")
     rows = []

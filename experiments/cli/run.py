@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 RESULTS_FOLDER = Path("results")
 
-# By their names in the parsed flags.
+# The flags that --show refuses, and the further ones that --exact refuses, by their names in `args`.
 _FLAGS_FOR_SAVED_RUNS = {
     "out": "--out",
     "scores": "--scores",

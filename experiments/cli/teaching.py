@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _NO_SANDBOX = "This is no sandbox: the submissions run with your rights."
-_MAX_PROBLEM = 200  # characters in the terminal
+_MAX_PROBLEM = 200  # characters of a student's problem that are printed
 
 
 def add_commands(commands: Commands) -> None:
@@ -68,7 +68,7 @@ def mark(args: Args) -> None:
     if args.out:
         out = args.out
     elif args.resume:
-        out = latest_name(Path(args.default_out))
+        out = latest_name(Path(args.default_out), lambda folder: folder / "journals")
     else:
         out = options.fresh_default(args.default_out)
     graded = whole_number("--graded", args.graded, 0, MAX_SEED)
@@ -93,7 +93,8 @@ def mark(args: Args) -> None:
             tries=args.tries,
         ) as study,
     ):
-        _prepare_folder(out, args.submissions)
+        pages = [f"{submission.file_name}.html" for submission in folder.submissions]
+        _prepare_folder(out, args.submissions, pages)
         if folder.helpers:
             names = ", ".join(folder.helpers)
             print(f"These are the course's modules, and no students: {names}", file=sys.stderr)
@@ -111,22 +112,22 @@ def _is_marking(folder: Path) -> bool:
     return (folder / "journals" / "built-in").is_dir()
 
 
-def _prepare_folder(out: Path, submissions: Path) -> None:
+def _prepare_folder(out: Path, submissions: Path, pages: list[str]) -> None:
     """Make the folder of a marking, unless that would replace something that no marking wrote."""
     if out.exists() and out.samefile(submissions):
         raise ValueError(f"cannot write in {out}: it holds the submissions; name another folder")
     if not _is_marking(out):
-        theirs = [out / "journals", out / "journals.old"]
+        in_the_way = [out / "journals", out / "journals.old"]
         if not (out / "gradebook.csv").exists():
-            theirs.append(out / "results.csv")
-        for path in theirs:
+            in_the_way.append(out / "results.csv")
+        for path in in_the_way:
             if path.exists():
                 raise ValueError(f"cannot write in {out}: its {path.name} is from no marking; name another")
     options.make_folder(out / "pages")
     check_output(out / "gradebook.csv", GRADEBOOK)
     check_output(out / "results.csv", RESULTS)
-    for page in (out / "pages").glob("*.html"):
-        check_output(page, STUDENT_PAGE)
+    for page in pages:
+        check_output(out / "pages" / page, STUDENT_PAGE)
 
 
 def _print_gradebook(gradebook: pd.DataFrame) -> None:

@@ -39,7 +39,7 @@ _COLUMNS = ["agent", "fp", "trial", "step", "action", "best_action", "regret", "
 _COLUMNS += ["forecasts", "brier"]
 _STATE = ("steps", "square", "heading", "arrows", "percept")  # the fields of a game that are used here
 _ROWS_AT_A_TIME = 10_000
-_JUDGEMENTS_PER_REPORT = 50  # of progress
+_JUDGEMENTS_PER_REPORT = 50  # between two reports of progress
 _ACTION_NAMES = np.array([action.name for action in Action], object)
 
 
@@ -50,8 +50,8 @@ class _Judgement(NamedTuple):
     regret: float
     exact: bool
     certain_death: bool
-    sure_miss: bool
-    belief: str
+    sure_miss: bool  # it is a shot that cannot hit
+    belief: str  # its map as text, if maps were asked for
 
 
 class _Forecast(NamedTuple):

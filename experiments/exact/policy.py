@@ -17,7 +17,7 @@ from wumpus.render.scene import sensed
 from wumpus.support.progress import Progress
 from wumpus.terms import PERCEPTS
 
-# Of the tree, before merging.
+# The most nodes of the percept tree, before merging: by default, and where a coverage is asked for.
 DEFAULT_NODES = 150_000
 MAX_NODES = 1_000_000
 

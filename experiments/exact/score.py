@@ -35,7 +35,7 @@ MIN_WALKS = 32  # independent ones, whose spread gives the standard error
 
 _MAX_PATHS_IN_A_WALK = 10_000  # a walk holds a belief for each
 _PILOT_PATHS = 300  # of a first walk, which estimates the size of the tree
-_NODES_FOR_A_PATH = 10  # a whole walk of this many costs about what sampling would
+_NODES_FOR_A_PATH = 10  # walking this many nodes of the whole tree costs about as much as one sampled path
 _MAX_WHOLE_TREE = 3_000_000
 
 

@@ -43,6 +43,7 @@ def play(rules: Rules | None = None, seed: int | None = None, world: World | Non
 
     Raises:
         ValueError: If the world cannot arise under the rules, or the planner does not cover them.
+        TypeError: If `world` is no World.
         ImportError: If the `notebook` extra is not installed.
     """
     rules = checked_rules(rules)

@@ -11,11 +11,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from experiments.analysis.plots.common import axes_for, colours_for, legend
+from experiments.analysis.plots.common import MARKERS, axes_for, colours_for, legend
 from experiments.quiz.scoring import bins_of, score_quiz, wilson
 from wumpus.render.picture import GREY, INK
 
-_MARKERS = "os^DvPX"
 _SPREAD = 0.7  # of the models' points within one group, where groups are 1 apart
 
 
@@ -97,7 +96,7 @@ def _models_in(table: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame, dict[st
     """Yield each model's name, its rows, and its marker and colour."""
     colours = colours_for(table["model"])
     for i, (model, rows) in enumerate(table.groupby("model", sort=False)):
-        yield model, rows, {"marker": _MARKERS[i % len(_MARKERS)], "color": colours[model]}
+        yield model, rows, {"marker": MARKERS[i % len(MARKERS)], "color": colours[model]}
 
 
 def _margins(values: Any, low: Any, high: Any) -> Any:

@@ -16,7 +16,7 @@ from experiments.decisions.replay import belief_for, hides_fp, recording_in
 from experiments.results.columns import Row
 from experiments.runner.results import FAILED
 
-_SEARCHED = 12  # of the first trials, and again of the worst, for the costliest decision
+_SEARCHED = 12  # the costliest decision is sought in this many first trials, and as many of the worst
 _DEATHS_SEARCHED = 30
 _GOOD_ODDS = 0.5
 _LEAST_REGRET = 1.0

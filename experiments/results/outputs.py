@@ -11,7 +11,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -47,7 +47,7 @@ _MATPLOTLIB_PDF = r"%PDF-1\.4\n%.. ..\n1 0 obj\n<< /Type /Catalog /Pages 2 0 R >
 _MATPLOTLIB_SVG_OR_PNG = r"(<\?xml|.PNG)[\s\S]{,1000}Matplotlib v"
 
 RESULTS = Kind("a result file", (".csv", ".parquet"), _header_with("agent", "trial", "score", "outcome"))
-SCORE_LIST = Kind("a score list", (), r"(-?\d+\r?\n)+-?\d*\s*\Z")
+SCORE_LIST = Kind("a score list", (), r"(-?\d+\n)+-?\d*\s*\Z")
 THESEUS_OUTPUT = Kind("in the layout of wumpus_out.txt", (), r"Wumpus-Lite v")
 TABLE = Kind(
     "a table from wumpus table",
@@ -76,14 +76,14 @@ def check_output(path: Path, kind: Kind, inputs: Iterable[Path | None] = ()) -> 
         raise ValueError(f"cannot write {path}: its name must end in {' or '.join(kind.suffixes)}")
     if kind.suffixes and suffix == ".parquet":
         import_extra("pyarrow", "parquet")
-    if path.exists() and path.stat().st_size > 0 and not is_of_kind(path, kind):
+    if path.exists() and path.stat().st_size > 0 and not _is_of_kind(path, kind):
         raise ValueError(
             f"cannot write {path}: that would replace a file which is not {kind.name}; "
             "name another, or delete it first"
         )
 
 
-def is_of_kind(path: Path, kind: Kind) -> bool:
+def _is_of_kind(path: Path, kind: Kind) -> bool:
     """Return whether an existing file begins as one of this kind does."""
     return re.match(kind.opening, _opening_text(path)) is not None
 
@@ -103,12 +103,28 @@ def unused_name(default: Path) -> Path:
     return next(name for name in names if not os.path.lexists(name))
 
 
-def latest_name(default: Path) -> Path:
-    """Return the name that `unused_name` gave last, for a command that resumes its own work."""
-    number = 1
-    while _numbered(default, number + 1).exists():
-        number += 1
-    return _numbered(default, number)
+def latest_name(default: Path, record_of: Callable[[Path], Path]) -> Path:
+    """Return the name from `unused_name` that a command last worked on, so that it can resume.
+
+    That need not have the highest number: a name is used again once its file is deleted, and a command that
+    was stopped may not have made its file yet. So the times of their records decide.
+
+    Args:
+        default: The first of the names.
+        record_of: From a name to what the command resumes from, such as a transcript. Where that does not
+            exist, the time of the named file itself counts.
+    """
+    last = 1
+    while _numbered(default, last + 1).exists():
+        last += 1
+    times = {}
+    for number in range(last + 1, 0, -1):  # on a tie, the higher number wins
+        name = _numbered(default, number)
+        if record_of(name).exists():
+            times[name] = record_of(name).stat().st_mtime
+        elif name.exists():
+            times[name] = name.stat().st_mtime
+    return max(times, key=times.__getitem__, default=default)
 
 
 def _numbered(default: Path, number: int) -> Path:

@@ -56,7 +56,7 @@ _SIGNS_OF_PYTHON_2 = re.compile(
 class AgentError(RuntimeError):
     """An agent raised, returned no action, ran out of time or memory, or ended its process.
 
-    The message names the trial and the step, and says how to replay that trial.
+    In a run, the message names the trial and the step, and says how to replay that trial.
     """
 
 

@@ -24,7 +24,7 @@ def uses_language_model(job: Job) -> bool:
 
 
 def with_one_model(jobs: Sequence[Job], transcript: Path | None = None, resume: bool = False) -> list[Job]:
-    """Return the jobs, with its `model` given to each that uses one.
+    """Return the jobs, with `model` filled in for those whose agent asks a language model.
 
     Args:
         jobs: All the jobs of a command.

@@ -21,6 +21,7 @@ MAX_GROUPS = 400
 WIDTH = 8.5  # inches
 NARROW = 3.7  # inches
 LEGEND_COLUMN = 20  # entries
+MARKERS = "os^DvPX"  # as matplotlib names their shapes
 
 _PALETTE = (BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, INK, GREY)
 _LONGEST_NAME = 60

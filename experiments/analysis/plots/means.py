@@ -18,15 +18,22 @@ from matplotlib.axes import Axes
 from experiments.analysis.configuration import Configuration, Setting, labels_of
 from experiments.analysis.formats import fp_text
 from experiments.analysis.groups import Group
-from experiments.analysis.plots.common import axes_for, colours_for, groups_of, is_narrow, legend, plain
+from experiments.analysis.plots.common import (
+    MARKERS,
+    axes_for,
+    colours_for,
+    groups_of,
+    is_narrow,
+    legend,
+    plain,
+)
 from experiments.analysis.statistics import Estimate, mean_with_interval
 from wumpus.board import Board
 from wumpus.render.picture import MIST
 
-_MARKERS = "os^DvPX"
 _MOST_TICKS = 11
-_WIDE_RANGE = 30  # from this ratio on, the axis is logarithmic
-_CROWDED = 0.08  # of the axis, between two ticks
+_WIDE_RANGE = 30  # the axis is logarithmic if its largest value is this many times its smallest
+_CROWDED = 0.08  # two ticks are crowded if less than this share of the axis lies between them
 
 Point = tuple[Setting | None, Estimate]  # a value on the x axis, if the agent has one, and the mean score
 
@@ -91,7 +98,7 @@ def plot_timing(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
 
     ax = axes_for(ax)
     colours = colours_for(group.configuration.agent for group in groups)
-    markers = {agent: cycle(_MARKERS) for agent in colours}
+    markers = {agent: cycle(MARKERS) for agent in colours}
     has_one_fp = len({group.configuration.fp for group in groups}) == 1
     entries = []
     for shared, members in lines.items():
@@ -138,7 +145,7 @@ def _plot_against(groups: Sequence[Group], key: str, ax: Axes) -> Axes:
         x, means, margins = np.transpose(sorted(placed))
         if len(places) == 1:  # side by side
             x = x + (i - (len(lines) - 1) / 2) / len(lines)
-        marker = _MARKERS[i % len(_MARKERS)]
+        marker = MARKERS[i % len(MARKERS)]
         entries.append((ax.errorbar(x, means, margins, color=colour, marker=marker, capsize=3), label))
 
     if name == "fp" and not is_narrow(ax):

@@ -141,6 +141,31 @@ def test_a_quiz_run_that_fails_leaves_the_old_answers(server, capsys):
     refused(other_quiz, "answers-2.jsonl", "another quiz", capsys)
 
 
+def models_in(name):
+    return {json.loads(line)["model"] for line in Path(name).read_text().splitlines()}
+
+
+def test_a_quiz_run_is_resumed_even_if_it_left_only_its_transcript(server):
+    assert wumpus("quiz make --count 3 --size 3 --seed 1") == 0
+    ask = f"quiz run quiz.jsonl --set base_url={server.url} --set backoff=0"
+    assert wumpus(f"{ask} --set model=first") == 0
+    assert wumpus(f"{ask} --set model=second --set max_requests=1") == 1
+    Path("answers-2.jsonl").unlink()  # Ctrl-C would have left none
+    assert wumpus(f"{ask} --set model=second --set max_requests=2 --resume") == 0
+    assert (models_in("answers.jsonl"), models_in("answers-2.jsonl")) == ({"first"}, {"second"})
+
+
+def test_a_resume_replaces_another_models_answers_only_if_they_are_named(server, capsys):
+    assert wumpus("quiz make --count 3 --size 3 --seed 1") == 0
+    ask = f"quiz run quiz.jsonl --set base_url={server.url} --set backoff=0"
+    assert wumpus(f"{ask} --set model=first --set max_requests=1") == 1
+    Path("answers.jsonl").unlink()  # Ctrl-C would have left none
+    assert wumpus(f"{ask} --set model=second") == 0
+    refused(f"{ask} --set model=first --resume", "answers.jsonl", "other settings", capsys)
+    assert wumpus(f"{ask} --set model=first --resume --out answers.jsonl") == 0
+    assert models_in("answers.jsonl") == {"first"}
+
+
 def test_marking_replaces_only_a_marking(results, capsys):
     Path("class").mkdir()
     Path("class/ada.py").write_text(AGENT)
@@ -156,6 +181,13 @@ def test_marking_replaces_only_a_marking(results, capsys):
     assert wumpus(f"{mark} --seed 2") == 0
     assert wumpus(f"{mark} --resume") == 0
     assert [load(f"{folder}/results.csv")["seed"][0] for folder in ("marks", "marks-2")] == [1, 2]
+
+    shutil.rmtree("marks")
+    assert wumpus(f"{mark} --seed 3") == 0
+    Path("marks/pages/index.html").write_text("The teacher's own page, which is in no student's way.")
+    assert wumpus(f"{mark} --seed 3 --resume") == 0  # the latest is now marks, and not marks-2
+    Path("marks/pages/index.html").replace("marks/pages/ada.html")
+    refused(f"{mark} --resume", "marks/pages/ada.html", "not a student's page", capsys)
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no limit on a process's files")
