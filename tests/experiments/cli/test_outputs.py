@@ -141,13 +141,19 @@ def test_a_quiz_run_that_fails_leaves_the_old_answers(server, capsys):
     refused(other_quiz, "answers-2.jsonl", "another quiz", capsys)
 
 
+@pytest.fixture
+def ask(empty_folder, server):
+    """The command that puts three questions to the server."""
+    question = {"kind": "safe", "answer": "no", "history": [], "difficulty": "easy", "chance": 0.5}
+    Path("quiz.jsonl").write_text(json.dumps([question | {"id": name, "prompt": name} for name in "abc"]))
+    return f"quiz run quiz.jsonl --set base_url={server.url} --set backoff=0"
+
+
 def models_in(name):
     return {json.loads(line)["model"] for line in Path(name).read_text().splitlines()}
 
 
-def test_a_quiz_run_is_resumed_even_if_it_left_only_its_transcript(server):
-    assert wumpus("quiz make --count 3 --size 3 --seed 1") == 0
-    ask = f"quiz run quiz.jsonl --set base_url={server.url} --set backoff=0"
+def test_a_quiz_run_is_resumed_even_if_it_left_only_its_transcript(ask):
     assert wumpus(f"{ask} --set model=first") == 0
     assert wumpus(f"{ask} --set model=second --set max_requests=1") == 1
     Path("answers-2.jsonl").unlink()  # Ctrl-C would have left none
@@ -155,9 +161,7 @@ def test_a_quiz_run_is_resumed_even_if_it_left_only_its_transcript(server):
     assert (models_in("answers.jsonl"), models_in("answers-2.jsonl")) == ({"first"}, {"second"})
 
 
-def test_a_resume_replaces_another_models_answers_only_if_they_are_named(server, capsys):
-    assert wumpus("quiz make --count 3 --size 3 --seed 1") == 0
-    ask = f"quiz run quiz.jsonl --set base_url={server.url} --set backoff=0"
+def test_a_resume_replaces_another_models_answers_only_if_they_are_named(ask, capsys):
     assert wumpus(f"{ask} --set model=first --set max_requests=1") == 1
     Path("answers.jsonl").unlink()  # Ctrl-C would have left none
     assert wumpus(f"{ask} --set model=second") == 0
