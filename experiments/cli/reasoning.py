@@ -65,6 +65,9 @@ def dataset(args: Args) -> None:
     ) as study:
         job = study.only_job()
         out = output_path(args, DATASET, [rule_file(args), *study.input_files()])
+        transcript = job.options.get("transcript")
+        if transcript and values.path(str(transcript)).resolve() == out.resolve():
+            raise ValueError(f"the transcript needs a file of its own, not {out}")
         check_searchable(job.rules)
         for given in worlds:
             check_possible(given, job.rules)

@@ -119,6 +119,12 @@ def test_a_run_that_fails_leaves_the_old_results(results):
     assert Path("r.csv").read_bytes() == before
 
 
+def test_a_data_set_does_not_replace_its_own_transcript(server, capsys):
+    model = f"--agent lba --set base_url={server.url} --set model=tiny --set transcript=x.jsonl"
+    assert wumpus(f"dataset {model} --size 3 --trials 1 --max-steps 2 --out x.jsonl") == 2
+    assert "the transcript needs a file of its own" in capsys.readouterr().err
+
+
 def test_a_quiz_is_not_replaced_by_another(capsys):
     assert wumpus("quiz make --count 2 --size 3 --seed 1 --out q.jsonl") == 0
     refused("quiz make --count 2 --size 3 --seed 2 --out q.jsonl", "q.jsonl", "another quiz", capsys)
