@@ -92,7 +92,7 @@ def test_only_the_last_few_expectimax_agents_keep_their_values():
         gc.collect()
         return sum(type(thing) is LRUCache and len(thing) > 0 for thing in gc.get_objects())
 
-    agents = [make_agent("expectimax", Rules(size=2), depth=2) for _ in range(20)]
+    agents = [make_agent("expectimax", Rules(size=3), depth=2) for _ in range(20)]
     before = n_caches()
     for agent in agents:
         agent.process(Percept())
