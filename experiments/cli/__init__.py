@@ -68,6 +68,7 @@ def _execute(args: Args) -> int:
         except (ValueError, ImportError, OSError) as error:
             print(f"error: {_cause(error)}", file=sys.stderr)
             return 2
+    gc.freeze()  # so that the collection at exit skips what the command imported, such as pandas
     return 0
 
 

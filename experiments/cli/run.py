@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import math
-import secrets
+import os
 import sys
 import time
 import traceback
@@ -237,7 +237,7 @@ def _checked_outputs(args: Args, study: Study) -> Path:
     elif args.resume:
         out = latest_unfinished(RESULTS_FOLDER)
     else:
-        out = RESULTS_FOLDER / f"{time.strftime('%Y-%m-%d-%H%M%S')}-{secrets.token_hex(2)}.csv"
+        out = RESULTS_FOLDER / f"{time.strftime('%Y-%m-%d-%H%M%S')}-{os.urandom(2).hex()}.csv"
     others = [(args.scores, SCORE_LIST), (args.theseus_file, THESEUS_OUTPUT), (args.plot, PLOT)]
     others = [(path, kind) for path, kind in others if path]
     if len({out.resolve(), *(path.resolve() for path, _ in others)}) <= len(others):

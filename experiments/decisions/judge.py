@@ -54,6 +54,7 @@ class Judge:
         self.progress = progress
         self._priors: LRUCache[Rules, WumpusBelief] = LRUCache(_MAX_PRIORS)
         self._searches: LRUCache[Rules, Search] = LRUCache(max_searches)
+        self._latest: tuple[Rules, Search] | None = None
         self._values: LRUCache[object, dict[Action, float]] = LRUCache(_MAX_HISTORIES)
 
     def prior(self, rules: Rules, hide_fp: bool = False) -> WumpusBelief:
@@ -106,10 +107,15 @@ class Judge:
         return prior
 
     def _search_for(self, belief: WumpusBelief) -> Search:
+        if (
+            self._latest and self._latest[0] is belief.rules
+        ):  # hashing the rules would slow `grade` by a tenth
+            return self._latest[1]
         search = self._searches.get(belief.rules)
         if search is None:
             search = planner_for(self._prior_of(belief.rules), worker_count(None), self.progress)
             self._searches[belief.rules] = search
+        self._latest = belief.rules, search
         return search
 
 

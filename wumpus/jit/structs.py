@@ -59,6 +59,7 @@ def _words(value: Any) -> Iterator[int]:
     if isinstance(value, Struct):
         yield value._address
     elif isinstance(value, np.ndarray):
+        yield value.size
         yield value.ctypes.data
         yield from value.shape
         yield from value.strides
@@ -78,7 +79,7 @@ def _words(value: Any) -> Iterator[int]:
 def _n_words(numba_type: Any) -> int:
     """Return how many words a value of this type takes in a struct's row."""
     if isinstance(numba_type, types.Array):
-        return 1 + 2 * numba_type.ndim
+        return 2 + 2 * numba_type.ndim
     if isinstance(numba_type, types.BaseTuple):
         return sum(map(_n_words, numba_type))
     return 1
@@ -145,17 +146,28 @@ class _RowReader:
         return self._word(self._context.get_value_type(numba_type))
 
     def _array(self, array_type: Any) -> Any:
+        """Read an array, and put each of its members where numba's model of arrays has it.
+
+        numba's `populate_array` would do the same through memory, which makes for much more code to compile.
+        """
+        builder = self._builder
         element = self._context.get_data_type(array_type.dtype)
-        data = self._word(element.as_pointer())
-        shape = [self._word(_WORD) for _ in range(array_type.ndim)]
-        strides = [self._word(_WORD) for _ in range(array_type.ndim)]
-        itemsize = self._context.get_abi_sizeof(element)
-        array = self._context.make_array(array_type)(self._context, self._builder)
-        # It has no owner whose references are counted, since the struct keeps it alive.
-        self._context.populate_array(
-            array, data=data, shape=shape, strides=strides, itemsize=itemsize, meminfo=None
-        )
-        return array._getvalue()
+        members = {
+            "nitems": self._word(_WORD),
+            "data": self._word(element.as_pointer()),
+            "shape": cgutils.pack_array(builder, [self._word(_WORD) for _ in range(array_type.ndim)], _WORD),
+            "strides": cgutils.pack_array(
+                builder, [self._word(_WORD) for _ in range(array_type.ndim)], _WORD
+            ),
+            "itemsize": _WORD(self._context.get_abi_sizeof(element)),
+        }
+        model = self._context.data_model_manager[array_type]
+        array = self._context.get_constant_null(
+            array_type
+        )  # it has no owner, since the struct keeps it alive
+        for name, member in members.items():
+            array = builder.insert_value(array, member, model.get_field_position(name))
+        return array
 
     def _word(self, llvm_type: Any) -> Any:
         """Read the next word as an integer of any width, a float or a pointer."""

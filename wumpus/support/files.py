@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import logging
 import os
-import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -65,7 +64,7 @@ def _draft_for(path: Path) -> Path:
 
     `tempfile` is not used, since on Windows it tries for ever in a folder that cannot be written.
     """
-    return path.with_name(f".{path.name[:50]}.{secrets.token_hex(4)}{DRAFT_SUFFIX}")
+    return path.with_name(f".{path.name[:50]}.{os.urandom(4).hex()}{DRAFT_SUFFIX}")
 
 
 def discard_drafts() -> None:
