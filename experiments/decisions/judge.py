@@ -107,9 +107,7 @@ class Judge:
         return prior
 
     def _search_for(self, belief: WumpusBelief) -> Search:
-        if (
-            self._latest and self._latest[0] is belief.rules
-        ):  # hashing the rules would slow `grade` by a tenth
+        if self._latest and self._latest[0] is belief.rules:  # `grade` asks often, and rules hash slowly
             return self._latest[1]
         search = self._searches.get(belief.rules)
         if search is None:

@@ -4,7 +4,7 @@ numba passes a tuple by value, as seven or more numbers for each array in it, an
 call from Python. A struct is one pointer to a row of 64-bit words, which is filled once and never changes.
 
 A number takes one word, a tuple the words of its items, and another struct its address. An array takes its
-address, shape and strides, from which numba's own `populate_array` makes an array where a kernel reads it.
+size, address, shape and strides. Where a kernel reads it, numba's data model says how those are laid out.
 """
 
 from __future__ import annotations
