@@ -21,6 +21,7 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from importlib import import_module
 
 from experiments.cli import play, reasoning, results, run, solving, teaching
 from experiments.cli.interrupts import prompt_exit
@@ -49,7 +50,9 @@ def _execute(args: Args) -> int:
     """Call a command. Bad input gives status 2, and an agent's or a model's failure 1, with one message."""
     with prompt_exit():
         with collector_paused():  # imports make many objects, and free none
-            import experiments.study  # noqa: F401  (it brings in most of the library)
+            # numba comes first: at the end of a long chain of imports, it was measured to load more slowly.
+            import_module("wumpus.jit.kernels")
+            import_module("experiments.study")  # which brings in most of the library
             from experiments import AgentError
             from planners import ModelUnavailable
 
