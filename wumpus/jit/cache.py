@@ -9,11 +9,11 @@ from __future__ import annotations
 
 import ast
 import hashlib
+import re
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
-from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,7 @@ from wumpus.support.files import check_writable
 LAYERS = ("wumpus", "belief", "planners", "experiments")
 
 _ROOT = Path(__file__).parents[2]
+_IMPORT_STATEMENT = re.compile(r"^ *(?:from [\w.]+ )?import (?:\([^)]*|.*)", re.MULTILINE)
 _config_lock = threading.Lock()
 
 
@@ -127,13 +128,13 @@ def _digest(source: Path) -> bytes:
 
 @cache
 def imported_files(source: Path) -> frozenset[Path]:
-    """Return the files of our modules that a source file imports outside its functions.
+    """Return the files of our modules that a source file imports.
 
-    Parsing every file would slow each start. But Python has cached the file's bytecode, which lists all names
-    that the top level uses: "wumpus.terms" and "GOLD" for `from wumpus.terms import GOLD`. A name that only
-    happens to be a module's too adds a file, which does no harm.
+    Parsing every file would slow each start, so this takes the words of its import statements: "wumpus.terms"
+    and "GOLD" for `from wumpus.terms import GOLD`.
     """
-    names = SourceFileLoader(source.stem, str(source)).get_code(source.stem).co_names  # type: ignore[union-attr]
+    statements = _IMPORT_STATEMENT.findall(source.read_text(encoding="utf-8"))
+    names = set(re.findall(r"[\w.]+", " ".join(statements)))
     files = set()
     for module in names:
         if module.startswith(LAYERS):

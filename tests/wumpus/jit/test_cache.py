@@ -57,7 +57,7 @@ def test_damaged_machine_code_is_compiled_again_and_an_edit_elsewhere_is_noticed
 @pytest.mark.parametrize(
     ("statement", "files"),
     [
-        ("import wumpus.jit.vectors", ["__init__.py", "jit/vectors.py"]),
+        ("import wumpus.jit.vectors", ["jit/vectors.py"]),
         ("from wumpus.terms import (\n    GOLD,\n)", ["terms.py"]),
         ("from wumpus.support import checks as renamed", ["support/__init__.py", "support/checks.py"]),
         ("from wumpus import Heading", ["__init__.py", "terms.py"]),
