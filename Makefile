@@ -10,6 +10,10 @@ RUN := $(BIN)/python -m experiments.run
 demo: $(VENV)/.installed  ## the main job
 	$(RUN) --agent uba --fp 0.8 --trials 10000
 
+# Much of the install would go on byte-compiling modules that no test imports. The rest are compiled at first use.
+$(VENV)/.installed-test: export PIP_COMPILE := 0
+test test-slow: export PYTHONDONTWRITEBYTECODE :=
+
 test: $(VENV)/.installed-test
 	$(BIN)/python -m pytest -n 2 --dist worksteal -m "not slow" $(ARGS)
 

@@ -1,6 +1,7 @@
 """Which key goes to which server. No test connects to a provider: their requests stop inside the process."""
 
 import json
+from importlib.util import find_spec
 
 import pytest
 
@@ -34,8 +35,9 @@ def intercepted(server, monkeypatch):
         requests.append(request)
         raise OSError("intercepted")
 
-    for package in "httpx", "httpx2":
-        monkeypatch.setattr(pytest.importorskip(package).HTTPTransport, "handle_request", keep)
+    for package in filter(find_spec, ["httpx", "httpx2"]):  # which one depends on the SDKs' versions
+        monkeypatch.setattr(f"{package}.HTTPTransport.handle_request", keep)
+    monkeypatch.setattr("socket.getaddrinfo", lambda *_, **__: pytest.fail("a request was not intercepted"))
     return requests
 
 
