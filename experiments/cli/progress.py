@@ -1,70 +1,68 @@
-"""Progress on standard error: a bar on a terminal, and a line now and then in a log."""
+"""Progress on standard error: one bar on a terminal, and a line now and then in a log."""
 
 from __future__ import annotations
 
-import logging
 import sys
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from wumpus.support.progress import LOGGER, LoggedProgress, Progress
+from wumpus.support.displays import Bar, Lines, Report
+from wumpus.support.progress import LoggedProgress, Progress, displayed_on
 
 
 @contextmanager
 def progress_on_stderr() -> Iterator[Progress]:
-    """Provide a Progress that shows on standard error until the block ends."""
-    display = _Display()
+    """Show all progress on standard error until the block ends, and provide a Progress to report to."""
+    display = _TerminalBar() if sys.stderr.isatty() else Lines(_print_line)
     try:
-        yield display.report
+        with displayed_on(display):
+            yield LoggedProgress()
     finally:
-        display.close()
+        display(None)
 
 
-class _Display(logging.Handler):
-    """The bar or the lines. It also prints the library's log, which would otherwise overwrite the bar."""
+def _print_line(line: str) -> None:
+    print(line, file=sys.stderr, flush=True)
+
+
+class _TerminalBar(Bar):
+    """A bar on the terminal's last line, which is left empty whenever a task ends."""
 
     def __init__(self) -> None:
         super().__init__()
-        self._lock = threading.Lock()
-        self._task = ""
         self._bar: Any = None
-        self._timer = LoggedProgress()
-        self._level = LOGGER.level
-        LOGGER.addHandler(self)
-        LOGGER.setLevel(logging.INFO)
+        self._notices = {""}  # that have been printed
 
-    def report(self, task: str, done: int, total: int) -> None:
-        with self._lock:
-            if sys.stderr.isatty():
-                if task != self._task:
-                    self._new_bar(task, total)
-                self._bar.update(done - self._bar.n)
-            elif task != self._task or self._timer.is_due():
-                print(f"{task}: {done:,} of {total:,}", file=sys.stderr, flush=True)
-                if task != self._task:
-                    self._timer = LoggedProgress()
-            self._task = task
+    def _draw(self, report: Report) -> None:
+        if self._bar is None or self._bar.desc != report.task:
+            self._begin(report)
+        self._bar.total = report.total
+        self._bar.update(report.done - self._bar.n)
 
-    def emit(self, record: logging.LogRecord) -> None:
-        with self._lock:
-            if self._bar is None:
-                print(record.getMessage(), file=sys.stderr, flush=True)
-            else:
-                self._bar.write(record.getMessage(), sys.stderr)
-
-    def close(self) -> None:
-        LOGGER.removeHandler(self)
-        LOGGER.setLevel(self._level)
-        if self._bar is not None:
-            self._bar.close()
-        super().close()
-
-    def _new_bar(self, task: str, total: int) -> None:
+    def _begin(self, report: Report) -> None:
         from tqdm import tqdm
 
+        self._finish()
+        if report.notice not in self._notices:
+            self._notices.add(report.notice)
+            _print_line(report.notice)
+        if not report.is_wait:
+            layout = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
+        elif report.total:
+            layout = "{desc}: |{bar}| {n} s so far"
+        else:
+            layout = "{desc}: {n} s so far"
+        self._bar = tqdm(
+            desc=report.task,
+            initial=report.done,
+            total=report.total,
+            leave=False,
+            miniters=0,
+            bar_format=layout,
+        )
+
+    def _finish(self) -> None:
         if self._bar is not None:
             self._bar.close()
-        layout = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
-        self._bar = tqdm(desc=task, total=total, leave=False, miniters=0, bar_format=layout)
+            self._bar = None

@@ -15,8 +15,7 @@ from typing import Any
 import numba
 
 from wumpus.jit.cache import KernelCache
-from wumpus.jit.events import compiling_task
-from wumpus.support.progress import waiting
+from wumpus.jit.events import COMPILING
 
 # It reads the argument types only once it has the parent's path, since they may name our classes.
 _PROGRAM = """
@@ -44,7 +43,7 @@ def compile_ahead(kernel: Any, *arguments: Any) -> None:
         return
 
     def wait() -> None:
-        with waiting(compiling_task(kernel)):
+        with COMPILING.stretch():
             process.wait()
         kernel.wait_for_compiler = None
 

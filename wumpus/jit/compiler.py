@@ -71,7 +71,7 @@ class Kernel:
         dispatcher = numba.njit(function, nogil=True, **_OPTIONS, **self._options)
         with suppress(RuntimeError, OSError):  # with no source file or no writable folder, compile every run
             dispatcher._cache = KernelCache(function)
-        report_compiling(function, self._callees)
+        report_compiling(function)
         return dispatcher
 
     @cached_property
@@ -79,16 +79,3 @@ class Kernel:
         """What numba sees where another kernel names this one: its dispatcher as a callee."""
         self._callee = numba.njit(self._function, **CALLEE_OPTIONS, **self._options)
         return numba.types.Dispatcher(self._callee)  # which keeps only a weak reference
-
-    def _callees(self) -> set[Callable[..., Any]]:
-        """Return the functions of the kernels that this one names, directly or through others."""
-        callees = set()
-        unread = [self._function]
-        while unread:
-            caller = unread.pop()
-            for name in caller.__code__.co_names:
-                named = caller.__globals__.get(name)
-                if isinstance(named, Kernel) and named._function not in callees:
-                    callees.add(named._function)
-                    unread.append(named._function)
-        return callees

@@ -2,7 +2,6 @@
 
 import gc
 import inspect
-import logging
 import re
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from wumpus.jit.cache import LAYERS, KernelCache
 from wumpus.jit.compiler import _CalleeCompiler, _CalleeLibrary
 from wumpus.jit.events import Stopwatch
 from wumpus.jit.kernels import kernel
-from wumpus.support.progress import LoggedProgress
+from wumpus.support import progress
 
 OUR_OWN_METHODS = {"holds"}
 
@@ -73,13 +72,20 @@ def test_numba_calls_our_overrides_for_callees_alone(outer, monkeypatch):
     assert optimised == ["innermost", "inner"]
 
 
-def test_compiling_is_reported_a_callee_at_a_time_and_only_once(outer, caplog, monkeypatch):
+def test_compiling_is_reported_with_no_name_from_the_code_and_only_once(outer, monkeypatch):
+    monkeypatch.setattr(progress, "_SILENCE", 0)
+    reports = []
+    with progress.displayed_on(reports.append):
+        assert outer(2) == outer(2) == 9
+    *waits, end = reports
+    assert end is None and {report.task for report in waits} == {"Compiling"}
+    assert "only once" in waits[0].notice
+
+
+def test_the_collector_is_paused_while_a_kernel_compiles(outer, monkeypatch):
     collecting = []
-    monkeypatch.setattr(LoggedProgress, "is_due", lambda _: collecting.append(gc.isenabled()) or True)
-    caplog.set_level(logging.INFO, "wumpus.progress")
-    assert outer(2) == outer(2) == 9
-    task = f"Compiling {__name__}.outer, on its first use only"
-    assert caplog.messages == [f"{task}: 1 of 3", f"{task}: 2 of 3"]
+    monkeypatch.setattr(_CalleeLibrary, "_optimize_final_module", lambda _: collecting.append(gc.isenabled()))
+    outer(2)
     assert (collecting, gc.isenabled()) == ([False, False], True)
 
 
