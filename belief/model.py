@@ -9,7 +9,7 @@ import numpy as np
 
 from belief.bitset import MAX_SQUARES, Mask, Masks, pack
 from wumpus import Heading, Rules
-from wumpus.board import WALL, Board
+from wumpus.board import WALL, Board, Wall
 from wumpus.dynamics import WUMPUSES, RuleTables, adjacency, rule_tables, square_flags
 from wumpus.jit.kernels import Array, inlined_kernel
 from wumpus.jit.structs import Struct
@@ -50,7 +50,7 @@ def belief_model(rules: Rules, fp_candidates: tuple[float, ...]) -> BeliefModel:
     n_hits = 1 if tables.counts[WUMPUSES] == 1 else min(tables.arrow_range, max(board))
     return BeliefModel(
         tables,
-        *_geometry(board, tables.arrow_range),
+        *_geometry(board, rules.walls, tables.arrow_range),
         binomials=_pascals_triangle(board.n_squares, max(tables.counts)),
         width=board.width,
         inside=pack(np.array([square_flags(board, possible.squares) for possible in rules.boards])),
@@ -60,9 +60,9 @@ def belief_model(rules: Rules, fp_candidates: tuple[float, ...]) -> BeliefModel:
 
 
 @lru_cache(maxsize=16)
-def _geometry(board: Board, arrow_range: int) -> tuple[Masks, Masks, Masks, Masks]:
+def _geometry(board: Board, walls: tuple[Wall, ...], arrow_range: int) -> tuple[Masks, Masks, Masks, Masks]:
     """Return a model's `only`, `neighbours`, `line_of_fire` and `open_towards`."""
-    adjacent = adjacency(board)
+    adjacent = adjacency(board, walls)
     n_squares = board.n_squares
     beside = np.zeros((n_squares, n_squares), np.bool_)
     in_line = np.zeros((n_squares, len(Heading), n_squares), np.bool_)

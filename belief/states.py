@@ -23,7 +23,6 @@ from wumpus import Heading, Rules, State, World
 from wumpus.board import Board
 from wumpus.dynamics import GOLDS, INDEPENDENT, PITS, WUMPUSES, square_flags
 from wumpus.jit.kernels import Array, kernel
-from wumpus.rules import refuse_settings
 from wumpus.state import Things
 from wumpus.support.checks import MAX_SEED, whole_number
 from wumpus.terms import Seeds, Square
@@ -151,7 +150,8 @@ class StateDistribution:
 
     def most_probable(self) -> State:
         """Return the state with the highest probability. That is a sum over components, so it weighs all."""
-        refuse_settings(self._rules, ["apart"], "most_probable_state")
+        if self._rules.apart:
+            raise ValueError("most_probable_state does not cover the rule apart")
         components = self._components
         # Components share no state unless they agree on the pose, the golds held and the kills.
         dead = unpack(components["dead"], self._board.n_squares) & components["wumpus_alive"][:, None]

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from wumpus import Rules
+from wumpus.coverage import Coverage
 from wumpus.dynamics import RuleTables
 from wumpus.jit.kernels import portable_kernel
-from wumpus.rules import varies_only
 
 # The limits of a table of relaxed values.
 MAX_TABLE_SQUARES = 16
 MAX_FP_CANDIDATES = 8
 MAX_TABLE_GOLD = 1023  # a value is kept in 16 bits, to a 64th of a point
-_TABLE_SETTINGS = ("fp", "size", "pits", "max_steps", "rewards", "random_start")
+TABLE_COVERAGE = Coverage("the table", ("fp", "size", "pits", "max_steps", "rewards", "random_start"))
 
 _WHO = "mra, uba, rla and pomcp, and the grades and hints that come from uba,"
 _ADVICE = "the expectimax agent takes such rules"
@@ -49,7 +49,7 @@ def fits_a_table(rules: Rules, fp_candidates: tuple[float, ...]) -> bool:
     if rules.random_start and board.width != board.height:  # the search needs all headings to be alike
         return False
     rewards_fit = rewards.death <= 0 and rewards.no_op == 0 and 0 < rewards.gold <= MAX_TABLE_GOLD
-    return rewards_fit and has_one_step_cost(rules) and varies_only(rules, _TABLE_SETTINGS)
+    return rewards_fit and has_one_step_cost(rules) and TABLE_COVERAGE.covers(rules)
 
 
 @portable_kernel

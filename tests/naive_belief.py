@@ -2,14 +2,13 @@
 
 from collections import defaultdict, namedtuple
 from contextlib import suppress
-from copy import copy
 from itertools import product
 
 import numpy as np
 
 from tests.naive_game import NaiveGame, world_chances
 from tests.oracle import bits
-from wumpus import Action, Heading, Rules
+from wumpus import Heading, Rules
 
 Layout = namedtuple("Layout", "size pits wumpuses golds start heading")
 
@@ -33,18 +32,26 @@ class NaiveBelief:
 
     def after(self, action):
         """{percept, or None for an ending: entries}. A timeout is no evidence."""
-        fp, branches = self.rules.fp, defaultdict(list)
-        slips = [fp, (1 - fp) / 2, (1 - fp) / 2] if action == Action.GO_FORWARD else [1]
-        for (world, before, weight), (slip, chance) in product(self.entries, enumerate(slips)):
-            if chance:
-                game = copy(before)
-                game.step(action, slip)
-                goes_on = game.outcome in (None, "timeout")
-                branches[game.percept() if goes_on else None].append((world, game, weight * chance))
+        branches = defaultdict(list)
+        for world, before, weight in self.entries:
+            for game, chance in before.outcomes(action):
+                reports = game.reports() if game.outcome in (None, "timeout") else {None: 1}
+                for percept, p in reports.items():
+                    branches[percept].append((world, game, weight * chance * p))
         return branches
 
+    def expected_reward(self, action):
+        return sum(
+            weight * chance * (game.score - before.score)
+            for _, before, weight in self.entries
+            for game, chance in before.outcomes(action)
+        )
+
     def observe(self, percept):
-        self._keep([entry for entry in self.entries if entry[1].percept() == percept])
+        likely = [
+            (world, game, weight * game.reports().get(percept, 0)) for world, game, weight in self.entries
+        ]
+        self._keep([entry for entry in likely if entry[2]])
 
     def update(self, action, percept):
         self._keep(self.after(action)[percept])
@@ -52,7 +59,7 @@ class NaiveBelief:
     def _keep(self, entries):
         games, weights, total = {}, defaultdict(float), mass(entries)
         for world, game, weight in entries:
-            key = world, game.square, frozenset(game.live), frozenset(game.golds)
+            key = world, game.square, *map(frozenset, (game.live, game.dead, game.golds)), game.score
             games[key] = game
             weights[key] += weight / total
         self.entries = [(key[0], games[key], weight) for key, weight in weights.items()]

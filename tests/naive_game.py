@@ -1,5 +1,6 @@
 """The game under any rules, stated again with sets. It shares no logic with the packages."""
 
+from copy import copy
 from itertools import combinations, product
 
 from tests.oracle import STRIDES
@@ -15,19 +16,59 @@ class NaiveGame:
         self.held = self.score = self.steps = 0
         self.outcome, self.bump, self.scream = None, False, False
 
-    def ahead(self, distance, heading):
-        return tuple(
-            at + distance * stride for at, stride in zip(self.square, STRIDES[heading % 4], strict=True)
+    def beyond(self, square, heading):
+        """The next square that way, or None at a wall."""
+        x, y = (at + stride for at, stride in zip(square, STRIDES[heading % 4], strict=True))
+        is_walled = {square, (x, y)} in map(set, self.rules.walls)
+        return (
+            (x, y) if 1 <= x <= self.rules.width and 1 <= y <= self.rules.height and not is_walled else None
         )
 
     def percept(self):
-        around = {self.ahead(1, heading) for heading in range(4)}
+        around = {self.beyond(self.square, heading) for heading in range(4)}
         smelt = around | ({self.square} if self.rules.stench_on_wumpus_square else set())
         smelly = self.live | (self.dead if self.rules.stench_outlives_wumpus else set())
         senses = smelt & smelly, around & self.pits, self.square in self.golds, self.bump, self.scream
         return Percept(*map(bool, senses))
 
+    def reports(self):
+        """{percept: the chance that the sensors report it}."""
+        noise = self.rules.sensor_noise
+        noise = dict(noise) if isinstance(noise, tuple) else {"stench": noise, "breeze": noise}
+        chances = {self.percept(): 1}
+        for sense, p in noise.items():
+            flipped = {
+                seen._replace(**{sense: not getattr(seen, sense)}): q * p for seen, q in chances.items()
+            }
+            chances = {seen: q * (1 - p) for seen, q in chances.items()} | flipped
+        return {seen: q for seen, q in chances.items() if q}
+
+    def outcomes(self, action):
+        """[(a game after the action, its chance)]. This game stays as it is."""
+        fp, found = self.rules.fp, []
+        for slip, p in enumerate([fp, (1 - fp) / 2, (1 - fp) / 2] if action == Action.GO_FORWARD else [1]):
+            game = copy(self)
+            game.step(action, slip)
+            branches = [(game, p)]
+            for wumpus in sorted(game.live) if self.rules.wumpus_moves and not game.outcome else []:
+                branches = [(after, q * r) for one, q in branches for after, r in one._wander(wumpus)]
+            for after, q in branches:
+                if not after.outcome and after.square in after.live:
+                    after.outcome, after.score = "death", self.score + self.rules.rewards.death
+                if q:
+                    found.append((after, q))
+        return found
+
+    def _wander(self, wumpus):
+        yield self, 1 - self.rules.wumpus_moves
+        for heading in range(4):
+            after, target = copy(self), self.beyond(wumpus, heading)
+            if target and target not in self.live:
+                after.live = self.live - {wumpus} | {target}
+            yield after, self.rules.wumpus_moves / 4
+
     def step(self, action, slip):
+        """The agent's part of a step: the wumpuses stay."""
         self.bump = self.scream = False
         self.score += getattr(self, f"_{action.name.lower()}")(slip)
         self.steps += 1
@@ -36,11 +77,11 @@ class NaiveGame:
             self.outcome = "timeout"
 
     def _go_forward(self, slip):
-        x, y = self.ahead(1, self.heading + (0, -1, 1)[slip])
-        if not (1 <= x <= self.rules.width and 1 <= y <= self.rules.height):
+        target = self.beyond(self.square, self.heading + (0, -1, 1)[slip])
+        if not target:
             self.bump = True
             return self.rules.rewards.bump
-        self.square = x, y
+        self.square = target
         if self.square in self.pits | self.live:
             self.outcome = "death"
             return self.rules.rewards.death
@@ -62,7 +103,10 @@ class NaiveGame:
             return self.rules.rewards.empty_shot
         self.arrows -= 1
         reach = 200 if self.rules.arrow_range == "wall" else self.rules.arrow_range
-        hits = [square for n in range(1, reach + 1) if (square := self.ahead(n, self.heading)) in self.live]
+        path = [self.square]
+        while len(path) <= reach and path[-1]:
+            path.append(self.beyond(path[-1], self.heading))
+        hits = [square for square in path[1:] if square in self.live]
         if not hits:
             return self.rules.rewards.arrow
         self.live, self.dead, self.scream = self.live - {hits[0]}, self.dead | {hits[0]}, True

@@ -57,6 +57,18 @@ SEVERAL = [
     {"hide_size": True, "sizes": {"2x2": 3, "3x2": 1, "2x3": 2}},
 ]
 
+# The rules that a specialised part need not allow. Each fits the boards of FIELDS.
+BEYOND_BASIC = [
+    {"walls": [((1, 1), (2, 1))]},
+    {"walls": [((1, 2), (2, 2)), ((2, 1), (2, 2))]},
+    {"sensor_noise": 0.1},
+    {"sensor_noise": {"breeze": 0.3}},
+    {"sensor_noise": {"stench": 1, "glitter": 0.2}},
+    {"sensor_noise": {"bump": 0.1, "scream": 0.2}},
+    {"wumpus_moves": 0.3},
+    {"wumpus_moves": 1},
+]
+
 
 def random_rules(seed, changes=CHANGES, **fixed):
     rng = np.random.default_rng(seed)
@@ -77,6 +89,18 @@ def is_searchable(rules):
     except ValueError:
         return False
     return True
+
+
+def unusual_rules(seed, max_worlds=300, **fixed):
+    """Return rules with up to three of BEYOND_BASIC, which every other time have some of SEVERAL too."""
+    rng = np.random.default_rng(seed)
+    while True:
+        draw = several_rules if seed % 2 else random_rules
+        rules = draw(int(rng.integers(2**32)), **fixed)
+        for i in seed // 2 % len(BEYOND_BASIC), *rng.choice(len(BEYOND_BASIC), rng.integers(3)):
+            rules = rules.replace(**BEYOND_BASIC[i])
+        if Model(as_told(rules)).n_worlds <= max_worlds:
+            return rules
 
 
 def several_rules(seed, max_worlds=2000, **fixed):

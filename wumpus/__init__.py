@@ -4,10 +4,13 @@ Read `terms` and `board` for the vocabulary, then `rules`, which is data, and th
 rules their meaning. The other modules build on those four:
 
     settings, setting_checks, presets   how settings are written and checked, and the built-in games
+    chance                              random choices within a step: drawing them, or listing them all
+    coverage                            which rules a specialised part allows
     trial_rules                         the size and start that a trial draws, and what its agent is told
     world, reference_worlds             where the pits, wumpuses and golds lie
     simulator, batch, game              games in compiled code: as records, many at once, and one at a time
     state, model                        the same game as a POMDP, in plain Python
+    state_batch, initial_states         many states as arrays, and those in which a game can begin
     agent, dead_reckoning               what an agent is, and how it can keep track of itself
     world_files, render, gym            reading worlds, drawing them, and Gymnasium's environments
     jit, support                        numba, and plumbing for all the layers

@@ -5,6 +5,7 @@ from .game import Game as Game
 from .model import Model as Model
 from .rules import Rules as Rules
 from .state import State as State
+from .state_batch import StateBatch as StateBatch
 from .terms import Action as Action
 from .terms import Heading as Heading
 from .terms import Percept as Percept

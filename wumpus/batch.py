@@ -6,9 +6,11 @@ import numpy as np
 
 from wumpus.board import Board
 from wumpus.dynamics import HAS_GOLD, HAS_PIT, HAS_WUMPUS, rule_tables
+from wumpus.initial_states import sample_worlds
 from wumpus.jit.kernels import Array, Record
 from wumpus.rules import Rules
-from wumpus.simulator import GAME, Caves, Games, begin, sample_worlds, step_each
+from wumpus.simulator import GAME, Games, begin, step_each
+from wumpus.state_batch import Caves
 from wumpus.terms import RUNNING, ActionCodes, Indices, PerceptCodes, Seeds
 from wumpus.world import World
 

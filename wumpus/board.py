@@ -6,6 +6,7 @@ counted from 0 along the bottom row and then row by row upwards. `Board` convert
 
 from __future__ import annotations
 
+from collections.abc import Container
 from typing import Any, NamedTuple
 
 from wumpus.support.checks import whole_number
@@ -15,6 +16,7 @@ MAX_SIDE = 128
 WALL = -1  # in place of a square's index
 HOME: Square = (1, 1)
 
+Wall = tuple[Square, Square]  # the two neighbours that it parts, the lesser first
 Size = int | tuple[int, int]  # the side of a square board, or (width, height)
 
 STRIDES = {Heading.NORTH: (0, 1), Heading.EAST: (1, 0), Heading.SOUTH: (0, -1), Heading.WEST: (-1, 0)}
@@ -75,10 +77,18 @@ class Board(NamedTuple):
         """Return the squares at whose indices an array is not zero, sorted by x and then y."""
         return tuple(sorted(map(self.square_at, flags.nonzero()[0].tolist())))
 
-    def beside(self, square: Square) -> list[Square | None]:
-        """Return the next square towards each heading, with None where there is a wall."""
+    def beside(self, square: Square, walls: Container[Wall] = ()) -> list[Square | None]:
+        """Return the next square towards each heading, with None at the edge and at any of these walls.
+
+        To follow the geometry of a game, use `Rules.beside`, which has its walls.
+        """
         x, y = square
-        return [(x + dx, y + dy) if self.holds(x + dx, y + dy) else None for dx, dy in STRIDES.values()]
+        neighbours: list[Square | None] = []
+        for dx, dy in STRIDES.values():
+            beyond = x + dx, y + dy
+            is_open = self.holds(*beyond) and (min(square, beyond), max(square, beyond)) not in walls
+            neighbours.append(beyond if is_open else None)
+        return neighbours
 
     def between(self, x1: int, y1: int, x2: int, y2: int) -> Rectangle:
         """Return the part of the board that lies between two opposite corners, which may be beyond it."""

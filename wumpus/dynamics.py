@@ -1,17 +1,16 @@
-"""The rules run forwards: what an action does to a state, what it earns, and what the agent then senses.
+"""The rules run forwards: what a step does to a state, what it earns, and what the agent then senses.
 
-`Game`, `Model` and the planners that simulate games all play through `act`, `reward` and `sense`, and
-`belief.bayes_filter` runs the same rules backwards. Kernels compile these functions, with squares as indices.
-`Model` runs them as plain Python, with squares as (x, y). So they only compare squares and look them up.
+Start with `take_step` and `true_percept`. `Game`, `Model`, the general filter and the planners that simulate
+games all play through those two, so a rule that is stated here holds in all of them. Kernels compile these
+functions, with squares as indices. `Model` runs them as plain Python, with squares as (x, y). So they only
+compare squares and look them up.
 
-They take the rules as `RuleTables`. A state has the fields board, square, heading, exit, arrows, golds_held,
-golds_left, wumpuses_left and outcome. Its cave travels beside it, and has for each square the bits of the
-things that are there.
+They take the rules as `RuleTables`, and make random choices through `chance`. A state has the fields of
+`state_batch.STATE`. Its cave travels beside it, and has for each square the bits of the things there.
 """
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -19,7 +18,8 @@ from typing import Any
 
 import numpy as np
 
-from wumpus.board import MAX_SIDE, WALL, Board, Rectangle
+from wumpus.board import MAX_SIDE, WALL, Board, Rectangle, Wall
+from wumpus.chance import UNFORCED, Draws, choose, option_at
 from wumpus.jit.kernels import Array, portable_kernel
 from wumpus.jit.structs import Struct
 from wumpus.rules import MAX_ARROWS, Rewards, Rules
@@ -33,11 +33,13 @@ from wumpus.terms import (
     GOLD,
     LEFT_TURN,
     N_SLIPS,
+    PERCEPTS,
     RIGHT_TURN,
     RUNNING,
     SCREAM,
     SLIP_TURNS,
     STENCH,
+    TIMEOUT,
     Action,
     Square,
 )
@@ -48,11 +50,13 @@ UNLIMITED = MAX_ARROWS + 1  # in place of the number of arrows
 
 PITS, WUMPUSES, GOLDS = range(len(THINGS))  # the kinds of thing
 HAS_PIT, HAS_WUMPUS, HAS_GOLD, HAS_DEAD_WUMPUS = 1, 2, 4, 8  # the first three are 1 << kind
+_HAS_MOVED = 16  # marks a wumpus while the others take their turns
+_STAYS = 4  # in place of the heading along which a wumpus tries to move
 
 Adjacency = Any  # [square][heading]: the next square that way, or WALL
 SlipChances = Array  # [slip]
 AnyState = Any  # a record or an object with the fields of a state
-Cave = Any  # [square]: an array, or a defaultdict
+Cave = Any  # [square]: an array, or a PythonCave
 
 # Plain integers, which Python compares faster than the members of an enum.
 GO_FORWARD, TURN_LEFT, TURN_RIGHT, GRAB, SHOOT, NO_OP, RELEASE, CLIMB = map(int, Action)
@@ -68,7 +72,12 @@ class RuleTables(Struct):
 
     adjacent: Adjacency  # on the bounding board
     adjacent_on: Any  # [board]: its Adjacency
-    slip_chances: Array  # [fp candidate, slip]
+    squares: Any  # all of them, sorted by x and then y
+    slip_chances: Any  # [fp candidate][slip]
+    wumpus_move_chances: Any  # [heading, or _STAYS]
+    wumpus_moves: float
+    report_chances: Any  # [true percept][reported percept]: the sensor model
+    is_noisy: bool
     rewards: Rewards
     max_steps: int
     least_score: int
@@ -99,12 +108,17 @@ def rule_tables(rules: Rules, fps: tuple[float, ...] | None = None) -> RuleTable
     if not fps:
         fps = () if rules.fp is None else (rules.fp,)
     bounding = rules.bounding_board
+    adjacent = adjacency(bounding, rules.walls)
     boards = rules.boards
     amounts = [rules.amount(thing) for thing in THINGS]
     regions = [[_flags_within(rules.region(thing, board), bounding) for thing in THINGS] for board in boards]
     converted = {
-        "adjacent": adjacency(bounding),
-        "adjacent_on": np.array([_adjacency_within(board, bounding) for board in boards]),
+        "adjacent": adjacent,
+        "adjacent_on": np.array([_adjacency_within(adjacent, board, bounding) for board in boards]),
+        "squares": np.arange(bounding.n_squares).reshape(bounding.height, bounding.width).ravel("F"),
+        "wumpus_move_chances": np.array([*[rules.wumpus_moves / 4] * 4, 1 - rules.wumpus_moves]),
+        "report_chances": _report_chances(rules),
+        "is_noisy": bool(rules.sensor_noise),
         "slip_chances": np.array([(fp, (1 - fp) / 2, (1 - fp) / 2) for fp in fps]).reshape(-1, N_SLIPS),
         "least_score": np.iinfo(np.int64).min if rules.least_score is None else rules.least_score,
         "start": bounding.index_of(rules.start_square),
@@ -129,6 +143,14 @@ def arrows_at_start(rules: Rules) -> int:
     return UNLIMITED if rules.arrows == "unlimited" else rules.arrows
 
 
+def _report_chances(rules: Rules) -> Array:
+    """Return P(reported percept | true percept). Each sense is reversed independently of the others."""
+    senses = np.array(PERCEPTS)  # [percept, sense]
+    is_reversed = senses[:, None] != senses[None, :]
+    noise = np.array(list(rules.noise_by_sense.values()))
+    return np.where(is_reversed, noise, 1 - noise).prod(axis=2)
+
+
 def _clashes(rules: Rules) -> Array:
     """Return, for each set of things on one square, whether the rules keep any two of them apart."""
     contents = np.arange(1 << len(THINGS))
@@ -140,18 +162,18 @@ def _clashes(rules: Rules) -> Array:
 
 
 @lru_cache(maxsize=64)
-def adjacency(board: Board) -> Array:
+def adjacency(board: Board, walls: tuple[Wall, ...] = ()) -> Array:
     """Return the index of the next square at [square, heading], or WALL."""
+    closed = frozenset(walls)
     rows = []
     for square in board.squares:
-        rows.append([board.index_of(beyond) if beyond else WALL for beyond in board.beside(square)])
+        rows.append([board.index_of(beyond) if beyond else WALL for beyond in board.beside(square, closed)])
     return np.array(rows, np.int64)
 
 
-def _adjacency_within(board: Board, bounding: Board) -> Array:
-    """Return the adjacency of a board, with its squares counted as on the bounding board."""
+def _adjacency_within(adjacent: Array, board: Board, bounding: Board) -> Array:
+    """Return the bounding board's adjacency, with a wall all round a smaller board."""
     inside = square_flags(bounding, board.squares)
-    adjacent = adjacency(bounding)
     return np.where(inside[:, None] & inside[adjacent], adjacent, WALL)
 
 
@@ -173,14 +195,30 @@ def _flags_within(rectangle: Rectangle, board: Board) -> Array:
 @lru_cache(maxsize=MAX_SIZES)
 def python_tables(rules: Rules) -> RuleTables:
     """Return tables for running the dynamics as plain Python, on one board whose squares are (x, y)."""
-    board = rules.board
-    adjacent = {square: [beyond or WALL for beyond in board.beside(square)] for square in board.squares}
-    return replace(rule_tables(rules), adjacent=adjacent, adjacent_on=[adjacent])
+    tables = rule_tables(rules)
+    squares = sorted(rules.board.squares)
+    adjacent = {square: [beyond or WALL for beyond in rules.beside(square)] for square in squares}
+    return replace(
+        tables,
+        adjacent=adjacent,
+        adjacent_on=[adjacent],
+        squares=squares,
+        slip_chances=tables.slip_chances.tolist(),
+        wumpus_move_chances=tables.wumpus_move_chances.tolist(),
+        report_chances=tables.report_chances.tolist(),
+    )
+
+
+class PythonCave(dict[Square, int]):
+    """A cave by (x, y), which need not list its empty squares."""
+
+    def __missing__(self, square: Square) -> int:
+        return 0
 
 
 def cave_of(*things: Iterable[Square]) -> Cave:
     """Return a cave by (x, y), from the squares of the pits, the live wumpuses, the golds and the dead."""
-    cave: Cave = defaultdict(int)
+    cave = PythonCave()
     for kind, squares in enumerate(things):
         for square in squares:
             cave[square] |= 1 << kind
@@ -197,12 +235,33 @@ def may_lie(rules: RuleTables, kind: int, board: Any, start: Any, square: Any) -
 
 
 @portable_kernel
-def act(rules: RuleTables, state: AnyState, cave: Cave, action: int, slip: int) -> tuple[int, int]:
+def take_step(rules: RuleTables, state: AnyState, cave: Cave, action: int, draws: Draws) -> int:
+    """Change a running state and its cave by one step, and return the step's reward.
+
+    The agent acts, the clock ticks, and if the game goes on the wumpuses move.
+    """
+    state.event, points = act(rules, state, cave, action, draws)
+    state.steps += 1
+    if state.outcome == RUNNING and is_out_of_time(rules, state.steps, state.score + points):
+        state.outcome = TIMEOUT
+    if state.outcome == RUNNING and rules.wumpus_moves > 0:
+        _move_wumpuses(rules, state, cave, draws)
+        if state.outcome == DEATH:
+            points = rules.rewards.death
+    state.score += points
+    return points
+
+
+@portable_kernel
+def act(rules: RuleTables, state: AnyState, cave: Cave, action: int, draws: Draws) -> tuple[int, int]:
     """Change the state and the cave by an action. Return its event (BUMP, SCREAM or 0) and its reward."""
     event = 0
     n_paid = 0
     had_arrow = state.arrows > 0
     if action == GO_FORWARD:
+        slip = draws.slip
+        if slip == UNFORCED:
+            slip = choose(draws, rules.slip_chances[state.candidate])
         state.square, event = destination(rules.adjacent_on[state.board], state.square, state.heading, slip)
         if cave[state.square] & (HAS_PIT | HAS_WUMPUS):
             state.outcome = DEATH
@@ -235,10 +294,33 @@ def _shoot(rules: RuleTables, state: AnyState, cave: Cave) -> int:
         if square == WALL:
             break
         if cave[square] & HAS_WUMPUS:
-            cave[square] ^= HAS_WUMPUS | HAS_DEAD_WUMPUS
+            cave[square] = cave[square] & ~HAS_WUMPUS | HAS_DEAD_WUMPUS
             state.wumpuses_left -= 1
             return SCREAM
     return 0
+
+
+@portable_kernel
+def _move_wumpuses(rules: RuleTables, state: AnyState, cave: Cave, draws: Draws) -> None:
+    """Let each live wumpus in turn try to move. One that arrives on the agent's square ends the game."""
+    n_waiting = state.wumpuses_left
+    for square in rules.squares:
+        if n_waiting == 0:
+            break
+        if cave[square] & (HAS_WUMPUS | _HAS_MOVED) != HAS_WUMPUS:
+            continue
+        n_waiting -= 1
+        heading = choose(draws, rules.wumpus_move_chances)
+        target = WALL if heading == _STAYS else rules.adjacent_on[state.board][square][heading]
+        if target != WALL and not cave[target] & HAS_WUMPUS:
+            cave[square] &= ~HAS_WUMPUS
+            cave[target] |= HAS_WUMPUS | _HAS_MOVED if n_waiting else HAS_WUMPUS
+    if state.wumpuses_left > 1:
+        for square in rules.squares:
+            if cave[square] & _HAS_MOVED:
+                cave[square] &= ~_HAS_MOVED
+    if cave[state.square] & HAS_WUMPUS:
+        state.outcome = DEATH
 
 
 @portable_kernel
@@ -265,6 +347,20 @@ def has_collected(rules: RuleTables, golds_left: int, wumpuses_left: int) -> boo
 def may_leave(rules: RuleTables, has_gold: bool) -> bool:
     """Return whether CLIMB on the exit ends the game."""
     return has_gold or rules.may_leave_without_gold
+
+
+@portable_kernel
+def true_percept(rules: RuleTables, state: AnyState, cave: Cave) -> int:
+    """Return the code of the percept that sensors with no noise give in a state."""
+    return sense(rules, state.square, cave) | state.event
+
+
+@portable_kernel
+def reported(rules: RuleTables, percept: int, u: float) -> int:
+    """Return what the sensors report of a true percept, for a uniform draw `u` from [0, 1)."""
+    if not rules.is_noisy:
+        return percept
+    return option_at(rules.report_chances[percept], u)
 
 
 @portable_kernel
@@ -298,9 +394,9 @@ def wumpus_smells(rules: RuleTables, alive: bool) -> bool:
 def reward(rules: RuleTables, action: int, had_arrow: bool, event: int, outcome: int, n_paid: int) -> int:
     """Return what a step adds to the score. `event` is BUMP, SCREAM or 0, and `n_paid` counts golds."""
     rewards = rules.rewards
+    if outcome == DEATH:
+        return rewards.death
     if action == GO_FORWARD:
-        if outcome == DEATH:
-            return rewards.death
         return rewards.bump if event == BUMP else rewards.move
     if action == SHOOT:
         if event == SCREAM:
@@ -336,12 +432,6 @@ def destination(adjacent: Adjacency, square: int, heading: int, slip: int) -> tu
 def way_of(heading: int, slip: int) -> int:
     """Return the heading along which a move with this slip goes."""
     return (heading + SLIP_TURNS[slip]) % 4
-
-
-@portable_kernel
-def draw_slip(chances: SlipChances, u: float) -> int:
-    """Return the slip for a uniform draw `u` from [0, 1): the number of cumulative chances that it passes."""
-    return (u >= chances[0]) + (u >= chances[0] + chances[1])
 
 
 @portable_kernel

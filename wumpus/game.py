@@ -11,7 +11,8 @@ import numpy as np
 from wumpus import simulator
 from wumpus.batch import GameBatch
 from wumpus.board import Board
-from wumpus.dynamics import HAS_DEAD_WUMPUS, HAS_GOLD, HAS_WUMPUS, UNLIMITED, draw_slip
+from wumpus.chance import UNFORCED, option_at
+from wumpus.dynamics import HAS_DEAD_WUMPUS, HAS_GOLD, HAS_WUMPUS, UNLIMITED
 from wumpus.render.board import draw_scene
 from wumpus.render.picture import svg
 from wumpus.render.scene import Scene, status_lines
@@ -38,7 +39,7 @@ class Game:
     Args:
         world: Where everything lies at first.
         rules: The game. By default it is the standard one, on the world's board.
-        seed: A number or a numpy Generator, which decides the slips.
+        seed: A number or a numpy Generator, which decides slips, noise and the wumpuses' moves.
 
     Raises:
         ValueError: If the rules are for another board, or have no fp.
@@ -76,7 +77,7 @@ class Game:
             ValueError: If the game is over or does not have this action, or there is no such slip.
         """
         chosen = int(legal_action(self.rules, action))
-        forced = simulator.UNFORCED if slip is None else int(parse_term(Slip, slip))
+        forced = UNFORCED if slip is None else int(parse_term(Slip, slip))
         if self.outcome is not None:
             raise ValueError(f"the game is over: it ended in {self.outcome} at step {self.steps}")
         return PERCEPTS[simulator.step(self._games, self._caves, self._tables, 0, chosen, forced)]
@@ -106,14 +107,14 @@ class Game:
 
     @property
     def slip_seed(self) -> int:
-        """The `seed` with which another game slips as this one does."""
+        """The `seed` with which another game has the same slips, noise and moves of wumpuses."""
         return self._read("slip_seed")
 
     @property
     def next_slip(self) -> Slip:
         """Where the next GO_FORWARD will go, unless it is forced."""
         u = uniform(self.slip_seed, self._read("moves"))
-        return Slip(draw_slip(self._tables.slip_chances[0].tolist(), u))
+        return Slip(option_at(self._tables.slip_chances[0].tolist(), u))
 
     @property
     def square(self) -> Square:

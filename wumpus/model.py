@@ -6,33 +6,37 @@ into the form that `dynamics` changes in place, runs those functions as plain Py
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import combinations, product
+from numbers import Integral
+from typing import Any
+
+import numpy as np
 
 from wumpus.board import Board, Size
+from wumpus.chance import LISTING, PythonDraws, next_outcome, option_at
 from wumpus.dynamics import (
-    GRAB,
     HAS_DEAD_WUMPUS,
     HAS_GOLD,
+    HAS_PIT,
     HAS_WUMPUS,
     Cave,
+    PythonCave,
     RuleTables,
-    act,
     cave_of,
-    draw_slip,
-    is_out_of_time,
     python_tables,
+    reported,
     reward,
     rule_tables,
     sense,
+    take_step,
 )
+from wumpus.initial_states import count_worlds, list_states
+from wumpus.jit.kernels import Array
 from wumpus.rules import Rules, checked_rules, legal_action
-from wumpus.setting_checks import THINGS
 from wumpus.state import NOWHERE, State, Things
-from wumpus.support.random_streams import Randomness, generator_from
+from wumpus.state_batch import StateBatch, step_all
+from wumpus.support.random_streams import Randomness, generator_from, seed_from
 from wumpus.terms import (
     BUMP,
     GOLD,
@@ -40,27 +44,27 @@ from wumpus.terms import (
     PERCEPTS,
     RUNNING,
     SCREAM,
-    TIMEOUT,
     Action,
     Heading,
     Percept,
-    Slip,
     Square,
 )
+from wumpus.trial_rules import as_told
 from wumpus.world import World
 
 MAX_WORLDS = 2_000_000
+MAX_OUTCOMES = 100_000  # of one step
 
 Squares = frozenset[Square]
-Placement = tuple[Squares, Squares, Squares]  # of the pits, the wumpuses and the golds
 
 _HEADINGS = tuple(Heading)
+_SENSES = np.array(PERCEPTS)  # [percept code, sense]
 _OUTCOME_CODES = {outcome: code for code, outcome in enumerate(OUTCOMES)}
 
 
 @dataclass(slots=True)
 class _MutableState:
-    """A state in the form that `dynamics.act` changes."""
+    """A state in the form that `dynamics.take_step` changes."""
 
     square: Square
     heading: int
@@ -69,8 +73,12 @@ class _MutableState:
     golds_held: int
     golds_left: int
     wumpuses_left: int
+    steps: int
+    score: int
+    event: int = 0
     outcome: int = RUNNING
     board: int = 0
+    candidate: int = 0
 
 
 class Model:
@@ -115,22 +123,20 @@ class Model:
         if board not in self.rules.boards:
             boards = ", ".join(map(str, self.rules.boards))
             raise ValueError(f"the world is {board} but the rules are for {boards}")
-        placement = frozenset(world.pits), frozenset(world.wumpuses), frozenset(world.golds)
-        return self._first_state(board, world.start, world.heading, placement)
+        return State(
+            frozenset(world.pits),
+            things=Things(frozenset(world.wumpuses), NOWHERE, frozenset(world.golds), 0),
+            start=world.start,
+            square=world.start,
+            heading=world.heading,
+            arrows=self._tables.arrows,
+            size=board.size if self._keeps_size else None,
+        )
 
     @property
     def n_worlds(self) -> int:
         """How many worlds the rules allow. Under `apart`, the count includes the worlds that it rules out."""
-        total = 0
-        for board in self.rules.boards:
-            pit_region = self.rules.region("pit", board)
-            starts = [start for start, _ in _starting_poses(self.rules, board)]
-            # Two starts leave the same room for everything if both are in the pits' region, or neither is.
-            for is_inside in True, False:
-                alike = [start for start in starts if pit_region.holds(*start) == is_inside]
-                if alike:
-                    total += len(alike) * _count_placements(self.rules, board, alike[0])
-        return total
+        return count_worlds(self.rules)
 
     def initial(self) -> dict[State, float]:
         """Return each state in which a game can begin, and its probability.
@@ -142,16 +148,8 @@ class Model:
         """
         if self.n_worlds > MAX_WORLDS:
             raise ValueError(f"these rules allow over {MAX_WORLDS:,} worlds; draw some with World.random")
-        chances = {}
-        total_weight = sum(self.rules.boards.values())
-        for board, board_weight in self.rules.boards.items():
-            poses = _starting_poses(self.rules, board)
-            for start, heading in poses:
-                weights = dict(_placements(self.rules, board, start))
-                scale = board_weight / total_weight / len(poses) / math.fsum(weights.values())
-                for placement, weight in weights.items():
-                    chances[self._first_state(board, start, heading, placement)] = scale * weight
-        return chances
+        states, chances = list_states(self.rules)
+        return dict(zip(states, chances.tolist(), strict=True))
 
     def transition(self, state: State, action: Action | str) -> dict[State, float]:
         """Return each state that can follow, and its probability. An ended game leads only to itself.
@@ -161,29 +159,45 @@ class Model:
             action: The action, or its name.
 
         Raises:
-            ValueError: If the game does not have this action.
+            ValueError: If the game does not have this action, or the step has over 100,000 outcomes, as with
+                eight wumpuses that move.
         """
         action = legal_action(self.rules, action)
-        if state.outcome or action is not Action.GO_FORWARD:
-            after, _ = self._play(state, action, Slip.AHEAD)
-            return {after: 1.0}
         chances: dict[State, float] = {}
-        for slip, chance in enumerate(self._slip_chances):
-            if chance:
-                after, _ = self._play(state, action, slip)
-                chances[after] = chances.get(after, 0.0) + chance
-        return chances
+        draws = PythonDraws(LISTING)
+        for _ in range(MAX_OUTCOMES + 1):
+            if not next_outcome(draws):
+                return chances
+            after, _ = self._play(state, action, draws)
+            chances[after] = chances.get(after, 0.0) + draws.probability
+        raise ValueError(f"this step has over {MAX_OUTCOMES:,} outcomes; draw some with Model.step")
 
     def observation(self, state: State) -> Percept | None:
-        """Return the percept that a state gives for certain, or None once the game is over.
+        """Return the true percept in a state, or None once the game is over.
+
+        The agent gets it for certain, unless the rules have `sensor_noise`: see `observation_probabilities`.
 
         Args:
             state: The state that the agent is in.
         """
         if state.outcome:
             return None
+        return PERCEPTS[self._true_percept(state)]
+
+    def observation_probabilities(self, state: State) -> dict[Percept, float]:
+        """Return each percept that the sensors may report in a state, and its probability.
+
+        Args:
+            state: The state that the agent is in. Once the game is over there is no percept.
+        """
+        if state.outcome:
+            return {}
+        chances = self._tables_on(state.size).report_chances[self._true_percept(state)]
+        return {percept: chance for percept, chance in zip(PERCEPTS, chances, strict=True) if chance}
+
+    def _true_percept(self, state: State) -> int:
         cave = _shared_cave(state.pits, state.things)
-        return PERCEPTS[sense(self._tables_on(state.size), state.square, cave) | _event(state)]
+        return sense(self._tables_on(state.size), state.square, cave) | state.event
 
     def reward(self, state: State, action: Action | str, after: State) -> int:
         """Return what a step adds to the score, which is 0 once the game is over.
@@ -205,7 +219,7 @@ class Model:
             n_paid = state.things.golds_held
         elif action is Action.GRAB and not self._tables.wins_by_climbing:
             n_paid = after.things.golds_held - state.things.golds_held
-        return reward(self._tables, action, state.arrows > 0, _event(after), outcome, n_paid)
+        return reward(self._tables, action, state.arrows > 0, after.event, outcome, n_paid)
 
     def step(
         self, state: State, action: Action | str, rng: Randomness = None
@@ -215,63 +229,108 @@ class Model:
         Args:
             state: The state in which the agent acts.
             action: The action, or its name.
-            rng: A numpy Generator or a seed, which decides the slip.
+            rng: A numpy Generator or a seed, which decides all that is random.
 
         Returns:
-            The next state, its `observation`, and the step's `reward`.
+            The next state, the percept that the sensors report or None if the game is over, and the `reward`.
 
         Raises:
             ValueError: If the game does not have this action.
         """
-        slip = draw_slip(self._slip_chances, generator_from(rng).random())
-        after, points = self._play(state, legal_action(self.rules, action), slip)
-        return after, self.observation(after), points
+        rng = generator_from(rng)
+        after, points = self._play(state, legal_action(self.rules, action), self._draws_for(rng.random()))
+        if after.outcome:
+            return after, None, points
+        percept = self._true_percept(after)
+        if self._tables.is_noisy:
+            percept = reported(self._tables_on(after.size), percept, rng.random())
+        return after, PERCEPTS[percept], points
+
+    def step_batch(
+        self, states: StateBatch, actions: Any, rng: Randomness = None
+    ) -> tuple[StateBatch, Array, Array]:
+        """Take one random step in each of many states, in compiled code.
+
+        >>> from belief import WumpusBelief
+        >>> states = WumpusBelief().sample_batch(10_000, 0)
+        >>> states, percepts, rewards = Model().step_batch(states, "go_forward", 0)
+        >>> percepts.shape, sorted(set(rewards.tolist()))
+        ((10000, 5), [-1000, -1])
+
+        Args:
+            states: The states in which the agent acts, which are not changed.
+            actions: One action or its name; or one for each state, fastest as an array of their numbers.
+            rng: A numpy Generator or a seed, which decides all that is random.
+
+        Returns:
+            The next states; the percepts, as flags at [state, sense] in the order of `Percept`; and the
+                rewards. Where a game is over the percept has no flag set, and further steps earn 0.
+
+        Raises:
+            ValueError: If the game does not have an action, if there are not as many actions as states, or
+                if the states are on another board.
+            TypeError: If `states` is no `StateBatch`.
+        """
+        if not isinstance(states, StateBatch):
+            raise TypeError(f"step_batch takes a StateBatch, such as sample_batch's, not {states!r:.80}")
+        rules = self.rules if states.rules.size is not None else as_told(self.rules)
+        if list(rules.boards) != list(states.rules.boards):
+            raise ValueError(f"the states are of {states.rules}, whose board is not that of {self.rules}")
+        after = states[:]
+        after.rules = rules
+        after.records["candidate"] = 0  # the model has one fp
+        percepts = np.zeros(len(states), np.uint8)
+        rewards = np.zeros(len(states), np.int64)
+        codes = self._action_codes(actions, len(states))
+        step_all(rule_tables(rules), after.records, after.caves, codes, seed_from(rng), percepts, rewards)
+        return after, _SENSES.take(percepts, axis=0), rewards
+
+    def _action_codes(self, actions: Any, n: int) -> Array:
+        """Return the numbers of `n` legal actions, from one action or from `n`."""
+        if isinstance(actions, str | Integral) or not hasattr(actions, "__len__"):
+            return np.full(n, legal_action(self.rules, actions), np.int64)
+        if len(actions) != n:
+            raise ValueError(f"there are {n:,} states, so give one action or {n:,}, not {len(actions):,}")
+        if isinstance(actions, np.ndarray) and actions.ndim == 1 and actions.dtype.kind in "iu" and n:
+            for extreme in actions.min(), actions.max():  # the legal numbers run from 0 without a gap
+                legal_action(self.rules, int(extreme))
+            return actions.astype(np.int64)
+        return np.array([legal_action(self.rules, action) for action in actions], np.int64)
 
     def successor(self, state: State, action: Action | str, u: float) -> State:
         """Return the next state for a uniform draw `u` from [0, 1)."""
-        after, _ = self._play(state, legal_action(self.rules, action), draw_slip(self._slip_chances, u))
+        after, _ = self._play(state, legal_action(self.rules, action), self._draws_for(u))
         return after
 
-    def _first_state(self, board: Board, start: Square, heading: Heading, placement: Placement) -> State:
-        pits, wumpuses, golds = placement
-        return State(
-            pits,
-            things=Things(wumpuses, NOWHERE, golds, 0),
-            start=start,
-            square=start,
-            heading=heading,
-            arrows=self._tables.arrows,
-            size=board.size if self._keeps_size else None,
-        )
+    def _draws_for(self, u: float) -> PythonDraws:
+        """Return a step's draws: `u` decides the slip, and its bits are the seed for any other choice."""
+        return PythonDraws(int(u * 2**53), option_at(self._slip_chances, u))
 
-    def _play(self, state: State, action: Action, slip: int) -> tuple[State, int]:
-        """Return the state that follows an action with this slip, and the step's reward."""
-        if state.outcome:
+    def _play(self, state: State, action: Action, draws: PythonDraws) -> tuple[State, int]:
+        """Return the state that follows an action with these draws, and the step's reward."""
+        pits, things, start, square, heading, arrows, _, _, steps, outcome, score, size = state
+        if outcome:
             return state, 0
-        pits, things, start, square, heading, arrows, _, _, steps, _, score, size = state
-        wumpuses, _, golds, golds_held = things
+        wumpuses, _, golds, held = things
         exit_square = self.rules.exit_square(start)
-        new = _MutableState(square, heading, exit_square, arrows, golds_held, len(golds), len(wumpuses))
-        cave = _shared_cave(pits, things)
-        if action >= GRAB:  # moves and turns leave the cave as it is
-            cave = cave.copy()
+        new = _MutableState(
+            square, heading, exit_square, arrows, held, len(golds), len(wumpuses), steps, score
+        )
+        before = _shared_cave(pits, things)
+        cave = PythonCave(before)
 
-        event, points = act(self._tables_on(size), new, cave, action, slip)
-        if event == SCREAM or new.golds_held != golds_held:
-            things = _things_in(cave, new.golds_held)
-        steps += 1
+        points = take_step(self._tables_on(size), new, cave, int(action), draws)
+        if cave != before:
+            pits, things = _contents_of(cave, new.golds_held)
         if self._keeps_score:
-            score += points
-        if new.outcome == RUNNING and is_out_of_time(self._tables, steps, score):
-            new.outcome = TIMEOUT
+            score = new.score
 
         heading = _HEADINGS[new.heading]
-        bump, scream = event == BUMP, event == SCREAM
+        bump, scream = new.event == BUMP, new.event == SCREAM
         outcome = OUTCOMES[new.outcome]
-        after = State._make(
-            (pits, things, start, new.square, heading, new.arrows, bump, scream, steps, outcome, score, size)
-        )
-        return after, points
+        pose = new.square, heading
+        fields = pits, things, start, *pose, new.arrows, bump, scream, new.steps, outcome, score, size
+        return tuple.__new__(State, fields), points  # much faster than the constructor's keywords
 
     def _tables_on(self, size: Size | None) -> RuleTables:
         """Return the tables for a state's `size`, which is None on the rules' own board."""
@@ -287,64 +346,13 @@ def _shared_cave(pits: Squares, things: Things) -> Cave:
     return cave_of(pits, things.wumpuses, things.golds, things.dead_wumpuses)
 
 
-def _things_in(cave: Cave, golds_held: int) -> Things:
+def _contents_of(cave: Cave, golds_held: int) -> tuple[Squares, Things]:
+    """Return the pits and the things of a state with this cave."""
+
     def squares_with(bit: int) -> Squares:
         return frozenset(square for square, bits in cave.items() if bits & bit)
 
-    return Things(squares_with(HAS_WUMPUS), squares_with(HAS_DEAD_WUMPUS), squares_with(HAS_GOLD), golds_held)
-
-
-def _event(state: State) -> int:
-    """Return BUMP, SCREAM or 0: what the last action added to the percept."""
-    if state.bump:
-        return BUMP
-    return SCREAM if state.scream else 0
-
-
-# Listing and counting the worlds that the rules allow.
-
-
-def _starting_poses(rules: Rules, board: Board) -> list[tuple[Square, Heading]]:
-    if rules.random_start:
-        return list(product(board.squares, Heading))
-    return [(rules.start_square, rules.start_heading)]
-
-
-def _possible_counts(rules: Rules, thing: str, n_squares: int) -> range:
-    """Return how many of a thing there may be, with this many squares to lie on."""
-    count, chance = rules.amount(thing)
-    if count is not None:
-        return range(count, count + 1)
-    fewest = n_squares if chance == 1 else 0
-    most = 0 if chance == 0 else n_squares
-    return range(fewest, most + 1)
-
-
-def _count_placements(rules: Rules, board: Board, start: Square) -> int:
-    """Return the number of ways to place all the things, whether or not they lie apart."""
-    total = 1
-    for thing in THINGS:
-        n_squares = len(rules.squares_for(thing, board, start))
-        counts = _possible_counts(rules, thing, n_squares)
-        total *= math.comb(n_squares, counts[0]) if len(counts) == 1 else 2**n_squares
-    return total
-
-
-def _placements(rules: Rules, board: Board, start: Square) -> Iterator[tuple[Placement, float]]:
-    """Yield each way to place all the things, with a weight in proportion to its probability."""
-    clashes = rule_tables(rules).clashes
-    by_kind = [_placements_of(thing, rules, board, start) for thing in THINGS]
-    for (pits, p), (wumpuses, q), (golds, r) in product(*by_kind):
-        if rules.apart and any(clashes[bits] for bits in cave_of(pits, wumpuses, golds).values()):
-            continue
-        yield (pits, wumpuses, golds), p * q * r
-
-
-def _placements_of(thing: str, rules: Rules, board: Board, start: Square) -> Iterator[tuple[Squares, float]]:
-    """Yield each set of squares that the things of one kind may be on, with its weight."""
-    room = rules.squares_for(thing, board, start)
-    _, chance = rules.amount(thing)
-    for n in _possible_counts(rules, thing, len(room)):
-        weight = chance**n * (1 - chance) ** (len(room) - n) if chance else 1.0
-        for squares in combinations(room, n):
-            yield frozenset(squares), weight
+    things = Things(
+        squares_with(HAS_WUMPUS), squares_with(HAS_DEAD_WUMPUS), squares_with(HAS_GOLD), golds_held
+    )
+    return squares_with(HAS_PIT), things

@@ -21,9 +21,19 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from wumpus import setting_checks as checks
-from wumpus.board import HOME, MAX_SIDE, Board, Rectangle, Size
+from wumpus.board import HOME, MAX_SIDE, Board, Rectangle, Size, Wall
 from wumpus.presets import DEFAULT_GAME, checked_game, preset
-from wumpus.setting_checks import THINGS, Check, Sizes, board_weights, optional, whole, word
+from wumpus.setting_checks import (
+    THINGS,
+    USUAL_NOISY_SENSES,
+    Check,
+    Noise,
+    Sizes,
+    board_weights,
+    optional,
+    whole,
+    word,
+)
 from wumpus.settings import (
     AMOUNTS,
     Settings,
@@ -37,7 +47,7 @@ from wumpus.settings import (
     write_rule_file,
 )
 from wumpus.support.checks import probability, true_or_false, whole_number
-from wumpus.terms import Action, Heading, Square, parse_term
+from wumpus.terms import Action, Heading, Percept, Square, parse_term, square_text
 
 MAX_STEPS = 1_000_000
 MAX_POINTS = 10**9
@@ -83,6 +93,7 @@ class Setting(NamedTuple):
     help: str
     kind: type = str  # of its result column and its flag's value
     flags: tuple[str, ...] = ()  # by default, its name with dashes
+    default: Any = None  # of a mechanic that the built-in games do not mention
 
 
 def setting(default: Any, check: Check, help: str, kind: type, *flags: str) -> Any:
@@ -90,9 +101,12 @@ def setting(default: Any, check: Check, help: str, kind: type, *flags: str) -> A
     return field(default=default, metadata={"setting": Setting(check, help, kind, flags)})
 
 
-def mechanic(check: Check, help: str) -> Any:
-    """Declare a field of `Rules` whose value follows from its `game` and its `changes`."""
-    return field(init=False, compare=False, metadata={"mechanic": Setting(check, help)})
+def mechanic(check: Check, help: str, default: Any = None) -> Any:
+    """Declare a field of `Rules` whose value follows from its `game` and its `changes`.
+
+    Give a new setting a `default` at which every game plays as before, since stored results do not list it.
+    """
+    return field(init=False, compare=False, metadata={"mechanic": Setting(check, help, default=default)})
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -149,6 +163,7 @@ class Rules:
         word("anywhere", otherwise=checks.square), "the start, which the agent is told"
     )
     heading: str = mechanic(checks.heading, "the way that the agent faces there")
+    walls: tuple[Wall, ...] = mechanic(checks.walls, "the pairs of neighbours with a wall between them", ())
 
     # What lies in the cave.
     pit_region: tuple[int, int, int, int] | Literal["anywhere", "square"] = mechanic(
@@ -160,8 +175,11 @@ class Rules:
     gold_probability: float | None = mechanic(optional(probability), "a gold's chance on each square")
     gold_may_be_on_start: bool = mechanic(true_or_false, "a gold may lie on the start")
     apart: tuple[str, ...] = mechanic(checks.pairs, "the kinds of thing that never share a square")
+    wumpus_moves: float = mechanic(
+        checks.chance, "the chance that a live wumpus tries to move, each step", 0.0
+    )
 
-    # The arrows and the stench.
+    # The arrows and the senses.
     arrows: int | Literal["unlimited"] = mechanic(
         word("unlimited", otherwise=whole(0, MAX_ARROWS)), "how many arrows the agent has"
     )
@@ -170,6 +188,7 @@ class Rules:
     )
     stench_outlives_wumpus: bool = mechanic(true_or_false, "a dead wumpus smells")
     stench_on_wumpus_square: bool = mechanic(true_or_false, "a wumpus smells on its own square")
+    sensor_noise: Noise = mechanic(checks.noise, "the chance that a sense is reported reversed", 0.0)
 
     # How the game is scored and how it ends.
     gold_paid_on: Literal["grabbing", "leaving"] = mechanic(
@@ -311,6 +330,18 @@ class Rules:
         keywords = [f"{name}={value!r}" for name, value in self.to_dict().items()]
         return f"Rules({', '.join(keywords)})"
 
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        """Kept, since rules are part of the key of every belief in a search."""
+        return hash((self.changes, *(getattr(self, name) for name in SETTINGS)))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out the hash, which differs from one process to another."""
+        return {name: value for name, value in vars(self).items() if name != "_hash"}
+
     @cached_property
     def actions(self) -> tuple[Action, ...]:
         """The actions that this game allows."""
@@ -373,6 +404,22 @@ class Rules:
         """The `heading` as a member of `Heading`."""
         return Heading[self.heading.upper()]
 
+    @property
+    def noise_by_sense(self) -> dict[str, float]:
+        """The chance that each of a percept's senses is reported reversed, in the order of its fields."""
+        exact = dict.fromkeys(Percept._fields, 0.0)
+        if isinstance(self.sensor_noise, tuple):
+            return exact | dict(self.sensor_noise)
+        return exact | dict.fromkeys(USUAL_NOISY_SENSES, self.sensor_noise)
+
+    def beside(self, square: Square) -> list[Square | None]:
+        """Return the next square towards each heading on the bounding board, or None at a wall."""
+        return self.bounding_board.beside(square, self._wall_set)
+
+    @cached_property
+    def _wall_set(self) -> frozenset[Wall]:
+        return frozenset(self.walls)
+
     def exit_square(self, start: Square) -> Square:
         """Return the square on which CLIMB works, in a game that began on `start`."""
         return start if self.exit == "start" else self.exit
@@ -409,6 +456,9 @@ def _described_as(kind: str) -> dict[str, Setting]:
 
 SETTINGS = _described_as("setting")
 _MECHANIC_FIELDS = _described_as("mechanic")
+MECHANIC_DEFAULTS = {
+    name: about.default for name, about in _MECHANIC_FIELDS.items() if about.default is not None
+}
 MECHANICS = _MECHANIC_FIELDS | {
     f"rewards.{name}": Setting(optional(_points) if name in FALLBACKS else _points, f"the reward for {name}")
     for name in Rewards._fields
@@ -436,7 +486,7 @@ def _checked_mechanics(settings: Settings) -> Settings:
 
 @lru_cache
 def _usual_mechanics(game: str) -> Settings:
-    return _checked_mechanics(preset(game))
+    return _checked_mechanics(MECHANIC_DEFAULTS | preset(game))
 
 
 @lru_cache(maxsize=1024)
@@ -485,6 +535,10 @@ def misfits(rules: Rules, board: Board) -> Iterator[str]:
     for name, square in ("start", rules.start), ("exit", rules.exit):
         if isinstance(square, tuple) and not board.holds(*square):
             yield f"{name} = {list(square)} is off the board, whose size is {board}"
+    for first, second in rules.walls:
+        if not board.holds(*second):
+            between = f"between {square_text(first)} and {square_text(second)}"
+            yield f"walls has one {between}, which is not inside the board, whose size is {board}"
     if rules.pits and rules.pits > _room_for("pit", rules, board):
         yield f"pit_region has no room for pits = {rules.pits} on a {board} board"
     for thing, name in ("wumpus", "wumpuses"), ("gold", "golds"):
@@ -560,8 +614,14 @@ def settings_except(rules: Rules, names: Collection[str]) -> Settings:
 
 
 def _canonical_settings(rules: Rules) -> Settings:
-    """Return all settings, with one spelling for the values that play alike."""
+    """Return all settings, with one spelling for the values that play alike.
+
+    A setting at its own default is left out, so that adding one changes no cache's key.
+    """
     settings = all_settings(rules)
+    for name, default in MECHANIC_DEFAULTS.items():
+        if settings[name] == default:
+            del settings[name]
     board = rules.bounding_board
     for count, chance in AMOUNTS.items():
         if settings[chance] == 0:
@@ -577,31 +637,7 @@ def _canonical_settings(rules: Rules) -> Settings:
     return settings
 
 
-def varies_only(rules: Rules, names: Collection[str]) -> bool:
-    """Return whether all settings but these have their defaults.
-
-    A planner that is specialised for some games names the settings that it handles, and so refuses any other.
-    """
-    return settings_except(rules, names) == settings_except(_DEFAULTS, names)
-
-
 # Checks of users' arguments.
-
-
-def refuse_settings(rules: Rules, names: Collection[str], who: str) -> None:
-    """Raise a ValueError, on behalf of `who`, if any of these settings does not have its default."""
-    changed = [name for name in names if getattr(rules, name) != getattr(_DEFAULTS, name)]
-    found = without_unset_amounts({name: getattr(rules, name) for name in changed})
-    if not found:
-        return
-    defaults = {name: getattr(_DEFAULTS, name) for name in changed}
-    needed = {name: value for name, value in defaults.items() if value is not None}
-    advice = _listed(needed) if needed else "that to be unset"
-    raise ValueError(f"{who} does not cover the rule {_listed(found)}; it needs {advice}")
-
-
-def _listed(settings: Settings) -> str:
-    return ", ".join(f"{name}={setting_text(name, value)}" for name, value in settings.items())
 
 
 def checked_rules(rules: Rules | None) -> Rules:

@@ -9,12 +9,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from itertools import combinations, product
 from typing import Any
 
-from wumpus.board import MAX_SIDE, Board, Size, parse_size
-from wumpus.support.checks import whole_number
-from wumpus.terms import Heading
+from wumpus.board import MAX_SIDE, Board, Size, Wall, parse_size
+from wumpus.support.checks import parse_number, probability, whole_number
+from wumpus.terms import Heading, Percept, square_text
 
 MAX_SIZES = 400
 MAX_WEIGHT = 10**9
@@ -24,6 +25,9 @@ PAIRS = tuple("-".join(pair) for pair in combinations(THINGS, 2))
 
 Check = Callable[[str, Any], Any]
 Sizes = tuple[tuple[str, int], ...]  # a board or a range of sides, and a weight for each board in it
+Noise = float | tuple[tuple[str, float], ...]  # for both USUAL_NOISY_SENSES, or for each sense by name
+
+USUAL_NOISY_SENSES = ("stench", "breeze")
 
 
 def optional(check: Check) -> Check:
@@ -99,6 +103,55 @@ def _words_in(text: str) -> tuple[str, ...]:
     return tuple(sorted(re.findall("[a-z]+", text.lower())))
 
 
+def chance(name: str, value: Any) -> float:
+    """Take a probability: a number, or text such as "0.2", "1/5" or "20%"."""
+    if isinstance(value, str):
+        with suppress(ValueError):  # the next line then says what is wrong
+            value = parse_number(value)
+    return probability(name, value)
+
+
+def noise(name: str, value: Any) -> Noise:
+    """Take one chance for stench and breeze, or chances by the name of the sense."""
+    if isinstance(value, list | tuple) and all(_is_named_value(item) for item in value):
+        value = dict(value)
+    if not isinstance(value, Mapping):
+        return chance(f'{name}, unless it is by sense as in {{"breeze"=0.1}},', value)
+    given = {word(*Percept._fields)(f"each sense in {name}", sense): p for sense, p in value.items()}
+    chances = {sense: chance(f"{name} for {sense}", given.get(sense, 0)) for sense in Percept._fields}
+    usual = chances["stench"]
+    if chances == dict.fromkeys(chances, 0) | dict.fromkeys(USUAL_NOISY_SENSES, usual):
+        return usual
+    return tuple((sense, p) for sense, p in chances.items() if p)
+
+
+def walls(name: str, value: Any) -> tuple[Wall, ...]:
+    """Take pairs of neighbouring squares, in a list or in text such as "1,1-2,1/2,2-2,3"."""
+    example = "pairs of neighbouring squares, such as [[[1, 1], [2, 1]]] or 1,1-2,1/2,2-2,3"
+    listed = value
+    if isinstance(value, str) and re.fullmatch(r"[-\d\s,;/()\[\]]*", value):
+        numbers = [int(digits) for digits in re.findall(r"\d+", value)]
+        listed = [(numbers[i : i + 2], numbers[i + 2 : i + 4]) for i in range(0, len(numbers), 4)]
+    if not isinstance(listed, list | tuple | set | frozenset) or not all(map(_is_two_pairs, listed)):
+        raise ValueError(f"{name} must list {example}, not {value!r:.80}")
+    found = set()
+    for pair in listed:
+        (x1, y1), (x2, y2) = sorted(square(f"a square in {name}", end) for end in pair)
+        if abs(x1 - x2) + abs(y1 - y2) != 1:
+            ends = f"{square_text((x1, y1))} and {square_text((x2, y2))}"
+            raise ValueError(f"{name} can only part neighbouring squares, which {ends} are not")
+        found.add(((x1, y1), (x2, y2)))
+    return tuple(sorted(found))
+
+
+def _is_two_pairs(item: Any) -> bool:
+    return _is_pair(item) and all(map(_is_pair, item))
+
+
+def _is_pair(item: Any) -> bool:
+    return isinstance(item, list | tuple) and len(item) == 2
+
+
 def sizes(name: str, value: Any) -> Sizes:
     """Take weights by size, a list of sizes, or text such as "4..7" or "4,5x3"."""
     weighted = tuple(
@@ -114,7 +167,7 @@ def _weights_by_size(value: Any) -> Mapping[Any, Any]:
         return value
     if not isinstance(value, list | tuple):
         return dict.fromkeys(str(value).split(","), 1)
-    if all(_is_size_with_weight(item) for item in value):
+    if all(_is_named_value(item) for item in value):
         return dict(value)
     weights = {}
     for item in value:
@@ -124,9 +177,9 @@ def _weights_by_size(value: Any) -> Mapping[Any, Any]:
     return weights
 
 
-def _is_size_with_weight(item: Any) -> bool:
-    """Tell ("5x3", 2), as `Sizes` holds it, from the size (5, 3)."""
-    return isinstance(item, list | tuple) and len(item) == 2 and isinstance(item[0], str)
+def _is_named_value(item: Any) -> bool:
+    """Tell ("5x3", 2) or ("breeze", 0.1), as rules hold them, from a pair of numbers."""
+    return _is_pair(item) and isinstance(item[0], str)
 
 
 def board_weights(weighted: Sizes) -> dict[Board, int]:

@@ -118,7 +118,7 @@ def _meaning(name: str, value: Any) -> Any:
     with suppress(ValueError):  # the setting's own check will say what is wrong
         if name == "size":
             return parse_size(text)
-        if name == "fp" or name in AMOUNTS.values():
+        if name in ("fp", "sensor_noise", "wumpus_moves", *AMOUNTS.values()):
             return parse_number(text)
     return text
 
@@ -127,7 +127,7 @@ def spelling(name: str, value: Any) -> Any:
     """Return a setting's value in a form that TOML and JSON can hold."""
     if value is None:
         return _WORDS_FOR_NONE.get(name, "none")
-    if name == "sizes":
+    if name in ("sizes", "sensor_noise") and isinstance(value, tuple):
         return dict(value)
     return value
 
@@ -136,7 +136,9 @@ def setting_text(name: str, value: Any) -> str:
     """Return a setting's value as one word, which `parse_setting` reads back."""
     spelt = spelling(name, value)
     if isinstance(spelt, dict):
-        return "{" + ",".join(f'"{size}"={weight}' for size, weight in spelt.items()) + "}"
+        return "{" + ",".join(f'"{key}"={number}' for key, number in spelt.items()) + "}"
+    if name == "walls" and spelt:
+        return "/".join(f"{x1},{y1}-{x2},{y2}" for (x1, y1), (x2, y2) in spelt)
     if isinstance(spelt, tuple | list):
         return ",".join(map(str, spelt)) or "[]"
     return str(spelt).lower()

@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from wumpus.board import HOME, Size
-from wumpus.terms import Heading, Outcome, Square
+from wumpus.terms import BUMP, SCREAM, Heading, Outcome, Square
 
 NOWHERE: frozenset[Square] = frozenset()
 
@@ -139,6 +139,13 @@ class State(_Fields):
         if not self.things.has_one_of_each:
             return None
         return min(self.things.golds, default=None)
+
+    @property
+    def event(self) -> int:
+        """What the last action added to the percept, as a bit of its code: BUMP, SCREAM or 0."""
+        if self.bump:
+            return BUMP
+        return SCREAM if self.scream else 0
 
     @property
     def wumpus_alive(self) -> bool:

@@ -34,7 +34,7 @@ WORLD_SETTINGS = (
     *AMOUNTS.values(),
 )
 
-# Counters for draws from a world's seed. `simulator` lists the others that are in use.
+# Counters for draws from a world's seed. `initial_states` lists the others that are in use.
 _SIZE_COUNTER, _START_COUNTER = -4, -5
 
 

@@ -16,13 +16,14 @@ import numpy as np
 
 from wumpus.board import HOME, Board, Size
 from wumpus.dynamics import HAS_GOLD, HAS_PIT, HAS_WUMPUS, rule_tables
+from wumpus.initial_states import sample_worlds
 from wumpus.reference_worlds import reference_layout
 from wumpus.render.board import draw_scene
 from wumpus.render.picture import svg
 from wumpus.render.scene import Scene
 from wumpus.render.text import text_scene
 from wumpus.rules import Rules, checked_rules
-from wumpus.simulator import GAME, sample_worlds
+from wumpus.simulator import GAME
 from wumpus.support.random_streams import Randomness, seed_from
 from wumpus.terms import Heading, Square, parse_term
 from wumpus.trial_rules import drawn

@@ -23,7 +23,8 @@ from experiments.quiz.questions import FPS, MAX_QUESTIONS, QUIZ_VERSION, Questio
 from experiments.runner.seeds import checked_seed
 from planners.agents.language.rules_in_words import rules_in_words
 from wumpus import Rules
-from wumpus.rules import checked_rules, refuse_settings
+from wumpus.coverage import BASIC_SETTINGS, Coverage
+from wumpus.rules import checked_rules
 from wumpus.support.checks import whole_number
 from wumpus.support.progress import LoggedProgress, Progress
 
@@ -63,7 +64,7 @@ def make_quiz(
     count = whole_number("count", count, 1, MAX_QUESTIONS)
     seed = checked_seed(seed)
     rules = checked_rules(rules)
-    refuse_settings(rules, ["hide_size", "random_start"], "the quiz")
+    Coverage("the quiz", BASIC_SETTINGS - {"hide_size", "random_start"}).check(rules)
     chosen = _checked_kinds(kinds)
     progress = progress or LoggedProgress()
 

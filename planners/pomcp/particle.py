@@ -19,7 +19,8 @@ from belief.queries import draw_things, gold_chance
 from planners.assumptions import must_climb
 from planners.heuristics.leaving import rough_leaving_value
 from planners.macro_actions import EVENT, SHOT, TURNS_NEEDED
-from wumpus.dynamics import GO_FORWARD, HAS_DEAD_WUMPUS, HAS_PIT, HAS_WUMPUS, SHOOT, act, draw_slip, sense
+from wumpus.chance import new_draws, option_at
+from wumpus.dynamics import GO_FORWARD, HAS_DEAD_WUMPUS, HAS_PIT, HAS_WUMPUS, SHOOT, act, sense
 from wumpus.jit.kernels import Array, Record, inlined_kernel
 from wumpus.support.random_streams import draw, uniform
 from wumpus.terms import BREEZE, RUNNING, STENCH, Slip
@@ -142,8 +143,10 @@ def play_macro(particle: Particle, model: BeliefModel, discount: float, macro: i
     slip_chances = rules.slip_chances[particle.candidate]
     slip = Slip.AHEAD.value
     if action == GO_FORWARD and slip_chances[slip] < 1:
-        slip = draw_slip(slip_chances, _next_uniform(particle))
-    event, reward = act(rules, particle, particle.cave, action, slip)
+        slip = option_at(slip_chances, _next_uniform(particle))
+    draws = new_draws()
+    draws.slip = slip
+    event, reward = act(rules, particle, particle.cave, action, draws)
 
     gain = reward + _take_in(particle, model, action, event)
     gain += _leaving_value(particle, model) - leaving_before  # so that quitting stays worth 0 everywhere

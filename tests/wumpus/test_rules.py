@@ -13,7 +13,7 @@ from wumpus import Rules, World
 from wumpus.board import Board
 from wumpus.dynamics import may_lie, rule_tables
 from wumpus.presets import GAMES
-from wumpus.rules import MECHANICS, SETTINGS, all_settings, refuse_settings, settings_except
+from wumpus.rules import MECHANIC_DEFAULTS, MECHANICS, SETTINGS, all_settings, settings_except
 from wumpus.setting_checks import THINGS
 
 ALL_RULES = [
@@ -35,7 +35,9 @@ def test_rules_come_back_the_same(rules, tmp_path):
 def test_the_built_in_games_stay_as_stored_results_know_them():
     stated = [
         sorted(
-            (name, str(value)) for name, value in all_settings(Rules.named(game)).items() if value is not None
+            (name, str(value))
+            for name, value in all_settings(Rules.named(game)).items()
+            if value is not None and name not in MECHANIC_DEFAULTS
         )
         for game in GAMES
     ]
@@ -150,9 +152,3 @@ def test_rules_whose_things_would_hardly_ever_lie_apart_are_refused(amounts):
 def test_rules_share_a_cache_key_only_if_they_play_alike(first, second, play_alike):
     keys = [settings_except(Rules.classic(**settings), ()) for settings in (first, second)]
     assert (keys[0] == keys[1]) == play_alike
-
-
-def test_a_part_refuses_the_settings_that_it_names():
-    refuse_settings(Rules(arrows=2), ["apart", "golds"], "this")
-    with pytest.raises(ValueError, match=r"^this does not cover the rule arrows=2; it needs arrows=1$"):
-        refuse_settings(Rules(arrows=2), ["apart", "arrows"], "this")

@@ -19,10 +19,13 @@ from gymnasium.vector.utils import batch_space
 
 from wumpus import Percept, Rules, simulator
 from wumpus.batch import true_states
+from wumpus.chance import UNFORCED
 from wumpus.dynamics import RuleTables, rule_tables
 from wumpus.gym.env import rules_from
+from wumpus.initial_states import sample_worlds
 from wumpus.jit.kernels import Array, kernel, widen
-from wumpus.simulator import Caves, Games
+from wumpus.simulator import Games
+from wumpus.state_batch import Caves
 from wumpus.support.checks import MAX_SEED, true_or_false, whole_number
 from wumpus.support.random_streams import draw
 from wumpus.terms import OUTCOMES, PERCEPTS, RUNNING, TIMEOUT, ActionCodes, Indices, Seeds
@@ -34,7 +37,7 @@ _OBSERVATIONS = np.array(PERCEPTS, np.int8)  # [percept code]
 _OUTCOMES = np.array(OUTCOMES, object)  # [outcome code]
 _NO_LIMIT = -1  # as gymnasium.make spells it
 
-# Counters for draws from a world's seed. `simulator` lists the others that are in use.
+# Counters for draws from a world's seed. `initial_states` lists the others that are in use.
 _SLIP_SEED_COUNTER = -2
 _NEXT_SEED_COUNTER = -3
 
@@ -233,7 +236,7 @@ def _step_or_restart(
     for i, game in enumerate(games):
         if game.outcome == RUNNING:
             score_before = game.score
-            simulator.step(games, caves, rules, i, actions[i], widen(simulator.UNFORCED))
+            simulator.step(games, caves, rules, i, actions[i], widen(UNFORCED))
             rewards[i] = game.score - score_before
         else:
             _restart(games, caves, seeds, rules, i)
@@ -251,5 +254,5 @@ def _restart(games: Games, caves: Caves, seeds: Seeds, rules: RuleTables, i: int
     """Move game `i` on to its next seed, and begin it in that seed's world."""
     games[i].slip_seed = draw(seeds[i], widen(_SLIP_SEED_COUNTER))
     seeds[i] = draw(seeds[i], widen(_NEXT_SEED_COUNTER))
-    simulator.sample_worlds(games[i : i + 1], caves[i : i + 1], rules, seeds[i : i + 1])
+    sample_worlds(games[i : i + 1], caves[i : i + 1], rules, seeds[i : i + 1])
     simulator.begin(games[i : i + 1], caves[i : i + 1], rules)

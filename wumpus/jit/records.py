@@ -1,4 +1,4 @@
-"""Comparing records in kernels, field by field, as their type lists them."""
+"""Records in kernels: making one without an array, and comparing two field by field."""
 
 from __future__ import annotations
 
@@ -7,9 +7,29 @@ from contextlib import ExitStack
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import from_dtype, types
 from numba.core import cgutils
 from numba.extending import intrinsic
+
+
+def local_record(dtype: Any) -> Any:
+    """Return a function for kernels that makes a record of this type, whose fields are not set.
+
+    The record is a local variable of the kernel that calls the function, so that kernel must not return it.
+    """
+    record = from_dtype(dtype)
+
+    @intrinsic
+    def new_record(_typing: Any) -> Any:
+        def emit(context: Any, builder: Any, _signature: Any, _arguments: Any) -> Any:
+            with builder.goto_entry_block():
+                memory = builder.alloca(context.get_data_type(record))
+            memory.align = dtype.alignment
+            return memory
+
+        return record(), emit
+
+    return new_record
 
 
 def equality_ignoring(ignored: Collection[str]) -> Any:

@@ -29,9 +29,9 @@ from planners.heuristics.frontier import LeafHeuristic, exploration_value, new_h
 from planners.heuristics.leaving import leaving_values, way_home
 from planners.heuristics.shortest_paths import FAR, PATH, Path, list_paths, safe_squares
 from wumpus import Rules
+from wumpus.coverage import Coverage
 from wumpus.jit.kernels import Array, kernel, widen
 from wumpus.jit.structs import Struct
-from wumpus.rules import varies_only
 
 LEAVE = -1  # in place of an option
 
@@ -64,7 +64,7 @@ class DeterministicSearch(Struct):
 
 def supports(rules: Rules) -> bool:
     """Whether the search holds for these rules, given no slip and a known square."""
-    if not varies_only(rules, _SUPPORTED) or rules.arrows not in (0, 1):
+    if not Coverage("the search without slip", _SUPPORTED).covers(rules) or rules.arrows not in (0, 1):
         return False
     can_stop = rules.wins_by_climbing or rules.rewards.no_op == 0
     return can_stop and has_one_step_cost(rules) and ends_with_the_gold(rules)

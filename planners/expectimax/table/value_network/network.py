@@ -14,9 +14,9 @@ import numpy as np
 
 from planners.expectimax.table.value_network.features import N_FEATURES
 from wumpus import Rules
+from wumpus.coverage import Coverage
 from wumpus.jit.kernels import Array, Record, inlined_kernel, kernel, widen
 from wumpus.jit.vectors import load, store, total
-from wumpus.rules import varies_only
 from wumpus.support.files import atomic_write
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
@@ -47,10 +47,12 @@ Activity = Record  # of ACTIVITY
 
 NO_NETWORK = np.zeros(0, NETWORK)
 
+COVERAGE = Coverage("the value network", ("fp", "max_steps", "random_start"))
+
 
 def supports(rules: Rules) -> bool:
     """Whether a network is fitted for these rules: the standard game, on its own board."""
-    return varies_only(rules, ("fp", "max_steps", "random_start"))
+    return COVERAGE.covers(rules)
 
 
 def weights_file(rules: Rules) -> Path:
