@@ -24,6 +24,7 @@ class BeliefArrays(NamedTuple):
     offsets: Offsets
     steps_left: int
     fp: float | None  # None while it is one of several candidates
+    scores: Array  # [belief]: the score so far, which is kept only if the rules have a least score
 
     def at(self, belief: int) -> Components:
         """Return the mixture of the belief with this index."""
@@ -64,7 +65,8 @@ class BeliefArrays(NamedTuple):
     def chosen(self, flags: Array) -> BeliefArrays:
         """Return only the beliefs whose flag is set."""
         offsets = np.append(0, np.diff(self.offsets)[flags].cumsum())
-        return self._replace(components=self.components[flags[self.owners()]], offsets=offsets)
+        components = self.components[flags[self.owners()]]
+        return self._replace(components=components, offsets=offsets, scores=self.scores[flags])
 
     def given_candidate(self, candidate: int, fp: float) -> BeliefArrays:
         """Return each belief conditioned on this candidate, whose value is `fp`."""

@@ -16,6 +16,7 @@ from belief.bayes_filter import update, update_many
 from belief.factored import Components, Offsets, joined
 from belief.mixture import WumpusBelief
 from belief.priors import lost
+from belief.rewards import add_rewards
 from wumpus import Action
 from wumpus.jit.kernels import Array
 from wumpus.terms import PERCEPTS, ActionCodes, Indices, PerceptCodes
@@ -31,6 +32,7 @@ class BeliefBatch:
         offsets: Belief `i` is `components[offsets[i] : offsets[i + 1]]`.
         belief_of: For each game, the index of its belief.
         approximate: For each belief, whether it has dropped any components.
+        scores: For each belief, the score so far, if the rules have a least score.
     """
 
     def __init__(self, prior: WumpusBelief, n_games: int) -> None:
@@ -39,6 +41,9 @@ class BeliefBatch:
         self.offsets = np.array([0, len(self.components)])
         self.belief_of = np.zeros(n_games, np.int64)
         self.approximate = np.zeros(1, np.bool_)
+        self.scores = prior.arrays().scores
+        if prior.rules.least_score is not None and prior.last_percept is None:
+            self.scores -= prior.rules.rewards.no_op  # the NO_OP that goes with the first percept is free
         self._buffers = [self.components[:0], self.components[:0]]
 
     def __len__(self) -> int:
@@ -47,7 +52,7 @@ class BeliefBatch:
 
     def arrays(self, steps_left: int) -> BeliefArrays:
         """Return the distinct beliefs as a planner takes them."""
-        return BeliefArrays(self.components, self.offsets, steps_left, self._prior.rules.fp)
+        return BeliefArrays(self.components, self.offsets, steps_left, self._prior.rules.fp, self.scores)
 
     def branch(self, games: Indices) -> None:
         """Go on with a copy of each of these games, numbered afresh from 0."""
@@ -67,6 +72,9 @@ class BeliefBatch:
         children = self._next_buffer(model.max_successors * np.diff(self.offsets)[parents].sum())
         offsets = update_many(self.components, self.offsets, model, steps, children, np.empty(len(steps)))
         self.approximate = self.approximate[parents]
+        self.scores = self.scores[parents]
+        if self._prior.rules.least_score is not None:
+            add_rewards(self.components, self.offsets, model, steps, self.scores)
         self.components, self.offsets = self._within_budget(children[: offsets[-1]], offsets, steps)
 
     def _next_buffer(self, room: int) -> Components:
@@ -127,6 +135,7 @@ class BeliefBatch:
         self.offsets = np.append(0, sizes[in_use].cumsum())
         self.belief_of = new_index[self.belief_of]
         self.approximate = np.concatenate([self.approximate, other.approximate])[in_use]
+        self.scores = np.concatenate([self.scores, other.scores])[in_use]
 
     def resample(self, most: int, rng: np.random.Generator) -> bool:
         """Resample each belief of over `most` components to half that, without bias.

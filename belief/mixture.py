@@ -657,7 +657,9 @@ class WumpusBelief(Belief):
     def arrays(self) -> BeliefArrays:
         """Return this belief as a batch of one."""
         offsets = np.array([0, len(self._components)])
-        return BeliefArrays(self._components, offsets, self.steps_left, self._rules.fp)
+        return BeliefArrays(
+            self._components, offsets, self.steps_left, self._rules.fp, np.array([self._score])
+        )
 
     def _index_of(self, square: Square) -> int:
         return self._board.index_of(self._board.checked("a square", square))

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from belief.base import ROUNDING
 from belief.bitset import has
-from belief.factored import Component
+from belief.factored import Component, Components, Offsets
 from belief.model import BeliefModel
 from wumpus.dynamics import CLIMB, GO_FORWARD, GRAB, SHOOT, reward
 from wumpus.jit.kernels import Array, inlined_kernel, kernel, widen
@@ -33,6 +33,15 @@ def reward_before(component: Component, model: BeliefModel, action: int, percept
     """Return the reward of an action after which the game goes on with this percept."""
     n_paid = _golds_paid(component, model, action)
     return reward(model.rules, action, component.arrows > 0, percept & (BUMP | SCREAM), RUNNING, n_paid)
+
+
+@kernel
+def add_rewards(
+    components: Components, offsets: Offsets, model: BeliefModel, steps: Array, scores: Array
+) -> None:
+    """Add to `scores` the reward of each row of `steps`: the index of a belief, an action and a percept."""
+    for i, step in enumerate(steps):
+        scores[i] += reward_before(components[offsets[step[0]]], model, step[1], step[2])
 
 
 @kernel

@@ -6,7 +6,7 @@ import pytest
 from belief import ImpossiblePercept, WumpusBelief
 from belief.batch import BeliefBatch
 from tests.histories import follow, random_history
-from wumpus import Action, Rules
+from wumpus import Action, Game, Rules, World
 from wumpus.terms import BUMP, percept_code
 
 RULES = Rules(fp=0.5)
@@ -51,3 +51,18 @@ def test_resampling_thins_only_large_beliefs_and_keeps_each_square_likely_on_ave
         assert np.where(sizes > most, new_sizes <= most // 2, new_sizes == sizes).all()
     assert np.mean(squares, axis=0) == pytest.approx(exact.posteriors("square", 16), abs=0.04)
     assert not batch.resample(most, rng)
+
+
+def test_under_a_least_score_a_batch_keeps_the_scores_of_its_games():
+    rules = Rules.classic(pit_probability=0, wumpuses=0, least_score=-100, rewards={"bump": -5})
+    plans = [
+        [Action.SHOOT, Action.GO_FORWARD, Action.NO_OP],
+        [Action.TURN_RIGHT, Action.GO_FORWARD, Action.SHOOT],
+    ]
+    games = [Game(World([], gold=(4, 4), wumpuses=[]), rules) for _ in plans]
+    batch, both = BeliefBatch(WumpusBelief(rules), 2), np.arange(2)
+    batch.update(both, np.full(2, Action.NO_OP), np.array([percept_code(game.percept) for game in games]))
+    for actions in zip(*plans, strict=True):
+        percepts = [percept_code(game.step(action)) for game, action in zip(games, actions, strict=True)]
+        batch.update(both, np.array(actions), np.array(percepts))
+    assert batch.arrays(997).scores[batch.belief_of].tolist() == [-13, -17] == [game.score for game in games]

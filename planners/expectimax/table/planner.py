@@ -83,7 +83,7 @@ class TablePlanner:
         table = table_without_values(prior.rules, prior.fp_candidates)
         assert table
         search = _new_search(table, prior, effort)
-        components, offsets, steps_left, _ = prior.arrays()
+        components, offsets, steps_left, *_ = prior.arrays()
         compile_ahead(_decide, search, prior.model, components, offsets, steps_left, fresh_memories(1))
 
     @property
@@ -92,7 +92,7 @@ class TablePlanner:
         return self._searches.value
 
     def plan_batch(self, beliefs: BeliefArrays, memories: Memories) -> None:
-        components, offsets, steps_left, fp = self._with_one_heading(beliefs)
+        components, offsets, steps_left, fp, _ = self._with_one_heading(beliefs)
         _decide(self._search_at(fp), self._model, components, offsets, steps_left, memories)
 
     def is_exact(self, belief: WumpusBelief) -> bool:
