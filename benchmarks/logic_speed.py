@@ -7,7 +7,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from belief.logic.axioms import symbol
+from belief.logic.symbols import symbol
 from experiments import trial_game
 from planners import make_agent
 from wumpus import Rules

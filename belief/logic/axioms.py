@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from belief.logic.sentences import (
     FALSE,
+    TRUE,
     Exactly,
     Sentence,
     all_of,
@@ -24,25 +25,31 @@ from belief.logic.sentences import (
     literal,
     negation,
 )
+from belief.logic.symbols import (
+    BREEZE,
+    FACING,
+    GOLD,
+    HAVE_ARROW,
+    HAVE_GOLD,
+    LOCATION,
+    PIT,
+    SAFE,
+    STENCH,
+    WALL,
+    WUMPUS,
+    WUMPUS_ALIVE,
+    Proposition,
+    size_symbol,
+    symbol,
+)
 from wumpus import Action, Percept, Rules
-from wumpus.board import Board
 from wumpus.dead_reckoning import Situation, golds_lifted
 from wumpus.dynamics import may_leave, rule_tables
 from wumpus.terms import Square
 
-# The kinds of symbol. Each is followed by a square, as in P12.
-PIT = "P"
-WUMPUS = "W"
-GOLD = "G"
-BREEZE = "B"
-STENCH = "S"
-SAFE = "OK"
-WALL = "Wall"
-KINDS = (PIT, WUMPUS, GOLD, BREEZE, STENCH, SAFE, WALL)
-
 _KIND_OF_THING = {"pit": PIT, "wumpus": WUMPUS, "gold": GOLD}
 
-Statement = tuple[Sentence | Exactly, str]  # a sentence, and the reason that a proof gives for it
+Statement = tuple[Sentence, str]  # a sentence, and the reason that a proof gives for it
 
 _AGAINST_THE_RULES: Statement = FALSE, "the rules"
 
@@ -52,12 +59,6 @@ class Renaming(NamedTuple):
 
     symbol: str
     former: str
-
-
-def symbol(kind: str, square: Square) -> str:
-    """Return the symbol of one kind for a square, such as P12, or from 10 on P10_3."""
-    x, y = square
-    return f"{kind}{x}{y}" if max(x, y) < 10 else f"{kind}{x}_{y}"
 
 
 # What holds in every world.
@@ -102,7 +103,7 @@ def _placement_axioms(rules: Rules, thing: str) -> Iterator[Statement]:
     possible = []
     for square in rules.bounding_board.squares:
         is_there = symbol(_KIND_OF_THING[thing], square)
-        sizes = [_size_symbol(board) for board, allowed in allowed_on.items() if square in allowed]
+        sizes = [size_symbol(board) for board, allowed in allowed_on.items() if square in allowed]
         if not sizes or count == 0 or probability == 0:
             place = "on the start" if square == start else "there"
             yield negation(is_there), f"axiom: no {thing} begins {place}"
@@ -119,14 +120,10 @@ def _placement_axioms(rules: Rules, thing: str) -> Iterator[Statement]:
 
 def _size_axioms(rules: Rules) -> Iterator[Statement]:
     """Yield what is known of a cave whose size is hidden."""
-    yield Exactly(1, tuple(map(_size_symbol, rules.boards))), "axiom: the cave has one size"
+    yield Exactly(1, tuple(map(size_symbol, rules.boards))), "axiom: the cave has one size"
     for square in rules.bounding_board.squares:
-        too_small = [_size_symbol(board) for board in rules.boards if not board.holds(*square)]
+        too_small = [size_symbol(board) for board in rules.boards if not board.holds(*square)]
         yield iff(symbol(WALL, square), any_of(*too_small)), "axiom: the size decides where the wall is"
-
-
-def _size_symbol(board: Board) -> str:
-    return f"Size{board}"
 
 
 def _neighbours(rules: Rules, square: Square) -> list[Square]:
@@ -235,3 +232,25 @@ def _arrow_path(rules: Rules, before: Situation) -> list[Square]:
         path.append(square)
         square = rules.bounding_board.beside(square)[before.heading]
     return path
+
+
+# What a user's symbol means.
+
+
+def present_value(rules: Rules, now: Situation, proposition: Proposition) -> Sentence:
+    """Return one of the game's propositions in the axioms' symbols, or as a constant if `now` settles it."""
+    kind, square, heading, board = proposition
+    settled = {
+        LOCATION: square == now.square,
+        FACING: heading == now.heading,
+        HAVE_ARROW: now.arrows > 0,
+        HAVE_GOLD: now.golds_held > 0,
+    }
+    if kind in settled:
+        return TRUE if settled[kind] else FALSE
+    if square is not None:
+        return symbol(kind, square)
+    if board is not None:
+        return size_symbol(board)
+    assert kind == WUMPUS_ALIVE
+    return any_of(*(symbol(WUMPUS, anywhere) for anywhere in rules.bounding_board.squares))

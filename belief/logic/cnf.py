@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 from belief.logic.sentences import AND, IFF, IMPLIES, NOT, Compound, Exactly, Sentence
 
 _MAX_DISTRIBUTED = 64  # clauses from one disjunction
-_MAX_COMBINATIONS = 5000  # clauses from one cardinality constraint
+_MAX_SPELLED_OUT = 10_000  # literals in the clauses of one cardinality constraint
 
 Clause = tuple[int, ...]
 Solver = Any  # python-sat's Gluecard4
@@ -29,15 +29,36 @@ class AtMost(NamedTuple):
     literals: Clause
 
 
-def clauses_of(sentence: Sentence, new_variable: Callable[[], int]) -> list[Clause]:
-    """Return the clauses of a sentence whose symbols are variables' numbers.
+class Cnf(NamedTuple):
+    """Clauses and cardinality constraints, all of which hold."""
+
+    clauses: Sequence[Clause] = ()
+    constraints: Sequence[AtMost] = ()
+
+
+def conjunction_of(parts: Iterable[Cnf]) -> Cnf:
+    """Return the clauses and the constraints of all the parts together."""
+    clauses: list[Clause] = []
+    constraints: list[AtMost] = []
+    for part in parts:
+        clauses += part.clauses
+        constraints += part.constraints
+    return Cnf(clauses, constraints)
+
+
+def cnf_of(sentence: Sentence, new_variable: Callable[[], int]) -> Cnf:
+    """Return the clauses and constraints of a sentence whose symbols are variables' numbers.
 
     Negations move inward, and | is distributed over &. Where that would give too many clauses, a
     `new_variable` stands for a part of the sentence (Tseitin, 1968).
     """
     converter = _Converter(new_variable)
-    clauses = converter.clauses(sentence, is_true=True)
-    return list(dict.fromkeys(clauses + converter.definitions))
+    clauses: list[Clause] = []
+    if isinstance(sentence, Exactly) and sentence.n <= len(sentence.operands):
+        converter.constraints += converter.bounds(sentence)
+    else:
+        clauses = converter.clauses(sentence, is_true=True)
+    return Cnf(list(dict.fromkeys(clauses + converter.definitions)), converter.constraints)
 
 
 class _Converter:
@@ -45,17 +66,21 @@ class _Converter:
 
     def __init__(self, new_variable: Callable[[], int]) -> None:
         self.definitions: list[Clause] = []  # of the new variables
+        self.constraints: list[AtMost] = []
         self._new_variable = new_variable
         self._converted: dict[tuple[int, bool], list[Clause]] = {}  # since <=> needs each side twice
 
     def clauses(self, sentence: Sentence, is_true: bool) -> list[Clause]:
         """Return the clauses of the sentence if `is_true`, and otherwise those of its negation."""
-        if not isinstance(sentence, Compound):
+        if isinstance(sentence, str | int):
             variable = int(sentence)
             return [(variable if is_true else -variable,)]
         key = id(sentence), is_true
         if key not in self._converted:
-            self._converted[key] = self._compound_clauses(sentence, is_true)
+            if isinstance(sentence, Exactly):
+                self._converted[key] = self._count_clauses(sentence, is_true)
+            else:
+                self._converted[key] = self._compound_clauses(sentence, is_true)
         return self._converted[key]
 
     def _compound_clauses(self, sentence: Compound, is_true: bool) -> list[Clause]:
@@ -81,44 +106,80 @@ class _Converter:
 
     def _distribute(self, parts: Sequence[list[Clause]]) -> list[Clause]:
         """Return the clauses of a disjunction, each of whose parts is given as clauses."""
-        in_every_clause = tuple(literal for part in parts if len(part) == 1 for literal in part[0])
-        clauses = [in_every_clause]
+        in_every_clause = [literal for part in parts if len(part) == 1 for literal in part[0]]
+        products: list[Clause] = [()]
         for part in parts:
             if len(part) == 1:
                 continue
-            if len(clauses) * len(part) > _MAX_DISTRIBUTED:
+            if len(products) * len(part) > _MAX_DISTRIBUTED:
                 variable = self._new_variable()
                 self.definitions += [(-variable, *clause) for clause in part]
-                part = [(variable,)]
-            clauses = [clause + other for clause in clauses for other in part]
+                in_every_clause.append(variable)
+            else:
+                products = [product + clause for product in products for clause in part]
 
         simplified = []
-        for clause in clauses:
-            literals = dict.fromkeys(clause)
+        for product in products:
+            literals = dict.fromkeys((*in_every_clause, *product))
             is_tautology = any(-literal in literals for literal in literals)
             if not is_tautology:
                 simplified.append(tuple(literals))
         return simplified
 
+    def bounds(self, count: Exactly) -> tuple[AtMost, AtMost]:
+        """Return "exactly n" as two constraints: at most n are true, and at most the rest are false."""
+        variables: dict[int, None] = {}
+        for operand in count.operands:
+            if isinstance(operand, int) and operand not in variables:
+                variable = operand
+            else:  # a constraint counts distinct variables
+                variable = self._new_variable()
+                if_true = [(-variable, *clause) for clause in self.clauses(operand, True)]
+                if_false = [(variable, *clause) for clause in self.clauses(operand, False)]
+                self.definitions += if_true + if_false
+            variables[variable] = None
+        negated = tuple(-variable for variable in variables)
+        return AtMost(count.n, tuple(variables)), AtMost(len(variables) - count.n, negated)
 
-def constraints_of(count: Exactly) -> tuple[AtMost, AtMost]:
-    """Return "exactly n" as two constraints: at most n are true, and at most the rest are false."""
-    variables = tuple(map(int, count.symbols))
-    negated = tuple(-variable for variable in variables)
-    return AtMost(count.n, variables), AtMost(len(variables) - count.n, negated)
+    def _count_clauses(self, count: Exactly, is_true: bool) -> list[Clause]:
+        bounds = self.bounds(count)
+        if is_true:
+            return [clause for bound in bounds for clause in self._switched(bound)]
+        return self._distribute([self._switched(AtMost(n - 1, literals)) for n, literals in bounds])
+
+    def _switched(self, constraint: AtMost) -> list[Clause]:
+        """Return clauses that switch a constraint on, so that it can be a part of a larger sentence.
+
+        The constraint is loosened until it always holds, and the switch takes up that room with new literals.
+        """
+        n, literals = constraint
+        if n < 0:
+            return [()]
+        if n >= len(literals):
+            return []
+        switch = self._new_variable()
+        fillers = [self._new_variable() for _ in range(len(literals) - n)]
+        self.definitions += [(-switch, filler) for filler in fillers]
+        self.constraints.append(AtMost(len(literals), (*literals, *fillers)))
+        return [(switch,)]
 
 
-def constraint_clauses(constraint: AtMost, last_variable: int) -> list[Clause]:
-    """Return a constraint as clauses, which say of every n + 1 literals that one is false.
+def only_clauses(cnf: Cnf, n_variables: int) -> tuple[list[Clause], int]:
+    """Return the clauses with the constraints spelled out as clauses too, and the number of variables then.
 
-    If those are too many, the clauses build a counter, from new variables above `last_variable`.
+    A constraint says of every n + 1 literals that one is false. If those are too many, its clauses build a
+    counter from new variables.
     """
-    n, literals = constraint
-    if math.comb(len(literals), n + 1) <= _MAX_COMBINATIONS:
-        return list(combinations([-literal for literal in literals], n + 1))
-    card = import_pysat("pysat.card")
-    counter = card.CardEnc.atmost(list(literals), n, last_variable, encoding=card.EncType.kmtotalizer)
-    return [tuple(clause) for clause in counter.clauses]
+    clauses = list(cnf.clauses)
+    for n, literals in cnf.constraints:
+        if n + 1 >= len(literals) or math.comb(len(literals), n + 1) * (n + 1) <= _MAX_SPELLED_OUT:
+            clauses += combinations([-literal for literal in literals], n + 1)
+        else:
+            card = import_pysat("pysat.card")
+            counter = card.CardEnc.atmost(list(literals), n, n_variables, encoding=card.EncType.kmtotalizer)
+            clauses += map(tuple, counter.clauses)
+            n_variables = max(n_variables, counter.nv)
+    return clauses, n_variables
 
 
 def clause_text(clause: Clause, name: Callable[[int], str]) -> str:
@@ -142,16 +203,16 @@ def import_pysat(module: str = "pysat") -> Any:
         ) from error
 
 
-def new_solver(clauses: Iterable[Clause], constraints: Iterable[AtMost] = ()) -> Solver:
+def new_solver(cnf: Cnf) -> Solver:
     """Return a Glucose 4 solver that holds these clauses and cardinality constraints."""
     solver = import_pysat("pysat.solvers").Gluecard4()
-    add_to_solver(solver, clauses, constraints)
+    add_to_solver(solver, cnf)
     return solver
 
 
-def add_to_solver(solver: Solver, clauses: Iterable[Clause], constraints: Iterable[AtMost]) -> None:
+def add_to_solver(solver: Solver, cnf: Cnf) -> None:
     """Give a solver more clauses and cardinality constraints."""
-    for clause in clauses:
+    for clause in cnf.clauses:
         solver.add_clause(clause)
-    for constraint in constraints:
+    for constraint in cnf.constraints:
         solver.add_atmost(constraint.literals, constraint.n)

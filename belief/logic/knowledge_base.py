@@ -6,41 +6,37 @@ a belief, `observe` and `update`, and a sentence is entailed where the belief gi
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 from functools import lru_cache
 
 from belief.base import ImpossiblePercept, game_over
 from belief.bitset import MAX_SQUARES
 from belief.logic.axioms import (
-    GOLD,
-    KINDS,
-    WALL,
     Renaming,
     Statement,
     action_sentences,
     axioms,
     percept_sentences,
-    symbol,
+    present_value,
 )
 from belief.logic.cnf import import_pysat
 from belief.logic.propositional import PropositionalKB
-from belief.logic.sentences import TRUE, Sentence, parse, substituted
+from belief.logic.sentences import Sentence, substituted
+from belief.logic.symbols import GOLD, meaning, symbol
 from wumpus import Action, Percept, Rules
 from wumpus.dead_reckoning import Situation, first_situation, situation_after
 from wumpus.rules import checked_rules, legal_action
 from wumpus.terms import PERCEPTS, percept_code
 from wumpus.trial_rules import as_told, check_hidden_size
 
-_ABOUT_A_SQUARE = re.compile(rf"({'|'.join(KINDS)})\d+(_\d+)?", re.IGNORECASE)
-
 
 class KnowledgeBase(PropositionalKB):
     """Propositional sentences, and what they entail.
 
     With `rules` it holds that game's axioms, and takes in percepts as a belief does. For the square (1, 2),
-    P12 is a pit, W12 a live wumpus, G12 a gold, B12 a breeze, S12 a stench, and OK12 that it is safe. From 10
-    on, write P10_3. All are about the present. Where the size is hidden there are also Wall12 and Size4x5.
+    P12 is a pit, W12 a live wumpus, G12 a gold, B12 a breeze, S12 a stench, OK12 that it is safe, and L12
+    that the agent is there. From 10 on, write P10_3. There are also FacingEast and its like, HaveArrow,
+    HaveGold and WumpusAlive, and where the size is hidden, Wall12 and Size4x5. All are about the present.
 
     Args:
         rules: The game, or None for a knowledge base that begins empty.
@@ -69,7 +65,9 @@ class KnowledgeBase(PropositionalKB):
             self.rules = as_told(rules)
             _check_supported(self.rules)
             self._situation = first_situation(self.rules)
-            self._know_only(_only_axioms(self.rules))
+            known = _only_axioms(self.rules).copy()
+            self._symbols = known._symbols
+            self._entries = known._entries
 
     @property
     def situation(self) -> Situation:
@@ -130,37 +128,36 @@ class KnowledgeBase(PropositionalKB):
 
     def _add_if_consistent(self, statements: Iterable[Statement | Renaming]) -> bool:
         """Add all the statements and return True; or if they lead to a contradiction, none and False."""
-        earlier = PropositionalKB()
-        earlier._know_only(self)
+        earlier = self._extent()
+        renamings = []
         for statement in statements:
             if isinstance(statement, Renaming):
                 self._symbols.rename(statement.symbol, statement.former)
+                renamings.append(statement)
             else:
                 self._add(*statement)
-        has_news = len(self._entries) > len(earlier._entries)
-        if has_news and not self._is_consistent_with(TRUE):
-            self._know_only(earlier)
-            return False
-        return True
+        if self._extent() == earlier or self._own_solver().solve():
+            return True
+        self._forget_since(earlier)
+        for renaming in renamings:
+            self._symbols.rename(renaming.former, renaming.symbol)
+        return False
 
     def _rules_and_situation(self) -> tuple[Rules, Situation]:
         if self.rules is None or self._situation is None:
             raise ValueError("percepts need the game's axioms: use KnowledgeBase(rules)")
         return self.rules, self._situation
 
-    def _parse(self, text: str) -> Sentence:
-        return substituted(parse(text), self._checked_symbol)
+    def _interpreted(self, sentence: Sentence) -> Sentence:
+        if self.rules is None:
+            return sentence
+        return substituted(sentence, self._interpreted_symbol)
 
-    def _checked_symbol(self, name: str) -> str:
-        """Return the name, unless it is a mistyped square, which would pass for a new and unknown symbol."""
-        if self.rules is None or name in self._symbols.variables or not _ABOUT_A_SQUARE.fullmatch(name):
-            return name
-        if name.startswith(WALL) and self.rules.size:
-            raise ValueError(f"these rules tell the size, so there is no symbol {name}")
-        raise ValueError(
-            f"{name} names no square of the {self.rules.bounding_board} board; "
-            "write a capital P, W, G, B, S or OK, and then x and y, as in P12 or P10_3"
-        )
+    def _interpreted_symbol(self, name: str) -> Sentence:
+        """Return what a name means now: itself, if it is a known symbol or the user's own."""
+        rules, now = self._rules_and_situation()
+        proposition = None if name in self._symbols else meaning(name, rules)
+        return name if proposition is None else present_value(rules, now, proposition)
 
 
 def _check_supported(rules: Rules) -> None:

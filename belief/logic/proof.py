@@ -1,26 +1,22 @@
 """Short resolution proofs (Russell and Norvig, section 7.5.2).
 
 A SAT solver says that clauses contradict each other, but not why. A proof that a person can read takes three
-steps. `minimal_core` picks the few clauses that the contradiction needs, `refute` resolves those until it
-derives the empty clause, and `write_proof` sets the derivation out as numbered steps.
+steps. `core.minimal_core` picks the few clauses that the contradiction needs, `refute` resolves those until
+it derives the empty clause, and `write_proof` sets the derivation out as numbered steps.
 """
 
 from __future__ import annotations
 
-import math
+import heapq
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from belief.logic.cnf import AtMost, Clause, clause_text, new_solver
+from belief.logic.cnf import Clause, clause_text
+from belief.logic.core import Effort, NoShortProof
 
-# Beyond any of these limits, a proof would be too long to read.
-_MAX_COUNTING_CLAUSES = 5000
-_MAX_CORE_CLAUSES = 2000
-_MAX_CLAUSE_VISITS = 3_000_000
 _MAX_BRANCH_DEPTH = 300
-
 _MAX_COLUMN = 44  # a longer sentence pushes its own reason to the right, and no other
 
 
@@ -64,103 +60,7 @@ class Premise(NamedTuple):
     reason: str
 
 
-class NoShortProof(ValueError):
-    """The sentence is entailed, but its proof is too long to find or to read."""
-
-    def __init__(self) -> None:
-        super().__init__("it is entailed, but no resolution proof was found that is short enough to read")
-
-
-# Step 1: the clauses that the contradiction needs.
-
-
-def minimal_core(
-    query: Sequence[Clause], clauses: Sequence[Clause], constraints: Sequence[AtMost]
-) -> dict[Clause, AtMost | None]:
-    """Return unsatisfiable clauses of which none can be dropped, preferring those near the negated `query`.
-
-    Each clause is mapped to the cardinality constraint that it comes from, or to None.
-    """
-    counting = _counting_clauses([*query, *clauses], constraints)
-    candidates = list(dict.fromkeys([*query, *clauses, *counting]))
-    distances = _distances(query, candidates)
-
-    # Each clause gets a new variable, its selector, and holds only while the solver assumes that.
-    last_variable = max((abs(literal) for clause in candidates for literal in clause), default=0)
-    clause_of = dict(enumerate(candidates, last_variable + 1))
-    distance_of = {selector: distances.get(clause, math.inf) for selector, clause in clause_of.items()}
-    solver = new_solver((-selector, *clause) for selector, clause in clause_of.items())
-
-    # Widen a circle around the query until the clauses in it contradict each other.
-    nearest_first = sorted(clause_of, key=distance_of.__getitem__)
-    for radius in sorted(set(distance_of.values())):
-        undecided = [selector for selector in nearest_first if distance_of[selector] <= radius]
-        if not solver.solve(undecided):
-            break
-
-    def in_solvers_core(selectors: list[int]) -> list[int]:
-        core = set(solver.get_core())
-        return [selector for selector in selectors if selector in core]
-
-    # Try to do without each clause, the farthest first.
-    needed: list[int] = []
-    undecided = in_solvers_core(undecided)
-    while undecided:
-        farthest = undecided.pop()
-        if solver.solve(needed + undecided):
-            needed.append(farthest)
-        else:
-            undecided = in_solvers_core(undecided)
-    return {clause_of[selector]: counting.get(clause_of[selector]) for selector in sorted(needed)}
-
-
-def _counting_clauses(clauses: Sequence[Clause], constraints: Sequence[AtMost]) -> dict[Clause, AtMost]:
-    """Return enough of the constraints' clauses for the contradiction, each with its constraint.
-
-    A constraint can stand for millions of clauses, so one is added only when a model violates it.
-    """
-    needed = constraints
-    for constraint in constraints:
-        others = [other for other in needed if other is not constraint]
-        if not new_solver(clauses, others).solve():
-            needed = others
-
-    solver = new_solver(clauses)
-    found: dict[Clause, AtMost] = {}
-    while solver.solve():
-        if len(found) >= _MAX_COUNTING_CLAUSES:
-            raise NoShortProof
-        true_variables = {literal for literal in solver.get_model() if literal > 0}
-        for constraint in needed:
-            n, literals = constraint
-            true_literals = [
-                literal for literal in literals if (abs(literal) in true_variables) == (literal > 0)
-            ]
-            if len(true_literals) > n:
-                clause = tuple(-literal for literal in true_literals[: n + 1])
-                found[clause] = constraint
-                solver.add_clause(clause)
-    return found
-
-
-def _distances(query: Sequence[Clause], clauses: Sequence[Clause]) -> dict[Clause, float]:
-    """Return the fewest resolutions that lead from the query to each clause, by breadth-first search."""
-    clauses_with = defaultdict(list)
-    for clause in clauses:
-        for literal in clause:
-            clauses_with[literal].append(clause)
-    distances = dict.fromkeys(query, 0.0)
-    queue = list(query)
-    for clause in queue:
-        for literal in clause:
-            for other in clauses_with.pop(-literal, ()):
-                if other not in distances:
-                    distances[other] = distances[clause] + 1
-                    queue.append(other)
-    return distances
-
-
-# Step 2: resolution.
+# Resolution.
 
 
 @dataclass(eq=False)
@@ -172,29 +72,33 @@ class Derivation:
     variable: int = 0  # on which the parents were resolved
 
 
-def refute(clauses: Sequence[Clause]) -> Derivation:
+def refute(clauses: Sequence[Clause], effort: Effort) -> Derivation:
     """Derive the empty clause. Unit resolution goes first, since it reads best, and DPLL does the rest."""
-    if len(clauses) > _MAX_CORE_CLAUSES:
-        raise NoShortProof
-    remaining = [Derivation(clause) for clause in clauses]
-    while True:
-        shortest = min(remaining, key=lambda derivation: len(derivation.clause))
-        if len(shortest.clause) != 1:
-            return _refute_by_cases(remaining)
-        remaining = _propagate(shortest, remaining)
+    remaining = {place: Derivation(clause) for place, clause in enumerate(clauses)}
+    places_with = defaultdict(list)
+    for place, clause in enumerate(clauses):
+        for literal in clause:
+            places_with[literal].append(place)
 
-
-def _propagate(unit: Derivation, derivations: Sequence[Derivation]) -> list[Derivation]:
-    """Resolve a unit clause with each clause that has its complement, and drop those that it satisfies."""
-    (literal,) = unit.clause
-    remaining = []
-    for derivation in derivations:
-        if literal in derivation.clause:
+    # A heap, so that the earliest unit clause goes first.
+    units = [place for place, clause in enumerate(clauses) if len(clause) == 1]
+    while units:
+        unit = remaining.get(heapq.heappop(units))
+        if unit is None:
             continue
-        if -literal in derivation.clause:
-            derivation = _resolve(unit, derivation, literal)
-        remaining.append(derivation)
-    return remaining
+        (literal,) = unit.clause
+        for place in places_with[literal]:
+            remaining.pop(place, None)  # it is satisfied
+        for place in places_with[-literal]:
+            if place not in remaining:
+                continue
+            resolvent = remaining[place] = _resolve(unit, remaining[place], literal)
+            effort.spend(len(resolvent.clause))
+            if not resolvent.clause:
+                return resolvent
+            if len(resolvent.clause) == 1:
+                heapq.heappush(units, place)
+    return _refute_by_cases(list(remaining.values()), effort)
 
 
 def _resolve(first: Derivation, second: Derivation, literal: int) -> Derivation:
@@ -204,16 +108,14 @@ def _resolve(first: Derivation, second: Derivation, literal: int) -> Derivation:
     return Derivation(tuple(literals), (first, second), variable)
 
 
-def _refute_by_cases(derivations: Sequence[Derivation]) -> Derivation:
+def _refute_by_cases(derivations: Sequence[Derivation], effort: Effort) -> Derivation:
     """Derive the empty clause by DPLL, whose search tree is a resolution proof upside down."""
-    nodes_left = _MAX_CLAUSE_VISITS // len(derivations)
 
     def falsified(derivations: Sequence[Derivation], assumed: frozenset[int]) -> Derivation:
         """Derive a clause that is false under the assumed literals."""
-        nonlocal nodes_left
-        if nodes_left == 0 or len(assumed) > _MAX_BRANCH_DEPTH:
+        if len(assumed) > _MAX_BRANCH_DEPTH:
             raise NoShortProof
-        nodes_left -= 1
+        effort.spend(sum(len(derivation.clause) for derivation in derivations))
         unsatisfied = [derivation for derivation in derivations if assumed.isdisjoint(derivation.clause)]
 
         def open_literals(derivation: Derivation) -> list[int]:
@@ -235,7 +137,7 @@ def _refute_by_cases(derivations: Sequence[Derivation]) -> Derivation:
     return falsified(derivations, frozenset())
 
 
-# Step 3: the numbered steps.
+# The numbered steps.
 
 
 def write_proof(empty: Derivation, premises: Mapping[Clause, Premise], name: Callable[[int], str]) -> Proof:

@@ -7,67 +7,87 @@ together. So every question here is put to a SAT solver, and a model that it fin
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
 
 from belief.logic.cnf import (
-    AtMost,
     Clause,
+    Cnf,
     Solver,
     add_to_solver,
     clause_text,
-    clauses_of,
-    constraint_clauses,
-    constraints_of,
+    cnf_of,
+    conjunction_of,
     new_solver,
+    only_clauses,
 )
-from belief.logic.proof import Premise, Proof, minimal_core, refute, write_proof
-from belief.logic.sentences import Exactly, Sentence, negation, parse, substituted, text_of
+from belief.logic.core import Core, Effort, minimal_core
+from belief.logic.dimacs import auxiliary_name, is_dimacs, read_dimacs, write_dimacs
+from belief.logic.parser import parse
+from belief.logic.proof import Premise, Proof, refute, write_proof
+from belief.logic.sentences import Exactly, Sentence, negation, plain_name, substituted, text_of
+from belief.logic.witness import Witness
 
 _MAX_SHOWN = 30  # true symbols of a counter-model, in an error
+_MAX_COUNTING_CONFLICTS = 50_000  # of the solver, on a user's sentence with "exactly"
 
 Self = TypeVar("Self", bound="PropositionalKB")
 
 
 class SymbolTable:
-    """The solver's variable for each symbol, numbered from 1."""
+    """The solver's variable for each symbol, numbered from 1. A symbol prints as it was first spelled."""
 
     def __init__(self) -> None:
-        self.names: list[str] = []  # [variable - 1]; empty for one that the conversion to CNF added
-        self.variables: dict[str, int] = {}
+        self._names: list[str] = []  # [variable - 1]; empty for one that the conversion to CNF added
+        self._variables: dict[str, int] = {}  # by `plain_name`
+
+    def __len__(self) -> int:
+        """Return the number of variables, those without a symbol included."""
+        return len(self._names)
+
+    def __contains__(self, name: str) -> bool:
+        return plain_name(name) in self._variables
 
     def variable(self, name: str) -> int:
         """Return the symbol's variable, which is a new one if the symbol is new."""
-        if name not in self.variables:
-            self.variables[name] = self.new_variable(name)
-        return self.variables[name]
+        key = plain_name(name)
+        if key not in self._variables:
+            self._variables[key] = self.new_variable(name)
+        return self._variables[key]
 
     def new_variable(self, name: str = "") -> int:
         """Return a variable that is not yet in use."""
-        self.names.append(name)
-        return len(self.names)
+        self._names.append(name)
+        return len(self._names)
 
     def name(self, variable: int) -> str:
-        """Return the variable's symbol, or a name such as Aux_9 if it has none."""
-        if variable <= len(self.names) and self.names[variable - 1]:
-            return self.names[variable - 1]
-        return f"Aux_{variable}"
+        """Return the variable's symbol; or if it has none, a name such as Aux_9 that no symbol has."""
+        if variable <= len(self._names) and self._names[variable - 1]:
+            return self._names[variable - 1]
+        return auxiliary_name(variable, self.__contains__)
+
+    def names(self) -> dict[int, str]:
+        """Return the symbol of each variable that has one."""
+        return {variable: name for variable, name in enumerate(self._names, 1) if name}
 
     def rename(self, old: str, new: str) -> None:
         """Give a variable another symbol. All sentences so far are then about `new`, and `old` is free."""
-        variable = self.variables.pop(old)
-        self.variables[new] = variable
-        self.names[variable - 1] = new
+        variable = self._variables.pop(plain_name(old))
+        self._variables[plain_name(new)] = variable
+        self._names[variable - 1] = new
 
-    def clauses(self, sentence: Sentence) -> list[Clause]:
-        """Return the clauses of a sentence whose symbols are names, adding any variables that they need."""
-        return clauses_of(substituted(sentence, self.variable), self.new_variable)
+    def truncate(self, n_variables: int) -> None:
+        """Forget all but the first variables."""
+        while len(self._names) > n_variables:
+            if name := self._names.pop():
+                del self._variables[plain_name(name)]
 
     def copy(self) -> SymbolTable:
         """Return an independent table."""
         table = SymbolTable()
-        table.names = self.names.copy()
-        table.variables = self.variables.copy()
+        table._names = self._names.copy()
+        table._variables = self._variables.copy()
         return table
 
 
@@ -75,8 +95,14 @@ class _Entry(NamedTuple):
     """Why a sentence is known, and the sentence as the solver takes it."""
 
     reason: str
-    clauses: Sequence[Clause] = ()
-    constraints: Sequence[AtMost] = ()
+    cnf: Cnf
+
+
+class _Extent(NamedTuple):
+    """How much was known at some time."""
+
+    n_entries: int
+    n_variables: int
 
 
 class PropositionalKB:
@@ -87,22 +113,41 @@ class PropositionalKB:
 
     def __init__(self) -> None:
         self._symbols = SymbolTable()
-        self._entries: dict[Sentence | Exactly, _Entry] = {}
-        self._solver: Solver | None = None  # built at the first question, and then kept up to date
+        self._entries: dict[Sentence, _Entry] = {}
+        # These two are built when they are first needed, and then kept up to date.
+        self._solver: Solver | None = None
+        self._witness: Witness | None = None
 
     def tell(self, sentence: str) -> None:
         """Add a sentence to what is known.
 
         Args:
-            sentence: Text such as "B11 <=> (P12 | P21)".
+            sentence: Text such as "B11 <=> (P12 | P21)", or the whole text of a DIMACS file.
 
         Raises:
             ValueError: It cannot be parsed, or it contradicts what is known, so anything would follow.
         """
-        parsed = self._parse(sentence)
-        if not self._is_consistent_with(parsed):
-            raise ValueError(f"{sentence[:100]} contradicts what is known; prove() of its negation shows why")
-        self._add(parsed, "told")
+        if is_dimacs(sentence):
+            news = [self._interpreted(clause) for clause in read_dimacs(sentence, self._symbols.__contains__)]
+            fault = "this DIMACS file contradicts itself or what is known"
+        else:
+            news = [self._parse(sentence)]
+            fault = f"{sentence[:100]} contradicts what is known; prove() of its negation shows why"
+
+        if self._witness is None:
+            self._witness = Witness()
+            self._witness.require(self._known())
+        earlier = self._extent()
+        try:
+            added = conjunction_of([self._add(parsed, "told") for parsed in news])
+            if not self._witness.repair():
+                solver = self._own_solver()
+                if not _solve(solver, [], is_counting=bool(added.constraints)):
+                    raise ValueError(fault)
+                self._witness.adopt(solver.get_model())
+        except BaseException:  # an interrupt too
+            self._forget_since(earlier)
+            raise
 
     def ask(self, sentence: str) -> bool | None:
         """Ask whether a sentence follows from what is known.
@@ -117,9 +162,9 @@ class PropositionalKB:
             ValueError: The sentence cannot be parsed.
         """
         parsed = self._parse(sentence)
-        if not self._is_consistent_with(negation(parsed)):
+        if self._entails(parsed):
             return True
-        if not self._is_consistent_with(parsed):
+        if self._entails(negation(parsed)):
             return False
         return None
 
@@ -135,7 +180,7 @@ class PropositionalKB:
         Raises:
             ValueError: The sentence cannot be parsed.
         """
-        return not self._is_consistent_with(negation(self._parse(sentence)))
+        return self._entails(self._parse(sentence))
 
     def counter_model(self, sentence: str) -> dict[str, bool] | None:
         """Find a model of all that is known in which a sentence is false.
@@ -149,12 +194,10 @@ class PropositionalKB:
         Raises:
             ValueError: The sentence cannot be parsed.
         """
-        symbols = self._symbols.copy()
-        solver = self._satisfy(symbols.clauses(negation(self._parse(sentence))))
-        if solver is None:
-            return None
-        true_literals = set(solver.get_model())
-        return {name: variable in true_literals for variable, name in enumerate(symbols.names, 1) if name}
+        parsed = self._parse(sentence)
+        with self._question(parsed) as query:
+            solver = self._solver_against(parsed, query)
+            return None if solver is None else self._model_of(solver)
 
     def prove(self, sentence: str) -> Proof:
         """Prove a sentence by resolution, from only those known sentences that the proof needs.
@@ -168,21 +211,21 @@ class PropositionalKB:
         Raises:
             ValueError: The sentence cannot be parsed, is not entailed, or has no proof short enough to read.
         """
-        model = self.counter_model(sentence)
-        if model is not None:
-            raise ValueError(
-                f"{sentence[:100]} is not entailed: it is false in a counter-model, "
-                f"in which {_model_text(model)}"
-            )
-        negated = negation(self._parse(sentence))
-        symbols = self._symbols.copy()
-        query = symbols.clauses(negated)
-        core = minimal_core(query, self._clauses(), self._constraints())
-        premises = self._premises_of(core)
-        for clause in query:
-            if clause in core:
-                premises[clause] = Premise(text_of(negated), "the negation of the query")
-        return write_proof(refute(list(premises)), premises, symbols.name)
+        parsed = self._parse(sentence)
+        effort = Effort()
+        with self._question(parsed) as query:
+            known = self._known()
+            solver = effort.new_solver(conjunction_of([known, query]))
+            if effort.solve(solver):
+                raise ValueError(
+                    f"{sentence[:100]} is not entailed: it is false in a counter-model, "
+                    f"in which {_model_text(self._model_of(solver))}"
+                )
+            core = minimal_core(query, known, effort)
+            premises = self._premises_of(core)
+            negated = Premise(text_of(negation(parsed)), "the negation of the query")
+            premises.update(dict.fromkeys(core.share_of(query), negated))
+            return write_proof(refute(list(premises), effort), premises, self._symbols.name)
 
     @property
     def sentences(self) -> list[str]:
@@ -195,7 +238,9 @@ class PropositionalKB:
         Returns:
             The text of each clause, such as "~B11 | P12 | P21". The conversion may add symbols such as Aux_9.
         """
-        return [clause_text(clause, self._symbols.name) for clause in self._all_clauses()]
+        clauses, n_variables = only_clauses(self._known(), len(self._symbols))
+        names = {variable: self._symbols.name(variable) for variable in range(1, n_variables + 1)}
+        return [clause_text(clause, names.__getitem__) for clause in clauses]
 
     def dimacs(self) -> str:
         """Write what is known in the DIMACS format, which SAT solvers read.
@@ -203,11 +248,8 @@ class PropositionalKB:
         Returns:
             The text of a file, whose comments give each symbol's number.
         """
-        clauses = self._all_clauses()
-        lines = [f"c {variable} {name}" for variable, name in enumerate(self._symbols.names, 1) if name]
-        lines.append(f"p cnf {self._last_variable(clauses)} {len(clauses)}")
-        lines += [" ".join(map(str, (*clause, 0))) for clause in clauses]
-        return "\n".join(lines) + "\n"
+        clauses, n_variables = only_clauses(self._known(), len(self._symbols))
+        return write_dimacs(clauses, n_variables, self._symbols.names())
 
     def copy(self: Self) -> Self:
         """Copy the knowledge base.
@@ -223,85 +265,108 @@ class PropositionalKB:
             "_symbols": self._symbols.copy(),
             "_entries": self._entries.copy(),
             "_solver": None,
+            "_witness": None,
         }
 
     def __repr__(self) -> str:
         n_sentences = len(self._entries)
-        n_symbols = len(self._symbols.variables)
+        n_symbols = len(self._symbols.names())
         return f"<{type(self).__name__} of {n_sentences:,} sentences on {n_symbols:,} symbols>"
 
     def _parse(self, text: str) -> Sentence:
-        """Parse a user's sentence. A subclass may also check its symbols."""
-        return parse(text)
+        return self._interpreted(parse(text))
 
-    def _add(self, sentence: Sentence | Exactly, reason: str) -> None:
-        """Add a sentence without checking it. Proofs give `reason` for it."""
-        numbered: Sentence | Exactly
-        if isinstance(sentence, Exactly):
-            variables = tuple(self._symbols.variable(str(name)) for name in sentence.symbols)
-            numbered = Exactly(sentence.n, variables)
-            entry = _Entry(reason, constraints=constraints_of(numbered))
-        else:
-            numbered = substituted(sentence, self._symbols.variable)
-            if numbered in self._entries:
-                return
-            entry = _Entry(reason, clauses_of(numbered, self._symbols.new_variable))
-        self._entries[numbered] = entry
+    def _interpreted(self, sentence: Sentence) -> Sentence:
+        """Return what a user's sentence means. A subclass may check and replace its symbols."""
+        return sentence
+
+    # What is known.
+
+    def _add(self, sentence: Sentence, reason: str) -> Cnf:
+        """Add a sentence without checking it, and return what the solver gains. Proofs give `reason`."""
+        numbered = substituted(sentence, self._symbols.variable)
+        if numbered in self._entries:
+            return Cnf()
+        cnf = cnf_of(numbered, self._symbols.new_variable)
+        self._entries[numbered] = _Entry(reason, cnf)
         if self._solver is not None:
-            add_to_solver(self._solver, entry.clauses, entry.constraints)
+            add_to_solver(self._solver, cnf)
+        if self._witness is not None:
+            self._witness.require(cnf)
+        return cnf
 
-    def _know_only(self, other: PropositionalKB) -> None:
-        """Replace all that is known by what another knowledge base knows."""
-        self._symbols = other._symbols.copy()
-        self._entries = other._entries.copy()
+    def _known(self) -> Cnf:
+        return conjunction_of(entry.cnf for entry in self._entries.values())
+
+    def _own_solver(self) -> Solver:
+        """Return the solver that holds just what is known."""
+        if self._solver is None:
+            self._solver = new_solver(self._known())
+        return self._solver
+
+    def _extent(self) -> _Extent:
+        return _Extent(len(self._entries), len(self._symbols))
+
+    def _forget_since(self, earlier: _Extent) -> None:
+        """Take back the sentences and symbols that have been added since an earlier time."""
+        while len(self._entries) > earlier.n_entries:
+            self._entries.popitem()
+        self._symbols.truncate(earlier.n_variables)
         self._solver = None
+        self._witness = None
 
-    def _is_consistent_with(self, sentence: Sentence) -> bool:
-        """Whether the sentence is true in some model of what is known."""
-        symbols = self._symbols.copy()  # a question must leave no new symbol behind
-        return self._satisfy(symbols.clauses(sentence)) is not None
+    # Questions.
 
-    def _satisfy(self, clauses: list[Clause]) -> Solver | None:
-        """Return a solver with a model of what is known and of these clauses, or None if none exists."""
-        if all(len(clause) == 1 for clause in clauses):
+    @contextmanager
+    def _question(self, sentence: Sentence) -> Iterator[Cnf]:
+        """Yield the negation of a sentence as the solver takes it, and then forget any new symbols in it."""
+        n_variables = len(self._symbols)
+        try:
+            yield cnf_of(substituted(negation(sentence), self._symbols.variable), self._symbols.new_variable)
+        finally:
+            self._symbols.truncate(n_variables)
+
+    def _entails(self, sentence: Sentence) -> bool:
+        with self._question(sentence) as query:
+            return self._solver_against(sentence, query) is None
+
+    def _solver_against(self, sentence: Sentence, query: Cnf) -> Solver | None:
+        """Return a solver with a model of what is known and of the sentence's negation `query`, if any."""
+        if isinstance(sentence, Exactly) and substituted(sentence, self._symbols.variable) in self._entries:
+            return None  # the solver would have to try every way to miss the count
+        if not query.constraints and all(len(clause) == 1 for clause in query.clauses):
             # Literals can be assumed for one call, so the same solver serves again.
-            if self._solver is None:
-                self._solver = new_solver(self._clauses(), self._constraints())
-            solver = self._solver
-            is_satisfiable = solver.solve([literal for (literal,) in clauses])
+            solver = self._own_solver()
+            assumptions = [literal for (literal,) in query.clauses]
         else:
-            solver = new_solver(self._clauses() + clauses, self._constraints())
-            is_satisfiable = solver.solve()
-        return solver if is_satisfiable else None
+            solver = new_solver(conjunction_of([self._known(), query]))
+            assumptions = []
+        return solver if _solve(solver, assumptions, is_counting=bool(query.constraints)) else None
 
-    def _premises_of(self, core: dict[Clause, AtMost | None]) -> dict[Clause, Premise]:
+    def _model_of(self, solver: Solver) -> dict[str, bool]:
+        true_literals = set(solver.get_model())
+        return {name: variable in true_literals for variable, name in self._symbols.names().items()}
+
+    def _premises_of(self, core: Core) -> dict[Clause, Premise]:
         """Return the known sentence from which each clause of the core comes, in the sentences' order."""
         premises: dict[Clause, Premise] = {}
         for sentence, entry in self._entries.items():
-            needed = [clause for clause in entry.clauses if clause in core and clause not in premises]
-            if entry.constraints:
-                needed += [clause for clause, constraint in core.items() if constraint in entry.constraints]
+            needed = [clause for clause in core.share_of(entry.cnf) if clause not in premises]
             if needed:
                 premise = Premise(text_of(sentence, self._symbols.name), entry.reason)
                 premises.update(dict.fromkeys(needed, premise))
         return premises
 
-    def _clauses(self) -> list[Clause]:
-        return [clause for entry in self._entries.values() for clause in entry.clauses]
 
-    def _constraints(self) -> list[AtMost]:
-        return [constraint for entry in self._entries.values() for constraint in entry.constraints]
-
-    def _all_clauses(self) -> list[Clause]:
-        """Return the clauses, with the cardinality constraints spelled out as clauses too."""
-        clauses = self._clauses()
-        for constraint in self._constraints():
-            clauses += constraint_clauses(constraint, self._last_variable(clauses))
-        return clauses
-
-    def _last_variable(self, clauses: Iterable[Clause]) -> int:
-        in_clauses = max((abs(literal) for clause in clauses for literal in clause), default=0)
-        return max(len(self._symbols.names), in_clauses)
+def _solve(solver: Solver, assumptions: list[int], is_counting: bool) -> bool:
+    """Return whether the solver has a model. A count can take it years, so the search for one is limited."""
+    if not is_counting:
+        return solver.solve(assumptions)
+    solver.conf_budget(_MAX_COUNTING_CONFLICTS)
+    is_satisfiable = solver.solve_limited(assumptions)
+    if is_satisfiable is None:
+        raise ValueError('this "exactly" has too many cases to decide; count over fewer symbols')
+    return is_satisfiable
 
 
 def _model_text(model: dict[str, bool]) -> str:

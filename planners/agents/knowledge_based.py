@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import Any
 
 from belief.logic import KnowledgeBase, Proof
-from belief.logic.axioms import PIT, SAFE, WALL, WUMPUS, symbol
+from belief.logic.symbols import PIT, SAFE, WALL, WUMPUS, symbol
 from wumpus import Action, Heading, Percept, Rules
 from wumpus.dead_reckoning import pose_after
 from wumpus.dynamics import may_leave, rule_tables

@@ -7,7 +7,7 @@ import pytest
 
 from belief import ImpossiblePercept, WumpusBelief
 from belief.logic import KnowledgeBase
-from belief.logic.axioms import symbol
+from belief.logic.symbols import symbol
 from tests.belief.logic.proofs import check_proof
 from tests.histories import follow, random_history
 from tests.naive_belief import NaiveBelief

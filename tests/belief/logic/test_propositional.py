@@ -78,7 +78,7 @@ def test_precedence_and_spellings(typed, meant):
         ("A B", 3),
         ("", 1),
         ("A)", 2),
-        ("A and B", 3),
+        ("A and or B", 7),
         ("exit('A')", 5),
         ("(" * 999, 102),
     ],
