@@ -115,7 +115,12 @@ def _placement_axioms(rules: Rules, thing: str) -> Iterator[Statement]:
         elif probability == 1:
             yield is_there, f"axiom: a {thing} lies wherever one may"
     if count:
-        yield Exactly(count, tuple(possible)), f"axiom: the {thing} count"
+        yield Exactly(count, tuple(possible)), count_reason(thing)
+
+
+def count_reason(thing: str) -> str:
+    """Return the reason that goes with the axiom on how many pits, wumpuses or golds there are."""
+    return f"axiom: the {thing} count"
 
 
 def _size_axioms(rules: Rules) -> Iterator[Statement]:
@@ -127,7 +132,7 @@ def _size_axioms(rules: Rules) -> Iterator[Statement]:
 
 
 def _neighbours(rules: Rules, square: Square) -> list[Square]:
-    return sorted(neighbour for neighbour in rules.bounding_board.beside(square) if neighbour)
+    return sorted(neighbour for neighbour in rules.beside(square) if neighbour)
 
 
 def _within_smell(rules: Rules, square: Square) -> list[Square]:
@@ -188,7 +193,7 @@ def _climbs_out(rules: Rules, before: Situation, action: Action) -> bool:
 
 
 def _move_sentences(rules: Rules, before: Situation, bump: bool, step: int) -> Iterator[Statement]:
-    ahead = rules.bounding_board.beside(before.square)[before.heading]
+    ahead = rules.beside(before.square)[before.heading]
     if ahead and rules.size is None:
         reason = f"a bump at step {step}" if bump else f"no bump at step {step}"
         yield literal(symbol(WALL, ahead), bump), reason
@@ -227,10 +232,10 @@ def _arrow_path(rules: Rules, before: Situation) -> list[Square]:
     """Return the squares that an arrow would cross, nearest first."""
     arrow_range = rule_tables(rules).arrow_range
     path: list[Square] = []
-    square = rules.bounding_board.beside(before.square)[before.heading]
+    square = rules.beside(before.square)[before.heading]
     while square and len(path) < arrow_range:
         path.append(square)
-        square = rules.bounding_board.beside(square)[before.heading]
+        square = rules.beside(square)[before.heading]
     return path
 
 

@@ -6,7 +6,7 @@ a belief, `observe` and `update`, and a sentence is entailed where the belief gi
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from belief.base import ImpossiblePercept, game_over
@@ -16,18 +16,28 @@ from belief.logic.axioms import (
     Statement,
     action_sentences,
     axioms,
+    count_reason,
     percept_sentences,
     present_value,
 )
-from belief.logic.cnf import import_pysat
+from belief.logic.cnf import Cnf, conjunction_of, import_pysat, new_solver
 from belief.logic.propositional import PropositionalKB
 from belief.logic.sentences import Sentence, substituted
 from belief.logic.symbols import GOLD, meaning, symbol
+from belief.no_room import no_room_advice
 from wumpus import Action, Percept, Rules
+from wumpus.coverage import BASIC_SETTINGS, Coverage
 from wumpus.dead_reckoning import Situation, first_situation, situation_after
 from wumpus.rules import checked_rules, legal_action
 from wumpus.terms import PERCEPTS, percept_code
 from wumpus.trial_rules import as_told, check_hidden_size
+
+# The axioms need the agent to know its square, its senses to be true, and the wumpuses to stay put.
+COVERAGE = Coverage(
+    "the knowledge base",
+    BASIC_SETTINGS - {"fp", "random_start"} | {"walls"},
+    "belief.WumpusBelief gives the probabilities there",
+)
 
 
 class KnowledgeBase(PropositionalKB):
@@ -42,8 +52,8 @@ class KnowledgeBase(PropositionalKB):
         rules: The game, or None for a knowledge base that begins empty.
 
     Raises:
-        ValueError: Under these rules the agent cannot know its square, the board has over 1,024 squares, or a
-            hidden size is not among their `sizes`.
+        ValueError: The rules have slip, a random start, sensor noise or a moving wumpus, the board has over
+            1,024 squares, or a hidden size is not among their `sizes`.
         TypeError: `rules` is not a `Rules`.
         ImportError: python-sat is not installed.
 
@@ -98,8 +108,7 @@ class KnowledgeBase(PropositionalKB):
             *action_sentences(rules, start, Action.NO_OP, percept),
             *percept_sentences(start, percept),
         ]
-        if not self._add_if_consistent(statements):
-            raise _impossible(0, f"{percept} cannot come at the start")
+        self._add_evidence(statements, f"step 0: {percept} cannot come at the start")
         self._situation = start._replace(glitter=percept.glitter)
 
     def update(self, action: Action | str, percept: Percept) -> None:
@@ -120,14 +129,12 @@ class KnowledgeBase(PropositionalKB):
         percept = _checked_percept(percept)
         now = situation_after(rules, before, action, percept)
         statements = [*action_sentences(rules, before, action, percept), *percept_sentences(now, percept)]
-        if not self._add_if_consistent(statements):
-            raise _impossible(
-                now.steps, f"unless the game has ended, {percept} cannot come after {action.name}"
-            )
+        claim = f"step {now.steps}: unless the game has ended, {percept} cannot come after {action.name}"
+        self._add_evidence(statements, claim)
         self._situation = now
 
-    def _add_if_consistent(self, statements: Iterable[Statement | Renaming]) -> bool:
-        """Add all the statements and return True; or if they lead to a contradiction, none and False."""
+    def _add_evidence(self, statements: Iterable[Statement | Renaming], claim: str) -> None:
+        """Add all the statements; or if that is a contradiction, add none, and raise with the `claim`."""
         earlier = self._extent()
         renamings = []
         for statement in statements:
@@ -137,11 +144,25 @@ class KnowledgeBase(PropositionalKB):
             else:
                 self._add(*statement)
         if self._extent() == earlier or self._own_solver().solve():
-            return True
+            return
+        rules, _ = self._rules_and_situation()
+        advice = no_room_advice(rules, self._fits_without)
         self._forget_since(earlier)
         for renaming in renamings:
             self._symbols.rename(renaming.former, renaming.symbol)
-        return False
+        raise ImpossiblePercept(f"{claim} in any world that fits what is known{advice}")
+
+    def _fits_without(self, things: Sequence[str]) -> bool:
+        """Whether what is known would be consistent if the axioms counted none of these things."""
+        reasons = set(map(count_reason, things))
+        parts = []
+        for entry in self._entries.values():
+            if entry.reason in reasons:
+                at_most, _ = entry.cnf.constraints
+                parts.append(Cnf(constraints=[at_most._replace(n=0)]))
+            else:
+                parts.append(entry.cnf)
+        return new_solver(conjunction_of(parts)).solve()
 
     def _rules_and_situation(self) -> tuple[Rules, Situation]:
         if self.rules is None or self._situation is None:
@@ -161,12 +182,7 @@ class KnowledgeBase(PropositionalKB):
 
 
 def _check_supported(rules: Rules) -> None:
-    if rules.fp != 1 or rules.random_start:
-        cause = "after a random start" if rules.fp == 1 else f"under slip (fp={rules.fp})"
-        raise ValueError(
-            f"a knowledge base needs to know the agent's square, and {cause} it cannot; "
-            "belief.WumpusBelief gives the exact probabilities there"
-        )
+    COVERAGE.check(rules)
     if rules.bounding_board.n_squares > MAX_SQUARES:
         raise ValueError(
             f"a knowledge base covers {MAX_SQUARES:,} squares, not a {rules.bounding_board} board"
@@ -176,10 +192,6 @@ def _check_supported(rules: Rules) -> None:
 def _checked_percept(percept: Percept) -> Percept:
     """Return any five truth values as a `Percept`."""
     return PERCEPTS[percept_code(percept)]
-
-
-def _impossible(step: int, claim: str) -> ImpossiblePercept:
-    return ImpossiblePercept(f"step {step}: {claim} in any world that fits what is known")
 
 
 @lru_cache(maxsize=16)

@@ -105,6 +105,8 @@ def meaning(name: str, rules: Rules) -> Proposition | None:
             f"{name} is no symbol, since percepts come in through observe and update; "
             "write B12, S12 or G12 for a breeze, a stench or a glitter on (1, 2)"
         )
+    if word == "wumpusdead":
+        raise ValueError(f"{name} is no symbol; write ~{WUMPUS_ALIVE}")
     if _TIMED_FLUENT.fullmatch(word):
         raise ValueError(f"{name} has a time, but symbols are about the present; write it without one")
     if _LIKE_A_SQUARE.fullmatch(plain):

@@ -8,9 +8,10 @@ and go home. Unlike the textbook's agent it never guesses, so it never dies.
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
-from belief.logic import KnowledgeBase, Proof
+from belief.logic import KnowledgeBase, Proof, knowledge_base
 from belief.logic.symbols import PIT, SAFE, WALL, WUMPUS, symbol
 from wumpus import Action, Heading, Percept, Rules
 from wumpus.dead_reckoning import pose_after
@@ -18,6 +19,8 @@ from wumpus.dynamics import may_leave, rule_tables
 from wumpus.rules import checked_rules
 from wumpus.support.checks import true_or_false
 from wumpus.terms import Square
+
+COVERAGE = replace(knowledge_base.COVERAGE, part="kba", advice="uba plays there")
 
 _SPARE_STEPS = 4  # to grab a gold, turn round and climb
 
@@ -28,7 +31,7 @@ class KnowledgeBasedAgent:
     """An agent that steps only onto squares that it has proved safe.
 
     Args:
-        rules: The game, which must have no slip and no random start.
+        rules: The game, which must have no slip, random start, sensor noise or moving wumpus.
         seed: Unused, since the agent makes no random choice.
         proofs: Whether `trial_notes` keeps the proof for each step onto a new square.
 
@@ -42,6 +45,7 @@ class KnowledgeBasedAgent:
 
     def __init__(self, rules: Rules | None, seed: int | None = None, *, proofs: bool = False) -> None:
         self.rules = checked_rules(rules)
+        COVERAGE.check(self.rules)
         self._keeps_proofs = true_or_false("proofs", proofs)
         self.reset()
 
@@ -164,4 +168,4 @@ class KnowledgeBasedAgent:
         return self.kb.entails(symbol(SAFE, square))
 
     def _ahead(self, square: Square, heading: Heading) -> Square | None:
-        return self.rules.bounding_board.beside(square)[heading]
+        return self.rules.beside(square)[heading]

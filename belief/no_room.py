@@ -1,0 +1,40 @@
+"""Why percepts fit no world, where the cause is only that they leave no square for a wumpus or a gold.
+
+The textbook's exercise on uncertainty has pits and nothing else. Its percepts have no stench and no glitter,
+so under the rules of the whole game they can rule out every square that the wumpus or the gold could be on.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from wumpus import Rules
+
+_COUNT_OF = {"wumpus": "wumpuses", "gold": "golds"}
+
+
+def no_room_advice(rules: Rules, fits_without: Callable[[Sequence[str]], bool]) -> str:
+    """Return what to add to the message that some percepts fit no world, or "" if they have another cause.
+
+    Args:
+        rules: The rules under which the percepts are impossible.
+        fits_without: Whether they would be possible in a cave with none of these things, "wumpus" or "gold".
+    """
+    for things in ("wumpus",), ("gold",), ("wumpus", "gold"):
+        counts = [getattr(rules, _COUNT_OF[thing]) for thing in things]
+        if all(counts) and fits_without(things):
+            lack = "no square is" if max(counts) == 1 else "too few squares are"
+            names = [
+                thing if count == 1 else _COUNT_OF[thing] for thing, count in zip(things, counts, strict=True)
+            ]
+            settings = " and ".join(f"{_COUNT_OF[thing]}=0" for thing in things)
+            return (
+                f": {lack} left for the {' or the '.join(names)}. "
+                f"For a cave with none, as in the textbook's exercise on pits, give the rules {settings}"
+            )
+    return ""
+
+
+def rules_without(rules: Rules, things: Sequence[str]) -> Rules:
+    """Return the rules for a cave with none of these things, "wumpus" or "gold"."""
+    return rules.replace(**{_COUNT_OF[thing]: 0 for thing in things})
