@@ -32,11 +32,11 @@ from wumpus.rules import checked_rules, legal_action
 from wumpus.terms import PERCEPTS, percept_code
 from wumpus.trial_rules import as_told, check_hidden_size
 
-# The axioms need the agent to know its square, its senses to be true, and the wumpuses to stay put.
 COVERAGE = Coverage(
     "the knowledge base",
     BASIC_SETTINGS - {"fp", "random_start"} | {"walls"},
-    "belief.WumpusBelief gives the probabilities there",
+    "Logic needs to know the agent's square, with true senses and a wumpus that stays put; "
+    "belief.WumpusBelief and uba do not",
 )
 
 

@@ -20,7 +20,7 @@ from wumpus.rules import checked_rules
 from wumpus.support.checks import true_or_false
 from wumpus.terms import Square
 
-COVERAGE = replace(knowledge_base.COVERAGE, part="kba", advice="uba plays there")
+COVERAGE = replace(knowledge_base.COVERAGE, part="kba")
 
 _SPARE_STEPS = 4  # to grab a gold, turn round and climb
 
