@@ -12,20 +12,10 @@ from experiments.analysis.formats import grid
 from experiments.cli.keys import typed
 from experiments.cli.progress import progress_on_stderr
 from experiments.interactive.screen import knowledge_text, world_text
-from experiments.interactive.session import PlaySession, Review
+from experiments.interactive.session import ACTION_KEYS, ACTION_NAMES, PlaySession, Review
 from wumpus import Action
 
-_KEYS = {
-    Action.GO_FORWARD: ("w", "forward"),
-    Action.TURN_LEFT: ("a", "left"),
-    Action.TURN_RIGHT: ("d", "right"),
-    Action.GRAB: ("g", "grab"),
-    Action.SHOOT: ("s", "shoot"),
-    Action.NO_OP: ("n", "wait"),
-    Action.RELEASE: ("r", "release"),
-    Action.CLIMB: ("c", "climb"),
-}
-_COMMANDS = {"b": "belief", "h": "hints", "e": "explain", "q": "quit"}
+_COMMANDS = {"b": "belief", "h": "hints", "e": "explain", "q": "stop"}
 _LEGEND = "^>v< you  V visited  B breeze  S stench  G gold  ? perhaps"
 _BELIEF_LEGEND = "^>v< you V visited B breeze S stench G gold OK safe P pit W wumpus ! sure ? may"
 _CLEAR_SCREEN = "\x1b[H\x1b[J"
@@ -42,7 +32,7 @@ class TerminalGame:
         self._first_digit: int | None = None  # of a square that is being typed
         self._n_explained = 0  # squares, by pressing e again and again
 
-        keys = {action: _KEYS[action] for action in session.game.rules.actions}
+        keys = {action: (ACTION_KEYS[action], ACTION_NAMES[action]) for action in session.game.rules.actions}
         self._list_of_keys = " ".join(f"{key}:{name}" for key, name in (*keys.values(), *_COMMANDS.items()))
         # What each key or word means: an action, a coordinate, or the name of a command.
         self._meanings: dict[str, Action | int | str] = {str(n % 10): n for n in range(1, 11)}
@@ -50,9 +40,10 @@ class TerminalGame:
             self._meanings |= dict.fromkeys([*words, action.name.lower()], action)
         for key, command in _COMMANDS.items():
             self._meanings |= dict.fromkeys([key, command], command)
+        self._meanings["quit"] = "stop"
 
     def play(self) -> None:
-        """Take keys until the game ends, or the player quits."""
+        """Take keys until the game ends, or the player stops."""
         words = typed(self._meanings)
         remark = ""
         while not self._session.over:
@@ -63,7 +54,7 @@ class TerminalGame:
                 self._hint() if self._shown["hints"] else "",
                 _wrapped(remark or f"{self._list_of_keys} (or type a square, as 23)"),
             )
-            remark = self._obey(next(words, "quit"))
+            remark = self._obey(next(words, "stop"))
 
     def _obey(self, word: str) -> str:
         """Do what a key or a word says, and return a remark for the player, which may be empty."""
@@ -86,7 +77,7 @@ class TerminalGame:
                 square = squares[self._n_explained % len(squares)]
                 self._n_explained += 1
                 return f"{session.explain(square)} (e: the next square)"
-            case "quit":
+            case "stop":
                 session.stop()
             case str():
                 self._shown[meaning] = not self._shown[meaning]
@@ -109,12 +100,12 @@ class TerminalGame:
         _show(lambda *_: board, *status, regrets, *ending)
 
     def _status(self) -> str:
-        return _wrapped(". ".join(self._session.game.status()))
+        return _wrapped(". ".join(self._session.status()))
 
     def _hint(self) -> str:
         with progress_on_stderr() as progress:
             advice = self._session.advice(progress)
-        values = ", ".join(f"{_KEYS[action][1]} {round(value)}" for action, value in advice.items())
+        values = ", ".join(f"{ACTION_NAMES[action]} {round(value)}" for action, value in advice.items())
         return _wrapped(f"Hint, by score to come: {values}")
 
 

@@ -18,6 +18,19 @@ from wumpus.render.picture import Picture
 from wumpus.support.progress import Progress, no_progress
 from wumpus.terms import Square, square_text
 
+# What a player calls each action, and the key that takes it.
+ACTION_NAMES = {
+    Action.TURN_LEFT: "left",
+    Action.GO_FORWARD: "forward",
+    Action.TURN_RIGHT: "right",
+    Action.GRAB: "grab",
+    Action.SHOOT: "shoot",
+    Action.NO_OP: "wait",
+    Action.RELEASE: "release",
+    Action.CLIMB: "climb",
+}
+ACTION_KEYS = dict(zip(ACTION_NAMES, "awdgsnrc", strict=True))
+
 
 class Review(NamedTuple):
     """One of the player's moves, beside the best."""
@@ -83,11 +96,11 @@ class PlaySession:
         reviews = []
         for step, (belief, action) in enumerate(self._decisions, 1):
             best, regret, _ = self._judge.verdict(belief, action)
-            reviews.append(Review(step, action.name, best.name, regret))
+            reviews.append(Review(step, ACTION_NAMES[action], ACTION_NAMES[best], regret))
         if self.stopped:
             values = self._judge.ranked_values(self.belief) | {Action.NO_OP: 0.0}  # which stands for stopping
             best, regret = best_and_regret(values, Action.NO_OP)
-            reviews.append(Review(len(reviews) + 1, "stop", best.name if regret else "stop", regret))
+            reviews.append(Review(len(reviews) + 1, "stop", ACTION_NAMES[best] if regret else "stop", regret))
         return reviews
 
     def verdict(self, reviews: list[Review]) -> str:
@@ -98,8 +111,13 @@ class PlaySession:
         total = sum(review.regret for review in reviews)
         return f"Your score is {self.game.score}, and your {kind} {total:.1f}."
 
+    def status(self) -> tuple[str, str]:
+        """Return a line on the game so far, and a line with the percept or with how the game ended."""
+        so_far, latest = self.game.status()
+        return so_far, "Stopped" if self.stopped else latest
+
     def picture(self) -> Picture:
         """Return a picture of what the player has perceived, or once the game is over, of the true world."""
         if self.over:
-            return draw_scene(self.game.scene())
-        return captioned(explored_picture(self.belief), self.game.status())
+            return draw_scene(self.game.scene()._replace(captions=self.status()))
+        return captioned(explored_picture(self.belief), self.status())

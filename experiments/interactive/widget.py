@@ -1,37 +1,35 @@
-"""The game in Jupyter: buttons for the actions, above pictures of the cave and the belief."""
+"""The game in Jupyter: buttons for the actions, above pictures of the cave and the belief.
+
+ipywidgets has no events for keys, so the script keys.js turns a key into a click on its button.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from html import escape
+from importlib.resources import files
 from typing import Any
 
 from belief.views import heat_pictures
-from experiments.interactive.session import PlaySession
+from experiments.interactive.session import ACTION_KEYS, ACTION_NAMES, PlaySession
 from experiments.runner.seeds import checked_seed, trial_game
 from experiments.runner.worlds import GivenWorld, check_possible, rules_on
 from wumpus import Action, Rules, World
+from wumpus.render.board import captioned
 from wumpus.render.picture import svg
 from wumpus.rules import checked_rules
-from wumpus.support.progress import LoggedProgress
+from wumpus.support.displays import HtmlBar
+from wumpus.support.progress import LoggedProgress, displayed_on
 from wumpus.support.runtime import import_extra
 
-_BUTTONS = {
-    Action.TURN_LEFT: "Left",
-    Action.GO_FORWARD: "Forward",
-    Action.TURN_RIGHT: "Right",
-    Action.GRAB: "Grab",
-    Action.SHOOT: "Shoot",
-    Action.NO_OP: "Wait",
-    Action.RELEASE: "Release",
-    Action.CLIMB: "Climb",
-}
-_WAITING = "<i>Asking the planner. The first time, it compiles for up to a minute.</i>"
+_BAR_SILENCE = 0.5  # seconds
+_HOW_TO_GET_IT_BACK = "A saved notebook does not keep the game. If no buttons show, run this cell."
 
 
 def play(rules: Rules | None = None, seed: int | None = None, world: World | None = None) -> Any:
-    """Make a game with buttons, to play in a notebook.
+    """Make a game with buttons and keys, to play in a notebook.
 
     Args:
         rules: The game. By default it is the standard one.
@@ -63,40 +61,48 @@ class _Controls:
         self._seed = seed
         self._world = world
         self._trial = -1
-        self._has_planned = False
+        keys = []
 
-        def button(name: str, command: Callable[[], None]) -> Any:
-            widget = widgets.Button(description=name, layout={"width": "auto"})
+        def control(kind: Any, name: str, key: str) -> Any:
+            keys.append(f"<b>{key}</b>&nbsp;{name}")
+            return kind(description=name.capitalize(), layout={"width": "auto"}).add_class(f"key-{key}")
+
+        def button(name: str, key: str, command: Callable[[], None]) -> Any:
+            widget = control(widgets.Button, name, key)
             widget.on_click(lambda _: command())
             return widget
 
-        def toggle(name: str) -> Any:
-            widget = widgets.ToggleButton(description=name, layout={"width": "auto"})
+        def toggle(name: str, key: str) -> Any:
+            widget = control(widgets.ToggleButton, name, key)
             widget.observe(lambda _: self._draw(), "value")
             return widget
 
         self._moves = [
-            button(name, partial(self._act, action))
-            for action, name in _BUTTONS.items()
+            button(name, ACTION_KEYS[action], partial(self._act, action))
+            for action, name in ACTION_NAMES.items()
             if action in rules.actions
         ]
-        self._moves.append(button("Stop", self._stop))
-        self._show_belief = toggle("Belief")
-        self._show_advice = toggle("Advice")
+        self._moves.append(button("stop", "q", self._stop))
+        self._show_belief = toggle("belief", "b")
+        self._show_advice = toggle("advice", "h")
+        settings = [button("new game", "p", self._new_session), self._show_belief, self._show_advice]
         self._view = widgets.HTML()  # one view, so that its parts never disagree
-        settings = [button("New game", self._new_session), self._show_belief, self._show_advice]
-        rows = [self._moves, settings, [self._view]]
-        self.box = widgets.VBox([widgets.HBox(row, layout={"flex_flow": "row wrap"}) for row in rows])
+        self._bar = widgets.HTML()
+        legend = widgets.HTML(f"Click the game to use the arrow keys, or: {', '.join(keys)}.")
+        rows = [widgets.HBox(row, layout={"flex_flow": "row wrap"}) for row in (self._moves, settings)]
+        self.box = _game_box(widgets, [*rows, self._view, legend, self._bar])
         self._new_session()
 
     def _new_session(self) -> None:
         self._trial += 1
-        self._session = PlaySession(trial_game(self._rules, self._seed, self._trial, world=self._world))
+        with self._progress_shown():
+            self._session = PlaySession(trial_game(self._rules, self._seed, self._trial, world=self._world))
         self._draw()
 
     def _act(self, action: Action) -> None:
         if not self._session.over:  # a click can be on its way when the game ends
-            self._session.act(action)
+            with self._progress_shown():
+                self._session.act(action)
             self._draw()
 
     def _stop(self) -> None:
@@ -107,26 +113,61 @@ class _Controls:
         session = self._session
         for button in self._moves:
             button.disabled = session.over
-        panels = [svg(session.picture(), "the cave")]
-        if self._show_belief.value:
-            panels.append(svg(heat_pictures(session.belief, in_a_row=2), "the belief"))
-        if self._show_advice.value:
-            if not self._has_planned:
-                self._view.value = _side_by_side([*panels, _WAITING])
-                self._has_planned = True
-            panels.append(_review(session) if session.over else _advice(session))
+        with self._progress_shown():
+            panels = [svg(session.picture(), "the cave")]
+            if self._show_belief.value:
+                panels.append(_belief(session))
+            if self._show_advice.value:
+                panels.append(_review(session) if session.over else _advice(session))
         self._view.value = _side_by_side(panels)
+
+    @contextmanager
+    def _progress_shown(self) -> Iterator[None]:
+        """Show a bar in the game during a long wait. A click belongs to no cell that could show one."""
+        try:
+            with displayed_on(HtmlBar(partial(setattr, self._bar, "value"), _BAR_SILENCE)):
+                yield
+        finally:
+            self._bar.value = ""
+
+
+def _game_box(widgets: Any, children: list[Any]) -> Any:
+    """Return a box that takes the keys, and that leaves a line of text in a saved notebook."""
+    from IPython.display import display
+
+    class GameBox(widgets.VBox):
+        def __repr__(self) -> str:
+            return "A game of the wumpus world."
+
+        def _ipython_display_(self) -> None:
+            display(self._repr_mimebundle_(), raw=True)
+            display({"text/plain": _HOW_TO_GET_IT_BACK}, raw=True)
+
+    script = {"application/javascript": (files(__package__) / "keys.js").read_text(encoding="utf-8")}
+    listener = widgets.Output(outputs=[{"output_type": "display_data", "data": script, "metadata": {}}])
+    return GameBox([*children, listener]).add_class("wumpus-game")
+
+
+def _belief(session: PlaySession) -> str:
+    picture = heat_pictures(session.belief, in_a_row=2)
+    if session.game.outcome is not None:
+        picture = captioned(picture, ["The belief before your last move"])
+    return svg(picture, "the belief")
 
 
 def _advice(session: PlaySession) -> str:
     values = session.advice(LoggedProgress())
-    rows = [(_BUTTONS[action], f"{value:.1f}") for action, value in values.items()]
+    rows = [(ACTION_NAMES[action].capitalize(), f"{value:.1f}") for action, value in values.items()]
     return _table(("advice", "score to come"), rows)
 
 
 def _review(session: PlaySession) -> str:
     reviews = session.review(LoggedProgress())
-    rows = [(step, played, best, f"{regret:.1f}") for step, played, best, regret in reviews if regret]
+    rows = [
+        (step, played.capitalize(), best.capitalize(), f"{regret:.1f}")
+        for step, played, best, regret in reviews
+        if regret
+    ]
     return escape(session.verdict(reviews)) + _table(("step", "you played", "better", "regret"), rows)
 
 

@@ -37,7 +37,7 @@ def test_the_regrets_at_the_end_are_the_graders(play, keys):
 
     regrets = grade(run_trials(Scripted, Rules(), worlds=WORLD))["regret"]
     out = play(keys)
-    assert re.findall(r"^\d +[A-Z_]+ .* (\S+)$", out, re.MULTILINE) == [f"{regret:.1f}" for regret in regrets]
+    assert re.findall(r"^\d +[a-z]+ .* (\S+)$", out, re.MULTILINE) == [f"{regret:.1f}" for regret in regrets]
     assert regrets.sum() > 100 and f"Your score is 997, and your regret {regrets.sum():.1f}." in out
 
 
@@ -52,6 +52,7 @@ def test_until_the_end_it_shows_nothing_but_what_was_sensed(play):
 def test_stopping_early_has_its_regret_and_a_wrong_key_costs_nothing(play):
     out = play("c q")
     assert "'c' does nothing in this game" in out and "Your score is 0, and your regret 784.7." in out
+    assert "Step 0 of 50, score 0, arrow. Stopped" in out
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it needs a pseudo-terminal")
@@ -71,7 +72,7 @@ def test_on_a_terminal_single_keys_play_and_ctrl_c_leaves_it_usable(empty_folder
             wait_until(lambda: not termios.tcgetattr(theirs)[3] & termios.ICANON)
             os.write(ours, key)
         out = process.stdout.read()
-    assert re.findall(r"^\d +(\w+)", out, re.MULTILINE) == ["TURN_RIGHT", "TURN_LEFT", "GO_FORWARD", "stop"]
+    assert re.findall(r"^\d +(\w+)", out, re.MULTILINE) == ["right", "left", "forward", "stop"]
     assert termios.tcgetattr(theirs)[3] & termios.ECHO
     os.close(ours)
     os.close(theirs)
@@ -106,4 +107,4 @@ def test_a_key_explains_the_square_ahead_or_any_other(play):
 
 def test_quitting_with_the_gold_in_hand_gives_up_its_reward(play):
     out = play("w g q", "--rules", "classic", world=World([(3, 3)], (1, 3), (2, 1)))
-    assert re.search(r"^3 +stop +TURN_\w+ +996.0$", out, re.MULTILINE)
+    assert re.search(r"^3 +stop +(left|right) +996.0$", out, re.MULTILINE)
