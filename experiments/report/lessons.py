@@ -1,7 +1,7 @@
 """Choosing the trials that a report replays: those from which there is something to learn.
 
-For each configuration they are a typical win, the costliest decision, the death at the best odds and the
-first error, as far as it has them.
+For each configuration they are the worst trial, a typical win, the costliest decision, the death at the best
+odds and the first error, as far as it has them.
 """
 
 from __future__ import annotations
@@ -32,16 +32,19 @@ class Lesson(NamedTuple):
 
 
 def lessons_in(trials: pd.DataFrame, finder: MistakeFinder) -> list[Lesson]:
-    """Return the lessons in one configuration's trials; or if there are none, a trial of median score."""
-    lessons = [_typical_win(trials)]
+    """Return the lessons in one configuration's trials."""
+    lessons = [_worst_trial(trials), _typical_win(trials)]
     # Results may record no actions, and the planner or the belief may not cover their rules.
     with suppress(ValueError):
         lessons.append(_costliest_decision(trials, finder))
     with suppress(ValueError):
         lessons.append(_least_risky_death(trials))
     lessons.append(_first_error(trials))
-    found = [lesson for lesson in lessons if lesson is not None]
-    return found or [Lesson("a typical trial", _median(trials), [])]
+    return [lesson for lesson in lessons if lesson is not None]
+
+
+def _worst_trial(trials: pd.DataFrame) -> Lesson:
+    return Lesson("the worst trial", _row_at(trials, trials["score"].to_numpy().argmin()), [])
 
 
 def _typical_win(trials: pd.DataFrame) -> Lesson | None:

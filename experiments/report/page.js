@@ -12,5 +12,5 @@ for (const trial of document.querySelectorAll(".trial")) {
   slider.addEventListener("input", () => show(slider.valueAsNumber));
   back.addEventListener("click", () => show(slider.valueAsNumber - 1));
   next.addEventListener("click", () => show(slider.valueAsNumber + 1));
-  show(0);
+  show(slider.valueAsNumber);
 }

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import base64
 import hashlib
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from importlib.resources import files
 from pathlib import Path
@@ -20,7 +21,8 @@ from experiments.analysis.comparison import against_the_best, comparison_cells
 from experiments.analysis.formats import MISSING, Cells, cells
 from experiments.analysis.groups import Group, groups_in_files
 from experiments.analysis.plots.common import MAX_GROUPS
-from experiments.analysis.plots.figures import PLOTS, figure_bytes
+from experiments.analysis.plots.figures import PLOTS, figure_bytes, sweep_bytes
+from experiments.analysis.plots.means import swept_keys
 from experiments.decisions.frames import Frame, frames_of
 from experiments.decisions.mistakes import MistakeFinder
 from experiments.report.lessons import Lesson, lessons_in
@@ -35,6 +37,36 @@ _MAX_TEXT = 20_000  # characters of a trial's notes or error
 _MAX_LISTED = 5  # seeds of one configuration
 _PLOTTED = {"fp": float, "score": float, "outcome": object, "fp_estimate": float, "ms_per_decision": float}
 
+# The columns of the two tables: the heading that a terminal has room for, and the one on the page.
+_STATISTICS = {
+    "agent": "agent",
+    "fp": "fp",
+    "mean": "mean score",
+    "ms a decision": "ms per decision",
+    "95% interval": "95% interval",
+    "se": "standard error",
+    "trials": "trials",
+    "gold": "won the gold",
+    "death": "died",
+    "errors": "agent errors",
+    "min": "lowest score",
+    "q1": "lower quartile",
+    "median": "median",
+    "q3": "upper quartile",
+    "max": "highest score",
+}
+_COMPARISONS = {
+    "B": "agent",
+    "fp": "fp",
+    "A - B": "the best leads by",
+    "95% interval": "95% interval",
+    "p": "p-value",
+    "A": "best agent",
+    "mean A": "mean score of the best",
+    "mean B": "mean score of this agent",
+    "trials": "trials",
+}
+
 
 def write_report(path: Path, tables: Mapping[str, pd.DataFrame], progress: Progress) -> None:
     """Write the report of these result tables, which go by the names of their files."""
@@ -43,32 +75,48 @@ def write_report(path: Path, tables: Mapping[str, pd.DataFrame], progress: Progr
         raise ValueError(f"a report holds {MAX_GROUPS} configurations, not {len(groups):,}")
     replayed = groups[:MAX_REPLAYED_GROUPS]
     finder = MistakeFinder(progress)
-    trials: list[dict[str, Any]] = []
+    replays = []
     for done, group in enumerate(replayed):
         progress("Replaying trials", done, len(replayed))
-        trials += [_replay(group, lesson) for lesson in lessons_in(group.rows, finder)]
+        replays.append((group.title, [_replay(lesson) for lesson in lessons_in(group.rows, finder)]))
     script = (files(__package__) / "page.js").read_text(encoding="utf-8")
     write_page(
         path,
         "page.html",
         files=list(tables),
-        statistics=[_statistics(group) for group in groups],
+        statistics=_statistics(groups),
         settings=_settings(groups),
         plots=list(_plots(groups, progress)),
-        comparisons=[comparison_cells(row) for _, rivals in against_the_best(groups) for _, row in rivals],
-        trials=trials,
+        comparisons=_comparisons(groups),
+        replays=replays,
         left_out=len(groups) - len(replayed),
         script=script,
         script_hash=_base64(hashlib.sha256(script.encode()).digest()),
     )
 
 
-def _statistics(group: Group) -> Cells:
-    figures = group.summary()
-    if group.rows["outcome"].isna().all():
-        figures["errors"] = None
-    headings = "agent", "fp", "trials", "mean", "se", "95% interval", "gold", "death", "errors"
-    return cells(figures, (*headings, "min", "q1", "median", "q3", "max"))
+def _statistics(groups: Sequence[Group]) -> list[Cells]:
+    """Return a row for each configuration. The time has a column if any of them was timed."""
+    headings = dict(_STATISTICS)
+    times = [group.ms_per_decision().mean for group in groups]
+    if all(map(math.isnan, times)):
+        del headings["ms a decision"]
+    rows = []
+    for group, time in zip(groups, times, strict=True):
+        figures = group.summary() | {"ms_per_decision": time}
+        if group.rows["outcome"].isna().all():
+            figures["errors"] = None
+        rows.append(_renamed(cells(figures, headings), headings))
+    return rows
+
+
+def _comparisons(groups: Sequence[Group]) -> list[Cells]:
+    rows = [row for _, rivals in against_the_best(groups) for _, row in rivals]
+    return [_renamed(comparison_cells(row), _COMPARISONS) for row in rows]
+
+
+def _renamed(row: Cells, headings: Mapping[str, str]) -> Cells:
+    return {new: row[old] for old, new in headings.items()}
 
 
 def _settings(groups: Sequence[Group]) -> list[Cells]:
@@ -94,13 +142,21 @@ def _listed(trials: pd.DataFrame, column: str) -> str:
 
 def _plots(groups: Sequence[Group], progress: Progress) -> Iterator[tuple[str, str, str]]:
     """Yield each plot's title, wide image and narrow image. A plot of what is not recorded is left out."""
+    keys = swept_keys(groups)
+    n_plots = len(keys) + len(PLOTS)
+    for done, key in enumerate(keys):
+        progress("Drawing plots", done, n_plots)
+        wide = sweep_bytes(groups, key)
+        narrow = sweep_bytes(groups, key, narrow=True)
+        yield f"Mean score against {key.removeprefix('rule.')}", _base64(wide), _base64(narrow)
+
     # The labels take the place of the agents, so that the plots tell apart what the tables tell apart.
     columns = [*_PLOTTED, "trial", "tries", "steps", "actions"]
     table = pd.concat(
         group.rows.reindex(columns=columns).astype(_PLOTTED).assign(agent=group.label) for group in groups
     )
-    for done, plot in enumerate(PLOTS.values()):
-        progress("Drawing plots", done, len(PLOTS))
+    for done, plot in enumerate(PLOTS.values(), len(keys)):
+        progress("Drawing plots", done, n_plots)
         if table[plot.needs].notna().any():
             wide = figure_bytes(plot, table, "svg")
             narrow = figure_bytes(plot, table, "svg", narrow=True)
@@ -111,7 +167,7 @@ def _base64(data: bytes) -> str:
     return base64.b64encode(data).decode()
 
 
-def _replay(group: Group, lesson: Lesson) -> dict[str, Any]:
+def _replay(lesson: Lesson) -> dict[str, Any]:
     """Return what the page shows of one trial. One that cannot be replayed says why."""
     row = lesson.row
     texts = {}
@@ -125,7 +181,7 @@ def _replay(group: Group, lesson: Lesson) -> dict[str, Any]:
         frames = []
         texts["not shown"] = str(error)
     return {
-        "title": f"{group.title}: {lesson.title}, number {row['trial']}, scored {row['score']}",
+        "title": f"{lesson.title.capitalize()}: trial {row['trial']}, which scored {row['score']}",
         "reasons": lesson.reasons,
         "texts": texts,
         "frames": [frame._asdict() | {"pictures": _pictures(frame)} for frame in frames],

@@ -1,3 +1,4 @@
+import base64
 import json
 import re
 from pathlib import Path
@@ -6,7 +7,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from experiments import load, run_trials
+from experiments import load, run_sweep, run_trials
 from experiments.cli import main
 from experiments.decisions.mistakes import MistakeFinder
 from experiments.report.lessons import lessons_in
@@ -36,21 +37,23 @@ def test_the_report_works_in_a_browser_and_text_stays_text():
         page.on("pageerror", complaints.append)
         page.goto(address := Path("report.html").resolve().as_uri())
 
-        rows = [row.locator("td").all_inner_texts()[:4] for row in page.locator("#statistics tr").all()[1:]]
+        rows = [row.locator("td").all_inner_texts()[:3] for row in page.locator("#statistics tr").all()[1:]]
         means = [f"{table['score'].mean():.2f}" for table in tables]
         assert rows == [
-            ["rla", "0.8", "200", means[0]],
-            [NAME, "0.8", "200", means[1]],
-            ["old", "-", "3", "-4.00"],
+            ["rla", "0.8", means[0]],
+            [NAME, "0.8", means[1]],
+            ["old", "-", "-4.00"],
         ]
         expect(page.locator("#comparisons")).to_contain_text("200 paired")
         assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 5
         assert f"notes: {json.dumps(NOTE)}" in page.locator("pre").all_text_contents()
 
-        expect(page.locator("details[open] summary")).to_contain_text("a typical win")
+        expect(page.locator("details[open] summary")).to_contain_text(
+            f"The worst trial: trial {tables[0]['score'].idxmin()}, which scored {tables[0]['score'].min()}"
+        )
         death = page.locator("details", has_text="a death at good odds").first
         death.locator("summary").click()
-        worst = tables[0].iloc[int(re.search(r"number (\d+)", death.inner_text())[1])]
+        worst = tables[0].iloc[int(re.search(r"trial (\d+)", death.inner_text())[1])]
         trial = death.locator(".trial")
         expect(trial.locator(".frame")).to_contain_text("Step 0 of 50")
         trial.get_by_role("button", name="Next").click()
@@ -79,6 +82,38 @@ def test_the_report_works_in_a_browser_and_text_stays_text():
 
         assert page.title() == "Wumpus results: <b>.csv, old.txt"
         assert not complaints and {url for url in requests if not url.startswith("data:")} == {address}
+
+
+@pytest.mark.slow  # Chromium
+def test_a_sweep_is_plotted_along_its_setting_and_reads_on_a_phone():
+    rules = Rules(size=3, pits=1)
+    sweep = {"uba.depth": [1, 2], "rule.fp": [0.8, 0.801]}
+    table = run_sweep(["uba", "random"], sweep, rules, 20, seed=1, timing=True, out="r.csv", workers=1)
+    assert main(["report", "r.csv"]) == 0
+
+    with chromium_page() as page:
+        page.goto(Path("report.html").resolve().as_uri())
+        headings = page.locator("#statistics th").all_inner_texts()
+        assert headings[2:4] == ["mean score", "ms per decision"]
+        assert float(page.locator("#statistics td").nth(3).inner_text()) > 0
+        plot = page.get_by_alt_text("Mean score against depth").get_attribute("src")
+        assert ">depth</text>" in base64.b64decode(plot.partition(",")[2]).decode()
+
+        costliest = page.locator("details", has_text="The costliest decision").all()
+        steps = [int(re.search(r"After step (\d+)", trial.text_content())[1]) for trial in costliest]
+        for trial, step in zip(costliest, steps, strict=True):
+            expect(trial.locator(".frame")).to_contain_text(f"Step {step} of")
+        assert max(steps) > 0
+
+        page.set_viewport_size({"width": 360, "height": 800})
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+        for table_id in "#statistics", "#comparisons":
+            row = page.locator(f"{table_id} tr").nth(1).locator("td")
+            for cell in row.nth(2), row.last:
+                cell.scroll_into_view_if_needed()
+                name, number = row.first.bounding_box(), cell.bounding_box()
+                assert 0 <= name["x"] < name["x"] + name["width"] <= number["x"] + 1 < 361 - number["width"]
+        assert page.locator("#statistics td").first.inner_text().split("\n") == [table["label"][0], "fp 0.8"]
 
 
 def test_the_statistics_count_errors_and_keep_close_fps_apart():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from io import BytesIO
 from typing import Any, NamedTuple
 
@@ -11,9 +11,10 @@ import matplotlib
 import pandas as pd
 from matplotlib.figure import Figure
 
+from experiments.analysis.groups import Group
 from experiments.analysis.plots.common import LEGEND_COLUMN, NARROW, WIDTH, groups_of, height_for
 from experiments.analysis.plots.distributions import SCORE_ROW, plot_cdf, plot_scores
-from experiments.analysis.plots.means import plot_means, plot_timing
+from experiments.analysis.plots.means import draw_sweep, plot_means, plot_timing, sweep_lines
 from experiments.analysis.plots.shares import SHARE_ROW, plot_estimates, plot_outcomes
 
 # Text stays text. Publishers refuse matplotlib's default fonts in a PDF, which are of Type 3.
@@ -30,20 +31,25 @@ class Plot(NamedTuple):
 
 
 PLOTS = {
-    "means": Plot("Mean scores", plot_means, "fp"),
-    "time": Plot("Score against time", plot_timing, "ms_per_decision"),
-    "scores": Plot("Score distributions", plot_scores, "score", SCORE_ROW),
-    "cdf": Plot("Cumulative distributions", plot_cdf, "score"),
-    "outcomes": Plot("Outcomes", plot_outcomes, "outcome", SHARE_ROW),
-    "estimates": Plot("Estimates of fp", plot_estimates, "fp_estimate", SHARE_ROW),
+    "means": Plot("Mean score against fp", plot_means, "fp"),
+    "time": Plot("Mean score against the time of a decision", plot_timing, "ms_per_decision"),
+    "scores": Plot("Histograms of the scores", plot_scores, "score", SCORE_ROW),
+    "cdf": Plot("Cumulative distributions of the scores", plot_cdf, "score"),
+    "outcomes": Plot("How the trials ended", plot_outcomes, "outcome", SHARE_ROW),
+    "estimates": Plot("The agent's last estimate of fp", plot_estimates, "fp_estimate", SHARE_ROW),
 }
 
 
 def figure_bytes(plot: Plot, table: pd.DataFrame, file_format: str, narrow: bool = False) -> bytes:
     """Return a plot of the table as the contents of a file. A `narrow` one is for a phone."""
-    n_groups = len(groups_of(table, plot.needs))
-    size = _narrow_size(plot, n_groups) if narrow else _wide_size(plot, n_groups)
+    size = _size(len(groups_of(table, plot.needs)), plot.row, narrow)
     return drawn(lambda figure: plot.draw(table, ax=figure.subplots()), size, file_format)
+
+
+def sweep_bytes(groups: Sequence[Group], key: str, narrow: bool = False) -> bytes:
+    """Return the groups' mean scores against an option or a rule, as SVG."""
+    size = _size(len(sweep_lines(groups, key)), 0, narrow)
+    return drawn(lambda figure: draw_sweep(groups, key, figure.subplots()), size, "svg")
 
 
 def drawn(draw: Callable[[Figure], object], size: tuple[float, float], file_format: str) -> bytes:
@@ -58,14 +64,10 @@ def drawn(draw: Callable[[Figure], object], size: tuple[float, float], file_form
     return image.getvalue()
 
 
-def _wide_size(plot: Plot, n_groups: int) -> tuple[float, float]:
-    """Return the size in inches, with room for each further column of the legend."""
-    width = WIDTH + 2 * (n_groups // LEGEND_COLUMN)
-    return width, height_for(n_groups, plot.row) if plot.row else 4.4
-
-
-def _narrow_size(plot: Plot, n_groups: int) -> tuple[float, float]:
-    """Return the size in inches, with room for the names above their rows, and for the legend below."""
-    if plot.row:
-        return NARROW, height_for(n_groups, plot.row + 0.25) + 0.8
-    return NARROW, 3.2 + n_groups * _LEGEND_ROW
+def _size(n_names: int, row: float, narrow: bool) -> tuple[float, float]:
+    """Return a figure's size in inches. Each name has a `row` of that height, or with 0 a legend entry."""
+    if not narrow:  # with room for each further column of the legend
+        return WIDTH + 2 * (n_names // LEGEND_COLUMN), height_for(n_names, row) if row else 4.4
+    if row:  # with the names above their rows
+        return NARROW, height_for(n_names, row + 0.25) + 0.8
+    return NARROW, 3.2 + n_names * _LEGEND_ROW

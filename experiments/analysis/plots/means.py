@@ -7,13 +7,14 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
-from itertools import cycle, pairwise
+from collections.abc import Mapping, Sequence
+from itertools import cycle
 from numbers import Real
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.ticker import FixedLocator, Locator, LogLocator, NullFormatter
 
 from experiments.analysis.configuration import Configuration, Setting, labels_of
 from experiments.analysis.formats import fp_text
@@ -31,9 +32,9 @@ from experiments.analysis.statistics import Estimate, mean_with_interval
 from wumpus.board import Board
 from wumpus.render.picture import MIST
 
-_MOST_TICKS = 11
 _WIDE_RANGE = 30  # the axis is logarithmic if its largest value is this many times its smallest
-_CROWDED = 0.08  # two ticks are crowded if less than this share of the axis lies between them
+_LETTER_WIDTH = 0.09  # inches, in a tick's label
+_NOT_SETTINGS = {"code", "worlds"}  # they tell configurations apart, but only by a digest
 
 Point = tuple[Setting | None, Estimate]  # a value on the x axis, if the agent has one, and the mean score
 
@@ -51,7 +52,7 @@ def plot_means(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     Raises:
         ValueError: The table has no scores or no fp, or has over 400 configurations.
     """
-    return _plot_against(groups_of(table, "score", "fp"), "fp", axes_for(ax))
+    return draw_sweep(groups_of(table, "score", "fp"), "fp", axes_for(ax))
 
 
 def plot_sweep(table: pd.DataFrame, x: str, ax: Axes | None = None) -> Axes:
@@ -72,7 +73,7 @@ def plot_sweep(table: pd.DataFrame, x: str, ax: Axes | None = None) -> Axes:
     if all(group.configuration.setting(x) is None for group in groups):
         labels = ", ".join(group.label for group in groups[:9])
         raise ValueError(f"these results have no option or rule {x!r}; they have {labels}")
-    return _plot_against(groups, x, axes_for(ax))
+    return draw_sweep(groups, x, axes_for(ax))
 
 
 def plot_timing(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
@@ -119,14 +120,32 @@ def plot_timing(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
             )
             entries.append((bars, group.label if has_one_fp else group.title))
     ax.set(xscale="log", xlabel="processor time of a decision, ms")
+    ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if np.ptp(np.log10(ax.get_xlim())) < 2 else (1,)))
     ax.xaxis.set_major_formatter("{x:g}")
+    ax.xaxis.set_minor_formatter(NullFormatter())
     return _finished(ax, entries)
 
 
-def _plot_against(groups: Sequence[Group], key: str, ax: Axes) -> Axes:
-    name = key.removeprefix("rule.") if key.startswith("rule.") else key.rpartition(".")[2]
+def swept_keys(groups: Sequence[Group]) -> list[str]:
+    """Return the options and rules, other than fp, in which alone two of the configurations differ."""
+    configurations = {group.configuration._replace(origin=()): None for group in groups}
+    keys = [name for configuration in configurations for name, _ in configuration.options]
+    keys += [f"rule.{name}" for configuration in configurations for name, _ in configuration.game]
+    swept = []
+    for key in dict.fromkeys(keys):
+        name = _name_in(key)
+        having = [configuration for configuration in configurations if configuration.setting(key)]
+        remainders = {configuration.without(name) for configuration in having}
+        if len(remainders) < len(having) and name not in _NOT_SETTINGS:
+            swept.append(key)
+    return swept
+
+
+def draw_sweep(groups: Sequence[Group], key: str, ax: Axes) -> Axes:
+    """Draw the groups' mean scores against the option or rule that a sweep calls `key`."""
+    name = _name_in(key)
     settings = [group.configuration.setting(key) for group in groups]
-    lines = _lines(groups, settings, name)
+    lines = sweep_lines(groups, key)
     places = _places([setting for setting in dict.fromkeys(settings) if setting is not None])
     _mark_axis(ax, places, name)
 
@@ -155,11 +174,20 @@ def _plot_against(groups: Sequence[Group], key: str, ax: Axes) -> Axes:
     return _finished(ax, entries)
 
 
-def _lines(groups: Sequence[Group], settings: Sequence[Setting | None], name: str) -> dict[str, list[Point]]:
-    """Return each line's points, under a label of what sets it apart once `name` is on the x axis."""
+def _name_in(key: str) -> str:
+    """Return the option's or rule's own name: "depth" for "uba.depth"."""
+    return key.removeprefix("rule.") if key.startswith("rule.") else key.rpartition(".")[2]
+
+
+def sweep_lines(groups: Sequence[Group], key: str) -> dict[str, list[Point]]:
+    """Return each line's points, under a label of what sets it apart once `key` is on the x axis."""
+    configurations = [group.configuration._replace(origin=()) for group in groups]  # a line may cross files
+    if len(set(configurations)) < len(groups):
+        configurations = [group.configuration for group in groups]
+    settings = [configuration.setting(key) for configuration in configurations]
     remainders = [
-        group.configuration if setting is None else group.configuration.without(name)
-        for group, setting in zip(groups, settings, strict=True)
+        configuration if setting is None else configuration.without(_name_in(key))
+        for configuration, setting in zip(configurations, settings, strict=True)
     ]
     distinct = list(dict.fromkeys(remainders))
     labels = dict(zip(distinct, labels_of(distinct), strict=True))
@@ -185,24 +213,41 @@ def _area(setting: Setting) -> float:
 
 
 def _mark_axis(ax: Axes, places: dict[Setting, float], name: str) -> None:
-    """Choose the x axis's scale, and name each value on it unless there are many numbers."""
+    """Choose the x axis's scale, and name the values on it, as far as there is room."""
     ticks = list(places.values())
     if len(ticks) == 1:
         ax.set_xlim(-0.6, 0.6)
     elif name != "fp" and 0 < _WIDE_RANGE * ticks[0] <= ticks[-1]:
         ax.set_xscale("log")
-        ax.minorticks_off()
 
-    are_in_a_row = ticks[0] == 0 and ticks[-1] == len(ticks) - 1
-    if len(ticks) > _MOST_TICKS and not are_in_a_row:
-        return
-    spots = np.log(ticks) if ax.get_xscale() == "log" else np.array(ticks)
-    lines_down = [0]  # a name with no room goes a line lower than the one before it, and two at most
-    for left, right in pairwise(spots):
-        is_crowded = right - left < _CROWDED * np.ptp(spots)
-        lines_down.append((lines_down[-1] + 1) % 3 if is_crowded else 0)
-    names = ["\n" * n + plain(setting.text) for setting, n in zip(places, lines_down, strict=True)]
-    ax.set_xticks(ticks, names)
+    names = {place: plain(setting.text) for setting, place in places.items()}
+    widths = {place: _LETTER_WIDTH * len(name) for place, name in names.items()}
+    are_numbers = all(place == setting.value for setting, place in places.items())
+    if not are_numbers and len(names) * max(widths.values()) > ax.figure.bbox.width / ax.figure.dpi / 2:
+        ax.tick_params(axis="x", labelrotation=90)  # a word cannot be guessed from its neighbours
+        widths = dict.fromkeys(names, _LETTER_WIDTH)
+    ax.xaxis.set_major_locator(_UncrowdedTicks(ax, widths))
+    ax.xaxis.set_major_formatter(lambda place, _: names.get(place, ""))
+    ax.xaxis.set_minor_locator(FixedLocator(ticks))
+    ax.xaxis.set_minor_formatter(NullFormatter())
+
+
+class _UncrowdedTicks(Locator):
+    """Leaves out each tick whose label would run into the one before it, at the size that the axes have."""
+
+    def __init__(self, ax: Axes, widths: Mapping[float, float]) -> None:
+        self._ax = ax
+        self._widths = widths  # of each place's label, in inches, from left to right
+
+    def __call__(self) -> list[float]:
+        ticks = []
+        free_from = -math.inf
+        for place, width in self._widths.items():
+            middle = self._ax.transData.transform((place, 0))[0] / self._ax.figure.dpi
+            if middle - width / 2 >= free_from:
+                ticks.append(place)
+                free_from = middle + width / 2 + _LETTER_WIDTH
+        return ticks
 
 
 def _score(group: Group) -> Estimate:

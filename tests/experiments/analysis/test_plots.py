@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,9 @@ from matplotlib.patches import StepPatch
 from scipy import stats
 
 from experiments import plot_cdf, plot_estimates, plot_means, plot_outcomes, plot_scores, plot_sweep
+from experiments.analysis.groups import groups_in_files
+from experiments.analysis.plots.common import NARROW, WIDTH
+from experiments.analysis.plots.means import sweep_lines, swept_keys
 
 PLOTS = [plot_cdf, plot_estimates, plot_means, plot_outcomes, plot_scores]
 
@@ -90,3 +95,34 @@ def test_numbers_stand_at_their_values_and_other_settings_in_a_row(key, column, 
         dict(zip(ax.get_xticks(), [label.get_text() for label in ax.get_xticklabels()], strict=True)) == ticks
     )
     assert len(ax.containers) == 1
+
+
+@pytest.mark.parametrize("width", [NARROW, WIDTH])
+@pytest.mark.parametrize(
+    ("key", "column", "cells"),
+    [
+        ("fp", "fp", [0.3333, 0.8, 0.801, 0.802, 0.803, 0.81, 1]),
+        ("fp", "fp", np.linspace(0.79, 0.8, 50)),
+        ("style", "options", [f'{{"style": "quite a long word {i}"}}' for i in range(8)]),
+    ],
+)
+def test_the_names_of_ticks_never_overlap(key, column, cells, width):
+    table = pd.concat(TABLE.assign(**{"fp": 1.0, column: cell}) for cell in cells)
+    ax = plot_sweep(table, key, pyplot.subplots(figsize=(width, 5), layout="constrained")[1])
+    ax.figure.canvas.draw()
+    boxes = [label.get_window_extent() for label in ax.get_xticklabels() if label.get_text()]
+    assert all(left.x1 < right.x0 for left, right in pairwise(boxes))
+    assert len(boxes) >= (3 if key == "fp" else len(cells))
+
+
+def test_a_setting_is_swept_if_it_alone_sets_two_configurations_apart_even_in_two_files():
+    table = TABLE.assign(rules="standard")
+    tables = {
+        "a.csv": table.assign(options='{"depth": 1, "effort": "low"}'),
+        "b.csv": table.assign(options='{"depth": 2, "effort": "low"}'),
+        "c.csv": table.assign(options='{"depth": 2, "effort": "low"}', rule_changes='{"arrows": 3}'),
+        "d.csv": table.assign(options='{"effort": "high"}', agent="other"),
+    }
+    groups = groups_in_files(tables)
+    assert swept_keys(groups) == ["depth", "rule.arrows"]
+    assert max(map(len, sweep_lines(groups, "depth").values())) == 2
