@@ -66,8 +66,8 @@ def plot_calibration(marks: pd.DataFrame, ax: Axes | None = None) -> Axes:
         The axes.
     """
     ax = axes_for(ax)
-    ax.plot([0, 1], [0, 1], color=GREY, linewidth=0.8, linestyle="dotted")
-    entries = []
+    (diagonal,) = ax.plot([0, 1], [0, 1], color=GREY, linewidth=1, linestyle="dashed")
+    entries: list[tuple[Any, str]] = []
     for model, rows, style in _models_in(marks):
         readable = rows.dropna(subset="stated")
         bins = readable.groupby(bins_of(readable["stated"].to_numpy()))
@@ -75,10 +75,16 @@ def plot_calibration(marks: pd.DataFrame, ax: Axes | None = None) -> Axes:
         actual = bins["actual"].mean().to_numpy()
         estimates = [wilson(round(outcomes.sum()), len(outcomes)) for _, outcomes in bins["actual"]]
         _, low, high = np.reshape(estimates, (-1, 3)).T
-        line = ax.errorbar(stated, actual, _margins(actual, low, high), elinewidth=0.5, **style)
-        entries.append((line, model))
+        margins = _margins(actual, low, high)
+        entries.append(
+            (ax.errorbar(stated, actual, margins, linestyle="none", elinewidth=0.5, **style), model)
+        )
+    entries.append((diagonal, "perfect calibration"))
     ax.set(
-        xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), xlabel="stated probability", ylabel="true, with 95% interval"
+        xlim=(-0.03, 1.03),
+        ylim=(-0.03, 1.03),
+        xlabel="stated probability",
+        ylabel="how often it was true, with 95% interval",
     )
     legend(ax, entries)
     return ax
