@@ -14,7 +14,7 @@ from belief.bitset import unpack
 from belief.factored import Components
 from belief.model import BeliefModel
 from wumpus import Heading
-from wumpus.board import Board
+from wumpus.board import Board, Wall
 from wumpus.dynamics import wumpus_smells
 from wumpus.jit.kernels import Array
 from wumpus.render.board import ROOM, Grid, captioned
@@ -91,7 +91,7 @@ def textbook_map(belief: Mixture) -> str:
         square: [mark for mark, flags in marks.items() if flags[index]]
         for index, square in enumerate(board.squares)
     }
-    return "\n".join([text_board(board, cells), *caveats(belief)])
+    return "\n".join([text_board(board, cells, belief.rules.walls), *caveats(belief)])
 
 
 def map_marks(belief: Mixture) -> dict[str, Array]:
@@ -162,17 +162,17 @@ def heat_svg(belief: Mixture) -> str:
 def heat_pictures(belief: Mixture, in_a_row: int = 4) -> Picture:
     """Return the four heat maps as one picture, with `in_a_row` side by side unless they are wide."""
     board = belief.rules.bounding_board
-    maps = [heat_picture(board, belief.grid(name), name) for name in HEAT_MAPS]
+    maps = [heat_picture(board, belief.grid(name), name, belief.rules.walls) for name in HEAT_MAPS]
     if maps[0].width >= _WIDE_PICTURE:
         in_a_row = 2
     rows = [beside(*maps[first : first + in_a_row]) for first in range(0, len(maps), in_a_row)]
     return captioned(stacked(*rows), caveats(belief))
 
 
-def heat_picture(board: Board, chances: Array, name: str) -> Picture:
+def heat_picture(board: Board, chances: Array, name: str, walls: tuple[Wall, ...] = ()) -> Picture:
     """Return the picture of one grid of probabilities, with the title and hue of one of HEAT_MAPS."""
     title, colour = HEAT_MAPS[name]
-    grid = Grid.fitting(board, cell=32, room=200 if max(board) <= 8 else 352)
+    grid = Grid.fitting(board, cell=32, room=200 if max(board) <= 8 else 352, walls=walls)
     floors: list[Shape] = []
     for index in np.flatnonzero(chances).tolist():
         square = board.square_at(index)
@@ -194,7 +194,7 @@ def explored_picture(belief: Mixture, room: int = ROOM) -> Picture:
     """
     board = belief.rules.bounding_board
     marks = map_marks(belief)
-    grid = Grid.fitting(board, room=room)
+    grid = Grid.fitting(board, room=room, walls=belief.rules.walls)
     floors: list[Shape] = []
     things: list[Shape] = []
     for index, p_agent in enumerate(belief.marginals()[AGENT]):

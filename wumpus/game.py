@@ -12,7 +12,7 @@ from wumpus import simulator
 from wumpus.batch import GameBatch
 from wumpus.board import Board
 from wumpus.chance import UNFORCED, option_at
-from wumpus.dynamics import HAS_DEAD_WUMPUS, HAS_GOLD, HAS_WUMPUS, UNLIMITED
+from wumpus.dynamics import HAS_DEAD_WUMPUS, HAS_GOLD, HAS_WUMPUS, UNLIMITED, sense
 from wumpus.render.board import draw_scene
 from wumpus.render.picture import svg
 from wumpus.render.scene import Scene, status_lines
@@ -89,6 +89,11 @@ class Game:
     def percept(self) -> Percept:
         """What the agent senses now."""
         return PERCEPTS[self._read("percept")]
+
+    @property
+    def true_percept(self) -> Percept:
+        """What the agent would sense now with no `sensor_noise`."""
+        return PERCEPTS[sense(self._tables, self._read("square"), self._caves[0]) | self._read("event")]
 
     @property
     def outcome(self) -> Outcome | None:

@@ -8,7 +8,7 @@ from belief import WumpusBelief
 from wumpus import Game, Percept, Rules, World
 from wumpus.board import Board
 from wumpus.render.board import Grid, draw_scene
-from wumpus.render.picture import BLUE, INK, ORANGE, VERMILION, Label, Picture, pixels, svg
+from wumpus.render.picture import BLUE, INK, ORANGE, PURPLE, VERMILION, Label, Picture, pixels, svg
 from wumpus.render.scene import status_lines
 from wumpus.render.text import side_by_side, text_board
 
@@ -44,6 +44,28 @@ def test_things_are_drawn_on_their_squares():
     for colour, square in {INK: (3, 1), VERMILION: (1, 3), ORANGE: (2, 4), BLUE: (1, 1)}.items():
         rows, columns = np.nonzero((image == list(bytes.fromhex(colour[1:]))).all(axis=2))
         assert (np.median(columns), np.median(rows)) == pytest.approx(grid.centre(square), abs=8)
+
+
+def test_walls_are_drawn_between_their_squares_in_games_and_in_beliefs():
+    rules = Rules(size=(3, 2), walls=[((1, 1), (1, 2)), ((2, 2), (3, 2))])
+    game, belief = Game(WORLD, rules), WumpusBelief(rules)
+    assert str(game).splitlines()[1:4] == [
+        " 2 | W    |      # P G  |",
+        "   +######+------+------+",
+        " 1 | >    |      | P    |",
+    ]
+    assert "####+----" in str(belief) and belief._repr_svg_().count(PURPLE) == 4 * 2
+    image, grid = np.array(pixels(draw_scene(game.scene()))), Grid.fitting(rules.board)
+    for wall in (*rules.walls, ((1, 1), (2, 1))):
+        x, y = np.mean([grid.centre(square) for square in wall], axis=0).astype(int)
+        margin = (image.shape[1] - round(grid.picture([], []).width)) // 2
+        assert (bytes(image[y, x + margin]).hex() == PURPLE[1:]) == (wall in rules.walls)
+
+
+def test_a_live_wumpus_does_not_hide_a_dead_one():
+    scene = WORLD.scene()._replace(dead_wumpuses=WORLD.wumpuses)
+    heads = [shape for shape in draw_scene(scene).shapes[0].picture.shapes if hasattr(shape, "corners")]
+    assert len({tuple(head.corners) for head in heads}) == 4  # with the gold and the agent
 
 
 def test_things_that_share_a_square_all_show():

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from wumpus.board import STRIDES, Board
+from wumpus.board import STRIDES, Board, Wall
 from wumpus.render.picture import (
     BLUE,
     GREEN,
@@ -19,6 +19,7 @@ from wumpus.render.picture import (
     MIST,
     ORANGE,
     PAPER,
+    PURPLE,
     SKY,
     VERMILION,
     Box,
@@ -44,7 +45,9 @@ _SMALLEST_CELL = 6
 _SMALLEST_NUMBERED_CELL = 14  # below this, only every fifth row and column is numbered
 _SMALLEST_TEXT = 9
 _NUMBER_SIZE = 10
+_THINNEST_WALL = 3
 
+_WALL_THICKNESS = 0.08  # of a square, and at least _THINNEST_WALL
 _ASIDE = 0.32  # of a square: how far a wumpus or a gold moves to make room for another thing
 _DART = (1, 0), (-0.8, 0.8), (-0.4, 0), (-0.8, -0.8)  # the agent's corners, as (ahead, aside)
 _HORNED_HEAD = (-1, 1), (-1, -1.1), (-0.45, -0.6), (0.45, -0.6), (1, -1.1), (1, 1)  # as (right, down)
@@ -56,11 +59,12 @@ class Grid:
 
     board: Board
     cell: float  # a square's side, in pixels
+    walls: tuple[Wall, ...] = ()
 
     @classmethod
-    def fitting(cls, board: Board, cell: int = 72, room: int = ROOM) -> Grid:
+    def fitting(cls, board: Board, cell: int = 72, room: int = ROOM, walls: tuple[Wall, ...] = ()) -> Grid:
         """Return a grid with squares of side `cell`, or smaller ones if the board would exceed `room`."""
-        return cls(board, max(min(cell, room // max(board)), _SMALLEST_CELL))
+        return cls(board, max(min(cell, room // max(board)), _SMALLEST_CELL), walls)
 
     def centre(self, square: Square) -> tuple[float, float]:
         """Return the middle of a square, in the picture's coordinates."""
@@ -68,11 +72,12 @@ class Grid:
         return _MARGIN + (x - 0.5) * self.cell, 1 + (self.board.height - y + 0.5) * self.cell
 
     def picture(self, floors: Iterable[Shape], things: Iterable[Shape]) -> Picture:
-        """Return the board with its lines and numbers, which lie over `floors` and under `things`."""
+        """Return the board with its lines, walls and numbers, which lie over `floors` and under `things`."""
         width = self.board.width * self.cell
         height = self.board.height * self.cell
         lines = [Box(_MARGIN + x * self.cell, 1, 1, height + 1, MIST) for x in range(self.board.width + 1)]
         lines += [Box(_MARGIN, 1 + y * self.cell, width, 1, MIST) for y in range(self.board.height + 1)]
+        lines += map(self.wall, self.walls)
 
         every = 1 if self.cell >= _SMALLEST_NUMBERED_CELL else 5
         numbers = []
@@ -83,6 +88,14 @@ class Grid:
             _, y = self.centre((1, row))
             numbers.append(Label(7, y, str(row), _NUMBER_SIZE, GREY))
         return Picture(_MARGIN + width + 3, _MARGIN + height + 2, [*floors, *lines, *numbers, *things])
+
+    def wall(self, wall: Wall) -> Box:
+        """Return a thick line along the side that two squares share."""
+        (x1, y1), (x2, y2) = map(self.centre, wall)
+        thickness = max(_WALL_THICKNESS * self.cell, _THINNEST_WALL)
+        width = self.cell + 1 if x1 == x2 else thickness
+        height = self.cell + 1 if y1 == y2 else thickness
+        return Box((x1 + x2 + 1 - width) / 2, (y1 + y2 + 1 - height) / 2, width, height, PURPLE)
 
     def floor(self, square: Square, colour: str) -> Box:
         """Return a whole square in one colour."""
@@ -161,7 +174,7 @@ class Grid:
 
 def draw_scene(scene: Scene, room: int = ROOM) -> Picture:
     """Return a picture of the scene with its captions. The board's longer side fits in `room` pixels."""
-    grid = Grid.fitting(scene.board, room=room)
+    grid = Grid.fitting(scene.board, room=room, walls=scene.rules.walls)
     floors = []
     for square, percept in scene.percepts().items():
         floors += grid.percepts(square, percept.breeze, percept.stench)
@@ -170,10 +183,11 @@ def draw_scene(scene: Scene, room: int = ROOM) -> Picture:
     for square in scene.pits:
         things += grid.pit(square)
     taken = {*scene.pits, scene.square}
-    wumpuses = (*scene.wumpuses, *scene.dead_wumpuses)
-    for square in wumpuses:
-        things += grid.wumpus(square, alive=square in scene.wumpuses, crowded=square in taken)
-    taken.update(wumpuses)
+    for square in scene.dead_wumpuses:  # a live one may have walked onto its square
+        things += grid.wumpus(square, alive=False, crowded=square in taken or square in scene.wumpuses)
+    for square in scene.wumpuses:
+        things += grid.wumpus(square, alive=True, crowded=square in taken)
+    taken.update(scene.wumpuses, scene.dead_wumpuses)
     for square in scene.golds:
         things += grid.gold(square, crowded=square in taken)
     colour = SKY if scene.square in scene.pits else BLUE  # dark blue would not show on a pit
@@ -181,7 +195,7 @@ def draw_scene(scene: Scene, room: int = ROOM) -> Picture:
     return captioned(grid.picture(floors, things), scene.captions)
 
 
-def draw_key() -> list[tuple[Picture, str]]:
+def draw_key(with_wall: bool = False) -> list[tuple[Picture, str]]:
     """Return a small picture of each symbol that `draw_scene` uses, with what it means."""
     grid = Grid(Board(1, 1), cell=44)
     square = (1, 1)
@@ -194,6 +208,8 @@ def draw_key() -> list[tuple[Picture, str]]:
         "breeze": grid.percepts(square, breeze=True, stench=False),
         "stench": grid.percepts(square, breeze=False, stench=True),
     }
+    if with_wall:
+        symbols["wall"] = [grid.wall(((1, 1), (2, 1)))._replace(x=_MARGIN + grid.cell / 2)]
     key = []
     for meaning, shapes in symbols.items():
         without_margin = Inset(-_MARGIN, -1, Picture(0, 0, shapes))

@@ -40,10 +40,15 @@ class Scene(NamedTuple):
         return self.rules.board
 
     def percepts(self) -> dict[Square, Percept]:
-        """Return what the agent would sense on each square."""
+        """Return what sensors with no noise would report on each square."""
         tables = python_tables(self.rules)
         cave = cave_of(self.pits, self.wumpuses, self.golds, self.dead_wumpuses)
         return {square: PERCEPTS[sense(tables, square, cave)] for square in self.board.squares}
+
+
+def is_caught(before: Scene, after: Scene) -> bool:
+    """Return whether, in the step between two scenes, a wumpus came to the agent and not the agent to it."""
+    return after.square in after.wumpuses and after.square not in before.wumpuses
 
 
 def sensed(percept: Percept) -> str:

@@ -1,9 +1,9 @@
-"""Boards as text, in plain ASCII, so that any terminal or log can show them.
+"""Boards as text, in plain ASCII, so that any terminal or log can show them. Inner walls are made of #.
 
   +------+------+
 2 | W    | P G  |
-  +------+------+
-1 | >    |      |
+  +######+------+
+1 | >    #      |
   +------+------+
      1      2
 """
@@ -11,14 +11,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from itertools import zip_longest
 
-from wumpus.board import Board
+from wumpus.board import Board, Wall
 from wumpus.render.scene import Scene
 from wumpus.terms import Heading, Square
 
 ARROWS = {Heading.NORTH: "^", Heading.EAST: ">", Heading.SOUTH: "v", Heading.WEST: "<"}
+WALL_MARK = "#"
 
 _MARKS_ON_A_LINE = 3
 _MIN_CELL_WIDTH = 4
@@ -27,7 +28,7 @@ _GAP = 3  # spaces between blocks that stand side by side
 
 def text_scene(scene: Scene) -> str:
     """Return the scene's board, with its captions below."""
-    return "\n".join([text_board(scene.board, scene_marks(scene)), *scene.captions])
+    return "\n".join([text_board(scene.board, scene_marks(scene), scene.rules.walls), *scene.captions])
 
 
 def scene_marks(scene: Scene) -> dict[Square, list[str]]:
@@ -46,7 +47,7 @@ def scene_marks(scene: Scene) -> dict[Square, list[str]]:
     return marks
 
 
-def text_board(board: Board, marks: Mapping[Square, Sequence[str]]) -> str:
+def text_board(board: Board, marks: Mapping[Square, Sequence[str]], walls: Sequence[Wall] = ()) -> str:
     """Return a ruled and numbered board with these marks. Every square is as large as the fullest needs."""
     most_marks = max(map(len, marks.values()), default=0)
     lines_per_row = max(1, math.ceil(most_marks / _MARKS_ON_A_LINE))
@@ -59,17 +60,38 @@ def text_board(board: Board, marks: Mapping[Square, Sequence[str]]) -> str:
     width = max([_MIN_CELL_WIDTH, *map(len, texts.values())])
     margin = max(2, len(str(board.height)))
     columns = range(1, board.width + 1)
-    rule = " " * margin + " +" + ("-" * (width + 2) + "+") * board.width
-    lines = [rule]
+    closed = set(walls)
+
+    def rule_above(y: int) -> str:
+        return " " * (margin + 1) + ruled_line(board, y, width + 2, closed)
+
+    lines = [rule_above(board.height)]
     for y in range(board.height, 0, -1):
         for line in range(lines_per_row):
             row_number = str(y) if line == 0 else ""
-            cells = [texts.get(((x, y), line), "").ljust(width) for x in columns]
-            lines.append(f"{row_number:>{margin}} | {' | '.join(cells)} |")
-        lines.append(rule)
+            cells = [f" {texts.get(((x, y), line), ''):{width}} " for x in columns]
+            lines.append(f"{row_number:>{margin}} {ruled_row(cells, y, closed)}")
+        lines.append(rule_above(y - 1))
     column_numbers = " ".join(f"{x:^{width + 2}}" for x in columns)
     lines.append(" " * (margin + 2) + column_numbers.rstrip())
     return "\n".join(lines)
+
+
+def ruled_line(board: Board, y: int, cell_width: int, walls: Container[Wall]) -> str:
+    """Return the line between the rows y and y + 1, such as +----+####+."""
+    line = "+"
+    for x in range(1, board.width + 1):
+        mark = WALL_MARK if ((x, y), (x, y + 1)) in walls else "-"
+        line += mark * cell_width + "+"
+    return line
+
+
+def ruled_row(cells: Sequence[str], y: int, walls: Container[Wall]) -> str:
+    """Return the cells of row y with the lines between them, such as | P  #    |."""
+    row = "|"
+    for x, cell in enumerate(cells, 1):
+        row += cell + (WALL_MARK if ((x, y), (x + 1, y)) in walls else "|")
+    return row
 
 
 def side_by_side(blocks: Sequence[str]) -> str:
