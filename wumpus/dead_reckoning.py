@@ -1,6 +1,7 @@
 """Dead reckoning: the agent's square, heading, arrows and golds, worked out from its actions and percepts.
 
 It takes every move to go straight ahead. Without slip that is certain, and with slip the square is a guess.
+It also believes each glitter, and each bump that the rules do not foretell, which noise may make wrong.
 """
 
 from __future__ import annotations
@@ -34,9 +35,9 @@ def first_situation(rules: Rules) -> Situation:
 
 def situation_after(rules: Rules, before: Situation, action: Action, percept: Percept) -> Situation:
     """Return the situation after an action and the percept that followed it."""
-    knows_walls = rules.size is not None and not rules.random_start
-    board = rules.board if knows_walls else None
-    square, heading = pose_after(before.square, before.heading, action, percept.bump, board)
+    board = rules.board if _knows_edges(rules) else None
+    is_stopped = _is_stopped(rules, before, percept.bump)
+    square, heading = pose_after(before.square, before.heading, action, is_stopped, board)
     return Situation(
         square=square,
         heading=heading,
@@ -45,6 +46,24 @@ def situation_after(rules: Rules, before: Situation, action: Action, percept: Pe
         steps=before.steps + 1,
         glitter=percept.glitter,
     )
+
+
+def is_square_certain(rules: Rules) -> bool:
+    """Return whether dead reckoning always has the true square, counted from a start that is hidden."""
+    return rules.fp == 1 and (_knows_edges(rules) or not rules.noise_by_sense["bump"])
+
+
+def _knows_edges(rules: Rules) -> bool:
+    return rules.size is not None and not rules.random_start
+
+
+def _is_stopped(rules: Rules, before: Situation, bump: bool) -> bool:
+    """Return whether a move ahead is taken to fail, by a wall that the agent was told of or by its bump."""
+    if rules.fp == 1 and _knows_edges(rules) and rules.sensor_noise:
+        bump = False  # the map is surer than the sensor
+    if bump or rules.random_start or not rules.walls:
+        return bump
+    return rules.beside(before.square)[before.heading] is None
 
 
 def pose_after(

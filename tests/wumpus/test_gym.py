@@ -132,6 +132,18 @@ def test_limits_and_autoreset_modes_act_as_gymnasiums_own(name, mode, limit):
     assert type(ours).metadata["autoreset_mode"] is AutoresetMode.NEXT_STEP
 
 
+def test_a_wumpus_moves_in_the_step_that_a_time_limit_ends_but_not_in_the_rules_last():
+    def death_rate(**limit):
+        envs = gymnasium.make_vec("wumpus.gym:Wumpus-v0", 4000, size=2, pits=0, wumpus_moves=1, **limit)
+        envs.reset(seed=0)
+        _, _, terminated, truncated, _ = envs.step(np.full(4000, Action.NO_OP))
+        assert truncated.all()
+        return terminated.mean()
+
+    assert death_rate(max_steps=1) == 0
+    assert death_rate(max_episode_steps=1) == pytest.approx(2 / 3 / 4, abs=0.02)
+
+
 def test_a_game_that_falls_below_the_least_score_has_an_outcome():
     envs = gymnasium.make_vec("wumpus.gym:Wumpus-v0", 2, least_score=-5, autoreset_mode="SameStep")
     envs.reset(seed=0)

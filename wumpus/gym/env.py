@@ -74,7 +74,7 @@ class WumpusEnv(gymnasium.Env):
         """Start a new game.
 
         Args:
-            seed: Seeds the worlds and the slips, of this game and of those that follow.
+            seed: Seeds the world and all else that is random, in this game and in those that follow.
             options: `{"world": world}` plays that `World`, and not a random one.
 
         Returns:

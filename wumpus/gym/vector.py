@@ -8,7 +8,6 @@ not depend on when the other games end.
 from __future__ import annotations
 
 import sys
-from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -93,10 +92,9 @@ class WumpusVectorEnv(VectorEnv):
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}  # type: ignore[misc]
 
         self._tables = rule_tables(self.rules)
-        self._time_limit = None
+        self._time_limit = _NO_LIMIT
         if max_episode_steps not in (None, _NO_LIMIT):
             self._time_limit = whole_number("max_episode_steps", max_episode_steps, 1, sys.maxsize)
-            self._tables = replace(self._tables, max_steps=min(self._tables.max_steps, self._time_limit))
         self._shows_state = true_or_false("true_state", true_state)
         self._games = np.zeros(self.num_envs, simulator.GAME)
         self._caves = np.zeros((self.num_envs, n_squares), np.uint8)
@@ -109,7 +107,7 @@ class WumpusVectorEnv(VectorEnv):
         """Start new games.
 
         Args:
-            seed: Seeds the worlds and the slips, of these games and of those that follow.
+            seed: Seeds the worlds and all else that is random, in these games and in those that follow.
             options: `{"reset_mask": flags}` restarts only the flagged games.
 
         Returns:
@@ -156,13 +154,15 @@ class WumpusVectorEnv(VectorEnv):
         if self.autoreset_mode is AutoresetMode.DISABLED and (self._games["outcome"] != RUNNING).any():
             raise ResetNeeded("a game has ended; call reset(options={'reset_mask': terminated | truncated})")
         rewards = np.empty(self.num_envs)
-        _step_or_restart(self._games, self._caves, self._seeds, self._tables, actions, rewards)
+        _step_or_restart(
+            self._games, self._caves, self._seeds, self._tables, self._time_limit, actions, rewards
+        )
 
         outcomes = self._games["outcome"].copy()  # contiguous, and so faster to compare
         ended = outcomes != RUNNING
         truncated = outcomes == TIMEOUT
         terminated = ended & ~truncated
-        if self._time_limit:  # TimeLimit also truncates a game that terminates on its last step
+        if self._time_limit != _NO_LIMIT:  # TimeLimit also truncates a game that terminates on its last step
             truncated |= self._games["steps"] == self._time_limit
         info = {}
         if self.autoreset_mode is AutoresetMode.SAME_STEP and ended.any():
@@ -230,7 +230,13 @@ def _checked_mode(mode: AutoresetMode | str) -> AutoresetMode:
 
 @kernel
 def _step_or_restart(
-    games: Games, caves: Caves, seeds: Seeds, rules: RuleTables, actions: ActionCodes, rewards: Array
+    games: Games,
+    caves: Caves,
+    seeds: Seeds,
+    rules: RuleTables,
+    time_limit: int,
+    actions: ActionCodes,
+    rewards: Array,
 ) -> None:
     """Step each running game and restart each other one, and write their `rewards`."""
     for i, game in enumerate(games):
@@ -238,6 +244,9 @@ def _step_or_restart(
             score_before = game.score
             simulator.step(games, caves, rules, i, actions[i], widen(UNFORCED))
             rewards[i] = game.score - score_before
+            # This limit is none of the rules', so the step that reaches it is whole: wumpuses move in it too.
+            if game.outcome == RUNNING and game.steps == time_limit:
+                game.outcome = TIMEOUT
         else:
             _restart(games, caves, seeds, rules, i)
             rewards[i] = 0
