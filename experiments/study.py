@@ -333,6 +333,7 @@ class Study:
         self._share_model()
         journal = Journal(journal_path(self._out), self.jobs, self._resume)
         self._resources.callback(journal.close)
+        journal.forget_failed_starts()
         if self._resume and self._out.exists() and not journal.path.exists():
             journal.take_finished_run(self._out, _finished_tables(self._out))
             self._had_finished = True

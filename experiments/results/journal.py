@@ -162,6 +162,12 @@ class Journal:
             columns = {name: rows[name].tolist() for name in TRIAL_COLUMNS}
             self._append(index, Results(0, columns, failures_in(columns["error"], 0)), 0.0, None)
 
+    def forget_failed_starts(self) -> None:
+        """Have each job whose agent could not start play again, since the cause may have gone."""
+        for index in range(len(self._jobs)):
+            if any(Failure.NO_START in results.failures.values() for results in self.chunks(index)):
+                self._offsets[index] = []
+
     def is_empty(self) -> bool:
         """Whether it holds no trials."""
         return not any(self._offsets)
@@ -221,6 +227,8 @@ class Journal:
             end = len(file.readline())
             for entry, length in _sound_entries(file, len(self._jobs)):
                 index = entry["job"]
+                if entry["first"] == 0:  # it may have begun again, after `forget_failed_starts`
+                    self._offsets[index] = []
                 self._offsets[index].append(end)
                 self.seconds[index] += entry["seconds"]
                 end += length
@@ -255,6 +263,11 @@ def saved_seed(path: Path) -> int:
     return _saved_settings(path)[0]["seed"]
 
 
+def saved_digest(path: Path) -> str:
+    """The digest of the code of the agent in a journal of one job."""
+    return _saved_settings(path)[0].get("agent_digest", "")
+
+
 def saved_chunks(path: Path) -> Iterator[Results]:
     """Yield the results in a closed journal of one job."""
     with path.open("rb") as file:
@@ -285,7 +298,7 @@ def _sound_entries(file: BinaryIO, n_jobs: int) -> Iterator[tuple[dict[str, Any]
             results = _results_in(entry)
             is_sound = (
                 line.endswith(b"\n")
-                and results.first == next_trials[entry["job"]]
+                and results.first in (0, next_trials[entry["job"]])
                 and results.columns.keys() == set(TRIAL_COLUMNS)
                 and entry["seconds"] >= 0
             )
@@ -344,7 +357,8 @@ def _refuse_another_run(path: Path, saved: Sequence[Settings], jobs: Sequence[Jo
         raise ValueError(f"{refusal} ({len(saved)} configurations, not {len(jobs)})")
     for settings, job in zip(saved, jobs, strict=True):
         now = _settings_of(job)
-        for name, value in upgraded_settings(settings, job.name).items():
+        built_in = job.name if job.built_in else ""  # a student's agent may be called uba too
+        for name, value in upgraded_settings(settings, built_in).items():
             if name not in _NOT_COMPARED and value != now.get(name):
                 raise ValueError(f"{refusal} ({name} was {value}, not {now.get(name)})")
         if isinstance(job.source, UserAgent) and _is_edited(job.source, settings, path):

@@ -19,8 +19,9 @@ from pathlib import Path
 
 import xxhash
 
+from experiments.isolation.working_copy import SUBMISSION_PREFIX
 from experiments.runner.job import Job
-from experiments.submissions.user_agent import SUBMISSION_PREFIX, UserAgent
+from experiments.submissions.user_agent import UserAgent
 from wumpus.jit.cache import LAYERS
 
 Digests = dict[str, str | None]  # by a file's path, which is relative to the agent's folder if it lies there

@@ -1,4 +1,4 @@
-"""An agent that fails: its time limit, the failure in words, and what the run does about it.
+"""An agent that fails: interrupting it, the failure in words, and what the run does about it.
 
 A failure becomes a trial's result, with one line for the error column and a traceback through the user's own
 code. Without `keep_going` that trial ends the run, with a message that says how to replay it. With
@@ -17,12 +17,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from experiments.isolation.working_copy import SUBMISSION_PREFIX
 from experiments.runner.flags import rules_flags
 from experiments.runner.job import Job
 from experiments.runner.results import Failure, Results, Trial, failed_trial
 from experiments.submissions.actions import IllegalAction
-from experiments.submissions.program import ProgramEnded
-from experiments.submissions.user_agent import SUBMISSION_PREFIX, UserAgent
+from experiments.submissions.program import ProgramEnded, ProgramFailed
+from experiments.submissions.user_agent import UserAgent
 from planners import ModelError
 from planners.llm.exchange import ModelMisconfigured, ModelUnavailable
 from wumpus import Action
@@ -33,10 +34,9 @@ from wumpus.support.text import command_line, printable
 MAX_LOSSES_IN_A_ROW = 5
 
 _FORFEITS_IN_A_CHUNK = 20_000
-_INTERRUPT_AGAIN_SECONDS = 0.05  # for an agent that catches everything
-_MAX_TIMER_SECONDS = 1e9
 _MAX_ERROR_LENGTH = 500
 _MAX_FRAMES = 12
+_MAX_DETAILS_LENGTH = 20_000
 
 # A frame whose file begins with one of these is not in the user's own code.
 _LIBRARY_PATHS = (
@@ -60,37 +60,32 @@ class AgentError(RuntimeError):
     """
 
 
-# The time limit
+# Interrupting an agent whose time is up. Its worker's parent keeps the time, and sends the signal.
+
+TIME_IS_UP = getattr(signal, "SIGXCPU", None)  # Windows has none, so there the parent kills the worker
 
 
 class OutOfTime(BaseException):
     """Raised wherever the agent is when its time is up, so that the traceback shows where it hung."""
 
-    def __init__(self, seconds: float) -> None:
-        super().__init__(f"ran past the time limit of {seconds:g} s")
-
 
 @contextmanager
-def time_limit(seconds: float | None) -> Iterator[None]:
-    """Raise OutOfTime in the block once it has taken this long. It works only on the main thread.
-
-    Windows has no timer signal, so there the limit is left to the parent process, which kills this one.
-    """
-    if not seconds or not hasattr(signal, "setitimer"):
+def interruptible() -> Iterator[None]:
+    """Raise OutOfTime in the block when the signal TIME_IS_UP comes. It works only on the main thread."""
+    if TIME_IS_UP is None:
         yield
         return
     interruptions: list[OutOfTime] = []
 
     def interrupt(*_: object) -> None:
-        interruptions.append(OutOfTime(seconds))
+        interruptions.append(OutOfTime("ran past the time limit"))
         raise interruptions[-1]
 
-    signal.signal(signal.SIGALRM, interrupt)
-    signal.setitimer(signal.ITIMER_REAL, min(seconds, _MAX_TIMER_SECONDS), _INTERRUPT_AGAIN_SECONDS)
+    previous = signal.signal(TIME_IS_UP, interrupt)
     try:
         yield
     finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(TIME_IS_UP, previous)
         if interruptions:  # even if the agent caught it
             raise interruptions[0]
 
@@ -110,13 +105,16 @@ def not_started(cause: str | BaseException) -> Trial:
     """The result of every trial of an agent that cannot be built."""
     if isinstance(cause, str):
         return failed_trial(Failure.NO_START, f"could not start: {cause}")
-    return not_started(_on_one_line(cause))._replace(notes=_traceback_notes(cause))
+    line = describe_failure(cause) if isinstance(cause, ProgramFailed) else _on_one_line(cause)
+    return not_started(line)._replace(notes=_traceback_notes(cause))
 
 
 def describe_failure(error: BaseException) -> str:
     """What an agent did, as the rest of a sentence that begins with its name."""
     if isinstance(error, IllegalAction | OutOfTime | ProgramEnded):
         return str(error)
+    if isinstance(error, ProgramFailed):
+        return printable(_without_temporary_folder(str(error))[:_MAX_ERROR_LENGTH])
     return f"raised {_on_one_line(error)}"
 
 
@@ -142,6 +140,8 @@ def _on_one_line(error: BaseException) -> str:
 
 def _traceback_notes(error: BaseException) -> str:
     """A traceback through the user's code, as JSON for the notes column; empty if none of it is involved."""
+    if isinstance(error, ProgramFailed) and error.details:
+        return json.dumps({"traceback": _without_temporary_folder(error.details)[:_MAX_DETAILS_LENGTH]})
     frames = _users_frames(error)
     if isinstance(error, ModelError) or not (frames or isinstance(error, SyntaxError)):
         return ""

@@ -7,20 +7,25 @@ played before, and turns whatever the agent raises into a result.
 
 from __future__ import annotations
 
+import gc
 import inspect
 import json
 import math
+import os
 import random
 import reprlib
+import sys
 import time
 from collections.abc import Callable
 from contextlib import nullcontext
 from numbers import Real
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from experiments.runner.failures import OutOfTime, not_started, time_limit, trial_ended_by
+from experiments.isolation.working_copy import MachineFault, Snapshot
+from experiments.runner.failures import OutOfTime, interruptible, not_started, trial_ended_by
 from experiments.runner.job import Job
 from experiments.runner.results import MAX_NOTES, Trial, letters_of, n_decisions
 from experiments.runner.seeds import AGENT, trial_seeds
@@ -46,15 +51,17 @@ class SequentialRunner:
 
     Args:
         job: What to play.
-        owns_process: Whether no other user code runs in this process. If so, the time limit is kept, and the
-            global generators are seeded for each trial, so that `random.choice` is reproducible.
+        owns_process: Whether no other user code runs in this process. If so, the agent can be interrupted,
+            and the global generators are seeded for each trial, so that `random.choice` is reproducible.
+        copy: The folder of a submission's files. Each world finds them as they were handed in; or for an
+            agent that is built only once, as its constructor left them.
 
     Attributes:
         start_failure: The result of every trial, if the agent cannot be built.
         cause: The exception behind the latest failure.
     """
 
-    def __init__(self, job: Job, owns_process: bool) -> None:
+    def __init__(self, job: Job, owns_process: bool, copy: Path | None = None) -> None:
         self.job = job
         self.start_failure: Trial | None = None
         self.cause: BaseException | None = None
@@ -62,6 +69,7 @@ class SequentialRunner:
         self._agents: dict[Rules, Any] = {}  # by the rules that they are told
         self._world_agent: Any = None  # the latest that was built for a single world
         self._next_try: int | None = None  # the trial that this agent may go on to
+        self._snapshot = Snapshot(copy) if copy else None
         try:
             self._seed_global_generators(job.seed)
             forget_users_modules()
@@ -72,63 +80,92 @@ class SequentialRunner:
                 for given in job.worlds:
                     check_possible(given, job.rules)
             self._reset_takes_rng = "rng" in inspect.signature(agent.reset).parameters
+        except MachineFault:
+            raise
         except (Exception, SystemExit) as error:
             self.cause = error
             self.start_failure = not_started(error)
             return
+        self._builds_for_each_world = isinstance(agent, CourseAgent) or job.tries > 1
+        if copy and not self._builds_for_each_world:
+            self._snapshot = Snapshot(copy)
         if job.timing and not isinstance(agent, LanguageModelAgent):
-            self._play_trial(job.trials, None)  # a trial beyond the job's, which loads any tables
+            self.play_next(job.trials)  # a trial beyond the job's, which loads any tables
 
     def play(self, trial: int) -> Trial:
         """Play a trial and return its result, which records any failure of the agent."""
         if self.start_failure:
             return self.start_failure
-        seconds = self.job.time_limit if self._owns_process else None
         if trial != self._next_try:
-            # The agent learns from its earlier tries at this world, which another process may have played.
+            # The agent learns from its earlier tries at this world.
             for earlier in range(trial - trial % self.job.tries, trial):
-                self._play_trial(earlier, seconds)
-        return self._play_trial(trial, seconds)
+                self.play_next(earlier)
+        return self.play_next(trial)
 
-    def fresh_agent(self, rules: Rules, agent_seed: int, is_retry: bool = False) -> Any:
-        """The agent for a game under these rules, reset and ready for its first percept."""
-        self._seed_global_generators(agent_seed)
-        agent = self._agents[as_told(rules)]
-        if is_retry and self._world_agent:
-            agent = self._world_agent
-        elif isinstance(agent, CourseAgent) or self.job.tries > 1:
-            self._kill_program()
-            self._world_agent = None  # so that no retry gets the last world's, should building fail
-            forget_users_modules()
-            agent = self.job.new_agent(rules)
-            self._world_agent = agent
-        if self._reset_takes_rng:
-            agent.reset(rng=generator_for(agent_seed))
-        else:
-            agent.reset()
-        return agent
-
-    def _play_trial(self, trial: int, seconds: float | None) -> Trial:
+    def play_next(self, trial: int) -> Trial:
+        """Play one trial alone: with the agent of the try before if that was just played, else a new one."""
         job = self.job
         game = job.game(trial)
         agent_seed = trial_seeds(job.seed, range(trial, trial + 1))[AGENT].item()
-        is_retry = trial == self._next_try
+        if trial != self._next_try:
+            self._leave_world()
         is_last_try = (trial + 1) % job.tries == 0
         self._next_try = None if is_last_try else trial + 1
         actions: list[Action] = []
         try:
-            with time_limit(seconds):
-                agent = self.fresh_agent(game.rules, agent_seed, is_retry)
+            with interruptible() if self._owns_process and job.time_limit else nullcontext():
+                agent = self._ready_agent(game.rules, agent_seed)
                 if isinstance(agent, LanguageModelAgent):
                     agent.transcript_label = {"seed": job.seed, "fp": job.rules.fp, "trial": trial}
                 result = self._play_game(agent, game, actions)
                 if isinstance(agent, CourseAgent) and is_last_try:
                     agent.close()
                 return result
+        except MachineFault:
+            raise
         except (Exception, SystemExit, OutOfTime) as error:
             self.cause = error
             self._kill_program()
-            return trial_ended_by(error, actions)
+            failed = trial_ended_by(error, actions)
+            if failed.lost_process:  # so the next try begins anew, as it must if the worker itself is lost
+                self._next_try = None
+            return failed
+
+    def fresh_agent(self, rules: Rules, agent_seed: int) -> Any:
+        """The agent for a new world under these rules, reset and ready for its first percept."""
+        self._leave_world()
+        return self._ready_agent(rules, agent_seed)
+
+    def _leave_world(self) -> None:
+        """Drop all that the last world has left: its agent, that agent's modules, and what it wrote."""
+        if self._builds_for_each_world:
+            self._kill_program()
+            self._world_agent = None
+            self.cause = None  # whose traceback holds the agent
+            forget_users_modules()
+            if self._snapshot:
+                gc.collect()  # a file that the agent never closed is written now, and not in a later world
+                gc.freeze()  # what survives is the libraries', which the next collection need not search
+                # Many an agent wraps the output to choose its encoding, and so closes it when it is dropped.
+                sys.stdout = sys.stderr = os.fdopen(1, "w", errors="backslashreplace", closefd=False)
+        if self._snapshot:
+            self._snapshot.restore()
+
+    def _ready_agent(self, rules: Rules, agent_seed: int) -> Any:
+        """The world's agent, built if it has none yet, and reset for a try."""
+        self._seed_global_generators(agent_seed)
+        if not self._builds_for_each_world:
+            agent = self._agents[as_told(rules)]
+        elif self._world_agent is None:
+            agent = self.job.new_agent(rules)
+            self._world_agent = agent
+        else:
+            agent = self._world_agent
+        if self._reset_takes_rng:
+            agent.reset(rng=generator_for(agent_seed))
+        else:
+            agent.reset()
+        return agent
 
     def _play_game(self, agent: Any, game: Game, actions: list[Action]) -> Trial:
         """Play a game to its end. Each action joins the caller's list, where a failure cannot lose it."""

@@ -2,7 +2,7 @@
 
 It reads a `start` line with the rules, then a `percept` line for each step, which it answers with an action's
 name, and last an `end` line. docs/student/other-languages.md has the details. This module also reads the
-command that starts such a program, and watches and kills processes.
+command that starts such a program.
 """
 
 from __future__ import annotations
@@ -18,6 +18,7 @@ from typing import Any
 
 import numpy as np
 
+from experiments.isolation.processes import kill_descendants
 from experiments.submissions.actions import IllegalAction, action_named
 from experiments.submissions.adapters import CourseAgent
 from wumpus import Action, Percept, Rules
@@ -39,6 +40,19 @@ class ProgramEnded(Exception):
 
     def __init__(self, status: int) -> None:
         super().__init__(f"ended its process with status {status}")
+
+
+class ProgramFailed(Exception):
+    """A program could not be compiled, or has reported an error of its own.
+
+    Args:
+        message: One line for the error column.
+        details: The compiler's output or the stack trace, for the student's page.
+    """
+
+    def __init__(self, message: str, details: str = "") -> None:
+        super().__init__(message)
+        self.details = details
 
 
 class ProgramAgent(CourseAgent):
@@ -166,37 +180,3 @@ def _windows_words(text: str) -> list[str]:
     if is_quoted:
         raise ValueError("No closing quotation")
     return words
-
-
-# Processes. psutil is imported late, since only runs with worker processes need it.
-
-
-def kill_descendants(pid: int) -> None:
-    """Kill every process that this one has started, directly or not."""
-    import psutil
-
-    for process in _descendants(pid):
-        with suppress(psutil.Error):
-            process.kill()
-
-
-def resident_bytes(pid: int, with_descendants: bool = False) -> int:
-    """The memory that a process holds, or 0 if it has ended. Finding its descendants takes milliseconds."""
-    import psutil
-
-    try:
-        processes = [psutil.Process(pid)]
-        if with_descendants:
-            processes += _descendants(pid)
-        return sum(process.memory_info().rss for process in processes)
-    except psutil.Error:
-        return 0
-
-
-def _descendants(pid: int) -> list[Any]:
-    import psutil
-
-    try:
-        return psutil.Process(pid).children(recursive=True)
-    except psutil.Error:
-        return []

@@ -17,6 +17,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from experiments.isolation.access import Access
+from experiments.isolation.working_copy import Files
 from experiments.submissions.modules import run_file
 from experiments.submissions.program import PROGRAM_PREFIX, ProgramAgent, command_in
 from experiments.submissions.protocols import agent_in, build_agent, is_coursework
@@ -36,9 +38,6 @@ from wumpus import Agent, Rules
 from wumpus.support.files import check_size
 
 MAX_POLICY_BYTES = 200_000_000
-SUBMISSION_PREFIX = "wumpus-submission-"  # of the temporary folder in which a submission plays
-
-Files = tuple[tuple[str, bytes], ...]  # relative paths, with "/", and their contents
 
 
 @dataclass(frozen=True)
@@ -55,6 +54,7 @@ class UserAgent:
         code_files: For any other agent, its source and its local modules, or the files in its command.
         former_digest: What earlier releases may have stored for the same code. They could misread a module
             that is not ASCII, and then missed what that imports.
+        access: For a submission, what the marking hides from it and opens to it.
     """
 
     name: str
@@ -65,6 +65,7 @@ class UserAgent:
     files: Files = field(default=(), repr=False)
     code_files: tuple[Path, ...] = field(default=(), repr=False)
     former_digest: str = field(default="", repr=False)
+    access: Access = field(default_factory=Access, repr=False)
 
     @property
     def spec(self) -> str:

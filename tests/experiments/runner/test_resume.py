@@ -195,7 +195,7 @@ def test_a_submission_that_cannot_be_copied_whole_is_not_played():
     write("class/ada", {"act.py": code.FUNCTION, "table.bin": bytes(9000)})
     agent = agent_of(read_class(Path("class")).submissions[0], {})
     worker = Worker(Job(agent, Rules(), trials=1, seed=0))
-    with pytest.raises(OSError, match=r"table\.bin: File too large"), closing(worker), file_size_limit(5000):
+    with pytest.raises(OSError, match="a copy: File too large"), closing(worker), file_size_limit(5000):
         worker.start_failure()
 
 

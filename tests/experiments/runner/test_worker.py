@@ -10,12 +10,13 @@ from types import SimpleNamespace
 import pandas as pd
 import pytest
 
-from experiments import load, run_trials
+from experiments import load, run_sweep, run_trials
 from experiments.cli import run_main
 from experiments.runner.failures import FailurePolicy, error_for
 from experiments.runner.job import Job, sources_of
 from experiments.runner.results import Failure, Results, failed_trial
 from tests.commands import start
+from tests.submissions import stop_after_first_chunk, write
 from wumpus import Rules
 
 pytestmark = pytest.mark.usefixtures("empty_folder")
@@ -186,3 +187,13 @@ def test_only_five_lost_processes_in_a_row_forfeit_the_rest():
         policy.review(Results.of(number, [failed_trial(kind, "failed")]))
     (rest,) = policy.forfeited_chunks()
     assert rest.failures == dict.fromkeys(range(10, 20), Failure.FORFEIT)
+
+
+def test_a_resumed_run_tries_again_an_agent_that_could_not_start(monkeypatch):
+    write(".", {"mine.py": "import course_library\ndef act(percept): return 'turn_left'"})
+    run = {"trials": 3, "seed": 1, "workers": 1, "keep_going": True, "out": "r.csv"}
+    stop_after_first_chunk("mine.py", **run)
+    write("site-packages", {"course_library.py": ""})
+    monkeypatch.syspath_prepend("site-packages")
+    stop_after_first_chunk("mine.py", resume=True, **run)
+    assert run_sweep("mine.py", resume=True, **run)["error"].tolist() == [""] * 3
