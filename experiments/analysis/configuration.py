@@ -158,8 +158,9 @@ def worlds_name(texts: Iterable[str]) -> str:
 
 def _options_in(row: Row) -> dict[str, Any]:
     text = row.get("options") or "{}"
+    built_in = "" if row.get("agent_digest") else row["agent"]  # a student's agent may be called uba too
     try:
-        return upgraded_options(row["agent"], json.loads(text))
+        return upgraded_options(built_in, json.loads(text))
     except (ValueError, TypeError):
         return {"options": text}  # whatever a user has put there still tells configurations apart
 

@@ -18,12 +18,13 @@ from wumpus.support.files import atomic_write, read_text
 if TYPE_CHECKING:
     import pandas as pd
 
-_NO_SANDBOX = "This is no sandbox: the submissions run with your rights."
+    from experiments.isolation.access import Access
+
 _MAX_PROBLEM = 200  # characters of a student's problem that are printed
 
 
 def add_commands(commands: Commands) -> None:
-    add_mark_flags(add_command(commands, "mark", mark, epilog=_NO_SANDBOX))
+    add_mark_flags(add_command(commands, "mark", mark))
     add_worlds_flags(add_command(commands, "worlds", worlds))
 
 
@@ -42,11 +43,30 @@ def add_mark_flags(flags: Flags) -> None:
         metavar="WHAT",
         help="the agent in each, as FILE.py, FILE.py:Name, Name or exec:COMMAND (default: find it)",
     )
+    add(
+        "--student",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="mark only this student again, and keep the others' marks; may be repeated",
+    )
+    add(
+        "--readable",
+        type=values.path,
+        action="append",
+        default=[],
+        metavar="PATH",
+        help="a file or folder that every submission may read; may be repeated",
+    )
     options.add_trial_flags(flags)
     options.add_tries_flag(flags)
     options.add_long_run_flags(flags)
     add(
-        "--time-limit", type=values.seconds, default=5.0, metavar="SECONDS", help="for each game (default: 5)"
+        "--time-limit",
+        type=values.seconds,
+        default=5.0,
+        metavar="SECONDS",
+        help="of processor time, for each game (default: 5)",
     )
     add("--memory-limit", type=values.megabytes, metavar="MB", help="for each agent (default: 4000)")
     add(
@@ -61,20 +81,27 @@ def add_mark_flags(flags: Flags) -> None:
 
 def mark(args: Args) -> None:
     """Mark a class's submissions: a gradebook, and a page for each student."""
+    from experiments.isolation.access import isolation_notice
     from experiments.marking.course import BUILT_IN, mark_class
     from experiments.study import Study
     from experiments.submissions.folders import read_class
 
+    resume = args.resume or bool(args.student)
     if args.out:
         out = args.out
-    elif args.resume:
+    elif resume:
         out = latest_name(Path(args.default_out), lambda folder: folder / "journals")
     else:
         out = options.fresh_default(args.default_out)
+    if args.student and not _is_marking(out):
+        raise ValueError(
+            f"--student needs the class's marks, and {out} has none; name their folder with --out"
+        )
     graded = whole_number("--graded", args.graded, 0, MAX_SEED)
     worlds = options.worlds_from(args)
     markings = [folder for folder in out.parent.glob("*/") if _is_marking(folder)]
     folder = read_class(args.submissions, ignored=[out, *markings, *filter(None, [args.world])])
+    access = _access(args.readable, hidden=[args.submissions, args.world, out, *markings])
     with (
         progress_on_stderr() as progress,
         Study(
@@ -98,13 +125,35 @@ def mark(args: Args) -> None:
         if folder.helpers:
             names = ", ".join(folder.helpers)
             print(f"These are the course's modules, and no students: {names}", file=sys.stderr)
-        print(_NO_SANDBOX, file=sys.stderr)
+        print(isolation_notice(on_cluster=bool(args.scheduler)), file=sys.stderr)
         on_interrupt_say(f"The finished trials are in {out}; add --resume to go on.")
-        gradebook = mark_class(study, folder, out, entry=args.entry, graded=graded, resume=args.resume)
-    _print_gradebook(gradebook)
+        marking = mark_class(
+            study,
+            folder,
+            out,
+            entry=args.entry,
+            graded=graded,
+            resume=resume,
+            access=access,
+            only=args.student,
+        )
+    _print_gradebook(marking.gradebook)
     print(f"{study.jobs[0].trials:,} trials each, seed {study.jobs[0].seed}")
     places = f"The gradebook is {out / 'gradebook.csv'}, and the students' pages are in {out / 'pages'}"
     print(places, file=sys.stderr)
+
+
+def _access(readable: list[Path], hidden: list[Path | None]) -> Access:
+    """Return what the submissions may read. The working folder is hidden too, and None is passed over."""
+    from experiments.isolation.access import Access
+
+    for path in readable:
+        if not path.exists():
+            raise ValueError(f"--readable names {path}, which is not there")
+    return Access(
+        hidden=(Path.cwd(), *(path.resolve() for path in hidden if path)),
+        readable=tuple(path.resolve() for path in readable),
+    )
 
 
 def _is_marking(folder: Path) -> bool:
@@ -117,7 +166,7 @@ def _prepare_folder(out: Path, submissions: Path, pages: list[str]) -> None:
     if out.exists() and out.samefile(submissions):
         raise ValueError(f"cannot write in {out}: it holds the submissions; name another folder")
     if not _is_marking(out):
-        in_the_way = [out / "journals", out / "journals.old"]
+        in_the_way = [out / "journals"]
         if not (out / "gradebook.csv").exists():
             in_the_way.append(out / "results.csv")
         for path in in_the_way:

@@ -2,6 +2,7 @@
 
     course          playing the built-in agents and the students on the same worlds
     gradebook       a row for each student, with ranks
+    earlier         keeping what a marking replaces, and the teacher's columns of the gradebook
     student_page    what each student's own page shows
     world_sets      sets of worlds to mark on, chosen by what it takes to win them
 

@@ -76,14 +76,14 @@ def check_output(path: Path, kind: Kind, inputs: Iterable[Path | None] = ()) -> 
         raise ValueError(f"cannot write {path}: its name must end in {' or '.join(kind.suffixes)}")
     if kind.suffixes and suffix == ".parquet":
         import_extra("pyarrow", "parquet")
-    if path.exists() and path.stat().st_size > 0 and not _is_of_kind(path, kind):
+    if path.exists() and path.stat().st_size > 0 and not is_of_kind(path, kind):
         raise ValueError(
             f"cannot write {path}: that would replace a file which is not {kind.name}; "
             "name another, or delete it first"
         )
 
 
-def _is_of_kind(path: Path, kind: Kind) -> bool:
+def is_of_kind(path: Path, kind: Kind) -> bool:
     """Return whether an existing file begins as one of this kind does."""
     return re.match(kind.opening, _opening_text(path)) is not None
 
