@@ -62,6 +62,7 @@ nav:
       - student/other-languages.md
   - Teachers:
       - teacher/class.md
+      - teacher/fair-marks.md
       - teacher/worlds.md
       - teacher/grading.md
   - Researchers:
