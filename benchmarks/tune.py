@@ -145,7 +145,7 @@ def agent_with(changes: dict[str, str], rules: Rules, args: argparse.Namespace) 
         search = with_markdowns(search, rules.fp)
     typed = {name: type(getattr(search.settings, name))(text) for name, text in changes.items()}
     search = replace(search, settings=replace(search.settings, **typed))
-    utility.search = TablePlanner(search, agent.prior.model)
+    utility.search = TablePlanner(search, agent.prior)
     return agent
 
 

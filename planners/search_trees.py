@@ -1,7 +1,8 @@
 """Why a planner chose as it did: the tree behind a decision, as plain data, as text and as a picture.
 
 The tree alternates between beliefs and actions. pomcp grows such a tree, which is copied here. Other planners
-keep none, so theirs is rebuilt: each belief that can follow is given to the planner's `action_values`.
+keep none, so theirs is rebuilt: each belief that can follow is given to the planner's `action_values`. uba's
+values are played out, with fewer paths below the root, since there are so many nodes.
 """
 
 from __future__ import annotations
@@ -11,11 +12,13 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from belief import Belief
+from planners.agents.learning import LearningPlanner
 from planners.agents.monte_carlo import Pomcp
 from planners.base import BeliefAgent
 from planners.expectimax.reference import Expectimax, successors
 from planners.macro_actions import EVENT, SHOT
 from planners.pomcp.tree import QUIT, ROOT, UNEXPANDED
+from planners.values import MIN_PATHS, ActionValues, Evaluator, Position, Sampling
 from wumpus import Action, Percept
 from wumpus.jit.kernels import Array
 from wumpus.render.picture import BLUE, GREY, INK, MIST, PAPER, Box, Label, Picture, Shape, svg, tint
@@ -25,6 +28,7 @@ from wumpus.terms import BREEZE, STENCH
 
 MAX_DEPTH = 4
 
+_BELOW_THE_ROOT = Sampling(MIN_PATHS)
 _MAX_SHOWN_PERCEPTS = 4  # under one action
 _TURNS = ("", "TURN_RIGHT, ", "TURN_RIGHT twice, ", "TURN_LEFT, ")  # with which a macro-action begins
 
@@ -44,13 +48,14 @@ class SearchNode:
     Attributes:
         kind: "belief" or "action".
         label: The action, or the percept that led to this belief.
-        value: The planner's expected score from here on.
+        value: The planner's expected score from here on. For uba, a belief's is that of the action it takes.
         probability: A belief's probability, given the action above it. The children of an action leave out
             the end of the game, so theirs may add up to less than 1.
         reward: What an action itself is expected to score.
         visits: How many of pomcp's simulations passed through the node.
         chosen: Whether this is the action that the planner prefers there.
         children: Empty where the tree was cut off, or the game ends.
+        se: The standard error of `value`, for uba and rla. It is 0 where the value is exact.
     """
 
     kind: str
@@ -61,6 +66,7 @@ class SearchNode:
     visits: int | None = None
     chosen: bool = False
     children: list[SearchNode] = field(default_factory=list)
+    se: float | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """Return the whole tree as nested dicts with the attributes as keys, ready for JSON."""
@@ -103,6 +109,12 @@ def search_tree(agent: BeliefAgent, belief: Belief | None = None, depth: int = 2
         )
     if isinstance(agent.planner, Pomcp):
         return _copied_node(agent.planner.grown_tree(belief).nodes, ROOT, belief.last_percept, depth)
+    inner = agent.planner.planner if isinstance(agent.planner, LearningPlanner) else agent.planner
+    if hasattr(inner, "evaluator"):
+        values = agent.action_values(belief)
+        assert isinstance(values, ActionValues)
+        chosen = values.choice if played is None else played
+        return _played_out_node(inner.evaluator(belief), Position(belief), values, chosen, depth)
     if isinstance(agent.planner, Expectimax):
         depth = min(depth, agent.planner.depth)
     return _rebuilt_node(agent.planner, belief, 0, depth, played)
@@ -126,9 +138,7 @@ def _rebuilt_node(
     node = SearchNode("belief", label, float(max(values.values())))
     if level == depth:
         return node
-    ranked = sorted(
-        values, key=lambda action: (action != played, -round(values[action], 2), action == Action.NO_OP)
-    )
+    ranked = _ranked(values, played)
     for action in ranked:
         child = SearchNode("action", action.name, float(values[action]), chosen=action == ranked[0])
         child.reward = float(belief.expected_reward(action))
@@ -138,6 +148,37 @@ def _rebuilt_node(
             child.children.append(grandchild)
         node.children.append(child)
     return node
+
+
+def _played_out_node(
+    evaluator: Evaluator, position: Position, values: ActionValues, chosen: Action, depth: int
+) -> SearchNode:
+    """Return the subtree of a position whose actions have these values, `depth` actions deep."""
+    belief = position.belief
+    node = SearchNode("belief", sensed(belief.last_percept), values[chosen], se=values.errors[chosen])
+    for action in _ranked(values, chosen):
+        child = SearchNode("action", action.name, values[action], se=values.errors[action])
+        child.chosen = action == chosen
+        child.reward = float(belief.expected_reward(action))
+        for probability, after in sorted(successors(belief, action), key=lambda pair: -pair[0]):
+            below = Position(after, evaluator.memory_after(position, action))
+            if depth == 1:
+                value = evaluator.value(below, None, _BELOW_THE_ROOT)
+                grandchild = SearchNode("belief", sensed(below.belief.last_percept), value.mean, se=value.se)
+            else:
+                its_values = evaluator.action_values(below, _BELOW_THE_ROOT)
+                grandchild = _played_out_node(evaluator, below, its_values, its_values.choice, depth - 1)
+            grandchild.probability = probability
+            child.children.append(grandchild)
+        node.children.append(child)
+    return node
+
+
+def _ranked(values: dict[Action, float], first: Action | None) -> list[Action]:
+    """Return `first`, and then the other actions from best to worst. Among equals, waiting is last."""
+    return sorted(
+        values, key=lambda action: (action != first, -round(values[action], 2), action == Action.NO_OP)
+    )
 
 
 def _copied_node(nodes: Array, index: int, percept: Percept, depth: int) -> SearchNode:
@@ -177,6 +218,8 @@ def _percept_on(macro: int, branch: int) -> Percept:
 
 def _caption(node: SearchNode) -> str:
     caption = f"{node.label}: {node.value:.1f}"
+    if node.se:
+        caption += f" ±{node.se:.1f}"
     if node.probability is not None:
         caption += f", p {node.probability:.2g}"
     if node.visits is not None:

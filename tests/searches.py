@@ -13,7 +13,7 @@ def without_shortcuts(agent):
         value_network=replace(search.value_network, markdown=0.0, doubt_markdown=0.0, least_weight=0.0),
         settings=Settings(search.settings.depth, cut=0.0, merge_threshold=1e-4),
     )
-    agent.planner.search = TablePlanner(search, agent.prior.model)
+    agent.planner.search = TablePlanner(search, agent.prior)
 
 
 def keep_every_horizon(monkeypatch):

@@ -176,7 +176,8 @@ def test_the_table_search_agrees_with_the_reference_expectimax(rules, monkeypatc
         follow(*random_history(rules, seed, steps=4), belief)
         # Under slip, the way back to the gold is an estimate.
         if rules.fp == 1 or not has_seen_gold(belief.components):
-            assert fast.action_values(belief) == pytest.approx(plain.action_values(belief), abs=0.05)
+            optimum = max(plain.action_values(belief).values())
+            assert fast.planner.search.estimate(belief) == pytest.approx(optimum, abs=0.05)
             compared += 1
     assert compared >= 2
 

@@ -100,6 +100,16 @@ def make_folder(path: Path) -> None:
         raise ValueError(f"{cause}; name another place with --out") from error
 
 
+def add_paths_flag(flags: Flags) -> None:
+    flags.add_argument(
+        "--paths",
+        type=values.whole,
+        default=2,
+        metavar="N",
+        help="how often to play uba out for an estimated value; more is slower and less noisy (default: 2)",
+    )
+
+
 def add_json_flag(flags: Flags, what: str) -> None:
     flags.add_argument("--json", action="store_true", help=f"print {what} as JSON")
 

@@ -14,6 +14,7 @@ from experiments.cli.interrupts import on_interrupt_say
 from experiments.cli.options import Args, Commands, Flags, add_command, output_path, rule_file, rules_from
 from experiments.cli.progress import progress_on_stderr
 from experiments.results.outputs import ANSWERS, DATASET, PLOT, QUIZ, check_output, latest_name
+from wumpus.support.checks import whole_number
 from wumpus.support.files import atomic_write
 from wumpus.support.progress import no_progress
 from wumpus.support.text import printable
@@ -40,6 +41,7 @@ def add_dataset_flags(flags: Flags) -> None:
     options.add_one_agent_flags(flags)
     options.add_trial_flags(flags)
     options.add_workers_flag(flags)
+    options.add_paths_flag(flags)
     options.add_out_flag(flags, "a .parquet or .jsonl file", "steps.jsonl")
     options.add_rules_flags(flags)
 
@@ -50,7 +52,9 @@ def dataset(args: Args) -> None:
     from experiments.runner.worlds import check_possible
     from experiments.study import Study
     from planners.assumptions import check_searchable
+    from planners.values import MAX_PATHS, MIN_PATHS
 
+    paths = whole_number("--paths", args.paths, MIN_PATHS, MAX_PATHS)
     worlds = options.worlds_from(args)
     with Study(
         values.agents(args.agent),
@@ -72,7 +76,7 @@ def dataset(args: Args) -> None:
         for given in worlds:
             check_possible(given, job.rules)
         with progress_on_stderr() as progress:
-            write_dataset(out, decision_rows(job, study.play(0), progress), job.rules)
+            write_dataset(out, decision_rows(job, study.play(0), paths, progress), job.rules)
     print(f"The decisions of {job.trials:,} trials with seed {job.seed} are in {out}")
 
 

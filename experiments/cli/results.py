@@ -241,6 +241,7 @@ def add_grade_flags(flags: Flags) -> None:
     add("--fp", type=values.probabilities, metavar="P", help="only those at this fp, or these")
     add("--trials", type=values.whole, metavar="N", help="only the first N of each agent and fp")
     add("--worst", type=values.whole, default=3, metavar="N", help="decisions to show of each (default: 3)")
+    options.add_paths_flag(flags)
     options.add_json_flag(flags, "the grades")
 
 
@@ -259,5 +260,5 @@ def grade(args: Args) -> None:
         raise ValueError(f"no trials match; {args.file} has {held}")
     chosen = [group._replace(rows=group.rows.iloc[: args.trials]) for group in chosen]
     with progress_on_stderr() as progress:
-        reports = [grade_report(group, n_worst, progress) for group in chosen]
+        reports = [grade_report(group, n_worst, args.paths, progress) for group in chosen]
     print(json.dumps(reports, indent=2) if args.json else grade_reports_text(reports))

@@ -11,6 +11,7 @@ from functools import partial
 from experiments.analysis.formats import grid
 from experiments.cli.keys import typed
 from experiments.cli.progress import progress_on_stderr
+from experiments.decisions.judge import points_text
 from experiments.interactive.screen import knowledge_text, world_text
 from experiments.interactive.session import ACTION_KEYS, ACTION_NAMES, PlaySession, Review
 from wumpus import Action
@@ -105,8 +106,11 @@ class TerminalGame:
     def _hint(self) -> str:
         with progress_on_stderr() as progress:
             advice = self._session.advice(progress)
-        values = ", ".join(f"{ACTION_NAMES[action]} {round(value)}" for action, value in advice.items())
-        return _wrapped(f"Hint, by score to come: {values}")
+        values = ", ".join(
+            f"{ACTION_NAMES[action]} {points_text(value.mean, value.se, decimals=0)}"
+            for action, value in advice.items()
+        )
+        return _wrapped(f"Hint, with the score to come: {values}")
 
 
 def _regret_table(reviews: Sequence[Review], lines: int) -> str:
@@ -116,14 +120,24 @@ def _regret_table(reviews: Sequence[Review], lines: int) -> str:
     shown = reviews
     note = ""
     if len(reviews) >= lines:
-        costliest = sorted(reviews, key=lambda review: -review.regret)[: max(lines - 2, 1)]
-        shown = sorted(costliest)
+        costliest = sorted(reviews, key=_shown_regret, reverse=True)[: max(lines - 2, 1)]
+        shown = sorted(costliest, key=lambda review: review.step)
         note = f"\nThese are the costliest of your {len(reviews):,} moves."
-    rows = [
-        {"step": str(step), "you played": played, "better": best if regret else "", "regret": f"{regret:.1f}"}
-        for step, played, best, regret in shown
-    ]
-    return grid(rows) + note
+    return grid([_regret_row(review) for review in shown]) + note
+
+
+def _shown_regret(review: Review) -> float:
+    return 0.0 if review.clear_regret is None else review.clear_regret.mean
+
+
+def _regret_row(review: Review) -> dict[str, str]:
+    row = {"step": str(review.step), "you played": review.action}
+    regret = review.clear_regret
+    if regret is not None:
+        return row | {"better": review.best_action, "regret": points_text(regret.mean, regret.se)}
+    if review.regret.exact:
+        return row | {"better": "", "regret": points_text(review.regret.mean, 0)}
+    return row | {"better": "", "regret": "unclear"}
 
 
 def _wrapped(text: str) -> str:

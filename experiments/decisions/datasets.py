@@ -13,21 +13,20 @@ from typing import Any
 
 from cachetools import LRUCache
 
-from belief import WumpusBelief
 from belief.base import MARGINALS
-from experiments.decisions.judge import Judge
+from experiments.decisions.judge import Judge, is_clearly_positive
 from experiments.decisions.replay import Recording, step_record
 from experiments.results.columns import job_columns
 from experiments.results.json_lines import write_json_lines
 from experiments.runner.job import Job
 from experiments.runner.results import Results, actions_in
-from planners.expectimax.reference import best_and_regret
+from planners.values import Position, Sampling
 from wumpus import Game, Rules
 from wumpus.support.files import atomic_write
 from wumpus.support.progress import Progress
 from wumpus.support.runtime import import_extra
 
-DATASET_VERSION = 1
+DATASET_VERSION = 2
 
 _MAX_SEARCHES = 128  # trials come in no order of size or start, and each of those has a search
 _REMEMBERED_SQUARES = 500_000  # of the beliefs whose columns are kept for other games
@@ -36,8 +35,8 @@ _CELLS_AT_A_TIME = 500_000  # steps of history and squares, in one row group of 
 Row = dict[str, Any]
 
 
-def decision_rows(job: Job, played: Iterable[Results], progress: Progress) -> Iterator[Row]:
-    """Yield a row for each decision in a job's trials."""
+def decision_rows(job: Job, played: Iterable[Results], paths: int, progress: Progress) -> Iterator[Row]:
+    """Yield a row for each decision in a job's trials. Where a value is played out, it gets `paths` paths."""
     judge = Judge(progress, _MAX_SEARCHES)
     n_squares = job.all_rules[0].bounding_board.n_squares
     columns_by_knowledge: LRUCache[object, Row] = LRUCache(_REMEMBERED_SQUARES // n_squares)
@@ -49,15 +48,19 @@ def decision_rows(job: Job, played: Iterable[Results], progress: Progress) -> It
             recording = Recording(game, actions_in(trial.actions, trial.steps))
             history: list[Row] = []
             last_action = None
-            for step, (belief, action) in enumerate(
-                recording.decisions(judge.prior(game.rules, job.hide_fp))
-            ):
+            decisions = recording.decisions(judge.prior(game.rules, job.hide_fp))
+            for step, (position, action) in enumerate(judge.positions(decisions)):
                 history = [*history, step_record(last_action, game.percept)]
                 last_action = action
-                knowledge = _knowledge(belief, game)
+                knowledge = (
+                    position.belief.key(),
+                    position.memory,
+                    game.percept,
+                )  # many histories lead to the same
                 belief_columns = columns_by_knowledge.get(knowledge)
                 if belief_columns is None:
-                    belief_columns = columns_by_knowledge[knowledge] = _belief_columns(belief, judge)
+                    belief_columns = _belief_columns(position, judge, Sampling(paths, seed=number))
+                    columns_by_knowledge[knowledge] = belief_columns
                 yield {
                     **settings,
                     "trial": number,
@@ -80,23 +83,21 @@ def _settings_columns(job: Job) -> Row:
     }
 
 
-def _knowledge(belief: WumpusBelief, game: Game) -> object:
-    """Return a key for all that decides the belief's columns. Many histories lead to the same."""
-    score = game.score if belief.rules.least_score else None  # it matters only where it can end the game
-    return belief.rules, belief.components.tobytes(), belief.steps_left, game.percept, score
-
-
-def _belief_columns(belief: WumpusBelief, judge: Judge) -> Row:
-    ranked = judge.ranked_values(belief)
-    values = dict(sorted(ranked.items()))
+def _belief_columns(position: Position, judge: Judge, sampling: Sampling) -> Row:
+    belief = position.belief
+    evaluator = judge.evaluator(belief)
+    values = evaluator.values(position, sampling)
+    choice = evaluator.choice(position)
+    worse = {action for action, value in values.items() if is_clearly_positive(values[choice].less(value))}
     grids = belief.marginals().reshape(len(MARGINALS), -1, belief.rules.bounding_board.width).tolist()
     return {
         **{f"p_{name}": grid for name, grid in zip(MARGINALS, grids, strict=True)},
         "belief_exact": not belief.dropped_mass,
-        "values": {action.name: round(float(value), 3) for action, value in values.items()},
-        "values_exact": judge.is_exact(belief),
-        "best_actions": [action.name for action in values if best_and_regret(values, action)[0] == action],
-        "progress_action": next(iter(ranked)).name,
+        "values": {action.name: round(value.mean, 3) for action, value in values.items()},
+        "values_se": {action.name: round(value.se, 3) for action, value in values.items()},
+        "values_exact": evaluator.policy.is_solved and all(value.exact for value in values.values()),
+        "best_actions": [action.name for action in values if action not in worse],
+        "progress_action": choice.name,
     }
 
 
@@ -147,6 +148,7 @@ def _schema(arrow: Any, rules: Rules) -> Any:
     text = arrow.string()
     flag = arrow.bool_()
     pair = arrow.list_(whole)
+    by_action = arrow.struct({action.name: number for action in rules.actions})
     state = {
         "square": pair,
         "heading": text,
@@ -172,7 +174,8 @@ def _schema(arrow: Any, rules: Rules) -> Any:
             "action": text,
             **{f"p_{name}": arrow.list_(arrow.list_(number)) for name in MARGINALS},
             "belief_exact": flag,
-            "values": arrow.struct({action.name: number for action in rules.actions}),
+            "values": by_action,
+            "values_se": by_action,
             "values_exact": flag,
             "best_actions": arrow.list_(text),
             "progress_action": text,

@@ -1,49 +1,63 @@
 """Judging a decision by uba's action values, on the belief that the agent could have had.
 
-An action's regret is the expected score that it gives up against the best action. Which action is the best
-needs care: where steps are spare, passing the time ties with the best move, and an estimate may even put it
-ahead. So advice for people names the best action that gets somewhere (`ranked_values`, `verdict`). That takes
-every action's value. `quick_verdict` takes the search's own choice for the best, and needs two at most.
+An action's regret is the value of uba's own action less the value of that action. So uba has none, and any
+other agent's regrets add up, on average, to the points by which it is behind uba (the performance difference
+lemma of Kakade and Langford, 2002). That needs the negative regrets too: an estimate may be negative by
+chance, and where the game is not solved an action can be better than uba's.
 """
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from cachetools import LRUCache
 
 from belief import WumpusBelief
-from planners.agents.utility import planner_for
+from experiments.analysis.statistics import margin_of
+from planners.agents.utility import evaluator_for
 from planners.base import default_belief
-from planners.expectimax.base import Search
-from planners.expectimax.reference import best_and_regret
+from planners.values import DEFAULT_SAMPLING, ActionValues, Evaluator, Position, Sampling, Value
 from wumpus import Action, Rules
+from wumpus.support.checks import MAX_SEED
 from wumpus.support.progress import Progress
-from wumpus.support.runtime import worker_count
 from wumpus.trial_rules import as_told, check_hidden_size
 
+_TIE = 0.05  # a difference of at most this many points is none, since uba's tables are rounded
 _MAX_PRIORS = 128
-_MAX_HISTORIES = 50_000  # students play the same worlds, and often alike
-
-# The actions that can get somewhere. Where several tie for the best, the first of them is named.
-_PREFERENCE = (
-    Action.GRAB,
-    Action.CLIMB,
-    Action.GO_FORWARD,
-    Action.SHOOT,
-    Action.TURN_LEFT,
-    Action.TURN_RIGHT,
-)
 
 
 class Verdict(NamedTuple):
-    best_action: Action  # the action that was taken, if it ties with the best
-    regret: float
-    exact: bool  # whether the regret is exact, and not an estimate
+    """How an action compares with uba's."""
+
+    best_action: Action  # uba's; or the action that was taken, if the two are known to tie
+    regret: Value
+    exact: bool  # whether the game is solved, so that the regret is against the optimum
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether the regret is positive beyond its noise."""
+        return is_clearly_positive(self.regret)
+
+
+def is_clearly_positive(difference: Value) -> bool:
+    """Whether the whole 95% interval of a difference lies above 0."""
+    if difference.mean <= _TIE:
+        return False
+    if not difference.is_sampled:
+        return difference.mean > 2 * difference.se
+    return difference.mean > margin_of(len(difference.scores), difference.se)
+
+
+def points_text(mean: float, se: float, decimals: int = 1) -> str:
+    """Return points as text, such as "412.3", or "412 ±18" if they have a standard error."""
+    if se < _TIE:
+        return f"{round(mean, decimals) + 0:.{decimals}f}"  # adding 0 turns -0.0 into 0.0
+    return f"{round(mean)} ±{max(round(se), 1)}"
 
 
 class Judge:
-    """Values the actions of any belief, and remembers them by its history. It is for one thread.
+    """Values and compares the actions in any position. It is for one thread.
 
     Args:
         progress: Told when a search's tables are loaded or solved, which is at its first use.
@@ -53,76 +67,79 @@ class Judge:
     def __init__(self, progress: Progress, max_searches: int = 2) -> None:
         self.progress = progress
         self._priors: LRUCache[Rules, WumpusBelief] = LRUCache(_MAX_PRIORS)
-        self._searches: LRUCache[Rules, Search] = LRUCache(max_searches)
-        self._latest: tuple[Rules, Search] | None = None
-        self._values: LRUCache[object, dict[Action, float]] = LRUCache(_MAX_HISTORIES)
+        self._evaluators: LRUCache[Rules, Evaluator] = LRUCache(max_searches)
 
     def prior(self, rules: Rules, hide_fp: bool = False) -> WumpusBelief:
         """Return a new belief of what an agent is told before a game with these true rules."""
         check_hidden_size(rules)
         return self._prior_of(as_told(rules, hide_fp)).copy()
 
-    def action_values(self, belief: WumpusBelief) -> dict[Action, float]:
-        """Return the expected score to come after each action. Do not change the dict."""
-        key = belief.rules, belief.history
-        if key not in self._values:
-            self._values[key] = self._search_for(belief).action_values(belief)
-        return self._values[key]
+    def evaluator(self, belief: WumpusBelief) -> Evaluator:
+        """Return what values the actions under this belief's rules."""
+        evaluator = self._evaluators.get(belief.rules)
+        if evaluator is None:
+            evaluator = evaluator_for(self._prior_of(belief.rules), self.progress)
+            self._evaluators[belief.rules] = evaluator
+        return evaluator
 
-    def ranked_values(self, belief: WumpusBelief) -> dict[Action, float]:
-        """Return the action values with the best action that gets somewhere first, and none above it.
+    def positions(
+        self, decisions: Iterable[tuple[WumpusBelief, Action]]
+    ) -> Iterator[tuple[Position, Action]]:
+        """Yield a game's consecutive decisions, with what uba would remember at each."""
+        memory = None
+        for belief, action in decisions:
+            position = Position(belief, memory)
+            yield position, action
+            memory = self.evaluator(belief).memory_after(position, action)
 
-        NO_OP comes first only if nothing beats waiting until the end.
-        """
-        values = self.action_values(belief)
-        useful = {
-            action: values[action]
-            for action in _PREFERENCE
-            if action in values and _does_something(belief, action)
-        }
-        best = next(action for action in useful if best_and_regret(useful, action)[0] == action)
-        if useful[best] <= belief.rules.rewards.no_op * belief.steps_left:
-            best = Action.NO_OP
-        return {action: min(values[action], values[best]) for action in (best, *values)}
-
-    def verdict(self, belief: WumpusBelief, action: Action) -> Verdict:
-        """Judge the action against the best one that gets somewhere."""
-        best, regret = best_and_regret(self.ranked_values(belief), action)
-        return Verdict(best, regret, self.is_exact(belief))
-
-    def quick_verdict(self, belief: WumpusBelief, action: Action) -> Verdict:
-        """Judge the action against the search's own choice. Nothing is remembered."""
-        search = self._search_for(belief)
-        best, regret = search.regret(belief, action)
-        return Verdict(best, regret, search.is_exact(belief))
+    def action_values(self, belief: WumpusBelief) -> ActionValues:
+        """Return the expected score to come after each action."""
+        return self.evaluator(belief).action_values(Position(belief))
 
     def is_exact(self, belief: WumpusBelief) -> bool:
         """Whether this belief's action values are the optimum's, and not estimates."""
-        return self._search_for(belief).is_exact(belief)
+        return self.evaluator(belief).policy.is_solved and self.action_values(belief).exact
+
+    def advice(self, position: Position) -> dict[Action, Value]:
+        """Return each action's value, in the order of a recommendation.
+
+        uba's own action comes first, unless another is clearly better. So whoever follows the advice does not
+        chase noise, and does not wait for ever where waiting is free. The others follow by their values.
+        """
+        evaluator = self.evaluator(position.belief)
+        values = evaluator.values(position)
+        choice = evaluator.choice(position)
+        by_value = sorted(values, key=lambda action: (-round(values[action].mean, 1), action == Action.NO_OP))
+        better = [action for action in by_value if is_clearly_positive(values[action].less(values[choice]))]
+        return {action: values[action] for action in (*better, choice, *by_value)}
+
+    def verdict(self, position: Position, action: Action, sampling: Sampling = DEFAULT_SAMPLING) -> Verdict:
+        """Judge an action against uba's. If they are the same, nothing is played out."""
+        evaluator = self.evaluator(position.belief)
+        choice = evaluator.choice(position)
+        none = Verdict(action, Value.known(0), evaluator.policy.is_solved)
+        if action == choice:
+            return none
+        regret = evaluator.value(position, choice, sampling).less(evaluator.value(position, action, sampling))
+        if regret.exact and abs(regret.mean) <= _TIE:
+            return none
+        return Verdict(choice, regret, none.exact and regret.exact)
+
+    def verdict_on_score(self, position: Position, scored: float, sampling: Sampling) -> Verdict:
+        """Judge all the rest of a game, in which the agent scored this much, against what uba expects."""
+        evaluator = self.evaluator(position.belief)
+        regret = evaluator.value(position, None, sampling).less(Value.known(scored))
+        return Verdict(evaluator.choice(position), regret, evaluator.policy.is_solved and regret.exact)
+
+    def closer_look(self, belief: WumpusBelief) -> Sampling:
+        """Return the sampling for a decision that is shown to someone because it seemed costly.
+
+        It has more paths, and other ones, since noise may be what made the decision stand out.
+        """
+        return Sampling(2 * self.evaluator(belief).policy.n_paths, MAX_SEED, uses_network=False)
 
     def _prior_of(self, told: Rules) -> WumpusBelief:
         prior = self._priors.get(told)
         if prior is None:
             prior = self._priors[told] = default_belief(told)
         return prior
-
-    def _search_for(self, belief: WumpusBelief) -> Search:
-        if self._latest and self._latest[0] is belief.rules:  # `grade` asks often, and rules hash slowly
-            return self._latest[1]
-        search = self._searches.get(belief.rules)
-        if search is None:
-            search = planner_for(self._prior_of(belief.rules), worker_count(None), self.progress)
-            self._searches[belief.rules] = search
-        self._latest = belief.rules, search
-        return search
-
-
-def _does_something(belief: WumpusBelief, action: Action) -> bool:
-    """Whether the action can change more than the score and the clock."""
-    if action == Action.GRAB:
-        return belief.last_percept is not None and belief.last_percept.glitter
-    if action == Action.CLIMB:
-        return sum(belief.percept_probabilities(action).values()) < 1 - 1e-9  # it may end the game
-    if action == Action.SHOOT:
-        return belief.has_arrow
-    return True

@@ -1,45 +1,57 @@
-"""The costliest decisions in a few games, with the reasons in words.
+"""The costliest mistakes in a few games, with the reasons in words.
 
-`grading` finds every decision's regret. This looks first at the decisions that can cost much, such as a risky
-step or a shot, and at a few others only if it has found too little. So it is far quicker.
+A mistake is one decision, or a lapse that lasts to the end of its game. `grading` finds every decision's
+regret. This ranks the likely mistakes by the search's quick estimates, and plays out only the first few. So
+it is far quicker, and can afford the paths that tell a mistake from noise.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from belief import WumpusBelief
-from belief.views import map_marks
-from experiments.decisions.judge import Judge
+from experiments.decisions import reasons
+from experiments.decisions.judge import Judge, Verdict, points_text
+from experiments.decisions.lapses import Lapse, lapse_in
 from experiments.decisions.replay import Recording
-from wumpus import Action
+from planners.expectimax.reference import backup
+from planners.values import Position
+from wumpus import Action, Game
 from wumpus.support.progress import Progress
-from wumpus.terms import square_text
 
 _MAX_MINOR_DECISIONS = 40
-_MAX_LISTED_SQUARES = 6
+_MAX_FALSE_ALARMS = 3  # suspects that are played out in vain, before the search for more ends
 
 
 class Mistake(NamedTuple):
-    """A decision with regret, and the belief on which it was taken."""
+    """A decision whose regret is clear, and the belief on which it was taken."""
 
     trial: int
     step: int  # how many actions came before it
     action: Action
-    best_action: Action
-    regret: float
-    exact: bool
     belief: WumpusBelief
+    verdict: Verdict
+    lapse: Lapse | None = None  # that began with this decision; the regret is then for the rest of the game
+    scored: int = 0  # by the agent, in that rest
 
     def reasons(self) -> list[str]:
-        """Return sentences that say what could have been known, and why that made another action better."""
-        gives_up = "gives up" if self.exact else "is estimated to give up"
-        loss = f"{self.regret:,.0f} points on average, against {self.best_action.name}"
+        """Return sentences that say what could have been known, and how many points were lost."""
+        best = self.verdict.best_action.name
+        regret = self.verdict.regret
+        was_open = list(reasons.on_what_was_open(self.belief))
+        if self.lapse is not None:
+            expected = points_text(regret.mean + self.scored, regret.se)
+            return [
+                f"It {self.lapse.value}.",
+                *was_open,
+                f"From here on it scored {self.scored:,}. uba would play {best}, and expect {expected}.",
+            ]
+        loss = points_text(regret.mean, regret.se)
         return [
-            *_what_it_did(self.belief, self.action),
-            _what_was_open(self.belief, self.best_action),
-            f"{self.action.name} {gives_up} {loss}.",
+            *reasons.on_the_action(self.belief, self.action),
+            *was_open,
+            f"{self.action.name} gives up {loss} points on average, against uba's {best}.",
         ]
 
 
@@ -48,104 +60,109 @@ class _Decision(NamedTuple):
     step: int
     belief: WumpusBelief
     action: Action
+    scored: int  # from here to the end of the game
+
+
+class _Suspect(NamedTuple):
+    """One decision, or all those of a lapse, with a quick guess at the points that were lost."""
+
+    guess: float
+    decisions: list[_Decision]
+    lapse: Lapse | None = None
 
 
 class MistakeFinder:
-    """Keep one for a whole class or report, since it remembers what it has judged. It is for one thread."""
+    """Keep one for a whole class or report, since it remembers what uba decided. It is for one thread."""
 
     def __init__(self, progress: Progress) -> None:
         self._judge = Judge(progress)
 
     def costliest(self, games: Mapping[int, Recording], n: int, hide_fp: bool = False) -> list[Mistake]:
         """Return up to n mistakes, the costliest first. `games` goes by the numbers of their trials."""
-        major = []
+        suspects = []
         minor = []
-        for decision in self._distinct_decisions(games, hide_fp):
-            if _may_cost_much(decision.belief, decision.action):
-                major.append(decision)
-            else:
-                minor.append(decision)
-        found = self._mistakes_among(major)
-        if len(found) < n:
-            found += self._mistakes_among(minor[:_MAX_MINOR_DECISIONS])
-        return sorted(found, key=lambda mistake: -mistake.regret)[:n]
-
-    def _distinct_decisions(self, games: Mapping[int, Recording], hide_fp: bool) -> Iterator[_Decision]:
-        """Yield the games' decisions. The same action on the same knowledge comes once."""
-        seen = set()
+        seen = set()  # the same action on the same knowledge counts once
         for trial, recording in games.items():
-            prior = self._judge.prior(recording.game.rules, hide_fp)
-            for step, (belief, action) in enumerate(recording.decisions(prior)):
-                key = belief.components.tobytes(), action
-                if key not in seen:
-                    seen.add(key)
-                    yield _Decision(trial, step, belief, action)
+            game = recording.game
+            stretch = lapse_in(Recording(Game(game.world, game.rules, game.slip_seed), recording.actions))
+            decisions = self._decisions(trial, recording, hide_fp)
+            if stretch is not None and stretch.step < len(decisions):
+                suspects.append(self._suspected_lapse(decisions[stretch.step :], stretch.lapse))
+                decisions = decisions[: stretch.step]
+            for decision in decisions:
+                key = decision.belief.key(), decision.action
+                if key in seen:
+                    continue
+                seen.add(key)
+                if _may_cost_much(decision.belief, decision.action):
+                    suspects.append(self._suspected_decision(decision))
+                else:
+                    minor.append(decision)
+        found = self._mistakes_among(suspects, n)
+        if len(found) < n:
+            suspects = [self._suspected_decision(decision) for decision in minor[:_MAX_MINOR_DECISIONS]]
+            found += self._mistakes_among(suspects, n - len(found))
+        return sorted(found, key=lambda mistake: -mistake.verdict.regret.mean)
 
-    def _mistakes_among(self, decisions: Iterable[_Decision]) -> list[Mistake]:
+    def _decisions(self, trial: int, recording: Recording, hide_fp: bool) -> list[_Decision]:
+        game = recording.game
+        prior = self._judge.prior(game.rules, hide_fp)
+        played = [(belief, action, game.score) for belief, action in recording.decisions(prior)]
+        if played:
+            game.step(recording.actions[-1])
+        return [
+            _Decision(trial, step, belief, action, game.score - score_before)
+            for step, (belief, action, score_before) in enumerate(played)
+        ]
+
+    def _suspected_lapse(self, decisions: list[_Decision], lapse: Lapse) -> _Suspect:
+        first = decisions[0]
+        estimate = self._judge.evaluator(first.belief).policy.estimate
+        return _Suspect(estimate(first.belief) - first.scored, decisions, lapse)
+
+    def _suspected_decision(self, decision: _Decision) -> _Suspect:
+        belief = decision.belief
+        estimate = self._judge.evaluator(belief).policy.estimate
+        return _Suspect(estimate(belief) - backup(belief, decision.action, estimate), [decision])
+
+    def _mistakes_among(self, suspects: list[_Suspect], n: int) -> list[Mistake]:
+        """Return the first n clear mistakes, going from the likeliest suspect to the least likely."""
         mistakes = []
-        for trial, step, belief, action in decisions:
-            best_action, regret, exact = self._judge.verdict(belief, action)
-            if regret:
-                mistakes.append(Mistake(trial, step, action, best_action, regret, exact, belief))
+        n_false_alarms = 0
+        for mistake in self._judged(sorted(suspects, key=lambda suspect: -suspect.guess)):
+            if mistake.verdict.is_clear:
+                mistakes.append(mistake)
+            elif not mistake.verdict.exact:
+                n_false_alarms += 1
+            if len(mistakes) == n or n_false_alarms == _MAX_FALSE_ALARMS:
+                break
         return mistakes
+
+    def _judged(self, suspects: list[_Suspect]) -> Iterator[Mistake]:
+        """Yield each suspect's first decision that is not uba's own, if it has one, with the verdict."""
+        for _, decisions, lapse in suspects:
+            departure = self._first_departure(decisions)
+            if departure is None:
+                continue
+            (trial, step, belief, action, scored), position = departure
+            sampling = self._judge.closer_look(belief)
+            if lapse is None:
+                verdict = self._judge.verdict(position, action, sampling)
+            else:
+                verdict = self._judge.verdict_on_score(position, scored, sampling)
+            yield Mistake(trial, step, action, belief, verdict, lapse, scored)
+
+    def _first_departure(self, decisions: list[_Decision]) -> tuple[_Decision, Position] | None:
+        positions = self._judge.positions((decision.belief, decision.action) for decision in decisions)
+        for decision, (position, action) in zip(decisions, positions, strict=True):
+            if action != self._judge.evaluator(position.belief).choice(position):
+                return decision, position
+        return None
 
 
 def _may_cost_much(belief: WumpusBelief, action: Action) -> bool:
     if action == Action.GO_FORWARD:
-        return belief.p_death(action) > 0 or _is_on_gold(belief)
+        return belief.p_death(action) > 0
     if action == Action.SHOOT:
         return belief.has_arrow
-    return action in (Action.CLIMB, Action.NO_OP, Action.RELEASE)
-
-
-def _is_on_gold(belief: WumpusBelief) -> bool:
-    return belief.last_percept is not None and belief.last_percept.glitter
-
-
-def _what_it_did(belief: WumpusBelief, action: Action) -> Iterator[str]:
-    """Yield sentences on what the action risked or achieved."""
-    rewards = belief.rules.rewards
-    risk = belief.p_death(action)
-    if risk:
-        odds = "was certain to be fatal" if risk == 1 else f"had a {risk:.0%} chance of being fatal"
-        yield f"The step {odds}, and a death scores {rewards.death:,}."
-        yield from _explanation_of_the_square_ahead(belief)
-    elif action == Action.SHOOT and belief.has_arrow:
-        percepts = belief.percept_probabilities(action)
-        hit = sum(chance for percept, chance in percepts.items() if percept.scream)
-        yield f"The arrow had a {hit:.0%} chance of a hit, and a shot scores {rewards.arrow:,}."
-    elif action == Action.CLIMB and not belief.percept_probabilities(action):
-        yield f"Climbing out ended the game {'with' if belief.has_gold else 'without'} gold."
-    elif action != Action.GO_FORWARD:
-        yield f"{action.name} brought it no nearer to a goal."
-
-
-def _explanation_of_the_square_ahead(belief: WumpusBelief) -> list[str]:
-    """Return the belief's sentences on the square ahead of the agent's likeliest, if there is one."""
-    if belief.heading is None:
-        return []
-    board = belief.rules.bounding_board
-    square = board.square_at(int(belief.grid("agent").argmax()))
-    ahead = board.beside(square)[belief.heading]
-    return belief.explain(ahead).splitlines() if ahead else []
-
-
-def _what_was_open(belief: WumpusBelief, best: Action) -> str:
-    """Return a sentence on what the agent could have gone for."""
-    rules = belief.rules
-    if _is_on_gold(belief):
-        return f"The glitter showed a gold on its own square, worth {rules.rewards.gold:,}."
-    if belief.has_gold and rules.wins_by_climbing:
-        return f"It held gold, which is worth {rules.rewards.gold:,} only once it climbs out at the exit."
-
-    board = rules.bounding_board
-    marks = map_marks(belief)
-    visited = marks["V"] | marks["A"]
-    near = {neighbour for square in board.squares_with(visited) for neighbour in board.beside(square)}
-    safe = [square for square in board.squares_with(marks["OK"] & ~visited) if square in near]
-    if safe:
-        names = ", ".join(square_text(square) for square in safe[:_MAX_LISTED_SQUARES])
-        return f"Its percepts proved these unvisited squares safe: {names}."
-    if best == Action.SHOOT:
-        return "A shot shows whether the wumpus is ahead, and hit or miss, none is alive there afterwards."
-    return "No unvisited square was provably safe, so it could only stop, shoot or take the best odds."
+    return action in (Action.CLIMB, Action.RELEASE)

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import math
-from functools import partial
+from functools import partial, reduce
 from typing import NamedTuple
 
 from belief import WumpusBelief
 from belief.views import explored_picture, map_marks
-from experiments.decisions.judge import Judge
+from experiments.decisions.judge import Judge, Verdict, points_text
 from planners.assumptions import check_searchable
 from planners.base import update_belief
-from planners.expectimax.reference import best_and_regret
+from planners.values import MIN_PATHS, Position, Sampling, Value
 from wumpus import Action, Game
 from wumpus.render.board import captioned, draw_scene
 from wumpus.render.picture import Picture
@@ -32,13 +32,17 @@ ACTION_NAMES = {
 ACTION_KEYS = dict(zip(ACTION_NAMES, "awdgsnrc", strict=True))
 
 
+_N_LOOKED_AT = 3  # of the moves that seem costliest, which a review judges again with more paths
+
+
 class Review(NamedTuple):
-    """One of the player's moves, beside the best."""
+    """One of the player's moves, beside uba's."""
 
     step: int
     action: str
     best_action: str
-    regret: float
+    regret: Value  # on a few paths, which all the moves share so that their regrets can be added
+    clear_regret: Value | None  # what to show, if it is beyond its noise
 
 
 class PlaySession:
@@ -49,6 +53,7 @@ class PlaySession:
         self.stopped = False
         self._judge = Judge(no_progress)
         self._decisions: list[tuple[WumpusBelief, Action]] = []
+        self._advice: dict[Action, Value] = {}  # on the present step, once it has been asked for
         self.belief = self._judge.prior(game.rules)
         check_searchable(game.rules)
         self.belief.observe(game.percept)
@@ -61,6 +66,7 @@ class PlaySession:
         """Take an action, and remember the belief in which it was chosen."""
         percept = self.game.step(action)
         self._decisions.append((self.belief.copy(), action))
+        self._advice = {}
         if self.game.outcome is None:
             update_belief(self.belief, action, percept)
 
@@ -83,33 +89,43 @@ class PlaySession:
             return f"{square_text(square)} is off the board."
         return self.belief.explain(square)
 
-    def advice(self, progress: Progress) -> dict[Action, float]:
-        """Return the expected score to come after each action, best first. Among equals, waiting is last."""
+    def advice(self, progress: Progress) -> dict[Action, Value]:
+        """Return the expected score to come after each action, with the recommended one first."""
         self._judge.progress = progress
-        values = self._judge.ranked_values(self.belief)
-        order = sorted(values, key=lambda action: (-round(values[action], 1), action == Action.NO_OP))
-        return {action: values[action] for action in order}
+        if not self._advice:
+            *_, (position, _) = self._judge.positions([*self._decisions, (self.belief, Action.NO_OP)])
+            self._advice = self._judge.advice(position)
+        return self._advice
 
     def review(self, progress: Progress) -> list[Review]:
         """Return each move so far with its regret."""
         self._judge.progress = progress
+        decisions = [*self._decisions, (self.belief, Action.NO_OP)] if self.stopped else self._decisions
+        moves = list(self._judge.positions(decisions))
+        verdicts = [self._verdict(i, *move, Sampling(MIN_PATHS)) for i, move in enumerate(moves)]
+        regrets = [verdict.regret for verdict in verdicts]
+
+        unsure = [i for i, regret in enumerate(regrets) if regret.mean > 0 and not regret.exact]
+        for i in sorted(unsure, key=lambda i: -regrets[i].mean)[:_N_LOOKED_AT]:
+            verdicts[i] = self._verdict(i, *moves[i], self._judge.closer_look(self.belief))
+
         reviews = []
-        for step, (belief, action) in enumerate(self._decisions, 1):
-            best, regret, _ = self._judge.verdict(belief, action)
-            reviews.append(Review(step, ACTION_NAMES[action], ACTION_NAMES[best], regret))
-        if self.stopped:
-            values = self._judge.ranked_values(self.belief) | {Action.NO_OP: 0.0}  # which stands for stopping
-            best, regret = best_and_regret(values, Action.NO_OP)
-            reviews.append(Review(len(reviews) + 1, "stop", ACTION_NAMES[best] if regret else "stop", regret))
+        for i, ((_, action), regret, verdict) in enumerate(zip(moves, regrets, verdicts, strict=True)):
+            played = ACTION_NAMES[action] if i < len(self._decisions) else "stop"
+            clear_regret = verdict.regret if verdict.is_clear else None
+            reviews.append(Review(i + 1, played, ACTION_NAMES[verdict.best_action], regret, clear_regret))
         return reviews
+
+    def _verdict(self, i: int, position: Position, action: Action, sampling: Sampling) -> Verdict:
+        """Judge the move with this index. One beyond the player's actions is the stop."""
+        if i == len(self._decisions):
+            return self._judge.verdict_on_score(position, 0, sampling)
+        return self._judge.verdict(position, action, sampling)
 
     def verdict(self, reviews: list[Review]) -> str:
         """Return the sentence that sums up a game."""
-        kind = "regret"
-        if reviews and not self._judge.is_exact(self.belief):
-            kind = "estimated regret"
-        total = sum(review.regret for review in reviews)
-        return f"Your score is {self.game.score}, and your {kind} {total:.1f}."
+        total = reduce(Value.plus, [review.regret for review in reviews], Value.known(0))
+        return f"Your score is {self.game.score}, and your regret {points_text(total.mean, total.se)}."
 
     def status(self) -> tuple[str, str]:
         """Return a line on the game so far, and a line with the percept or with how the game ended."""

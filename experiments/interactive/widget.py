@@ -13,6 +13,7 @@ from importlib.resources import files
 from typing import Any
 
 from belief.views import heat_pictures
+from experiments.decisions.judge import points_text
 from experiments.interactive.session import ACTION_KEYS, ACTION_NAMES, PlaySession
 from experiments.runner.seeds import checked_seed, trial_game
 from experiments.runner.worlds import GivenWorld, check_possible, rules_on
@@ -157,16 +158,19 @@ def _belief(session: PlaySession) -> str:
 
 def _advice(session: PlaySession) -> str:
     values = session.advice(LoggedProgress())
-    rows = [(ACTION_NAMES[action].capitalize(), f"{value:.1f}") for action, value in values.items()]
+    rows = [
+        (ACTION_NAMES[action].capitalize(), points_text(value.mean, value.se))
+        for action, value in values.items()
+    ]
     return _table(("advice", "score to come"), rows)
 
 
 def _review(session: PlaySession) -> str:
     reviews = session.review(LoggedProgress())
     rows = [
-        (step, played.capitalize(), best.capitalize(), f"{regret:.1f}")
-        for step, played, best, regret in reviews
-        if regret
+        (step, played.capitalize(), best.capitalize(), points_text(regret.mean, regret.se))
+        for step, played, best, _, regret in reviews
+        if regret is not None
     ]
     return escape(session.verdict(reviews)) + _table(("step", "you played", "better", "regret"), rows)
 

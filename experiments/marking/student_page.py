@@ -1,4 +1,8 @@
-"""What one student's page shows: how their games ended, their errors, and their costliest decisions.
+"""What one student's page shows: where their points went, their errors, and their costliest mistakes.
+
+Every game is put down to one cause, such as an error, a loop or a death, and its cost is its score against
+uba's on the same world. So the causes' costs add up to the student's gap to uba, with nothing estimated. The
+page leads with the costliest cause of which it can show a clear case.
 
 It is made from that student's trials and the built-in agents' alone, so it tells nothing of a classmate.
 """
@@ -8,23 +12,39 @@ from __future__ import annotations
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from belief.views import explored_picture, heat_picture
-from experiments.analysis.statistics import mean_with_interval
+from experiments.analysis.statistics import Estimate, mean_with_interval
+from experiments.decisions.lapses import lapse_in
 from experiments.decisions.mistakes import Mistake, MistakeFinder
 from experiments.decisions.replay import Recording
 from experiments.marking.gradebook import world_scores
 from experiments.runner.job import Job
 from experiments.runner.results import FAILED, Trial, actions_in
+from wumpus import Game
 from wumpus.render.board import NARROW_ROOM
 from wumpus.render.picture import svg
 from wumpus.render.scene import ENDINGS
 
 N_MISTAKES = 3
 _MAX_DISTINCT_ERRORS = 5
+
+# The causes other than a lapse. Each is the rest of a sentence that begins with "It".
+_ERROR = "failed with an error"
+_DEATH = "died, or uba did"
+_OUT_OF_STEPS = "ran out of steps while still on its way"
+_WIN = "won"
+
+
+class Cause(NamedTuple):
+    """The games that are put down to one cause, and the points a game that they cost, over all games."""
+
+    words: str
+    numbers: list[int]  # of the trials, from the one furthest behind uba
+    cost: Estimate
 
 
 class Feedback:
@@ -34,7 +54,7 @@ class Feedback:
         built_in: Each built-in agent's trials, by its name.
         yardstick: The trials of the agent that students are measured against.
         job: The games that everyone played.
-        n_graded: How many of a student's games to search for mistakes: those furthest behind the yardstick.
+        n_graded: How many of a student's games to search for mistakes: each cause's furthest behind.
         finder: What searches them.
     """
 
@@ -49,32 +69,65 @@ class Feedback:
         self._built_in_means = {
             name: mean_with_interval(world_scores(trials, job.tries)) for name, trials in built_in.items()
         }
-        self._yardstick_scores = np.array([trial.score for trial in yardstick])
+        self._yardstick = yardstick
+        self._games = [job.game(number) for number in range(len(yardstick))]
         self._job = job
         self._n_graded = n_graded
         self._finder = finder
 
     def on(self, trials: Sequence[Trial]) -> dict[str, Any]:
         """The template's values for a student with these trials, but for their row of the gradebook."""
-        games = self._worst_games(trials)
-        mistakes = self._finder.costliest(games, N_MISTAKES, self._job.hide_fp)
+        causes = self._causes(trials)
+        mistakes = self._mistakes(trials, causes)
+        explained = [cause for cause in causes if cause.words == _ERROR or cause.words in mistakes]
         return {
             "built_in": self._built_in_means,
             "endings": _endings(trials),
             "errors": _commonest_errors(trials),
-            "n_graded": len(games),
-            "mistakes": [_illustrated(mistake) for mistake in mistakes],
+            "causes": causes,
+            "lead": explained[0] if explained else None,
+            "leads_with_errors": bool(explained) and explained[0].words == _ERROR,
+            "is_graded": self._n_graded > 0,
+            "mistakes": [_illustrated(mistake) for mistake in mistakes.values()],
         }
 
-    def _worst_games(self, trials: Sequence[Trial]) -> dict[int, Recording]:
-        """The games with any steps in which the student fell furthest behind, by their trials' numbers."""
-        gaps = np.array([trial.score for trial in trials]) - self._yardstick_scores
-        numbers = [number for number in gaps.argsort(kind="stable").tolist() if trials[number].steps]
-        games = {}
-        for number in numbers[: self._n_graded]:
-            actions = actions_in(trials[number].actions, trials[number].steps)
-            games[number] = Recording(self._job.game(number), actions)
-        return games
+    def _causes(self, trials: Sequence[Trial]) -> list[Cause]:
+        """The causes that the games are put down to, the costliest first."""
+        words = np.array([self._cause_of(number, trial) for number, trial in enumerate(trials)])
+        losses = np.array([best.score - own.score for best, own in zip(self._yardstick, trials, strict=True)])
+        costliest_first = (-losses).argsort(kind="stable")
+        causes = []
+        for cause in dict.fromkeys(words.tolist()):
+            by_world = np.where(words == cause, losses, 0).reshape(-1, self._job.tries).mean(axis=1)
+            numbers = costliest_first[words[costliest_first] == cause].tolist()
+            causes.append(Cause(cause, numbers, mean_with_interval(by_world)))
+        return sorted(causes, key=lambda cause: -cause.cost.mean)
+
+    def _cause_of(self, number: int, trial: Trial) -> str:
+        """What a game is put down to. uba's deaths count against the student's, so that luck cancels."""
+        if trial.outcome == FAILED:
+            return _ERROR
+        has_every_gold = trial.outcome == "gold" and len(self._games[number].golds) == 1
+        if not has_every_gold and (stretch := lapse_in(self._recording(number, trial))):
+            return stretch.lapse.value
+        if "death" in (trial.outcome, self._yardstick[number].outcome):
+            return _DEATH
+        return _WIN if trial.outcome == "gold" else _OUT_OF_STEPS
+
+    def _mistakes(self, trials: Sequence[Trial], causes: Sequence[Cause]) -> dict[str, Mistake]:
+        """The costliest clear mistake of each of the costliest causes, where there is one."""
+        costly = [cause for cause in causes if cause.cost.mean > 0 and cause.words != _ERROR][:N_MISTAKES]
+        mistakes = {}
+        for i, cause in enumerate(costly):
+            share = len(range(i, self._n_graded, len(costly)))
+            games = {number: self._recording(number, trials[number]) for number in cause.numbers[:share]}
+            for mistake in self._finder.costliest(games, 1, self._job.hide_fp):
+                mistakes[cause.words] = mistake
+        return mistakes
+
+    def _recording(self, number: int, trial: Trial) -> Recording:
+        game = self._games[number]
+        return Recording(Game(game.world, game.rules, game.slip_seed), actions_in(trial.actions, trial.steps))
 
 
 def _endings(trials: Sequence[Trial]) -> dict[str, int]:

@@ -64,7 +64,7 @@ def _costliest_decision(trials: pd.DataFrame, finder: MistakeFinder) -> Lesson |
         if belief_for(row, recording.game) is not None:
             games[i] = recording
     mistakes = finder.costliest(games, 1, hides_fp(rows[0]))
-    if not mistakes or mistakes[0].regret < _LEAST_REGRET:
+    if not mistakes or mistakes[0].verdict.regret.mean < _LEAST_REGRET:
         return None
     mistake = mistakes[0]
     reasons = [f"After step {mistake.step} it chose {mistake.action.name}.", *mistake.reasons()]

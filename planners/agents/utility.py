@@ -18,7 +18,8 @@ from planners.expectimax.deterministic.planner import DeterministicPlanner
 from planners.expectimax.general.planner import GeneralPlanner
 from planners.expectimax.reference import Expectimax
 from planners.expectimax.table.planner import TablePlanner
-from wumpus import Action, Rules
+from planners.values import MAX_PATHS, MIN_PATHS, ActionValues, Evaluator, Position, Sampling, SearchPolicy
+from wumpus import Rules
 from wumpus.support.checks import whole_number
 from wumpus.support.progress import LoggedProgress, Progress
 from wumpus.support.runtime import worker_count
@@ -35,6 +36,11 @@ def planner_for(
 ) -> Search:
     """The best search for the belief's rules. Any table that it needs is loaded or solved now."""
     return _search_for(belief).build(belief, effort, workers, progress)
+
+
+def evaluator_for(belief: WumpusBelief, progress: Progress, effort: Effort = _DEFAULT_EFFORT) -> Evaluator:
+    """What values actions under the belief's rules. Any table that it needs is loaded or solved now."""
+    return Evaluator(SearchPolicy(planner_for(belief, worker_count(None), progress, effort), belief))
 
 
 def _search_for(belief: WumpusBelief) -> type[Search]:
@@ -54,6 +60,8 @@ class UtilityPlanner(BatchPlanner):
             raise ValueError(f"effort must be {' or '.join(EFFORTS)}, not {effort!r}")
         check_searchable(prior.rules)
         self._prior = prior
+        self._evaluator: Evaluator | None = None
+        self._evaluated_model = prior.model
         self._effort = Effort(whole_number("depth", depth, 1, MAX_DEPTH), is_high=effort_name == "high")
 
         # Each level triples the time, so a batch gets smaller, and is still saved about as often.
@@ -76,16 +84,34 @@ class UtilityPlanner(BatchPlanner):
     def plan_batch(self, beliefs: BeliefArrays, memories: Memories) -> None:
         self.search.plan_batch(beliefs, memories)
 
-    def action_values(self, belief: Belief) -> dict[Action, float]:
-        """The expected score to come after each action, under the belief's own rules.
+    def action_values(self, belief: Belief, paths: int | None = None) -> ActionValues:
+        """Value each action under the belief's own rules: the expected score if uba plays on after it.
 
-        The values are exact where the planner plays the optimum, and estimates elsewhere.
+        Args:
+            belief: Any belief, even one that uba would never reach.
+            paths: How many times to play each action out. By default, as many as take about a second.
+
+        Returns:
+            A dict of floats by action, whose attribute `errors` has their standard errors.
+
+        Raises:
+            ValueError: If `paths` is below 2, or uba does not cover the belief's rules.
         """
+        sampling = Sampling()
+        if paths is not None:
+            sampling = Sampling(whole_number("paths", paths, MIN_PATHS, MAX_PATHS), uses_network=False)
+        return self.evaluator(belief).action_values(Position(belief), sampling)
+
+    def evaluator(self, belief: Belief) -> Evaluator:
+        """What values this belief's actions. It is kept until a belief under other rules comes."""
         belief = exact_belief(belief)
-        if belief.model is self._prior.model:
-            return self.search.action_values(belief)
-        search = planner_for(belief, worker_count(None), LoggedProgress(), self._effort)
-        return search.action_values(belief)
+        if self._evaluator is None or self._evaluated_model is not belief.model:
+            if belief.model is self._prior.model:
+                self._evaluator = Evaluator(SearchPolicy(self.search, belief))
+            else:
+                self._evaluator = evaluator_for(belief, LoggedProgress(), self._effort)
+            self._evaluated_model = belief.model
+        return self._evaluator
 
 
 def utility_agent(

@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 from belief import WumpusBelief
 from belief.arrays import BeliefArrays
 from planners.batch import Memories
-from wumpus import Action, Rules
+from wumpus import Rules
 from wumpus.support.progress import Progress
 
 MAX_DEPTH = 8
@@ -45,14 +45,11 @@ class Search(Protocol):
     def plan_batch(self, beliefs: BeliefArrays, memories: Memories) -> None:
         """Write an action into each belief's memory."""
 
-    def action_values(self, belief: WumpusBelief) -> dict[Action, float]:
-        """The expected score to come after each action, even for a belief that uba would never reach."""
-
-    def regret(self, belief: WumpusBelief, action: Action) -> tuple[Action, float]:
-        """The best action, which is `action` if that ties, and the points that `action` gives up."""
+    def estimate(self, belief: WumpusBelief) -> float:
+        """A quick guess at uba's expected score to come, even from a belief that it would never reach."""
 
     def is_exact(self, belief: WumpusBelief) -> bool:
-        """Whether this belief's action values are the optimum's, and not estimates."""
+        """Whether `estimate` is exactly that score, because the game is solved."""
 
 
 class PerThread(Generic[Value]):

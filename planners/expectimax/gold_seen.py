@@ -15,7 +15,7 @@ from belief.bitset import emptied, first
 from belief.factored import Components
 from belief.model import BeliefModel
 from belief.queries import pit_chance, safety
-from planners.expectimax.reference import successors
+from planners.expectimax.reference import backup, successors
 from planners.heuristics.value_iteration import Prices, grid_mdp, prices_for, sweep
 from wumpus import Action
 from wumpus.jit.kernels import allocating_kernel
@@ -29,6 +29,13 @@ def fetch_value(belief: WumpusBelief) -> float:
     if belief.n_parts > 1 or belief.fp_candidates[belief.components[0]["candidate"]] < 1:
         return _walk_value(belief, optimistic=False)
     return _best_fetch(belief, floor=0.0)
+
+
+def fetching_action(belief: WumpusBelief) -> Action:
+    """The best action for an agent that cannot slip, and is not on the gold. NO_OP if the gold is too far."""
+    values = {action: backup(belief, action, fetch_value) for action in _USEFUL_ACTIONS}
+    best = max(values, key=values.__getitem__)
+    return best if values[best] > 0 else Action.NO_OP
 
 
 def _best_fetch(belief: Any, floor: float) -> float:

@@ -19,7 +19,6 @@ from wumpus import Action
 from wumpus.support.checks import whole_number
 
 MAX_DEPTH = 100
-_TIE = 0.05  # a regret of at most this many points is none, since uba's values are rounded
 _BELIEFS_REMEMBERED = 20_000
 
 
@@ -37,15 +36,6 @@ def backup(belief: Belief, action: Action, value: Callable[[Any], float]) -> flo
         return 0.0
     reward = belief.expected_reward(action)
     return reward + sum(chance * value(after) for chance, after in successors(belief, action))
-
-
-def best_and_regret(values: dict[Action, float], action: Action) -> tuple[Action, float]:
-    """The best action, which is `action` if that ties, and the points that `action` gives up."""
-    best = max(values, key=values.__getitem__)
-    regret = values[best] - values[action]
-    if regret > _TIE:
-        return best, regret
-    return action, 0.0
 
 
 class Expectimax:

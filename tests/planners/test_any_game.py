@@ -111,7 +111,13 @@ def test_agents_recover_when_their_approximation_drops_the_truth(name, monkeypat
 
 @pytest.mark.parametrize("name", ["uba", "pomcp"])
 @pytest.mark.parametrize(
-    "rules", [Rules.classic(5, 0.8), Rules(size=6), Rules.classic(3, random_start=True)], ids=str
+    "rules",
+    [
+        Rules.classic(5, 0.8, max_steps=16),
+        Rules(size=6, max_steps=16),
+        Rules.classic(3, max_steps=16, random_start=True),
+    ],
+    ids=str,
 )
 def test_action_values_cover_any_belief(name, rules):
     agent = here(name)(Rules())
@@ -120,8 +126,9 @@ def test_action_values_cover_any_belief(name, rules):
         follow(*random_history(rules, seed, 4 * seed), belief)
         values = agent.action_values(belief)
         assert list(values) == list(rules.actions)
-        assert values[Action.GO_FORWARD] <= 1000 - 1999 * belief.p_death(Action.GO_FORWARD)
-        assert all(-2100 < value <= 1000 for value in values.values())
+        noise = 4 * max(values.errors.values()) if name == "uba" else 0
+        assert values[Action.GO_FORWARD] <= 1000 - 1999 * belief.p_death(Action.GO_FORWARD) + noise
+        assert all(-2100 < value <= 1000 + noise for value in values.values())
 
 
 @pytest.mark.slow

@@ -80,12 +80,13 @@ class DeterministicPlanner(GeneralPlanner):
 
     def is_exact(self, belief: WumpusBelief) -> bool:
         is_solved = self._solution is not None and not self._solution.has_overflowed()
-        return is_solved and belief.fp_candidates == (1,) and belief.steps_left > AMPLE_STEPS
+        is_exploring = not has_seen_gold(belief.components)
+        return is_solved and is_exploring and belief.fp_candidates == (1,) and belief.steps_left > AMPLE_STEPS
 
-    def value(self, belief: WumpusBelief) -> float:
+    def estimate(self, belief: WumpusBelief) -> float:
         if is_deterministic(belief.components, belief.model) and not has_seen_gold(belief.components):
             return self._best_goal(belief.components, belief.steps_left)[0]
-        return super().value(belief)
+        return super().estimate(belief)
 
     def _leave(self, components: Components, steps_left: int, memory: Memory) -> int:
         """The next action in leaving: over safe squares as the search assumes, if they lead home in time."""

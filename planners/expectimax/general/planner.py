@@ -20,7 +20,7 @@ from planners.batch import Memories, Memory
 from planners.expectimax.base import MAX_DEPTH, Effort, PerThread
 from planners.expectimax.general.relaxed_mdp import Objective
 from planners.expectimax.general.search import MixtureSearch, mixture_value, new_mixture_search
-from planners.expectimax.reference import backup, best_and_regret
+from planners.expectimax.reference import backup
 from planners.heuristics.frontier import price_of_time, slipperiness
 from planners.heuristics.value_iteration import prices_for
 from planners.macro_actions import UNDECIDED, next_action_of
@@ -100,19 +100,13 @@ class GeneralPlanner:
         overdue = max(memory["idle"] - allowed, 0)
         return min(1 + overdue / _STEPS_FOR_A_POINT, _MAX_STEP_COST_FACTOR)
 
-    def action_values(self, belief: WumpusBelief) -> dict[Action, float]:
-        return {action: backup(belief, action, self.value) for action in belief.rules.actions}
-
-    def regret(self, belief: WumpusBelief, action: Action) -> tuple[Action, float]:
-        return best_and_regret(self.action_values(belief), action)
-
     def is_exact(self, belief: WumpusBelief) -> bool:
         return False
 
-    def value(self, belief: WumpusBelief) -> float:
+    def estimate(self, belief: WumpusBelief) -> float:
         """An estimate of a belief's expected score to come, less the price of the time that it takes."""
         if is_on_gold(belief.components):
-            return backup(belief, Action.GRAB, self.value)
+            return backup(belief, Action.GRAB, self.estimate)
         return self.best_macro(belief.components, belief.steps_left, step_cost_factor=1.0, explores=True)[0]
 
 

@@ -26,17 +26,14 @@ LEVELS_NEEDED = HORIZON_SPACING + 1  # of the stack
 
 
 @kernel
-def best_exact_macro(table: Table, stack: Stack, root: Node, macros: int, floor: float) -> tuple[float, int]:
-    """The exact value of a root of one component, and the best of the `macros`, a bit mask.
-
-    Returns `floor` and STOP if no macro-action is worth more than that.
-    """
+def best_exact_macro(table: Table, stack: Stack, root: Node) -> tuple[float, int]:
+    """The exact value of a root of one component, and its best macro-action, which may be STOP."""
     components = stack.components[0, :1]
     children = stack.children[0, 0]
-    best, chosen = floor, STOP
+    best, chosen = 0.0, STOP
     for macro in range(N_MACROS):
         turns = TURNS_NEEDED[macro % 4]
-        if macros >> macro & 1 and turns < root.steps and (macro < SHOT or is_armed(table, components[0])):
+        if turns < root.steps and (macro < SHOT or is_armed(table, components[0])):
             faced = (root.heading + macro) % 4
             n, value = successors(table, components, macro >= SHOT, faced, root.steps - turns, children)
             value += turns * table.rules.rewards.step

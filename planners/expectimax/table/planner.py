@@ -1,14 +1,13 @@
 """uba's planner in the games that have a table of relaxed values.
 
 One game or a whole batch, every decision is made by the kernel `_decide`. `TablePlanner` loads what that
-needs, and also values the actions of other agents, for grades and hints.
+needs, and also estimates the value of any belief, for grades and hints.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
@@ -20,13 +19,12 @@ from belief.model import BeliefModel
 from belief.queries import has_seen_gold, is_on_gold
 from planners.batch import Memories, fresh_memories
 from planners.expectimax.base import Effort, PerThread
-from planners.expectimax.gold_seen import fetch_value
-from planners.expectimax.reference import backup, best_and_regret
+from planners.expectimax.general.planner import GeneralPlanner
+from planners.expectimax.gold_seen import fetch_value, fetching_action
 from planners.expectimax.table.between_horizons import LEVELS_NEEDED, best_exact_macro
 from planners.expectimax.table.leaves import ValueNetwork
 from planners.expectimax.table.relaxation.table import Table, index_rules, load_table, table_without_values
 from planners.expectimax.table.search import (
-    ALL_MACROS,
     Node,
     Settings,
     TableSearch,
@@ -38,13 +36,13 @@ from planners.expectimax.table.successors import locate
 from planners.expectimax.table.value_network import network
 from planners.expectimax.table.value_network.features import Maps, maps_of
 from planners.expectimax.table.value_network.network import NO_NETWORK, read_network, weights_file
-from planners.macro_actions import SHOT, STOP, UNDECIDED, next_action_of
+from planners.macro_actions import STOP, UNDECIDED, next_action_of
 from wumpus import Action, Rules
 from wumpus.jit.compile_ahead import compile_ahead
 from wumpus.jit.kernels import kernel, widen
 from wumpus.support.progress import Progress
 
-_ANY_ACTION = -1
+_FETCHING_DEPTH = 1  # of the general planner, which takes over once the gold has been left behind
 
 _LEAST_WEIGHT = 0.03  # of a branch that the network is run for
 
@@ -64,8 +62,9 @@ _MARKDOWNS = (
 class TablePlanner:
     """The `Search` for small boards. It is exact without slip, from a known start."""
 
-    def __init__(self, search: TableSearch, model: BeliefModel) -> None:
-        self._model = model
+    def __init__(self, search: TableSearch, prior: WumpusBelief) -> None:
+        self._prior = prior
+        self._model = prior.model
         self._searches = PerThread(partial(_with_own_stack, search))
 
     @staticmethod
@@ -76,7 +75,7 @@ class TablePlanner:
     def build(cls, prior: WumpusBelief, effort: Effort, workers: int, progress: Progress) -> TablePlanner:
         table = load_table(prior.rules, prior.fp_candidates, workers, progress)
         assert table
-        return cls(_new_search(table, prior, effort), prior.model)
+        return cls(_new_search(table, prior, effort), prior)
 
     @classmethod
     def compile_ahead(cls, prior: WumpusBelief, effort: Effort) -> None:
@@ -95,57 +94,34 @@ class TablePlanner:
         components, offsets, steps_left, fp, _ = self._with_one_heading(beliefs)
         _decide(self._search_at(fp), self._model, components, offsets, steps_left, memories)
 
+    def plan_any(self, belief: WumpusBelief, memories: Memories) -> None:
+        """Write an action into the one memory, even if another agent has left the gold behind."""
+        if not _has_left_gold(belief):
+            self.plan_batch(belief.arrays(), memories)
+        elif self.is_exact(belief):
+            memories["action"] = fetching_action(belief)
+        else:
+            self._general.plan_batch(belief.arrays(), memories)
+
+    def estimate(self, belief: WumpusBelief) -> float:
+        if is_on_gold(belief.components):
+            return belief.rules.rewards.gold
+        if has_seen_gold(belief.components):
+            return fetch_value(belief)
+        search = self._search_at(belief.rules.fp).without_clear_lead
+        components = self._with_one_heading(belief.arrays()).components
+        return _evaluate(search, self._model, components, belief.steps_left)[0]
+
     def is_exact(self, belief: WumpusBelief) -> bool:
         return belief.fp_candidates == (1,) and not belief.rules.random_start
 
-    def action_values(self, belief: WumpusBelief) -> dict[Action, float]:
-        values = self.unclipped_action_values(belief, belief.rules.actions)
-        if _is_searchable(belief):
-            return _clipped(values, belief, self._choice(belief))
-        if belief.last_percept is None or not belief.steps_left:
-            return values
-        # With the gold seen, waiting reveals nothing, but rounding could put it slightly ahead.
-        best_other = max(value for action, value in values.items() if action != Action.NO_OP)
-        values[Action.NO_OP] = min(values[Action.NO_OP], max(best_other, 0.0))
-        return values
+    def has_fitted_estimate(self, belief: WumpusBelief) -> bool:
+        """Whether `estimate` comes from a value network, which was fitted to uba's own scores."""
+        return _has_network(self.search) and not _has_left_gold(belief)
 
-    def regret(self, belief: WumpusBelief, action: Action) -> tuple[Action, float]:
-        """The best action, and the points that `action` gives up. It avoids valuing the other actions."""
-        if action == Action.GRAB and is_on_gold(belief.components):
-            return action, 0.0
-        if not _is_searchable(belief):
-            return best_and_regret(self.action_values(belief), action)
-        choice = self._choice(belief)
-        if choice == action:
-            return action, 0.0
-        values = self.unclipped_action_values(belief, (choice, action))
-        return best_and_regret(_clipped(values, belief, choice), action)
-
-    def unclipped_action_values(self, belief: WumpusBelief, actions: Iterable[Action]) -> dict[Action, float]:
-        """Each action's value by a search of its own. It may come out above that of the planner's choice."""
-        search = self._search_at(belief.rules.fp).without_clear_lead
-
-        def value_of(after: WumpusBelief) -> float:
-            if has_seen_gold(after.components):
-                return fetch_value(after)
-            return self._evaluate(search, after, _ANY_ACTION)[0]
-
-        values = {}
-        for action in actions:
-            is_macro = action == Action.GO_FORWARD or (action == Action.SHOOT and belief.has_arrow)
-            if is_macro and _is_searchable(belief):  # search it from the root, as when deciding
-                values[action] = self._evaluate(search, belief, int(action))[0]
-            else:
-                values[action] = backup(belief, action, value_of)
-        return values
-
-    def _choice(self, belief: WumpusBelief) -> Action:
-        _, macro = self._evaluate(self._search_at(belief.rules.fp), belief, _ANY_ACTION)
-        return Action(next_action_of(macro)[0])
-
-    def _evaluate(self, search: TableSearch, belief: WumpusBelief, action: int) -> tuple[float, int]:
-        components = self._with_one_heading(belief.arrays()).components
-        return _evaluate(search, self._model, components, belief.steps_left, action)
+    @cached_property
+    def _general(self) -> GeneralPlanner:
+        return GeneralPlanner(self._prior, _FETCHING_DEPTH)
 
     def _with_one_heading(self, beliefs: BeliefArrays) -> BeliefArrays:
         return beliefs.given_heading() if self._model.rules.random_start else beliefs
@@ -177,35 +153,25 @@ def _decide(
             continue
         macro = memory.pending_macro
         if macro == UNDECIDED:
-            _, macro = _evaluate(search, model, belief, steps, widen(_ANY_ACTION))
+            _, macro = _evaluate(search, model, belief, steps)
         memory.action, memory.pending_macro = next_action_of(macro)
 
 
 @kernel
 def _evaluate(
-    search: TableSearch, model: BeliefModel, components: Components, steps: int, action: int
+    search: TableSearch, model: BeliefModel, components: Components, steps: int
 ) -> tuple[float, int]:
-    """The value of a belief in which the gold is unseen, and the macro-action that earns it.
-
-    `action` is _ANY_ACTION, or else GO_FORWARD or SHOOT, to learn what that action is worth however bad.
-    """
+    """The value of a belief in which the gold is unseen, and the macro-action that earns it."""
     table = search.table
     component = components[0]
     n = locate(table, components, search.settings.merge_threshold, search.stack.components[0])
     if n == 0:
         return 0.0, STOP
     root = Node(widen(0), n, widen(component.heading), steps)
-
-    macros = ALL_MACROS
-    floor = 0.0  # the value of stopping
-    if action != _ANY_ACTION:
-        macros = 1 << (SHOT if action == Action.SHOOT else 0)
-        floor = -np.inf
     if len(components) == 1 and table.rules.slip_chances[component.candidate, 0] == 1:
-        return best_exact_macro(table, search.stack, root, macros, floor)
-    if action == _ANY_ACTION:
-        macros = sensible_macros(senses_on(component, model, widen(component.square)))
-    return best_macro(search, root, macros, floor)
+        return best_exact_macro(table, search.stack, root)
+    macros = sensible_macros(senses_on(component, model, widen(component.square)))
+    return best_macro(search, root, macros, 0.0)
 
 
 def _has_good_leaves(rules: Rules) -> bool:
@@ -213,22 +179,9 @@ def _has_good_leaves(rules: Rules) -> bool:
     return not rules.random_start or network.supports(rules)
 
 
-def _is_searchable(belief: WumpusBelief) -> bool:
-    """Whether the game is under way and the gold unseen, as in every state of the table."""
-    return belief.steps_left > 0 and belief.last_percept is not None and not has_seen_gold(belief.components)
-
-
-def _clipped(values: dict[Action, float], belief: WumpusBelief, choice: Action) -> dict[Action, float]:
-    """The values, with none above the planner's own choice, and a wasted step at least its cost below.
-
-    Estimates that differ by a little must not make that choice look like a mistake.
-    """
-    wasted = {Action.GRAB} if belief.has_arrow else {Action.GRAB, Action.SHOOT}
-    best = values[choice]
-    best_if_wasted = best + belief.rules.rewards.step
-    return {
-        action: min(value, best_if_wasted if action in wasted else best) for action, value in values.items()
-    }
+def _has_left_gold(belief: WumpusBelief) -> bool:
+    """Whether the gold lies on a square that the agent has left, which is in no state of the table."""
+    return has_seen_gold(belief.components) and not is_on_gold(belief.components)
 
 
 def _new_search(table: Table, prior: WumpusBelief, effort: Effort) -> TableSearch:
@@ -283,7 +236,7 @@ def _has_network(search: TableSearch) -> bool:
 
 @lru_cache(maxsize=4)
 def _maps_for(rules: Rules) -> Maps:
-    """The network's maps. They are cached, since `action_values(belief)` may make a planner at each call."""
+    """The network's maps. They are cached, since a run may make many planners."""
     table = table_without_values(rules, (1.0,))
     assert table
     return maps_of(table.states)

@@ -31,7 +31,11 @@ def test_each_decision_has_the_naive_filters_belief_and_a_state_that_fits_it():
     rows, trials = rows_of(flags), run_trials("random", rules, 12, 1)
     assert len(rows) == trials["steps"].sum() and not any(row["values_exact"] for row in rows)
     assert {row["score"] for row in rows if row["step"] == 0} == {0}
+    assert {row["dataset_version"] for row in rows} == {2} and any(
+        row["values_se"]["GO_FORWARD"] for row in rows
+    )
     for row in rows:
+        assert row["progress_action"] in row["best_actions"]
         assert len(row["history"]) == row["step"] + 1 and row["final_score"] == trials["score"][row["trial"]]
         grids, state = (
             followed(row["history"], NaiveBelief(Rules(**json.loads(row["rules"])))).grids(),
@@ -58,7 +62,7 @@ def test_exact_values_are_brute_forces_and_the_progress_action_does_not_wait_in_
         assert row["values_exact"] and row["values"] == pytest.approx(
             {a.name: v for a, v in values.items()}, abs=0.06
         )
-        assert row["progress_action"] in row["best_actions"]
+        assert row["progress_action"] in row["best_actions"] and not any(row["values_se"].values())
         assert all(values[Action[name]] > max(values.values()) - 0.11 for name in row["best_actions"])
         assert (row["progress_action"] == "NO_OP") == (max(values.values()) < 0.01)
     assert any("NO_OP" in row["best_actions"] and row["progress_action"] != "NO_OP" for row in rows)

@@ -90,6 +90,47 @@ def test_other_regrets_are_labelled_estimates(rules):
     assert not grade(run_trials("mra", rules, trials=3, seed=1))["exact"].any()
 
 
+@pytest.mark.parametrize("rules", [Rules(0.6, 3, 1, 30), Rules.classic(3, 0.8), Rules(size=5)], ids=str)
+def test_uba_has_no_regret_where_its_play_is_not_optimal(rules):
+    decisions = grade(run_trials("uba", rules, trials=8, seed=1))
+    assert len(decisions) > 30 and not decisions["regret"].any()
+
+
+def test_estimated_regrets_add_up_to_the_gap_to_uba(empty_folder, capsys):
+    rules = Rules(0.7, (3, 2), 1, 8)
+    assert (
+        run_main(
+            [
+                "--agent",
+                "mra",
+                "--fp",
+                "0.7",
+                "-d",
+                "3x2",
+                "--pits",
+                "1",
+                "-s",
+                "8",
+                "-t",
+                "1500",
+                "--seed",
+                "1",
+                "--out",
+                "r.csv",
+            ]
+        )
+        == 0
+    )
+    capsys.readouterr()
+    assert main(["grade", "r.csv", "--json"]) == 0
+    (report,) = json.loads(capsys.readouterr().out)
+    gap = expected_score("uba", rules).mean - expected_score("mra", rules).mean
+    assert (
+        report["regret"] == pytest.approx(gap, abs=3 * report["regret_se"]) and gap > 5 * report["regret_se"]
+    )
+    assert report["worst"] and all(worst["regret"] > 2 * worst["regret_se"] for worst in report["worst"])
+
+
 def test_the_command_sums_up_and_shows_the_worst_with_its_belief(server, empty_folder, capsys):
     TEXTBOOK.write("cave.txt")
     forecasts = [{"x": 2, "y": 2, "pit": 1, "wumpus": 0.5}]

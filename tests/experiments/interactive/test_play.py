@@ -88,7 +88,7 @@ def test_a_key_that_is_typed_ahead_is_not_lost(monkeypatch):
         assert next(typed("w")) == "w"
 
 
-@pytest.mark.parametrize("flags", ["", "--fp 0.8", "--rules uci", "--rules classic --size 8 --fp 0.8"])
+@pytest.mark.parametrize("flags", ["", "--fp 0.8", "--rules uci", "--rules classic --size 8 --fp 0.8 -s 14"])
 def test_every_screen_fits_80_by_24(flags, empty_folder, monkeypatch, capsys):
     monkeypatch.setenv("COLUMNS", "80")
     monkeypatch.setenv("LINES", "24")

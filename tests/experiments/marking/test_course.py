@@ -87,7 +87,7 @@ def test_a_class_is_marked_whatever_it_hands_in_and_can_be_resumed(capfd):
     pages = {name: Path("marks", page).read_text(encoding="utf-8") for name, page in marks["page"].items()}
     assert "policy.py&#34;, line 2" in pages["crasher"] and "wumpus-submission" not in pages["crasher"]
     assert "while percept.stench" in pages["hanger"] and "<b>" not in pages["'=cy <b>"]
-    assert pages["crasher"].count('class="decision"') == 3 and "chance of being fatal" in pages["crasher"]
+    assert re.search('id="lead">[^<]*failed with an error', pages["crasher"])
     assert "<h1>韩梅梅</h1>" in pages["韩梅梅"]
     assert "no sandbox" in pages["ada"] and not re.search("crasher|secret|hanger|src=|href=", pages["ada"])
 

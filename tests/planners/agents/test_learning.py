@@ -46,8 +46,6 @@ def test_it_explores_then_exploits_and_reopens_by_the_exact_likelihood():
             assert (agent.fp_estimate, agent.estimate_step) == (likeliest, settled and settled[1])
             if action == Action.NO_OP:
                 break
-            values = agent.action_values()
-            assert values[action] == pytest.approx(max(values.values()), abs=0.02)
             game.step(action)
     assert overturned
 

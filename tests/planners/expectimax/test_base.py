@@ -50,6 +50,6 @@ def test_threads_that_share_a_search_get_the_values_that_one_thread_does(rules):
     for seed in range(8):
         beliefs.append(WumpusBelief(rules))
         follow(*random_history(rules, seed, steps=3), beliefs[-1])
-    expected = [search.action_values(belief) for belief in beliefs]
+    expected = [search.estimate(belief) for belief in beliefs]
     with ThreadPoolExecutor(4) as pool:
-        assert list(pool.map(search.action_values, beliefs * 4)) == expected * 4
+        assert list(pool.map(search.estimate, beliefs * 4)) == expected * 4

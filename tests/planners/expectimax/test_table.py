@@ -10,6 +10,7 @@ from belief import WumpusBelief
 from belief.queries import has_seen_gold
 from experiments import expected_score, run_trials, trial_game
 from planners import make_agent
+from planners.expectimax.reference import backup
 from planners.expectimax.table.successors import INDEXED_COMPONENT, locate
 from tests.histories import follow, random_history
 from tests.oracle import BruteForce, NaiveFilter
@@ -82,16 +83,16 @@ def test_action_values_are_exact_without_slip_on_a_wanderers_beliefs(size, pits)
 
 
 @pytest.mark.parametrize(("fp", "size"), [(0.8, (3, 2)), (0.8, (2, 4)), (0.0, 3), (1 / 3, 2)])
-def test_the_table_holds_the_relaxed_value(fp, size):
-    """One macro-action with no markdown, and five steps behind it, reads a stored horizon as it is."""
+def test_the_table_holds_the_relaxed_value(fp, size, monkeypatch):
+    """One macro-action with no markdown reads the stored horizon behind it as it is."""
+    keep_every_horizon(monkeypatch)
     rules = Rules(fp=fp, size=size, pits=1, max_steps=6)
     agent, naive = make_agent("uba", rules, depth=1), NaiveFilter(rules)
     without_shortcuts(agent)
     agent.process(Percept())
     naive.observe(Percept())
     expected = BruteForce(rules, told=True).action_values(naive, 6)
-    for action in Action.GO_FORWARD, Action.SHOOT:
-        assert agent.action_values()[action] == pytest.approx(expected[action], abs=ROUNDING)
+    assert agent.planner.search.estimate(agent.belief) == pytest.approx(max(expected.values()), abs=ROUNDING)
 
 
 @pytest.mark.parametrize("fp", [0.8, 1 / 3])
@@ -105,7 +106,8 @@ def test_a_search_to_the_end_of_the_game_finds_the_optimum_under_slip(fp, monkey
         first, history = random_history(rules, seed, steps=4)
         follow(first, history, agent._belief, naive)
         if not first.glitter and not any(percept.glitter for _, percept in history):
-            assert agent.action_values() == pytest.approx(oracle.action_values(naive, 4), abs=0.05)
+            optimum = max(oracle.action_values(naive, 4).values())
+            assert agent.planner.search.estimate(agent.belief) == pytest.approx(optimum, abs=0.05)
             compared += 1
     assert compared >= 5
 
@@ -113,8 +115,7 @@ def test_a_search_to_the_end_of_the_game_finds_the_optimum_under_slip(fp, monkey
 @pytest.mark.parametrize(
     ("fp", "hide_fp", "tolerance"), [(1, False, ROUNDING), (0.8, False, 3), (0.8, True, 3)]
 )
-def test_choices_give_up_little_by_the_action_values_before_they_are_clipped(fp, hide_fp, tolerance):
-    """`action_values` caps every action at the chosen one's value, so it could never show a bad choice."""
+def test_choices_give_up_little_by_a_search_one_action_deeper(fp, hide_fp, tolerance):
     rules = Rules(fp=fp, size=3 if hide_fp else 4)
     agent, losses = make_agent("uba", replace(rules, fp=None) if hide_fp else rules), []
     for trial in range(15):
@@ -122,8 +123,7 @@ def test_choices_give_up_little_by_the_action_values_before_they_are_clipped(fp,
         agent.reset()
         while game.outcome is None:
             action = agent.process(game.percept)
-            values = agent.planner.search.unclipped_action_values(agent.belief, rules.actions)
-            assert list(agent.action_values()) == list(rules.actions)
+            values = {a: backup(agent.belief, a, agent.planner.search.estimate) for a in rules.actions}
             losses.append(max(values.values()) - values[action])
             game.step(action)
     assert (max(losses) if fp == 1 else np.mean(losses)) <= tolerance
@@ -142,21 +142,6 @@ def test_a_step_limit_beyond_the_last_stored_horizon_does_no_harm(fp):
         run_trials("uba", Rules(fp, size=3, max_steps=n), 2000, seed=1)["score"] for n in (20, 1000)
     )
     assert long.mean() >= short.mean() - 2 * (long - short).sem()
-
-
-@pytest.mark.parametrize("fp", [1, 0.8])
-def test_the_regret_of_one_action_agrees_with_the_values_of_all(fp):
-    rules = Rules(fp=fp, size=3, pits=1, max_steps=20)
-    search, regrets = make_agent("uba", rules).planner.search, []
-    for seed in range(25):
-        follow(*random_history(rules, seed, steps=6), belief := WumpusBelief(rules))
-        values = search.action_values(belief)
-        for action in rules.actions:
-            best, regret = search.regret(belief, action)
-            assert regret == pytest.approx(max(values.values()) - values[action], abs=0.05)
-            assert values[best] == pytest.approx(max(values.values()), abs=0.05)
-            regrets.append(regret)
-    assert max(regrets) > 100
 
 
 def test_a_game_is_played_alike_however_it_is_written():
@@ -218,14 +203,14 @@ def test_a_recovered_belief_is_searched_only_as_far_as_the_table_has_it(random_s
             else:
                 assert belief.dropped_mass == 1
         agent.reset()
-        values = agent.action_values(belief)
+        estimate = agent.planner.search.estimate(belief)
         if any(is_found):
             n_found += 1
-            assert -1000 <= values[Action.GO_FORWARD] <= 1000
+            assert 0 <= estimate <= 1000
         else:
             n_missing += 1
             assert agent.planner.plan(belief) == Action.NO_OP
-            assert max(values.values()) == 0
+            assert estimate == 0
     assert n_found >= 3 and n_missing >= 3
 
 

@@ -1,0 +1,121 @@
+"""Sentences on what an action risked, and on what else was open. They use only what the agent could know.
+
+Each must be true under any rules. So a sentence that holds only without slip, with true senses or with a
+wumpus that keeps still is left out elsewhere, and a belief that is approximate proves nothing.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+
+from belief import WumpusBelief
+from belief.base import ROUNDING
+from belief.views import caveats, map_marks
+from wumpus import Action, Slip
+from wumpus.dynamics import way_of
+from wumpus.terms import Square, square_text
+
+_MAX_LISTED_SQUARES = 6
+
+
+def chance_text(chance: float) -> str:
+    """Return a probability as a percentage, with the digits that it takes to tell it from 0 and from 100."""
+    percent = 100 * chance
+    if chance in (0, 1) or 1 <= percent <= 99:
+        return f"{percent:.0f}%"
+    if percent < 0.01:
+        return "under 0.01%"
+    if percent > 99.9:
+        return "over 99.9%"
+    return f"{percent:.1f}%" if percent >= 0.1 else f"{percent:.2f}%"
+
+
+def p_hit(belief: WumpusBelief) -> float | None:
+    """Return the chance that a shot kills a wumpus, or None if noise in the scream hides that."""
+    if belief.rules.noise_by_sense["scream"]:
+        return None
+    percepts = belief.percept_probabilities(Action.SHOOT)
+    p_win = 1 - sum(percepts.values()) - belief.p_death(Action.SHOOT)  # the last kill may end the game
+    p_scream = sum(chance for percept, chance in percepts.items() if percept.scream)
+    return p_scream + (p_win if p_win > ROUNDING else 0.0)
+
+
+def on_the_action(belief: WumpusBelief, action: Action) -> Iterator[str]:
+    """Yield sentences on what the action risked or achieved."""
+    rules = belief.rules
+    risk = belief.p_death(action)
+    if risk:
+        stakes = f"a death scores {rules.rewards.death:,}"
+        yield f"The chance that {action.name} was fatal was {chance_text(risk)}, and {stakes}."
+        if rules.wumpus_moves:
+            yield "After any action a wumpus may move onto the agent's square."
+    if risk and action == Action.GO_FORWARD:
+        yield from _on_where_a_move_leads(belief)
+    elif action == Action.SHOOT and belief.has_arrow and (hit := p_hit(belief)) is not None:
+        yield f"The chance of a hit was {chance_text(hit)}, and a miss scores {rules.rewards.arrow:,}."
+    elif action == Action.CLIMB and not belief.percept_probabilities(action):
+        yield f"Climbing out ended the game {'with' if belief.has_gold else 'without'} gold."
+
+
+def on_what_was_open(belief: WumpusBelief) -> Iterator[str]:
+    """Yield sentences on what the agent could have gone for, and any caveat about the belief."""
+    rules = belief.rules
+    gold = f"{rules.rewards.gold:,}"
+    if belief.last_percept and belief.last_percept.glitter and not rules.noise_by_sense["glitter"]:
+        yield f"The glitter showed a gold on its own square, worth {gold}."
+    elif belief.has_gold and rules.wins_by_climbing:
+        yield f"It held gold, which is worth {gold} only once it climbs out at the exit."
+    elif safe := _safe_frontier(belief):
+        names = ", ".join(square_text(square) for square in safe[:_MAX_LISTED_SQUARES])
+        yield f"Its percepts proved these unvisited squares safe: {names}."
+    yield from caveats(belief)
+
+
+def _may_slip(belief: WumpusBelief) -> bool:
+    return belief.rules.fp != 1
+
+
+def _on_where_a_move_leads(belief: WumpusBelief) -> Iterator[str]:
+    """Yield sentences on where a move could end, and on the square that added most to its risk."""
+    board = belief.rules.bounding_board
+    places = {square: belief.p_agent(square) for square in board.squares_with(belief.grid("agent").ravel())}
+    if len(places) > 1:
+        here = max(places, key=places.__getitem__)
+        likeliest = f"{square_text(here)}, at {chance_text(places[here])}"
+        yield f"It could not be sure of its own square: the likeliest was {likeliest}."
+    if belief.heading is None:
+        yield "It could not be sure which way it faced."
+        return
+
+    fp = sum(candidate * chance for candidate, chance in belief.fp_posterior.items())
+    arrivals: Counter[Square] = Counter()
+    for square, p_there in places.items():
+        for slip in Slip:
+            beyond = belief.rules.beside(square)[way_of(belief.heading, slip)]
+            if beyond is not None:
+                arrivals[beyond] += p_there * (fp if slip == Slip.AHEAD else (1 - fp) / 2)
+    risks = {square: chance * (1 - belief.p_safe(square)) for square, chance in arrivals.items()}
+    if not any(risks.values()):
+        return
+    riskiest = max(risks, key=risks.__getitem__)
+    if belief.rules.fp is None:
+        yield f"A move may slip to either side, and this one could have ended on {square_text(riskiest)}."
+    elif _may_slip(belief):
+        slips = f"A move slips to each side with a chance of {chance_text((1 - fp) / 2)}"
+        yield f"{slips}, and this one could have ended on {square_text(riskiest)}."
+    yield from (line for line in belief.explain(riskiest).splitlines() if line not in caveats(belief))
+
+
+def _safe_frontier(belief: WumpusBelief) -> list[Square]:
+    """Return the unvisited squares to which the agent could walk with no risk at all."""
+    rules = belief.rules
+    if _may_slip(belief) or rules.wumpus_moves or caveats(belief):
+        return []
+    marks = map_marks(belief)
+    if not marks["A"].any():  # it is unsure of its own square, and so of the way to any other
+        return []
+    board = rules.bounding_board
+    visited = marks["V"] | marks["A"]
+    near = {neighbour for square in board.squares_with(visited) for neighbour in rules.beside(square)}
+    return [square for square in board.squares_with(marks["OK"] & ~visited) if square in near]

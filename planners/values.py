@@ -1,0 +1,348 @@
+"""What an action is worth: the expected score of taking it, and then playing on as uba does.
+
+That is the action value of uba's own policy, and it is found by playing that policy out. A path follows the
+tree of percepts from the belief to the end of the game, and draws a percept at each branching. Three things
+keep its noise low.
+
+- A path collects each action's expected reward, and is weighted by its chance of going on. So no death is
+  ever drawn.
+- At a branching it collects the search's estimate of every branch, weighted by its probability, and then
+  gives back that of the branch it takes. This control variate has mean 0 however wrong the estimates are, and
+  leaves only their errors as noise (Jiang and Li's doubly robust estimator, 2016).
+- A path draws the same number on the same square, whichever action it began with and whenever it gets there.
+  These common random numbers make small differences visible. They also make the values of one step agree with
+  those of the next, so that following the highest does not lead in circles.
+
+A path ends early where the estimate's error is known: where the game is solved, or where a value network has
+been fitted to this very value. The work is a fixed number of paths, so values repeat.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import math
+from collections.abc import Hashable, Mapping
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from cachetools import LRUCache
+
+from belief import WumpusBelief
+from belief.queries import has_seen_gold, is_on_gold
+from planners.batch import fresh_memories
+from planners.expectimax.base import Search
+from planners.expectimax.reference import backup, successors
+from planners.expectimax.table.planner import TablePlanner
+from wumpus import Action
+from wumpus.jit.kernels import Array
+from wumpus.support.random_streams import draw, uniform
+from wumpus.terms import Indices
+
+MIN_PATHS = 2  # with fewer there is no standard error
+MAX_PATHS = 1_000_000
+
+# The root mean square error of the table search's estimate with its value network, against uba's true score.
+# It is rounded from what `benchmarks/values.py network` measures.
+NETWORK_ERROR = 20.0
+
+_REMEMBERED = 200_000  # decisions, and as many estimates
+_DECIMALS = 6  # so that rounding errors break no tie
+
+
+class Position(NamedTuple):
+    """A belief, and what uba remembers on arriving there, such as a turn that it has begun."""
+
+    belief: Any
+    memory: Hashable = None  # None if uba takes the game up afresh
+
+
+class Decision(NamedTuple):
+    """uba's action in a position, and what it remembers afterwards."""
+
+    action: Action
+    memory: Hashable
+
+
+class Sampling(NamedTuple):
+    """How to play out. The same sampling always gives the same value."""
+
+    n_paths: int | None = None  # None for the policy's own number
+    seed: int = 0
+    uses_network: bool = True  # whether a value network may stand in for the paths: far quicker, but coarse
+
+
+DEFAULT_SAMPLING = Sampling()
+
+
+class Policy(Protocol):
+    """uba under one set of rules, as a function of the position."""
+
+    n_paths: int  # as many as leave the values of one position at about a second
+    is_solved: bool  # whether it plays the optimum
+    stops_for_good: bool  # whether it never moves again after a NO_OP
+
+    def decide(self, position: Position) -> Decision:
+        """Return uba's decision. The same position always gets the same one."""
+
+    def estimate(self, belief: Any) -> float:
+        """Return a quick guess at uba's score to come."""
+
+    def error(self, belief: Any) -> float | None:
+        """Return the standard error of `estimate`: 0 if it is exact, and None if that is not known."""
+
+    def square(self, belief: Any) -> int:
+        """Return the index of the agent's likeliest square, or any constant."""
+
+
+class Value(NamedTuple):
+    """An expected score, or a difference of two, as some paths found it."""
+
+    scores: Array  # [path]
+    fitted_error: float = 0.0  # of the estimates on which the paths ended
+    is_sampled: bool = False  # whether any percept was drawn
+
+    @classmethod
+    def known(cls, points: float) -> Value:
+        """Return a value that is exactly so many points."""
+        return cls(np.full(1, float(points)))
+
+    @property
+    def mean(self) -> float:
+        """The estimate of the expected score."""
+        return round(float(self.scores.mean() if self.is_sampled else self.scores[0]), _DECIMALS)
+
+    @property
+    def se(self) -> float:
+        """The standard error of `mean`."""
+        if not self.is_sampled:
+            return self.fitted_error
+        return math.sqrt(self.scores.var(ddof=1) / len(self.scores) + self.fitted_error**2)
+
+    @property
+    def exact(self) -> bool:
+        """Whether nothing was drawn or estimated."""
+        return not (self.is_sampled or self.fitted_error)
+
+    def plus(self, other: Value) -> Value:
+        """Return the sum with a value that was found on the same paths."""
+        fitted_error = math.hypot(self.fitted_error, other.fitted_error)
+        return Value(self.scores + other.scores, fitted_error, self.is_sampled or other.is_sampled)
+
+    def less(self, other: Value) -> Value:
+        """Return the difference from a value that was found on the same paths."""
+        return self.plus(other._replace(scores=-other.scores))
+
+
+class ActionValues(dict[Action, float]):
+    """A dict of each action's expected score to come, if uba plays on after it.
+
+    Args:
+        values: What the paths found for each action.
+        choice: The action that uba takes.
+
+    Attributes:
+        errors: The standard error of each action's value.
+        exact: Whether all the values are exact.
+        choice: The action that uba takes. Its value is the highest, or within the errors of it, unless uba
+            plays badly here.
+    """
+
+    def __init__(self, values: Mapping[Action, Value], choice: Action) -> None:
+        super().__init__({action: value.mean for action, value in values.items()})
+        self.errors = {action: value.se for action, value in values.items()}
+        self.exact = all(value.exact for value in values.values())
+        self.choice = choice
+
+
+class _Walk(NamedTuple):
+    """Some paths that have had the same percepts so far."""
+
+    position: Position
+    paths: Indices
+    weight: float  # the chance that the game has gone on, outside the branches whose estimates were kept
+    squares: tuple[int, ...]  # where each of their draws was made
+
+
+class Evaluator:
+    """Values actions by playing a policy out. It is for one thread."""
+
+    def __init__(self, policy: Policy) -> None:
+        self.policy = policy
+
+    def choice(self, position: Position) -> Action:
+        """Return the action that uba takes."""
+        return self._decision(position).action
+
+    def memory_after(self, position: Position, action: Action) -> Hashable:
+        """Return what uba remembers after an action. It keeps to its plan only if the action was its own."""
+        decision = self._decision(position)
+        return decision.memory if action == decision.action else None
+
+    def action_values(self, position: Position, sampling: Sampling = DEFAULT_SAMPLING) -> ActionValues:
+        """Return the values of all the actions, as floats."""
+        return ActionValues(self.values(position, sampling), self.choice(position))
+
+    def values(self, position: Position, sampling: Sampling = DEFAULT_SAMPLING) -> dict[Action, Value]:
+        """Return the values of all the actions, on the same paths."""
+        return {action: self.value(position, action, sampling) for action in position.belief.rules.actions}
+
+    def value(
+        self, position: Position, action: Action | None, sampling: Sampling = DEFAULT_SAMPLING
+    ) -> Value:
+        """Return the expected score of an action, or of uba's own for None, and of uba's play after it."""
+        n_paths = sampling.n_paths or self.policy.n_paths
+        play_out = _PlayOut(self.policy, n_paths, sampling)
+        walk = _Walk(position, np.arange(n_paths), 1.0, ())
+        belief = position.belief
+        if not belief.steps_left:
+            return play_out.finish([])
+        if belief.last_percept is not None and action in (None, self.choice(position)):
+            return play_out.finish([walk])
+        return play_out.finish(
+            play_out.step(walk, Decision(Action.NO_OP if action is None else action, None))
+        )
+
+    def _decision(self, position: Position) -> Decision:
+        belief = position.belief
+        if belief.last_percept is None or not belief.steps_left:  # NO_OP goes with the first percept
+            return Decision(Action.NO_OP, None)
+        return self.policy.decide(position)
+
+
+class _PlayOut:
+    """The paths of one value, with what they have collected so far."""
+
+    def __init__(self, policy: Policy, n_paths: int, sampling: Sampling) -> None:
+        self._policy = policy
+        self._sampling = sampling
+        self._scores = np.zeros(n_paths)
+        self._fitted_error = 0.0
+        self._is_sampled = False
+
+    def finish(self, walks: list[_Walk]) -> Value:
+        """Play these walks to the end of the game, and return the value."""
+        while walks:
+            walk = walks.pop()
+            belief = walk.position.belief
+            if self._keep_estimate(walk, 1.0, belief):
+                continue
+            decision = self._policy.decide(walk.position)
+            waiting = belief.rules.rewards.no_op
+            waits_to_the_limit = belief.rules.least_score is None or waiting == 0
+            if decision.action == Action.NO_OP and self._policy.stops_for_good and waits_to_the_limit:
+                self._scores[walk.paths] += walk.weight * waiting * belief.steps_left
+            else:
+                walks += self.step(walk, decision)
+        return Value(self._scores, self._fitted_error, self._is_sampled)
+
+    def step(self, walk: _Walk, decision: Decision) -> list[_Walk]:
+        """Take an action, and return the walks that go on from it."""
+        belief = walk.position.belief
+        self._scores[walk.paths] += walk.weight * belief.expected_reward(decision.action)
+        branches = [
+            (chance, after)
+            for chance, after in successors(belief, decision.action)
+            if after.steps_left and not self._keep_estimate(walk, chance, after)
+        ]
+        if not branches:
+            return []
+        chances = np.array([chance for chance, _ in branches])
+        positions = [Position(after, decision.memory) for _, after in branches]
+        weight = walk.weight * chances.sum()
+        if len(branches) == 1:
+            return [walk._replace(position=positions[0], weight=weight)]
+
+        square = self._policy.square(positions[chances.argmax()].belief)
+        taken = self._draw_branches(walk, square, chances / chances.sum())
+        estimates = np.array([self._policy.estimate(position.belief) for position in positions])
+        self._scores[walk.paths] += walk.weight * chances @ estimates - weight * estimates[taken]
+        squares = (*walk.squares, square)
+        return [_Walk(positions[i], walk.paths[taken == i], weight, squares) for i in np.unique(taken)]
+
+    def _draw_branches(self, walk: _Walk, square: int, chances: Array) -> Indices:
+        """Return a branch for each path, by a number that depends on the square and the draws made there."""
+        self._is_sampled = True
+        stream = draw(draw(self._sampling.seed, square), walk.squares.count(square))
+        numbers = [uniform(stream, path) for path in walk.paths.tolist()]
+        return chances.cumsum()[:-1].searchsorted(numbers, side="right")
+
+    def _keep_estimate(self, walk: _Walk, chance: float, belief: Any) -> bool:
+        """End a branch of this chance on its belief's estimate, if its error is known. Return whether so."""
+        error = self._policy.error(belief)
+        if error is None or (error and not self._sampling.uses_network):
+            return False
+        self._scores[walk.paths] += walk.weight * chance * self._policy.estimate(belief)
+        self._fitted_error += walk.weight * chance * error * len(walk.paths) / len(self._scores)
+        return True
+
+
+class SearchPolicy:
+    """The `Policy` of one of uba's searches. It remembers its decisions and estimates, by what is known."""
+
+    stops_for_good = True
+
+    def __init__(self, search: Search, prior: WumpusBelief) -> None:
+        self._search = search
+        self._table = search if isinstance(search, TablePlanner) else None
+        self._fresh_memory = fresh_memories(1)
+        self._decisions: LRUCache[Hashable, Decision] = LRUCache(_REMEMBERED)
+        self._estimates: LRUCache[Hashable, float] = LRUCache(_REMEMBERED)
+        self.is_solved = search.is_exact(prior)
+        self.n_paths = 16 if self._table else min(max(4, 200 // prior.rules.bounding_board.n_squares), 16)
+
+    def decide(self, position: Position) -> Decision:
+        key = self._knowledge(position.belief), position.memory
+        decision = self._decisions.get(key)
+        if decision is None:
+            decision = self._decisions[key] = self._decide(*position)
+        return decision
+
+    def estimate(self, belief: WumpusBelief) -> float:
+        key = self._knowledge(belief)
+        estimate = self._estimates.get(key)
+        if estimate is None:
+            if self._has_solved_the_exploring(belief):
+                estimate = self._score_to_come(Position(belief))
+            else:
+                estimate = float(self._search.estimate(belief))
+            self._estimates[key] = estimate
+        return estimate
+
+    def error(self, belief: WumpusBelief) -> float | None:
+        if self._search.is_exact(belief) or self._has_solved_the_exploring(belief):
+            return 0.0
+        if self._table is None or not self._table.has_fitted_estimate(belief):
+            return None
+        has_ended = is_on_gold(belief.components) or self.estimate(belief) == 0  # uba grabs, or stops
+        return 0.0 if has_ended else NETWORK_ERROR
+
+    def square(self, belief: WumpusBelief) -> int:
+        components = belief.components
+        return int(components["square"][components["weight"].argmax()])
+
+    def _has_solved_the_exploring(self, belief: WumpusBelief) -> bool:
+        """Whether a solved game has come to the way home, which its solution leaves out."""
+        return self.is_solved and self._table is None and has_seen_gold(belief.components)
+
+    def _score_to_come(self, position: Position) -> float:
+        """Return uba's expected score, from every branch of a tree that must be small."""
+        action, memory = self.decide(position)
+        return backup(position.belief, action, lambda after: self._score_to_come(Position(after, memory)))
+
+    def _decide(self, belief: WumpusBelief, memory: Any) -> Decision:
+        memories = self._fresh_memory.copy()
+        if memory is not None:
+            memories[0] = memory
+            if memories["action"].item() == Action.NO_OP:
+                return Decision(Action.NO_OP, memory)
+        if self._table:
+            self._table.plan_any(belief, memories)
+        else:
+            self._search.plan_batch(belief.arrays(), memories)
+        return Decision(Action(memories["action"].item()), memories.item())
+
+    def _knowledge(self, belief: WumpusBelief) -> Hashable:
+        """Return a key for all that the search reads of a belief. Many histories lead to the same."""
+        arrays = belief.arrays()
+        digest = hashlib.blake2b(arrays.components.tobytes(), digest_size=16).digest()
+        return digest, arrays.steps_left, arrays.fp, arrays.scores.item()
