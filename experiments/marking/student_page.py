@@ -157,5 +157,6 @@ def _illustrated(mistake: Mistake) -> dict[str, Any]:
     board = belief.rules.bounding_board
     pictures = [svg(explored_picture(belief, room=NARROW_ROOM), "what the agent had sensed")]
     for hazard in ("pit", "wumpus"):
-        pictures.append(svg(heat_picture(board, belief.grid(hazard), hazard), f"the chance of a {hazard}"))
+        picture = heat_picture(board, belief.grid(hazard), hazard, belief.rules.walls)
+        pictures.append(svg(picture, f"the chance of a {hazard}"))
     return mistake._asdict() | {"reasons": mistake.reasons(), "pictures": pictures}

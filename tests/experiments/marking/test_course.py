@@ -89,7 +89,9 @@ def test_a_class_is_marked_whatever_it_hands_in_and_can_be_resumed(capfd):
     assert "while percept.stench" in pages["hanger"] and "<b>" not in pages["'=cy <b>"]
     assert re.search('id="lead">[^<]*failed with an error', pages["crasher"])
     assert "<h1>韩梅梅</h1>" in pages["韩梅梅"]
-    assert "no sandbox" in pages["ada"] and not re.search("crasher|secret|hanger|src=|href=", pages["ada"])
+    assert "processor time" in pages["ada"] and not re.search(
+        "crasher|secret|hanger|src=|href=", pages["ada"]
+    )
 
     journals = {path: path.read_bytes() for path in Path("marks/journals").rglob("*.jsonl")}
     write("class", {"oldie/PyAgent.py": alone(code.OLD_HOLDER)})
