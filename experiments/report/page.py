@@ -37,7 +37,7 @@ _MAX_TEXT = 20_000  # characters of a trial's notes or error
 _MAX_LISTED = 5  # seeds of one configuration
 _PLOTTED = {"fp": float, "score": float, "outcome": object, "fp_estimate": float, "ms_per_decision": float}
 
-# The columns of the two tables: the heading that a terminal has room for, and the one on the page.
+# The columns of the tables: the heading that a terminal has room for, and the one on the page.
 _STATISTICS = {
     "agent": "agent",
     "fp": "fp",
@@ -49,6 +49,10 @@ _STATISTICS = {
     "gold": "won the gold",
     "death": "died",
     "errors": "agent errors",
+}
+_QUARTILES = {
+    "agent": "agent",
+    "fp": "fp",
     "min": "lowest score",
     "q1": "lower quartile",
     "median": "median",
@@ -83,8 +87,10 @@ def write_report(path: Path, tables: Mapping[str, pd.DataFrame], progress: Progr
     write_page(
         path,
         "page.html",
+        with_wall=any("walls" in dict(group.configuration.game) for group in replayed),
         files=list(tables),
         statistics=_statistics(groups),
+        quartiles=[_renamed(cells(group.summary(), _QUARTILES), _QUARTILES) for group in groups],
         settings=_settings(groups),
         plots=list(_plots(groups, progress)),
         comparisons=_comparisons(groups),
@@ -111,8 +117,14 @@ def _statistics(groups: Sequence[Group]) -> list[Cells]:
 
 
 def _comparisons(groups: Sequence[Group]) -> list[Cells]:
-    rows = [row for _, rivals in against_the_best(groups) for _, row in rivals]
-    return [_renamed(comparison_cells(row), _COMPARISONS) for row in rows]
+    """Return a row for each configuration that is not the best of its game, in the order of the scores."""
+    pairs = [pair for _, rivals in against_the_best(groups) for pair in rivals]
+    return [
+        _renamed(comparison_cells(row), _COMPARISONS)
+        for group in groups
+        for rival, row in pairs
+        if rival is group
+    ]
 
 
 def _renamed(row: Cells, headings: Mapping[str, str]) -> Cells:
@@ -146,8 +158,9 @@ def _plots(groups: Sequence[Group], progress: Progress) -> Iterator[tuple[str, s
     n_plots = len(keys) + len(PLOTS)
     for done, key in enumerate(keys):
         progress("Drawing plots", done, n_plots)
-        wide = sweep_bytes(groups, key)
-        narrow = sweep_bytes(groups, key, narrow=True)
+        shown = _in_the_sweep(groups, key)
+        wide = sweep_bytes(shown, key)
+        narrow = sweep_bytes(shown, key, narrow=True)
         yield f"Mean score against {key.removeprefix('rule.')}", _base64(wide), _base64(narrow)
 
     # The labels take the place of the agents, so that the plots tell apart what the tables tell apart.
@@ -161,6 +174,12 @@ def _plots(groups: Sequence[Group], progress: Progress) -> Iterator[tuple[str, s
             wide = figure_bytes(plot, table, "svg")
             narrow = figure_bytes(plot, table, "svg", narrow=True)
             yield plot.title, _base64(wide), _base64(narrow)
+
+
+def _in_the_sweep(groups: Sequence[Group], key: str) -> list[Group]:
+    """Return the groups that have this option or rule, and the others that played one of their games."""
+    swept = [group.configuration for group in groups if group.configuration.setting(key)]
+    return [group for group in groups if not all(map(group.configuration.differences_from, swept))]
 
 
 def _base64(data: bytes) -> str:
@@ -193,7 +212,8 @@ def _pictures(frame: Frame) -> list[str]:
     """Return the world and each of the belief's maps as separate pictures, so that on a phone they wrap."""
     pictures = [svg(draw_scene(frame.scene._replace(captions=()), NARROW_ROOM), "the world")]
     if frame.belief is not None:
-        board = frame.belief.rules.bounding_board
+        rules = frame.belief.rules
         for name in HEAT_MAPS:
-            pictures.append(svg(heat_picture(board, frame.belief.grid(name), name), f"belief: {name}"))
+            picture = heat_picture(rules.bounding_board, frame.belief.grid(name), name, rules.walls)
+            pictures.append(svg(picture, f"belief: {name}"))
     return pictures

@@ -14,9 +14,9 @@ from wumpus.render.picture import svg
 from wumpus.support.files import atomic_write
 
 
-def write_page(path: Path, template: str, **values: Any) -> None:
+def write_page(path: Path, template: str, with_wall: bool = False, **values: Any) -> None:
     """Fill one of this folder's templates with the values, the version, and the key to the pictures."""
-    key = [(svg(picture, meaning), meaning) for picture, meaning in draw_key()]
+    key = [(svg(picture, meaning), meaning) for picture, meaning in draw_key(with_wall)]
     page = _templates().get_template(template).render(version=__version__, key=key, **values)
     with atomic_write(path) as file:
         file.write(page.encode(errors="replace"))

@@ -88,12 +88,15 @@ def test_the_report_works_in_a_browser_and_text_stays_text():
 def test_a_sweep_is_plotted_along_its_setting_and_reads_on_a_phone():
     rules = Rules(size=3, pits=1)
     sweep = {"uba.depth": [1, 2], "rule.fp": [0.8, 0.801]}
-    table = run_sweep(["uba", "random"], sweep, rules, 20, seed=1, timing=True, out="r.csv", workers=1)
+    run_sweep(["uba", "random"], sweep, rules, 20, seed=1, timing=True, out="r.csv", workers=1)
     assert main(["report", "r.csv"]) == 0
 
     with chromium_page() as page:
         page.goto(Path("report.html").resolve().as_uri())
         headings = page.locator("#statistics th").all_inner_texts()
+        assert page.evaluate(
+            "[...document.querySelectorAll('.wide')].every(e => e.scrollWidth <= e.clientWidth)"
+        )
         assert headings[2:4] == ["mean score", "ms per decision"]
         assert float(page.locator("#statistics td").nth(3).inner_text()) > 0
         plot = page.get_by_alt_text("Mean score against depth").get_attribute("src")
@@ -107,13 +110,11 @@ def test_a_sweep_is_plotted_along_its_setting_and_reads_on_a_phone():
 
         page.set_viewport_size({"width": 360, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
-        for table_id in "#statistics", "#comparisons":
-            row = page.locator(f"{table_id} tr").nth(1).locator("td")
-            for cell in row.nth(2), row.last:
-                cell.scroll_into_view_if_needed()
-                name, number = row.first.bounding_box(), cell.bounding_box()
-                assert 0 <= name["x"] < name["x"] + name["width"] <= number["x"] + 1 < 361 - number["width"]
-        assert page.locator("#statistics td").first.inner_text().split("\n") == [table["label"][0], "fp 0.8"]
+        for row in page.locator("#statistics tr:has(td), #comparisons tr:has(td)").all()[::3]:
+            name, *numbers = (cell.bounding_box() for cell in row.locator("td").all())
+            assert all(box["x"] + box["width"] <= 360 and 0 < box["y"] - name["y"] < 200 for box in numbers)
+        mean = page.locator("#statistics td").nth(2)
+        assert mean.evaluate("cell => getComputedStyle(cell, '::before').content") == '"mean score"'
 
 
 def test_the_statistics_count_errors_and_keep_close_fps_apart():

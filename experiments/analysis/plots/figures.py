@@ -28,10 +28,11 @@ class Plot(NamedTuple):
     draw: Callable[..., Any]  # takes the table, and `ax`
     needs: str  # the column that it cannot be drawn without
     row: float = 0  # inches for each configuration, if it has a row for each
+    x: str = ""  # the setting on its x axis, if it has one
 
 
 PLOTS = {
-    "means": Plot("Mean score against fp", plot_means, "fp"),
+    "means": Plot("Mean score against fp", plot_means, "fp", x="fp"),
     "time": Plot("Mean score against the time of a decision", plot_timing, "ms_per_decision"),
     "scores": Plot("Histograms of the scores", plot_scores, "score", SCORE_ROW),
     "cdf": Plot("Cumulative distributions of the scores", plot_cdf, "score"),
@@ -42,7 +43,8 @@ PLOTS = {
 
 def figure_bytes(plot: Plot, table: pd.DataFrame, file_format: str, narrow: bool = False) -> bytes:
     """Return a plot of the table as the contents of a file. A `narrow` one is for a phone."""
-    size = _size(len(groups_of(table, plot.needs)), plot.row, narrow)
+    groups = groups_of(table, plot.needs)
+    size = _size(len(sweep_lines(groups, plot.x) if plot.x else groups), plot.row, narrow)
     return drawn(lambda figure: plot.draw(table, ax=figure.subplots()), size, file_format)
 
 

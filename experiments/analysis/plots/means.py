@@ -52,7 +52,7 @@ def plot_means(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     Raises:
         ValueError: The table has no scores or no fp, or has over 400 configurations.
     """
-    return draw_sweep(groups_of(table, "score", "fp"), "fp", axes_for(ax))
+    return draw_sweep(groups_of(table, "score", "fp"), "fp", ax)
 
 
 def plot_sweep(table: pd.DataFrame, x: str, ax: Axes | None = None) -> Axes:
@@ -73,7 +73,7 @@ def plot_sweep(table: pd.DataFrame, x: str, ax: Axes | None = None) -> Axes:
     if all(group.configuration.setting(x) is None for group in groups):
         labels = ", ".join(group.label for group in groups[:9])
         raise ValueError(f"these results have no option or rule {x!r}; they have {labels}")
-    return draw_sweep(groups, x, axes_for(ax))
+    return draw_sweep(groups, x, ax)
 
 
 def plot_timing(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
@@ -141,8 +141,9 @@ def swept_keys(groups: Sequence[Group]) -> list[str]:
     return swept
 
 
-def draw_sweep(groups: Sequence[Group], key: str, ax: Axes) -> Axes:
+def draw_sweep(groups: Sequence[Group], key: str, ax: Axes | None) -> Axes:
     """Draw the groups' mean scores against the option or rule that a sweep calls `key`."""
+    ax = axes_for(ax)
     name = _name_in(key)
     settings = [group.configuration.setting(key) for group in groups]
     lines = sweep_lines(groups, key)
