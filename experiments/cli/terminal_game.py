@@ -15,6 +15,7 @@ from experiments.decisions.judge import points_text
 from experiments.interactive.screen import knowledge_text, world_text
 from experiments.interactive.session import ACTION_KEYS, ACTION_NAMES, PlaySession, Review
 from wumpus import Action
+from wumpus.render.text import WALL_MARK
 
 _COMMANDS = {"b": "belief", "h": "hints", "e": "explain", "q": "stop"}
 _LEGEND = "^>v< you  V visited  B breeze  S stench  G gold  ? perhaps"
@@ -51,7 +52,7 @@ class TerminalGame:
             _show(
                 partial(knowledge_text, self._session.belief, self._shown["belief"]),
                 self._status(),
-                _BELIEF_LEGEND if self._shown["belief"] else _LEGEND,
+                self._legend(_BELIEF_LEGEND if self._shown["belief"] else _LEGEND),
                 self._hint() if self._shown["hints"] else "",
                 _wrapped(remark or f"{self._list_of_keys} (or type a square, as 23)"),
             )
@@ -90,7 +91,7 @@ class TerminalGame:
         """Show the true world, and the regret of each move."""
         with progress_on_stderr() as progress:
             reviews = self._session.review(progress)
-        status = [self._status(), "P pit   W wumpus (x dead)   G gold"]
+        status = [self._status(), self._legend("P pit   W wumpus (x dead)   G gold")]
         ending = [
             self._session.verdict(reviews),
             f"Regret is the expected score that a move gave up. To replay: --seed {seed}",
@@ -99,6 +100,9 @@ class TerminalGame:
         board = world_text(self._session.game, columns, lines - _LINES_FOR_REGRETS)
         regrets = _regret_table(reviews, lines - len(board.splitlines()))
         _show(lambda *_: board, *status, regrets, *ending)
+
+    def _legend(self, marks: str) -> str:
+        return _wrapped(f"{marks}  {WALL_MARK} wall") if self._session.game.rules.walls else marks
 
     def _status(self) -> str:
         return _wrapped(". ".join(self._session.status()))

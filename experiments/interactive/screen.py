@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from belief import WumpusBelief
 from belief.views import map_marks, percent
-from wumpus import Game
-from wumpus.board import Board
-from wumpus.render.text import ARROWS, scene_marks, side_by_side, text_board
+from wumpus import Game, Rules
+from wumpus.board import Board, Wall
+from wumpus.render.text import ARROWS, WALL_MARK, scene_marks, side_by_side, text_board
 from wumpus.terms import Square
 
 PERCEIVED = ("A", "A?", "V", "B", "S", "G")  # the marks of the textbook's map that draw no conclusions
@@ -26,19 +26,20 @@ def knowledge_text(belief: WumpusBelief, with_belief: bool, columns: int, lines:
             for square in board.squares_with(is_marked):
                 marks[square].append(mark.replace("A", agent))
     centre = board.square_at(int(belief.grid("agent").argmax()))
-    layouts = _layouts(board, marks, centre, belief if with_belief else None)
+    layouts = _layouts(belief.rules, marks, centre, belief if with_belief else None)
     return _first_that_fits(layouts, columns, lines)
 
 
 def world_text(game: Game, columns: int, lines: int) -> str:
     """Return a map of the true world, for when the game is over."""
-    layouts = _layouts(game.rules.board, scene_marks(game.scene()), game.square, None)
+    layouts = _layouts(game.rules, scene_marks(game.scene()), game.square, None)
     return _first_that_fits(layouts, columns, lines)
 
 
-def _layouts(board: Board, marks: Marks, centre: Square, belief: WumpusBelief | None) -> Iterator[str]:
+def _layouts(rules: Rules, marks: Marks, centre: Square, belief: WumpusBelief | None) -> Iterator[str]:
     """Yield ever smaller layouts: with lines between the squares, without, and then of less of the board."""
-    ruled = text_board(board, marks)
+    board = rules.bounding_board
+    ruled = text_board(board, marks, rules.walls)
     if belief is None:
         yield ruled
     else:
@@ -47,7 +48,7 @@ def _layouts(board: Board, marks: Marks, centre: Square, belief: WumpusBelief | 
     for side in range(max(board), 0, -1):
         xs = _window(centre[0], side, board.width)
         ys = _window(centre[1], side, board.height)
-        plain = _plain_grid(cells, xs, ys)
+        plain = _plain_grid(cells, xs, ys, rules.walls)
         if belief is None:
             yield plain
             continue
@@ -80,12 +81,24 @@ def _heat_map(title: str, probability: Callable[[Square], float], board: Board, 
     return f"{title}, %\n{_plain_grid(cells, xs, ys)}"
 
 
-def _plain_grid(cells: Mapping[Square, str], xs: range, ys: range) -> str:
+def _plain_grid(cells: Mapping[Square, str], xs: range, ys: range, walls: Sequence[Wall] = ()) -> str:
     """Return cells in aligned columns, top row first, with numbered axes. An empty cell shows as a dot."""
-    rows = [[str(y), *(cells.get((x, y)) or "." for x in xs)] for y in reversed(ys)]
-    rows.append(["", *map(str, xs)])
-    widths = [max(2, *map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(" ".join(map(str.rjust, row, widths)) for row in rows)
+    texts = {(x, y): cells.get((x, y)) or "." for x in xs for y in ys}
+    widths = {x: max(2, len(str(x)), *(len(texts[x, y]) for y in ys)) for x in xs}
+    margin = max(2, len(str(ys[-1])))
+    lines = []
+    for y in reversed(ys):
+        line = str(y).rjust(margin)
+        below = " " * margin  # the walls under the row, which get a line only if there are any
+        for x in xs:
+            line += WALL_MARK if ((x - 1, y), (x, y)) in walls else " "
+            line += texts[x, y].rjust(widths[x])
+            below += " " + widths[x] * (WALL_MARK if ((x, y - 1), (x, y)) in walls else " ")
+        lines.append(line)
+        if WALL_MARK in below:
+            lines.append(below.rstrip())
+    lines.append(" " * margin + "".join(f" {x:>{widths[x]}}" for x in xs))
+    return "\n".join(lines)
 
 
 def _first_that_fits(layouts: Iterator[str], columns: int, lines: int) -> str:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import math
-from functools import partial, reduce
+from functools import reduce
 from typing import NamedTuple
 
 from belief import WumpusBelief
@@ -76,11 +75,16 @@ class PlaySession:
 
     def squares_of_interest(self) -> list[Square]:
         """Return the square ahead, then the unvisited ones, nearest first, and last the agent's own."""
-        board = self.belief.rules.bounding_board
+        rules = self.belief.rules
+        board = rules.bounding_board
         marks = map_marks(self.belief)
         here = board.square_at(int(self.belief.grid("agent").argmax()))
-        ahead = None if self.belief.heading is None else board.beside(here)[self.belief.heading]
-        unvisited = sorted(board.squares_with(~(marks["V"] | marks["A"])), key=partial(math.dist, here))
+        ahead = None if self.belief.heading is None else rules.beside(here)[self.belief.heading]
+        by_distance = [here]
+        for square in by_distance:  # breadth first, round the walls
+            by_distance += [near for near in rules.beside(square) if near and near not in by_distance]
+        visited = set(board.squares_with(marks["V"] | marks["A"]))
+        unvisited = [square for square in by_distance if square not in visited]
         return [square for square in dict.fromkeys([ahead, *unvisited, here]) if square is not None]
 
     def explain(self, square: Square) -> str:

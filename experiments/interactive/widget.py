@@ -26,7 +26,7 @@ from wumpus.support.progress import LoggedProgress, displayed_on
 from wumpus.support.runtime import import_extra
 
 _BAR_SILENCE = 0.5  # seconds
-_HOW_TO_GET_IT_BACK = "A saved notebook does not keep the game. If no buttons show, run this cell."
+_HOW_TO_GET_IT_BACK = "A saved notebook does not keep the game. If no buttons show, run the cells up to here."
 
 
 def play(rules: Rules | None = None, seed: int | None = None, world: World | None = None) -> Any:

@@ -9,8 +9,10 @@ import pytest
 from experiments import grade, run_trials
 from experiments.cli import main
 from experiments.cli.keys import typed
+from experiments.interactive.screen import world_text
+from experiments.interactive.session import PlaySession
 from tests.commands import wait_until
-from wumpus import Rules, World
+from wumpus import Game, Rules, World
 
 WORLD = World(pits=[(3, 1), (3, 3)], wumpus=(1, 3), gold=(2, 2))
 
@@ -108,3 +110,16 @@ def test_a_key_explains_the_square_ahead_or_any_other(play):
 def test_quitting_with_the_gold_in_hand_gives_up_its_reward(play):
     out = play("w g q", "--rules", "classic", world=World([(3, 3)], (1, 3), (2, 1)))
     assert re.search(r"^3 +stop +(left|right) +996.0$", out, re.MULTILINE)
+
+
+def test_walls_are_drawn_in_every_layout_and_the_square_ahead_is_not_behind_one():
+    game = Game(WORLD, Rules(walls=[((1, 1), (2, 1)), ((2, 1), (2, 2))]))
+    assert world_text(game, 80, 24).count("#") == 7
+    assert world_text(game, 80, 7).splitlines()[-4:] == [
+        " 2  .  G  .  .",
+        "      ##",
+        " 1  ># .  P  .",
+        "    1  2  3  4",
+    ]
+    squares = PlaySession(game).squares_of_interest()
+    assert squares[0] == (1, 2) and squares.index((2, 1)) > squares.index((3, 1))
