@@ -5,8 +5,7 @@ ipywidgets has no events for keys, so the script keys.js turns a key into a clic
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from html import escape
 from importlib.resources import files
@@ -70,12 +69,12 @@ class _Controls:
 
         def button(name: str, key: str, command: Callable[[], None]) -> Any:
             widget = control(widgets.Button, name, key)
-            widget.on_click(lambda _: command())
+            widget.on_click(lambda _: self._on_click(command))
             return widget
 
         def toggle(name: str, key: str) -> Any:
             widget = control(widgets.ToggleButton, name, key)
-            widget.observe(lambda _: self._draw(), "value")
+            widget.observe(lambda _: self._on_click(self._draw), "value")
             return widget
 
         self._moves = [
@@ -86,24 +85,35 @@ class _Controls:
         self._moves.append(button("stop", "q", self._stop))
         self._show_belief = toggle("belief", "b")
         self._show_advice = toggle("advice", "h")
-        settings = [button("new game", "p", self._new_session), self._show_belief, self._show_advice]
-        self._view = widgets.HTML()  # one view, so that its parts never disagree
         self._bar = widgets.HTML()
+        settings = [
+            button("new game", "p", self._new_session),
+            self._show_belief,
+            self._show_advice,
+            self._bar,
+        ]
+        self._view = widgets.HTML()  # one view, so that its parts never disagree
         legend = widgets.HTML(f"Click the game to use the arrow keys, or: {', '.join(keys)}.")
         rows = [widgets.HBox(row, layout={"flex_flow": "row wrap"}) for row in (self._moves, settings)]
-        self.box = _game_box(widgets, [*rows, self._view, legend, self._bar])
+        self.box = _game_box(widgets, [*rows, self._view, legend])
         self._new_session()
+
+    def _on_click(self, command: Callable[[], None]) -> None:
+        """Obey a control. A click belongs to no cell, so the game has a progress bar of its own."""
+        try:
+            with displayed_on(HtmlBar(partial(setattr, self._bar, "value"), _BAR_SILENCE)):
+                command()
+        finally:
+            self._bar.value = ""
 
     def _new_session(self) -> None:
         self._trial += 1
-        with self._progress_shown():
-            self._session = PlaySession(trial_game(self._rules, self._seed, self._trial, world=self._world))
+        self._session = PlaySession(trial_game(self._rules, self._seed, self._trial, world=self._world))
         self._draw()
 
     def _act(self, action: Action) -> None:
         if not self._session.over:  # a click can be on its way when the game ends
-            with self._progress_shown():
-                self._session.act(action)
+            self._session.act(action)
             self._draw()
 
     def _stop(self) -> None:
@@ -114,22 +124,12 @@ class _Controls:
         session = self._session
         for button in self._moves:
             button.disabled = session.over
-        with self._progress_shown():
-            panels = [svg(session.picture(), "the cave")]
-            if self._show_belief.value:
-                panels.append(_belief(session))
-            if self._show_advice.value:
-                panels.append(_review(session) if session.over else _advice(session))
+        panels = [svg(session.picture(), "the cave")]
+        if self._show_belief.value:
+            panels.append(_belief(session))
+        if self._show_advice.value:
+            panels.append(_review(session) if session.over else _advice(session))
         self._view.value = _side_by_side(panels)
-
-    @contextmanager
-    def _progress_shown(self) -> Iterator[None]:
-        """Show a bar in the game during a long wait. A click belongs to no cell that could show one."""
-        try:
-            with displayed_on(HtmlBar(partial(setattr, self._bar, "value"), _BAR_SILENCE)):
-                yield
-        finally:
-            self._bar.value = ""
 
 
 def _game_box(widgets: Any, children: list[Any]) -> Any:
