@@ -19,5 +19,5 @@ def check_proof(proof):
             assert literals(step.number) == (first | second) - {name, f"~{name}"}
         elif step.sources and "Aux" not in step.sentence:
             premise = proof[step.sources[0] - 1].sentence
-            assert premise.startswith("exactly") or KnowledgeBase().ask(f"({premise}) ==> ({step.sentence})")
+            assert KnowledgeBase().ask(f"({premise}) ==> ({step.sentence})")
     assert proof[-1].sentence == "False"

@@ -37,6 +37,21 @@ def test_kba_never_dies_and_proves_each_step(game):
     assert "gold" in outcomes and "death" not in outcomes
 
 
+def test_it_goes_round_walls_without_a_bump_and_refuses_noise_and_a_moving_wumpus():
+    walls = [((1, 1), (2, 1)), ((1, 2), (2, 2)), ((2, 3), (3, 3)), ((3, 1), (3, 2))]
+    rules = Rules.classic(pit_probability=0.1, walls=walls)
+    outcomes = []
+    for seed in range(40):
+        game, agent = Game(World.random(rules, seed), rules), make_agent("kba", rules)
+        while game.outcome is None:
+            assert not game.step(agent.process(game.percept)).bump
+        outcomes.append(game.outcome)
+    assert set(outcomes) == {"gold", "climbed"}
+    for name in "sensor_noise", "wumpus_moves":
+        with pytest.raises(ValueError, match=f"kba does not cover the rule {name}="):
+            make_agent("kba", Rules(**{name: 0.1}))
+
+
 def test_kba_shoots_its_way_to_the_gold():
     game = Game(World([(3, 1)], (1, 3), (1, 3), size=(3, 3)), Rules.classic(size=3))
     agent = make_agent("kba", game.rules, proofs=True)

@@ -35,7 +35,13 @@ def certainties(grids):
     }
 
 
-@pytest.mark.parametrize("draw", [random_rules, several_rules])
+def walled_rules(seed, **fixed):
+    rules = (several_rules if seed % 2 else random_rules)(seed, **fixed)
+    walls = [((1, 1), (2, 1)), ((1, 2), (2, 2)), ((2, 1), (2, 2)), ((1, 1), (1, 2))]
+    return rules.replace(walls=walls[seed // 2 % 4 :][: 1 + seed % 3])
+
+
+@pytest.mark.parametrize("draw", [random_rules, several_rules, walled_rules])
 def test_under_any_rules_it_knows_what_the_naive_filter_knows_and_refuses_what_that_refuses(draw):
     for seed in range(40):
         rules = draw(seed, fp=1, random_start=False, max_steps=10, least_score=None)
@@ -104,10 +110,38 @@ def test_another_solver_reads_the_dimacs_and_agrees(rules):
     assert solver.solve() and sum(solver.get_model()[each - 1] > 0 for each in pits) == rules.pits
 
 
+@pytest.mark.parametrize("rules", [Rules(), Rules.named("uci"), Rules(size=8, pits=6)])
+def test_its_sentences_clauses_and_file_read_back_with_the_same_verdicts(rules):
+    kb = KnowledgeBase(rules)
+    follow(*random_history(rules, 3, 30), kb)
+    assert all(kb.ask(sentence) for sentence in kb.sentences)
+    for printed in kb.sentences, kb.cnf(), [kb.dimacs()]:
+        reader = KnowledgeBase()
+        for sentence in printed:
+            reader.tell(sentence)
+        assert verdicts(reader, rules.bounding_board) == verdicts(kb, rules.bounding_board)
+
+
+def test_percepts_that_leave_no_square_for_the_wumpus_name_the_setting():
+    def walk(rules):
+        kb = KnowledgeBase(rules)
+        kb.observe(Percept())
+        kb.update("go_forward", Percept())
+        return kb
+
+    with pytest.raises(ImpossiblePercept, match=r"no square is left for the wumpus.* wumpuses=0$"):
+        walk(Rules.classic(size=2))
+    with pytest.raises(ImpossiblePercept, match=r"fits what is known$"):
+        walk(Rules.classic(size=2, wumpuses=0)).update("turn_left", Percept(breeze=True))
+    with pytest.raises(ImpossiblePercept, match=r"fits what is known$"):
+        walk(Rules.classic()).update("turn_left", Percept(breeze=True))
+
+
 def test_what_it_refuses():
-    for rules in Rules(fp=0.8), Rules(fp=None), Rules(random_start=True):
-        with pytest.raises(ValueError, match="WumpusBelief"):
-            KnowledgeBase(rules)
+    uncovered = {"fp": 0.8, "random_start": True, "sensor_noise": 0.1, "wumpus_moves": 0.2}
+    for name, value in *uncovered.items(), ("fp", None):
+        with pytest.raises(ValueError, match=f"knowledge base does not cover the rule {name}=.*WumpusBelief"):
+            KnowledgeBase(Rules(**{name: value}))
     kb = KnowledgeBase(Rules.classic(size=10))
     assert kb.ask("P10_3") is None and kb.ask("P1_1") is False
     for name in "P103", "p12", "W11_1":

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
-from belief.logic import KnowledgeBase
+from belief.logic import KnowledgeBase, propositional
 from tests.belief.logic.proofs import check_proof
 
 pytest.importorskip("pysat")
@@ -24,6 +24,12 @@ def random_sentence(rng, depth):
     if not depth or rng.random() < 0.15:
         name = rng.choice(list(TRUTH_TABLE))
         text, column = str(name), TRUTH_TABLE[name]
+    elif rng.random() < 0.12:
+        texts, columns = zip(
+            *(random_sentence(rng, depth // 3) for _ in range(rng.integers(1, 5))), strict=True
+        )
+        n = rng.integers(4)
+        text, column = f"(exactly {n} of {', '.join(texts)})", np.sum(columns, axis=0) == n
     else:
         (a, left), (b, right) = random_sentence(rng, depth - 1), random_sentence(rng, depth - 1)
         connective = rng.choice(list(MEANINGS))
@@ -55,6 +61,104 @@ def test_entailment_counter_models_and_proofs_agree_with_truth_tables():
             with pytest.raises(ValueError, match="not entailed"):
                 kb.prove(query)
     assert answers == {True, False, None}
+
+
+def models_of(kb):
+    """Which rows of the truth table the knowledge base allows."""
+    rows = zip(*TRUTH_TABLE.values(), strict=True)
+    return [
+        not kb.entails(
+            " | ".join(f"~{name}" if value else name for name, value in zip("ABCDE", row, strict=True))
+        )
+        for row in rows
+    ]
+
+
+def test_all_that_it_prints_reads_back_with_the_same_models():
+    n_with_auxiliaries = 0
+    for seed in range(60):
+        text, column = random_sentence(np.random.default_rng(seed), 1 + seed % 6)
+        if not column.any():
+            continue
+        kb = KnowledgeBase()
+        kb.tell(text)
+        n_with_auxiliaries += "Aux" in "".join(kb.cnf())
+        for printed in kb.sentences, kb.cnf(), [kb.dimacs()]:
+            assert models_of(told(printed)) == column.tolist(), seed
+    assert n_with_auxiliaries > 10
+
+
+def told(sentences):
+    kb = KnowledgeBase()
+    for sentence in sentences:
+        kb.tell(sentence)
+    return kb
+
+
+def test_an_auxiliary_symbol_is_never_one_of_the_users():
+    choices = " | ".join(f"(A{i} & B{i})" for i in range(7))
+    assert "Aux_15" in "".join(told([choices]).cnf())
+    kb = told([choices, "~Aux_15"])
+    assert told(kb.cnf()).ask("A6 ==> A0 | A1 | A2 | A3 | A4 | A5") is None
+    other = told(["~Aux_15", told([choices]).dimacs()])
+    assert other.ask("A0 | A1 | A2 | A3 | A4 | A5") is None
+
+
+def test_the_deepest_sentence_reads_back():
+    kb = told([" ==> ".join(f"X{i}" for i in range(101)), "~" * 100 + "A"])
+    assert told(kb.sentences).sentences == kb.sentences
+
+
+def test_tell_refuses_just_what_leaves_no_model():
+    for seed in range(40):
+        rng, kb, models = np.random.default_rng(seed), KnowledgeBase(), np.ones(32, bool)
+        for text, column in [random_sentence(rng, 2) for _ in range(20)]:
+            if (models & column).any():
+                kb.tell(text)
+                models &= column
+            else:
+                with pytest.raises(ValueError, match="contradicts"):
+                    kb.tell(text)
+        assert models_of(kb) == models.tolist()
+
+
+def test_a_long_chain_is_told_without_the_solver_and_proved_in_few_calls(monkeypatch):
+    monkeypatch.setattr(propositional, "new_solver", None)
+    kb = told([*(f"X{i} ==> X{i + 1}" for i in range(3000)), "X0"])
+    calls = []
+    solve = propositional.Effort.solve
+    monkeypatch.setattr(propositional.Effort, "solve", lambda *args: calls.append(1) or solve(*args))
+    assert len(kb.prove("X1500")) == 3 * 1500 + 3 and len(calls) < 50
+    with pytest.raises(ValueError, match="short enough to read"):
+        kb.prove("X3000")
+
+
+def test_no_premise_of_a_proof_can_be_dropped():
+    for seed in range(30):
+        rng, kb = np.random.default_rng(seed), KnowledgeBase()
+        while True:
+            clause = " | ".join(
+                f"{rng.choice(['', '~'])}X{i}" for i in rng.choice(8, 3 - seed % 2, replace=False)
+            )
+            if kb.entails(f"~({clause})"):
+                break
+            kb.tell(clause)
+        proof = kb.prove(f"~({clause})")
+        check_proof(proof)
+        premises = [step.sentence for step in proof if not step.sources]
+        for dropped in premises:
+            assert told(premise for premise in premises if premise != dropped).ask(dropped) is False
+
+
+def test_counting_over_too_many_cases_is_refused():
+    symbols = [f"X{i}" for i in range(60)]
+    kb = told([f"exactly 30 of {', '.join(symbols)}"])
+    assert kb.ask(kb.sentences[0]) is True
+    with pytest.raises(ValueError, match="short enough to read"):
+        kb.prove(kb.sentences[0])
+    with pytest.raises(ValueError, match="too many cases"):
+        kb.tell(f"exactly 29 of {', '.join(symbols)}")
+    assert len(kb.sentences) == 1 and kb.ask("X1") is None
 
 
 @pytest.mark.parametrize(
