@@ -18,6 +18,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -59,7 +60,7 @@ SPELLINGS = {
     IMPLIED_BY: "<== <- <-- << ⇐ ← ⟸ ⟵ \\impliedby \\gets \\leftarrow \\longleftarrow",
     IFF: "<=> <==> <-> <--> ⇔ ↔ ⟺ ⟷ ≡ iff if_and_only_if equivalent "
     "\\iff \\equiv \\leftrightarrow \\longleftrightarrow",
-    XOR: "xor ⊕ ⊻ \\oplus \\veebar",
+    XOR: "xor ⊕ ⊻ ⇎ \\oplus \\veebar",
     NAND: "nand ⊼",
     NOR: "nor ⊽",
     "True": "true \N{DOWN TACK} \\top",
@@ -277,13 +278,17 @@ class _Parser:
 
     def _check_grouping(self, connectives: Sequence[_Token]) -> None:
         """Refuse a row of connectives that people would group in different ways."""
-        if len(connectives) < 2:
+        counts = Counter(token.meaning for token in connectives)
+        if len(connectives) in (1, counts[XOR]):
             return
-        n_arrows = sum(token.meaning in (IMPLIES, IMPLIED_BY) for token in connectives)
         for token in connectives:
             needs_brackets = token.meaning in _NEED_BRACKETS or token.text in _NEED_BRACKETS
-            if needs_brackets or (token.meaning == IMPLIED_BY and n_arrows > 1):
+            if needs_brackets or (token.meaning == IMPLIED_BY and counts[IMPLIES] + counts[IMPLIED_BY] > 1):
                 cause = f"notations differ on how tightly {token.text} binds; add brackets to show it"
+                raise self._error(cause, token)
+            # Programs group A <=> B <=> C. In print, as from SymPy, it says that all three are equivalent.
+            if token.meaning == IFF and counts[IFF] > 1 and not token.text.startswith("<"):
+                cause = f"a row of {token.text} has two readings; add brackets, or write Equivalent(A, B, C)"
                 raise self._error(cause, token)
 
     def _check_depth(self, depth: int) -> None:
