@@ -1,12 +1,15 @@
 """Agents as students of each course write them. They all play one policy."""
 
 import io
+import json
+import tarfile
 import zipfile
 from pathlib import Path
 
 import pytest
 
 from experiments import run_sweep
+from experiments.submissions.folders import read_class
 
 # Go east until there is danger or gold, and come back. The state is in module variables, and is never reset.
 POLICY = """
@@ -79,6 +82,50 @@ class Agent:
     def getAction(self, a, b, c, d, e): pass
 """
 
+BLANK_PYTHON = """
+from Agent import Agent
+class MyAI(Agent):
+    def getAction(self, stench, breeze, glitter, bump, scream):
+        return Agent.Action.CLIMB
+"""
+
+# The policy in the words that Java and C++ share, with static variables too. It returns an index of
+# grab, climb, left and forward.
+C_POLICY = """
+static int moves = 0, turns = 0, back = 0;
+static int choose(BOOL stench, BOOL breeze, BOOL glitter, BOOL bump) {
+    if (bump) moves--;
+    if (glitter && back == 0) { back = 1; return 0; }
+    if (stench || breeze || bump) back = 1;
+    if (back == 1 && moves <= 0) return 1;
+    if (back == 1 && turns < 2) { turns++; return 2; }
+    moves += back == 1 ? -1 : 1;
+    return 3;
+}
+"""
+JAVA_POLICY = f"class Policy {{ {C_POLICY.replace('BOOL', 'boolean')} }}"
+UCI_JAVA = """
+public class MyAI extends Agent {
+    public Action getAction(boolean stench, boolean breeze, boolean glitter, boolean bump, boolean scream) {
+        System.out.println("CLIMB");
+        Action[] actions = {Action.GRAB, Action.CLIMB, Action.TURN_LEFT, Action.FORWARD};
+        return actions[Policy.choose(stench, breeze, glitter, bump)];
+    }
+}
+"""
+UCI_CPP = f"""
+#include <cstdio>
+#include "MyAI.hpp"
+{C_POLICY.replace("BOOL", "bool")}
+static int greeted = puts("CLIMB") + fflush(stdout);
+MyAI::MyAI() {{}}
+Agent::Action MyAI::getAction(bool stench, bool breeze, bool glitter, bool bump, bool scream) {{
+    printf("thinking");
+    Action actions[] = {{GRAB, CLIMB, TURN_LEFT, FORWARD}};
+    return actions[choose(stench, breeze, glitter, bump)];
+}}
+"""
+
 # It logs each trial, and while the file `hold` exists it waits once 60 have been played.
 SLOW_AGENT = """
 import os, pathlib, time
@@ -103,6 +150,27 @@ def zipped(files):
         for name, content in files.items():
             archive.writestr(name, content)
     return buffer.getvalue()
+
+
+def tarred(files):
+    with tarfile.open(fileobj=(buffer := io.BytesIO()), mode="w:gz") as archive:
+        for name, content in files.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(content.encode())
+            archive.addfile(member, io.BytesIO(content.encode()))
+    return buffer.getvalue()
+
+
+def notebook(*cells):
+    code = [{"cell_type": "code", "source": cell.splitlines(keepends=True)} for cell in cells]
+    return json.dumps({"nbformat": 4, "cells": [{"cell_type": "markdown", "source": "# Mine"}, *code]})
+
+
+def only_agent(**choices):
+    """The agent of the one student in the folder `class`."""
+    folder = read_class(Path("class"), **choices)
+    [submission] = folder.submissions
+    return folder.agent_of(submission)
 
 
 def write(folder, files):

@@ -15,6 +15,7 @@ import pytest
 
 from experiments.cli import main
 from tests.optional import need_pomdp_py, needed
+from tests.submissions import BLANK_PYTHON, write, zipped
 from wumpus import World
 
 ROOT = Path(__file__).parents[1]
@@ -66,6 +67,8 @@ def users_files(empty_folder):
     shutil.copytree(ROOT / "examples", "examples")
     for path in "my_agent.py", "submissions/ada.py":
         shutil.copy(ROOT / "examples" / "my_agent.py", path)
+    write(".", {"download.zip": zipped({"ada_1001_50001_my_agent.py": Path("my_agent.py").read_bytes()})})
+    write(".", {"handout/MyAI.py": BLANK_PYTHON, "grades.csv": "Student,ID,Section\nAda,1001,A\n"})
     for path in "cave.txt", "caves/1.txt":
         World([(3, 1), (3, 3), (4, 4)], (1, 3), (2, 3)).write(path)
 

@@ -61,7 +61,8 @@ def add_run_flags(parser: Parser) -> None:
         default="uba",
         metavar="A,B",
         help="sra, mra, kba, uba (the default), expectimax, pomcp, rla, lba or random; or one "
-        "of your own, as FILE.py, FILE.py:Name, module:Name, exec:COMMAND, policy.json or a folder",
+        "of your own, as FILE.py, FILE.py:Name, module:Name, FILE.java, FILE.cpp, exec:COMMAND, "
+        "policy.json or a folder",
     )
     add(
         "--sweep",

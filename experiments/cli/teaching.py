@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,14 +12,25 @@ from experiments.cli import options, values
 from experiments.cli.interrupts import on_interrupt_say
 from experiments.cli.options import Args, Commands, Flags, add_command, rules_from
 from experiments.cli.progress import progress_on_stderr
-from experiments.results.outputs import GRADEBOOK, RESULTS, STUDENT_PAGE, check_output, latest_name
+from experiments.results.outputs import (
+    CLASS_PAGE,
+    GRADEBOOK,
+    RESULTS,
+    STUDENT_PAGE,
+    check_output,
+    latest_name,
+)
 from wumpus.support.checks import MAX_SEED, whole_number
 from wumpus.support.files import atomic_write, read_text
+from wumpus.support.text import printable
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from experiments.isolation.access import Access
+    from experiments.marking.course import Marking
+    from experiments.marking.upload import Roster, Scale
+    from experiments.submissions.folders import ClassFolder
 
 _MAX_PROBLEM = 200  # characters of a student's problem that are printed
 
@@ -33,16 +45,24 @@ def add_mark_flags(flags: Flags) -> None:
     add(
         "submissions",
         type=values.path,
-        metavar="FOLDER",
-        help="with a subfolder, a file or a zip archive for each student",
+        metavar="DOWNLOAD",
+        help="a course system's download, or any folder or archive with an entry for each student",
     )
     options.add_out_flag(flags, "for the gradebook and the pages", "marks", metavar="FOLDER")
     add(
         "--entry",
         default="",
         metavar="WHAT",
-        help="the agent in each, as FILE.py, FILE.py:Name, Name or exec:COMMAND (default: find it)",
+        help="the agent in each, as FILE, FILE.py:Name, Name or exec:COMMAND (default: find it)",
     )
+    add("--starter", type=values.path, metavar="FOLDER", help="the files that the students were given")
+    add("--roster", type=values.path, metavar="CSV", help="the course system's export of its gradebook")
+    add(
+        "--points",
+        metavar="PAIRS",
+        help="for upload.csv, linear between pairs MEAN:POINTS, as in --points=-1000:0,0:5,250:10",
+    )
+    add("--column", default="", metavar="TITLE", help="the roster's column for the points (default: find it)")
     add(
         "--student",
         action="append",
@@ -80,9 +100,10 @@ def add_mark_flags(flags: Flags) -> None:
 
 
 def mark(args: Args) -> None:
-    """Mark a class's submissions: a gradebook, and a page for each student."""
+    """Mark a class's submissions: a gradebook, pages, and the points to upload."""
     from experiments.isolation.access import isolation_notice
     from experiments.marking.course import BUILT_IN, mark_class
+    from experiments.marking.upload import read_roster, read_scale
     from experiments.study import Study
     from experiments.submissions.folders import read_class
 
@@ -100,8 +121,18 @@ def mark(args: Args) -> None:
     graded = whole_number("--graded", args.graded, 0, MAX_SEED)
     worlds = options.worlds_from(args)
     markings = [folder for folder in out.parent.glob("*/") if _is_marking(folder)]
-    folder = read_class(args.submissions, ignored=[out, *markings, *filter(None, [args.world])])
-    access = _access(args.readable, hidden=[args.submissions, args.world, out, *markings])
+    scale = None if args.points is None else read_scale(args.points)
+    if args.column and not (args.roster and scale):
+        raise ValueError("--column needs --roster and --points")
+    no_students = [out, *markings, *filter(None, [args.world, args.starter, args.roster])]
+    folder = read_class(args.submissions, no_students, starter=args.starter, entry=args.entry)
+    roster = None
+    if args.roster:
+        if args.roster.resolve() == (out / "upload.csv").resolve():
+            raise ValueError(f"cannot replace {args.roster}: this command reads that file; name a copy of it")
+        roster = read_roster(args.roster, folder.system, folder.submissions, args.column if scale else None)
+    remarks = folder.survey(checks_compilers=not args.scheduler)
+    access = _access(args.readable, hidden=[args.submissions, *no_students])
     with (
         progress_on_stderr() as progress,
         Study(
@@ -122,6 +153,8 @@ def mark(args: Args) -> None:
     ):
         pages = [f"{submission.file_name}.html" for submission in folder.submissions]
         _prepare_folder(out, args.submissions, pages)
+        if folder.system:
+            print(f"{args.submissions} is a download from {folder.system}.", file=sys.stderr)
         if folder.helpers:
             names = ", ".join(folder.helpers)
             print(f"These are the course's modules, and no students: {names}", file=sys.stderr)
@@ -131,27 +164,59 @@ def mark(args: Args) -> None:
             study,
             folder,
             out,
-            entry=args.entry,
             graded=graded,
             resume=resume,
             access=access,
             only=args.student,
         )
-    _print_gradebook(marking.gradebook)
+    _print_gradebook(marking.gradebook, remarks)
     print(f"{study.jobs[0].trials:,} trials each, seed {study.jobs[0].seed}")
-    places = f"The gradebook is {out / 'gradebook.csv'}, and the students' pages are in {out / 'pages'}"
-    print(places, file=sys.stderr)
+    _write_for_the_teacher(out, marking, folder, remarks, roster, scale)
 
 
-def _access(readable: list[Path], hidden: list[Path | None]) -> Access:
-    """Return what the submissions may read. The working folder is hidden too, and None is passed over."""
+def _write_for_the_teacher(
+    out: Path,
+    marking: Marking,
+    folder: ClassFolder,
+    remarks: dict[str, list[str]],
+    roster: Roster | None,
+    scale: Scale | None,
+) -> None:
+    """Write the class page and the points, and say where everything is and whom the roster does not fit."""
+    from experiments.marking.class_page import write_class_page
+    from experiments.marking.upload import write_points
+
+    say = partial(print, file=sys.stderr)
+    points = {}
+    if scale:
+        points = {row.student: scale.points_for(row.mean) for row in marking.gradebook.itertuples()}
+    write_class_page(out / "index.html", marking, remarks, roster, points)
+    if roster and roster.without_submission:
+        say(f"In the roster, with no submission: {'; '.join(roster.without_submission)}")
+    if roster and roster.without_row:
+        consequence = ", and so not in upload.csv" if scale else ""
+        say(f"Not found in the roster for certain{consequence}: {'; '.join(roster.without_row)}")
+    say(f"The gradebook is {out / 'gradebook.csv'}, and the students' pages are in {out / 'pages'}")
+    say(f"The class page is {out / 'index.html'}")
+    if roster and scale:
+        roster.write(out / "upload.csv", points, most=scale.points[-1])
+        say(f"The points are in {out / 'upload.csv'}, in the column {roster.column_title!r}")
+    elif scale:
+        write_points(out / "upload.csv", folder.submissions, points)
+        say(f"The points are in {out / 'upload.csv'}")
+    elif roster:
+        say("For upload.csv, add --resume and --points")
+
+
+def _access(readable: list[Path], hidden: list[Path]) -> Access:
+    """Return what the submissions may read. The working folder is hidden too."""
     from experiments.isolation.access import Access
 
     for path in readable:
         if not path.exists():
             raise ValueError(f"--readable names {path}, which is not there")
     return Access(
-        hidden=(Path.cwd(), *(path.resolve() for path in hidden if path)),
+        hidden=(Path.cwd(), *(path.resolve() for path in hidden)),
         readable=tuple(path.resolve() for path in readable),
     )
 
@@ -166,7 +231,7 @@ def _prepare_folder(out: Path, submissions: Path, pages: list[str]) -> None:
     if out.exists() and out.samefile(submissions):
         raise ValueError(f"cannot write in {out}: it holds the submissions; name another folder")
     if not _is_marking(out):
-        in_the_way = [out / "journals"]
+        in_the_way = [out / "journals", out / "upload.csv"]
         if not (out / "gradebook.csv").exists():
             in_the_way.append(out / "results.csv")
         for path in in_the_way:
@@ -175,12 +240,13 @@ def _prepare_folder(out: Path, submissions: Path, pages: list[str]) -> None:
     options.make_folder(out / "pages")
     check_output(out / "gradebook.csv", GRADEBOOK)
     check_output(out / "results.csv", RESULTS)
+    check_output(out / "index.html", CLASS_PAGE)
     for page in pages:
         check_output(out / "pages" / page, STUDENT_PAGE)
 
 
-def _print_gradebook(gradebook: pd.DataFrame) -> None:
-    """Print those who were played, best first, and then what went wrong for anyone."""
+def _print_gradebook(gradebook: pd.DataFrame, remarks: dict[str, list[str]]) -> None:
+    """Print those who were played, best first, and then any remarks and problems."""
     from experiments.analysis.formats import cells, grid
 
     headings = ("rank", "student", "mean", "se", "gap to uba", "could be", "errors")
@@ -189,8 +255,8 @@ def _print_gradebook(gradebook: pd.DataFrame) -> None:
     if lines:
         print(grid(lines), end="\n\n")
     for row in gradebook.itertuples():
-        if row.problem:
-            print(f"{row.student}: {row.problem[:_MAX_PROBLEM]}")
+        for text in filter(None, [*remarks[row.student], row.problem]):
+            print(f"{row.student}: {printable(text[:_MAX_PROBLEM])}")
 
 
 def add_worlds_flags(flags: Flags) -> None:

@@ -35,7 +35,8 @@ from experiments.runner.failures import not_started
 from experiments.runner.job import Job
 from experiments.runner.results import Failure, Trial
 from experiments.study import Study
-from experiments.submissions.folders import ClassFolder, Submission, agent_of
+from experiments.submissions.downloads import Submission
+from experiments.submissions.folders import ClassFolder
 from experiments.submissions.program import PROGRAM_PREFIX, command_in
 from experiments.submissions.source import bytes_digest
 from experiments.submissions.user_agent import UserAgent
@@ -83,7 +84,6 @@ def mark_class(
     folder: ClassFolder,
     out: Path,
     *,
-    entry: str,
     graded: int,
     resume: bool,
     access: Access,
@@ -95,19 +95,18 @@ def mark_class(
         study: That of the BUILT_IN agents. The students get its rules, worlds, seed and limits.
         folder: The submissions.
         out: It must exist, with a subfolder `pages`.
-        entry: What the teacher gave as --entry, or nothing.
         graded: How many of each student's games to search for mistakes.
         resume: Go on from the journals in `out`.
         access: What the submissions must not read, and what else they may.
         only: Under `resume`, the names of the students to play anew. The others then keep their marks.
 
     Raises:
-        ValueError: If the journals are of other settings, or `only` or `entry` names what is not there.
+        ValueError: If the journals are of other settings, or `only` or --entry names what is not there.
         OSError: If this machine fails a student, who is then not marked down for it.
     """
     chosen = _submissions_named(only, folder)
     if not study.cluster:
-        _check_entry(entry)
+        _check_entry(folder.entry)
     with sole_writer(out / "gradebook.csv"):
         earlier = Earlier(out)
         old_files = {row.get("page"): row.get("file", "") for row in read_gradebook(out / "gradebook.csv")}
@@ -125,13 +124,15 @@ def mark_class(
         scores = []
         pages = []
         errors = []
-        students = course.play_students(folder, entry, chosen)
+        students = course.play_students(folder, chosen)
         for submission, played in zip(folder.submissions, students, strict=True):
             trials = played.trials()
             figures = figures_of(trials, job.tries, yardstick)
             page = f"pages/{submission.file_name}.html"
             file = read_string(old_files.get(page, "")) if played.file is None else played.file
             rows.append({"student": submission.student, **figures, "file": file, "page": page})
+            if folder.system:
+                rows[-1]["id"] = submission.id
             scores.append(world_scores(trials, job.tries))
             pages.append(feedback.on(trials))
             errors.append(Counter(trial.error for trial in trials if trial.error))
@@ -151,13 +152,13 @@ def mark_class(
 
 
 def _submissions_named(names: Collection[str], folder: ClassFolder) -> list[Submission]:
-    """The submissions of the students with these names, in any case. A page's name will do as well."""
+    """The submissions of the students with these names, in any case. An id or a page's name will do too."""
     chosen = []
     for name in names:
         found = [
-            submission
-            for submission in folder.submissions
-            if name.casefold() in (submission.student.casefold(), submission.file_name.casefold())
+            own
+            for own in folder.submissions
+            if name.casefold() in map(str.casefold, filter(None, [own.student, own.id, own.file_name]))
         ]
         if not found:
             raise ValueError(f"the class has no student {name}; give a name as the gradebook has it")
@@ -220,7 +221,7 @@ class _Course:
             everyone.append(Played(job, journal.path))
         return everyone
 
-    def play_students(self, folder: ClassFolder, entry: str, chosen: list[Submission]) -> Iterator[Played]:
+    def play_students(self, folder: ClassFolder, chosen: list[Submission]) -> Iterator[Played]:
         """Play the students, and yield them in order. If some are `chosen`, only those are played anew.
 
         Each core takes a student of its own, which starts the fewest processes. A cluster shares each one.
@@ -235,7 +236,7 @@ class _Course:
                     self._earlier.take(path)
                 elif chosen and (played := self._as_marked(submission, path)):
                     return played
-                return self._play_student(submission, folder, entry, path, workers)
+                return self._play_student(submission, folder, path, workers)
             except OSError as error:
                 cause = f"{error.filename}: {error.strerror}" if error.filename else error
                 raise OSError(
@@ -246,12 +247,10 @@ class _Course:
         with thread_pool(at_once) as pool:
             yield from pool.map(play_student, folder.submissions)
 
-    def _play_student(
-        self, submission: Submission, folder: ClassFolder, entry: str, path: Path, workers: int
-    ) -> Played:
+    def _play_student(self, submission: Submission, folder: ClassFolder, path: Path, workers: int) -> Played:
         forfeit = None
         try:
-            agent = replace(agent_of(submission, folder.helpers, entry), access=self._access)
+            agent = replace(folder.agent_of(submission), access=self._access)
         except ValueError as error:
             forfeit = not_started(str(error))
             agent = UserAgent(submission.student, "", digest=bytes_digest([ascii(forfeit.error).encode()]))

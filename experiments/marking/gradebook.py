@@ -28,7 +28,7 @@ from wumpus.support.files import atomic_write
 
 _FIGURES = ["trials", "mean", "se", "low", "high", "errors"]
 _RANKS = ["rank", "best_rank", "worst_rank"]
-_TEXT_COLUMNS = ("student", "file", "problem", "page")
+_TEXT_COLUMNS = ("student", "file", "problem", "page", "id")
 
 
 def world_scores(trials: Sequence[Trial], tries: int) -> Array:
@@ -89,7 +89,7 @@ def gradebook(rows: Sequence[dict[str, Any]], scores: Array) -> pd.DataFrame:
 
 def write_gradebook(table: pd.DataFrame, path: Path) -> None:
     """Write the gradebook as CSV, with a byte order mark only if Excel would need one to read the names."""
-    escaped = {name: table[name].map(escape_formula) for name in _TEXT_COLUMNS}
+    escaped = {name: table[name].map(escape_formula) for name in _TEXT_COLUMNS if name in table}
     text = table.assign(**escaped).round(4).to_csv(index=False, lineterminator="\n")
     with atomic_write(path) as file:
         file.write(text.encode("utf-8" if text.isascii() else "utf-8-sig", errors="replace"))

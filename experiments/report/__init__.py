@@ -2,5 +2,5 @@
 
 page        gathers what page.html shows; page.js steps through its replays
 lessons     chooses the trials to replay
-templates   fills a template: page.html, or student.html for a student's feedback
+templates   fills a template: page.html, or a marking's student.html and class.html
 """

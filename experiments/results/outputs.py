@@ -56,8 +56,11 @@ TABLE = Kind(
 )
 PLOT = Kind("a plot", (".pdf", ".svg", ".png"), f"{_MATPLOTLIB_PDF}|{_MATPLOTLIB_SVG_OR_PNG}")
 ANIMATION = Kind("an animation", (".gif",), "GIF89a")
-REPORT = Kind("a report", (".html", ".htm"), _OUR_PAGE + r"[\s\S]{,500}script-src")
+REPORT = Kind(
+    "a report", (".html", ".htm"), _OUR_PAGE + r"[\s\S]{,500}script-src(?![\s\S]{,500}<title>The class)"
+)
 STUDENT_PAGE = Kind("a student's page", (".html",), _OUR_PAGE)
+CLASS_PAGE = Kind("a class page", (".html",), _OUR_PAGE + r"[\s\S]{,500}<title>The class")
 GRADEBOOK = Kind("a gradebook", (".csv",), _header_with("student", "best_rank", "worst_rank"))
 POLICY = Kind("a policy", (".json", ".dot", ".gv"), _json_with("policy_version") + r"|digraph policy \{")
 POMDP = Kind("an exported game", (".pomdp",), "# The wumpus world, from wumpus-pomdp")

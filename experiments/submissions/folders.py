@@ -1,8 +1,8 @@
-"""A folder of students' submissions, and the agent in each.
+"""A class's submissions, in a folder or a download, and the agent in each.
 
-Every entry of the folder is one student's, except for clutter and the modules that the students share.
-`wumpus mark` plays every submission from a copy of its files, and `--agent FOLDER` plays the lone Python
-files in place. If it is not clear which file holds the agent, the error says why: nothing is guessed.
+What no course system has named is one student's for each entry, except for clutter and the modules that the
+students share. `wumpus mark` plays every submission from a copy of its files, and `--agent FOLDER` plays the
+lone Python files in place.
 """
 
 from __future__ import annotations
@@ -11,19 +11,28 @@ import re
 import sys
 import warnings
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
 
-from experiments.submissions.archives import files_of, is_clutter
-from experiments.submissions.program import PROGRAM_PREFIX
-from experiments.submissions.protocols import (
-    defines_agent,
-    defines_percept_function,
-    is_course_helper,
-    is_usual_file,
+from experiments.isolation.working_copy import MachineFault
+from experiments.submissions.archives import (
+    ARCHIVE_SUFFIX,
+    Stored,
+    entries_of,
+    is_clutter,
+    list_files,
+    read_files,
+    without_wrapping_folders,
 )
-from experiments.submissions.source import MAX_SOURCE_BYTES, bytes_digest, imported_modules, imported_packages
+from experiments.submissions.compiled import check_compiler
+from experiments.submissions.downloads import Entries, Submission, read_download
+from experiments.submissions.entry_file import EntryFile, entry_file, holds_agent
+from experiments.submissions.notebooks import SCRIPT_SUFFIX, files_in_notebook
+from experiments.submissions.program import PROGRAM_PREFIX
+from experiments.submissions.protocols import defines_agent, defines_percept_function, is_course_helper
+from experiments.submissions.shells import COMPILED_LANGUAGES, PYTHON, language_of
+from experiments.submissions.source import MAX_SOURCE_BYTES, bytes_digest, imported_packages
 from experiments.submissions.user_agent import UserAgent, agent_in_file
 from wumpus.support.text import printable
 
@@ -31,49 +40,171 @@ MAX_STUDENTS = 5000
 
 _README = re.compile(r"readme(\..*)?", re.IGNORECASE)
 _MAX_FILE_NAME_BYTES = 80
-_MAX_LISTED = 6  # files in a message
 
 
-class Submission(NamedTuple):
-    """One entry of a class's folder."""
+@dataclass(frozen=True)
+class ClassFolder:
+    """A class's submissions, and what decides the agent in each.
 
-    student: str
-    path: Path
-    file_name: str  # for the student's own output: unique, and safe on any system
+    Attributes:
+        system: The course system that they were downloaded from; empty if there is none.
+        submissions: In the order of the students' names.
+        helpers: The shared modules that lie among them, by their file names.
+        starter: The files that the students were given, by their paths.
+        entry: The teacher's --entry: the end of a file's path, a class's name, FILE:Name, or exec:COMMAND.
+    """
 
-
-class ClassFolder(NamedTuple):
-    """A class's submissions, and the shared modules that lie among them, by their file names."""
-
+    system: str
     submissions: list[Submission]
     helpers: dict[str, bytes]
+    starter: dict[str, bytes]
+    entry: str
+
+    def agent_of(self, submission: Submission) -> UserAgent:
+        """A submission's agent, with all its files. A ValueError says why there is nothing to play."""
+        if self.entry.startswith(PROGRAM_PREFIX):
+            files = without_wrapping_folders(read_files(submission.files))
+            if not files:
+                raise ValueError("it is empty")
+            location, attribute = self.entry, ""
+        else:
+            files, (location, _) = self._files_and_entry(submission)
+            attribute = self._wanted_file_and_name()[1] if language_of(location) == PYTHON else ""
+            files |= self._lacking(files, location)
+
+        digested = [self.entry.encode()]
+        if self.starter:  # which may change the choice among the same files
+            digested.append(ascii(location).encode())
+        for name in sorted(files):
+            digested += [ascii(name).encode(), files[name]]
+        source = files.get(location)
+        return UserAgent(
+            submission.student, location, attribute, source, bytes_digest(digested), tuple(files.items())
+        )
+
+    def survey(self, checks_compilers: bool) -> dict[str, list[str]]:
+        """Return what the teacher should know about each student's files, before anything is played.
+
+        Raises:
+            MachineFault: `checks_compilers` is set, and this machine lacks one that a student needs.
+        """
+        remarks = {}
+        first_to_need: dict[str, str] = {}
+        for submission in self.submissions:
+            remarks[submission.student] = list(submission.remarks)
+            if self.entry.startswith(PROGRAM_PREFIX):
+                continue
+            try:
+                chosen = self._files_and_entry(submission)[1]
+            except ValueError:
+                continue  # the marking will record it
+            remarks[submission.student] += chosen.remarks
+            first_to_need.setdefault(language_of(chosen.path), submission.student)
+        for language, student in first_to_need.items():
+            if checks_compilers and language in COMPILED_LANGUAGES:
+                try:
+                    check_compiler(language)
+                except MachineFault as error:
+                    raise MachineFault(f"nobody was marked, since {student} cannot be: {error}") from None
+        return remarks
+
+    def _wanted_file_and_name(self) -> tuple[str, str]:
+        wanted, _, name = self.entry.rpartition(":")
+        if language_of(self.entry) or self.entry.endswith(".ipynb"):
+            wanted, name = self.entry, ""
+        return re.sub(r"\.ipynb$", SCRIPT_SUFFIX, wanted), name
+
+    def _files_and_entry(self, submission: Submission) -> tuple[dict[str, bytes], EntryFile]:
+        files, damage = _with_notebooks_as_scripts(read_files(submission.files))
+        try:
+            return files, entry_file(files, self.starter, self._wanted_file_and_name()[0])
+        except ValueError as error:
+            raise ValueError("; ".join([*damage, str(error)])) from None
+
+    def _lacking(self, files: Mapping[str, bytes], location: str) -> dict[str, bytes]:
+        """The shared files that a submission lacks, by their paths beside its agent.
+
+        They are the class's helper modules, and what lies beside the handout's agent in the same language.
+        """
+        language = language_of(location)
+        given = [path for path in self.starter if language_of(path) == language]
+        given_agents = [path for path in given if holds_agent(path, self.starter[path])]
+        shared = dict(self.helpers) if language == PYTHON else {}
+        if given:
+            beside = PurePosixPath(min(given_agents or given, key=len)).parent
+            for path in self.starter.keys() - given_agents:
+                if PurePosixPath(path).is_relative_to(beside):
+                    shared.setdefault(str(PurePosixPath(path).relative_to(beside)), self.starter[path])
+        folder = PurePosixPath(location).parent
+        own_names = {PurePosixPath(path).name for path in files}
+        paths = {name: str(folder / name) for name in sorted(shared) if name not in own_names}
+        return {path: shared[name] for name, path in paths.items() if path not in files}
 
 
-def read_class(folder: Path, ignored: Collection[Path] = ()) -> ClassFolder:
-    """The submissions in a folder. The `ignored` entries are no student's: the worlds, for one."""
-    if folder.is_file():
+def _with_notebooks_as_scripts(files: dict[str, bytes]) -> tuple[dict[str, bytes], list[str]]:
+    """The files with the Python files that their notebooks make, and why any notebook makes none."""
+    damage = []
+    for name, content in files.items():
+        if name.lower().endswith(".ipynb"):
+            try:
+                files = files_in_notebook(name, content) | files
+            except ValueError as error:
+                damage.append(str(error))
+    return files, damage
+
+
+def read_class(
+    path: Path, ignored: Collection[Path] = (), *, starter: Path | None = None, entry: str = ""
+) -> ClassFolder:
+    """The submissions in a folder or an archive. The `ignored` entries are no student's."""
+    name = ARCHIVE_SUFFIX.sub("", path.resolve().name)
+    system, named, entries = read_download(list_files(path, ignored), name)
+    if not system and path.is_file() and len(entries) == 1:
+        [folder] = entries.values()
+        if isinstance(folder, dict) and len(entries_of(folder)) > 1:  # the class's own folder was zipped
+            entries = entries_of(folder)
+
+    helpers = _helpers_among(entries)
+    unnamed = _a_student_for_each(entries, helpers)
+    if system:
+        remark = f"it is not named as {system} names a submission"
+        unnamed = [submission._replace(remarks=(remark,)) for submission in unnamed]
+        submissions = sorted(named + unnamed, key=lambda submission: (submission.student, submission.id))
+    else:
+        submissions = unnamed
+    if helpers and not submissions:
+        raise ValueError(f"{path} has only the course's helper modules")
+    if not 0 < len(submissions) <= MAX_STUDENTS:
         raise ValueError(
-            f"{folder} is no folder of submissions; unpack it first, so that each student has an entry"
+            f"a class has from 1 to {MAX_STUDENTS:,} submissions, and {path} has {len(submissions):,}"
         )
-    if not folder.is_dir():
-        raise ValueError(f"{folder} is no folder of submissions")
-    entries, helpers = _read_folder(folder, ignored)
-    if helpers and not entries:
-        raise ValueError(f"{folder} has only the course's helper modules")
-    if not 0 < len(entries) <= MAX_STUDENTS:
-        raise ValueError(
-            f"a class has from 1 to {MAX_STUDENTS:,} submissions, and {folder} has {len(entries):,}"
+    return ClassFolder(system, _told_apart(submissions), helpers, _read_starter(starter), entry)
+
+
+def _read_starter(path: Path | None) -> dict[str, bytes]:
+    if path is None:
+        return {}
+    try:
+        is_lone_file = path.is_file() and not ARCHIVE_SUFFIX.search(path.name)
+        listing = (
+            {path.name: Stored(path.stat().st_size, path.read_bytes)} if is_lone_file else list_files(path)
         )
-    students = _student_names(entries)
-    return ClassFolder(list(map(Submission, students, entries, _file_names(students))), helpers)
+        files = _with_notebooks_as_scripts(read_files(listing))[0]
+    except ValueError as error:
+        raise ValueError(f"cannot use the starter {path}: {error}") from None
+    if not any(map(language_of, files)):
+        raise ValueError(f"the starter {path} has no Python, Java or C++ file")
+    return files
 
 
 def agents_in_folder(folder: Path) -> list[UserAgent]:
     """The agents of `--agent FOLDER`: its Python files, but for helpers and names that start with _."""
-    entries, helpers = _read_folder(folder)
-    entries = [entry for entry in entries if not entry.name.startswith("_")]
-    agents = [agent_in_file(entry.name, entry) for entry in entries if entry.suffix.lower() == ".py"]
-    nested = [entry.name for entry in entries if entry.suffix.lower() == ".zip" or any(entry.glob("**/*.py"))]
+    paths = [path for path in sorted(folder.iterdir()) if not is_clutter(path.name)]
+    modules = [path for path in paths if path.suffix.lower() == ".py" and path.is_file()]
+    helpers = _helpers_among({path.name: Stored(path.stat().st_size, path.read_bytes) for path in modules})
+    paths = [path for path in paths if not (path.name.startswith("_") or path.name in helpers)]
+    agents = [agent_in_file(path.name, path) for path in paths if path in modules and _is_students(path.name)]
+    nested = [path.name for path in paths if ARCHIVE_SUFFIX.search(path.name) or any(path.glob("**/*.py"))]
     advice = "; wumpus mark plays subfolders and archives too" if nested else ""
     if not agents:
         raise ValueError(f"the folder {folder} has no .py files to play{advice}")
@@ -87,24 +218,16 @@ def agents_in_folder(folder: Path) -> list[UserAgent]:
     return agents
 
 
-def _read_folder(folder: Path, ignored: Collection[Path] = ()) -> tuple[list[Path], dict[str, bytes]]:
-    """A folder's entries that are students', in the order of their names, and its helper modules."""
-    not_students = {path.resolve() for path in ignored}
-    entries = [
-        entry
-        for entry in sorted(folder.iterdir())
-        if not (is_clutter(entry.name) or _README.fullmatch(entry.name) or entry.resolve() in not_students)
-    ]
-    helpers = _helpers_among(entries)
-    return [entry for entry in entries if entry.name not in helpers], helpers
+def _is_students(name: str) -> bool:
+    return not _README.fullmatch(name)
 
 
-def _helpers_among(entries: list[Path]) -> dict[str, bytes]:
+def _helpers_among(entries: Entries) -> dict[str, bytes]:
     """The modules that a simulator comes with, and those with no agent that a student's file imports."""
     sources = {
-        entry.name: entry.read_bytes()
-        for entry in entries
-        if entry.suffix == ".py" and entry.is_file() and entry.stat().st_size <= MAX_SOURCE_BYTES
+        name: entry.read()
+        for name, entry in entries.items()
+        if name.endswith(".py") and isinstance(entry, Stored) and entry.size <= MAX_SOURCE_BYTES
     }
     imported = set().union(*map(imported_packages, sources.values())) - sys.stdlib_module_names
     helpers = {}
@@ -115,126 +238,60 @@ def _helpers_among(entries: list[Path]) -> dict[str, bytes]:
     return helpers
 
 
-def _student_names(entries: list[Path]) -> list[str]:
-    """Each entry's name, without its suffix unless two would then be the same."""
-    stems = [entry.name if entry.is_dir() else entry.stem for entry in entries]
-    counts = Counter(stems)
-    return [
-        printable(stem if counts[stem] == 1 else entry.name)
-        for stem, entry in zip(stems, entries, strict=True)
-    ]
-
-
-def _file_names(students: list[str]) -> list[str]:
-    """A name for each student's files, different from the others even on a system that ignores case."""
-    names = []
-    taken = set()
-    for student in students:
-        encoded = re.sub(r"[^\w.-]+", "_", student).encode()[:_MAX_FILE_NAME_BYTES]
-        stem = encoded.decode(errors="ignore").strip(".") or "_"
-        name = stem
-        number = 1
-        while name.lower() in taken:
-            number += 1
-            name = f"{stem}-{number}"
-        taken.add(name.lower())
-        names.append(name)
-    return names
-
-
-# The agent in one submission
-
-
-def agent_of(submission: Submission, helpers: Mapping[str, bytes], entry: str = "") -> UserAgent:
-    """A submission's agent, with all its files. A ValueError says why there is nothing to play.
-
-    Args:
-        submission: Whose agent.
-        helpers: The class's shared modules. The agent gets a copy of each that it lacks.
-        entry: The teacher's --entry: the end of a file's path, a class's name, FILE:Name, or exec:COMMAND.
-    """
-    files = files_of(submission.path)
-    lone_file = submission.path.name
-    if lone_file in files and submission.path.stem in sys.stdlib_module_names:
-        files = {f"_{lone_file}": files[lone_file]}  # or a random.py would import itself
-
-    if entry.startswith(PROGRAM_PREFIX):
-        if not files:
-            raise ValueError("it is empty")
-        files = _without_wrapping_folders(files)
-        location, attribute = entry, ""
-    else:
-        if entry.lower().endswith(".py"):
-            wanted, attribute = entry, ""
+def _a_student_for_each(entries: Entries, helpers: Collection[str]) -> list[Submission]:
+    """Each entry as a submission, named without its suffix unless two would then be the same."""
+    stems = {}
+    for name, entry in entries.items():
+        if name in helpers or not _is_students(name):
+            continue
+        if isinstance(entry, dict):
+            stems[name] = name
         else:
-            wanted, _, attribute = entry.rpartition(":")
-        location = _entry_file(files, wanted)
-        own_names = set(map(_base_name, files))
-        for name, helper in helpers.items():
-            if name not in own_names:
-                files[str(PurePosixPath(location).with_name(name))] = helper
+            stems[name] = (
+                ARCHIVE_SUFFIX.sub("", name) if ARCHIVE_SUFFIX.search(name) else PurePosixPath(name).stem
+            )
+    counts = Counter(stems.values())
 
-    digested = [entry.encode()]
-    for name in sorted(files):
-        digested += [ascii(name).encode(), files[name]]
-    source = files.get(location)
-    return UserAgent(
-        submission.student, location, attribute, source, bytes_digest(digested), tuple(files.items())
-    )
-
-
-def _without_wrapping_folders(files: dict[str, bytes]) -> dict[str, bytes]:
-    """The files as seen from the first folder that holds more than another folder, where a command runs."""
-    while all("/" in name for name in files) and len({name.partition("/")[0] for name in files}) == 1:
-        files = {name.partition("/")[2]: content for name, content in files.items()}
-    return files
+    submissions = []
+    for name, stem in stems.items():
+        entry = entries[name]
+        if isinstance(entry, dict):
+            files = entry
+        elif stem in sys.stdlib_module_names and name.endswith(".py"):
+            files = {f"_{name}": entry}  # or a random.py would import itself
+        else:
+            files = {name: entry}
+        submissions.append(Submission(stem if counts[stem] == 1 else name, files))
+    return submissions
 
 
-def _entry_file(files: Mapping[str, bytes], wanted: str) -> str:
-    """The path of the file that holds the agent. `wanted` is the end of that path, if --entry gives it."""
-    sources = {name: content for name, content in files.items() if name.lower().endswith(".py")}
-    if wanted:
-        found = [name for name in sources if f"/{name}".lower().endswith(f"/{wanted}".lower())]
-        if not found and len(files) == 1:  # a lone file goes by its student's name
-            found = list(sources)
-        missing = wanted
-    else:
-        found = _likeliest_files(sources)
-        missing = "agent in its Python files" if sources else "Python file"
+def _told_apart(submissions: list[Submission]) -> list[Submission]:
+    """Give namesakes their ids, and everyone a file name that is unique even where case is ignored.
 
-    if not found:
-        contents = f"it holds {_listed(list(files))}" if files else "it is empty"
-        raise ValueError(f"it has no {missing}; {contents}")
-    if len({sources[name] for name in found}) > 1:  # identical copies count once
-        raise ValueError(
-            f"it is ambiguous: there are agents in {_listed(found)}; remove all but one, or use --entry"
-        )
-    return min(found, key=len)
-
-
-def _likeliest_files(sources: Mapping[str, bytes]) -> list[str]:
-    """The files with the best claim to hold the agent."""
-    own = {name: source for name, source in sources.items() if not is_course_helper(_base_name(name), source)}
-    candidates = (
-        [name for name, source in own.items() if is_usual_file(_base_name(name), source)]
-        or [name for name, source in own.items() if defines_agent(source)]
-        or [name for name, source in own.items() if defines_percept_function(source)]
-        or list(own)
-    )
-    # A file that another candidate imports is that one's helper.
-    helpers = set()
-    for importer in candidates:
-        imported = {part for dotted in imported_modules(own[importer]) for part in dotted.split(".")}
-        helpers |= {name for name in candidates if name != importer and PurePosixPath(name).stem in imported}
-    return [name for name in candidates if name not in helpers] or candidates
+    A file name always has the id, so it stays the same when a namesake hands in later.
+    """
+    counts = Counter(printable(submission.student) for submission in submissions)
+    students: set[str] = set()
+    file_names: set[str] = set()
+    named = []
+    for submission in submissions:
+        student = printable(submission.student)
+        key = printable(submission.id or submission.email)
+        stem = student if key in ("", student) else f"{student}_{key}"
+        if counts[student] > 1 and key:
+            student = f"{student} ({key})"
+        encoded = re.sub(r"[^\w.-]+", "_", stem).encode()[:_MAX_FILE_NAME_BYTES]
+        file_name = _numbered(encoded.decode(errors="ignore").strip(".") or "_", file_names, str.lower)
+        named.append(submission._replace(student=_numbered(student, students, str), file_name=file_name))
+    return named
 
 
-def _base_name(path: str) -> str:
-    return PurePosixPath(path).name
-
-
-def _listed(names: list[str]) -> str:
-    text = ", ".join(names[:_MAX_LISTED])
-    if len(names) > _MAX_LISTED:
-        text += f" and {len(names) - _MAX_LISTED:,} more"
-    return text
+def _numbered(stem: str, taken: set[str], folded: Callable[[str], str]) -> str:
+    """Take the first of stem, stem-2, stem-3 and so on whose `folded` form is not yet taken."""
+    name = stem
+    number = 1
+    while folded(name) in taken:
+        number += 1
+        name = f"{stem}-{number}"
+    taken.add(folded(name))
+    return name

@@ -1,4 +1,4 @@
-"""A user's agent, as `--agent` names it: a Python file, a module, a command, or an exported policy.
+"""A user's agent, as `--agent` names it: a source file, a module, a command, or an exported policy.
 
 A `UserAgent` only says where the agent is, and carries its text and the digest of its code. None of the
 user's code runs until `build` is called, which happens in a worker process, perhaps on another machine.
@@ -19,9 +19,12 @@ from typing import Any
 
 from experiments.isolation.access import Access
 from experiments.isolation.working_copy import Files
+from experiments.submissions.archives import list_files, read_files
+from experiments.submissions.compiled import CompiledAgent, CompiledProgram, check_compiler
 from experiments.submissions.modules import run_file
 from experiments.submissions.program import PROGRAM_PREFIX, ProgramAgent, command_in
 from experiments.submissions.protocols import agent_in, build_agent, is_coursework
+from experiments.submissions.shells import COMPILED_LANGUAGES, language_of, shell_of
 from experiments.submissions.source import (
     MAX_SOURCE_BYTES,
     Mentions,
@@ -70,11 +73,19 @@ class UserAgent:
     @property
     def spec(self) -> str:
         """What to give `--agent` for this agent."""
+        if self.is_compiled:  # whose location is within the copy of its files
+            return self.name
         return f"{self.location}:{self.attribute}" if self.attribute else self.location
 
     @property
     def is_program(self) -> bool:
-        return self.source is None and self.location.startswith(PROGRAM_PREFIX)
+        """Whether it plays in a process of its own, by the line protocol."""
+        return self.is_compiled or (self.source is None and self.location.startswith(PROGRAM_PREFIX))
+
+    @property
+    def is_compiled(self) -> bool:
+        """Whether it is a file in Java or C++."""
+        return self.source is not None and language_of(self.location) in COMPILED_LANGUAGES
 
     @property
     def is_policy(self) -> bool:
@@ -99,20 +110,28 @@ class UserAgent:
 
     def named_files(self, options: Mapping[str, Any]) -> set[Path]:
         """The files that its code or its command names, and that it may therefore read."""
+        if self.is_policy or self.is_compiled:
+            return set()
         if self.is_program:
             return _files_named_by_command(command_in(self.location), options, is_submitted=bool(self.files))
-        if self.is_policy:
-            return set()
         named = files_named_by_code(self.code_files, [Path.cwd(), *_folders_in(options)], is_imported=True)
         return named - set(self.code_files)
 
     def build(self, rules: Rules, options: Mapping[str, Any]) -> Agent:
         """Run the user's code, and build the agent in it."""
+        if self.is_compiled:
+            if options:
+                raise ValueError("an agent in Java or C++ takes no options")
+            return CompiledAgent(self._program, rules)
         if self.is_program:
             return ProgramAgent(command_in(self.location), rules, options)
         if self.is_policy:
             return PolicyGraphAgent(rules, read_policy(self.source))
         return build_agent(agent_in(self._import(), self.attribute, self.location), rules, options)
+
+    @cached_property
+    def _program(self) -> CompiledProgram:
+        return CompiledProgram(self.location, dict(self.files))
 
     @cached_property
     def _import(self) -> Callable[[], ModuleType]:
@@ -128,7 +147,7 @@ class UserAgent:
 
 
 def user_agent(spec: str) -> UserAgent | None:
-    """The agent of `FILE.py`, `FILE.py:Name`, `module:Name`, `exec:COMMAND` or `FILE.json`; else None."""
+    """The agent of a source file, `FILE.py:Name`, `module:Name`, `exec:COMMAND` or `FILE.json`; else None."""
     if spec.startswith(PROGRAM_PREFIX):
         return _program_agent(spec)
     if Path(spec).expanduser().is_dir():
@@ -144,6 +163,8 @@ def user_agent(spec: str) -> UserAgent | None:
         return _python_agent(spec, location, attribute, None, sources, folder)
     if path.suffix.lower() == ".json":
         return _policy_agent(spec, path)
+    if language_of(path.name) in COMPILED_LANGUAGES:
+        return _compiled_agent(spec, path)
     return None
 
 
@@ -173,6 +194,25 @@ def _python_agent(
         code_files=tuple(code),
         former_digest=former_digest,
     )
+
+
+def _compiled_agent(name: str, path: Path) -> UserAgent:
+    """The agent in a Java or C++ file. It plays as a submission does, with the source files of its folder."""
+    source = _read(path, MAX_SOURCE_BYTES)
+    language = language_of(path.name)
+    if shell_of(path.name, source) is None:
+        raise ValueError(
+            f"{path} has no agent for UC Irvine's, Holder's or Wumpus-Lite's simulator; "
+            f"compile any other program yourself, and name it as {PROGRAM_PREFIX}COMMAND"
+        )
+    check_compiler(language)
+    listing = {
+        file: stored for file, stored in list_files(path.parent).items() if language_of(file) == language
+    }
+    files = read_files(listing)
+    code_files = tuple(path.parent / file for file in files)
+    digest = bytes_digest([source, *files.values()])
+    return UserAgent(name, path.name, "", source, digest, tuple(files.items()), code_files)
 
 
 def _policy_agent(name: str, path: Path) -> UserAgent:

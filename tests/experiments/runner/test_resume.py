@@ -16,7 +16,6 @@ from experiments import load, run_sweep, trial_game
 from experiments.cli import main, run_main
 from experiments.runner.job import Job
 from experiments.runner.worker import Worker
-from experiments.submissions.folders import agent_of, read_class
 from tests import submissions as code
 from tests.commands import count_lines, start, wait_until
 from tests.submissions import SLOW_AGENT, expected_scores, stop_after_first_chunk, write
@@ -193,7 +192,7 @@ def test_a_write_past_the_file_size_limit_names_its_file():
 
 def test_a_submission_that_cannot_be_copied_whole_is_not_played():
     write("class/ada", {"act.py": code.FUNCTION, "table.bin": bytes(9000)})
-    agent = agent_of(read_class(Path("class")).submissions[0], {})
+    agent = code.only_agent()
     worker = Worker(Job(agent, Rules(), trials=1, seed=0))
     with pytest.raises(OSError, match="a copy: File too large"), closing(worker), file_size_limit(5000):
         worker.start_failure()

@@ -6,9 +6,9 @@ import pytest
 
 from experiments.runner.job import sources_of
 from experiments.submissions import archives
-from experiments.submissions.folders import agent_of, read_class
+from experiments.submissions.folders import read_class
 from tests import submissions as code
-from tests.submissions import write, zipped
+from tests.submissions import only_agent, write, zipped
 from wumpus import Rules
 
 pytestmark = pytest.mark.usefixtures("empty_folder")
@@ -33,7 +33,7 @@ def test_an_archive_stays_within_its_folder_and_its_limits(content, cause, monke
     monkeypatch.setattr(archives, "MAX_FILES", 50)
     write("class", {"eve.zip": content})
     with pytest.raises(ValueError, match=cause):
-        agent_of(read_class(Path("class")).submissions[0], {})
+        only_agent()
 
 
 @pytest.mark.parametrize(
@@ -47,7 +47,7 @@ def test_an_archive_stays_within_its_folder_and_its_limits(content, cause, monke
 )
 def test_the_agent_is_found_among_the_other_files(files, entry, chosen):
     write("class/eve", files)
-    assert agent_of(read_class(Path("class")).submissions[0], {}, entry).location == chosen
+    assert only_agent(entry=entry).location == chosen
 
 
 def test_run_and_mark_agree_on_which_files_are_helpers():
@@ -65,7 +65,7 @@ def test_run_and_mark_agree_on_which_files_are_helpers():
 
 def test_students_get_file_names_that_differ_on_any_system():
     write("class", {"Jo Doe.py": "", "jo_doe.zip": "", "jo_doe/a.py": "", "韩梅梅.py": ""})
-    names = [(student, file_name) for student, _, file_name in read_class(Path("class")).submissions]
+    names = [(own.student, own.file_name) for own in read_class(Path("class")).submissions]
     assert names == [
         ("Jo Doe", "Jo_Doe"),
         ("jo_doe", "jo_doe-2"),

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from experiments import run_sweep
-from experiments.submissions.folders import agent_of, read_class
+from experiments.submissions.folders import read_class
 from experiments.submissions.user_agent import user_agent
 from tests.submissions import stop_after_first_chunk, write
 
@@ -34,9 +34,11 @@ def test_the_digests_of_earlier_releases_stay():
     assert user_agent("me.py").digest == user_agent("me:Mine").digest == "cf5df6e70560689f"
     assert user_agent("cn/me.py").former_digest == "cbb29c382452681a"
     assert len(user_agent("cn/me.py").code_files) == 3
-    submissions, helpers = read_class(Path("class"))
-    assert [agent_of(one, helpers).digest for one in submissions] == ["c746374cfc5aa187", "ca06796ee756b512"]
-    assert agent_of(submissions[0], helpers, "exec:./run.sh").digest == "cf6a289928e3c6a0"
+    folder = read_class(Path("class"))
+    digests = [folder.agent_of(one).digest for one in folder.submissions]
+    assert digests == ["c746374cfc5aa187", "ca06796ee756b512"]
+    folder = read_class(Path("class"), entry="exec:./run.sh")
+    assert folder.agent_of(folder.submissions[0]).digest == "cf6a289928e3c6a0"
 
 
 def named_by(spec, **options):

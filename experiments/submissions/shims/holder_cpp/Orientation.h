@@ -1,0 +1,6 @@
+// The headings of Holder's simulator.
+#pragma once
+
+enum Orientation { RIGHT, UP, LEFT, DOWN };
+
+inline void PrintOrientation(Orientation) {}
