@@ -71,7 +71,7 @@ def isolation_notice(on_cluster: bool) -> str:
     )
 
 
-def confine(copy: Path, access: Access, needed: Iterable[Path]) -> None:
+def confine(copy: Path, access: Access, needed: Collection[Path]) -> None:
     """Hold this thread, and all that it starts, to a submission's rights. That cannot be undone.
 
     Args:
@@ -82,10 +82,13 @@ def confine(copy: Path, access: Access, needed: Iterable[Path]) -> None:
     hidden = _real([*access.hidden, copy.parent, _home()]) - set(access.readable)
     readable = _without(hidden, _real([*_installed_software(), *needed, *access.readable]))
     writable = [copy, *_without(hidden, _real(_DEVICES))]
+    # To import a module, Python must list its folder, even one that also holds something hidden.
+    listable = _real([*sys.path, *access.readable]) - hidden
+    listable |= _real(path.parent for path in needed if path.suffix == ".py")
     if has_landlock():
-        _enforce_landlock(readable, writable)
+        _enforce_landlock(listable, readable, writable)
     else:
-        sys.addaudithook(_AuditHook(readable, writable).check)
+        sys.addaudithook(_AuditHook(listable, readable, writable).check)
     importlib.invalidate_caches()  # or an import would find a module that can no longer be read
 
 
@@ -132,13 +135,17 @@ def _without(hidden: Collection[Path], paths: Iterable[Path]) -> list[Path]:
     return kept
 
 
-def _enforce_landlock(readable: Iterable[Path], writable: Iterable[Path]) -> None:
+def _enforce_landlock(listable: Iterable[Path], readable: Iterable[Path], writable: Iterable[Path]) -> None:
     from landlockpy import AccessFS, AccessNet, Ruleset, Scope
 
     reading = AccessFS.READ_FILE | AccessFS.READ_DIR | AccessFS.EXECUTE
     for_files = AccessFS.READ_FILE | AccessFS.WRITE_FILE | AccessFS.EXECUTE | AccessFS.TRUNCATE
     with Ruleset(handled_net=AccessNet.NONE, scoped=Scope.SIGNAL) as ruleset:
-        for paths, rights in (readable, reading), (writable, ruleset.handled_fs):
+        for paths, rights in (
+            (listable, AccessFS.READ_DIR),
+            (readable, reading),
+            (writable, ruleset.handled_fs),
+        ):
             for path in paths:
                 with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
                     ruleset.allow_path(path, rights if path.is_dir() else rights & for_files)
@@ -170,7 +177,8 @@ _WRITING_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_TRUNC
 class _AuditHook:
     """Raises a PermissionError, as Landlock would, when Python is about to touch a file that is closed."""
 
-    def __init__(self, readable: Iterable[Path], writable: Iterable[Path]) -> None:
+    def __init__(self, listable: Iterable[Path], readable: Iterable[Path], writable: Iterable[Path]) -> None:
+        self._listable = set(map(_comparable, listable))
         self._writable = tuple(map(_comparable, writable))
         self._readable = tuple(map(_comparable, readable)) + self._writable
 
@@ -182,6 +190,9 @@ class _AuditHook:
             changed = read
         if event == "os.mkdir" and os.path.isdir(arguments[0]):  # noqa: PTH112
             return  # it fails as it always does, which `exist_ok` relies on
+        is_listing = event == "os.listdir" and isinstance(arguments[0], str)
+        if is_listing and _comparable(arguments[0]) in self._listable:
+            return
         for positions, allowed in (read, self._readable), (changed, self._writable):
             for position in positions:
                 path = arguments[position]

@@ -69,7 +69,10 @@ class SequentialRunner:
         self._agents: dict[Rules, Any] = {}  # by the rules that they are told
         self._world_agent: Any = None  # the latest that was built for a single world
         self._next_try: int | None = None  # the trial that this agent may go on to
-        self._snapshot = Snapshot(copy) if copy else None
+        self._snapshot: Snapshot | None = None
+        if copy:
+            self._snapshot = Snapshot(copy)
+            _reopen_output()
         try:
             self._seed_global_generators(job.seed)
             forget_users_modules()
@@ -146,8 +149,7 @@ class SequentialRunner:
             if self._snapshot:
                 gc.collect()  # a file that the agent never closed is written now, and not in a later world
                 gc.freeze()  # what survives is the libraries', which the next collection need not search
-                # Many an agent wraps the output to choose its encoding, and so closes it when it is dropped.
-                sys.stdout = sys.stderr = os.fdopen(1, "w", errors="backslashreplace", closefd=False)
+                _reopen_output()
         if self._snapshot:
             self._snapshot.restore()
 
@@ -224,6 +226,18 @@ def action_of(agent: Agent, percept: Percept, rules: Rules) -> Action:
         else:
             message = f"returned {reprlib.repr(choice)}, which is none of {allowed}"
         raise IllegalAction(message) from None
+
+
+def _reopen_output() -> None:
+    """Give a submission new output streams, as a new process has.
+
+    An agent that wraps them, to choose their encoding, closes them when it is dropped. And on Windows those
+    that were opened on a console fail once their output is sent nowhere.
+    """
+    for name, descriptor in ("stdout", 1), ("stderr", 2):
+        stream = os.fdopen(descriptor, "w", errors="backslashreplace", closefd=False)
+        setattr(sys, name, stream)
+        setattr(sys, f"__{name}__", stream)
 
 
 def _reported_number(agent: Agent, attribute: str) -> float:

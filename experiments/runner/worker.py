@@ -12,6 +12,7 @@ from __future__ import annotations
 
 import copyreg
 import gc
+import io
 import os
 import pickle
 import queue
@@ -23,6 +24,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any, NamedTuple, NoReturn
 
@@ -410,7 +412,9 @@ class _Parent:
         self._outgoing = os.fdopen(os.dup(1), "wb")
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)  # what the agent prints joins the progress, on standard error
-        sys.stdout = sys.stderr  # which suits the console, and escapes what its encoding lacks
+        # Python chose the encoding for a pipe, which on Windows is cp1252 and raises at a "→".
+        output = os.fdopen(1, "wb", buffering=0, closefd=False)
+        sys.stdout = io.TextIOWrapper(output, sys.stderr.encoding, "backslashreplace", write_through=True)
         copyreg.pickle(Failure, lambda kind: (Failure, (kind.value,)))  # some Pythons would use getattr
 
     def receive_job(self) -> Job:
@@ -477,9 +481,11 @@ def _isolate(submission: UserAgent, copy: Path) -> None:
     """Confine this process to a submission's copy, and drop all that it prints from now on."""
     needed = [Path(__file__).parents[2] / layer for layer in kernel_cache.LAYERS]
     needed += [cache_folder(), Path(numba.config.CACHE_DIR), platformdirs.user_cache_path("numba", False)]
+    access = submission.access
     if submission.location.startswith(PROGRAM_PREFIX):
-        needed += _needed_by_command(submission)
-    confine(copy, submission.access, needed)
+        needed += submission.named_files({})
+        access = replace(access, readable=(*access.readable, *_opened_by(command_in(submission.location))))
+    confine(copy, access, needed)
 
     # numba refuses a kernel for which it can write no cache, as is now the case for any not yet imported.
     os.environ["NUMBA_CACHE_DIR"] = str(copy / BUILD_FOLDER / "numba")
@@ -493,18 +499,16 @@ def _isolate(submission: UserAgent, copy: Path) -> None:
     os.dup2(nowhere, 2)
 
 
-def _needed_by_command(submission: UserAgent) -> list[Path]:
-    """What a command reads outside the copy: its program, and the files that it and its scripts name."""
-    program, *arguments = command_in(submission.location)
-    needed = list(submission.named_files({}))
+def _opened_by(command: list[str]) -> Iterator[Path]:
+    """Yield what the teacher's command opens to a submission: its program's installation, and its paths."""
+    program, *arguments = command
     if executable := shutil.which(program):
         folder = Path(executable).resolve().parent
         if folder.name == "bin":
-            needed.append(installation_of(folder))
-    for argument in arguments:  # such as a class path
-        parts = argument.rpartition("=")[2].split(os.pathsep)
-        needed += [path for path in paths_in(parts) if path.is_absolute()]
-    return needed
+            yield installation_of(folder)
+    for argument in arguments:
+        parts = argument.rpartition("=")[2].split(os.pathsep)  # as in --class-path=A:B
+        yield from (path.resolve() for path in paths_in(parts) if path.is_absolute())
 
 
 def _result_or_error(task: Task, runner: SequentialRunner) -> Any:

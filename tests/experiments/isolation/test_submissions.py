@@ -71,7 +71,7 @@ def test_a_submission_writes_only_in_its_copy_and_reads_no_classmates_work(mecha
         code = "import sys\nif sys.platform == 'linux': import landlockpy; landlockpy.supported = bool"
         run_first_in_workers(code, monkeypatch)
     others = {"course/class/bo.py": "bo", "course/handout.txt": "", "solution.py": "", "extra/table.txt": ""}
-    write(".", others | {"temp/wumpus-submission-bo/agent.py": "bo"})
+    write(".", others | {"temp/wumpus-submission-bo/agent.py": "bo", "course/course_library.py": ""})
     monkeypatch.syspath_prepend(tmp_path / "course")  # so the class lies among the installed software
     allowed = [
         "open('own.txt', 'w').close()",
@@ -81,6 +81,7 @@ def test_a_submission_writes_only_in_its_copy_and_reads_no_classmates_work(mecha
         "sqlite3.connect(':memory:').close()",
         "open(os.devnull, 'w').close()",
         "__import__('xml.dom.minidom')",
+        "__import__('course_library')",
         "open(ROOT / 'course/handout.txt').close()",
         "open(ROOT / 'extra/table.txt').close()",
     ]
@@ -89,7 +90,7 @@ def test_a_submission_writes_only_in_its_copy_and_reads_no_classmates_work(mecha
         "os.listdir('..')",
         "open('../wumpus-submission-bo/agent.py')",
         "open(ROOT / 'course/class/bo.py')",
-        "os.listdir(ROOT / 'course/class')",
+        "os.listdir(ROOT)",
         "open(ROOT / 'solution.py')",
         "open(ROOT / 'course/handout.txt', 'r+')",
         "os.open(ROOT / 'extra/table.txt', os.O_WRONLY)",
@@ -114,6 +115,18 @@ def test_a_submission_writes_only_in_its_copy_and_reads_no_classmates_work(mecha
     assert [path.name for path in Path("temp").iterdir()] == ["wumpus-submission-bo"]
 
 
+def test_the_teachers_own_script_may_import_its_neighbours(tmp_path):
+    script = """
+import sys, harness_tools
+for line in sys.stdin:
+    if line.startswith('percept'): print('climb', flush=True)
+"""
+    write(".", {"harness.py": script, "harness_tools.py": ""})
+    command = shlex.join([sys.executable, "-E", str(tmp_path / "harness.py")])
+    (trial,) = play({"notes.txt": ""}, location=f"exec:{command}", access=Access(hidden=(tmp_path,)))
+    assert (trial.error, trial.actions) == ("", "C")
+
+
 def test_the_notice_names_what_is_in_force(monkeypatch):
     monkeypatch.setattr("experiments.isolation.access.has_landlock", lambda: True)
     assert isolation_notice(on_cluster=False).startswith("Isolation: Landlock.")
@@ -121,6 +134,7 @@ def test_the_notice_names_what_is_in_force(monkeypatch):
     assert isolation_notice(on_cluster=False).startswith("Isolation: an audit hook")
 
 
+@pytest.mark.slow  # it starts two processes
 def test_the_run_executes_nothing_that_a_submission_sends(tmp_path):
     source = f"""
 import os
@@ -136,6 +150,7 @@ class Mine:
     assert not Path("made").exists()
 
 
+@pytest.mark.slow  # it compiles
 def test_a_confined_submission_can_import_kernels_of_ours_and_compile_its_own():
     source = """
 import numba, planners.bounds.search
@@ -191,6 +206,7 @@ def test_a_log_that_windows_cannot_delete_is_emptied(monkeypatch):
 LEARNER = """
 import io, os, sys, tempfile
 sys.stdout = io.TextIOWrapper(sys.stdout.buffer, encoding='utf-8')
+sys.stderr = io.TextIOWrapper(sys.stderr.detach(), encoding='utf-8')
 assert open('memory.txt').read() == 'handed in', 'the file has changed'
 assert not os.path.exists('tries.txt') and not os.listdir(tempfile.gettempdir())
 never_closed = open('memory.txt', 'a')

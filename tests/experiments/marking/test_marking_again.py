@@ -29,6 +29,7 @@ def column(name, path="marks/gradebook.csv"):
     return pd.read_csv(path, keep_default_na=False, index_col="student")[name].to_dict()
 
 
+@pytest.mark.slow  # it marks a class five times
 def test_marking_again_keeps_all_that_it_replaces(caplog):
     write("class", {"ann.py": agent(0), "bo.py": agent(1), "uba.py": agent(2)})
     assert main([*COMMAND, "--student", "ann"]) == 2
