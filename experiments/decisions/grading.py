@@ -65,6 +65,7 @@ class _Judgement(NamedTuple):
     clear: bool
     exact: bool
     n_sharing: int  # games, which all have this one estimate
+    is_ubas: bool  # uba takes this action too, so it is no blunder to shoot early or to try again
     certain_death: bool
     sure_miss: bool  # it is a shot that cannot hit
     belief: str  # its map as text, if maps were asked for
@@ -238,6 +239,7 @@ class _Grader:
             clear=verdict.is_clear,
             exact=verdict.exact,
             n_sharing=n_sharing,
+            is_ubas=action == self._judge.evaluator(belief).choice(position),
             certain_death=belief.p_death(action) == 1,
             sure_miss=action == Action.SHOOT and p_hit(belief) == 0,
             belief=_map_of(belief) if self._with_maps else "",
@@ -270,8 +272,8 @@ def _blunders(decisions: pd.DataFrame, max_steps: int) -> dict[str, pd.Series]:
     situation = decisions[["game", "action", "square", "heading", "arrows", "things"]].assign(n=n_visited)
     return {
         "gold_left": sees_gold & leaves & (action != Action.GRAB),
-        "wasted_arrow": fires & (decisions["sure_miss"] | ~has_smelt),
-        "loop": (action != Action.NO_OP) & situation.duplicated(),
+        "wasted_arrow": fires & (decisions["sure_miss"] | ~has_smelt) & ~decisions["is_ubas"],
+        "loop": (action != Action.NO_OP) & situation.duplicated() & ~decisions["is_ubas"],
     }
 
 
