@@ -2,11 +2,13 @@
 
 The words slip, fp, thing, kernel and bounding board are explained in `wumpus/__init__.py`.
 
-To use a belief, read `base`, which says what any belief offers, and `mixture`, which has the exact one,
-`WumpusBelief`. `particle_filter` has an approximate one, and `estimation` estimates an unknown fp from
-either. `logic` has the same knowledge as propositional sentences.
+To use a belief, read `base`, which says what any belief offers, and `wumpus_belief`, which has the usual one.
+`particle_filter` has one that always samples, and `estimation` estimates an unknown fp from either. `logic`
+has the same knowledge as propositional sentences.
 
-To see how the exact belief works, read these in order:
+A `WumpusBelief` holds a `distribution`, of one of two kinds. The package `general` has the textbook's filter
+over weighted states, which works under any rules: read it first. `mixture` has a factored one, which is much
+faster and exact on far larger boards, under the rules that it lists. To see how that works, read in order:
 
     factored        its data: a mixture of components, each a product of three factors
     hazards         the probabilities within one factor, such as that of a pit given the breezes
@@ -14,7 +16,7 @@ To see how the exact belief works, read these in order:
     bayes_filter    the update of the whole mixture
     priors          the mixture that it starts from
 
-They rest on `bitset` and `model`, the board and the rules as bit masks. `budget` limits a mixture's size, and
+They rest on `bitset` and `model`, the board and the rules as bit masks. `budget` limits a belief's size, and
 `apart` serves only rules that keep things off each other's squares.
 
 These answer questions about a mixture:
@@ -31,9 +33,8 @@ For many games at once, `batch` updates their beliefs together, and `arrays` is 
 
 from belief.base import Belief, BeliefTooLarge, ImpossiblePercept
 from belief.estimation import estimate_fp
-from belief.mixture import WumpusBelief
 from belief.particle_filter import ParticleBelief
-from belief.states import Draw
+from belief.wumpus_belief import Draw, WumpusBelief
 
 __all__ = [
     "Belief",

@@ -10,7 +10,7 @@ import copy
 from collections.abc import Hashable
 from typing import Protocol, TypeVar, runtime_checkable
 
-from wumpus import Action, Percept, Rules, State
+from wumpus import Action, Percept, Rules, State, StateBatch
 from wumpus.jit.kernels import Array
 from wumpus.rules import legal_action
 from wumpus.support.random_streams import Randomness
@@ -49,7 +49,7 @@ class Belief(Protocol):
 
     To write a belief of your own, subclass this and define `rules`, `steps_left`, `last_percept`, `observe`,
     `update`, `percept_probabilities`, `expected_reward`, `key`, `sample_states` and `marginals`. You inherit
-    `copy`, `updated`, `grid` and the `p_` methods.
+    `copy`, `updated`, `successors`, `sample_batch`, `grid` and the `p_` methods.
     """
 
     @property
@@ -171,19 +171,54 @@ class Belief(Protocol):
         after.update(action, percept)
         return after
 
+    def successors(self: Self, action: Action | str) -> list[tuple[Percept, float, Self]]:
+        """Look one step ahead along every percept, and leave this belief as it is.
+
+        Args:
+            action: What the agent would do.
+
+        Returns:
+            Each percept that can follow, its probability, and the belief after it. What is missing from 1 is
+                the probability that the action ends the game, by death, a win or climbing out.
+
+        Raises:
+            ValueError: If the rules have no such action, or no step is left.
+        """
+        chances = self.percept_probabilities(action)
+        return [(percept, chance, self.updated(action, percept)) for percept, chance in chances.items()]
+
+    def sample_batch(self, n: int, rng: Randomness = None) -> StateBatch:
+        """Draw present states from the belief, as arrays.
+
+        Args:
+            n: How many to draw.
+            rng: A seed or a numpy Generator. With None, each call draws differently.
+
+        Returns:
+            `n` independent draws, which `Model.step_batch` can step.
+
+        Raises:
+            ValueError: If `n` is negative, or above the limit of draws in one call.
+        """
+        return StateBatch.of(self.sample_states(n, rng), self.rules)
+
     def p_death(self, action: Action | str) -> float:
         """Get the risk of an action.
 
         Args:
-            action: The action to consider. Only GO_FORWARD has a risk.
+            action: The action to consider. Unless wumpuses move, only GO_FORWARD has a risk.
 
         Returns:
-            The probability that it takes the agent into a pit or to a live wumpus, slips included.
+            The probability that the agent dies in that step, slips included.
 
         Raises:
             ValueError: If the rules have no such action.
         """
-        if legal_action(self.rules, action) != Action.GO_FORWARD:
+        if legal_action(self.rules, action) in (Action.GRAB, Action.SHOOT, Action.CLIMB):
+            if self.rules.wumpus_moves:
+                raise NotImplementedError(
+                    "this step may end in a win or a death: define p_death to tell which"
+                )
             return 0.0
         risk = 1 - sum(self.percept_probabilities(action).values())
         return risk if risk > ROUNDING else 0.0

@@ -14,9 +14,9 @@ from belief.arrays import BeliefArrays
 from belief.base import ImpossiblePercept
 from belief.bayes_filter import update, update_many
 from belief.factored import Components, Offsets, joined
-from belief.mixture import WumpusBelief
 from belief.priors import lost
 from belief.rewards import add_rewards
+from belief.wumpus_belief import WumpusBelief
 from wumpus import Action
 from wumpus.jit.kernels import Array
 from wumpus.terms import PERCEPTS, ActionCodes, Indices, PerceptCodes

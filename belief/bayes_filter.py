@@ -12,6 +12,7 @@ beliefs from here, or from tables that were built by calling these functions.
 
 from __future__ import annotations
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,7 @@ from belief.conditioning import (
     observe_stench,
     senses_on,
 )
+from belief.distribution import PerceptChances
 from belief.factored import Component, Components, Offsets, merge_equal, total_weight
 from belief.model import BeliefModel
 from wumpus.dynamics import (
@@ -40,7 +42,7 @@ from wumpus.dynamics import (
     heading_after,
     may_leave,
 )
-from wumpus.jit.kernels import Array, allocating_kernel, inlined_kernel, kernel, widen
+from wumpus.jit.kernels import Array, allocating_kernel, inlined_kernel, kernel, portable_kernel, widen
 from wumpus.terms import BUMP, N_SLIPS, PERCEPTS, SCREAM, STENCH, Action
 
 # The facts that one step brings are the bits of its percept, and one more: that the game did not end.
@@ -51,7 +53,7 @@ ALL_FACTS = SENSES | BUMP | SCREAM | WENT_ON
 _MISS: Any = np.False_
 _HIT: Any = np.True_
 
-PerceptChances = Array  # [percept code]: its probability
+Successor = tuple[int, float, Components]  # a percept, its probability, and the mixture after it
 
 # [action, percept]: the `steps` of `update_many` for a single belief, made once because `update` is hot
 _ONE_STEP = np.array([[[(0, a, p)] for p in range(len(PERCEPTS))] for a in Action], np.int64)
@@ -68,6 +70,26 @@ def update(components: Components, model: BeliefModel, action: int, percept: int
     likelihoods = np.empty(1)
     ends = update_many(components, offsets, model, _ONE_STEP[action, percept], after, likelihoods)
     return after[: ends[1]], likelihoods.item()
+
+
+def successors(components: Components, model: BeliefModel, action: int) -> list[Successor]:
+    """Return each true percept with which the game can go on after an action, as `update` would."""
+    steps = _steps_after(action)
+    cases_each = model.max_successors if action == SHOOT else N_SLIPS
+    after = np.empty(len(components) * cases_each * len(steps), components.dtype)
+    likelihoods = np.empty(len(steps))
+    ends = update_many(components, np.array([0, len(components)]), model, steps, after, likelihoods).tolist()
+    return [
+        (int(steps[i, 2]), likelihood, after[ends[i] : ends[i + 1]])
+        for i, likelihood in enumerate(likelihoods.tolist())
+        if likelihood
+    ]
+
+
+@cache
+def _steps_after(action: int) -> Array:
+    """Return the `steps` of `update_many` for a single belief, and each percept that may follow an action."""
+    return np.array([(0, action, p) for p in range(len(PERCEPTS)) if _may_follow(action, p)], np.int64)
 
 
 @allocating_kernel
@@ -114,7 +136,7 @@ def fill_percept_chances(
             chances[percept] = total_weight(after[:n_kept])
 
 
-@kernel
+@portable_kernel
 def _may_follow(action: int, percept: int) -> bool:
     """Whether the percept has a bump only after a move, and a scream only after a shot."""
     if percept & BUMP and action != GO_FORWARD:

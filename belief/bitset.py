@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from wumpus.board import Board
 from wumpus.jit.kernels import Array, kernel
 from wumpus.jit.wide_integers import WORDS, bit_at, count_ones, folded, less_one, loaded, trailing_zeros
 
@@ -19,6 +20,14 @@ MAX_SQUARES = _WIDTHS[-1]
 
 Mask = int
 Masks = Array
+
+
+def check_board(board: Board) -> None:
+    """Refuse a board that has more squares than a belief covers."""
+    if board.n_squares > MAX_SQUARES:
+        raise ValueError(
+            f"a belief covers at most {MAX_SQUARES:,} squares, and {board} has {board.n_squares:,}"
+        )
 
 
 def mask_dtype(n_squares: int) -> np.dtype[Any]:

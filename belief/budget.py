@@ -1,7 +1,8 @@
-"""How large a mixture may grow, and what happens then.
+"""How many parts a belief may have, and what happens then. A part is a component, or a listed state.
 
-Under slip each move can triple the number of components. A belief that outgrows its budget either refuses the
-update, and so stays exact, or keeps only its heaviest components.
+Under slip each move can triple their number. A belief that outgrows its budget either refuses the update, and
+so stays exact, or approximates: a mixture keeps only its heaviest components, and a list gives way to
+particles.
 """
 
 from __future__ import annotations
@@ -22,6 +23,7 @@ _DEFAULT_COMPONENTS = 2_000_000
 _DEFAULT_BYTES = 228_000_000
 
 _MAX_COMPONENTS = 100_000_000
+_PARTICLES = 1000, 20_000  # the fewest and the most
 
 
 class Budget(NamedTuple):
@@ -31,12 +33,18 @@ class Budget(NamedTuple):
     approximate: bool
 
     @classmethod
-    def of(cls, model: BeliefModel, max_parts: int | None, approximate: bool) -> Budget:
+    def of(cls, bytes_each: int, max_parts: int | None, approximate: bool) -> Budget:
         """Check the user's arguments and return their budget. A `max_parts` of None is the default."""
         if max_parts is None:
-            max_parts = _default_max_parts(model)
+            max_parts = _default_max_parts(bytes_each)
         max_parts = whole_number("max_parts", max_parts, 1, _MAX_COMPONENTS)
         return cls(max_parts, true_or_false("approximate", approximate))
+
+    @property
+    def n_particles(self) -> int:
+        """How many particles stand in for a list that is too long. One costs as much as ten listed states."""
+        fewest, most = _PARTICLES
+        return min(self.max_parts, most, max(self.max_parts // 10, fewest))
 
     def check_prior(self, model: BeliefModel, n_starts: int) -> None:
         """Refuse a prior that is beyond both this budget and the default one, before it is built."""
@@ -46,7 +54,7 @@ class Budget(NamedTuple):
             (len(model.rules.slip_chances), "values of fp", "fewer candidates for fp"),
         ]
         n_parts = N_SQUARE_PERCEPTS * math.prod(n for n, _, _ in factors)
-        if n_parts > max(self.max_parts, _default_max_parts(model)):
+        if n_parts > max(self.max_parts, _default_max_parts(component_dtype(model.only.dtype).itemsize)):
             causes = " x ".join(f"{n:,} {what}" for n, what, _ in factors if n > 1)
             remedies = " or ".join(remedy for n, _, remedy in factors if n > 1)
             raise BeliefTooLarge(
@@ -73,5 +81,5 @@ class Budget(NamedTuple):
         return kept, float(components["weight"][heaviest_first[self.max_parts :]].sum())
 
 
-def _default_max_parts(model: BeliefModel) -> int:
-    return min(_DEFAULT_COMPONENTS, _DEFAULT_BYTES // component_dtype(model.only.dtype).itemsize)
+def _default_max_parts(bytes_each: int) -> int:
+    return min(_DEFAULT_COMPONENTS, _DEFAULT_BYTES // bytes_each)

@@ -18,7 +18,7 @@ import numpy as np
 
 from belief.apart import chance_apart
 from belief.base import MARGINALS, BeliefTooLarge, Marginals
-from belief.bayes_filter import update
+from belief.bayes_filter import Successor
 from belief.bitset import count, pack, unpack
 from belief.factored import Components, factor_of, joined
 from belief.hazards import SOME, weigh
@@ -27,7 +27,7 @@ from belief.model import BeliefModel
 from belief.queries import fill_undecided_chances
 from wumpus.dynamics import GOLDS, INDEPENDENT, PITS, WUMPUSES
 from wumpus.jit.kernels import Array, kernel
-from wumpus.terms import PERCEPTS, Slip
+from wumpus.terms import Slip
 
 MAX_LAYOUTS = 3_000_000
 MAX_TERMS = 200_000_000_000  # pit layouts times components times cases of wumpuses and golds
@@ -43,19 +43,17 @@ def entropy(components: Components, model: BeliefModel) -> float:
     return max(0.0, _joint_entropy(components, [], model))
 
 
-def information_gain(components: Components, model: BeliefModel, action: int) -> float:
-    """Return the mutual information of the world and an action's outcome: a percept, or the game's end."""
-    successors = []
-    for percept in range(len(PERCEPTS)):
-        after, chance = update(components, model, action, percept)
-        if chance > 0:
-            after["weight"] *= chance
-            successors.append(after)
-    chances = [successor["weight"].sum() for successor in successors]
+def information_gain(components: Components, model: BeliefModel, successors: Sequence[Successor]) -> float:
+    """Return the mutual information of the world and an action's outcome: a successor, or the game's end."""
+    chances = [chance for _, chance, _ in successors]
     outcome_bits = _bits_of([*chances, 1 - sum(chances)])
-    if _has_no_slip(components, model):
-        return outcome_bits  # the world alone decides the outcome
-    return max(0.0, outcome_bits + entropy(components, model) - _joint_entropy(components, successors, model))
+    if _has_no_slip(components, model):  # the world decides the outcome, but for the sensors' noise
+        return max(0.0, outcome_bits - sum(chances) * _bits_of(model.rules.report_chances[0]))
+    weighted = []
+    for _, chance, after in successors:
+        weighted.append(after.copy())
+        weighted[-1]["weight"] *= chance
+    return max(0.0, outcome_bits + entropy(components, model) - _joint_entropy(components, weighted, model))
 
 
 def _has_no_slip(components: Components, model: BeliefModel) -> bool:

@@ -77,7 +77,7 @@ class Evidence:
 
     def __init__(self, initial: Components, model: BeliefModel, board: Board, steps: Sequence[Step]) -> None:
         self._initial = initial
-        self._model = model
+        self.model = model
         placed_steps = list(_with_poses(steps, initial, model, board))
         self._steps = np.array([(*step, 0) for step in placed_steps], _STEP_RECORD)
         self.facts = list(_facts_in(placed_steps, model))
@@ -90,7 +90,7 @@ class Evidence:
         rows = [fact.row for fact in facts]
         steps = self._steps[: max(rows, default=-1) + 1].copy()
         np.bitwise_or.at(steps["counted"], rows, np.array([fact.sense for fact in facts], np.int64))
-        return _replay(self._initial.copy(), self._model, steps, _MAX_COMPONENTS)
+        return _replay(self._initial.copy(), self.model, steps, _MAX_COMPONENTS)
 
     def reduce(
         self,

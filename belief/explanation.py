@@ -13,12 +13,15 @@ from belief.base import PIT, SAFE, WUMPUS, Marginals
 from belief.bayes_filter import WENT_ON
 from belief.evidence import Evidence, Fact
 from belief.factored import Components
-from belief.model import BeliefModel
 from belief.queries import marginals_of
 from wumpus import Action, Percept, Slip
 from wumpus.board import Board
-from wumpus.dynamics import WUMPUSES
+from wumpus.coverage import BASIC_SETTINGS, Coverage
+from wumpus.dynamics import WUMPUSES, RuleTables
 from wumpus.terms import SCREAM, square_text
+
+# Under other rules an explanation has its claims, but cannot say which facts they rest on.
+COVERAGE = Coverage("the reasons in an explanation", BASIC_SETTINGS | {"walls"})
 
 _MAX_LISTED = 12  # of the facts that bear on a probability
 
@@ -26,11 +29,14 @@ _SENSE_NAMES = {1 << bit: name for bit, name in enumerate(Percept._fields)}
 
 
 class Explainer:
-    """Writes the sentences about one square, which is given as its index on the board."""
+    """Writes the sentences about one square, which is given as its index on the board.
 
-    def __init__(self, evidence: Evidence, model: BeliefModel, board: Board, square: int) -> None:
+    `evidence` is None if the history cannot be taken apart into facts.
+    """
+
+    def __init__(self, evidence: Evidence | None, rules: RuleTables, board: Board, square: int) -> None:
         self._evidence = evidence
-        self._model = model
+        self._rules = rules
         self._board = board
         self._square = square
 
@@ -44,13 +50,15 @@ class Explainer:
 
     def _sentence(self, marginal: int, chance: float) -> str:
         """Return the claim that this marginal has this probability on the square, with its reasons."""
-        n_wumpuses = self._model.rules.counts[WUMPUSES]
+        if self._evidence is None:
+            return f"{self._claim(marginal, chance)}, given the whole history."
+        n_wumpuses = self._rules.counts[WUMPUSES]
         screams = [fact for fact in self._evidence.facts if fact.sense == SCREAM and fact.felt]
         if marginal == WUMPUS and screams and len(screams) == n_wumpuses:
             return f"{'The' if n_wumpuses == 1 else 'Every'} wumpus is dead: {self._in_words(screams)}."
 
         claim = self._claim(marginal, chance)
-        reasons = self._reasons(marginal, chance)
+        reasons = self._reasons(self._evidence, marginal, chance)
         if reasons is None:
             return f"{claim}, given the whole history, which cannot be taken apart within the budget."
         facts, all_needed = reasons
@@ -70,7 +78,7 @@ class Explainer:
             return f"{square} is safe"
         if marginal == PIT:
             claim = f"A pit is on {square}" if chance else f"There is no pit on {square}"
-        elif self._model.rules.counts[WUMPUSES] == 1:
+        elif self._rules.counts[WUMPUSES] == 1:
             claim = f"The wumpus is on {square}" if chance else f"The wumpus is not on {square}"
         else:
             claim = f"A live wumpus is on {square}" if chance else f"There is no live wumpus on {square}"
@@ -80,16 +88,16 @@ class Explainer:
             return f"{claim} with probability {chance:.3g}"
         return f"{claim} with probability above 0.999"
 
-    def _reasons(self, marginal: int, chance: float) -> tuple[list[Fact], bool] | None:
+    def _reasons(self, evidence: Evidence, marginal: int, chance: float) -> tuple[list[Fact], bool] | None:
         """Return facts that give this probability, and whether all are needed; None if that is too costly."""
         is_certain = chance in (0, 1)
 
         def holds(components: Components) -> bool:
-            found = float(marginals_of(components, self._model)[marginal, self._square])
+            found = float(marginals_of(components, evidence.model)[marginal, self._square])
             return found == chance if is_certain else math.isclose(found, chance, rel_tol=1e-9)
 
-        facts = sorted(self._evidence.facts, key=self._dropping_order)
-        return self._evidence.reduce(facts, holds, forced=is_certain)
+        facts = sorted(evidence.facts, key=self._dropping_order)
+        return evidence.reduce(facts, holds, forced=is_certain)
 
     def _dropping_order(self, fact: Fact) -> tuple[Any, ...]:
         """Sort senses before the bare visits that they imply, and far or late facts before the others."""
@@ -121,7 +129,7 @@ class Explainer:
         if fact.felt:
             return f"{_SENSE_NAMES[fact.sense]} {where}"
         # Where the path is hidden the lists are long, and "none" would be far from the sense that it means.
-        rules = self._model.rules
+        rules = self._rules
         path_is_hidden = rules.random_start or (rules.slip_chances[:, Slip.AHEAD] < 1).any()
         if previous and previous.sense == fact.sense and not path_is_hidden:
             return f"none {where}"

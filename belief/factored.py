@@ -18,11 +18,12 @@ from typing import Any
 import numpy as np
 
 from belief.bitset import Mask, by_value, digest, emptied
+from belief.distribution import Fingerprint, with_part
 from belief.hazards import Factor
 from belief.model import BeliefModel, around
 from wumpus.dynamics import GOLDS, PITS, WUMPUSES
 from wumpus.jit.kernels import Array, Record, allocating_kernel, inlined_kernel, kernel, widen
-from wumpus.jit.records import equality_ignoring
+from wumpus.jit.records import equality_ignoring, hash_ignoring
 from wumpus.terms import Indices
 
 NONE = -1  # in place of a component's index
@@ -69,6 +70,7 @@ _POSE_FIELDS = ("square", "heading", "start_heading")
 _IMPLIED_FIELDS = ("layouts", "exit", "golds_held")  # by the other fields
 
 _equal_knowledge = equality_ignoring(("weight", *_POSE_FIELDS, *_IMPLIED_FIELDS))
+_component_hash = hash_ignoring(("weight", "layouts"))
 
 
 @kernel
@@ -146,13 +148,13 @@ def joined(mixtures: list[Components]) -> Components:
     return np.concatenate([components.view(np.uint8) for components in mixtures]).view(mixtures[0].dtype)
 
 
-def canonical_bytes(components: Components) -> bytes:
-    """Return bytes that are equal for equal mixtures, whatever their order and rounding errors."""
-    exact_fields = [name for name in components.dtype.names or () if name not in ("weight", "layouts")]
-    columns = [np.ascontiguousarray(components[name]) for name in exact_fields]
-    columns.append(components["weight"].round(10))
-    rows = np.hstack([column.view(np.uint8).reshape(len(components), -1) for column in columns])
-    return b"".join(sorted(map(bytes, rows)))
+@kernel
+def fingerprint(components: Components, seed: int) -> Fingerprint:
+    """Return a hash that is equal for equal mixtures and seeds, whatever their order and rounding errors."""
+    total = 0, 0
+    for component in components:
+        total = with_part(total, _component_hash(component, seed), component.weight)
+    return total
 
 
 @allocating_kernel

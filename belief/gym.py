@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from belief.batch import BeliefBatch
-from belief.mixture import WumpusBelief
 from belief.observations import Observation, observation_of, observations_of
+from belief.wumpus_belief import WumpusBelief
 from wumpus import Action, Percept
 from wumpus.jit.kernels import Array
 from wumpus.support.runtime import import_extra

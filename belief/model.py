@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from belief.bitset import MAX_SQUARES, Mask, Masks, pack
+from belief.bitset import Mask, Masks, check_board, pack
 from wumpus import Heading, Rules
 from wumpus.board import WALL, Board, Wall
 from wumpus.dynamics import WUMPUSES, RuleTables, adjacency, rule_tables, square_flags
@@ -41,10 +41,7 @@ class BeliefModel(Struct):
 def belief_model(rules: Rules, fp_candidates: tuple[float, ...]) -> BeliefModel:
     """Return the model of these rules, with slip chances for each candidate. A huge board is refused."""
     board = rules.bounding_board
-    if board.n_squares > MAX_SQUARES:
-        raise ValueError(
-            f"a belief covers at most {MAX_SQUARES:,} squares, and {board} has {board.n_squares:,}"
-        )
+    check_board(board)
     tables = rule_tables(rules, fp_candidates)
     # A hit has a case for each square where a wumpus may have died, and going on after it doubles them.
     n_hits = 1 if tables.counts[WUMPUSES] == 1 else min(tables.arrow_range, max(board))

@@ -14,8 +14,8 @@ from __future__ import annotations
 import numpy as np
 
 from belief.arrays import BeliefArrays
-from belief.mixture import WumpusBelief
 from belief.queries import marginals_of_each
+from belief.wumpus_belief import WumpusBelief
 from wumpus import Heading
 from wumpus.jit.kernels import Array
 

@@ -1,8 +1,7 @@
 """The mixtures that a belief starts from.
 
-The prior has a component for each board, start and fp that the rules allow. A belief can also start from the
-textbook's evidence, a percept for each visited square, or start afresh in the middle of a game, when an
-approximation has dropped the truth.
+The prior has a component for each board, start and fp that the rules allow. A belief can also start afresh in
+the middle of a game, when an approximation has dropped the truth.
 """
 
 from __future__ import annotations
@@ -14,7 +13,7 @@ import numpy as np
 
 from belief.bayes_filter import update
 from belief.bitset import pack, unpack
-from belief.conditioning import N_SQUARE_PERCEPTS, SENSES
+from belief.conditioning import N_SQUARE_PERCEPTS
 from belief.factored import Components, component_dtype, joined
 from belief.model import BeliefModel
 from wumpus import Heading
@@ -103,17 +102,6 @@ def put_on(components: Components, model: BeliefModel, squares: Array | int) -> 
     moved["square"] = squares
     inside = unpack(model.inside, len(model.only))
     return moved[inside[moved["board"], moved["square"]]]
-
-
-def having_visited(components: Components, model: BeliefModel, pose: Pose, percept: int) -> Components:
-    """Return the mixture once the agent has got to a pose, by whatever way, and sensed a percept there.
-
-    It is empty if that is impossible. The percept's bump and scream are ignored.
-    """
-    square, heading = pose
-    after, _ = update(put_on(components, model, square), model, NO_OP, percept & SENSES)
-    after["heading"] = heading
-    return after
 
 
 def lost(components: Components, model: BeliefModel) -> Components:

@@ -6,53 +6,41 @@ is a sum over the components that agree with it, of the weight times the probabi
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from functools import lru_cache
 from itertools import compress
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from belief.apart import chance_apart, has_clash
-from belief.bitset import Masks, emptied, pack, unpack
+from belief.bitset import Mask, Masks, count, emptied, pack, unpack, without_first
+from belief.bitset import first as first_square
 from belief.factored import Component, Components, placed_of
 from belief.layouts import Layouts, count_layouts, layout_chances, list_layouts
 from belief.model import BeliefModel
 from belief.queries import draw_things
-from wumpus import Heading, Rules, State, World
-from wumpus.board import Board
-from wumpus.dynamics import GOLDS, INDEPENDENT, PITS, WUMPUSES, square_flags
-from wumpus.jit.kernels import Array, kernel
-from wumpus.state import Things
-from wumpus.support.checks import MAX_SEED, whole_number
-from wumpus.terms import Seeds, Square
+from wumpus import Heading, Rules, State, StateBatch
+from wumpus.dynamics import (
+    GOLDS,
+    HAS_DEAD_WUMPUS,
+    HAS_GOLD,
+    HAS_PIT,
+    HAS_WUMPUS,
+    INDEPENDENT,
+    PITS,
+    WUMPUSES,
+    square_flags,
+)
+from wumpus.initial_states import begin_state
+from wumpus.jit.kernels import Array, inlined_kernel, kernel
+from wumpus.state import NOWHERE, Things
+from wumpus.state_batch import Caves, Records
+from wumpus.support.checks import MAX_SEED
+from wumpus.terms import OUTCOMES, Indices, Seeds, Square
 
-MAX_DRAWS = 10_000_000  # on up to 64 squares
 MAX_WEIGHED = 20_000_000  # probabilities in memory, for one pose of the agent
 
-_DRAWS_AT_A_TIME = 10_000
 _POSE_FIELDS = ["board", "start", "square", "heading"]
 _KINDS = PITS, WUMPUSES, GOLDS
-
-# The sets of squares in a drawn world: pits, live and dead wumpuses, and golds now and at the start.
-_N_SETS = 5
-_PITS, _LIVE, _DEAD, _GOLDS_NOW, _GOLDS_AT_START = range(_N_SETS)
-
-
-class Draw(NamedTuple):
-    """One possibility that `WumpusBelief.sample` has drawn: a world, and what has changed in it.
-
-    Attributes:
-        world: The world as it was at the start of the game.
-        square: The agent's square now.
-        heading: The way that the agent faces now.
-        wumpus_alive: Whether any wumpus is still alive.
-    """
-
-    world: World
-    square: Square
-    heading: Heading
-    wumpus_alive: bool
 
 
 class StateDistribution:
@@ -70,42 +58,20 @@ class StateDistribution:
         self._squares = self._board.squares
         self._sizes = [board.size for board in rules.boards]
 
-    def draw_worlds(self, n: int, rng: np.random.Generator) -> list[Draw]:
-        """Return n independent draws of the world at the start, each with the agent's present pose."""
-        draws = []
-        for component, (pits, live, dead, _, golds) in self._draws(n, rng):
-            world = World(
-                pits,
-                size=self._sizes[component["board"]],
-                start=self._squares[component["start"]],
-                heading=component["start_heading"],
-                wumpuses=live | dead,
-                golds=golds,
-            )
-            square = self._squares[component["square"]]
-            draws.append(Draw(world, square, Heading(component["heading"]), bool(live)))
-        return draws
-
-    def draw_states(self, n: int, rng: np.random.Generator) -> list[State]:
-        """Return n independent draws of the present state."""
-        return [
-            self._state(component, pits, Things(live, dead, golds, int(component["golds_held"])))
-            for component, (pits, live, dead, golds, _) in self._draws(n, rng)
-        ]
-
-    def _draws(self, n: int, rng: np.random.Generator) -> Iterator[tuple[Component, list[frozenset[Square]]]]:
-        """Yield n times a drawn component, and the _N_SETS sets of squares of a world drawn from it."""
-        n = whole_number("n", n, 0, MAX_DRAWS * 64 // max(self._board.n_squares, 64))
-        mask_type = self._model.only.dtype
+    def sample(self, n: int, rng: np.random.Generator) -> tuple[StateBatch, StateBatch]:
+        """Return n independent draws of the present state, and the state in which each began."""
         chosen = rng.choice(len(self._components), n, p=self._components["weight"])
-        for indices in np.split(chosen, range(_DRAWS_AT_A_TIME, n, _DRAWS_AT_A_TIME)):
-            components = self._components.take(indices)
-            seeds = rng.integers(MAX_SEED, size=len(indices))
-            worlds = np.zeros((len(indices), _N_SETS), mask_type)
-            _fill_worlds(components, self._model, seeds, worlds)
-            worlds_as_bytes = worlds.view(f"V{mask_type.itemsize}").tolist()
-            for component, masks in zip(components, worlds_as_bytes, strict=True):
-                yield component, [_squares_in(mask, self._board) for mask in masks]
+        now, first = StateBatch.empty(self._rules, n), StateBatch.empty(self._rules, n)
+        seeds = rng.integers(MAX_SEED, size=n)
+        _draw_states(
+            self._components, self._model, chosen, seeds, now.records, now.caves, first.records, first.caves
+        )
+        known = self._known
+        now.records["steps"] = known["steps"]
+        now.records["score"] = known["score"]
+        now.records["event"] = State(NOWHERE, **known).event
+        now.records["outcome"] = OUTCOMES.index(known["outcome"])
+        return now, first
 
     def _state(self, component: Component, pits: frozenset[Square], things: Things) -> State:
         """Return the state with these pits and things, and with the agent where the component has it."""
@@ -206,23 +172,53 @@ class StateDistribution:
 
 
 @kernel
-def _fill_worlds(components: Components, model: BeliefModel, seeds: Seeds, worlds: Masks) -> None:
-    """Fill row i of `worlds` with the sets of squares of a world drawn from component i."""
-    for i, component in enumerate(components):
+def _draw_states(
+    components: Components,
+    model: BeliefModel,
+    chosen: Indices,
+    seeds: Seeds,
+    records: Records,
+    caves: Caves,
+    first_records: Records,
+    first_caves: Caves,
+) -> None:
+    """Draw a state from each of the `chosen` components, with the state in which it began."""
+    for i, index in enumerate(chosen):
+        component = components[index]
         pits, wumpuses, golds = draw_things(component, model, seeds[i])
         live = wumpuses if component.wumpus_alive else emptied(wumpuses)
-        worlds[i, _PITS] = pits
-        worlds[i, _LIVE] = live
-        worlds[i, _DEAD] = wumpuses & ~live | component.dead
-        worlds[i, _GOLDS_NOW] = golds | component.gold_lying
-        worlds[i, _GOLDS_AT_START] = golds | placed_of(component, GOLDS)
+        dead = wumpuses & ~live | component.dead
+
+        first = first_records[i]
+        first.board = component.board
+        first.candidate = component.candidate
+        first.square = component.start
+        first.heading = component.start_heading
+        _put(first_caves[i], pits, HAS_PIT)
+        _put(first_caves[i], live | dead, HAS_WUMPUS)
+        _put(first_caves[i], golds | placed_of(component, GOLDS), HAS_GOLD)
+        begin_state(model.rules, first, first_caves[i])
+
+        records[i] = first
+        state = records[i]
+        state.square = component.square
+        state.heading = component.heading
+        state.arrows = component.arrows
+        state.golds_held = component.golds_held
+        state.golds_left = count(golds | component.gold_lying)
+        state.wumpuses_left = count(live)
+        _put(caves[i], pits, HAS_PIT)
+        _put(caves[i], live, HAS_WUMPUS)
+        _put(caves[i], dead, HAS_DEAD_WUMPUS)
+        _put(caves[i], golds | component.gold_lying, HAS_GOLD)
 
 
-@lru_cache(maxsize=4096)
-def _squares_in(mask: bytes, board: Board) -> frozenset[Square]:
-    """Return the squares of a mask, which is given as its bytes so that the answer can be cached."""
-    flags = np.unpackbits(np.frombuffer(mask, np.uint8), bitorder="little")
-    return frozenset(map(board.square_at, flags.nonzero()[0].tolist()))
+@inlined_kernel
+def _put(cave: Array, squares: Mask, bit: int) -> None:
+    """Put a thing on each of these squares."""
+    while squares:
+        cave[first_square(squares)] |= bit
+        squares = without_first(squares)
 
 
 @kernel

@@ -1,21 +1,19 @@
-"""The exact belief, shown to people: as the textbook's map, as heat maps, and as the cave explored so far.
+"""A belief, shown to people: as the textbook's map, as heat maps, and as the cave explored so far.
 
 Each function takes a belief and returns text or a `Picture`. `WumpusBelief` calls them to print itself.
 """
 
 from __future__ import annotations
 
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from belief.base import AGENT, GOLD, PIT, SAFE, WUMPUS, Belief
-from belief.bitset import unpack
-from belief.factored import Components
-from belief.model import BeliefModel
+from belief.distribution import Distribution
 from wumpus import Heading
-from wumpus.board import Board, Wall
-from wumpus.dynamics import wumpus_smells
+from wumpus.board import WALL, Board, Wall
+from wumpus.dynamics import adjacency, square_flags
 from wumpus.jit.kernels import Array
 from wumpus.render.board import ROOM, Grid, captioned
 from wumpus.render.picture import (
@@ -50,14 +48,11 @@ _TERMINAL_WIDTH = 80
 _WIDE_PICTURE = 250  # heat maps as wide as this go two in a row
 
 
-class Mixture(Belief, Protocol):
+class Shown(Belief, Protocol):
     """What the views read of a `WumpusBelief`."""
 
     @property
-    def components(self) -> Components: ...
-
-    @property
-    def model(self) -> BeliefModel: ...
+    def distribution(self) -> Distribution: ...
 
     @property
     def heading(self) -> Heading | None: ...
@@ -65,12 +60,17 @@ class Mixture(Belief, Protocol):
     @property
     def dropped_mass(self) -> float: ...
 
+    @property
+    def n_particles(self) -> int: ...
 
-def caveats(belief: Mixture) -> list[str]:
+
+def caveats(belief: Shown) -> list[str]:
     """Return the lines to show below anything about a belief: none, or that it is approximate."""
-    if not belief.dropped_mass:
-        return []
-    return [f"This belief is approximate: it has dropped {belief.dropped_mass:.3g} of its probability."]
+    if belief.n_particles:
+        return [f"This belief is approximate: it is a sample of {belief.n_particles:,} particles."]
+    if belief.dropped_mass:
+        return [f"This belief is approximate: it has dropped {belief.dropped_mass:.3g} of its probability."]
+    return []
 
 
 def percent(chance: float) -> str:
@@ -83,7 +83,7 @@ def percent(chance: float) -> str:
 # The textbook's map
 
 
-def textbook_map(belief: Mixture) -> str:
+def textbook_map(belief: Shown) -> str:
     """Return the board as text, with the marks of Russell and Norvig's figure 7.3 on each square."""
     board = belief.rules.bounding_board
     marks = map_marks(belief)
@@ -94,28 +94,19 @@ def textbook_map(belief: Mixture) -> str:
     return "\n".join([text_board(board, cells, belief.rules.walls), *caveats(belief)])
 
 
-def map_marks(belief: Mixture) -> dict[str, Array]:
+def map_marks(belief: Shown) -> dict[str, Array]:
     """Return a flag for each square, for each mark of the textbook's map. Only a mark with "?" is unsure."""
-    components = belief.components
-    model = belief.model
-    n_squares = len(model.only)
-    neighbours = unpack(model.neighbours, n_squares).astype(np.float32)
+    rules = belief.rules
+    board = rules.bounding_board
+    adjacent = adjacency(board, rules.walls)
 
     def next_to(flags: Array) -> Array:
-        return flags @ neighbours > 0
+        return (flags[adjacent] & (adjacent != WALL)).any(axis=1)
 
-    # These have a flag at [component, square].
-    visited = unpack(components["visited"], n_squares)
-    breezy: Any = unpack(components["breezy"], n_squares)
-    smelling: Array = np.zeros_like(visited)
-    if wumpus_smells(model.rules, components["wumpus_alive"][0]):
-        smelling |= unpack(components["wumpus"], n_squares)
-    if wumpus_smells(model.rules, False):
-        smelling |= unpack(components["dead"], n_squares)
-    smelly: Any = visited & next_to(smelling)
-    if model.rules.stench_on_wumpus_square:
-        smelly |= visited & smelling
-    inside = unpack(model.inside[components["board"]], n_squares)
+    sensed = belief.distribution.sensed()
+    boards = list(rules.boards)
+    possible_boards = (boards[index] for index in np.unique(belief.distribution.field("board")))
+    inside = square_flags(board, (square for possible in possible_boards for square in possible.squares))
 
     marginals = belief.marginals()
     certain = marginals == 1
@@ -123,22 +114,22 @@ def map_marks(belief: Mixture) -> dict[str, Array]:
     return {
         "A": certain[AGENT],
         "A?": possible[AGENT],
-        "V": visited.all(axis=0) & ~certain[AGENT],
-        "OK": certain[SAFE] & inside.any(axis=0),
-        "B": breezy.all(axis=0),
-        "S": smelly.all(axis=0),
+        "V": sensed.visited & ~certain[AGENT],
+        "OK": certain[SAFE] & inside,
+        "B": sensed.breezy,
+        "S": sensed.smelly,
         "G": certain[GOLD],
         "P!": certain[PIT],
-        "P?": possible[PIT] & next_to(breezy.any(axis=0)),
+        "P?": possible[PIT] & next_to(sensed.maybe_breezy),
         "W!": certain[WUMPUS],
-        "W?": possible[WUMPUS] & next_to(smelly.any(axis=0)),
+        "W?": possible[WUMPUS] & next_to(sensed.maybe_smelly),
     }
 
 
 # Heat maps
 
 
-def heat_text(belief: Mixture) -> str:
+def heat_text(belief: Shown) -> str:
     """Return the four heat maps as text, with as many side by side as fit a terminal."""
     blocks = []
     for name, (title, _) in HEAT_MAPS.items():
@@ -154,12 +145,12 @@ def heat_text(belief: Mixture) -> str:
     return "\n".join(["\n\n".join(rows), *caveats(belief)])
 
 
-def heat_svg(belief: Mixture) -> str:
+def heat_svg(belief: Shown) -> str:
     """Return the four heat maps as an SVG image, for a notebook."""
     return svg(heat_pictures(belief), repr(belief))
 
 
-def heat_pictures(belief: Mixture, in_a_row: int = 4) -> Picture:
+def heat_pictures(belief: Shown, in_a_row: int = 4) -> Picture:
     """Return the four heat maps as one picture, with `in_a_row` side by side unless they are wide."""
     board = belief.rules.bounding_board
     maps = [heat_picture(board, belief.grid(name), name, belief.rules.walls) for name in HEAT_MAPS]
@@ -187,7 +178,7 @@ def heat_picture(board: Board, chances: Array, name: str, walls: tuple[Wall, ...
 # The cave as a player knows it
 
 
-def explored_picture(belief: Mixture, room: int = ROOM) -> Picture:
+def explored_picture(belief: Shown, room: int = ROOM) -> Picture:
     """Return a picture of what the agent has sensed and where it may be, at most `room` wide.
 
     It draws no conclusions about the unvisited squares, so that a player can draw them.

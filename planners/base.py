@@ -14,14 +14,17 @@ from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
-from belief import Belief, WumpusBelief
+from belief import Belief, WumpusBelief, mixture
 from planners.assumptions import fits_a_table
-from wumpus import Action, Heading, Percept, Rules
+from wumpus import Action, Heading, Percept, Rules, World
 from wumpus.rules import checked_rules, legal_action
 from wumpus.support.random_streams import draw, generator_from, seed_from, seed_in
 from wumpus.trial_rules import as_told
 
-MAX_COMPONENTS = 300  # of an agent's belief, where the exact one may grow without bound
+# The budgets of an agent's belief, where the exact one may grow without bound.
+MAX_COMPONENTS = 300
+MAX_NOISY_COMPONENTS = 3000  # the standard board needs under 1,600
+MAX_STATES = 40_000  # the standard board has 25,200; beyond this it has a tenth as many particles
 
 
 @runtime_checkable
@@ -176,13 +179,25 @@ class GameSeeds:
 
 
 def default_belief(
-    rules: Rules | None, fp_candidates: Collection[float] | None = None, **options: Any
+    rules: Rules | None,
+    fp_candidates: Collection[float] | None = None,
+    *,
+    known_worlds: Collection[World] | None = None,
+    **options: Any,
 ) -> WumpusBelief:
     """Return the prior with which a built-in agent begins. The arguments are those of `WumpusBelief`.
 
     In a game that fits a table and has a known start, the exact belief stays affordable. In any other, the
-    belief keeps only its likeliest components once it has too many.
+    belief approximates once it has too many parts.
     """
+    rules = checked_rules(rules)
+    if known_worlds is not None:
+        return WumpusBelief.from_worlds(
+            known_worlds, rules, max_parts=max(MAX_STATES, 10 * len(known_worlds))
+        )
+    if not mixture.COVERAGE.covers(rules):
+        return WumpusBelief(rules, fp_candidates, max_parts=MAX_STATES, **options)
+
     exact = WumpusBelief(rules, fp_candidates, approximate=True, **options)
     told = exact.rules
     if fits_a_table(told, exact.fp_candidates) and not told.random_start:
@@ -192,7 +207,8 @@ def default_belief(
     n_openings = len(told.boards) - 1
     if told.random_start:
         n_openings += len(Heading) * sum(board.n_squares for board in told.boards)
-    budget = MAX_COMPONENTS + n_openings * len(exact.fp_candidates)
+    budget = MAX_NOISY_COMPONENTS if told.sensor_noise else MAX_COMPONENTS
+    budget += n_openings * len(exact.fp_candidates)
     return WumpusBelief(rules, fp_candidates, max_parts=budget, approximate=True, **options)
 
 
@@ -205,7 +221,7 @@ def update_belief(belief: Belief, action: Action | None, percept: Percept) -> No
         belief.observe(percept)
     elif isinstance(belief, WumpusBelief):
         belief.update_or_recover(action, percept)
-        if belief.dropped_mass:
+        if not belief.is_exact and belief.is_factored:
             warn_approximate()
     else:
         belief.update(action, percept)
@@ -213,7 +229,7 @@ def update_belief(belief: Belief, action: Action | None, percept: Percept) -> No
 
 def exact_belief(belief: object) -> WumpusBelief:
     """Return the belief if it is a `WumpusBelief`, whose mixture the kernels read. Else raise a TypeError."""
-    if not isinstance(belief, WumpusBelief):
+    if not isinstance(belief, WumpusBelief) or not belief.is_factored:
         raise TypeError(f"this planner takes a WumpusBelief, not {belief!r}; expectimax takes any belief")
     return belief
 

@@ -54,7 +54,8 @@ class NaiveBelief:
         self._keep([entry for entry in likely if entry[2]])
 
     def update(self, action, percept):
-        self._keep(self.after(action)[percept])
+        entries = self.after(action)[percept]
+        self._keep([entry for entry in entries if not entry[1].outcome] or entries)
 
     def _keep(self, entries):
         games, weights, total = {}, defaultdict(float), mass(entries)

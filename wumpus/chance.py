@@ -100,7 +100,10 @@ def happens(draws: Draws, chance: float) -> bool:
 
 @portable_kernel
 def next_outcome(draws: Draws) -> bool:
-    """Set the choices for the next outcome of a step that is being listed. Return whether there is one."""
+    """Set the choices for the next outcome of a step. Return whether there is one.
+
+    A step that has a seed has just the one outcome that is drawn.
+    """
     draws.n_made = 0
     draws.probability = 1.0
     if draws.n_fixed == _NONE:

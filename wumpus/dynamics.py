@@ -81,6 +81,7 @@ class RuleTables(Struct):
     rewards: Rewards
     max_steps: int
     least_score: int
+    keeps_score: bool  # whether there is a least score, so that the score bears on the future
     start: int
     heading: int
     random_start: bool
@@ -121,6 +122,7 @@ def rule_tables(rules: Rules, fps: tuple[float, ...] | None = None) -> RuleTable
         "is_noisy": bool(rules.sensor_noise),
         "slip_chances": np.array([(fp, (1 - fp) / 2, (1 - fp) / 2) for fp in fps]).reshape(-1, N_SLIPS),
         "least_score": np.iinfo(np.int64).min if rules.least_score is None else rules.least_score,
+        "keeps_score": rules.least_score is not None,
         "start": bounding.index_of(rules.start_square),
         "heading": rules.start_heading.value,
         "exit": AT_START if rules.exit == "start" else bounding.index_of(rules.exit),

@@ -106,7 +106,6 @@ class Model:
             raise ValueError("a model needs a forward probability, but these rules have fp=None")
         self._tables = rule_tables(self.rules)
         self._slip_chances = self._tables.slip_chances[0].tolist()
-        self._keeps_score = self.rules.least_score is not None
         self._keeps_size = self.rules.size is None or self.rules.hide_size
         self._tables_by_size: dict[Size | None, RuleTables] = {}
 
@@ -322,7 +321,7 @@ class Model:
         points = take_step(self._tables_on(size), new, cave, int(action), draws)
         if cave != before:
             pits, things = _contents_of(cave, new.golds_held)
-        if self._keeps_score:
+        if self._tables.keeps_score:
             score = new.score
 
         heading = _HEADINGS[new.heading]

@@ -26,13 +26,13 @@ from wumpus.dynamics import (
     take_step,
     true_percept,
 )
-from wumpus.jit.kernels import Array, kernel
+from wumpus.jit.kernels import Array, Record, inlined_kernel, kernel
+from wumpus.jit.records import HASH_MULTIPLIER, copy_record, equality_ignoring, hash_ignoring, local_record
 from wumpus.rules import Rules, checked_rules
 from wumpus.state import State, Things
 from wumpus.support.random_streams import draw, uniform
 from wumpus.terms import BUMP, OUTCOMES, RUNNING, SCREAM, ActionCodes, Heading, PerceptCodes, Square
 
-# The fields have no gaps between them, so equal states have equal bytes.
 STATE = np.dtype(
     [
         ("score", np.int64),
@@ -232,6 +232,43 @@ class StateBatch:
 def _squares_in(flags: bytes, board: Board) -> frozenset[Square]:
     """Return the squares whose bytes are not 0. It is cached, so that equal sets are one object."""
     return frozenset(board.square_at(index) for index, flag in enumerate(flags) if flag)
+
+
+# States in kernels
+
+new_state = local_record(STATE)
+
+_records_are_equal = equality_ignoring(())
+_record_hash = hash_ignoring(())
+
+
+@inlined_kernel
+def copy_state(state: Record, cave: Array, target: Record, target_cave: Array) -> None:
+    """Copy a state and its cave."""
+    copy_record(state, target)
+    for square in range(len(cave)):
+        target_cave[square] = cave[square]
+
+
+@inlined_kernel
+def are_equal(state: Record, cave: Array, other: Record, other_cave: Array) -> bool:
+    """Return whether two states and their caves are equal."""
+    differences = 0
+    for square in range(len(cave)):
+        differences |= cave[square] ^ other_cave[square]
+    return differences == 0 and _records_are_equal(state, other)
+
+
+@inlined_kernel
+def state_hash(state: Record, cave: Array) -> int:
+    """Return 64 bits by which to look up a state and its cave."""
+    hashed = word = 0
+    for square in range(len(cave)):
+        word = word << 8 | cave[square]
+        if square % 8 == 7:
+            hashed = (hashed ^ word) * HASH_MULTIPLIER
+            hashed ^= hashed >> 32
+    return _record_hash(state, hashed + word * HASH_MULTIPLIER)
 
 
 @kernel

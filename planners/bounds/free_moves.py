@@ -17,7 +17,7 @@ import numpy as np
 from belief import WumpusBelief, bayes_filter
 from belief.base import GOLD, PIT, SAFE, WUMPUS
 from belief.bitset import unpack
-from belief.factored import Components, canonical_bytes
+from belief.factored import Components, fingerprint
 from belief.priors import put_on
 from belief.queries import marginals_of
 from planners.bounds.ao_star import Node, Option, tighten
@@ -143,7 +143,7 @@ class _FreeMoveGame:
             known["weight"] = 1
             for name in "square", "heading", "start_heading":  # moves are free, so the pose does not matter
                 known[name] = 0
-            key = canonical_bytes(known)
+            key = fingerprint(known, 0)
             if key not in self.states:
                 self.states[key] = _KnowledgeState(known, bound=self._all_that_is_left(known), effort=0.5)
             outcomes.append((probability * weight, self.states[key]))

@@ -10,7 +10,7 @@ import secrets
 
 import numpy as np
 
-from wumpus.jit.kernels import kernel, widen
+from wumpus.jit.kernels import Array, kernel, widen
 from wumpus.support.checks import MAX_SEED, whole_number
 
 Randomness = np.random.Generator | int | None
@@ -37,6 +37,19 @@ def draw(seed: int, counter: int) -> int:
 def uniform(seed: int, counter: int) -> float:
     """Return a random number in [0, 1)."""
     return (draw(seed, counter) >> 10) / 2.0**53
+
+
+@kernel
+def index_at(cumulative: Array, u: float) -> int:
+    """Return the index of the first running sum above `u`, or the last index if rounding leaves none."""
+    low, high = 0, len(cumulative) - 1
+    while low < high:
+        middle = (low + high) // 2
+        if cumulative[middle] <= u:
+            low = middle + 1
+        else:
+            high = middle
+    return low
 
 
 def generator_for(seed: int) -> np.random.Generator:
