@@ -9,6 +9,7 @@ filter of Gilks and Berzuini, 2001. If no particle fits a percept, the same move
 from __future__ import annotations
 
 import logging
+import math
 
 import numpy as np
 
@@ -21,9 +22,12 @@ from wumpus import Heading, StateBatch
 from wumpus.jit.kernels import Array
 from wumpus.state_batch import step_all
 from wumpus.support.random_streams import draw, uniform
-from wumpus.terms import BUMP, SCREAM
+from wumpus.terms import BUMP, RUNNING, SCREAM
 
-_FEW = 0.2  # the particles are rejuvenated once they descend from this share of those of the last time
+# The particles get a round of moves once they descend from only this share of those of the last round, two
+# rounds at the square of it, and so on.
+_FEW = 0.25
+_MOST_ROUNDS = 4
 
 # The search for particles that fit, when none does.
 _SEARCHERS = 500  # it uses at least this many
@@ -98,27 +102,31 @@ class Particles(WeightedStates):
         extend(self.rules, paths, action, percept, draw(seed, 0), weights)
         likelihood = float(weights.mean())
 
-        if likelihood:
-            weights *= paths.misfits == paths.misfits[weights > 0].min()
-            is_running = StateBatch(self.prior.rules, paths.records, paths.caves).running & (weights > 0)
-            if is_running.any():  # that the score is not below the least is evidence too
-                weights *= is_running
-            chosen = _resampled(weights, n, uniform(seed, 1))
-            paths = paths.chosen(chosen)
-            ancestors = self._ancestors[chosen]
-        else:
+        ancestors = self._ancestors
+        if not likelihood:
             paths = self._searched(paths, history, draw(seed, 2))
             ancestors = np.zeros(n, np.int64)
-        if np.count_nonzero(np.diff(ancestors)) + 1 <= max(_FEW * n, 1):
-            evidence = evidence_of(self.prior.tables, history, self.maybe_visited)
-            rejuvenate(evidence, paths, 0.0, draw(seed, 3))
-            ancestors = np.arange(n)
+        else:
+            if self.misfits or self.rules.keeps_score:
+                weights *= _fit_best(paths, weights > 0)
+            if weights.min() < weights.max():
+                chosen = _resampled(weights, n, uniform(seed, 1))
+                paths = paths.chosen(chosen)
+                ancestors = ancestors[chosen]
+
+        if ancestors is not self._ancestors:
+            share = (np.count_nonzero(ancestors[1:] != ancestors[:-1]) + 1) / n
+            if share <= _FEW:
+                evidence = evidence_of(self.prior.tables, history, self.maybe_visited | _squares_of(paths))
+                for round_number in range(min(int(math.log(share, _FEW)), _MOST_ROUNDS)):
+                    rejuvenate(evidence, paths, 0.0, draw(seed, 3 + round_number))
+                ancestors = np.arange(n)
         return Particles(self.prior, history, paths, ancestors, self._seed, self), likelihood
 
     def _searched(self, paths: Trajectories, history: History, seed: int) -> Trajectories:
         """Return trajectories that fit the history as well as a search from these can make them."""
         n = len(self.weights)
-        evidence = evidence_of(self.prior.tables, history, self.maybe_visited)
+        evidence = evidence_of(self.prior.tables, history, self.maybe_visited | _squares_of(paths))
         best = paths
         searchers = paths.chosen(np.arange(max(n, _SEARCHERS)) % n)
         for round_number in range(_SEARCH_ROUNDS):
@@ -171,6 +179,18 @@ class Particles(WeightedStates):
 
     def information_gain(self, action: int) -> float:
         raise BeliefTooLarge("information_gain needs the exact belief, and this one is a sample of particles")
+
+
+def _fit_best(paths: Trajectories, flags: Array) -> Array:
+    """Return which of the flagged trajectories have the fewest misfits, and go on if any of those does."""
+    best = flags & (paths.misfits == paths.misfits[flags].min())
+    running = best & (paths.records["outcome"] == RUNNING)
+    return running if running.any() else best
+
+
+def _squares_of(paths: Trajectories) -> Array:
+    """Return for each square whether any particle has the agent on it."""
+    return np.bincount(paths.records["square"], minlength=paths.caves.shape[1]) > 0
 
 
 def _resampled(weights: Array, n: int, u: float) -> Array:

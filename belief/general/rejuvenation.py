@@ -23,7 +23,7 @@ from belief.general.weighted import History, step_in_belief
 from wumpus import StateBatch
 from wumpus.board import WALL
 from wumpus.chance import Draws, begin, new_draws, option_at
-from wumpus.dynamics import GOLDS, INDEPENDENT, RuleTables, may_lie, true_percept
+from wumpus.dynamics import INDEPENDENT, RuleTables, may_lie, true_percept
 from wumpus.initial_states import begin_state
 from wumpus.jit.kernels import Array, Record, allocating_kernel, inlined_kernel, kernel, widen
 from wumpus.jit.structs import Struct
@@ -33,8 +33,11 @@ from wumpus.terms import RUNNING, TIMEOUT
 
 _SEED = np.uint16  # of one step. It is small, since resampling copies every trajectory.
 
-# The moves of one round, in their order.
-_FAR_THINGS, _FAR_THINGS_OF_A_KIND, _TWO_SQUARES, _OTHER_TWO_SQUARES, _ONE_STEP, _EVERYTHING = range(6)
+# The moves. The first two deal things again where the agent has sensed nothing, which is seldom refused.
+_ALL_FAR_THINGS, _FAR_THINGS, _SHIFT_A_THING, _ONE_SQUARE, _ONE_STEP, _EVERYTHING = range(6)
+_FAR, _SENSED = np.False_, np.True_
+_ACCEPTANCE = -2  # the counter of a move's seed that decides whether it is accepted
+_ROUND = (_ALL_FAR_THINGS, *[_SHIFT_A_THING, _ONE_SQUARE] * 8, _FAR_THINGS, _ONE_STEP, _EVERYTHING)
 
 
 class Trajectories(NamedTuple):
@@ -75,8 +78,7 @@ class Evidence(Struct):
     prior: PriorTables
     actions: Array  # [step]
     percepts: Array  # [step]
-    visited: Array  # the squares on which the agent may have been
-    near: Array  # those, and the squares beside them
+    sensed: Array  # [kind, square]: whether the agent may have been near enough to sense such a thing there
 
 
 def evidence_of(prior: PriorTables, history: History, maybe_visited: Array) -> Evidence:
@@ -85,7 +87,7 @@ def evidence_of(prior: PriorTables, history: History, maybe_visited: Array) -> E
     beside = prior.rules.adjacent[maybe_visited]
     near = maybe_visited.copy()
     near[beside[beside != WALL]] = True
-    return Evidence(prior, actions, percepts, maybe_visited, near)
+    return Evidence(prior, actions, percepts, np.array([near, near, maybe_visited]))
 
 
 @kernel
@@ -134,22 +136,24 @@ def _follow(
 
 @allocating_kernel
 def rejuvenate(evidence: Evidence, paths: Trajectories, tolerance: float, seed: int) -> None:
-    """Try each move once on each trajectory. With a `tolerance` above 0, a misfit only multiplies by that."""
+    """Try a round of moves on each trajectory. `tolerance` is the odds of accepting one more misfit."""
     first, state = new_state(), new_state()
     first_cave, cave = np.empty_like(paths.caves[0]), np.empty_like(paths.caves[0])
     seeds = np.empty_like(paths.seeds[0])
     squares = np.empty(len(cave), np.int64)
     for i in range(len(paths.misfits)):
-        for move in range(_EVERYTHING + 1):
-            move_seed = draw(draw(seed, i), move)
+        for number, move in enumerate(_ROUND):
+            move_seed = draw(seed, i * len(_ROUND) + number)
             copy_state(paths.first_records[i], paths.first_caves[i], first, first_cave)
+            if move < _ONE_STEP and not _change_cave(evidence, move, first, first_cave, squares, move_seed):
+                continue
             for step in range(len(seeds)):
                 seeds[step] = paths.seeds[i, step]
-            if not _propose(evidence, move, first, first_cave, seeds, squares, draw(move_seed, 0)):
-                continue
+            if move >= _ONE_STEP:
+                _change_seeds(evidence.prior, move, first, first_cave, seeds, move_seed)
 
             # A tolerance allows as many more misfits as a geometric distribution says.
-            log_u = math.log(1 - uniform(move_seed, 1))
+            log_u = math.log(1 - uniform(move_seed, widen(_ACCEPTANCE)))
             most = paths.misfits[i] + (int(log_u / math.log(tolerance)) if tolerance else 0)
             copy_state(first, first_cave, state, cave)
             log_likelihood, misfits = _replay(evidence, state, cave, seeds, most)
@@ -187,68 +191,97 @@ def _replay(
 
 
 @kernel
-def _propose(
-    evidence: Evidence, move: int, first: Record, cave: Array, seeds: Array, squares: Array, seed: int
-) -> bool:
-    """Change a first state or the seeds by one move. Return whether the result is worth replaying.
-
-    `squares` is working memory.
-    """
-    prior = evidence.prior
-    rules = prior.rules
-    if move == _EVERYTHING:
+def _change_seeds(prior: PriorTables, move: int, first: Record, cave: Array, seeds: Array, seed: int) -> None:
+    """Draw one step and the fp again, or the whole trajectory."""
+    if move == _ONE_STEP:
+        steps_ago = int(len(seeds) * uniform(seed, 0) ** 2)  # the latest steps are the easiest to change
+        seeds[len(seeds) - 1 - steps_ago] = draw(seed, 1)
+        first.candidate = option_at(prior.fp_chances, uniform(seed, 2))
+    else:
         draw_first_state(prior, first, cave, draw(seed, 0))
         for step in range(len(seeds)):
             seeds[step] = draw(seed, step + 1)
-        return True
-    if move == _ONE_STEP:
-        step = (
-            len(seeds) - 1 - int(len(seeds) * uniform(seed, 0) ** 2)
-        )  # a late one can be changed most easily
-        seeds[step] = draw(seed, 1)
-        first.candidate = option_at(prior.fp_chances, uniform(seed, 2))
-        return True
-    if len(prior.records):  # a known world cannot be changed in part
-        return False
 
+
+@kernel
+def _change_cave(
+    evidence: Evidence, move: int, first: Record, cave: Array, squares: Array, seed: int
+) -> bool:
+    """Change a first state's cave. Return whether it is now another that the prior allows.
+
+    `squares` is working memory.
+    """
+    rules = evidence.prior.rules
+    if len(evidence.prior.records):  # a known world cannot be changed in part
+        return False
     n_kinds = len(rules.counts)
-    has_changed = False
-    for kind in range(n_kinds):
-        if move == _FAR_THINGS or kind == draw(seed, n_kinds) % n_kinds:
-            n = _pick_squares(evidence, move, kind, first, squares, draw(seed, kind))
-            has_changed |= _deal_again(rules, kind, cave, squares[:n], draw(seed, n_kinds + 1 + kind))
+    kind = draw(seed, n_kinds) % n_kinds
+    if move == _ALL_FAR_THINGS:
+        has_changed = False
+        for kind in range(n_kinds):
+            n = _list_squares(evidence, kind, first, _FAR, squares)
+            has_changed |= _deal_again(rules, kind, cave, squares[:n], draw(seed, kind))
+    elif move == _FAR_THINGS:
+        n = _list_squares(evidence, kind, first, _FAR, squares)
+        has_changed = _deal_again(rules, kind, cave, squares[:n], draw(seed, kind))
+    elif move == _SHIFT_A_THING:
+        has_changed = _shift_a_thing(evidence, kind, first, cave, draw(seed, kind))
+    elif rules.counts[kind] == INDEPENDENT:
+        n = _list_squares(evidence, kind, first, _SENSED, squares)
+        i = draw(seed, n_kinds + 1) % max(n, 1)
+        has_changed = _deal_again(rules, kind, cave, squares[i : min(i + 1, n)], draw(seed, kind))
+    else:
+        has_changed = False
+    if not has_changed:
+        return False
     for things in cave:
         if rules.clashes[things]:
             return False
     begin_state(rules, first, cave)
-    return has_changed
+    return True
 
 
 @inlined_kernel
-def _pick_squares(evidence: Evidence, move: int, kind: int, first: Record, squares: Array, seed: int) -> int:
-    """List in `squares` those on which a move deals one kind of thing again, and return their number."""
-    is_sensed = evidence.visited if kind == GOLDS else evidence.near
-    n = n_sensed = 0
+def _list_squares(evidence: Evidence, kind: int, first: Record, sensed: bool, squares: Array) -> int:
+    """List the squares where a kind of thing may lie, and was or was not `sensed`. Return their number."""
+    n = 0
     for square in range(len(squares)):
-        if not may_lie(evidence.prior.rules, kind, first.board, first.start, square):
-            continue
-        if not is_sensed[square]:
+        has_room = may_lie(evidence.prior.rules, kind, first.board, first.start, square)
+        if has_room and evidence.sensed[kind, square] == sensed:
             squares[n] = square
             n += 1
-        elif move >= _TWO_SQUARES:  # these go to the front
-            squares[n] = squares[n_sensed]
-            squares[n_sensed] = square
-            n += 1
-            n_sensed += 1
-    if move < _TWO_SQUARES or n <= 2:
-        return n
+    return n
 
-    # One square that may have been sensed; and another such square, or else any other.
-    one = draw(seed, 0) % max(n_sensed, 1)
-    squares[0], squares[one] = squares[one], squares[0]
-    n_others = n_sensed - 1 if move == _TWO_SQUARES and n_sensed > 1 else n - 1
-    squares[1] = squares[1 + draw(seed, 1) % n_others]
-    return 2
+
+@inlined_kernel
+def _shift_a_thing(evidence: Evidence, kind: int, first: Record, cave: Array, seed: int) -> bool:
+    """Move one thing of a kind by two random steps, which keeps it beside one neighbour. Return if it moved.
+
+    So a pit or a wumpus can trade places with another cause of the same breeze or stench.
+    """
+    rules = evidence.prior.rules
+    bit = 1 << kind
+    n_things = 0
+    for things in cave:
+        n_things += things & bit != 0
+    if n_things == 0:
+        return False
+    n_to_skip = draw(seed, 0) % n_things
+    source = 0
+    while n_to_skip or not cave[source] & bit:
+        n_to_skip -= cave[source] & bit != 0
+        source += 1
+
+    target = source
+    for step in 1, 2:
+        beyond = rules.adjacent[target, draw(seed, step) % 4]
+        if beyond != WALL:
+            target = beyond
+    if cave[target] & bit or not may_lie(rules, kind, first.board, first.start, target):
+        return False
+    cave[source] ^= bit
+    cave[target] ^= bit
+    return evidence.sensed[kind, source] or evidence.sensed[kind, target]  # other moves shift the far ones
 
 
 @inlined_kernel

@@ -203,7 +203,7 @@ def step_in_belief(rules: RuleTables, state: Record, cave: Array, action: int, d
 @inlined_kernel
 def goes_on(outcome: int) -> bool:
     """Whether the agent gets a percept with this outcome. The one that comes with a timeout counts."""
-    return outcome == RUNNING or outcome == TIMEOUT
+    return outcome in (RUNNING, TIMEOUT)
 
 
 @allocating_kernel

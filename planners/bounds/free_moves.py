@@ -17,6 +17,7 @@ import numpy as np
 from belief import WumpusBelief, bayes_filter
 from belief.base import GOLD, PIT, SAFE, WUMPUS
 from belief.bitset import unpack
+from belief.distribution import Fingerprint
 from belief.factored import Components, fingerprint
 from belief.priors import put_on
 from belief.queries import marginals_of
@@ -71,7 +72,7 @@ class _FreeMoveGame:
         self._model = prior.model
         # A gold earns `gold` if it is paid on grabbing, and adds `gold - leave` if it is paid on leaving.
         self._gold_value = max(rewards.gold, rewards.gold - rewards.leave, 0)
-        self.states: dict[bytes, _KnowledgeState] = {}
+        self.states: dict[Fingerprint, _KnowledgeState] = {}
 
         # Points for leaving, and for steps where the rules reward any, are granted in full at the start.
         for_a_step = [
