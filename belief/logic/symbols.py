@@ -52,20 +52,14 @@ _WORDS = {
     LOCATION: "l at loc location agent",
     WALL: "wall",
 }
-_KIND_OF_WORD = {word: kind for kind, words in _WORDS.items() for word in words.split()}
-_FLUENTS = {
-    **dict.fromkeys(("havearrow", "hasarrow"), Proposition(HAVE_ARROW)),
-    **dict.fromkeys(("havegold", "hasgold"), Proposition(HAVE_GOLD)),
-    "wumpusalive": Proposition(WUMPUS_ALIVE),
-    **{f"facing{heading.name.lower()}": Proposition(FACING, heading=heading) for heading in Heading},
-}
-
-_DIGIT = r"[\d⁰¹²³⁴-⁹]"
-_PERCEPT = re.compile(rf"(?:stench|breeze|glitter|bump|scream)(?:t?{_DIGIT}+)?")
-_TIMED_FLUENT = re.compile(rf"(?:{'|'.join(_FLUENTS)})t?{_DIGIT}+")
-_WORD = rf"(?:has_?|is_?)?({'|'.join(_KIND_OF_WORD)})(?:_?(?:at|in|on))?"  # as in HasPit12 and pit_at_1_2
+_KIND_OF_LETTERS = "|".join(word for word in _KIND_OF_WORD if len(word) == 1)
+_LONG_WORDS = "|".join(word for word in _KIND_OF_WORD if len(word) > 1)
+_WORD = rf"(?:({_LETTERS})|(?:has_?|is_?)?({_LONG_WORDS})(?:_?(?:at|in|on))?)"  # as in HasPit, pit_at
 _ABOUT_A_SQUARE = re.compile(rf"{_WORD}(?:(\d)(\d)|(\d{{1,9}})_(\d{{1,9}}))", re.IGNORECASE)
-_LIKE_A_SQUARE = re.compile(rf"{_WORD}(?:_?{_DIGIT})+(?:_?(?:t|before)_?\d+)?", re.IGNORECASE)
+# P1 has lost a digit, but Agent1 and L1 are likelier to be a user's own.
+_LIKE_A_SQUARE = re.compile(
+    rf"(?:{_WORD}_?{_DIGIT}|[PWGBS]|OK|Wall)(?:_?{_DIGIT})+(?:_?(?:t|before)_?\d+)?", re.IGNORECASE
+)
 _CONNECTIVES = r"(?:v|or|and|not|no|implies|iff|_)*"
 _RUN_TOGETHER = re.compile(rf"(?:{_CONNECTIVES}{_WORD}_?\d_?\d+)+{_CONNECTIVES}", re.IGNORECASE)
 
@@ -117,8 +111,8 @@ def meaning(name: str, rules: Rules) -> Proposition | None:
 
 
 def _about_a_square(name: str, match: re.Match[str], rules: Rules) -> Proposition:
-    word, *numbers = match.groups()
-    x, y = (int(number) for number in numbers if number)
+    word, *numbers = filter(None, match.groups())
+    x, y = map(int, numbers)
     kind = _KIND_OF_WORD[word.lower()]
     # A small letter with a number is as likely to be meant as a user's own symbol.
     if not rules.bounding_board.holds(x, y) or (len(word) == 1 and word.islower()):

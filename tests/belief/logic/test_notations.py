@@ -128,7 +128,7 @@ def test_a_name_that_only_looks_like_the_games_is_refused(names, advice):
 
 def test_a_users_own_symbols_work_beside_the_games():
     kb = beside_a_breeze()
-    own = ["Danger", "Visited21", "x1", "A12", "P", "safe", "Grab", "Pitch2", "Note12", "my_P12"]
+    own = ["Visited21", "x1", "A12", "P", "safe", "Grab", "Agent1", "L1", "Bat12", "Win11", "my_P12"]
     assert {kb.ask(name) for name in own} == {None}
     kb.tell(f"B21 ==> {' & '.join(own)}")
     assert {kb.ask(name) for name in own} == {True}
