@@ -52,7 +52,18 @@ _WORDS = {
     LOCATION: "l at loc location agent",
     WALL: "wall",
 }
-_KIND_OF_LETTERS = "|".join(word for word in _KIND_OF_WORD if len(word) == 1)
+_KIND_OF_WORD = {word: kind for kind, words in _WORDS.items() for word in words.split()}
+_FLUENTS = {
+    **dict.fromkeys(("havearrow", "hasarrow"), Proposition(HAVE_ARROW)),
+    **dict.fromkeys(("havegold", "hasgold"), Proposition(HAVE_GOLD)),
+    "wumpusalive": Proposition(WUMPUS_ALIVE),
+    **{f"facing{heading.name.lower()}": Proposition(FACING, heading=heading) for heading in Heading},
+}
+
+_DIGIT = r"[\d⁰¹²³⁴-⁹]"
+_PERCEPT = re.compile(rf"(?:stench|breeze|glitter|bump|scream)(?:t?{_DIGIT}+)?")
+_TIMED_FLUENT = re.compile(rf"(?:{'|'.join(_FLUENTS)})t?{_DIGIT}+")
+_LETTERS = "|".join(word for word in _KIND_OF_WORD if len(word) == 1)
 _LONG_WORDS = "|".join(word for word in _KIND_OF_WORD if len(word) > 1)
 _WORD = rf"(?:({_LETTERS})|(?:has_?|is_?)?({_LONG_WORDS})(?:_?(?:at|in|on))?)"  # as in HasPit, pit_at
 _ABOUT_A_SQUARE = re.compile(rf"{_WORD}(?:(\d)(\d)|(\d{{1,9}})_(\d{{1,9}}))", re.IGNORECASE)
