@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -186,7 +185,9 @@ def _write_for_the_teacher(
     from experiments.marking.class_page import write_class_page
     from experiments.marking.upload import write_points
 
-    say = partial(print, file=sys.stderr)
+    def say(text: str) -> None:
+        print(printable(text), file=sys.stderr)
+
     points = {}
     if scale:
         points = {row.student: scale.points_for(row.mean) for row in marking.gradebook.itertuples()}

@@ -80,7 +80,8 @@ def _histogram(means: Sequence[float], built_in: Mapping[str, float]) -> list[di
     """
     if not means:
         return []
-    ticks = MaxNLocator(_MAX_BINS, integer=True).tick_values(min(means) - 1, max(means) + 1)
+    n_bins = min(4 + len(means) // 2, _MAX_BINS)
+    ticks = MaxNLocator(n_bins, steps=[1, 2, 5, 10]).tick_values(min(means) - 1, max(means) + 1)
     width = max(round(ticks[1] - ticks[0]), 1)
     counts = Counter(math.floor(mean / width) for mean in means)
     agents = defaultdict(list)

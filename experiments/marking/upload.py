@@ -12,8 +12,8 @@ import csv
 import io
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -43,7 +43,6 @@ _LAST_NAME_COLUMNS = ("lastname", "surname")
 _KNOWN_COLUMNS = {"id", *_SCHOOL_IDS, *_LOGIN_COLUMNS, *_NAME_COLUMNS, *_LAST_NAME_COLUMNS}
 
 _PARTICIPANT = re.compile(r"\D+(\d+)")  # the first cell of a row in Moodle's worksheet, in any language
-_POINTS_POSSIBLE = "Points Possible"
 _NO_GRADE = re.compile(r"\s*(-?|Needs Grading.*|In Progress.*)\s*")
 _NUMBER = re.compile(r"[+-]?[\d.,]*%?")
 
@@ -90,6 +89,7 @@ class Roster:
         names: What the roster calls each student who is in it.
         without_row: The students who are not in it, or who cannot be told from a namesake.
         without_submission: The names in its other rows.
+        column_title: Of the column that gets the points.
 
     Raises:
         ValueError: It has no column of names or ids, or is no table.
@@ -106,18 +106,13 @@ class Roster:
         self._is_worksheet = system == "Moodle" and _is_worksheet(self._rows)
         self._students = [number for number, row in enumerate(self._rows) if _is_student(row)]
         self._column = len(self._header)
-        self._title = NEW_COLUMN
+        self.column_title = NEW_COLUMN
 
         self._row_of = self._match(system, submissions)
         matched = set(self._row_of.values())
         self.names = {student: self._label(number) for student, number in self._row_of.items()}
         self.without_row = [own.student for own in submissions if own.student not in self._row_of]
         self.without_submission = [self._label(number) for number in self._students if number not in matched]
-
-    @property
-    def column_title(self) -> str:
-        """The title of the column that gets the points."""
-        return self._title
 
     def choose_column(self, wanted: str = "") -> None:
         """Settle the column for the points: the one whose title has `wanted` in it, or a new one.
@@ -140,15 +135,15 @@ class Roster:
         if not found:
             if self._is_worksheet:  # Moodle would pass over a new column in silence
                 raise ValueError(f"it has no column {word!r}; name that of the grades with --column")
-            self._title = word
+            self.column_title = word
             return
         [self._column] = found
-        self._title = self._header[self._column]
+        self.column_title = self._header[self._column]
         has_grades = any(not _NO_GRADE.fullmatch(self._rows[n][self._column]) for n in self._row_of.values())
         if has_grades and not wanted:
             raise ValueError(
-                f"its column {self._title!r} already has grades; to replace them, or to add another column, "
-                "give its title with --column"
+                f"its column {self.column_title!r} already has grades; to replace them, or to add another "
+                "column, give its title with --column"
             )
 
     def write(self, path: Path, points: Mapping[str, float], most: float) -> None:
@@ -161,9 +156,9 @@ class Roster:
             return f"{value:.10g}".replace(".", "," if has_commas else ".")
 
         if self._column == len(header):
-            header.append(self._title)
+            header.append(self.column_title)
             for row in rows:
-                row.append(number(most) if _POINTS_POSSIBLE in row[0] else "")
+                row.append(number(most) if _is_points_possible(row) else "")
         for student, row_number in self._row_of.items():
             rows[row_number][self._column] = number(points[student])
 
@@ -175,54 +170,41 @@ class Roster:
 
     def _match(self, system: str, submissions: Sequence[Submission]) -> dict[str, int]:
         """The number of each student's row."""
-        id_columns = _ID_COLUMNS.get(system, ())
-        if "section" not in self._titles:  # in Canvas's gradebook, ID is Canvas's own
-            id_columns += ("id",)
+        ids = {number: self._ids(number, system) for number in self._students}
+        logins = {number: self._logins(number) for number in self._students}
+        names = {number: _name_keys(self._name(number)) for number in self._students}
 
-        def ids(number: int) -> list[str]:
-            if self._is_worksheet:
-                return _PARTICIPANT.findall(self._rows[number][0])
-            return self._cells(number, id_columns)
+        row_of = _with_sole_matches({}, {own.student: [_id_key(own.id)] for own in submissions}, ids)
+        if system == "Moodle":  # which names a team's folder with the team's number
+            for student, number in list(row_of.items()):
+                if names[number] and set(_words(student)).isdisjoint(_words(self._name(number))):
+                    del row_of[student]
 
-        def logins(number: int) -> list[str]:
-            cells = self._cells(number, (*_LOGIN_COLUMNS, *_SCHOOL_IDS, "id"))
-            return cells + [cell.partition("@")[0] for cell in cells]
+        own_logins = {own.student: [_id_key(own.email)] for own in submissions}
+        for own in submissions:
+            if own.id in ("", own.student):  # a folder may be named after a login
+                own_logins[own.student].append(_id_key(own.student))
+        row_of = _with_sole_matches(row_of, own_logins, logins)
 
-        row_of: dict[str, int] = {}
-
-        def match(
-            own_keys: Callable[[Submission], Iterable[str]], row_keys: Callable[[int], Iterable[str]]
-        ) -> None:
-            """Of those still unmatched, match a student and a row that share a key with no other."""
-            rows = defaultdict(set)
-            for number in set(self._students) - set(row_of.values()):
-                for key in filter(None, row_keys(number)):
-                    rows[key].add(number)
-            claims = defaultdict(list)
-            for own in submissions:
-                fitting = set().union(*(rows[key] for key in own_keys(own)))
-                if own.student not in row_of:
-                    for number in fitting:
-                        claims[number].append((own, len(fitting)))
-            for number, [(own, n_fitting), *rivals] in claims.items():
-                if n_fitting == 1 and not rivals:
-                    row_of[own.student] = number
-
-        match(lambda own: [_id_key(own.id)], lambda n: map(_id_key, ids(n)))
-        match(lambda own: [_id_key(own.email)], lambda n: map(_id_key, logins(n)))
-        # A folder may be named after a login, but Canvas's and Moodle's numbers are none.
-        match(
-            lambda own: [_id_key(own.student)] if own.id in ("", own.student) else [],
-            lambda n: map(_id_key, logins(n)),
-        )
         # A namesake with another id is someone else.
-        match(
-            lambda own: [f"{bool(own.id)} {key}" for key in _name_keys(own.student)],
-            lambda n: [
-                f"{has_id} {key}" for has_id in {False, not ids(n)} for key in _name_keys(self._name(n))
-            ],
-        )
-        return row_of
+        own_names = {own.student: _name_keys(own.student) for own in submissions}
+        row_of = _with_sole_matches(row_of, own_names, {n: names[n] for n in names if not ids[n]})
+        without_id = {own.student: own_names[own.student] for own in submissions if not own.id}
+        return _with_sole_matches(row_of, without_id, names)
+
+    def _ids(self, number: int, system: str) -> list[str]:
+        """A row's ids that can be compared with those in a download from this system."""
+        if self._is_worksheet:
+            return _PARTICIPANT.findall(self._rows[number][0])
+        titles = _ID_COLUMNS.get(system, ())
+        if system and "section" not in self._titles:  # in Canvas's gradebook, ID is Canvas's own
+            titles += ("id",)
+        return list(map(_id_key, self._cells(number, titles)))
+
+    def _logins(self, number: int) -> list[str]:
+        """A row's ids, usernames and email addresses, and those addresses without their domains."""
+        cells = list(map(_id_key, self._cells(number, (*_LOGIN_COLUMNS, *_SCHOOL_IDS, "id"))))
+        return cells + [cell.partition("@")[0] for cell in cells]
 
     def _cells(self, number: int, titles: Sequence[str]) -> list[str]:
         """What a row has in the columns of these titles, but for empty cells."""
@@ -236,6 +218,24 @@ class Roster:
     def _label(self, number: int) -> str:
         """A row's name, or else its first cell that has anything."""
         return " ".join((self._name(number) or next(filter(str.strip, self._rows[number]))).split())
+
+
+def _with_sole_matches(
+    row_of: dict[str, int], own_keys: Mapping[str, list[str]], row_keys: Mapping[int, list[str]]
+) -> dict[str, int]:
+    """These matches, and each student and row not among them that share a key only with each other."""
+    rows_with = defaultdict(set)
+    for number in row_keys.keys() - row_of.values():
+        for key in filter(None, row_keys[number]):
+            rows_with[key].add(number)
+    fitting = {
+        student: set().union(*(rows_with[key] for key in keys))
+        for student, keys in own_keys.items()
+        if student not in row_of
+    }
+    n_claims = Counter(number for numbers in fitting.values() for number in numbers)
+    sole = {student: min(numbers) for student, numbers in fitting.items() if len(numbers) == 1}
+    return row_of | {student: number for student, number in sole.items() if n_claims[number] == 1}
 
 
 def read_roster(path: Path, system: str, submissions: Sequence[Submission], column: str | None) -> Roster:
@@ -299,7 +299,11 @@ def _is_worksheet(rows: list[list[str]]) -> bool:
 def _is_student(row: list[str]) -> bool:
     """Whether a row is a student's, and not one in which Canvas describes the columns."""
     filled = [cell for cell in row if not re.fullmatch(r"\s*(Muted|Manual Posting.*)?\s*", cell)]
-    return bool(filled) and _POINTS_POSSIBLE not in row[0]
+    return bool(filled) and not _is_points_possible(row)
+
+
+def _is_points_possible(row: list[str]) -> bool:
+    return any(cell.split() == ["Points", "Possible"] for cell in row)
 
 
 def _as_text(cell: str) -> str:
@@ -319,5 +323,9 @@ def _id_key(text: str) -> str:
 
 def _name_keys(name: str) -> list[str]:
     """A name's letters from each word on, so that "Ann Adams", "Adams, Ann" and adamsann share one."""
-    words = [_letters(word) for word in re.split(r"[\s,_]+", name)]
-    return list(filter(None, ("".join(words[i:] + words[:i]) for i in range(len(words)))))
+    words = _words(name)
+    return ["".join(words[i:] + words[:i]) for i in range(len(words))]
+
+
+def _words(name: str) -> list[str]:
+    return list(filter(None, map(_letters, re.split(r"[\s,_-]+", name))))

@@ -42,7 +42,6 @@ _SHIMS = Path(__file__).with_name("shims")
 _MAX_OUTPUT = 6000  # bytes of a compiler's messages, or of a stack trace
 _CRASHES = ("SIGSEGV", "SIGABRT", "SIGFPE", "SIGILL", "SIGBUS", "SIGTRAP")
 
-_VERSION_COMMANDS = {JAVA: (["javac", "-version"], ["java", "-version"]), CPP: (["g++", "--version"],)}
 _HOW_TO_INSTALL = {
     JAVA: "`sudo apt install default-jdk-headless`, `brew install --cask temurin` or from adoptium.net",
     CPP: "`sudo apt install g++`, `xcode-select --install` or from msys2.org",
@@ -66,10 +65,21 @@ _CPP_OPTIONS = ("-O0", "-w", "-fmax-errors=10", "-pthread", "-Dmain=students_mai
 
 
 def check_compiler(language: str) -> None:
-    """Raise a MachineFault, which says how to install them, unless a language's tools run on this machine."""
-    for command in _VERSION_COMMANDS[language]:
-        # macOS has commands of these names that only offer to install the real ones.
-        if not shutil.which(command[0]) or subprocess.run(command, capture_output=True).returncode:
+    """Raise a MachineFault, which says how to install it, unless a language's compiler works here.
+
+    Being on the path is not enough: macOS has commands of these names that only offer to install the real
+    ones, and a g++ may lack its linker or its library. Every student would then get a compile error.
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        if language == JAVA:
+            command = ["javac", "-J-XX:-UsePerfData", "-version"]
+        else:
+            command = ["g++", "-x", "c++", "-", "-o", str(Path(folder, "nothing.exe"))]
+        program = b"#include <exception>\nint main() {}\n"
+        if (
+            not shutil.which(command[0])
+            or subprocess.run(command, input=program, capture_output=True).returncode
+        ):
             raise MachineFault(
                 f"agents in {language} need {command[0]}, and none that works is on the PATH; "
                 f"install it with {_HOW_TO_INSTALL[language]}"
@@ -159,7 +169,9 @@ def _compile_java(
         raise _does_not_compile(errors)
     adapter = f"{package}.ShimAdapter".lstrip(".")
     options = [*_JVM_OPTIONS, "-Djava.io.tmpdir=."]
-    return ["java", *options, "-cp", str(classes), "wumpus_shim.Main", adapter, *class_path]
+    # The java on the path may be older than javac, and unable to run its classes.
+    java = Path(shutil.which("javac") or "").resolve().with_name("java")
+    return [str(java), *options, "-cp", str(classes), "wumpus_shim.Main", adapter, *class_path]
 
 
 def _seeded(java: str) -> str:
@@ -223,7 +235,9 @@ def _errors_of(command: list[str], build: Path) -> str:
     # Both compilers report errors in the source with status 1.
     if run.returncode != 1 or re.search("No space left on device|Disk quota exceeded", output):
         raise OSError(f"{command[0]} ended with status {run.returncode}: {output[-300:]}")
-    output = re.sub(rf"(?m)^In file included from {re.escape(str(build))}.*\n", "", output)
+    output = re.sub(
+        r",\n +from .*shim_agent\.cpp:\d+|(?m:^)In file included from .*shim_agent\.cpp.*\n", "", output
+    )
     for prefix in (build, _SHIMS):
         output = output.replace(f"{prefix}{os.sep}", "")
     return re.sub(r"(?<![\w.])\.[/\\]", "", output).strip() or "the compiler gave no reason"
@@ -232,7 +246,7 @@ def _errors_of(command: list[str], build: Path) -> str:
 def _does_not_compile(output: str) -> ProgramFailed:
     first_error = re.search(r"(undefined reference|multiple definition) .*|.*\berror: .*", output)
     summary = first_error[0] if first_error else output.partition("\n")[0]
-    summary = re.sub(r".*(?=undefined reference)|; \S+\.o:.*", "", summary)
+    summary = re.sub(r"; \S+\.o:.*", "", summary)  # the linker's temporary file
     return ProgramFailed(f"it does not compile: {printable(summary.strip()[:300])}", output)
 
 

@@ -89,6 +89,10 @@ def test_moodles_worksheet_is_matched_by_participant_and_its_gradebook_by_name()
     )
     text, _ = uploaded(sheet.format("Identifier", "Grade", "", ""), "Moodle", people)
     assert text == sheet.format("Identifier", "Grade", "2,5", "1,5")
+    _, roster = uploaded(
+        sheet.format("Identifier", "Grade", "", ""), "Moodle", [people[0], ("Team B", "7002")]
+    )
+    assert roster.without_row == ["Team B"]
     with pytest.raises(ValueError, match="--column"):
         uploaded(sheet.format("ID", "Bewertung", "", ""), "Moodle", people)
 

@@ -158,9 +158,18 @@ def test_compile_errors_exceptions_and_crashes_reach_the_students_pages(compiler
     assert "wumpus-submission" not in unlinked["error"] + unlinked["notes"]
 
 
-def test_a_missing_compiler_stops_the_marking_before_anyone_is_played(monkeypatch, capsys):
-    write("class", {"ada.py": code.FUNCTION, "bo/MyAI.java": code.UCI_JAVA})
+@pytest.mark.parametrize(
+    ("files", "advice"),
+    [
+        ({"MyAI.java": code.UCI_JAVA}, "install default-jdk-headless"),
+        ({"MyAI.cpp": code.UCI_CPP}, "install g++"),
+    ],
+)
+def test_a_missing_or_broken_compiler_stops_the_marking_at_once(files, advice, monkeypatch, capsys):
+    write(".", {"class/ada.py": code.FUNCTION, "g++": "#!/bin/sh\nexit 1"})
+    write("class/bo", files)
+    Path("g++").chmod(0o700)
     monkeypatch.setenv("PATH", str(Path.cwd()))
     assert main(["mark", "class", "--rules", "classic", "--trials", "2"]) == 2
-    assert "apt install default-jdk-headless" in capsys.readouterr().err
+    assert advice in capsys.readouterr().err
     assert not Path("marks").exists()
