@@ -22,6 +22,7 @@ _LEGEND = "^>v< you  V visited  B breeze  S stench  G gold  ? perhaps"
 _BELIEF_LEGEND = "^>v< you V visited B breeze S stench G gold OK safe P pit W wumpus ! sure ? may"
 _CLEAR_SCREEN = "\x1b[H\x1b[J"
 _MAX_REMARK_LINES = 6
+_LINES_FOR_PERCEPTS = 2
 _LINES_FOR_REGRETS = 6  # at least
 
 
@@ -52,6 +53,7 @@ class TerminalGame:
             _show(
                 partial(knowledge_text, self._session.belief, self._shown["belief"]),
                 self._status(),
+                self._earlier_percepts(),
                 self._legend(_BELIEF_LEGEND if self._shown["belief"] else _LEGEND),
                 self._hint() if self._shown["hints"] else "",
                 _wrapped(remark or f"{self._list_of_keys} (or type a square, as 23)"),
@@ -107,6 +109,10 @@ class TerminalGame:
     def _status(self) -> str:
         return _wrapped(". ".join(self._session.status()))
 
+    def _earlier_percepts(self) -> str:
+        percepts = self._session.earlier_percepts()
+        return _wrapped(f"Earlier, {'; '.join(percepts)}", _LINES_FOR_PERCEPTS) if percepts else ""
+
     def _hint(self) -> str:
         with progress_on_stderr() as progress:
             advice = self._session.advice(progress)
@@ -144,9 +150,9 @@ def _regret_row(review: Review) -> dict[str, str]:
     return row | {"better": "", "regret": "unclear"}
 
 
-def _wrapped(text: str) -> str:
+def _wrapped(text: str, max_lines: int = _MAX_REMARK_LINES) -> str:
     columns, _ = _room()
-    return textwrap.fill(text, columns, max_lines=_MAX_REMARK_LINES, placeholder=" ...")
+    return textwrap.fill(text, columns, max_lines=max_lines, placeholder=" ...")
 
 
 def _room(*paragraphs: str) -> tuple[int, int]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from belief import WumpusBelief
-from belief.views import map_marks, percent
+from belief.views import caveats, map_marks, percent
 from wumpus import Game, Rules
 from wumpus.board import Board, Wall
 from wumpus.render.text import ARROWS, WALL_MARK, scene_marks, side_by_side, text_board
@@ -56,10 +56,11 @@ def _layouts(rules: Rules, marks: Marks, centre: Square, belief: WumpusBelief | 
             _heat_map("Pit", belief.p_pit, board, xs, ys),
             _heat_map("Wumpus", belief.p_wumpus, board, xs, ys),
         ]
+        arrangements = [f"{plain}\n{side_by_side(heat_maps)}", side_by_side([f"\n{plain}", *heat_maps])]
         if side == max(board):
-            yield side_by_side([ruled, "\n".join(heat_maps)])
-        yield f"{plain}\n{side_by_side(heat_maps)}"
-        yield side_by_side([f"\n{plain}", *heat_maps])
+            arrangements.insert(0, side_by_side([ruled, "\n".join(heat_maps)]))
+        for text in arrangements:
+            yield "\n".join([text, *caveats(belief)])
 
 
 def _short_marks(marks: Sequence[str]) -> str:

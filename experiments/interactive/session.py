@@ -11,9 +11,10 @@ from experiments.decisions.judge import Judge, Verdict, points_text
 from planners.assumptions import check_searchable
 from planners.base import update_belief
 from planners.values import MIN_PATHS, Position, Sampling, Value
-from wumpus import Action, Game
+from wumpus import Action, Game, Percept
 from wumpus.render.board import captioned, draw_scene
 from wumpus.render.picture import Picture
+from wumpus.render.scene import sensed
 from wumpus.support.progress import Progress, no_progress
 from wumpus.terms import Square, square_text
 
@@ -31,6 +32,7 @@ ACTION_NAMES = {
 ACTION_KEYS = dict(zip(ACTION_NAMES, "awdgsnrc", strict=True))
 
 
+_N_RECALLED = 12  # of the earlier percepts
 _N_LOOKED_AT = 3  # of the moves that seem costliest, which a review judges again with more paths
 
 
@@ -86,6 +88,21 @@ class PlaySession:
         visited = set(board.squares_with(marks["V"] | marks["A"]))
         unvisited = [square for square in by_distance if square not in visited]
         return [square for square in dict.fromkeys([ahead, *unvisited, here]) if square is not None]
+
+    def earlier_percepts(self) -> list[str]:
+        """Return the percepts before the present one, latest first, if the map cannot record them.
+
+        The map marks only what is certain now, which a noisy percept or a moving wumpus's stench is not.
+        """
+        rules = self.belief.rules
+        if not (rules.sensor_noise or rules.wumpus_moves):
+            return []
+        percepts = []
+        for step, (belief, _) in reversed(list(enumerate(self._decisions))[-_N_RECALLED:]):
+            squares = rules.bounding_board.squares_with(belief.grid("agent").ravel() == 1)
+            where = f" on {square_text(squares[0])}" if squares else ""
+            percepts.append(f"step {step}{where}: {sensed(belief.last_percept or Percept())}")
+        return percepts
 
     def explain(self, square: Square) -> str:
         """Return what the percepts imply about a square, in words."""

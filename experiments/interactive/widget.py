@@ -125,6 +125,8 @@ class _Controls:
         for button in self._moves:
             button.disabled = session.over
         panels = [svg(session.picture(), "the cave")]
+        if percepts := session.earlier_percepts():
+            panels.append(_table(["earlier percepts"], [[percept] for percept in percepts]))
         if self._show_belief.value:
             panels.append(_belief(session))
         if self._show_advice.value:

@@ -12,7 +12,8 @@ from experiments.cli.keys import typed
 from experiments.interactive.screen import world_text
 from experiments.interactive.session import PlaySession
 from tests.commands import wait_until
-from wumpus import Game, Rules, World
+from wumpus import Action, Game, Rules, World
+from wumpus.render.scene import sensed
 
 WORLD = World(pits=[(3, 1), (3, 3)], wumpus=(1, 3), gold=(2, 2))
 
@@ -123,3 +124,15 @@ def test_walls_are_drawn_in_every_layout_and_the_square_ahead_is_not_behind_one(
     ]
     squares = PlaySession(game).squares_of_interest()
     assert squares[0] == (1, 2) and squares.index((2, 1)) > squares.index((3, 1))
+
+
+def test_noisy_percepts_are_listed_as_they_were_reported():
+    game = Game(WORLD, Rules(sensor_noise=0.4), seed=1)
+    session = PlaySession(game)
+    expected = []
+    were_wrong = []
+    for action in Action.GO_FORWARD, *[Action.TURN_LEFT] * 5:
+        expected.insert(0, f"step {game.steps} on ({game.square[0]},1): {sensed(game.percept)}")
+        were_wrong.append(game.percept != game.true_percept)
+        session.act(action)
+    assert session.earlier_percepts() == expected and any(were_wrong)
