@@ -28,6 +28,10 @@ class AtMost(NamedTuple):
     n: int
     literals: Clause
 
+    def clauses(self) -> list[Clause]:
+        """Return the clauses which say of every n + 1 of the literals that one is false."""
+        return list(combinations([-literal for literal in self.literals], self.n + 1))
+
 
 class Cnf(NamedTuple):
     """Clauses and cardinality constraints, all of which hold."""
@@ -144,19 +148,20 @@ class _Converter:
     def _count_clauses(self, count: Exactly, is_true: bool) -> list[Clause]:
         bounds = self.bounds(count)
         if is_true:
-            return [clause for bound in bounds for clause in self._switched(bound)]
-        return self._distribute([self._switched(AtMost(n - 1, literals)) for n, literals in bounds])
+            return [clause for bound in bounds for clause in self._bound_clauses(bound)]
+        return self._distribute([self._bound_clauses(AtMost(n - 1, literals)) for n, literals in bounds])
 
-    def _switched(self, constraint: AtMost) -> list[Clause]:
-        """Return clauses that switch a constraint on, so that it can be a part of a larger sentence.
+    def _bound_clauses(self, constraint: AtMost) -> list[Clause]:
+        """Return clauses that say what a constraint says, so that it can be a part of a larger sentence.
 
-        The constraint is loosened until it always holds, and the switch takes up that room with new literals.
+        One with too many clauses is kept, but loosened until it always holds. A new variable switches it on,
+        by making true as many new literals as there is room for.
         """
         n, literals = constraint
         if n < 0:
             return [()]
-        if n >= len(literals):
-            return []
+        if math.comb(len(literals), n + 1) <= _MAX_DISTRIBUTED:
+            return constraint.clauses()
         switch = self._new_variable()
         fillers = [self._new_variable() for _ in range(len(literals) - n)]
         self.definitions += [(-switch, filler) for filler in fillers]
@@ -167,13 +172,13 @@ class _Converter:
 def only_clauses(cnf: Cnf, n_variables: int) -> tuple[list[Clause], int]:
     """Return the clauses with the constraints spelled out as clauses too, and the number of variables then.
 
-    A constraint says of every n + 1 literals that one is false. If those are too many, its clauses build a
-    counter from new variables.
+    A constraint whose own clauses are too many becomes a counter, which is built from new variables.
     """
     clauses = list(cnf.clauses)
-    for n, literals in cnf.constraints:
+    for constraint in cnf.constraints:
+        n, literals = constraint
         if n + 1 >= len(literals) or math.comb(len(literals), n + 1) * (n + 1) <= _MAX_SPELLED_OUT:
-            clauses += combinations([-literal for literal in literals], n + 1)
+            clauses += constraint.clauses()
         else:
             card = import_pysat("pysat.card")
             counter = card.CardEnc.atmost(list(literals), n, n_variables, encoding=card.EncType.kmtotalizer)

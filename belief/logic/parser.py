@@ -85,6 +85,7 @@ _ADVICE = {
     r"\^\{?(\d|t\b)": "a symbol has no superscript; put the time in its name, as in Forward_0",
     r"\^": '^ means "and" to some, and exclusive or to aima-python and SymPy; write & for "and", or else xor',
     r"<=(?![=>])": "<= is read in both directions; write ==> or <==",
+    r"(?<=\|)=|[⊨⊢]|\\models": "entailment is no connective; tell the left side, and ask the right",
     r"==?(?![=>])": "write <=> for two sentences that have the same value, and ~A to say that A is false",
     r"[∀∃]|\\forall|\\exists": "propositional logic has no quantifiers; write a sentence for each square",
     r"(?<=\w)[(\[{]": "a symbol's subscripts are numbers, as in P(1,2); there are no variables or predicates",

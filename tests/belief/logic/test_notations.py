@@ -55,6 +55,7 @@ def test_a_notation_has_its_usual_meaning(typed, meant):
         ("A xor B | C", "how tightly xor binds"),
         ("A ==> B <== C", "how tightly <== binds"),
         ("A ⇔ B ⇔ C", "two readings"),
+        ("KB |= A", "entailment"),
         ("A <= B", "both directions"),
         ("B11 = false", "write <=>"),
         ("B11: true", "column 4"),

@@ -150,6 +150,16 @@ def test_no_premise_of_a_proof_can_be_dropped():
             assert told(premise for premise in premises if premise != dropped).ask(dropped) is False
 
 
+@pytest.mark.parametrize("n", [0, 3, 4, 9, 10])
+def test_a_large_count_inside_a_sentence_holds_at_just_that_number(n):
+    kb = told([f"A <=> (exactly {n} of {', '.join(f'X{i}' for i in range(9))})"])
+    for reader in kb, told(kb.cnf()):
+        for n_true in range(10):
+            values = " & ".join(f"X{i}" if i < n_true else f"~X{i}" for i in range(9))
+            assert reader.ask(f"{values} & A") is (None if n_true == n else False)
+            assert reader.entails(f"{values} ==> A") == (n_true == n)
+
+
 def test_counting_over_too_many_cases_is_refused():
     symbols = [f"X{i}" for i in range(60)]
     kb = told([f"exactly 30 of {', '.join(symbols)}"])
