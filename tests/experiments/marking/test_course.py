@@ -78,7 +78,7 @@ def test_a_class_is_marked_whatever_it_hands_in_and_can_be_resumed(capfd):
     causes = {
         "oldie": "Python 2",
         "twice": "ambiguous",
-        "essay": "no Python file",
+        "essay": "no Python, Java or C++ file",
         "nothing": "empty",
         "hanger": "time limit",
     }
