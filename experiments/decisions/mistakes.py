@@ -77,28 +77,36 @@ class MistakeFinder:
     def __init__(self, progress: Progress) -> None:
         self._judge = Judge(progress)
 
-    def costliest(self, games: Mapping[int, Recording], n: int, hide_fp: bool = False) -> list[Mistake]:
-        """Return up to n mistakes, the costliest first. `games` goes by the numbers of their trials."""
-        suspects = []
-        minor = []
+    def costliest(
+        self, games: Mapping[int, Recording], n: int, hide_fp: bool = False, lapses_first: bool = False
+    ) -> list[Mistake]:
+        """Return up to n mistakes, the costliest first. `games` goes by the numbers of their trials.
+
+        With `lapses_first`, single decisions are looked at only if there are too few clear lapses.
+        """
+        lapses = []
+        major: list[_Decision] = []
+        minor: list[_Decision] = []
         seen = set()  # the same action on the same knowledge counts once
         for trial, recording in games.items():
             game = recording.game
             stretch = lapse_in(Recording(Game(game.world, game.rules, game.slip_seed), recording.actions))
             decisions = self._decisions(trial, recording, hide_fp)
             if stretch is not None and stretch.step < len(decisions):
-                suspects.append(self._suspected_lapse(decisions[stretch.step :], stretch.lapse))
+                lapses.append(self._suspected_lapse(decisions[stretch.step :], stretch.lapse))
                 decisions = decisions[: stretch.step]
             for decision in decisions:
                 key = decision.belief.key(), decision.action
-                if key in seen:
-                    continue
-                seen.add(key)
-                if _may_cost_much(decision.belief, decision.action):
-                    suspects.append(self._suspected_decision(decision))
-                else:
-                    minor.append(decision)
-        found = self._mistakes_among(suspects, n)
+                if key not in seen:
+                    seen.add(key)
+                    (major if _may_cost_much(decision.belief, decision.action) else minor).append(decision)
+
+        found = []
+        if lapses_first:
+            found = self._mistakes_among(lapses, n)
+            lapses = []
+        if len(found) < n:
+            found += self._mistakes_among([*lapses, *map(self._suspected_decision, major)], n - len(found))
         if len(found) < n:
             suspects = [self._suspected_decision(decision) for decision in minor[:_MAX_MINOR_DECISIONS]]
             found += self._mistakes_among(suspects, n - len(found))

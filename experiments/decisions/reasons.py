@@ -99,12 +99,19 @@ def _on_where_a_move_leads(belief: WumpusBelief) -> Iterator[str]:
     if not any(risks.values()):
         return
     riskiest = max(risks, key=risks.__getitem__)
+    if len(places) == 1 and not _may_slip(belief):
+        yield from (line for line in belief.explain(riskiest).splitlines() if line not in caveats(belief))
+        return
+
+    # Where the path is in doubt, nearly every percept bears on a square, and a list of them explains nothing.
     if belief.rules.fp is None:
-        yield f"A move may slip to either side, and this one could have ended on {square_text(riskiest)}."
+        yield "A move may slip to either side."
     elif _may_slip(belief):
-        slips = f"A move slips to each side with a chance of {chance_text((1 - fp) / 2)}"
-        yield f"{slips}, and this one could have ended on {square_text(riskiest)}."
-    yield from (line for line in belief.explain(riskiest).splitlines() if line not in caveats(belief))
+        yield f"A move slips to each side with a chance of {chance_text((1 - fp) / 2)}."
+    pit = chance_text(belief.p_pit(riskiest))
+    wumpus = chance_text(belief.p_wumpus(riskiest))
+    hazards = f"where the chance of a pit was {pit}, and of a live wumpus {wumpus}"
+    yield f"This move could have ended on {square_text(riskiest)}, {hazards}."
 
 
 def _safe_frontier(belief: WumpusBelief) -> list[Square]:

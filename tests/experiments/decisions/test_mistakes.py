@@ -65,8 +65,8 @@ def test_under_slip_the_reasons_name_the_square_beside_the_move_and_promise_no_s
     turns = [(Action.TURN_LEFT, Percept(breeze=True))] * 2
     follow(Percept(breeze=True), turns, belief)  # it faces the west wall, with (1,2) on its right
     said = " ".join([*reasons.on_the_action(belief, Action.GO_FORWARD), *reasons.on_what_was_open(belief)])
-    assert "was fatal was 5%" in said and "chance of 10%, and this one could have ended on (1,2)" in said
-    assert "A pit is on (1,2) with probability 0.5" in said
+    assert "was fatal was 5%" in said and "slips to each side with a chance of 10%" in said
+    assert "could have ended on (1,2), where the chance of a pit was 50%, and of a live wumpus 0%" in said
 
     belief = WumpusBelief(belief.rules)
     belief.observe(Percept())
