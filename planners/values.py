@@ -22,19 +22,23 @@ from __future__ import annotations
 import hashlib
 import math
 from collections.abc import Hashable, Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from cachetools import LRUCache
 
 from belief import WumpusBelief
+from belief.base import AGENT, GOLD, SAFE
 from belief.queries import has_seen_gold, is_on_gold
+from planners.base import Planner, default_belief
 from planners.batch import fresh_memories
 from planners.expectimax.base import Search
 from planners.expectimax.reference import backup, successors
 from planners.expectimax.table.planner import TablePlanner
-from wumpus import Action
+from wumpus import Action, Rules
 from wumpus.jit.kernels import Array
+from wumpus.rules import legal_action
 from wumpus.support.random_streams import draw, uniform
 from wumpus.terms import Indices
 
@@ -91,7 +95,7 @@ class Policy(Protocol):
         """Return the standard error of `estimate`: 0 if it is exact, and None if that is not known."""
 
     def square(self, belief: Any) -> int:
-        """Return the index of the agent's likeliest square, or any constant."""
+        """Return the index of the agent's likeliest square."""
 
 
 class Value(NamedTuple):
@@ -192,8 +196,10 @@ class Evaluator:
         """Return the expected score of an action, or of uba's own for None, and of uba's play after it."""
         n_paths = sampling.n_paths or self.policy.n_paths
         play_out = _PlayOut(self.policy, n_paths, sampling)
-        walk = _Walk(position, np.arange(n_paths), 1.0, ())
         belief = position.belief
+        if belief.is_factored:  # an exact belief may grow without bound, and uba's own does not
+            belief = belief.with_budget_of(_ubas_prior(belief.rules))
+        walk = _Walk(position._replace(belief=belief), np.arange(n_paths), 1.0, ())
         if not belief.steps_left:
             return play_out.finish([])
         if belief.last_percept is not None and action in (None, self.choice(position)):
@@ -207,6 +213,11 @@ class Evaluator:
         if belief.last_percept is None or not belief.steps_left:  # NO_OP goes with the first percept
             return Decision(Action.NO_OP, None)
         return self.policy.decide(position)
+
+
+@lru_cache(maxsize=128)
+def _ubas_prior(rules: Rules) -> WumpusBelief:
+    return default_belief(rules)
 
 
 class _PlayOut:
@@ -346,3 +357,46 @@ class SearchPolicy:
         arrays = belief.arrays()
         digest = hashlib.blake2b(arrays.components.tobytes(), digest_size=16).digest()
         return digest, arrays.steps_left, arrays.fp, arrays.scores.item()
+
+
+class PlannerPolicy:
+    """The `Policy` of a deterministic planner that takes any belief, and remembers nothing between steps."""
+
+    n_paths = 4
+    is_solved = False
+    stops_for_good = False
+
+    def __init__(self, planner: Planner, rules: Rules) -> None:
+        self._planner = planner
+        self._decisions: LRUCache[Hashable, Decision] = LRUCache(_REMEMBERED)
+        board = rules.bounding_board
+        self._neighbours = np.array(  # [square, heading]: the square itself, at a wall
+            [
+                [board.index_of(beyond or square) for beyond in rules.beside(square)]
+                for square in board.squares
+            ]
+        )
+
+    def decide(self, position: Position) -> Decision:
+        belief = position.belief
+        key = belief.key(), belief.history
+        if key not in self._decisions:
+            action = legal_action(belief.rules, self._planner.plan(belief.copy()))
+            self._decisions[key] = Decision(action, None)
+        return self._decisions[key]
+
+    def estimate(self, belief: WumpusBelief) -> float:
+        """Return the worth of the golds in hand, and of each square's gold by the odds of the safest way."""
+        marginals = belief.marginals()
+        passable = marginals[SAFE] ** 2  # a risk can lose as much again as it stands to gain
+        reach = marginals[AGENT] / marginals[AGENT].max()
+        for _ in range(min(belief.steps_left // 2, sum(belief.rules.bounding_board))):  # a move and a turn
+            reach = np.maximum(reach, passable * reach[self._neighbours].max(axis=1))
+        n_held = belief.golds_held if belief.rules.wins_by_climbing else 0
+        return belief.rules.rewards.gold * (n_held + float(marginals[GOLD] @ reach))
+
+    def error(self, belief: WumpusBelief) -> float | None:
+        return None
+
+    def square(self, belief: WumpusBelief) -> int:
+        return int(belief.marginals()[AGENT].argmax())

@@ -92,7 +92,7 @@ def _belief_columns(position: Position, judge: Judge, sampling: Sampling) -> Row
     grids = belief.marginals().reshape(len(MARGINALS), -1, belief.rules.bounding_board.width).tolist()
     return {
         **{f"p_{name}": grid for name, grid in zip(MARGINALS, grids, strict=True)},
-        "belief_exact": not belief.dropped_mass,
+        "belief_exact": belief.is_exact,
         "values": {action.name: round(value.mean, 3) for action, value in values.items()},
         "values_se": {action.name: round(value.se, 3) for action, value in values.items()},
         "values_exact": evaluator.policy.is_solved and all(value.exact for value in values.values()),

@@ -51,6 +51,7 @@ _COLUMNS = ["agent", "fp", "trial", "step", "action", "best_action", "regret", "
 _COLUMNS += [*BLUNDERS, "forecasts", "brier"]
 _STATE = ("steps", "square", "heading", "arrows", "percept")  # the fields of a game that are used here
 _ROWS_AT_A_TIME = 10_000
+_LISTED_BELIEFS_AT_A_TIME = 20  # each may take megabytes
 _MAX_SHARING = 100  # a decision gets no more paths for being shared by more games than this
 _JUDGEMENTS_PER_REPORT = 10  # between two reports of progress
 _ACTION_NAMES = np.array([action.name for action in Action], object)
@@ -151,7 +152,7 @@ class _Grader:
         tables = []
         for (rules, hide_fp), trials in by_rules.items():
             prior = self._judge.prior(rules, hide_fp)
-            batch_size = beliefs_in_a_batch(prior)
+            batch_size = beliefs_in_a_batch(prior) if prior.is_factored else _LISTED_BELIEFS_AT_A_TIME
             for first in range(0, len(trials), batch_size):
                 batch_rows, recordings = zip(*trials[first : first + batch_size], strict=True)
                 tables.append(self._grade_batch(batch_rows, recordings, prior))

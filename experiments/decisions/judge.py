@@ -67,7 +67,7 @@ class Judge:
     def __init__(self, progress: Progress, max_searches: int = 2) -> None:
         self.progress = progress
         self._priors: LRUCache[Rules, WumpusBelief] = LRUCache(_MAX_PRIORS)
-        self._evaluators: LRUCache[Rules, Evaluator] = LRUCache(max_searches)
+        self._evaluators: LRUCache[tuple[Rules, bool], Evaluator] = LRUCache(max_searches)
 
     def prior(self, rules: Rules, hide_fp: bool = False) -> WumpusBelief:
         """Return a new belief of what an agent is told before a game with these true rules."""
@@ -76,10 +76,11 @@ class Judge:
 
     def evaluator(self, belief: WumpusBelief) -> Evaluator:
         """Return what values the actions under this belief's rules."""
-        evaluator = self._evaluators.get(belief.rules)
+        key = belief.rules, belief.is_factored  # a prior of known worlds has another planner
+        evaluator = self._evaluators.get(key)
         if evaluator is None:
-            evaluator = evaluator_for(self._prior_of(belief.rules), self.progress)
-            self._evaluators[belief.rules] = evaluator
+            prior = self._prior_of(belief.rules) if belief.is_factored else belief
+            evaluator = self._evaluators[key] = evaluator_for(prior, self.progress)
         return evaluator
 
     def positions(

@@ -10,7 +10,6 @@ from collections import Counter
 from collections.abc import Iterator
 
 from belief import WumpusBelief
-from belief.base import ROUNDING
 from belief.views import caveats, map_marks
 from wumpus import Action, Slip
 from wumpus.dynamics import way_of
@@ -32,13 +31,12 @@ def chance_text(chance: float) -> str:
 
 
 def p_hit(belief: WumpusBelief) -> float | None:
-    """Return the chance that a shot kills a wumpus, or None if noise in the scream hides that."""
-    if belief.rules.noise_by_sense["scream"]:
+    """Return the chance that a shot kills a wumpus, or None if the percepts that may follow hide that."""
+    if belief.rules.noise_by_sense["scream"] or belief.p_death(Action.SHOOT):
         return None
     percepts = belief.percept_probabilities(Action.SHOOT)
-    p_win = 1 - sum(percepts.values()) - belief.p_death(Action.SHOOT)  # the last kill may end the game
     p_scream = sum(chance for percept, chance in percepts.items() if percept.scream)
-    return p_scream + (p_win if p_win > ROUNDING else 0.0)
+    return p_scream + belief.ending_probabilities(Action.SHOOT)["gold"]  # the last kill may end the game
 
 
 def on_the_action(belief: WumpusBelief, action: Action) -> Iterator[str]:
@@ -54,8 +52,8 @@ def on_the_action(belief: WumpusBelief, action: Action) -> Iterator[str]:
         yield from _on_where_a_move_leads(belief)
     elif action == Action.SHOOT and belief.has_arrow and (hit := p_hit(belief)) is not None:
         yield f"The chance of a hit was {chance_text(hit)}, and a miss scores {rules.rewards.arrow:,}."
-    elif action == Action.CLIMB and not belief.percept_probabilities(action):
-        yield f"Climbing out ended the game {'with' if belief.has_gold else 'without'} gold."
+    elif action == Action.CLIMB and belief.ending_probabilities(action)["climbed"] == 1:
+        yield "Climbing out ended the game without gold."
 
 
 def on_what_was_open(belief: WumpusBelief) -> Iterator[str]:
@@ -64,7 +62,7 @@ def on_what_was_open(belief: WumpusBelief) -> Iterator[str]:
     gold = f"{rules.rewards.gold:,}"
     if belief.last_percept and belief.last_percept.glitter and not rules.noise_by_sense["glitter"]:
         yield f"The glitter showed a gold on its own square, worth {gold}."
-    elif belief.has_gold and rules.wins_by_climbing:
+    elif rules.wins_by_climbing and not belief.chances_of("golds_held")[0]:
         yield f"It held gold, which is worth {gold} only once it climbs out at the exit."
     elif safe := _safe_frontier(belief):
         names = ", ".join(square_text(square) for square in safe[:_MAX_LISTED_SQUARES])
@@ -99,8 +97,8 @@ def _on_where_a_move_leads(belief: WumpusBelief) -> Iterator[str]:
     if not any(risks.values()):
         return
     riskiest = max(risks, key=risks.__getitem__)
-    if len(places) == 1 and not _may_slip(belief):
-        yield from (line for line in belief.explain(riskiest).splitlines() if line not in caveats(belief))
+    if len(places) == 1 and not _may_slip(belief) and belief.is_exact:
+        yield from belief.explain(riskiest).splitlines()
         return
 
     # Where the path is in doubt, nearly every percept bears on a square, and a list of them explains nothing.
@@ -117,7 +115,7 @@ def _on_where_a_move_leads(belief: WumpusBelief) -> Iterator[str]:
 def _safe_frontier(belief: WumpusBelief) -> list[Square]:
     """Return the unvisited squares to which the agent could walk with no risk at all."""
     rules = belief.rules
-    if _may_slip(belief) or rules.wumpus_moves or caveats(belief):
+    if _may_slip(belief) or rules.wumpus_moves or not belief.is_exact:
         return []
     marks = map_marks(belief)
     if not marks["A"].any():  # it is unsure of its own square, and so of the way to any other

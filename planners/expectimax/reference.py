@@ -26,8 +26,7 @@ def successors(belief: Belief, action: Action) -> list[tuple[float, Belief]]:
     """(probability, belief) for each percept after which the game can go on."""
     if belief.steps_left <= 1:
         return []
-    percepts = belief.percept_probabilities(action)
-    return [(chance, belief.updated(action, percept)) for percept, chance in percepts.items()]
+    return [(chance, after) for _, chance, after in belief.successors(action)]
 
 
 def backup(belief: Belief, action: Action, value: Callable[[Any], float]) -> float:
