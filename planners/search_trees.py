@@ -16,21 +16,21 @@ from planners.agents.learning import LearningPlanner
 from planners.agents.monte_carlo import Pomcp
 from planners.base import BeliefAgent
 from planners.expectimax.reference import Expectimax, successors
-from planners.macro_actions import EVENT, SHOT
-from planners.pomcp.tree import QUIT, ROOT, UNEXPANDED
+from planners.macro_actions import UNDECIDED
+from planners.simulation.pomcp import NONE, ROOT
+from planners.simulation.scenarios import next_action
 from planners.values import MIN_PATHS, ActionValues, Evaluator, Position, Sampling
 from wumpus import Action, Percept
 from wumpus.jit.kernels import Array
 from wumpus.render.picture import BLUE, GREY, INK, MIST, PAPER, Box, Label, Picture, Shape, svg, tint
 from wumpus.render.scene import sensed
 from wumpus.support.checks import whole_number
-from wumpus.terms import BREEZE, STENCH
+from wumpus.terms import PERCEPTS
 
 MAX_DEPTH = 4
 
 _BELOW_THE_ROOT = Sampling(MIN_PATHS)
 _MAX_SHOWN_PERCEPTS = 4  # under one action
-_TURNS = ("", "TURN_RIGHT, ", "TURN_RIGHT twice, ", "TURN_LEFT, ")  # with which a macro-action begins
 
 # The picture's measures, in pixels.
 _TEXT_SIZE = 12
@@ -108,7 +108,7 @@ def search_tree(agent: BeliefAgent, belief: Belief | None = None, depth: int = 2
             "there is no decision to make: give the agent a percept first, with agent.process(percept)"
         )
     if isinstance(agent.planner, Pomcp):
-        return _copied_node(agent.planner.grown_tree(belief).nodes, ROOT, belief.last_percept, depth)
+        return _copied_node(agent.planner.search(belief)[0].nodes, ROOT, belief.last_percept, depth)
     inner = agent.planner.planner if isinstance(agent.planner, LearningPlanner) else agent.planner
     if hasattr(inner, "evaluator"):
         values = agent.action_values(belief)
@@ -184,7 +184,7 @@ def _ranked(values: dict[Action, float], first: Action | None) -> list[Action]:
 def _copied_node(nodes: Array, index: int, percept: Percept, depth: int) -> SearchNode:
     """Return a copy of the subtree under one of pomcp's nodes, `depth` macro-actions deep."""
     visits = nodes[index]["visits"]
-    values = nodes[index]["values"]
+    values = nodes[index]["returns"]
     tried = sorted(visits.nonzero()[0].tolist(), key=lambda macro: -visits[macro])
     value = float(values[tried[0]]) if tried else 0.0
     node = SearchNode("belief", sensed(percept), value, visits=int(visits.sum()))
@@ -193,27 +193,23 @@ def _copied_node(nodes: Array, index: int, percept: Percept, depth: int) -> Sear
     for macro in tried:
         child = SearchNode("action", _name_of(macro), float(values[macro]), visits=int(visits[macro]))
         child.chosen = macro == tried[0]
-        if macro != QUIT:
-            for branch, below in enumerate(nodes[index]["children"][macro].tolist()):
-                if below != UNEXPANDED:
-                    child.children.append(_copied_node(nodes, below, _percept_on(macro, branch), depth - 1))
-            child.children.sort(key=lambda grandchild: -(grandchild.visits or 0))
+        below = int(nodes[index]["first_child"][macro])
+        while below != NONE:
+            percept = PERCEPTS[nodes[below]["observation"] % len(PERCEPTS)]
+            child.children.append(_copied_node(nodes, below, percept, depth - 1))
+            below = int(nodes[below]["sibling"])
+        child.children.sort(key=lambda grandchild: -(grandchild.visits or 0))
         node.children.append(child)
     return node
 
 
 def _name_of(macro: int) -> str:
-    if macro == QUIT:
-        return "stop"
-    return _TURNS[macro % 4] + ("SHOOT" if macro >= SHOT else "GO_FORWARD")
-
-
-def _percept_on(macro: int, branch: int) -> Percept:
-    """Return the percept that leads down this branch of a macro-action."""
-    percept = Percept(stench=bool(branch & STENCH), breeze=bool(branch & BREEZE))
-    if macro >= SHOT:
-        return percept._replace(scream=bool(branch & EVENT))
-    return percept._replace(bump=bool(branch & EVENT))
+    """Return the actions of a macro-action, such as "TURN_LEFT, SHOOT"."""
+    names = []
+    while macro != UNDECIDED:
+        action, macro = next_action(macro)
+        names.append(Action(action).name)
+    return ", ".join(names).replace("TURN_RIGHT, TURN_RIGHT", "TURN_RIGHT twice")
 
 
 def _caption(node: SearchNode) -> str:

@@ -1,164 +1,268 @@
-"""pomcp, the agent that plans by partially observable Monte-Carlo planning (Silver and Veness, 2010).
+"""The planners that simulate games: pomcp, despot, qmdp, and uba where it has no faster search.
 
-The simulations in `planners.pomcp` decide only how to explore: which macro-action to play next, or to stop.
-The rest is decided here. The agent grabs any gold at its feet, finishes a macro-action that it has begun, and
-once it stops exploring it takes the way home that it shares with mra.
+Each takes any `Belief` under any rules. The searches are in `planners.simulation`; here are their options,
+their budgets, and the step from a macro-action to the actions that make it up.
 """
 
 from __future__ import annotations
 
-import time
-from functools import partial
+from collections.abc import Collection
 
 import numpy as np
 
-from belief import Belief, WumpusBelief
-from belief.queries import has_seen_gold, is_on_gold
-from planners.assumptions import ends_with_the_gold
-from planners.base import BeliefAgent, GameSeeds, default_belief, exact_belief
-from planners.batch import fresh_memories
-from planners.expectimax.base import PerThread
-from planners.expectimax.general.homing import Homing
-from planners.expectimax.gold_seen import fetch_value
+from belief import Belief
+from belief.estimation import checked_candidates
+from planners.base import BeliefAgent, GameSeeds, default_belief
 from planners.expectimax.reference import backup
-from planners.macro_actions import STOP, UNDECIDED, next_action_of
-from planners.pomcp.tree import QUIT, ROOT, Parameters, Tree, clear, new_tree, simulate
-from wumpus import Action, Rules
-from wumpus.support.checks import positive_number, probability, whole_number
+from planners.macro_actions import UNDECIDED
+from planners.simulation import despot, pomcp, qmdp, rollouts
+from planners.simulation.scenarios import N_CHOICES, Simulator, draw_scenarios, next_action, simulator_for
+from planners.time_budget import Deadline, checked_seconds
+from wumpus import Action, Percept, Rules, World
+from wumpus.support.checks import number_from, positive_number, probability, whole_number
 from wumpus.support.random_streams import draw
 
-DEFAULT_SIMULATIONS = 6000
 MAX_SIMULATIONS = 10**9
+MAX_SCENARIOS = 10_000  # of despot
+MAX_DEPTH = 100  # of despot
 
-_SIMULATIONS_BETWEEN_CLOCK_READINGS = 250
+POMCP_SIMULATIONS = 1500
+DESPOT_SIMULATIONS = 3000
+QMDP_SIMULATIONS = 50
+
+# The most simulations between two readings of the clock.
+_POMCP_BATCH = 250
+_QMDP_BATCH = 5
 
 
-class Pomcp:
-    """Grows a tree of simulated games before each macro-action, from worlds drawn from its belief.
+class SimulatingPlanner:
+    """What these planners share: a budget for each decision, a seed, and the macro-action under way.
 
-    The budget for a decision is `simulations`, or `seconds`, or whichever runs out first if both are given.
-    `exploration` is UCB1's constant, in points. `discount` applies to each step, in the search only.
+    The budget is `simulations`, or `seconds` of processor time, or whichever runs out first if both are
+    given. `discount` applies to each step, in the search only.
     """
+
+    default_simulations: int
+
+    def __init__(
+        self, seed: int | None, simulations: int | None, seconds: float | None, discount: float
+    ) -> None:
+        if simulations is None:
+            simulations = self.default_simulations if seconds is None else MAX_SIMULATIONS
+        self.simulations = whole_number("simulations", simulations, 1, MAX_SIMULATIONS)
+        self.seconds = checked_seconds(seconds)
+        self.discount = positive_number("discount", probability("discount", discount))
+        self._seeds = GameSeeds(seed)
+        self.reset()
+
+    def reset(self, rng: np.random.Generator | None = None) -> None:
+        """Begin a new game."""
+        self._seed = self._seeds.next_seed(rng)
+        self.under_way: tuple[int, Percept | None] = UNDECIDED, None  # a macro-action, and what it began on
+
+    def plan(self, belief: Belief) -> Action:
+        """Return the next action of the macro-action under way; or of the best, if the percept has changed."""
+        macro, began_on = self.under_way
+        percept = (belief.last_percept or Percept())._replace(bump=False, scream=False)
+        if macro == UNDECIDED or percept != began_on:
+            macro = self.best_macro(belief)
+        action, macro = next_action(macro)
+        self.under_way = macro, None if macro == UNDECIDED else percept
+        return Action(action)
+
+    def best_macro(self, belief: Belief) -> int:
+        """Search, and return the macro-action to play."""
+        raise NotImplementedError
+
+    def _simulator_and_seed(self, belief: Belief) -> tuple[Simulator, int]:
+        """Return the simulator of a belief's own rules, and the seed for a search from it."""
+        fps = getattr(belief, "fp_candidates", None) or checked_candidates(belief.rules, None)
+        return simulator_for(belief.rules, fps, self.discount), draw(self._seed, belief.steps_left)
+
+
+class RolloutPlanner(SimulatingPlanner):
+    """uba's planner for any rules: the default policy, except where rollouts clearly show a better action.
+
+    `simulations` is the most scenarios in which it compares two. It draws the same ones in every game, so it
+    is deterministic.
+    """
+
+    def __init__(self, simulations: int | None, seconds: float | None) -> None:
+        super().__init__(0, simulations, seconds, discount=1.0)
+
+    def reset(self, rng: np.random.Generator | None = None) -> None:
+        super().reset()
+        self._seed = 0
+
+    def best_macro(self, belief: Belief) -> int:
+        deadline = Deadline(self.seconds)
+        simulator, seed = self._simulator_and_seed(belief)
+        return rollouts.best_macro(simulator, belief, self.simulations, deadline, seed)
+
+
+class Pomcp(SimulatingPlanner):
+    """Grows a tree of simulated games before each macro-action. `exploration` is UCB1's constant, in points."""
+
+    default_simulations = POMCP_SIMULATIONS
 
     def __init__(
         self,
-        prior: WumpusBelief,
         seed: int | None,
         simulations: int | None,
         seconds: float | None,
         exploration: float,
         discount: float,
     ) -> None:
-        if simulations is None:
-            simulations = DEFAULT_SIMULATIONS if seconds is None else MAX_SIMULATIONS
-        self._simulations = whole_number("simulations", simulations, 1, MAX_SIMULATIONS)
-        self._seconds = None if seconds is None else positive_number("seconds", seconds)
+        super().__init__(seed, simulations, seconds, discount)
         self._exploration = positive_number("exploration", exploration)
-        self._discount = positive_number("discount", probability("discount", discount))
-        self._tree = PerThread(partial(new_tree, self._simulations + 1, prior.model))
-        self._homing = Homing(prior)
-        self._seeds = GameSeeds(seed)
 
-    def reset(self, rng: np.random.Generator | None = None) -> None:
-        self.memory = fresh_memories(1)
-        self._seed = self._seeds.next_seed(rng)
-
-    def plan(self, belief: Belief) -> Action:
-        belief = exact_belief(belief)
-        components = belief.components
-        memory = self.memory[0]
-        step_cost_factor = 1.0
-        if self._homing.must_climb:  # else waiting is free, and there is no hurry
-            step_cost_factor = self._homing.step_cost_factor(components, memory)
-        if is_on_gold(components):
-            return Action.GRAB
-
-        if memory["pending_macro"] == UNDECIDED and not memory["leaving"]:
-            macro = STOP
-            if not has_seen_gold(components) and step_cost_factor <= 1:
-                _, macro = self._best_macro(belief, self._homing.horizon(components, belief.steps_left))
-            if macro == STOP:
-                memory["leaving"] = True
-            else:
-                memory["pending_macro"] = macro
-        if memory["leaving"]:
-            return self._homing.leave(components, belief.steps_left, step_cost_factor, memory)
-        action, memory["pending_macro"] = next_action_of(int(memory["pending_macro"]))
-        return Action(action)
+    def best_macro(self, belief: Belief) -> int:
+        tree, _ = self.search(belief)
+        return int(tree.nodes["visits"][pomcp.ROOT].argmax())
 
     def action_values(self, belief: Belief) -> dict[Action, float]:
-        """Return each action's expected reward, plus a search's estimate of the beliefs that follow it."""
-        belief = exact_belief(belief)
+        """Return each action's expected reward, plus a search's estimate of each belief that can follow."""
         return {action: backup(belief, action, self._value) for action in belief.rules.actions}
 
-    def grown_tree(self, belief: Belief) -> Tree:
-        """Return the tree of a search on this belief, which the next search overwrites.
+    def _value(self, belief: Belief) -> float:
+        tree, baseline = self.search(belief)
+        root = tree.nodes[pomcp.ROOT]
+        return baseline + float(root["advantages"][root["visits"].argmax()])
+
+    def search(self, belief: Belief) -> tuple[pomcp.Tree, float]:
+        """Spend one decision's budget. Return the tree, and the default policy's mean return.
 
         Under a budget of simulations, it is the same tree that `plan` grows.
         """
-        belief = exact_belief(belief)
-        return self._grow(belief, self._homing.horizon(belief.components, belief.steps_left))
+        deadline = Deadline(self.seconds)
+        simulator, seed = self._simulator_and_seed(belief)
+        tree = pomcp.new_tree(self.simulations + 1, len(simulator.distances), self._exploration)
+        maps = None
+        baselines = 0.0
+        n_done = 0
+        while n_done < self.simulations and not (n_done and deadline.has_passed()):
+            n = min(_POMCP_BATCH, self.simulations - n_done)
+            scenarios = draw_scenarios(
+                belief, n // pomcp.SIMULATIONS_OF_A_SCENARIO + 1, draw(seed, n_done), maps
+            )
+            maps = scenarios.maps
+            baselines += pomcp.simulate(tree, simulator, scenarios, n)
+            n_done += n
+        return tree, baselines / n_done
 
-    def _value(self, belief: WumpusBelief) -> float:
-        """Estimate the score to come: that of leaving now, plus what exploring first would add."""
-        components = belief.components
-        steps = belief.steps_left
-        homing = Homing(belief)  # the belief may have other rules than the agent
-        if is_on_gold(components):
-            return backup(belief, Action.GRAB, self._value)
-        if ends_with_the_gold(belief.rules) and not homing.must_climb:
-            if has_seen_gold(components):
-                return fetch_value(belief)
-            return self._best_macro(belief, steps)[0]
-        leaving = homing.leaving_value(components, steps)
-        if has_seen_gold(components):
-            return leaving
-        return leaving + self._best_macro(belief, homing.horizon(components, steps))[0]
 
-    def _best_macro(self, belief: WumpusBelief, horizon: int) -> tuple[float, int]:
-        """Search, and return the gain over leaving now of the macro-action tried most, and that macro-action.
+class DespotPlanner(SimulatingPlanner):
+    """Searches a tree over some `scenarios`, at most `depth` macro-actions deep. A simulation is a rollout.
 
-        If it gains nothing, they are 0 and STOP.
-        """
-        root = self._grow(belief, horizon).nodes[ROOT]
-        macro = int(root["visits"].argmax())
-        gain = float(root["values"][macro])
-        if macro != QUIT and gain > 0:
-            return gain, macro
-        return 0.0, STOP
+    `regularisation` is the penalty, in points, for each node at which a policy departs from the default one.
+    """
 
-    def _grow(self, belief: WumpusBelief, horizon: int) -> Tree:
-        """Spend one decision's budget on simulations of up to `horizon` steps, and return their tree."""
-        model = belief.model
-        tree = self._tree.value
-        if tree.particle["pits"].dtype != model.only.dtype:  # a belief on a board of another size
-            tree = new_tree(self._simulations + 1, model)
-        clear(tree, draw(self._seed, belief.steps_left))
-        parameters = Parameters(model, self._exploration, self._discount)
-        cumulative = belief.components["weight"].cumsum()
-        run_simulations = partial(simulate, tree, parameters, belief.components, cumulative, horizon)
-        if self._seconds is None:
-            run_simulations(self._simulations)
-            return tree
+    default_simulations = DESPOT_SIMULATIONS
 
-        run_simulations(0)  # so that compiling is not taken out of the budget
-        deadline = time.perf_counter() + self._seconds
-        for done in range(0, self._simulations, _SIMULATIONS_BETWEEN_CLOCK_READINGS):
-            run_simulations(min(_SIMULATIONS_BETWEEN_CLOCK_READINGS, self._simulations - done))
-            if time.perf_counter() > deadline:
-                break
-        return tree
+    def __init__(
+        self,
+        seed: int | None,
+        simulations: int | None,
+        seconds: float | None,
+        scenarios: int,
+        depth: int,
+        regularisation: float,
+        discount: float,
+    ) -> None:
+        super().__init__(seed, simulations, seconds, discount)
+        self._n_scenarios = whole_number("scenarios", scenarios, 1, MAX_SCENARIOS)
+        self._depth = whole_number("depth", depth, 1, MAX_DEPTH)
+        self._penalty = number_from("regularisation", regularisation, 0, 1e9)
+
+    def best_macro(self, belief: Belief) -> int:
+        search = self.search(belief)
+        root = search.nodes[despot.ROOT]
+        if root["lower"] > root["default"]:
+            return max(range(N_CHOICES), key=lambda macro: despot.bound_of(search, root, macro, False))
+        usual, _ = rollouts.choices_in(search.simulator, search.scenarios, search.games)
+        return usual
+
+    def search(self, belief: Belief) -> despot.Despot:
+        """Spend one decision's budget on trials, or less if the bounds meet, and return the search."""
+        deadline = Deadline(self.seconds)
+        simulator, seed = self._simulator_and_seed(belief)
+        scenarios = draw_scenarios(belief, self._n_scenarios, seed)
+        search = despot.new_despot(simulator, scenarios, self._penalty, self._depth, self.simulations)
+        at_a_time = MAX_SIMULATIONS if self.seconds is None else 1  # then the clock is read after each node
+        n_left = self.simulations
+        while True:
+            n_done = despot.run_trial(search, min(n_left, at_a_time))
+            n_left -= n_done
+            if not n_done or n_left <= 0 or deadline.has_passed():
+                return search
+
+
+class Qmdp(SimulatingPlanner):
+    """Takes the action with the best mean Q_MDP. A simulation solves the MDP of one state that is drawn."""
+
+    default_simulations = QMDP_SIMULATIONS
+
+    def plan(self, belief: Belief) -> Action:
+        values = self._mean_q_values(belief)
+        return Action(int(values.round(6).argmax()))
+
+    def _mean_q_values(self, belief: Belief) -> np.ndarray:
+        deadline = Deadline(self.seconds)
+        simulator, seed = self._simulator_and_seed(belief)
+        mdp = qmdp.new_mdp(len(simulator.distances))
+        totals = np.zeros(len(Action))
+        n_done = 0
+        while n_done < self.simulations and not (n_done and deadline.has_passed()):
+            states = belief.sample_batch(min(_QMDP_BATCH, self.simulations - n_done), draw(seed, n_done))
+            qmdp.add_q_values(simulator, mdp, states.records, states.caves, totals)
+            n_done += len(states)
+        return totals / n_done
+
+
+KnownWorlds = Collection[World] | None
 
 
 def pomcp_agent(
     rules: Rules | None,
     seed: int | None,
+    known_worlds: KnownWorlds = None,
     *,
     simulations: int | None = None,
     seconds: float | None = None,
-    exploration: float = 400.0,
-    discount: float = 0.97,
+    exploration: float = 200.0,
+    discount: float = 0.99,
 ) -> BeliefAgent:
-    """Build pomcp. `Pomcp` describes the options."""
-    prior = default_belief(rules)
-    return BeliefAgent(rules, Pomcp(prior, seed, simulations, seconds, exploration, discount), prior)
+    """Build pomcp. `SimulatingPlanner` and `Pomcp` describe the options."""
+    planner = Pomcp(seed, simulations, seconds, exploration, discount)
+    return BeliefAgent(rules, planner, default_belief(rules, known_worlds=known_worlds))
+
+
+def despot_agent(
+    rules: Rules | None,
+    seed: int | None,
+    known_worlds: KnownWorlds = None,
+    *,
+    simulations: int | None = None,
+    seconds: float | None = None,
+    scenarios: int = 200,
+    depth: int = 10,
+    regularisation: float = 20.0,
+    discount: float = 0.99,
+) -> BeliefAgent:
+    """Build despot. `SimulatingPlanner` and `DespotPlanner` describe the options."""
+    planner = DespotPlanner(seed, simulations, seconds, scenarios, depth, regularisation, discount)
+    return BeliefAgent(rules, planner, default_belief(rules, known_worlds=known_worlds))
+
+
+def qmdp_agent(
+    rules: Rules | None,
+    seed: int | None,
+    known_worlds: KnownWorlds = None,
+    *,
+    simulations: int | None = None,
+    seconds: float | None = None,
+    discount: float = 0.95,
+) -> BeliefAgent:
+    """Build qmdp. `SimulatingPlanner` and `Qmdp` describe the options."""
+    planner = Qmdp(seed, simulations, seconds, discount)
+    return BeliefAgent(rules, planner, default_belief(rules, known_worlds=known_worlds))
