@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from wumpus import Rules
-from wumpus.coverage import Coverage
+from wumpus.coverage import BASIC_SETTINGS, Coverage
 from wumpus.dynamics import RuleTables
 from wumpus.jit.kernels import portable_kernel
 
@@ -13,8 +13,10 @@ MAX_FP_CANDIDATES = 8
 MAX_TABLE_GOLD = 1023  # a value is kept in 16 bits, to a 64th of a point
 TABLE_COVERAGE = Coverage("the table", ("fp", "size", "pits", "max_steps", "rewards", "random_start"))
 
-_WHO = "mra, uba, rla and pomcp, and the grades and hints that come from uba,"
-_ADVICE = "the expectimax agent takes such rules"
+SEARCH_COVERAGE = Coverage("a search of the factored belief", BASIC_SETTINGS | {"walls"})
+
+_WHO = "mra, uba and rla, and the grades and hints that come from uba,"
+_ADVICE = "expectimax, pomcp and despot take such rules"
 _MAY_GAIN = ("gold", "kill", "leave", "step")
 _LIKE_A_STEP = ("move", "bump", "turn", "grab", "release", "climb", "leave", "empty_shot")
 

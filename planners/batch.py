@@ -88,14 +88,14 @@ class BatchPlanner:
     def reset(self) -> None:
         """Forget the game that `plan` was playing."""
         self.memory = fresh_memories(1, self.memory_fields)
-        self._stopped = False
+        self.has_stopped = False
 
     def plan(self, belief: Belief) -> Action:
         """Return the next action of a single game."""
-        if not self._stopped:
+        if not self.has_stopped:
             self.plan_batch(exact_belief(belief).arrays(), self.memory)
         action = Action(self.memory["action"].item())
-        self._stopped = action is Action.NO_OP
+        self.has_stopped = action is Action.NO_OP
         return action
 
 

@@ -15,7 +15,7 @@ from planners.agents.knowledge_based import KnowledgeBasedAgent
 from planners.agents.language.agent import LOGISTICS, LanguageModelAgent, switch
 from planners.agents.learning import learning_agent
 from planners.agents.model_based.agent import model_based_agent
-from planners.agents.monte_carlo import pomcp_agent
+from planners.agents.monte_carlo import KnownWorlds, despot_agent, pomcp_agent, qmdp_agent
 from planners.agents.reflex import random_agent, simple_reflex_agent
 from planners.agents.utility import expectimax_agent, utility_agent
 from planners.llm.prompts import template_text
@@ -36,8 +36,9 @@ class BuiltInAgent:
     Attributes:
         name: What the user calls it.
         build: Called as `build(rules, seed, **options)`. The agent's options are `build.OPTIONS` if it has
-            that, and otherwise its keyword-only parameters.
-        is_deterministic: Whether the same percepts always get the same actions.
+            that, and otherwise its keyword-only parameters. If it has a third, `known_worlds`, its prior can
+            be a list of worlds.
+        is_deterministic: Whether the same percepts always get the same actions, unless it has `seconds`.
         learns_fp: Whether it estimates fp, and so is never told it.
         uses_language_model: Whether it asks a model for its actions. It then takes a `LanguageModel` as its
             option `model`, and its option `concurrency` says how many games may wait for replies at once.
@@ -67,6 +68,11 @@ class BuiltInAgent:
             if parameter.kind is parameter.KEYWORD_ONLY
         }
 
+    @property
+    def takes_known_worlds(self) -> bool:
+        """Whether its prior can be a list of worlds."""
+        return "known_worlds" in inspect.signature(self.build).parameters
+
     def complete_options(self, options: Options) -> dict[str, Any]:
         """Return all the agent's options: these, and its defaults for the rest. Unknown ones are refused."""
         defaults = self.defaults
@@ -78,7 +84,10 @@ class BuiltInAgent:
 
     def recorded_options(self, options: Options) -> dict[str, Any]:
         """Return the options that decide how the agent plays, which are those that results record."""
-        return {name: value for name, value in options.items() if name not in self.unrecorded_options}
+        recorded = {name: value for name, value in options.items() if name not in self.unrecorded_options}
+        if recorded.get("seconds", 0) is None:
+            del recorded["seconds"]
+        return recorded
 
 
 def _with_template_text(options: Options) -> dict[str, Any]:
@@ -94,6 +103,8 @@ AGENTS = {
         BuiltInAgent("uba", utility_agent, is_deterministic=True),
         BuiltInAgent("expectimax", expectimax_agent, is_deterministic=True),
         BuiltInAgent("pomcp", pomcp_agent),
+        BuiltInAgent("despot", despot_agent),
+        BuiltInAgent("qmdp", qmdp_agent),
         BuiltInAgent("rla", learning_agent, is_deterministic=True, learns_fp=True),
         BuiltInAgent(
             "lba",
@@ -109,13 +120,22 @@ AGENTS = {
 }
 
 
-def make_agent(name: str, rules: Rules | None = None, seed: int | None = None, **options: Any) -> Any:
+def make_agent(
+    name: str,
+    rules: Rules | None = None,
+    seed: int | None = None,
+    *,
+    known_worlds: KnownWorlds = None,
+    **options: Any,
+) -> Any:
     """Build a built-in agent by name.
 
     Args:
-        name: "sra", "mra", "kba", "uba", "expectimax", "pomcp", "rla", "lba", "pomdp-py" or "random".
+        name: "sra", "mra", "kba", "uba", "expectimax", "pomcp", "despot", "qmdp", "rla", "lba", "pomdp-py" or
+            "random".
         rules: The game that it will play, by default the standard one. It is not told a size that they hide.
         seed: For an agent that acts at random. With None, each agent draws differently.
+        known_worlds: The worlds that it may be in, if it is told a list. An agent with no belief ignores it.
         **options: The agent's own options, such as `depth=3` for uba.
 
     Returns:
@@ -123,7 +143,7 @@ def make_agent(name: str, rules: Rules | None = None, seed: int | None = None, *
 
     Raises:
         ValueError: If the name or an option is unknown, an option has a bad value, or the agent does not
-            cover these rules.
+            cover these rules or cannot use `known_worlds`.
         TypeError: If `rules` is not a `Rules`.
     """
     if not isinstance(name, str) or name.strip().lower() not in AGENTS:
@@ -133,4 +153,9 @@ def make_agent(name: str, rules: Rules | None = None, seed: int | None = None, *
     options = agent.complete_options(options)
     if agent.keeps_belief(options):
         check_hidden_size(rules)
+    if known_worlds is not None and agent.keeps_belief(options):
+        if not agent.takes_known_worlds:
+            able = ", ".join(other.name for other in AGENTS.values() if other.takes_known_worlds)
+            raise ValueError(f"{agent.name} cannot use a list of known worlds; these can: {able}")
+        options["known_worlds"] = known_worlds
     return agent.build(as_told(rules), seed_from(seed), **options)

@@ -95,7 +95,7 @@ def expected_score(
 
 def check_deterministic(job: Job) -> None:
     """Raise a ValueError if a job is known to have no single percept tree."""
-    if job.built_in and not job.built_in.is_deterministic:
+    if job.built_in and (not job.built_in.is_deterministic or job.options.get("seconds")):
         raise ValueError(f"{job.name} is not deterministic, so it has no one percept tree; use plain trials")
     if job.rules.size is None and not job.rules.hide_size:
         raise ValueError("an exact score does not cover a size that is drawn and then told; give a size")

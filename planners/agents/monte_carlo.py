@@ -87,6 +87,8 @@ class RolloutPlanner(SimulatingPlanner):
     is deterministic.
     """
 
+    default_simulations = 512
+
     def __init__(self, simulations: int | None, seconds: float | None) -> None:
         super().__init__(0, simulations, seconds, discount=1.0)
 
@@ -230,7 +232,7 @@ def pomcp_agent(
     simulations: int | None = None,
     seconds: float | None = None,
     exploration: float = 200.0,
-    discount: float = 0.99,
+    discount: float = 0.97,
 ) -> BeliefAgent:
     """Build pomcp. `SimulatingPlanner` and `Pomcp` describe the options."""
     planner = Pomcp(seed, simulations, seconds, exploration, discount)

@@ -1,7 +1,7 @@
 """uba, the utility-based agent (Russell and Norvig, section 2.4): it maximises its expected score.
 
 It keeps a `WumpusBelief`, and searches it by expectimax. Of the searches in `planners.expectimax` it takes
-the first that supports the rules.
+the first that supports the rules. Where none does, it plans by rollouts, which need only the dynamics.
 """
 
 from __future__ import annotations
@@ -10,7 +10,8 @@ from functools import cached_property
 
 from belief import Belief, WumpusBelief
 from belief.arrays import BeliefArrays
-from planners.assumptions import check_searchable
+from planners.agents.monte_carlo import KnownWorlds, RolloutPlanner
+from planners.assumptions import SEARCH_COVERAGE, check_searchable
 from planners.base import BeliefAgent, default_belief, exact_belief
 from planners.batch import BatchBeliefAgent, BatchPlanner, Memories
 from planners.expectimax.base import MAX_DEPTH, Effort, Search
@@ -18,17 +19,32 @@ from planners.expectimax.deterministic.planner import DeterministicPlanner
 from planners.expectimax.general.planner import GeneralPlanner
 from planners.expectimax.reference import Expectimax
 from planners.expectimax.table.planner import TablePlanner
+from planners.time_budget import checked_seconds, deepened
 from planners.values import MAX_PATHS, MIN_PATHS, ActionValues, Evaluator, Position, Sampling, SearchPolicy
-from wumpus import Rules
+from wumpus import Action, Rules
 from wumpus.support.checks import whole_number
 from wumpus.support.progress import LoggedProgress, Progress
 from wumpus.support.runtime import worker_count
 
 DEFAULT_DEPTH = 2
 EFFORTS = ("normal", "high")
+ROLLOUT_SCENARIOS = {False: 512, True: 4096}  # the most for a decision, by whether the effort is high
 _DEFAULT_EFFORT = Effort(DEFAULT_DEPTH, is_high=False)
 
 SEARCHES: tuple[type[Search], ...] = (TablePlanner, DeterministicPlanner, GeneralPlanner)  # best first
+
+
+def has_search(belief: Belief) -> bool:
+    """Whether one of the searches takes this belief. Otherwise uba plans by rollouts."""
+    return isinstance(belief, WumpusBelief) and belief.is_factored and SEARCH_COVERAGE.covers(belief.rules)
+
+
+def checked_effort(depth: int, effort: str) -> Effort:
+    """Return uba's options `depth` and `effort`, or raise a ValueError."""
+    effort_name = str(effort).strip().lower()
+    if effort_name not in EFFORTS:
+        raise ValueError(f"effort must be {' or '.join(EFFORTS)}, not {effort!r}")
+    return Effort(whole_number("depth", depth, 1, MAX_DEPTH), is_high=effort_name == "high")
 
 
 def planner_for(
@@ -55,14 +71,11 @@ class UtilityPlanner(BatchPlanner):
     """
 
     def __init__(self, prior: WumpusBelief, depth: int, effort: str) -> None:
-        effort_name = str(effort).strip().lower()
-        if effort_name not in EFFORTS:
-            raise ValueError(f"effort must be {' or '.join(EFFORTS)}, not {effort!r}")
         check_searchable(prior.rules)
         self._prior = prior
         self._evaluator: Evaluator | None = None
         self._evaluated_model = prior.model
-        self._effort = Effort(whole_number("depth", depth, 1, MAX_DEPTH), is_high=effort_name == "high")
+        self._effort = checked_effort(depth, effort)
 
         # Each level triples the time, so a batch gets smaller, and is still saved about as often.
         extra_levels = self._effort.depth - DEFAULT_DEPTH
@@ -114,14 +127,69 @@ class UtilityPlanner(BatchPlanner):
         return self._evaluator
 
 
+class DeepeningPlanner:
+    """uba's search with a budget of `seconds` for each decision, in which it goes as deep as it can."""
+
+    def __init__(self, prior: WumpusBelief, seconds: float) -> None:
+        self._seconds = seconds
+        self._by_depth = {depth: UtilityPlanner(prior, depth, "normal") for depth in range(1, MAX_DEPTH + 1)}
+        self.action_values = self._by_depth[DEFAULT_DEPTH].action_values
+        self.reset()
+
+    def reset(self) -> None:
+        self._latest = self._by_depth[1]
+        self._latest.reset()
+
+    def plan(self, belief: WumpusBelief) -> Action:
+        before = self._latest.memory.copy()
+        if self._latest.has_stopped:
+            return Action.NO_OP
+
+        def search(depth: int) -> tuple[UtilityPlanner, Action]:
+            planner = self._by_depth[depth]
+            planner.reset()
+            planner.memory[:] = before
+            return planner, planner.plan(belief)
+
+        most_depth = 1 if self._by_depth[1].search.is_exact(belief) else MAX_DEPTH
+        self._latest, action = deepened(search, most_depth, self._seconds)
+        return action
+
+
+class GeneralUtilityPlanner(RolloutPlanner):
+    """uba under the rules that no search covers, or with a prior of known worlds."""
+
+    def __init__(self, effort: Effort, seconds: float | None) -> None:
+        super().__init__(ROLLOUT_SCENARIOS[effort.is_high] if seconds is None else None, seconds)
+
+
 def utility_agent(
-    rules: Rules | None, seed: int | None, *, depth: int = DEFAULT_DEPTH, effort: str = "normal"
-) -> BatchBeliefAgent:
-    """The agent uba. It makes no random choice, so it ignores the seed."""
-    prior = default_belief(rules)
+    rules: Rules | None,
+    seed: int | None,
+    known_worlds: KnownWorlds = None,
+    *,
+    depth: int = DEFAULT_DEPTH,
+    effort: str = "normal",
+    seconds: float | None = None,
+) -> BeliefAgent:
+    """The agent uba. It ignores the seed. A budget of `seconds` takes the place of `depth` and `effort`."""
+    prior = default_belief(rules, known_worlds=known_worlds)
+    how_hard = checked_effort(depth, effort)
+    seconds = checked_seconds(seconds)
+    if not has_search(prior):
+        return BeliefAgent(rules, GeneralUtilityPlanner(how_hard, seconds), prior)
+    if seconds is not None:
+        return BeliefAgent(rules, DeepeningPlanner(prior, seconds), prior)
     return BatchBeliefAgent(prior, UtilityPlanner(prior, depth, effort))
 
 
-def expectimax_agent(rules: Rules | None, seed: int | None, *, depth: int = 3) -> BeliefAgent:
+def expectimax_agent(
+    rules: Rules | None,
+    seed: int | None,
+    known_worlds: KnownWorlds = None,
+    *,
+    depth: int = 3,
+    seconds: float | None = None,
+) -> BeliefAgent:
     """A utility-based agent with the textbook's search, whose `depth` counts single actions."""
-    return BeliefAgent(rules, Expectimax(depth))
+    return BeliefAgent(rules, Expectimax(depth, seconds), default_belief(rules, known_worlds=known_worlds))

@@ -15,6 +15,7 @@ from cachetools import LRUCache
 
 from belief import Belief
 from planners.expectimax.base import PerThread
+from planners.time_budget import checked_seconds, deepened
 from wumpus import Action
 from wumpus.support.checks import whole_number
 
@@ -38,16 +39,24 @@ def backup(belief: Belief, action: Action, value: Callable[[Any], float]) -> flo
 
 
 class Expectimax:
-    """Maximises the expected score of the next `depth` actions: the optimum, once they reach the end."""
+    """Maximises the expected score of the next `depth` actions: the optimum, once they reach the end.
 
-    def __init__(self, depth: int = 3) -> None:
+    With a budget of `seconds` of processor time, it plans as deep as that allows, whatever `depth` is.
+    """
+
+    def __init__(self, depth: int = 3, seconds: float | None = None) -> None:
+        self.seconds = checked_seconds(seconds)
         self.depth = whole_number("depth", depth, 1, MAX_DEPTH)
         # The values found so far. A `PerThread` frees them while the planner is idle, as many in a run are.
         self._known: PerThread[LRUCache[object, float]] = PerThread(partial(LRUCache, _BELIEFS_REMEMBERED))
 
     def plan(self, belief: Belief) -> Action:
         """The best action. The values are rounded, so that a tie goes to the first, and not to NO_OP."""
-        values = self.action_values(belief)
+        if self.seconds is None:
+            values = self.action_values(belief)
+        else:
+            most_depth = min(max(belief.steps_left, 1), MAX_DEPTH)
+            values = deepened(partial(self.action_values, belief), most_depth, self.seconds)
         return max(values, key=lambda action: round(values[action], 6))
 
     def action_values(self, belief: Belief, depth: int | None = None) -> dict[Action, float]:

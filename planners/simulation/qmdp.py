@@ -69,9 +69,9 @@ def add_q_values(simulator: Simulator, mdp: WorldMdp, records: Records, caves: C
     for i, state in enumerate(records):
         copy_state(state, caves[i], mdp.records[0], mdp.caves[0])
         n_expanded, n_states = _list_states(simulator, mdp)
-        values = _solve(simulator, mdp, n_expanded, n_states, simulator.rules.max_steps - state.steps - 1)
+        _solve(simulator, mdp, n_expanded, n_states, simulator.rules.max_steps - state.steps - 1)
         for action in range(_N_ACTIONS):
-            totals[action] += _q_value(simulator, mdp, values, widen(0), action)
+            totals[action] += _q_value(simulator, mdp, mdp.values[0], widen(0), action)
 
 
 @kernel
@@ -146,14 +146,13 @@ def _number_of(mdp: WorldMdp, i: int) -> int:
 
 
 @kernel
-def _solve(simulator: Simulator, mdp: WorldMdp, n_expanded: int, n_states: int, steps: int) -> Array:
-    """Return each state's value with so many steps left, by value iteration."""
+def _solve(simulator: Simulator, mdp: WorldMdp, n_expanded: int, n_states: int, steps: int) -> None:
+    """Fill in `mdp.values[0]` with each state's value with so many steps left, by value iteration."""
     values, longer = mdp.values[0], mdp.values[1]
     for state in range(n_states):
         values[state] = 0.0
         if state >= n_expanded:
             values[state] = hindsight_value(simulator, mdp.records[state], mdp.caves[state], mdp.scratch)
-        longer[state] = values[state]
     for _ in range(steps):
         change = 0.0
         for state in range(n_expanded):
@@ -161,10 +160,10 @@ def _solve(simulator: Simulator, mdp: WorldMdp, n_expanded: int, n_states: int, 
             for action in range(_N_ACTIONS):
                 longer[state] = max(longer[state], _q_value(simulator, mdp, values, state, action))
             change = max(change, abs(longer[state] - values[state]))
-        values, longer = longer, values
+        for state in range(n_expanded):
+            values[state] = longer[state]
         if change < _TOLERANCE:
             break
-    return values
 
 
 @inlined_kernel
