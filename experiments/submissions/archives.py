@@ -65,7 +65,7 @@ def list_files(path: Path, ignored: Collection[Path] = ()) -> Listing:
     if not path.is_dir():
         raise ValueError(f"{path} is no folder, and no zip or tar archive")
     left_out = {other.resolve() for other in ignored}
-    listing = {}
+    listing: Listing = {}
     for entry in path.iterdir():
         if is_clutter(entry.name) or entry.resolve() in left_out:
             continue
@@ -188,7 +188,7 @@ def _without_generated_worlds(listing: Listing) -> Listing:
 
 def entries_of(listing: Listing) -> dict[str, Stored | Listing]:
     """The files and folders at the top of a listing, in the order of their names."""
-    files = {}
+    files: dict[str, Stored | Listing] = {}
     folders: dict[str, Listing] = {}
     for path, stored in listing.items():
         name, slash, rest = path.partition("/")
@@ -198,7 +198,7 @@ def entries_of(listing: Listing) -> dict[str, Stored | Listing]:
         folder = folders.setdefault(name, {})
         if rest:
             folder[rest] = stored
-    return dict(sorted({**files, **folders}.items(), key=lambda entry: entry[0]))
+    return dict(sorted([*files.items(), *folders.items()], key=lambda entry: entry[0]))
 
 
 # Reading

@@ -9,12 +9,14 @@ Compiling happens where the agent plays: in its worker process, in the copy of i
 
 from __future__ import annotations
 
+import errno
 import os
 import re
 import shutil
 import signal
 import subprocess
 import tempfile
+import zipfile
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
@@ -58,6 +60,8 @@ _JVM_OPTIONS = (
     "-XX:+DisplayVMOutputToStderr",
     "-Duser.language=en",
 )
+_JAVAC_OPTIONS = ("-proc:none", "-nowarn", "-Xmaxerrs", "10", "-encoding", "UTF-8", "-sourcepath", "")
+
 # UC Irvine builds as C++11, in which names such as `byte` and `data` are still free. Neither course
 # optimises, and many a student's missing `return` works only then.
 _CPP_STANDARDS = ("gnu++17", "gnu++11")
@@ -111,6 +115,7 @@ class CompiledProgram:
             build = self._build_folder()
             if shell.language == JAVA:
                 jars = [str(Path(path).absolute()) for path in files if path.lower().endswith(".jar")]
+                jars = list(filter(zipfile.is_zipfile, jars))  # javac refuses a damaged one, used or not
                 self.command = _compile_java(shell, entry, sources, jars, build)
             else:
                 self.command = _compile_cpp(shell, entry, sources, build)
@@ -146,24 +151,8 @@ def _compile_java(
     classes = build / "classes"
     classes.mkdir(exist_ok=True)
     class_path = [str(classes), *jars]
-    command = [
-        "javac",
-        *(f"-J{option}" for option in _JVM_OPTIONS),
-        "-proc:none",
-        "-nowarn",
-        "-Xmaxerrs",
-        "10",
-    ]
-    command += [
-        "-encoding",
-        "UTF-8",
-        "-cp",
-        os.pathsep.join(class_path),
-        "-sourcepath",
-        "",
-        "-d",
-        str(classes),
-    ]
+    command = ["javac", *(f"-J{option}" for option in _JVM_OPTIONS), *_JAVAC_OPTIONS]
+    command += ["-cp", os.pathsep.join(class_path), "-d", str(classes)]
     command += [str(_SHIMS / "Main.java"), str(_SHIMS / "Seeded.java"), *(f"./{path}" for path in needed)]
     if errors := _errors_of(command, build):
         raise _does_not_compile(errors)
@@ -210,9 +199,15 @@ def _compile_cpp(shell: Shell, entry: str, sources: Mapping[str, bytes], build: 
 
 
 def _write(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Write the files to compile. A name that this system cannot have must not stop the whole class."""
+    folder.mkdir(parents=True, exist_ok=True)
     for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content)
+        try:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content)
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise
 
 
 def _errors_of(command: list[str], build: Path) -> str:
@@ -232,8 +227,8 @@ def _errors_of(command: list[str], build: Path) -> str:
         output = file.read(_MAX_OUTPUT).decode(errors="replace")
     if run.returncode == 0:
         return ""
-    # Both compilers report errors in the source with status 1.
-    if run.returncode != 1 or re.search("No space left on device|Disk quota exceeded", output):
+    was_killed = run.returncode < 0 or "Killed signal terminated" in output
+    if was_killed or re.search("No space left on device|Disk quota exceeded", output):
         raise OSError(f"{command[0]} ended with status {run.returncode}: {output[-300:]}")
     output = re.sub(
         r",\n +from .*shim_agent\.cpp:\d+|(?m:^)In file included from .*shim_agent\.cpp.*\n", "", output

@@ -140,7 +140,7 @@ def _blackboard(entries: Entries, _: str) -> list[Submission]:
         files: Listing = {}
         for match, entry in by_time[latest]:
             if match["file"]:
-                files |= _files_of(own_names.get(match.string, match["file"]), entry)
+                files |= _files_of(own_names.get(match.string) or match["file"], entry)
 
         name = username = owner.removeprefix(f"{title}_")
         if (line := _RECEIPT_NAME.search(text)) and owner.endswith(f"_{line['id']}"):

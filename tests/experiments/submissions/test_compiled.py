@@ -11,7 +11,7 @@ from experiments.cli import main
 from experiments.runner.results import actions_in
 from tests import submissions as code
 from tests.optional import needed
-from tests.submissions import expected_scores, write
+from tests.submissions import expected_scores, write, zipped
 from wumpus import Rules
 
 pytestmark = pytest.mark.usefixtures("empty_folder")
@@ -132,6 +132,8 @@ def test_compile_errors_exceptions_and_crashes_reach_the_students_pages(compiler
         "spinner/MyAI.java": code.UCI_JAVA.replace(thinks, "while (glitter);"),
         "spinner/Policy.java": code.JAVA_POLICY,
         "crasher/MyAI.cpp": code.UCI_CPP.replace('printf("thinking");', "if (glitter) *(int*) 0 = 1;"),
+        "crasher/old.zip": zipped({f"{'long' * 100}.hpp": ""}),
+        "thrower/bin/old.jar": "damaged",
         "unlinked/MyAI.cpp": code.UCI_CPP.replace("MyAI::MyAI() {}", ""),
     }
     write("class", files)
