@@ -9,6 +9,7 @@ import pytest
 from belief import WumpusBelief
 from belief.queries import has_seen_gold
 from experiments import expected_score
+from experiments.exact.percept_tree import LEAST_SCORE_COVERAGE
 from planners import make_agent, upper_bound
 from planners.assumptions import fits_a_table
 from planners.bounds.free_moves import free_move_bounds
@@ -17,7 +18,7 @@ from planners.expectimax.table.value_network import network
 from planners.macro_actions import EVENT, SHOT
 from planners.pomcp.particle import branch_of, draw_from, particle_dtype, play_macro
 from tests.histories import follow, random_history
-from tests.random_rules import is_searchable, random_rules, several_rules
+from tests.random_rules import is_searchable, random_rules, several_rules, unusual_rules
 from tests.searches import keep_every_horizon, use_tables_after_any_random_start, without_shortcuts
 from wumpus import Action, Game, Model, Rules, World
 from wumpus.batch import GameBatch
@@ -50,17 +51,28 @@ class ModelFilter:
         self.value = cache(self._value)
 
     def observe(self, percept):
-        self.states = normalised(
-            {s: p for s, p in self.states.items() if self.model.observation(s) == percept}
-        )
+        self.states = normalised(self.first_percepts()[percept])
+
+    def first_percepts(self):
+        """For each first percept, the weights of the states that give it."""
+        firsts = defaultdict(dict)
+        for state, p in self.states.items():
+            for percept, chance in self.model.observation_probabilities(state).items():
+                firsts[percept][state] = p * chance
+        return firsts
 
     def update(self, action, percept):
         self.states = normalised(self.after(self.states, action)[1][percept])
 
     def _outcomes(self, state, action):
-        """(next state, probability, reward, percept), where the percept is None if the game is over."""
+        """(next state, probability, reward, the chances of its percepts), with none if the game is over."""
         return [
-            (after, chance, self.model.reward(state, action, after), self.model.observation(after))
+            (
+                after,
+                chance,
+                self.model.reward(state, action, after),
+                self.model.observation_probabilities(after),
+            )
             for after, chance in self.model.transition(state, action).items()
         ]
 
@@ -68,10 +80,10 @@ class ModelFilter:
         """The expected reward, and for each percept the weights of the states that follow."""
         expected, branches = 0.0, defaultdict(lambda: defaultdict(float))
         for state, p in states.items():
-            for after, chance, reward, percept in self.outcomes(state, action):
+            for after, chance, reward, percepts in self.outcomes(state, action):
                 expected += p * chance * reward
-                if percept:
-                    branches[percept][after] += p * chance
+                for percept, p_percept in percepts.items():
+                    branches[percept][after] += p * chance * p_percept
         return expected, branches
 
     def action_values(self, states=None):
@@ -85,10 +97,7 @@ class ModelFilter:
         return max(self.action_values(dict(weighted_states)).values())
 
     def optimum(self):
-        firsts = defaultdict(dict)
-        for state, p in self.states.items():
-            firsts[self.model.observation(state)][state] = p
-        return sum(max(self.action_values(states).values()) for states in firsts.values())
+        return sum(max(self.action_values(states).values()) for states in self.first_percepts().values())
 
 
 def normalised(weights):
@@ -296,6 +305,66 @@ def test_in_long_games_it_stays_above_what_uba_scores(seed):
     drawn = (either_rules(seed + 99 * n, fp=1, max_steps=60, least_score=None) for n in range(20))
     rules = next(filter(is_searchable, drawn))
     assert expected_score("uba", rules).mean <= min(free_move_bounds(rules, lambda: True))
+
+
+# Walls, noise and wumpuses that move
+
+
+class Reacting:
+    """A deterministic agent whose every action depends on all its percepts, and which waits now and then."""
+
+    def __init__(self, rules):
+        self.actions = [*rules.actions, Action.GO_FORWARD, Action.GO_FORWARD, Action.GRAB]
+
+    def reset(self):
+        self.percepts = ()
+
+    def process(self, percept):
+        self.percepts += (percept,)
+        return self.action_for(self.percepts)
+
+    def action_for(self, percepts):
+        return self.actions[hash(percepts) % len(self.actions)]
+
+
+def prospects_in_model(agent, truth, branches, percepts=()):
+    """The expected score and the chances of gold and of death, by following every percept in `Model`."""
+    total = np.zeros(3)
+    for percept, states in branches.items():
+        action = agent.action_for((*percepts, percept))
+        for state, p in states.items():
+            for after, chance, reward, _ in truth.outcomes(state, action):
+                total += p * chance * np.array([reward, after.outcome == "gold", after.outcome == "death"])
+        total += prospects_in_model(agent, truth, truth.after(states, action)[1], (*percepts, percept))
+    return total
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_the_percept_tree_scores_an_agent_as_the_model_does_under_unusual_rules(seed):
+    rules = unusual_rules(seed, max_worlds=60, max_steps=3, least_score=[None, -2][seed % 3 == 0])
+    if rules.least_score and not LEAST_SCORE_COVERAGE.covers(rules):
+        with pytest.raises(ValueError, match="least_score does not cover the rule sensor_noise"):
+            expected_score(Reacting, rules)
+        rules = rules.replace(least_score=None)
+    truth = ModelFilter(rules)
+    wanted = prospects_in_model(Reacting(rules), truth, truth.first_percepts())
+    mean, se, gold_rate, death_rate, _ = expected_score(Reacting, rules, seed=0)
+    assert se == 0 and (mean, gold_rate, death_rate) == pytest.approx(wanted, abs=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_the_upper_bound_is_one_under_walls_and_noise_and_refuses_moves(seed):
+    rules = unusual_rules(seed, max_worlds=60, max_steps=3, random_start=False)
+    if rules.wumpus_moves:
+        with pytest.raises(ValueError, match="wumpus_moves"):
+            upper_bound(rules)
+    else:
+        assert optimum(as_told(rules)) <= upper_bound(rules, seconds=0.2, workers=1) + 1e-6
+
+
+def test_the_upper_bound_counts_no_gold_that_walls_shut_off():
+    walled_in = Rules(size=3, walls="1,1-2,1/1,1-1,2")
+    assert 1000 / 9 <= upper_bound(walled_in, seconds=5, workers=1) < 1002 / 9
 
 
 def test_a_setting_that_a_fast_path_does_not_name_turns_it_off_and_changes_the_cache_key():

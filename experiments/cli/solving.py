@@ -88,6 +88,8 @@ def bound(args: Args) -> None:
         print(json.dumps(figures, indent=2))
     else:
         print(verdict)
+        if rules.sensor_noise:
+            print("That is the bound for true senses, which sensor_noise can only lower.")
 
 
 _SOLVER_NOTES = (

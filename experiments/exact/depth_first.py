@@ -10,7 +10,7 @@ import numpy as np
 
 from experiments.exact.percept_tree import (
     BEGIN,
-    MAX_BRANCHES,
+    FAST_COVERAGE,
     N_STRATA,
     NODE,
     ROOT,
@@ -20,6 +20,7 @@ from experiments.exact.percept_tree import (
     Totals,
     Walk,
     expand,
+    expand_any,
     true_prior,
 )
 from experiments.runner.failures import AgentError, describe_failure
@@ -40,7 +41,8 @@ def walk_depth_first(walk: Walk, runner: SequentialRunner) -> Totals | PerceptTr
     random_offsets = walk.threshold * rng.random((rules.max_steps + 1, N_STRATA))
     strata = tree.strata if walk.keeps_tree else random_offsets
     agent = _AgentOnPath(runner, rng)
-    children = np.empty(MAX_BRANCHES, NODE)
+    children = np.empty(len(PERCEPTS), NODE)
+    is_fast = FAST_COVERAGE.covers(rules)
 
     # Each entry is the number of percepts so far, a node, and its parent's belief, action and number.
     stack = [(0, ROOT, true_prior(rules), BEGIN, PerceptTree.ROOT)]
@@ -54,11 +56,16 @@ def walk_depth_first(walk: Walk, runner: SequentialRunner) -> Totals | PerceptTr
             percept = node["percept"].item()
             belief = belief.copy()
             update_belief(belief, None if action == BEGIN else Action(action), PERCEPTS[percept])
+            if not belief.steps_left:  # below the least score
+                continue
             action = agent.action_after(depth - 1, percept)
             if walk.keeps_tree:
                 tree.nodes.append((parent, percept, action))
         level = Level(depth == rules.max_steps, walk.threshold, strata[depth], totals)
-        n_children = expand(belief.components, belief.model, node[0], action, level, children)
+        if is_fast:
+            n_children = expand(belief.components, belief.model, node[0], action, level, children)
+        else:
+            n_children = expand_any(belief, node[0], action, level, children)
         for i in range(n_children):
             stack.append((depth + 1, children[i : i + 1].copy(), belief, action, len(tree.nodes) - 1))
     return tree if walk.keeps_tree else totals

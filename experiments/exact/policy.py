@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import warnings
 
-from experiments.exact.percept_tree import PerceptTree, Walk
+from experiments.exact.percept_tree import FAST_COVERAGE, PerceptTree, Walk
 from experiments.exact.score import check_deterministic, walker
 from experiments.runner.job import Job
 from planners.agents.policy_graph import ANY_PERCEPT, PolicyGraph, PolicyNode
@@ -21,6 +21,7 @@ from wumpus.terms import PERCEPTS
 DEFAULT_NODES = 150_000
 MAX_NODES = 1_000_000
 
+_SLOW_NODES = 15_000  # in place of DEFAULT_NODES under noise or moves, where each costs far more
 _FIRST_THRESHOLD = 1e-3
 _THRESHOLD_DIVISOR = 4
 _WAITING = 0  # the node of an agent that does nothing from now on
@@ -33,9 +34,12 @@ def policy_of(job: Job, coverage: float | None, workers: int, progress: Progress
     """
     check_deterministic(job)
     wanted = coverage or 1.0
-    max_nodes = MAX_NODES if coverage else DEFAULT_NODES
+    is_fast = FAST_COVERAGE.covers(job.rules)
+    max_nodes = DEFAULT_NODES if is_fast else _SLOW_NODES
+    if coverage:
+        max_nodes = MAX_NODES
     threshold = _FIRST_THRESHOLD
-    if wanted == 1 and job.rules.fp == 1:
+    if wanted == 1 and job.rules.fp == 1 and is_fast:
         threshold = 0.0  # without slip, the whole tree may well fit
     task = f"Covering the games of {job.name}, in per cent"
     tree = None

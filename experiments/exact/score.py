@@ -17,7 +17,7 @@ import numpy as np
 
 from experiments.exact.breadth_first import walk_breadth_first
 from experiments.exact.depth_first import walk_depth_first
-from experiments.exact.percept_tree import Totals, Walk, true_prior
+from experiments.exact.percept_tree import FAST_COVERAGE, Totals, Walk, true_prior
 from experiments.runner.executors import ProcessExecutor
 from experiments.runner.job import AgentSource, Job, sources_of
 from experiments.runner.lockstep import batch_agents
@@ -134,7 +134,7 @@ def walker(
         if runner.start_failure:
             raise ValueError(f"{job.name} {runner.start_failure.error}") from runner.cause
         yield partial(map, partial(walk_depth_first, runner=runner))
-    elif agent := batch_agents(job).get(job.all_rules[0]):
+    elif FAST_COVERAGE.covers(job.rules) and (agent := batch_agents(job).get(job.all_rules[0])):
         agent.prepare(workers, progress)
         abandoned = threading.Event()
 

@@ -1,4 +1,4 @@
-"""An upper bound under any rules: the best score of an agent that is told its square, and moves for free.
+"""An upper bound for a game with no table: the score of an agent that is told its square and moves for free.
 
 That agent never slips, has no step limit, and may stop whenever it likes. It still learns of the pits, the
 wumpuses and the golds only from percepts. AO* searches its knowledge states, and a leaf counts as collecting
@@ -24,9 +24,11 @@ from belief.queries import marginals_of
 from planners.bounds.ao_star import Node, Option, tighten
 from wumpus import Action, Heading, Rules
 from wumpus.board import HOME, WALL
+from wumpus.coverage import BASIC_SETTINGS, Coverage
 from wumpus.jit.kernels import Array
 from wumpus.terms import PERCEPTS
 
+COVERAGE = Coverage("the bound with free moves", BASIC_SETTINGS | {"walls"})
 MAX_STATES = 500_000  # about 2 KB each
 
 _EFFORT_GROWTH = 4  # from one round to the next
@@ -45,6 +47,7 @@ Outcomes = list[tuple[float, _KnowledgeState]]  # with their probabilities
 
 def free_move_bounds(rules: Rules, has_time: Callable[[], bool]) -> Iterator[float]:
     """Yield ever lower bounds, one for each round of search, while `has_time` and there is room."""
+    COVERAGE.check(rules)
     game = _FreeMoveGame(rules)
 
     def may_go_on() -> bool:

@@ -12,18 +12,21 @@ from time import monotonic
 
 import numpy as np
 
+from planners.bounds import solved
 from planners.bounds.free_moves import free_move_bounds
 from planners.bounds.from_start import first_percepts, grow_trees
 from planners.bounds.search import SearchThreads
-from planners.bounds.solved import solved_bound
 from planners.bounds.table import lower_table, relaxed_bounds, table_for
 from planners.expectimax.deterministic.solved_games import is_solvable
 from wumpus import Rules
+from wumpus.coverage import BASIC_SETTINGS, Coverage
 from wumpus.jit.kernels import Array
 from wumpus.rules import checked_rules
 from wumpus.support.checks import positive_number
 from wumpus.support.progress import LoggedProgress, Progress
 from wumpus.support.runtime import thread_pool, worker_count
+
+COVERAGE = Coverage("the upper bound", BASIC_SETTINGS | {"walls", "sensor_noise"})
 
 _TABLE_SHARE = 0.6  # of the time; the search from the start gets the rest
 _ROUNDS_BEFORE_SOLVING = 5  # of free moves, for a fair bound if the solution is not reached in time
@@ -39,7 +42,7 @@ def upper_bound(
     """Prove a score that no agent's expected score can pass.
 
     Args:
-        rules: The game, by default the standard one.
+        rules: The game, by default the standard one. Under `sensor_noise` the bound is that for true senses.
         seconds: The time to spend. More gives a lower bound. The first bound is finished however long it
             takes, and the work ends early once nothing is left to gain.
         workers: How many threads to use. By default, one for each core.
@@ -49,7 +52,8 @@ def upper_bound(
         The lowest bound that was proven in that time.
 
     Raises:
-        ValueError: If `seconds` or `workers` is not above 0, or the board is too large for a belief.
+        ValueError: If `seconds` or `workers` is not above 0, the board is too large for a belief, or the
+            wumpuses move.
         TypeError: If `rules` is not a `Rules`.
     """
     rules = checked_rules(rules)
@@ -58,6 +62,9 @@ def upper_bound(
 
 def falling_bounds(rules: Rules, seconds: float, workers: int, progress: Progress) -> Iterator[float]:
     """Yield bounds as they are proven, each at most the last. The first is finished however long it takes."""
+    COVERAGE.check(rules)
+    # An agent with true senses could add the noise itself, so its bound holds for one with noisy senses too.
+    rules = rules.replace(sensor_noise=0)
     clock = _Clock(positive_number("seconds", seconds), progress)
     with thread_pool(workers) as pool, _halt_after(seconds) as halt:
         table = table_for(rules)
@@ -84,11 +91,11 @@ def _bounds_without_table(rules: Rules, pool: Executor, clock: _Clock) -> Iterat
     """Yield the bounds with free moves, and between them that of the game's solution, if it can be solved."""
     with_free_moves = free_move_bounds(rules, partial(clock.has_time, "Searching with free moves"))
     yield next(with_free_moves)
-    if rules.fp == 1 and rules.start != "anywhere" and is_solvable(rules):
+    if rules.fp == 1 and rules.start != "anywhere" and solved.COVERAGE.covers(rules) and is_solvable(rules):
         yield from islice(with_free_moves, _ROUNDS_BEFORE_SOLVING)
-        solved = solved_bound(rules, pool, partial(clock.has_time, "Solving the game"))
-        if solved is not None:
-            yield solved
+        bound = solved.solved_bound(rules, pool, partial(clock.has_time, "Solving the game"))
+        if bound is not None:
+            yield bound
     yield from with_free_moves
 
 

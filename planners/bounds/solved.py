@@ -19,6 +19,9 @@ from planners.expectimax.deterministic.search import new_search
 from planners.expectimax.deterministic.solved_games import solve
 from planners.expectimax.deterministic.transpositions import new_transpositions
 from wumpus import Rules
+from wumpus.coverage import BASIC_SETTINGS, Coverage
+
+COVERAGE = Coverage("the bound from a solved game", BASIC_SETTINGS | {"walls"})
 
 _MORE_SLOTS = 16  # times as many as uba's solution takes
 _ROUNDING = 1e-6  # added, so that rounding cannot take the bound below the optimum
