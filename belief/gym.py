@@ -1,4 +1,4 @@
-"""Gymnasium wrappers that show a learning agent its exact belief, in place of its last percept.
+"""Gymnasium wrappers that show a learning agent its belief, in place of its last percept.
 
 A belief is a sufficient statistic of the history, so a policy with no memory can play well from it.
 `belief.observations` turns beliefs into arrays.
@@ -14,9 +14,10 @@ from belief.batch import BeliefBatch
 from belief.observations import Observation, observation_of, observations_of
 from belief.wumpus_belief import WumpusBelief
 from wumpus import Action, Percept
+from wumpus.coverage import BASIC_SETTINGS, Coverage
 from wumpus.jit.kernels import Array
 from wumpus.support.runtime import import_extra
-from wumpus.terms import ActionCodes
+from wumpus.terms import PERCEPTS, ActionCodes, Indices, PerceptCodes
 
 if TYPE_CHECKING:
     import gymnasium
@@ -24,6 +25,8 @@ else:
     gymnasium = import_extra("gymnasium", "gym")
 
 __all__ = ["BeliefObservation", "VectorBeliefObservation"]
+
+BATCH_COVERAGE = Coverage("updating many beliefs in one call", BASIC_SETTINGS | {"walls"})
 
 _SENSE_BITS = 1 << np.arange(len(Percept._fields))
 
@@ -35,7 +38,7 @@ class BeliefObservation(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs
 
     - `marginals`: probabilities at [pit, wumpus, gold, agent or safe, y - 1, x - 1]
     - `heading`: probabilities at [north, east, south or west]
-    - `status`: [has an arrow, has a gold, the share of the steps that is left]
+    - `status`: [has an arrow, the probability of holding a gold, the share of the steps that is left]
 
     A step that terminates the game repeats the last observation.
 
@@ -77,9 +80,10 @@ class BeliefObservation(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs
 
 
 class VectorBeliefObservation(gymnasium.vector.VectorWrapper):
-    """Replaces the percepts of a vector environment with beliefs, all updated by one compiled call.
+    """Replaces the percepts of a vector environment with beliefs.
 
-    Each array of `BeliefObservation` gets a first axis for the games. Every autoreset mode works.
+    Each array of `BeliefObservation` gets a first axis for the games. Every autoreset mode works. One
+    compiled call updates all the beliefs; but under noise, or if wumpuses move, they are updated one by one.
 
     Args:
         env: A vector of wumpus environments, with no wrapper between that changes its percepts or actions.
@@ -96,7 +100,8 @@ class VectorBeliefObservation(gymnasium.vector.VectorWrapper):
         self.single_observation_space = _space_of(self._prior)
         self.observation_space = utils.batch_space(self.single_observation_space, self.num_envs)
         self._restarts_at_once = env.metadata["autoreset_mode"] is gymnasium.vector.AutoresetMode.SAME_STEP
-        self._beliefs = BeliefBatch(self._prior, self.num_envs)
+        kind = _BatchedBeliefs if BATCH_COVERAGE.covers(self._prior.rules) else _SeparateBeliefs
+        self._beliefs = kind(self._prior, self.num_envs)
         self._steps = np.zeros(self.num_envs, np.int64)
         self._ended = np.zeros(self.num_envs, np.bool_)  # on the last step, and not restarted since
         self._observations: Observation = utils.create_empty_array(
@@ -142,12 +147,53 @@ class VectorBeliefObservation(gymnasium.vector.VectorWrapper):
         """Update the beliefs of the flagged games, and return every game's observation."""
         games = np.flatnonzero(flags)
         if len(games):
-            changed = self._beliefs.update_some(games, actions[games], percepts[games] @ _SENSE_BITS)
-            for name, rows in observations_of(changed.arrays(steps_left=0), self._prior).items():
-                self._observations[name][games] = rows[changed.belief_of]
+            changed = self._beliefs.update(games, actions[games], percepts[games] @ _SENSE_BITS)
+            for name, rows in changed.items():
+                self._observations[name][games] = rows
             # These games began at different times, so each has its own steps left.
             self._observations["status"][games, -1] = 1 - self._steps[games] / self._prior.rules.max_steps
         return {name: rows.copy() for name, rows in self._observations.items()}
+
+
+class _SeparateBeliefs:
+    """A `WumpusBelief` for each game, under any rules."""
+
+    def __init__(self, prior: WumpusBelief, n_games: int) -> None:
+        self._prior = prior
+        self._beliefs = [prior.copy() for _ in range(n_games)]
+
+    def restart(self, games: Indices) -> None:
+        """Give these games the prior again."""
+        for game in games:
+            self._beliefs[game] = self._prior.copy()
+
+    def update(self, games: Indices, actions: ActionCodes, percepts: PerceptCodes) -> Observation:
+        """Give each of these games its next percept, which may be its first. Return their observations."""
+        observations = []
+        for game, action, percept in zip(games, actions.tolist(), percepts, strict=True):
+            belief = self._beliefs[game]
+            if belief.last_percept is None:
+                belief.observe(PERCEPTS[percept])
+            else:
+                belief.update(action, PERCEPTS[percept])
+            observations.append(observation_of(belief))
+        return {name: np.stack([one[name] for one in observations]) for name in observations[0]}
+
+
+class _BatchedBeliefs:
+    """The methods of `_SeparateBeliefs` on one `BeliefBatch`, which is far faster."""
+
+    def __init__(self, prior: WumpusBelief, n_games: int) -> None:
+        self._prior = prior
+        self._batch = BeliefBatch(prior, n_games)
+
+    def restart(self, games: Indices) -> None:
+        self._batch.restart(games)
+
+    def update(self, games: Indices, actions: ActionCodes, percepts: PerceptCodes) -> Observation:
+        changed = self._batch.update_some(games, actions, percepts)
+        observations = observations_of(changed.arrays(steps_left=0), self._prior)
+        return {name: rows[changed.belief_of] for name, rows in observations.items()}
 
 
 def _prior_for(wrapper: Any, percept_space: Any) -> WumpusBelief:

@@ -38,7 +38,8 @@ class PomdpPyPlanner:
         self._agent: Any = None  # pomdp-py's, which holds the tree
 
     def plan(self, belief: WumpusBelief) -> Action:
-        if self._last_action is Action.NO_OP and not belief.rules.wins_by_climbing:
+        has_stopped = self._last_action is Action.NO_OP and not belief.rules.wins_by_climbing
+        if has_stopped and self._agent.policy_model.prunes:
             return Action.NO_OP  # the policy model allows nothing else, so there is no need to search
         wrapped = self._adapters.Belief(belief, self._rng)
         if self._last_action is None:

@@ -24,8 +24,13 @@ from planners.pomdp.terms import (
     pomdp_py,
 )
 from wumpus import Model, Rules
+from wumpus.coverage import BASIC_SETTINGS, Coverage
 from wumpus.dynamics import rule_tables
 from wumpus.support.random_streams import Randomness, seed_from
+
+# Under these rules a percept is true and waiting shows nothing new, so many actions can be seen to be
+# pointless. Under any others, a search is offered every action.
+PRUNING_COVERAGE = Coverage("the pruning of pomdp-py's actions", BASIC_SETTINGS | {"walls"})
 
 MAX_STATES = 600  # to_pomdp_file holds two lines in memory for each action and pair of states
 _MAX_WORLDS = 30_000  # to go through in search of the first states
@@ -110,22 +115,30 @@ def list_states(model: Model, first_belief: Callable[[State], float] | None = No
 
 
 class ObservationModel(pomdp_py.ObservationModel):  # type: ignore[name-defined]
-    """What the agent senses in a state. That is certain, and does not depend on the action.
+    """What the agent senses in a state, whatever the action. It is certain but for `sensor_noise`.
 
     Args:
         rules: The game, with its fp.
+        rng: A seed or a numpy Generator, for `sample`.
     """
 
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: Rules, rng: Randomness = None) -> None:
         self._model = Model(rules)
+        self._rng = Random(seed_from(rng))
 
     def probability(self, observation: Observation, next_state: State, action: AnyAction) -> float:
-        """Return 1 if this is the state's observation, and 0 if not."""
-        return float(observation == self.sample(next_state, action))
+        """Return the probability of this observation in the state."""
+        if next_state.value.outcome:
+            return float(observation.value is None)
+        return self._model.observation_probabilities(next_state.value).get(observation.value, 0.0)  # type: ignore[arg-type]
 
     def sample(self, next_state: State, action: AnyAction | None = None) -> Observation:
-        """Return the state's observation."""
-        return OBSERVATIONS[self._model.observation(next_state.value)]
+        """Return an observation in the state, drawn at random."""
+        if next_state.value.outcome or not self._model.rules.sensor_noise:
+            return OBSERVATIONS[self._model.observation(next_state.value)]
+        chances = self._model.observation_probabilities(next_state.value)
+        (percept,) = self._rng.choices(list(chances), list(chances.values()))
+        return OBSERVATIONS[percept]
 
     def get_all_observations(self) -> list[Observation]:
         """Return the 32 percepts, and the observation that the game is over."""
@@ -159,16 +172,20 @@ class PolicyModel(pomdp_py.RolloutPolicy):  # type: ignore[name-defined]
     Args:
         rules: The game, with its fp.
         rng: A seed or a numpy Generator, for `sample` and `rollout`.
+
+    Attributes:
+        prunes: Whether it leaves out any actions. It does not under noise, or where wumpuses move.
     """
 
     def __init__(self, rules: Rules, rng: Randomness = None) -> None:
         self._model = Model(rules)
         self._rng = Random(seed_from(rng))
         self._must_climb = must_climb(rule_tables(rules))
+        self.prunes = PRUNING_COVERAGE.covers(rules)
 
     def get_all_actions(self, state: State | None = None, history: History | None = None) -> list[Action]:
         """Return the actions worth trying in this state; without a state, all that the rules allow."""
-        if state is None:
+        if state is None or not (self.prunes or state.value.outcome):
             return [ACTIONS[action] for action in self._model.rules.actions]
         percept = self._model.observation(state.value)
         last = _last_action(history)
@@ -195,7 +212,12 @@ class PolicyModel(pomdp_py.RolloutPolicy):  # type: ignore[name-defined]
     def rollout(self, state: State, history: History | None = None) -> Action:
         """Return the rollout policy's next action."""
         last = _last_action(history)
-        percept = history[-1][1].value if history else self._model.observation(state.value)
+        if history:
+            percept = history[-1][1].value
+        elif self.prunes or state.value.outcome:
+            percept = self._model.observation(state.value)
+        else:
+            return self.sample(state)  # the state's true percept may not be the one that the agent had
         if percept is None or last is WAIT:
             return WAIT
         if percept.glitter:
@@ -203,7 +225,8 @@ class PolicyModel(pomdp_py.RolloutPolicy):  # type: ignore[name-defined]
 
         senses_danger = percept.breeze or percept.stench
         if self._must_climb:
-            if last is FORWARD and (state.value.things.golds_held or self._rng.random() < _P_TRY_THE_EXIT):
+            knows_of_gold = state.value.things.golds_held and not self._model.rules.noise_by_sense["glitter"]
+            if last is FORWARD and (knows_of_gold or self._rng.random() < _P_TRY_THE_EXIT):
                 return CLIMB
             if senses_danger:
                 return self._rng.choice((LEFT, RIGHT, CLIMB))

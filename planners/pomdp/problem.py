@@ -145,8 +145,10 @@ def agent_with(belief: Belief, rng: Randomness) -> Any:
     """Return a `pomdp_py.Agent` with this belief, and the models of its rules."""
     rules = belief.value.rules
     rng = np.random.default_rng(seed_from(rng))
-    transitions = TransitionModel(rules, rng)  # it draws its seed before the policy model does
-    return _Agent(belief, PolicyModel(rules, rng), transitions, ObservationModel(rules), RewardModel(rules))
+    transitions = TransitionModel(rules, rng)  # it draws its seed before the other models do
+    return _Agent(
+        belief, PolicyModel(rules, rng), transitions, ObservationModel(rules, rng), RewardModel(rules)
+    )
 
 
 class Problem(pomdp_py.POMDP):  # type: ignore[name-defined]
@@ -155,7 +157,7 @@ class Problem(pomdp_py.POMDP):  # type: ignore[name-defined]
     Args:
         rules: The game, with its fp. The default is the standard one.
         world: The hidden world. By default it is drawn at random.
-        seed: A seed or a numpy Generator, for the world, the slips and the agent's draws.
+        seed: A seed or a numpy Generator, for the world, all that is random in it, and the agent's draws.
 
     Raises:
         ValueError: If the rules lack fp, or the world does not fit them.
@@ -169,8 +171,8 @@ class Problem(pomdp_py.POMDP):  # type: ignore[name-defined]
         model = Model(rules)
         belief = default_belief(rules)
         state = model.start(world or World.random(rules, for_env))
-        belief.observe(model.observation(state))  # type: ignore[arg-type]
         env = _Environment(State(state), TransitionModel(rules, for_env), RewardModel(rules))
+        belief.observe(ObservationModel(rules, for_env).sample(env.state).value)  # type: ignore[arg-type]
         super().__init__(agent_with(Belief(belief, for_agent), for_agent), env, name="Wumpus")
 
 

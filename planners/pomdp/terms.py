@@ -67,6 +67,8 @@ class State(_Wrapped, pomdp_py.State):  # type: ignore[name-defined]
         if things.dead_wumpuses:
             may_have_several = state.wumpus is None
             words.append("slain" + (_square_names(things.dead_wumpuses) if may_have_several else ""))
+        if shared := things.wumpuses & things.dead_wumpuses:
+            words.append("live" + _square_names(shared))
         flags = {"shot": not state.has_arrow, "bump": state.bump, "scream": state.scream}
         words += [name for name, holds in flags.items() if holds]
         if state.outcome:

@@ -180,8 +180,12 @@ def test_a_wrong_reset_mask_is_refused(mask):
 
 
 @pytest.mark.parametrize("mode", ["NextStep", "SameStep", "Disabled"])
-def test_vector_beliefs_are_those_of_single_environments(mode):
-    settings = {"size": 3, "fp": 0.8, "max_steps": 6}
+@pytest.mark.parametrize(
+    "rule",
+    [{"walls": "1,1-2,1"}, {"sensor_noise": 0.2}, {"wumpus_moves": 0.5, "sensor_noise": {"glitter": 0.2}}],
+)
+def test_vector_beliefs_are_those_of_single_environments(mode, rule):
+    settings = {"size": 3, "fp": 0.8, "max_steps": 6, **rule}
     native = VectorBeliefObservation(
         gymnasium.make_vec(
             "wumpus.gym:Wumpus-v0",
