@@ -13,12 +13,18 @@ from itertools import count
 from experiments.runner.seeds import trial_game
 from planners import make_agent
 from wumpus import Action, Game, Rules, World
-from wumpus.board import Board
+from wumpus.coverage import BASIC_SETTINGS, Coverage
 
 SOLVABLE = "solvable"
 NEEDS_ARROW = "needs_arrow"
 FORCES_GUESS = "forces_guess"
 KINDS = (SOLVABLE, NEEDS_ARROW, FORCES_GUESS)
+
+COVERAGE = Coverage(
+    "choosing worlds by what it takes to win them",
+    BASIC_SETTINGS | {"walls"},
+    "Choose them without that rule: their files can be played with it.",
+)
 
 MAX_MISSES = 2000  # worlds in a row that are of no wanted kind
 
@@ -50,6 +56,7 @@ def worlds_of_kind(
 
 def kind_of(world: World, rules: Rules) -> str | None:
     """Which of KINDS a world is, without slip. None if no agent can win it, or if the step limit decides."""
+    COVERAGE.check(rules)
     game = Game(world, rules.replace(fp=1, random_start=False, start=world.start, heading=world.heading))
     agent = make_agent("kba", game.rules)
     if not _can_be_won(world, game.rules):
@@ -75,11 +82,10 @@ def _can_be_won(world: World, rules: Rules) -> bool:
     blocked = set(world.pits)
     if not rules.arrows:
         blocked.update(world.wumpuses)
-    board = Board.of(world.size)
     reached = {world.start}
     frontier = [world.start]
     while frontier:
-        for square in board.beside(frontier.pop()):
+        for square in rules.beside(frontier.pop()):
             if square and square not in blocked and square not in reached:
                 reached.add(square)
                 frontier.append(square)

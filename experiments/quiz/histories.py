@@ -14,7 +14,7 @@ import numpy as np
 from belief import WumpusBelief
 from planners.agents.language.words import percept_in_words
 from wumpus import Action, Heading, Percept
-from wumpus.dead_reckoning import pose_after
+from wumpus.dead_reckoning import first_situation, situation_after
 from wumpus.terms import Square
 
 _MAX_MOVES = 9
@@ -42,12 +42,12 @@ class History(NamedTuple):
     def reckoned_squares(self) -> list[Square]:
         """Return where the agent was after each step, if it never slipped."""
         rules = self.belief.rules
-        square, heading = rules.start_square, rules.start_heading
+        situation = first_situation(rules)
         squares = []
         for action, percept in self.steps:
             if action is not None:
-                square, heading = pose_after(square, heading, action, percept.bump, rules.board)
-            squares.append(square)
+                situation = situation_after(rules, situation, action, percept)
+            squares.append(situation.square)
         return squares
 
 
@@ -82,9 +82,7 @@ def _walk(history: History, rng: np.random.Generator) -> Iterator[Action]:
     for _ in range(rng.integers(1, _MAX_MOVES + 1)):
         square = history.likeliest_square()
         visited.add(square)
-        direction = _weighted_index(
-            [weight_of(neighbour) for neighbour in belief.rules.board.beside(square)], rng
-        )
+        direction = _weighted_index([weight_of(neighbour) for neighbour in belief.rules.beside(square)], rng)
         yield from _TURNS[(direction - (belief.heading or Heading.NORTH)) % 4]
         _, last_percept = history.steps[-1]
         if last_percept.stench and belief.has_arrow and rng.random() < _CHANCE_OF_A_SHOT:

@@ -199,9 +199,9 @@ def _has_clear_leader(values: Any, lead: float) -> bool:
 def _frontier_square(history: History, rng: np.random.Generator) -> Square | None:
     """Return a random square beside the agent's path but not on it, or None if there is none."""
     path = set(history.reckoned_squares())
-    board = history.belief.rules.board
+    rules = history.belief.rules
     frontier = sorted(
-        {neighbour for square in path for neighbour in board.beside(square) if neighbour} - path
+        {neighbour for square in path for neighbour in rules.beside(square) if neighbour} - path
     )
     if not frontier:
         return None

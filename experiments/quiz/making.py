@@ -28,6 +28,8 @@ from wumpus.rules import checked_rules
 from wumpus.support.checks import whole_number
 from wumpus.support.progress import LoggedProgress, Progress
 
+COVERAGE = Coverage("the quiz", BASIC_SETTINGS - {"hide_size", "random_start"} | {"walls"})
+
 _MAX_HISTORIES = 20_000  # that are drawn for one set
 _FINE_PRINT = (
     "Within these limits, the things are placed independently, "
@@ -49,8 +51,8 @@ def make_quiz(
     Args:
         count: The number of questions, up to 100,000.
         seed: Decides the whole quiz. It is drawn if not given, and each question records it.
-        rules: The game, by default the standard one. It must tell its size and its start. Each kind of
-            question sets its own fp.
+        rules: The game, by default the standard one. It must tell its size and its start, and have no
+            noise and no wumpus that moves. Each kind of question sets its own fp.
         kinds: Any of "safe", "probability", "location", "fp", "possible" and "action"; by default all.
         progress: Called with a label, the questions made so far and their total.
 
@@ -64,7 +66,7 @@ def make_quiz(
     count = whole_number("count", count, 1, MAX_QUESTIONS)
     seed = checked_seed(seed)
     rules = checked_rules(rules)
-    Coverage("the quiz", BASIC_SETTINGS - {"hide_size", "random_start"}).check(rules)
+    COVERAGE.check(rules)
     chosen = _checked_kinds(kinds)
     progress = progress or LoggedProgress()
 

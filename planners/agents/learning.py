@@ -23,9 +23,12 @@ from planners.assumptions import MAX_FP_CANDIDATES
 from planners.base import Planner, default_belief, exact_belief, reset_planner
 from planners.batch import MEMORY_FIELDS, BatchBeliefAgent, BatchPlanner, Memories, fresh_memories
 from wumpus import Action, Rules
+from wumpus.coverage import BASIC_SETTINGS, Coverage
 from wumpus.rules import checked_rules
 from wumpus.support.checks import probabilities, probability, whole_number
 from wumpus.support.progress import Progress
+
+COVERAGE = Coverage("rla", BASIC_SETTINGS | {"walls"}, "Under --hide-fp, uba infers fp under any rules.")
 
 # An fp of 0 or 1 can be refuted outright. If all candidates can, this one stands by with next to no prior.
 _STANDBY_FP = 0.5
@@ -147,6 +150,7 @@ def learning_agent(
     effort: str = "normal",
 ) -> BatchBeliefAgent:
     """Build rla. It drops the fp from any rules that it is given, and learns anew in each game."""
+    COVERAGE.check(checked_rules(rules))
     fps = probabilities("candidates", candidates)
     whole_number("the number of candidates", len(fps), 1, MAX_FP_CANDIDATES)
     weights = dict.fromkeys(fps, 1.0)

@@ -2,6 +2,8 @@
 
 One template tells the usual game, and a small function words each of its gaps. Settings that it does not
 cover add a sentence at the end. A transcript replays only while these words stay exactly as they are.
+
+A setting that has no words here is refused, since a model would otherwise be told the rules of another game.
 """
 
 from __future__ import annotations
@@ -9,14 +11,22 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from wumpus import Rules
+from wumpus.coverage import BASIC_SETTINGS, Coverage
+from wumpus.dead_reckoning import is_square_certain
 from wumpus.rules import FALLBACKS
 from wumpus.terms import square_text
+
+COVERAGE = Coverage(
+    "the wording of the rules for a language model",
+    BASIC_SETTINGS | {"walls", "sensor_noise", "wumpus_moves"},
+    "Give it words in planners/agents/language/rules_in_words.py.",
+)
 
 _RULES = """\
 You are playing the wumpus world. Make your score as high as you can.
 The cave is {cave}. Squares are (x,y): (1,1) is the south-west corner, x grows east and y north. \
 You start {start}, with {arrows}.
-{pits}. {others}. They never move, and may share a square{apart}. No pit or wumpus \
+{pits}. {others}. {sharing} a square{apart}. No pit or wumpus \
 is on your starting square; the gold {gold_on_start}.
 You sense a stench if {smelly} is {near}, a breeze if a pit is \
 next to you (diagonals do not count), a glitter if the \
@@ -63,11 +73,14 @@ def reckoning_in_words(rules: Rules) -> str:
         )
     if rules.fp != 1:
         sentences.append("It assumes that you never slip, so each place is only a guess.")
+    elif not is_square_certain(rules):
+        sentences.append("It believes every bump, so each place is only a guess.")
     return " ".join(sentences)
 
 
 def rules_in_words(rules: Rules) -> str:
     """Return all that an agent is told of these rules, as lines of text with no blank one."""
+    COVERAGE.check(rules)
     text = _RULES.format(
         rules=rules,
         rewards=rules.rewards,
@@ -76,6 +89,7 @@ def rules_in_words(rules: Rules) -> str:
         arrows=_arrows(rules),
         pits=_pits(rules),
         others=_wumpuses_and_golds(rules),
+        sharing="At the start they may share" if rules.wumpus_moves else "They never move, and may share",
         apart="".join(f", but not a {pair.replace('-', ' with a ')}" for pair in rules.apart),
         gold_on_start="may be" if rules.gold_may_be_on_start else "is not there either",
         smelly="the wumpus, alive or dead," if rules.stench_outlives_wumpus else "the live wumpus",
@@ -186,3 +200,37 @@ def _further_rules(rules: Rules) -> Iterator[str]:
         yield "The game is won once you have taken every gold."
     if rules.least_score is not None:
         yield f"It also ends once your score is below {rules.least_score}."
+    if rules.walls:
+        yield _walls(rules)
+    if rules.wumpus_moves:
+        yield _wumpus_moves(rules)
+    if rules.sensor_noise:
+        yield _noise(rules)
+
+
+def _walls(rules: Rules) -> str:
+    pairs = "; ".join(f"{square_text(first)} and {square_text(second)}" for first, second in rules.walls)
+    return (
+        f"Inside the cave there is a wall between each of these pairs of squares: {pairs}. "
+        "Like the outer wall, it stops a move with a bump, and it stops arrows, breezes and stenches."
+    )
+
+
+def _wumpus_moves(rules: Rules) -> str:
+    return (
+        "After each action that does not end the game, each live wumpus in turn, with probability "
+        f"{rules.wumpus_moves:.4g}, tries to move one square north, east, south or west, all equally likely. "
+        "A wall or another live wumpus stops it. It may enter any other square, and pits do not harm it. "
+        f"If it arrives on your square you die, and that action scores {rules.rewards.death} in all. "
+        "You sense after it has moved. Nothing else moves."
+    )
+
+
+def _noise(rules: Rules) -> str:
+    noisy = [
+        f"{sense} with probability {chance:.4g}" for sense, chance in rules.noise_by_sense.items() if chance
+    ]
+    return (
+        "Your senses are unreliable. Each time, the first included, these are reported reversed, so that you "
+        f"miss what is there or sense what is not, all independently: {', '.join(noisy)}."
+    )

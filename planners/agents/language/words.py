@@ -10,7 +10,7 @@ from itertools import product
 from belief import WumpusBelief
 from planners.llm.prompts import Observation
 from wumpus import Action, Heading, Percept, Rules
-from wumpus.dead_reckoning import Situation
+from wumpus.dead_reckoning import Situation, is_square_certain
 from wumpus.dynamics import UNLIMITED
 from wumpus.terms import square_text
 
@@ -34,19 +34,21 @@ def observation_in_words(
     facing = DIRECTIONS[situation.heading]
     text = percept_in_words(percept)
     if names_places:
-        on = "On" if rules.fp == 1 else "At a guess on"
+        on = "On" if is_square_certain(rules) else "At a guess on"
         text += f" {on} {place} facing {facing}."
     direction = facing if action == Action.GO_FORWARD else None
-    return Observation(text, place, _load_in_words(situation), direction)
+    return Observation(text, place, _load_in_words(rules, situation), direction)
 
 
-def _load_in_words(situation: Situation) -> str:
+def _load_in_words(rules: Rules, situation: Situation) -> str:
     things = []
     if situation.arrows == UNLIMITED:
         things.append("arrows")
     elif situation.arrows:
         things.append(_carried(situation.arrows, "arrow"))
-    if situation.golds_held:
+    if rules.noise_by_sense["glitter"]:  # so the agent cannot tell whether a GRAB took anything
+        things.append("whatever gold you have grabbed and kept")
+    elif situation.golds_held:
         things.append(_carried(situation.golds_held, "gold"))
     return f"You carry {' and '.join(things) or 'nothing'}."
 
@@ -64,8 +66,10 @@ def belief_in_words(belief: WumpusBelief) -> str:
         text = ", ".join(f"{word} {grid[y, x]:.3g}" for word, grid in grids.items() if grid[y, x])
         squares_by_text.setdefault(text or "nothing", []).append(square_text((x + 1, y + 1)))
 
-    kind = "Approximate" if belief.dropped_mass else "Exact"
+    kind = "Exact" if belief.is_exact else "Approximate"
     lines = [f"{kind} probabilities, given all that you have sensed:"]
     lines += [f"{' '.join(squares)}: {text}" for text, squares in squares_by_text.items()]
     lines.append(f"GO_FORWARD kills you with probability {belief.p_death(Action.GO_FORWARD):.3g}.")
+    if risk := belief.p_death(Action.NO_OP):
+        lines.append(f"If you stay where you are, you die in this step with probability {risk:.3g}.")
     return "\n".join(lines)
