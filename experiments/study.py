@@ -48,6 +48,7 @@ def run_trials(
     *,
     workers: int | None = None,
     worlds: Worlds | None = None,
+    known_worlds: bool = False,
     tries: int = 1,
     timing: bool = False,
     hide_fp: bool = False,
@@ -71,6 +72,8 @@ def run_trials(
             that a class or function plays in this process unless you ask for more than one.
         worlds: Play these in turn, each on its own board, in place of random ones: a World, a world file,
             a folder of them, or a list of any of those.
+        known_worlds: Tell the agent the list of `worlds`, though not which one it is in. A planner has it
+            for its prior, and a class or function with a parameter `known_worlds` is given it.
         tries: Play each world this many times in a row with one agent. Each try is a row.
         timing: Fill in the column `ms_per_decision`.
         hide_fp: Give the agent the rules with fp=None.
@@ -98,6 +101,7 @@ def run_trials(
         seed,
         options=list(options.items()),
         worlds=() if worlds is None else given_worlds(worlds),
+        known_worlds=known_worlds,
         workers=workers,
         scheduler=scheduler,
         progress=progress,
@@ -130,6 +134,7 @@ def run_sweep(
     resume: bool = False,
     workers: int | None = None,
     worlds: Worlds | None = None,
+    known_worlds: bool = False,
     scheduler: str | None = None,
     progress: Progress | None = None,
     **limits: Any,
@@ -149,6 +154,7 @@ def run_sweep(
         resume: Finish the run that was writing `out`.
         workers: How many cores to use; all of them if not given.
         worlds: Play these in turn, in place of random ones: a World, a file, a folder, or a list of those.
+        known_worlds: Tell the agents the list of `worlds`, though not which one they are in.
         scheduler: The address of a Dask scheduler to play on.
         progress: Called now and then with (task, done, total).
         **limits: `hide_fp`, `keep_going`, `time_limit` and `memory_limit`, as for `run_trials`.
@@ -174,6 +180,7 @@ def run_sweep(
         sweep=sweep,
         options=list((options or {}).items()),
         worlds=() if worlds is None else given_worlds(worlds),
+        known_worlds=known_worlds,
         workers=workers,
         scheduler=scheduler,
         progress=progress,

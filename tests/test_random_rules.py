@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+from planners.pomcp.particle import branch_of, draw_from, particle_dtype, play_macro
 
 from belief import WumpusBelief
 from belief.queries import has_seen_gold
@@ -16,7 +17,6 @@ from planners.bounds.free_moves import free_move_bounds
 from planners.expectimax.deterministic import search as deterministic
 from planners.expectimax.table.value_network import network
 from planners.macro_actions import EVENT, SHOT
-from planners.pomcp.particle import branch_of, draw_from, particle_dtype, play_macro
 from tests.histories import follow, random_history
 from tests.random_rules import is_searchable, random_rules, several_rules, unusual_rules
 from tests.searches import keep_every_horizon, use_tables_after_any_random_start, without_shortcuts

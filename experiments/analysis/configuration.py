@@ -37,8 +37,9 @@ from wumpus.settings import setting_text
 
 Settings = tuple[tuple[str, Any], ...]  # names and hashable values
 
+_AGENT_COLUMNS = ("agent", "options", "hide_fp", "known_worlds", "tries", "agent_digest")
 GAME_COLUMNS = (*(column for column in COLUMN_OF.values() if column != "fp"), CHANGES)
-CONFIGURATION_COLUMNS = ("agent", "options", "hide_fp", "tries", "agent_digest", "fp", *GAME_COLUMNS)
+CONFIGURATION_COLUMNS = (*_AGENT_COLUMNS, "fp", *GAME_COLUMNS)
 
 _LONGEST_VALUE = 120  # characters in a label; a longer value goes by its digest
 _RECORDED_AS = {"game": "rules", "pit_probability": "pits"}
@@ -58,7 +59,7 @@ class Configuration(NamedTuple):
     """What was played, apart from the seed."""
 
     agent: str
-    options: Settings  # the agent's own, and then hide_fp, tries and its code's digest, where they apply
+    options: Settings  # the agent's own; then any hide_fp, known_worlds, tries and digest of its code
     game: Settings  # the rules but for fp, and which worlds were played
     fp: float | None
     origin: Settings = ()  # the file and the run, which tell apart results that are otherwise alike
@@ -71,6 +72,7 @@ class Configuration(NamedTuple):
         """
         options = _options_in(row)
         options["hide_fp"] = row.get("hide_fp") or None
+        options["known_worlds"] = row.get("known_worlds") or None
         tries = int(row.get("tries") or 1)
         options["tries"] = tries if tries > 1 else None
         options["code"] = row["agent_digest"][:6] if row.get("agent_digest") else None

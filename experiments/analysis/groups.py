@@ -17,7 +17,8 @@ import pandas as pd
 from experiments.analysis.configuration import CONFIGURATION_COLUMNS, Configuration, labels_of, worlds_name
 from experiments.analysis.formats import fp_text
 from experiments.analysis.statistics import Estimate, ratio_with_interval, summarize_trials
-from experiments.results.columns import CHANGES, DRAWN
+from experiments.results.columns import CHANGES, DRAWN, KNOWN_LIST
+from experiments.runner.known_worlds import KnownWorlds
 from experiments.runner.results import n_decisions
 from wumpus.jit.kernels import Array
 
@@ -77,11 +78,28 @@ def by_configuration(table: pd.DataFrame, file: str = "") -> list[Group]:
     `file` goes in a label if the group is later set beside one of the same configuration from another file.
     """
     groups = []
-    for configuration, rows in _split(table):
+    for configuration, rows in _split(with_known_worlds(table)):
         for number, run in enumerate(_runs_without_copies(rows, configuration.agent), 1):
             origin = ("file", file), ("run", f"run {number}")
             groups.append(Group(configuration._replace(origin=origin), "", run))
     return labelled(groups)
+
+
+def with_known_worlds(table: pd.DataFrame) -> pd.DataFrame:
+    """Return the table with the list of known worlds in each row that names one, so that a row stands alone.
+
+    The column is KNOWN_LIST. It is None in a row whose list the table no longer holds in full.
+    """
+    names = _column(table, "known_worlds").fillna("")
+    if KNOWN_LIST in table or not (names != "").any():
+        return table
+    lists = {}
+    for name in set(names.unique()) - {""}:
+        cells = table[(names == name).to_numpy()].reindex(columns=["world", "more_known_worlds"]).fillna("")
+        known = KnownWorlds.recorded(cells["world"].unique(), cells["more_known_worlds"].unique())
+        if known.name == name:
+            lists[name] = known
+    return table.assign(**{KNOWN_LIST: [lists.get(name) for name in names.tolist()]})
 
 
 def groups_in_files(tables: Mapping[str, pd.DataFrame]) -> list[Group]:

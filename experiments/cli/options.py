@@ -181,6 +181,12 @@ def add_world_flags(flags: Flags, purpose: str) -> None:
     )
 
 
+def add_known_worlds_flag(flags: Flags) -> None:
+    flags.add_argument(
+        "--known-worlds", action="store_true", help="tell the set of --world, though not which one is played"
+    )
+
+
 def worlds_from(args: Args) -> tuple[GivenWorld, ...]:
     """Return the worlds that --world names. Without it there are none."""
     from experiments.runner.worlds import given_worlds

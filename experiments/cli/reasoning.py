@@ -40,6 +40,7 @@ def add_commands(commands: Commands) -> None:
 def add_dataset_flags(flags: Flags) -> None:
     options.add_one_agent_flags(flags)
     options.add_trial_flags(flags)
+    options.add_known_worlds_flag(flags)
     options.add_workers_flag(flags)
     options.add_paths_flag(flags)
     options.add_out_flag(flags, "a .parquet or .jsonl file", "steps.jsonl")
@@ -63,6 +64,7 @@ def dataset(args: Args) -> None:
         args.seed,
         options=args.options,
         worlds=worlds,
+        known_worlds=args.known_worlds,
         workers=args.workers,
         progress=no_progress,  # the rows take far longer than the games
         hide_fp=args.hide_fp,
@@ -73,8 +75,9 @@ def dataset(args: Args) -> None:
         if transcript and values.path(str(transcript)).resolve() == out.resolve():
             raise ValueError(f"the transcript needs a file of its own, not {out}")
         check_searchable(job.rules)
-        for given in worlds:
-            check_possible(given, job.rules)
+        if not job.known_worlds:
+            for given in worlds:
+                check_possible(given, job.rules)
         with progress_on_stderr() as progress:
             write_dataset(out, decision_rows(job, study.play(0), paths, progress), job.rules)
     print(f"The decisions of {job.trials:,} trials with seed {job.seed} are in {out}")

@@ -80,6 +80,7 @@ def add_run_flags(parser: Parser) -> None:
         help="the probability that a move goes ahead and does not slip, or a list: 1,0.8,1/3 (default: 1)",
     )
     options.add_trial_flags(flags)
+    options.add_known_worlds_flag(flags)
     options.add_tries_flag(flags)
     options.add_rules_flags(flags, but="fp")
 
@@ -144,6 +145,8 @@ def run(args: Args) -> None:
     cap_in_bytes()  # a bad WUMPUS_CACHE_MB is bad input too
     if args.transcript and not args.theseus_file:
         args.theseus_file = options.fresh_default("wumpus_out.txt")
+    if args.theseus_file and args.known_worlds:
+        raise ValueError("the layout of -f and --transcript cannot record --known-worlds; leave one out")
     if args.exact:
         _print_exact_scores(args)
     elif args.show is not None:
@@ -172,6 +175,7 @@ def _study_from(args: Args, progress: Progress) -> Study:
         sweep=_sweep_from(args),
         options=args.options,
         worlds=worlds,
+        known_worlds=args.known_worlds,
         workers=args.workers,
         scheduler=args.scheduler,
         progress=progress,

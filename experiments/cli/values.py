@@ -14,8 +14,9 @@ from wumpus.reference_worlds import java_int
 from wumpus.settings import parse_setting
 from wumpus.support.checks import parse_number
 
-# Up to the next comma that is outside quotes and brackets.
-_SWEPT_VALUE = re.compile(r"""(?:"[^"]*"|\[[^\]]*\]|\([^)]*\)|\{[^}]*\}|[^,])+""")
+# The parts of a sweep's values that no comma splits: a quotation or a character; and a wall, as in 1,1-2,1.
+_PART = re.compile(r'"[^"]*"|.', re.DOTALL)
+_WALL_OR_PART = re.compile(rf"\d+, *\d+ *- *\d+, *\d+|{_PART.pattern}", re.DOTALL)
 
 
 def path(text: str) -> Path:
@@ -124,7 +125,7 @@ def option(text: str) -> tuple[str, Any]:
 def sweep(text: str) -> tuple[str, list[Any]]:
     """Read KEY=A,B,C as the values of an option, or with rule.KEY of a setting of the rules."""
     key, _, listed = (part.strip() for part in text.partition("="))
-    items = [item for item in _SWEPT_VALUE.findall(listed) if item.strip()]
+    items = _swept_values(listed, has_walls=key.lower() == "rule.walls")
     if not (key and items):
         raise ArgumentTypeError(f"expected KEY=A,B,C, such as uba.depth=1,2,3, not {text!r}")
     if key == "fp":
@@ -134,6 +135,22 @@ def sweep(text: str) -> tuple[str, list[Any]]:
         return key, [option(f"{key}={item}")[1] for item in items]
     settings = [rule(f"{name}={item}") for item in items]
     return f"rule.{settings[0][0]}", [value for _, value in settings]
+
+
+def _swept_values(text: str, has_walls: bool) -> list[str]:
+    """Split text at the commas that are outside quotes and brackets, and perhaps outside walls."""
+    items = [""]
+    depth = 0
+    for part in (_WALL_OR_PART if has_walls else _PART).findall(text):
+        if part in ("[", "(", "{"):
+            depth += 1
+        elif part in ("]", ")", "}"):
+            depth = max(depth - 1, 0)
+        if part == "," and depth == 0:
+            items.append("")
+        else:
+            items[-1] += part
+    return [item for item in items if item.strip()]
 
 
 def agents(text: str) -> list[str]:

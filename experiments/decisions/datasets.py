@@ -48,7 +48,7 @@ def decision_rows(job: Job, played: Iterable[Results], paths: int, progress: Pro
             recording = Recording(game, actions_in(trial.actions, trial.steps))
             history: list[Row] = []
             last_action = None
-            decisions = recording.decisions(judge.prior(game.rules, job.hide_fp))
+            decisions = recording.decisions(judge.prior(game.rules, job.hide_fp, job.worlds_told(game.rules)))
             for step, (position, action) in enumerate(judge.positions(decisions)):
                 history = [*history, step_record(last_action, game.percept)]
                 last_action = action
@@ -78,7 +78,7 @@ def _settings_columns(job: Job) -> Row:
     recorded = job_columns(job)
     return {
         "dataset_version": DATASET_VERSION,
-        **{name: recorded[name] for name in ("agent", "options", "seed", "hide_fp", "fp")},
+        **{name: recorded[name] for name in ("agent", "options", "seed", "hide_fp", "known_worlds", "fp")},
         "rules": json.dumps(job.rules.to_dict()),
     }
 
@@ -166,6 +166,7 @@ def _schema(arrow: Any, rules: Rules) -> Any:
             "options": text,
             "seed": whole,
             "hide_fp": flag,
+            "known_worlds": text,
             "fp": number,
             "rules": text,
             "trial": whole,

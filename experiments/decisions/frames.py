@@ -17,15 +17,19 @@ from belief.views import heat_pictures
 from experiments.decisions.replay import belief_for, recording_in
 from experiments.results.columns import Row
 from experiments.runner.results import FAILED
-from wumpus import Action, Game, Heading, Slip
+from wumpus import Action, Game, Heading, Percept, Slip
+from wumpus.coverage import BASIC_SETTINGS, Coverage
 from wumpus.dynamics import way_of
 from wumpus.render.board import captioned, draw_scene
 from wumpus.render.picture import Picture, beside, pixels
-from wumpus.render.scene import Scene
+from wumpus.render.scene import Scene, is_caught
 from wumpus.support.files import atomic_write
 from wumpus.terms import square_text
 
 MAX_FRAMES = 200  # on a board of up to _SMALL_BOARD squares, and fewer on a larger one
+
+# Under these rules nothing happens while the agent waits, so there is nothing to show of it.
+STILL_COVERAGE = Coverage("leaving out the last NO_OPs", BASIC_SETTINGS | {"walls"})
 
 _SMALL_BOARD = 25
 _MIN_FRAMES = 10
@@ -47,29 +51,34 @@ class Frame(NamedTuple):
 
 
 def frames_of(row: Row, wanted_step: int = 0) -> Iterator[Frame]:
-    """Yield a frame for each step of a trial, except the NO_OPs at its end.
+    """Yield a frame for each step of a trial, except the NO_OPs at its end where they change nothing.
 
     A long game gets an even selection, which includes `wanted_step` and the step after it.
     """
     recording = recording_in(row)
     game, actions = recording
     last_active = max((step for step, action in enumerate(actions, 1) if action != Action.NO_OP), default=0)
-    shown = _even_selection(last_active, game.rules.board.n_squares)
+    last_change = last_active if STILL_COVERAGE.covers(game.rules) else len(actions)
+    shown = _even_selection(last_change, game.rules.board.n_squares)
     shown |= {len(actions), wanted_step, wanted_step + 1}
 
     belief = belief_for(row, game)
     slip = Slip.AHEAD
+    before = game.scene()
     for step, action in enumerate(recording.replay(belief)):
+        scene = game.scene()
         if step in shown:
+            news = [_event(game, action, slip), *_wumpus_moves(before, scene), *_noise(game)]
             yield Frame(
                 step=step,
-                scene=game.scene(),
+                scene=scene,
                 belief=None if belief is None else belief.copy(),
-                event=_event(game, action, slip),
-                ending=_ending(game, row, len(actions) - last_active) if step == len(actions) else "",
+                event=" ".join(news),
+                ending=_ending(game, before, row, len(actions) - last_active) if step == len(actions) else "",
                 is_stale=game.outcome not in (None, "timeout"),
             )
         slip = game.next_slip
+        before = scene
 
 
 def _even_selection(last_step: int, n_squares: int) -> set[int]:
@@ -83,22 +92,45 @@ def _event(game: Game, action: Action | None, slip: Slip) -> str:
     """Return a sentence on the action that the game has just taken."""
     if action is None:
         return "The start."
+    percept = game.true_percept
     if action == Action.GO_FORWARD and slip != Slip.AHEAD:
         way = Heading(way_of(game.heading, slip)).name.lower()
-        result = "into the wall" if game.percept.bump else f"to {square_text(game.square)}"
+        result = "into the wall" if percept.bump else f"to {square_text(game.square)}"
         return f"GO_FORWARD, but it slipped to its {slip.name.lower()}: {way}, {result}."
-    if game.percept.bump:
+    if percept.bump:
         return f"{action.name}, into the wall."
-    if game.percept.scream:
+    if percept.scream:
         return f"{action.name}, and the arrow killed a wumpus."
     return f"{action.name}."
 
 
-def _ending(game: Game, row: Row, n_waits: int) -> str:
-    """Return a sentence on how the game ended. `n_waits` is the number of NO_OPs at its end."""
+def _wumpus_moves(before: Scene, after: Scene) -> list[str]:
+    """Return a sentence on where wumpuses have arrived in a step, if any has."""
+    arrivals = [square_text(square) for square in after.wumpuses if square not in before.wumpuses]
+    if not arrivals:
+        return []
+    who = "A wumpus" if len(arrivals) == 1 else "Wumpuses"
+    return [f"{who} moved to {' and '.join(arrivals)}."]
+
+
+def _noise(game: Game) -> list[str]:
+    """Return a sentence on the senses that noise has reversed in the game's percept, if it has any."""
+    if game.outcome not in (None, "timeout"):
+        return []
+    faults = []
+    for sense, reported, true in zip(Percept._fields, game.percept, game.true_percept, strict=True):
+        if reported != true:
+            faults.append(f"{'added' if reported else 'hid'} the {sense}")
+    return [f"Noise {' and '.join(faults)}."] if faults else []
+
+
+def _ending(game: Game, before: Scene, row: Row, n_waits: int) -> str:
+    """Return a sentence on how the game ended, one step after `before` and with `n_waits` NO_OPs."""
     where = square_text(game.square)
     if row["outcome"] == FAILED:
         return f"The agent failed here, which scores {row['score']:,}: it {row.get('error')}."
+    if is_caught(before, game.scene()):
+        return f"It died: a wumpus came onto its square, {where}."
     if game.outcome == "death":
         causes = []
         if game.square in game.world.pits:
@@ -142,5 +174,5 @@ def _picture(frame: Frame) -> Picture:
         picture = beside(picture, heat_pictures(frame.belief, in_a_row=2))
         if frame.is_stale:
             words += " The belief is from before this step."
-    lines = [". ".join(frame.scene.captions), *textwrap.wrap(words, _CAPTION_LENGTH, max_lines=3)]
+    lines = [". ".join(frame.scene.captions), *textwrap.wrap(words, _CAPTION_LENGTH, max_lines=4)]
     return captioned(picture, lines)

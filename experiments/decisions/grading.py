@@ -28,6 +28,7 @@ from experiments.decisions.reasons import p_hit
 from experiments.decisions.replay import (
     Recording,
     hides_fp,
+    known_worlds_in,
     recording_in,
     replay_together,
     unchecked_recording_in,
@@ -140,18 +141,20 @@ class _Grader:
     def grade(self, rows: Sequence[Row]) -> list[pd.DataFrame]:
         """Return the decisions of these trials, in a table for each batch that was replayed together."""
         self._report_progress()
-        by_rules: dict[tuple[Rules, bool], list[tuple[Row, Recording]]] = defaultdict(list)
+        by_rules: dict[tuple[Rules, bool, str], list[tuple[Row, Recording]]] = defaultdict(list)
         for row in rows:
             recording = unchecked_recording_in(row)
             if not recording.actions:
                 continue
-            if row.get("world"):
+            known = row["known_worlds"] if known_worlds_in(row, recording.game.rules) else ""
+            if row.get("world") and not known:
                 check_possible(GivenWorld(recording.game.world, ""), recording.game.rules)
-            by_rules[recording.game.rules, hides_fp(row)].append((row, recording))
+            by_rules[recording.game.rules, hides_fp(row), known].append((row, recording))
 
         tables = []
-        for (rules, hide_fp), trials in by_rules.items():
-            prior = self._judge.prior(rules, hide_fp)
+        for (rules, hide_fp, _), trials in by_rules.items():
+            first_row, _ = trials[0]
+            prior = self._judge.prior(rules, hide_fp, known_worlds_in(first_row, rules))
             batch_size = beliefs_in_a_batch(prior) if prior.is_factored else _LISTED_BELIEFS_AT_A_TIME
             for first in range(0, len(trials), batch_size):
                 batch_rows, recordings = zip(*trials[first : first + batch_size], strict=True)
@@ -354,7 +357,9 @@ def _worst(trials: pd.DataFrame, decisions: pd.DataFrame, n: int, judge: Judge) 
     for decision in suspects.head(2 * n).to_dict("records"):
         row = trials.loc[[decision["row"]]].to_dict("records")[0]
         recording = recording_in(row)
-        positions = judge.positions(recording.decisions(judge.prior(recording.game.rules, hides_fp(row))))
+        rules = recording.game.rules
+        prior = judge.prior(rules, hides_fp(row), known_worlds_in(row, rules))
+        positions = judge.positions(recording.decisions(prior))
         position, action = next(islice(positions, decision["step"], None))
         verdict = judge.verdict(position, action, judge.closer_look(position.belief))
         if verdict.is_clear:

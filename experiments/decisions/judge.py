@@ -18,7 +18,7 @@ from experiments.analysis.statistics import margin_of
 from planners.agents.utility import evaluator_for
 from planners.base import default_belief
 from planners.values import DEFAULT_SAMPLING, ActionValues, Evaluator, Position, Sampling, Value
-from wumpus import Action, Rules
+from wumpus import Action, Rules, World
 from wumpus.support.checks import MAX_SEED
 from wumpus.support.progress import Progress
 from wumpus.trial_rules import as_told, check_hidden_size
@@ -66,13 +66,15 @@ class Judge:
 
     def __init__(self, progress: Progress, max_searches: int = 2) -> None:
         self.progress = progress
-        self._priors: LRUCache[Rules, WumpusBelief] = LRUCache(_MAX_PRIORS)
+        self._priors: LRUCache[object, WumpusBelief] = LRUCache(_MAX_PRIORS)
         self._evaluators: LRUCache[tuple[Rules, bool], Evaluator] = LRUCache(max_searches)
 
-    def prior(self, rules: Rules, hide_fp: bool = False) -> WumpusBelief:
+    def prior(
+        self, rules: Rules, hide_fp: bool = False, known_worlds: tuple[World, ...] | None = None
+    ) -> WumpusBelief:
         """Return a new belief of what an agent is told before a game with these true rules."""
         check_hidden_size(rules)
-        return self._prior_of(as_told(rules, hide_fp)).copy()
+        return self._prior_of(as_told(rules, hide_fp), known_worlds).copy()
 
     def evaluator(self, belief: WumpusBelief) -> Evaluator:
         """Return what values the actions under this belief's rules."""
@@ -139,8 +141,9 @@ class Judge:
         """
         return Sampling(2 * self.evaluator(belief).policy.n_paths, MAX_SEED, uses_network=False)
 
-    def _prior_of(self, told: Rules) -> WumpusBelief:
-        prior = self._priors.get(told)
+    def _prior_of(self, told: Rules, known_worlds: tuple[World, ...] | None = None) -> WumpusBelief:
+        prior = self._priors.get((told, known_worlds))
         if prior is None:
-            prior = self._priors[told] = default_belief(told)
+            prior = default_belief(told, known_worlds=known_worlds)
+            self._priors[told, known_worlds] = prior
         return prior

@@ -7,7 +7,7 @@ it is far quicker, and can afford the paths that tell a mistake from noise.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from belief import WumpusBelief
@@ -17,7 +17,7 @@ from experiments.decisions.lapses import Lapse, lapse_in
 from experiments.decisions.replay import Recording
 from planners.expectimax.reference import backup
 from planners.values import Position
-from wumpus import Action, Game
+from wumpus import Action, Game, Rules, World
 from wumpus.support.progress import Progress
 
 _MAX_MINOR_DECISIONS = 40
@@ -78,11 +78,17 @@ class MistakeFinder:
         self._judge = Judge(progress)
 
     def costliest(
-        self, games: Mapping[int, Recording], n: int, hide_fp: bool = False, lapses_first: bool = False
+        self,
+        games: Mapping[int, Recording],
+        n: int,
+        hide_fp: bool = False,
+        worlds_told: Callable[[Rules], tuple[World, ...] | None] = lambda rules: None,
+        lapses_first: bool = False,
     ) -> list[Mistake]:
         """Return up to n mistakes, the costliest first. `games` goes by the numbers of their trials.
 
         With `lapses_first`, single decisions are looked at only if there are too few clear lapses.
+        `worlds_told` returns the known worlds, if any, for a game's rules.
         """
         lapses = []
         major: list[_Decision] = []
@@ -91,7 +97,8 @@ class MistakeFinder:
         for trial, recording in games.items():
             game = recording.game
             stretch = lapse_in(Recording(Game(game.world, game.rules, game.slip_seed), recording.actions))
-            decisions = self._decisions(trial, recording, hide_fp)
+            prior = self._judge.prior(game.rules, hide_fp, worlds_told(game.rules))
+            decisions = self._decisions(trial, recording, prior)
             if stretch is not None and stretch.step < len(decisions):
                 lapses.append(self._suspected_lapse(decisions[stretch.step :], stretch.lapse))
                 decisions = decisions[: stretch.step]
@@ -112,9 +119,8 @@ class MistakeFinder:
             found += self._mistakes_among(suspects, n - len(found))
         return sorted(found, key=lambda mistake: -mistake.verdict.regret.mean)
 
-    def _decisions(self, trial: int, recording: Recording, hide_fp: bool) -> list[_Decision]:
+    def _decisions(self, trial: int, recording: Recording, prior: WumpusBelief) -> list[_Decision]:
         game = recording.game
-        prior = self._judge.prior(game.rules, hide_fp)
         played = [(belief, action, game.score) for belief, action in recording.decisions(prior)]
         if played:
             game.step(recording.actions[-1])

@@ -14,17 +14,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from belief import Belief, WumpusBelief
-from experiments.results.columns import Row, rules_in
+from experiments.results.columns import KNOWN_LIST, Row, rules_in
 from experiments.runner.results import FAILED, actions_in
 from experiments.runner.seeds import trial_game
 from experiments.runner.worlds import GivenWorld, check_possible, world_in
 from planners.base import default_belief, update_belief
-from wumpus import Action, Game, Percept
+from wumpus import Action, Game, Percept, Rules, World
 from wumpus.batch import GameBatch
+from wumpus.coverage import BASIC_SETTINGS, Coverage
 from wumpus.rules import legal_action
 from wumpus.support.checks import whole_number
 from wumpus.terms import OUTCOMES, RUNNING, ActionCodes, Indices, Outcome
 from wumpus.trial_rules import as_told
+
+# Under these rules a world and the actions decide a game, so it replays with no seed.
+SEEDLESS_COVERAGE = Coverage("a replay with no seed", BASIC_SETTINGS - {"fp"} | {"walls"})
 
 
 class Recording(NamedTuple):
@@ -65,9 +69,7 @@ def recording_in(row: Row) -> Recording:
 
 def unchecked_recording_in(row: Row) -> Recording:
     """Return the recording of a row, without playing it."""
-    from pandas import isna  # slow to import, and the run command replays without it
-
-    cells = {name: cell for name, cell in row.items() if not isna(cell)}
+    cells = _cells_in(row)
     game = _game_in(cells)
     steps = whole_number("steps", cells["steps"], 0, game.rules.max_steps)
     return Recording(game, actions_in(cells["actions"], steps))
@@ -78,21 +80,47 @@ def hides_fp(row: Row) -> bool:
     return row.get("hide_fp") is True
 
 
+def known_worlds_in(row: Row, game_rules: Rules) -> tuple[World, ...] | None:
+    """Return the worlds that a row's agent was told for a game with these rules; None if it was told none.
+
+    The row must be from `by_configuration` or `with_known_worlds`.
+    """
+    if not isinstance(row.get("known_worlds"), str) or not row["known_worlds"]:
+        return None
+    cells = _cells_in(row)
+    if KNOWN_LIST not in cells:
+        raise ValueError(
+            f"these rows no longer hold all the known worlds ({cells['known_worlds']}), which takes every "
+            "trial of their run; use the whole table, and choose among the rows afterwards"
+        )
+    return cells[KNOWN_LIST].told(rules_in(cells), game_rules)
+
+
 def belief_for(row: Row, game: Game) -> WumpusBelief | None:
     """Return the prior of this trial's agent, or None if no belief covers its rules and its world."""
     try:
-        check_possible(GivenWorld(game.world, ""), game.rules)
-        return default_belief(as_told(game.rules, hides_fp(row)))
+        known_worlds = known_worlds_in(row, game.rules)
+        if not known_worlds:
+            check_possible(GivenWorld(game.world, ""), game.rules)
+        return default_belief(as_told(game.rules, hides_fp(row)), known_worlds=known_worlds)
     except ValueError:
         return None
+
+
+def _cells_in(row: Row) -> Row:
+    """Return a row without its missing cells."""
+    from pandas import isna  # slow to import, and the run command replays without it
+
+    return {name: cell for name, cell in row.items() if not isna(cell)}
 
 
 def _game_in(cells: Row) -> Game:
     if "actions" not in cells:
         raise _cannot_replay("do not record the actions")
     rules = rules_in(cells)
-    if "seed" not in cells and cells["fp"] < 1:
-        raise _cannot_replay("do not record the seed of the slips")
+    if "seed" not in cells and not SEEDLESS_COVERAGE.covers(rules):
+        settings = ", ".join(SEEDLESS_COVERAGE.uncovered(rules))
+        raise _cannot_replay(f"do not record the seed of the slips and all else that is random ({settings})")
     if not ("seed" in cells or "reference_seed" in cells or cells.get("world")):
         raise _cannot_replay("record neither seeds nor boards")
     world = world_in(cells["world"]) if cells.get("world") else None

@@ -11,7 +11,7 @@ from experiments.decisions.judge import Judge, Verdict, points_text
 from planners.assumptions import check_searchable
 from planners.base import update_belief
 from planners.values import MIN_PATHS, Position, Sampling, Value
-from wumpus import Action, Game, Percept
+from wumpus import Action, Game, Percept, World
 from wumpus.render.board import captioned, draw_scene
 from wumpus.render.picture import Picture
 from wumpus.render.scene import sensed
@@ -49,13 +49,13 @@ class Review(NamedTuple):
 class PlaySession:
     """A game, the belief that its player could have, and the planner's advice on it."""
 
-    def __init__(self, game: Game) -> None:
+    def __init__(self, game: Game, known_worlds: tuple[World, ...] | None = None) -> None:
         self.game = game
         self.stopped = False
         self._judge = Judge(no_progress)
         self._decisions: list[tuple[WumpusBelief, Action]] = []
         self._advice: dict[Action, Value] = {}  # on the present step, once it has been asked for
-        self.belief = self._judge.prior(game.rules)
+        self.belief = self._judge.prior(game.rules, known_worlds=known_worlds)
         check_searchable(game.rules)
         self.belief.observe(game.percept)
 

@@ -121,7 +121,8 @@ class Feedback:
         for i, cause in enumerate(costly):
             share = len(range(i, self._n_graded, len(costly)))
             games = {number: self._recording(number, trials[number]) for number in cause.numbers[:share]}
-            for mistake in self._finder.costliest(games, 1, self._job.hide_fp, lapses_first=True):
+            job = self._job
+            for mistake in self._finder.costliest(games, 1, job.hide_fp, job.worlds_told, lapses_first=True):
                 mistakes[cause.words] = mistake
         return mistakes
 

@@ -7,12 +7,13 @@ odds and the first error, as far as it has them.
 from __future__ import annotations
 
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 import pandas as pd
 
 from experiments.decisions.mistakes import MistakeFinder
-from experiments.decisions.replay import belief_for, hides_fp, recording_in
+from experiments.decisions.replay import belief_for, hides_fp, known_worlds_in, recording_in
 from experiments.results.columns import Row
 from experiments.runner.results import FAILED
 
@@ -63,7 +64,7 @@ def _costliest_decision(trials: pd.DataFrame, finder: MistakeFinder) -> Lesson |
         recording = recording_in(row)
         if belief_for(row, recording.game) is not None:
             games[i] = recording
-    mistakes = finder.costliest(games, 1, hides_fp(rows[0]))
+    mistakes = finder.costliest(games, 1, hides_fp(rows[0]), partial(known_worlds_in, rows[0]))
     if not mistakes or mistakes[0].verdict.regret.mean < _LEAST_REGRET:
         return None
     mistake = mistakes[0]

@@ -18,8 +18,16 @@ from typing import Any
 import numpy as np
 
 from experiments import __version__
-from experiments.results.csv_table import CellReader, read_flag, read_number, read_string, read_whole
+from experiments.results.csv_table import (
+    CellReader,
+    is_missing,
+    read_flag,
+    read_number,
+    read_string,
+    read_whole,
+)
 from experiments.runner.job import Job
+from experiments.runner.known_worlds import SEPARATOR
 from experiments.runner.results import FAILED, Results
 from experiments.runner.worlds import world_text
 from wumpus.board import Board, parse_size
@@ -28,14 +36,15 @@ from wumpus.rules import SETTINGS, Rules
 from wumpus.settings import spelling
 from wumpus.terms import OUTCOMES
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 
 COLUMN_OF = {name: "rules" if name == "game" else name for name in ("fp", "game", *SETTINGS)}  # by setting
 CHANGES = "rule_changes"
 DRAWN = '"size": "drawn"'  # among the changes, it says that the size column differs from trial to trial
+KNOWN_LIST = "known_list"  # a column in memory only: see `analysis.groups.with_known_worlds`
 WORLDS_DIGEST = "the worlds' digest"  # a journal has this in place of the world column
 
-# The columns in order, each with its pandas type. An "Int64", unlike an "int64", can be missing.
+# The columns in order, each with its pandas type. An "Int64" and a "boolean" can be missing.
 COLUMNS = {
     "agent": "str",
     "fp": "float64",
@@ -66,6 +75,9 @@ COLUMNS = {
     CHANGES: "str",
     "tries": "int64",
     "ms_per_decision": "float64",
+    "belief_exact": "boolean",
+    "known_worlds": "str",
+    "more_known_worlds": "str",
 }
 
 Row = Mapping[str, Any]  # cells by column
@@ -90,6 +102,8 @@ def job_columns(job: Job) -> dict[str, Any]:
         "world_file": "",
         "agent_digest": job.agent_digest,
         "tries": job.tries,
+        "known_worlds": job.known.name if job.known else "",
+        "more_known_worlds": "",
     }
 
 
@@ -105,6 +119,9 @@ def trial_columns(job: Job, results: Results) -> dict[str, Any]:
         ]
     elif job.rules.size is None:
         columns["size"] = [str(job.rules_of(trial).board) for trial in results.trials]
+    if job.more_known_worlds:  # shared out among the rows, since a spreadsheet would cut a long cell short
+        shares = (job.more_known_worlds[trial :: job.trials] for trial in results.trials)
+        columns["more_known_worlds"] = [SEPARATOR.join(share) for share in shares]
     return columns
 
 
@@ -182,7 +199,17 @@ def _read_probability(setting: str, cell: str, mark: str) -> float:
     return value if math.isnan(value) else SETTINGS[setting].check(setting, value)
 
 
-_READER_OF_TYPE = {"str": read_string, "int64": read_whole, "float64": read_number, "bool": read_flag}
+def _read_optional_flag(cell: str, mark: str) -> bool | None:
+    return None if is_missing(cell) else read_flag(cell, mark)
+
+
+_READER_OF_TYPE = {
+    "str": read_string,
+    "int64": read_whole,
+    "float64": read_number,
+    "bool": read_flag,
+    "boolean": _read_optional_flag,
+}
 
 # How each column's cells are read from text.
 CELL_READERS: dict[str, CellReader] = {

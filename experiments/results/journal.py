@@ -160,6 +160,7 @@ class Journal:
         for index, rows in enumerate(tables):
             rows = rows.sort_values("trial").astype({"estimate_step": float})
             columns = {name: rows[name].tolist() for name in TRIAL_COLUMNS}
+            columns["belief_exact"] = rows["belief_exact"].to_numpy(object, na_value=None).tolist()
             self._append(index, Results(0, columns, failures_in(columns["error"], 0)), 0.0, None)
 
     def forget_failed_starts(self) -> None:
@@ -338,7 +339,7 @@ def _settings_in(rows: pd.DataFrame, jobs: Sequence[Job]) -> Settings:
     """The settings that one job's rows in a result file show. The limits are not among them."""
     first = rows.head(1).astype(object)
     cells = first.where(first.notna(), None).to_dict("records")[0]
-    by_trial = {"world", "world_file"}
+    by_trial = {"world", "world_file", "more_known_worlds"}
     if any(job.worlds or job.rules.size is None for job in jobs):
         by_trial.add("size")
     settings = {name: cells.get(name) for name in job_columns(jobs[0]) if name not in by_trial}

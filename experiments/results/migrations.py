@@ -24,6 +24,7 @@ _ADDED_COLUMNS: dict[int, dict[str, Any]] = {
     2: {"pit_probability": None, "world": "", "world_file": "", "notes": ""},
     3: {"agent_digest": "", CHANGES: ""},
     4: {"tries": 1, "ms_per_decision": None},
+    5: {"belief_exact": None, "known_worlds": "", "more_known_worlds": ""},
 }
 
 # Options that built-in agents have gained, and how the agents played before they had them.
@@ -34,8 +35,8 @@ _ADDED_OPTIONS: dict[str, dict[str, Any]] = {
 }
 
 # What an older journal leaves out of a job's settings, and of a chunk of its trials.
-_ADDED_SETTINGS = {"pit_probability": None, WORLDS_DIGEST: None, CHANGES: "", "tries": 1}
-_ADDED_TRIAL_FIELDS = {"notes": "", "ms_per_decision": math.nan}
+_ADDED_SETTINGS = {"pit_probability": None, WORLDS_DIGEST: None, CHANGES: "", "tries": 1, "known_worlds": ""}
+_ADDED_TRIAL_FIELDS = {"notes": "", "ms_per_decision": math.nan, "belief_exact": None}
 
 # How a failed trial's error began in a journal of version 1, which had no other record of its kind.
 _FAILURE_PREFIXES = {

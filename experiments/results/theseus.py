@@ -11,6 +11,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from io import StringIO
 from itertools import chain, islice
 from pathlib import Path
@@ -21,10 +22,12 @@ from experiments.results.csv_table import Column, read_columns, read_whole
 from experiments.runner.job import Job
 from experiments.runner.results import FAILED, Results, actions_in, letters_of
 from experiments.runner.worlds import world_text
-from wumpus import Action, Game, Heading, Rules, World
+from wumpus import Action, Game, Heading, Percept, Rules, World
 from wumpus.board import Board
+from wumpus.render.scene import is_caught
+from wumpus.render.text import WALL_MARK, ruled_line, ruled_row
 from wumpus.support.files import atomic_write
-from wumpus.terms import Square
+from wumpus.terms import Square, square_text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -47,6 +50,7 @@ _USUAL = {column: cell for column, cell in rules_columns(Rules()).items() if col
 _LABELS = _THESEUS_LABELS | {column: column.replace("_", " ").capitalize() for column in _USUAL}
 _COLUMN_OF_LABEL = {label.lower(): column for column, label in _LABELS.items()}
 
+_CELL_WIDTH = 5
 _AGENT_LETTERS = {Heading.NORTH: "A", Heading.EAST: ">", Heading.SOUTH: "V", Heading.WEST: "<"}
 _SENSES = ("bump", "glitter", "breeze", "stench", "scream")
 _ENDINGS = {"gold": "found the GOLD!!", "death": "is DEAD!!", "climbed": "climbed out without the gold."}
@@ -82,8 +86,11 @@ def narrate(game: Game, actions: Iterable[Action], agent_name: str) -> Iterator[
     """Play the actions in a new game, and yield the transcript's paragraph for each step and for the end."""
     yield _step_text(game, "START_TRIAL")
     for action in actions:
+        before = game.scene() if game.rules.wumpus_moves else None
         game.step(action)
         yield _step_text(game, action.name)
+        if before and is_caught(before, game.scene()):
+            yield f"\nA wumpus moved onto the agent's square, {square_text(game.square)}.\n"
     if game.outcome in _ENDINGS:
         yield f"\n{agent_name} {_ENDINGS[game.outcome]}\n"
     yield f"{_board_text(game)}Final score: {game.score}\nLast action: END_TRIAL\n"
@@ -133,30 +140,44 @@ def _step_text(game: Game, last_action: str) -> str:
     percept = game.percept
     if game.outcome == "gold":
         percept = percept._replace(glitter=False)
+    text = f"{_board_text(game)}Percept: {_percept_text(percept)}\n"
+    if game.rules.sensor_noise and game.true_percept != game.percept:
+        text += f"Without noise: {_percept_text(game.true_percept)}\n"
+    return f"{text}Current score: {game.score}\nLast action: {last_action}\nTime step: {game.steps}\n"
+
+
+def _percept_text(percept: Percept) -> str:
     senses = ",".join(sense if getattr(percept, sense) else "none" for sense in _SENSES)
-    return (
-        f"{_board_text(game)}Percept: <{senses}>\nCurrent score: {game.score}\n"
-        f"Last action: {last_action}\nTime step: {game.steps}\n"
-    )
+    return f"<{senses}>"
+
+
+@lru_cache(maxsize=64)
+def _empty_board(rules: Rules) -> tuple[str, ...]:
+    """Return the lines of a board with nothing on it but its walls."""
+    walls = set(rules.walls)
+    lines = [ruled_line(rules.board, rules.height, _CELL_WIDTH, walls)]
+    for y in range(rules.height, 0, -1):
+        blank = ruled_row([" " * _CELL_WIDTH] * rules.width, y, walls)
+        lines += [blank, blank, ruled_line(rules.board, y - 1, _CELL_WIDTH, walls)]
+    return tuple(lines)
 
 
 def _board_text(game: Game) -> str:
     """Each square has two lines: a pit and a wumpus on the upper, and a gold and the agent on the lower."""
     rules = game.rules
-    fence = "+" + "-----+" * rules.width
-    blank = "|" + "     |" * rules.width
-    lines = [fence] + [blank, blank, fence] * rules.height
+    lines = list(_empty_board(rules))
 
     def mark(squares: Iterable[Square], letter: str, down: int, across: int) -> None:
         for x, y in squares:
             row = 3 * (rules.height - y) + down
-            column = 6 * (x - 1) + across
+            column = (_CELL_WIDTH + 1) * (x - 1) + across
             lines[row] = lines[row][:column] + letter + lines[row][column + 1 :]
 
     scene = game.scene()
     mark(scene.pits, "P", down=1, across=2)
-    mark(scene.wumpuses, "W", down=1, across=4)
     mark(scene.dead_wumpuses, "*", down=1, across=4)
+    mark(set(scene.dead_wumpuses) & set(scene.wumpuses), "*", down=1, across=5)  # beside one that walked in
+    mark(scene.wumpuses, "W", down=1, across=4)
     mark(scene.golds, "G", down=2, across=2)
     mark([game.square], _AGENT_LETTERS[game.heading], down=2, across=4)
     return "\n" + "\n".join(lines) + "\n\n"
@@ -348,7 +369,7 @@ class _Run:
 
 def _read_board(lines: Sequence[str]) -> World:
     """Return the world on a game's first board."""
-    rows = [line.split("|")[1:-1] for line in lines if line.startswith("|")]
+    rows = [line.replace(WALL_MARK, "|").split("|")[1:-1] for line in lines if line.startswith("|")]
     if not rows or len(rows) % 2 or any(len(row) != len(rows[0]) for row in rows):
         raise ValueError("the board above it is cut short")
     width, height = len(rows[0]), len(rows) // 2

@@ -17,7 +17,10 @@ from wumpus.support.runtime import import_extra
 Played = Iterable[tuple[Job, Iterable[Results]]]  # each job, with its chunks of trials
 
 # A trial's cells that may be missing, or hold a user's text. Its others are written as they are.
-_NEED_FORMATTING = {"fp_estimate", "estimate_step", "ms_per_decision", "error", "world_file", "notes"}
+_NEED_FORMATTING = {
+    *("fp_estimate", "estimate_step", "ms_per_decision", "belief_exact"),
+    *("error", "world_file", "notes", "more_known_worlds"),
+}
 _NEED_QUOTES = frozenset(',;"\r\n')
 
 

@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from experiments.runner.flags import rules_flags
+from experiments.runner.known_worlds import KnownWorlds
 from experiments.runner.seeds import reference_world, trial_game, trial_rules
 from experiments.runner.worlds import GivenWorld, check_possible, check_told_size, rules_on
 from experiments.submissions.folders import agents_in_folder
@@ -60,6 +61,7 @@ class Job:
         tries: This many trials in a row are on one world, with one agent.
         timing: Measure the processor time of each decision.
         option_files: The files that the options named when the job was first created.
+        known_worlds: Tell the agent the list of `worlds`, though not which of them it is in.
     """
 
     source: AgentSource
@@ -77,6 +79,7 @@ class Job:
     tries: int = 1
     timing: bool = False
     option_files: tuple[Path, ...] = ()
+    known_worlds: bool = False
 
     def __post_init__(self) -> None:
         vars(self).update(self._checked_fields())
@@ -84,6 +87,8 @@ class Job:
             raise ValueError(
                 "trials need the true fp in their rules; to keep it from the agent, use hide_fp=True"
             )
+        if self.known_worlds and not self.worlds:
+            raise ValueError("known worlds are those that are given, so --known-worlds needs --world")
         self._check_tries()
         self._check_reference_seed()
         self._check_worlds()
@@ -109,14 +114,34 @@ class Job:
     def new_agent(self, rules: Rules) -> Agent:
         """Build the agent for a game under these rules, of which it is told only what it may know."""
         told = as_told(rules, self.hide_fp)
+        known = self.worlds_told(rules)
         if isinstance(self.source, UserAgent):
-            return self.source.build(told, self.options)
+            return self.source.build(told, self.options, known)
         if not isinstance(self.source, str):
-            return build_agent(self.source, told, self.options)
+            return build_agent(self.source, told, self.options, known)
         options = dict(self.options)
         if self.model:
             options["model"] = self.model
+        if known:
+            options["known_worlds"] = known
         return make_agent(self.source, told, **options)
+
+    @cached_property
+    def known(self) -> KnownWorlds | None:
+        """The list of worlds that the agent is told, if any."""
+        if not self.known_worlds:
+            return None
+        return KnownWorlds.of([given.world for given in self.worlds])
+
+    @cached_property
+    def more_known_worlds(self) -> list[str]:
+        """What its results must add to the worlds that they play, to hold the whole of the `known` list."""
+        played = [given.world for given in self.worlds[: self.trials // self.tries]]
+        return self.known.entries_beyond(played) if self.known else []
+
+    def worlds_told(self, rules: Rules) -> tuple[World, ...] | None:
+        """The worlds of which the agent is told that a game under these rules has one; or None."""
+        return self.known.told(self.rules, rules) if self.known else None
 
     def input_files(self) -> list[Path]:
         """The files that the job is known to read: the agent's code, its worlds, and what options name."""
@@ -194,6 +219,7 @@ class Job:
             "keep_going": true_or_false("keep_going", self.keep_going),
             "tries": whole_number("tries", self.tries, 1, MAX_TRIES),
             "timing": true_or_false("timing", self.timing),
+            "known_worlds": true_or_false("known_worlds", self.known_worlds),
             "option_files": self.option_files or self._files_in_options(),
         }
         if self.worlds and self.rules.size is None:
@@ -236,6 +262,8 @@ class Job:
         """Refuse worlds that would mislead a belief. A user's agent may keep none, and gets a warning."""
         if self.built_in and not self.built_in.keeps_belief(self.options):
             return
+        if self.known_worlds:
+            return  # the prior is the list, whatever the rules would deal
         try:
             for given in self.worlds:
                 check_possible(given, self.rules)

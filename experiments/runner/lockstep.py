@@ -149,6 +149,7 @@ class _Batch:
             "ms_per_decision": [math.nan] * n_games,
             "fp_estimate": _remembered(agents, "fp_estimate", n_games),
             "estimate_step": _remembered(agents, "estimate_step", n_games),
+            "belief_exact": np.broadcast_to(getattr(agents, "belief_exact", None), n_games).tolist(),
         }
 
 

@@ -50,6 +50,7 @@ class Trial(NamedTuple):
     error: str = ""  # the rest of a sentence that begins with the agent's name
     notes: str = ""  # as JSON: the agent's `trial_notes`, or the traceback of its error
     ms_per_decision: float = math.nan
+    belief_exact: bool | None = None  # whether the agent's belief stayed exact; None if it shows none
     failure: Failure | None = None
 
     @property

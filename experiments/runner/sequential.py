@@ -79,7 +79,7 @@ class SequentialRunner:
             for rules in job.told_rules:
                 agent = job.new_agent(rules)
                 self._agents[rules] = agent
-            if isinstance(agent, BeliefAgent):
+            if isinstance(agent, BeliefAgent) and not job.known_worlds:
                 for given in job.worlds:
                     check_possible(given, job.rules)
             self._reset_takes_rng = "rng" in inspect.signature(agent.reset).parameters
@@ -195,6 +195,7 @@ class SequentialRunner:
             estimate_step=_reported_step(agent),
             notes=_reported_notes(agent),
             ms_per_decision=milliseconds,
+            belief_exact=_reported_flag(agent, "belief_exact"),
         )
 
     def _kill_program(self) -> None:
@@ -244,6 +245,12 @@ def _reported_number(agent: Agent, attribute: str) -> float:
     """An optional attribute of the agent, or NaN if it is missing or no number."""
     value = getattr(agent, attribute, None)
     return float(value) if isinstance(value, Real) else math.nan
+
+
+def _reported_flag(agent: Agent, attribute: str) -> bool | None:
+    """An optional attribute of the agent, or None if it is missing or neither true nor false."""
+    value = getattr(agent, attribute, None)
+    return bool(value) if isinstance(value, bool | np.bool_) else None
 
 
 def _reported_step(agent: Agent) -> float:

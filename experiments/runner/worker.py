@@ -33,7 +33,7 @@ import numba
 import platformdirs
 from numba.core import event
 
-from belief import WumpusBelief
+from belief import WumpusBelief, mixture
 from belief.bitset import MAX_SQUARES
 from experiments.isolation.access import confine, installation_of
 from experiments.isolation.processes import Timekeeper, kill_descendants, resident_bytes
@@ -524,15 +524,17 @@ def _load_kernels(job: Job) -> None:
     if isinstance(job.source, UserAgent) and job.source.is_coursework:
         return
     for rules in job.told_rules:
-        _use_a_belief(rules)
+        board = rules.bounding_board
+        if board.n_squares <= MAX_SQUARES:  # the board and `apart` decide a mixture's compiled types
+            _use_a_belief(Rules(size=board.size, pits=0, apart=rules.apart))
+    if job.known_worlds or not mixture.COVERAGE.covers(job.rules):
+        _use_a_belief(Rules(size=2, max_steps=2, wumpus_moves=1e-9))  # which takes the general filter
 
 
 def _use_a_belief(rules: Rules) -> None:
-    """Put every common query to a belief with the same compiled types as one under these rules."""
-    board = rules.bounding_board
-    simple = Rules(size=board.size, pits=0, apart=rules.apart) if board.n_squares <= MAX_SQUARES else Rules()
-    game = trial_game(simple, seed=0, trial=0)
-    belief = WumpusBelief(simple)
+    """Put every common query to a belief under these rules."""
+    game = trial_game(rules, seed=0, trial=0)
+    belief = WumpusBelief(rules)
     belief.observe(game.percept)
     belief.update(Action.NO_OP, game.step(Action.NO_OP))
     belief.p_death(Action.GO_FORWARD)

@@ -18,10 +18,20 @@ from experiments.submissions.actions import IllegalAction, Numbering, numbering_
 from experiments.submissions.stand_ins import Action as holder_actions
 from experiments.submissions.stand_ins.Percept import Percept as HolderPercept
 from wumpus import Action, Percept, Rules
+from wumpus.coverage import BASIC_SETTINGS, Coverage
 from wumpus.dynamics import arrows_after_shot, reward, rule_tables
 from wumpus.terms import BUMP, RUNNING, SCREAM, percept_code
 
 N_SENSES = len(Percept._fields)
+
+TORONTO_COVERAGE = Coverage(
+    "Toronto's protocol",
+    BASIC_SETTINGS | {"walls", "wumpus_moves"},
+    "Its percept has the last reward, which follows only from a true glitter, bump and scream.",
+    limits={
+        "sensor_noise": lambda rules: not any(map(rules.noise_by_sense.get, ("glitter", "bump", "scream")))
+    },
+)
 
 _HOLDER_NUMBERS = numbering_in(holder_actions)
 
@@ -106,6 +116,7 @@ class TorontoAgent(CourseAgent):
 
     def __init__(self, agent: Any, rules: Rules) -> None:
         super().__init__(agent, rules)
+        TORONTO_COVERAGE.check(rules)
         self._numbering = numbering_for(agent.next_action)
         self._tables = rule_tables(rules)
 

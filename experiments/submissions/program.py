@@ -128,7 +128,8 @@ def _rules_text(rules: Rules) -> str:
     width, height = rules.board if rules.size else ("unknown", "unknown")
     settings = {"width": width, "height": height}
     settings |= flattened(all_settings(rules) | {"rewards": rules.rewards._asdict()})
-    del settings["size"]
+    del settings["size"], settings["sensor_noise"]
+    settings |= {f"sensor_noise.{sense}": chance for sense, chance in rules.noise_by_sense.items()}
     return " ".join(f"{name}={setting_text(name, value)}" for name, value in settings.items())
 
 

@@ -28,7 +28,10 @@ from experiments.submissions.adapters import (
 from experiments.submissions.constructors import arguments_by_name, builder_of, takes_the_size
 from experiments.submissions.source import defines, imported_packages
 from planners import BeliefAgent
-from wumpus import Agent, Percept, Rules
+from planners.base import default_belief
+from wumpus import Agent, Percept, Rules, World
+
+KnownList = Sequence[World] | None  # the worlds that an agent is told that it may be in, under --known-worlds
 
 
 class Protocol(NamedTuple):
@@ -267,14 +270,25 @@ def _outermost_functions(functions: Sequence[Any]) -> list[Any]:
 _percept_functions: set[CodeType] = set()
 
 
-def build_agent(builder: Any, rules: Rules, options: Mapping[str, Any]) -> Agent:
+def build_agent(
+    builder: Any, rules: Rules, options: Mapping[str, Any], known_worlds: KnownList = None
+) -> Agent:
     """An agent with our own protocol, from a class, a function of the rules, or a function of the percept."""
+    if known_worlds and _asks_for_known_worlds(builder):
+        options = {**options, "known_worlds": list(known_worlds)}
     built = builder if isinstance(builder, ModuleType) else _call_builder(builder, rules, options)
-    if protocol := protocol_of(built):
+    protocol = protocol_of(built)
+    if known_worlds and protocol and protocol.adapter is _with_a_belief:
+        return BeliefAgent(rules, built, default_belief(rules, known_worlds=known_worlds))
+    if protocol:
         return protocol.adapter(built, rules)
     if callable(built) and not inspect.isclass(built):
         return FunctionAgent(built, rules)
     _refuse(built, rules)
+
+
+def _asks_for_known_worlds(builder: Any) -> bool:
+    return callable(builder) and "known_worlds" in inspect.signature(builder).parameters
 
 
 def _call_builder(builder: Callable[..., Any], rules: Rules, options: Mapping[str, Any]) -> Any:
@@ -289,7 +303,7 @@ def _call_builder(builder: Callable[..., Any], rules: Rules, options: Mapping[st
     if wants_settings:
         return builder(**arguments_by_name(builder, rules, options))
 
-    positional = _positional_parameters(builder)
+    positional = [name for name in _positional_parameters(builder) if name != "known_worlds"]
     if not positional:
         return builder(**options)
     if inspect.isfunction(builder) and "rules" not in positional[0]:

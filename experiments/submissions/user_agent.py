@@ -23,7 +23,7 @@ from experiments.submissions.archives import list_files, read_files
 from experiments.submissions.compiled import CompiledAgent, CompiledProgram, check_compiler
 from experiments.submissions.modules import run_file
 from experiments.submissions.program import PROGRAM_PREFIX, ProgramAgent, command_in
-from experiments.submissions.protocols import agent_in, build_agent, is_coursework
+from experiments.submissions.protocols import KnownList, agent_in, build_agent, is_coursework
 from experiments.submissions.shells import COMPILED_LANGUAGES, language_of, shell_of
 from experiments.submissions.source import (
     MAX_SOURCE_BYTES,
@@ -117,7 +117,7 @@ class UserAgent:
         named = files_named_by_code(self.code_files, [Path.cwd(), *_folders_in(options)], is_imported=True)
         return named - set(self.code_files)
 
-    def build(self, rules: Rules, options: Mapping[str, Any]) -> Agent:
+    def build(self, rules: Rules, options: Mapping[str, Any], known_worlds: KnownList = None) -> Agent:
         """Run the user's code, and build the agent in it."""
         if self.is_compiled:
             if options:
@@ -127,7 +127,9 @@ class UserAgent:
             return ProgramAgent(command_in(self.location), rules, options)
         if self.is_policy:
             return PolicyGraphAgent(rules, read_policy(self.source))
-        return build_agent(agent_in(self._import(), self.attribute, self.location), rules, options)
+        return build_agent(
+            agent_in(self._import(), self.attribute, self.location), rules, options, known_worlds
+        )
 
     @cached_property
     def _program(self) -> CompiledProgram:

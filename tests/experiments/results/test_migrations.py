@@ -49,7 +49,7 @@ def test_a_run_begun_before_uba_had_an_effort_resumes(tmp_path):
 
 def test_format_version_1_still_opens():
     table = load(HERE / "results_v1.csv")
-    assert table.shape == (8, 29)
+    assert table.shape == (8, 32)
     assert table.loc[3, ["agent", "fp", "trial", "seed", "options"]].tolist() == [
         "uba",
         1 / 3,
@@ -57,6 +57,13 @@ def test_format_version_1_still_opens():
         5,
         '{"depth": 2}',
     ]
+
+
+def test_format_4_gains_the_columns_of_format_5():
+    old, new = load(HERE / "results_v4.csv"), run_trials("sra", trials=1)
+    assert set(old["format_version"]) == {4} and old.dtypes.equals(new.dtypes)
+    assert old["belief_exact"].isna().all()
+    assert (old[["known_worlds", "more_known_worlds"]] == "").all(axis=None)
 
 
 def test_an_odd_estimate_step_in_an_older_file_is_kept(tmp_path):
