@@ -33,6 +33,7 @@ STUDENTS = {
 }
 
 
+@pytest.mark.slow  # each student starts a process
 def test_a_page_leads_with_the_real_mistake_and_its_causes_add_up_to_the_gap():
     agents = {
         f"{name}.py": CAREFUL.format(when=when, then=then) for name, (when, then, _) in STUDENTS.items()
