@@ -69,13 +69,12 @@ def start(name: str, args: argparse.Namespace) -> list[str]:
     planner = make_agent("uba", prior.rules).planner
     values = planner.action_values(prior, args.paths)
     value = values[Action.NO_OP] - row.rules.rewards.no_op
+    found = f"{value:.1f} ({values.errors[Action.NO_OP]:.1f})"
+    if not args.share:
+        return [found, "", ""]
     paths = round(row.paths * args.share)
     score = expected_score("uba", row.rules, paths, args.seed, hide_fp=row.hide_fp, progress=no_progress)
-    return [
-        f"{value:.1f} ({values.errors[Action.NO_OP]:.1f})",
-        f"{score.mean:.1f} ({score.se:.1f})",
-        f"{value / score.mean - 1:+.1%}",
-    ]
+    return [found, f"{score.mean:.1f} ({score.se:.1f})", f"{value / score.mean - 1:+.1%}"]
 
 
 def regret(name: str, args: argparse.Namespace) -> list[str]:
@@ -184,7 +183,9 @@ def main() -> None:
         "only", nargs="*", default=[""], help="play only the games with one of these in their name"
     )
     parser.add_argument("--seed", type=int, default=2026)
-    parser.add_argument("--share", type=float, default=1.0, help="of the usual trials")
+    parser.add_argument(
+        "--share", type=float, default=1.0, help="of the usual trials; with 0, start scores nothing"
+    )
     parser.add_argument("--paths", type=int, help="for each value, in place of the default")
     args = parser.parse_args()
     logging.disable(logging.WARNING)

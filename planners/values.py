@@ -31,14 +31,13 @@ from cachetools import LRUCache
 from belief import WumpusBelief
 from belief.base import AGENT, GOLD, SAFE
 from belief.queries import has_seen_gold, is_on_gold
-from planners.base import Planner, default_belief
+from planners.base import default_belief
 from planners.batch import fresh_memories
 from planners.expectimax.base import Search
 from planners.expectimax.reference import backup, successors
 from planners.expectimax.table.planner import TablePlanner
 from wumpus import Action, Rules
 from wumpus.jit.kernels import Array
-from wumpus.rules import legal_action
 from wumpus.support.random_streams import draw, uniform
 from wumpus.terms import Indices
 
@@ -49,6 +48,7 @@ MAX_PATHS = 1_000_000
 # It is rounded from what `benchmarks/values.py network` measures.
 NETWORK_ERROR = 20.0
 
+_PATHS_OF_A_WHOLE_GAME = 256
 _REMEMBERED = 200_000  # decisions, and as many estimates
 _DECIMALS = 6  # so that rounding errors break no tie
 
@@ -183,8 +183,15 @@ class Evaluator:
         return decision.memory if action == decision.action else None
 
     def action_values(self, position: Position, sampling: Sampling = DEFAULT_SAMPLING) -> ActionValues:
-        """Return the values of all the actions, as floats."""
-        return ActionValues(self.values(position, sampling), self.choice(position))
+        """Return the values of all the actions, as floats.
+
+        Before the first percept NO_OP stands for playing the whole game, and by default gets more paths.
+        """
+        values = self.values(position, sampling)
+        if position.belief.last_percept is None and sampling.n_paths is None:
+            more = sampling._replace(n_paths=_PATHS_OF_A_WHOLE_GAME)
+            values[Action.NO_OP] = self.value(position, Action.NO_OP, more)
+        return ActionValues(values, self.choice(position))
 
     def values(self, position: Position, sampling: Sampling = DEFAULT_SAMPLING) -> dict[Action, Value]:
         """Return the values of all the actions, on the same paths."""
@@ -204,9 +211,8 @@ class Evaluator:
             return play_out.finish([])
         if belief.last_percept is not None and action in (None, self.choice(position)):
             return play_out.finish([walk])
-        return play_out.finish(
-            play_out.step(walk, Decision(Action.NO_OP if action is None else action, None))
-        )
+        first = Decision(Action.NO_OP if action is None else action, memory=None)
+        return play_out.finish(play_out.step(walk, first))
 
     def _decision(self, position: Position) -> Decision:
         belief = position.belief
@@ -359,15 +365,16 @@ class SearchPolicy:
         return digest, arrays.steps_left, arrays.fp, arrays.scores.item()
 
 
-class PlannerPolicy:
-    """The `Policy` of a deterministic planner that takes any belief, and remembers nothing between steps."""
+class RolloutPolicy:
+    """The `Policy` of uba's planner for any rules, whose only memory is the macro-action `under_way`."""
 
     n_paths = 4
     is_solved = False
     stops_for_good = False
 
-    def __init__(self, planner: Planner, rules: Rules) -> None:
+    def __init__(self, planner: Any, rules: Rules) -> None:
         self._planner = planner
+        self._fresh_memory = planner.under_way
         self._decisions: LRUCache[Hashable, Decision] = LRUCache(_REMEMBERED)
         board = rules.bounding_board
         self._neighbours = np.array(  # [square, heading]: the square itself, at a wall
@@ -378,11 +385,12 @@ class PlannerPolicy:
         )
 
     def decide(self, position: Position) -> Decision:
-        belief = position.belief
-        key = belief.key(), belief.history
+        belief, memory = position
+        key = belief.key(), belief.history, memory
         if key not in self._decisions:
-            action = legal_action(belief.rules, self._planner.plan(belief.copy()))
-            self._decisions[key] = Decision(action, None)
+            self._planner.under_way = memory or self._fresh_memory
+            action = self._planner.plan(belief)
+            self._decisions[key] = Decision(action, self._planner.under_way)
         return self._decisions[key]
 
     def estimate(self, belief: WumpusBelief) -> float:

@@ -106,15 +106,20 @@ class Judge:
     def advice(self, position: Position) -> dict[Action, Value]:
         """Return each action's value, in the order of a recommendation.
 
-        uba's own action comes first, unless another is clearly better. So whoever follows the advice does not
-        chase noise, and does not wait for ever where waiting is free. The others follow by their values.
+        uba's own action comes first, unless another is clearly better, and still is on a closer look. So
+        whoever follows the advice does not chase noise, and does not wait for ever where waiting is free. The
+        others follow by their values.
         """
         evaluator = self.evaluator(position.belief)
         values = evaluator.values(position)
         choice = evaluator.choice(position)
         by_value = sorted(values, key=lambda action: (-round(values[action].mean, 1), action == Action.NO_OP))
-        better = [action for action in by_value if is_clearly_positive(values[action].less(values[choice]))]
-        return {action: values[action] for action in (*better, choice, *by_value)}
+        leader = by_value[0]
+        if is_clearly_positive(values[leader].less(values[choice])):
+            regret = self.verdict(position, leader, self.closer_look(position.belief)).regret
+            if is_clearly_positive(Value.known(0).less(regret)):
+                choice = leader
+        return {action: values[action] for action in (choice, *by_value)}
 
     def verdict(self, position: Position, action: Action, sampling: Sampling = DEFAULT_SAMPLING) -> Verdict:
         """Judge an action against uba's. If they are the same, nothing is played out."""

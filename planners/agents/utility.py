@@ -12,7 +12,7 @@ from belief import Belief, WumpusBelief
 from belief.arrays import BeliefArrays
 from planners.agents.monte_carlo import KnownWorlds, RolloutPlanner
 from planners.assumptions import SEARCH_COVERAGE, check_searchable
-from planners.base import BeliefAgent, default_belief, exact_belief
+from planners.base import BeliefAgent, default_belief
 from planners.batch import BatchBeliefAgent, BatchPlanner, Memories
 from planners.expectimax.base import MAX_DEPTH, Effort, Search
 from planners.expectimax.deterministic.planner import DeterministicPlanner
@@ -20,7 +20,16 @@ from planners.expectimax.general.planner import GeneralPlanner
 from planners.expectimax.reference import Expectimax
 from planners.expectimax.table.planner import TablePlanner
 from planners.time_budget import checked_seconds, deepened
-from planners.values import MAX_PATHS, MIN_PATHS, ActionValues, Evaluator, Position, Sampling, SearchPolicy
+from planners.values import (
+    MAX_PATHS,
+    MIN_PATHS,
+    ActionValues,
+    Evaluator,
+    Position,
+    RolloutPolicy,
+    Sampling,
+    SearchPolicy,
+)
 from wumpus import Action, Rules
 from wumpus.support.checks import whole_number
 from wumpus.support.progress import LoggedProgress, Progress
@@ -56,6 +65,8 @@ def planner_for(
 
 def evaluator_for(belief: WumpusBelief, progress: Progress, effort: Effort = _DEFAULT_EFFORT) -> Evaluator:
     """What values actions under the belief's rules. Any table that it needs is loaded or solved now."""
+    if not has_search(belief):
+        return Evaluator(RolloutPolicy(GeneralUtilityPlanner(effort, seconds=None), belief.rules))
     return Evaluator(SearchPolicy(planner_for(belief, worker_count(None), progress, effort), belief))
 
 
@@ -63,7 +74,44 @@ def _search_for(belief: WumpusBelief) -> type[Search]:
     return next(search for search in SEARCHES if search.supports(belief.rules, belief.fp_candidates))
 
 
-class UtilityPlanner(BatchPlanner):
+class ValuesActions:
+    """The part of uba's planners that values actions, by playing uba out as `planners.values` describes."""
+
+    _effort: Effort
+    _evaluated: tuple[object, Evaluator] | None = None  # the kind of the last belief, and its evaluator
+
+    def action_values(self, belief: Belief, paths: int | None = None) -> ActionValues:
+        """Value each action under the belief's own rules: the expected score if uba plays on after it.
+
+        Args:
+            belief: Any belief, even one that uba would never reach.
+            paths: How many times to play each action out. By default, as many as take about a second.
+
+        Returns:
+            A dict of floats by action, whose attribute `errors` has their standard errors.
+
+        Raises:
+            ValueError: If `paths` is below 2, or uba does not cover the belief's rules.
+        """
+        sampling = Sampling()
+        if paths is not None:
+            sampling = Sampling(whole_number("paths", paths, MIN_PATHS, MAX_PATHS), uses_network=False)
+        return self.evaluator(belief).action_values(Position(belief), sampling)
+
+    def evaluator(self, belief: Belief) -> Evaluator:
+        """What values this belief's actions. It is kept until a belief of another kind or game comes."""
+        if not isinstance(belief, WumpusBelief):
+            raise TypeError(f"uba's values need a WumpusBelief, not {belief!r}; expectimax takes any belief")
+        kind = belief.rules, belief.fp_candidates, has_search(belief)
+        if self._evaluated is None or self._evaluated[0] != kind:
+            self._evaluated = kind, self._new_evaluator(belief)
+        return self._evaluated[1]
+
+    def _new_evaluator(self, belief: WumpusBelief) -> Evaluator:
+        return evaluator_for(belief, LoggedProgress(), self._effort)
+
+
+class UtilityPlanner(ValuesActions, BatchPlanner):
     """Expectimax to `depth` macro-actions, or further and wider with `effort="high"`.
 
     On small boards with no slip and a known start it plays the optimum, whatever those options are. Its
@@ -73,8 +121,6 @@ class UtilityPlanner(BatchPlanner):
     def __init__(self, prior: WumpusBelief, depth: int, effort: str) -> None:
         check_searchable(prior.rules)
         self._prior = prior
-        self._evaluator: Evaluator | None = None
-        self._evaluated_model = prior.model
         self._effort = checked_effort(depth, effort)
 
         # Each level triples the time, so a batch gets smaller, and is still saved about as often.
@@ -97,34 +143,10 @@ class UtilityPlanner(BatchPlanner):
     def plan_batch(self, beliefs: BeliefArrays, memories: Memories) -> None:
         self.search.plan_batch(beliefs, memories)
 
-    def action_values(self, belief: Belief, paths: int | None = None) -> ActionValues:
-        """Value each action under the belief's own rules: the expected score if uba plays on after it.
-
-        Args:
-            belief: Any belief, even one that uba would never reach.
-            paths: How many times to play each action out. By default, as many as take about a second.
-
-        Returns:
-            A dict of floats by action, whose attribute `errors` has their standard errors.
-
-        Raises:
-            ValueError: If `paths` is below 2, or uba does not cover the belief's rules.
-        """
-        sampling = Sampling()
-        if paths is not None:
-            sampling = Sampling(whole_number("paths", paths, MIN_PATHS, MAX_PATHS), uses_network=False)
-        return self.evaluator(belief).action_values(Position(belief), sampling)
-
-    def evaluator(self, belief: Belief) -> Evaluator:
-        """What values this belief's actions. It is kept until a belief under other rules comes."""
-        belief = exact_belief(belief)
-        if self._evaluator is None or self._evaluated_model is not belief.model:
-            if belief.model is self._prior.model:
-                self._evaluator = Evaluator(SearchPolicy(self.search, belief))
-            else:
-                self._evaluator = evaluator_for(belief, LoggedProgress(), self._effort)
-            self._evaluated_model = belief.model
-        return self._evaluator
+    def _new_evaluator(self, belief: WumpusBelief) -> Evaluator:
+        if has_search(belief) and belief.model is self._prior.model:
+            return Evaluator(SearchPolicy(self.search, belief))
+        return super()._new_evaluator(belief)
 
 
 class DeepeningPlanner:
@@ -134,6 +156,7 @@ class DeepeningPlanner:
         self._seconds = seconds
         self._by_depth = {depth: UtilityPlanner(prior, depth, "normal") for depth in range(1, MAX_DEPTH + 1)}
         self.action_values = self._by_depth[DEFAULT_DEPTH].action_values
+        self.evaluator = self._by_depth[DEFAULT_DEPTH].evaluator
         self.reset()
 
     def reset(self) -> None:
@@ -156,11 +179,12 @@ class DeepeningPlanner:
         return action
 
 
-class GeneralUtilityPlanner(RolloutPlanner):
+class GeneralUtilityPlanner(ValuesActions, RolloutPlanner):
     """uba under the rules that no search covers, or with a prior of known worlds."""
 
     def __init__(self, effort: Effort, seconds: float | None) -> None:
         super().__init__(ROLLOUT_SCENARIOS[effort.is_high] if seconds is None else None, seconds)
+        self._effort = effort
 
 
 def utility_agent(

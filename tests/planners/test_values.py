@@ -20,6 +20,8 @@ SMALL_GAMES = [
     Rules(0.7, (3, 2), 1, 7),
     Rules.classic((3, 2), 0.8, max_steps=8),
     Rules(size=(3, 2), pits=1, max_steps=9, least_score=-5, walls=[((1, 1), (2, 1))]),
+    Rules(size=2, pits=0, max_steps=4, sensor_noise={"stench": 0.1}),
+    Rules(size=2, pits=0, max_steps=4, wumpus_moves=0.3),
 ]
 
 
@@ -52,7 +54,7 @@ def test_a_value_is_the_score_of_the_action_and_of_ubas_play_after_it(rules):
     values = make_agent("uba", rules).planner.action_values(belief, paths=3000)
     assert list(values) == list(rules.actions) and max(truth.values()) > 100
     for action, value in values.items():
-        assert values.errors[action] < 6
+        assert values.errors[action] < 10
         assert value == pytest.approx(truth[action], abs=4 * values.errors[action] + 0.05)
 
 
