@@ -18,7 +18,7 @@ from experiments.analysis.configuration import CONFIGURATION_COLUMNS, Configurat
 from experiments.analysis.formats import fp_text
 from experiments.analysis.statistics import Estimate, ratio_with_interval, summarize_trials
 from experiments.results.columns import CHANGES, DRAWN, KNOWN_LIST
-from experiments.runner.known_worlds import KnownWorlds
+from experiments.runner.known_worlds import WorldList
 from experiments.runner.results import n_decisions
 from wumpus.jit.kernels import Array
 
@@ -96,7 +96,7 @@ def with_known_worlds(table: pd.DataFrame) -> pd.DataFrame:
     lists = {}
     for name in set(names.unique()) - {""}:
         cells = table[(names == name).to_numpy()].reindex(columns=["world", "more_known_worlds"]).fillna("")
-        known = KnownWorlds.recorded(cells["world"].unique(), cells["more_known_worlds"].unique())
+        known = WorldList.recorded(cells["world"].unique(), cells["more_known_worlds"].unique())
         if known.name == name:
             lists[name] = known
     return table.assign(**{KNOWN_LIST: [lists.get(name) for name in names.tolist()]})

@@ -21,7 +21,7 @@ def play(args: Args) -> None:
     """Play a game yourself, and see your regret move by move."""
     from experiments.cli.terminal_game import TerminalGame
     from experiments.interactive.session import PlaySession
-    from experiments.runner.known_worlds import KnownWorlds
+    from experiments.runner.known_worlds import WorldList
     from experiments.runner.seeds import checked_seed, trial_game
     from experiments.runner.worlds import check_possible, rules_on
 
@@ -33,7 +33,7 @@ def play(args: Args) -> None:
         given = worlds[seed % len(worlds)]
         game = trial_game(rules_on(given.world, rules), seed, 0, world=given.world)
         if args.known_worlds:
-            known_worlds = KnownWorlds.of([listed.world for listed in worlds]).told(rules, game.rules)
+            known_worlds = WorldList.of([listed.world for listed in worlds]).told(rules, game.rules)
         else:
             check_possible(given, rules)
     elif args.known_worlds:

@@ -60,7 +60,7 @@ def add_run_flags(parser: Parser) -> None:
         "--agent",
         default="uba",
         metavar="A,B",
-        help="sra, mra, kba, uba (the default), expectimax, pomcp, rla, lba or random; or one "
+        help="sra, mra, kba, uba (the default), expectimax, pomcp, despot, qmdp, rla, lba or random; or one "
         "of your own, as FILE.py, FILE.py:Name, module:Name, FILE.java, FILE.cpp, exec:COMMAND, "
         "policy.json or a folder",
     )

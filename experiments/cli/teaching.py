@@ -78,6 +78,7 @@ def add_mark_flags(flags: Flags) -> None:
         help="a file or folder that every submission may read; may be repeated",
     )
     options.add_trial_flags(flags)
+    options.add_known_worlds_flag(flags)
     options.add_tries_flag(flags)
     options.add_long_run_flags(flags)
     add(
@@ -101,7 +102,7 @@ def add_mark_flags(flags: Flags) -> None:
 def mark(args: Args) -> None:
     """Mark a class's submissions: a gradebook, pages, and the points to upload."""
     from experiments.isolation.access import isolation_notice
-    from experiments.marking.course import BUILT_IN, mark_class
+    from experiments.marking.course import built_in_for, mark_class
     from experiments.marking.upload import read_roster, read_scale
     from experiments.study import Study
     from experiments.submissions.folders import read_class
@@ -132,14 +133,16 @@ def mark(args: Args) -> None:
         roster = read_roster(args.roster, folder.system, folder.submissions, args.column if scale else None)
     remarks = folder.survey(checks_compilers=not args.scheduler)
     access = _access(args.readable, hidden=[args.submissions, *no_students])
+    rules = rules_from(args, args.fp, worlds)
     with (
         progress_on_stderr() as progress,
         Study(
-            BUILT_IN,
-            rules_from(args, args.fp, worlds),
+            built_in_for(rules, args.known_worlds),
+            rules,
             args.trials,
             args.seed,
             worlds=worlds,
+            known_worlds=args.known_worlds,
             workers=args.workers,
             scheduler=args.scheduler,
             progress=progress,

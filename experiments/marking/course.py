@@ -40,6 +40,8 @@ from experiments.submissions.folders import ClassFolder
 from experiments.submissions.program import PROGRAM_PREFIX, command_in
 from experiments.submissions.source import bytes_digest
 from experiments.submissions.user_agent import UserAgent
+from planners.assumptions import SEARCH_COVERAGE
+from wumpus import Rules
 from wumpus.support.progress import Progress, no_progress, waiting
 from wumpus.support.runtime import thread_pool
 
@@ -77,6 +79,12 @@ class Marking(NamedTuple):
     errors: list[Counter[str]]
     job: Job
     game: str
+
+
+def built_in_for(rules: Rules, known_worlds: bool) -> list[str]:
+    """The BUILT_IN agents that can play this game. mra takes neither known worlds nor all rules."""
+    mra_can_play = SEARCH_COVERAGE.covers(rules) and not known_worlds
+    return [name for name in BUILT_IN if name != "mra" or mra_can_play]
 
 
 def mark_class(

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from experiments.runner.flags import rules_flags
-from experiments.runner.known_worlds import KnownWorlds
+from experiments.runner.known_worlds import WorldList
 from experiments.runner.seeds import reference_world, trial_game, trial_rules
 from experiments.runner.worlds import GivenWorld, check_possible, check_told_size, rules_on
 from experiments.submissions.folders import agents_in_folder
@@ -127,11 +127,11 @@ class Job:
         return make_agent(self.source, told, **options)
 
     @cached_property
-    def known(self) -> KnownWorlds | None:
+    def known(self) -> WorldList | None:
         """The list of worlds that the agent is told, if any."""
         if not self.known_worlds:
             return None
-        return KnownWorlds.of([given.world for given in self.worlds])
+        return WorldList.of([given.world for given in self.worlds])
 
     @cached_property
     def more_known_worlds(self) -> list[str]:

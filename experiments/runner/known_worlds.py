@@ -24,7 +24,7 @@ SEPARATOR = " | "  # between the entries in a cell of more_known_worlds
 _TIMES = " * "  # between an entry's count and its world
 
 
-class KnownWorlds:
+class WorldList:
     """A list of worlds. One that is in it twice is twice as likely.
 
     Args:
@@ -38,13 +38,13 @@ class KnownWorlds:
         self._told: dict[Rules, dict[Rules, tuple[World, ...]]] = {}
 
     @classmethod
-    def of(cls, worlds: Collection[World]) -> KnownWorlds:
+    def of(cls, worlds: Collection[World]) -> WorldList:
         """Return the list of these worlds."""
         texts = [world_text(world) for world in worlds]
         return cls(Counter(texts), dict(zip(texts, worlds, strict=True)))
 
     @classmethod
-    def recorded(cls, played: Iterable[str], more: Iterable[str]) -> KnownWorlds:
+    def recorded(cls, played: Iterable[str], more: Iterable[str]) -> WorldList:
         """Return the list in these cells of the columns world and more_known_worlds. Check its `name`."""
         counts = dict.fromkeys(played, 1)
         for cell in more:

@@ -28,10 +28,9 @@ from experiments.submissions.adapters import (
 from experiments.submissions.constructors import arguments_by_name, builder_of, takes_the_size
 from experiments.submissions.source import defines, imported_packages
 from planners import BeliefAgent
+from planners.agents.monte_carlo import KnownWorlds
 from planners.base import default_belief
-from wumpus import Agent, Percept, Rules, World
-
-KnownList = Sequence[World] | None  # the worlds that an agent is told that it may be in, under --known-worlds
+from wumpus import Agent, Percept, Rules
 
 
 class Protocol(NamedTuple):
@@ -271,7 +270,7 @@ _percept_functions: set[CodeType] = set()
 
 
 def build_agent(
-    builder: Any, rules: Rules, options: Mapping[str, Any], known_worlds: KnownList = None
+    builder: Any, rules: Rules, options: Mapping[str, Any], known_worlds: KnownWorlds = None
 ) -> Agent:
     """An agent with our own protocol, from a class, a function of the rules, or a function of the percept."""
     if known_worlds and _asks_for_known_worlds(builder):

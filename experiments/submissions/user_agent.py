@@ -23,7 +23,7 @@ from experiments.submissions.archives import list_files, read_files
 from experiments.submissions.compiled import CompiledAgent, CompiledProgram, check_compiler
 from experiments.submissions.modules import run_file
 from experiments.submissions.program import PROGRAM_PREFIX, ProgramAgent, command_in
-from experiments.submissions.protocols import KnownList, agent_in, build_agent, is_coursework
+from experiments.submissions.protocols import agent_in, build_agent, is_coursework
 from experiments.submissions.shells import COMPILED_LANGUAGES, language_of, shell_of
 from experiments.submissions.source import (
     MAX_SOURCE_BYTES,
@@ -36,6 +36,7 @@ from experiments.submissions.source import (
     paths_in,
     with_local_imports,
 )
+from planners.agents.monte_carlo import KnownWorlds
 from planners.agents.policy_graph import PolicyGraphAgent, read_policy
 from wumpus import Agent, Rules
 from wumpus.support.files import check_size
@@ -117,7 +118,7 @@ class UserAgent:
         named = files_named_by_code(self.code_files, [Path.cwd(), *_folders_in(options)], is_imported=True)
         return named - set(self.code_files)
 
-    def build(self, rules: Rules, options: Mapping[str, Any], known_worlds: KnownList = None) -> Agent:
+    def build(self, rules: Rules, options: Mapping[str, Any], known_worlds: KnownWorlds = None) -> Agent:
         """Run the user's code, and build the agent in it."""
         if self.is_compiled:
             if options:

@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 
 from belief import WumpusBelief
-from planners.base import BeliefAgent, GameSeeds
+from planners.agents.monte_carlo import KnownWorlds
+from planners.base import BeliefAgent, GameSeeds, default_belief
 from wumpus import Action, Rules
 from wumpus.support.checks import positive_number, probability, whole_number
 
@@ -70,6 +71,7 @@ class PomdpPyPlanner:
 def pomdp_py_agent(
     rules: Rules | None,
     seed: int | None,
+    known_worlds: KnownWorlds = None,
     *,
     planner: str = "pouct",
     simulations: int = 500,
@@ -88,7 +90,8 @@ def pomdp_py_agent(
         "exploration_const": positive_number("exploration", exploration),
         "num_visits_init": 0,
     }
-    agent = BeliefAgent(rules, PomdpPyPlanner(planner.upper(), settings, seed))
+    prior = default_belief(rules, known_worlds=known_worlds)
+    agent = BeliefAgent(rules, PomdpPyPlanner(planner.upper(), settings, seed), prior)
     if agent.rules.fp is None:
         raise ValueError("pomdp-py must be told fp, so it does not go with --hide-fp")
     return agent

@@ -13,7 +13,7 @@ from experiments.cli import main
 from planners import make_agent
 from tests.histories import random_history
 from tests.optional import need_pomdp_py
-from wumpus import Action, Game, Model, Rules, Slip, World
+from wumpus import Action, Game, Model, Percept, Rules, Slip, World
 
 
 @pytest.fixture
@@ -46,6 +46,38 @@ def test_transitions_and_rewards_agree_with_the_game(ours):
         assert senses.sample(after, forward) == ours.Observation(None if game.outcome else game.percept)
         if game.outcome:
             assert transitions.sample(after, forward) == after and rewards.sample(after, forward, after) == 0
+
+
+def test_noisy_observations_are_drawn_as_often_as_they_are_likely(ours):
+    rules = Rules(sensor_noise={"breeze": 0.2, "glitter": 0.1})
+    senses = ours.ObservationModel(rules, 0)
+    state = ours.State(Model(rules).start(World([(2, 1), (3, 3)], (4, 4), (2, 3))))
+    drawn = Counter(senses.sample(state, "no_op") for _ in range(5000))
+    for breeze, glitter, chance in (1, 0, 0.72), (0, 0, 0.18), (1, 1, 0.08), (0, 1, 0.02):
+        observation = ours.Observation(Percept(breeze=bool(breeze), glitter=bool(glitter)))
+        assert senses.probability(observation, state, "no_op") == pytest.approx(chance)
+        assert drawn[observation] / 5000 == pytest.approx(chance, abs=0.02)
+
+
+def test_under_noise_the_policy_model_gives_nothing_of_a_state_away(ours):
+    rules = Rules(size=2, pits=1, sensor_noise={"stench": 0.1, "glitter": 0.1})
+    offers = set()
+    for state in Model(rules).initial():
+        policy = ours.PolicyModel(rules, 0)
+        offers.add((*policy.get_all_actions(ours.State(state)), policy.rollout(ours.State(state))))
+    assert len(offers) == 1
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_problem_with_all_three_rules_keeps_the_true_state_possible(ours, seed):
+    rules = Rules(0.8, 3, 1, 8, walls="1,1-2,1", sensor_noise={"breeze": 0.3, "bump": 0.3}, wumpus_moves=0.5)
+    problem, planner = ours.Problem(rules, seed=seed), ours.Planner()
+    agent, env = problem.agent, problem.env
+    while not env.state.value.outcome:
+        assert agent.belief[env.state] > 0
+        action = planner.plan(agent)
+        env.state_transition(action, execute=True)
+        planner.update(agent, action, env.provide_observation(agent.observation_model, action))
 
 
 @pytest.mark.parametrize("rules", [Rules(0.7, (3, 2), 1), Rules.classic(2, 0.6)], ids=str)
