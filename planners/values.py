@@ -6,9 +6,9 @@ keep its noise low.
 
 - A path collects each action's expected reward, and is weighted by its chance of going on. So no death is
   ever drawn.
-- At a branching it collects the search's estimate of every branch, weighted by its probability, and then
-  gives back that of the branch it takes. This control variate has mean 0 however wrong the estimates are, and
-  leaves only their errors as noise (Jiang and Li's doubly robust estimator, 2016).
+- At a branching it gives back its luck: the search's estimate of the branch that it takes, less the mean of
+  all the branches' estimates. This control variate has mean 0 however wrong the estimates are, and leaves
+  only their errors as noise. It is the doubly robust estimator of reinforcement learning.
 - A path draws the same number on the same square, whichever action it began with and whenever it gets there.
   These common random numbers make small differences visible. They also make the values of one step agree with
   those of the next, so that following the highest does not lead in circles.
@@ -48,6 +48,7 @@ MAX_PATHS = 1_000_000
 # It is rounded from what `benchmarks/values.py network` measures.
 NETWORK_ERROR = 20.0
 
+_TYPICAL_ERROR = 0.2  # the spread of paths, as a share of the root of their `branch_variance`
 _PATHS_OF_A_WHOLE_GAME = 256
 _REMEMBERED = 200_000  # decisions, and as many estimates
 _DECIMALS = 6  # so that rounding errors break no tie
@@ -104,6 +105,9 @@ class Value(NamedTuple):
     scores: Array  # [path]
     fitted_error: float = 0.0  # of the estimates on which the paths ended
     is_sampled: bool = False  # whether any percept was drawn
+    branch_variance: float = (
+        0.0  # of the estimates of the branches that a path draws among, over a whole path
+    )
 
     @classmethod
     def known(cls, points: float) -> Value:
@@ -117,10 +121,16 @@ class Value(NamedTuple):
 
     @property
     def se(self) -> float:
-        """The standard error of `mean`."""
+        """The standard error of `mean`.
+
+        A few paths often agree only because none met a rare percept. So their spread is taken to include one
+        more path, which errs by a typical share of what was at stake in the draws.
+        """
         if not self.is_sampled:
             return self.fitted_error
-        return math.sqrt(self.scores.var(ddof=1) / len(self.scores) + self.fitted_error**2)
+        n_paths = len(self.scores)
+        variance = self.scores.var(ddof=1) + _TYPICAL_ERROR**2 * abs(self.branch_variance) / (n_paths - 1)
+        return math.sqrt(variance / n_paths + self.fitted_error**2)
 
     @property
     def exact(self) -> bool:
@@ -129,12 +139,16 @@ class Value(NamedTuple):
 
     def plus(self, other: Value) -> Value:
         """Return the sum with a value that was found on the same paths."""
-        fitted_error = math.hypot(self.fitted_error, other.fitted_error)
-        return Value(self.scores + other.scores, fitted_error, self.is_sampled or other.is_sampled)
+        return Value(
+            self.scores + other.scores,
+            math.hypot(self.fitted_error, other.fitted_error),
+            self.is_sampled or other.is_sampled,
+            self.branch_variance + other.branch_variance,
+        )
 
     def less(self, other: Value) -> Value:
-        """Return the difference from a value that was found on the same paths."""
-        return self.plus(other._replace(scores=-other.scores))
+        """Return the difference from a value that was found on the same paths. Like draws then cancel."""
+        return self.plus(other._replace(scores=-other.scores, branch_variance=-other.branch_variance))
 
 
 class ActionValues(dict[Action, float]):
@@ -235,6 +249,7 @@ class _PlayOut:
         self._scores = np.zeros(n_paths)
         self._fitted_error = 0.0
         self._is_sampled = False
+        self._branch_variance = 0.0
 
     def finish(self, walks: list[_Walk]) -> Value:
         """Play these walks to the end of the game, and return the value."""
@@ -250,7 +265,7 @@ class _PlayOut:
                 self._scores[walk.paths] += walk.weight * waiting * belief.steps_left
             else:
                 walks += self.step(walk, decision)
-        return Value(self._scores, self._fitted_error, self._is_sampled)
+        return Value(self._scores, self._fitted_error, self._is_sampled, self._branch_variance)
 
     def step(self, walk: _Walk, decision: Decision) -> list[_Walk]:
         """Take an action, and return the walks that go on from it."""
@@ -269,10 +284,13 @@ class _PlayOut:
         if len(branches) == 1:
             return [walk._replace(position=positions[0], weight=weight)]
 
+        chances /= chances.sum()
         square = self._policy.square(positions[chances.argmax()].belief)
-        taken = self._draw_branches(walk, square, chances / chances.sum())
+        taken = self._draw_branches(walk, square, chances)
         estimates = np.array([self._policy.estimate(position.belief) for position in positions])
-        self._scores[walk.paths] += walk.weight * chances @ estimates - weight * estimates[taken]
+        luck = weight * (estimates - chances @ estimates)  # of taking each branch
+        self._scores[walk.paths] -= luck[taken]
+        self._branch_variance += chances @ luck**2 * len(walk.paths) / len(self._scores)
         squares = (*walk.squares, square)
         return [_Walk(positions[i], walk.paths[taken == i], weight, squares) for i in np.unique(taken)]
 

@@ -1,8 +1,8 @@
 """Judging a decision by uba's action values, on the belief that the agent could have had.
 
 An action's regret is the value of uba's own action less the value of that action. So uba has none, and any
-other agent's regrets add up, on average, to the points by which it is behind uba (the performance difference
-lemma of Kakade and Langford, 2002). That needs the negative regrets too: an estimate may be negative by
+other agent's regrets add up, on average, to the points by which it is behind uba: that is the performance
+difference lemma. It needs the negative regrets too: an estimate may be negative by
 chance, and where the game is not solved an action can be better than uba's.
 """
 

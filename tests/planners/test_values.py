@@ -58,15 +58,17 @@ def test_a_value_is_the_score_of_the_action_and_of_ubas_play_after_it(rules):
         assert value == pytest.approx(truth[action], abs=4 * values.errors[action] + 0.05)
 
 
-def test_the_standard_error_is_the_spread_of_the_estimates_and_few_paths_have_no_bias():
+def test_a_few_paths_have_no_bias_and_their_standard_error_covers_the_truth():
     rules = SMALL_GAMES[0]
     belief, truth = true_values(rules, Percept())
     evaluator = make_agent("uba", rules).planner.evaluator(belief)
-    found = [evaluator.value(Position(belief), Action.TURN_LEFT, Sampling(2, seed)) for seed in range(300)]
+    found = [evaluator.value(Position(belief), Action.TURN_LEFT, Sampling(4, seed)) for seed in range(300)]
     means = np.array([value.mean for value in found])
     assert not any(value.exact for value in found)
     assert means.mean() == pytest.approx(truth[Action.TURN_LEFT], abs=4 * means.std() / np.sqrt(300))
-    assert np.sqrt(np.mean([value.se**2 for value in found])) == pytest.approx(means.std(), rel=0.2)
+    errors = np.array([value.se for value in found])
+    assert 0.85 < np.sqrt(np.mean(errors**2)) / means.std() < 2
+    assert np.mean(abs(means - truth[Action.TURN_LEFT]) < 3.18 * errors) > 0.9  # Student's 95% interval
 
 
 def test_values_repeat_whatever_was_asked_before_and_are_a_plain_dict_to_their_users():
