@@ -9,7 +9,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from wumpus import Rules
+from wumpus.terms import GLITTER, STENCH
 
+SIGN_OF = {"wumpus": STENCH, "gold": GLITTER}  # the bit of a percept by which a thing is sensed
 _COUNT_OF = {"wumpus": "wumpuses", "gold": "golds"}
 
 

@@ -26,6 +26,7 @@ from belief.general.particles import Particles
 from belief.general.prior import Prior, known_worlds
 from belief.mixture import Mixture
 from belief.model import BeliefModel
+from belief.no_room import SIGN_OF, no_room_advice, rules_without
 from wumpus import Action, Heading, Percept, Rules, State, StateBatch, World
 from wumpus.board import Board, Size
 from wumpus.dynamics import rule_tables
@@ -237,11 +238,22 @@ class WumpusBelief(Belief):
                 )
             after = known.having_visited(step.square, heading, step.percept)
             if after is None:
+                advice = no_room_advice(
+                    self._rules, lambda things: self._squares_fit_without(things, percepts)
+                )
                 raise ImpossiblePercept(
-                    f"{PERCEPTS[step.percept]} on {square} fits no world, given the squares before it"
+                    f"{PERCEPTS[step.percept]} on {square} fits no world, given the squares before it{advice}"
                 )
             known = after
         self._distribution = known
+
+    def _squares_fit_without(self, things: Sequence[str], percepts: Mapping[Square, Percept]) -> bool:
+        """Whether the percepts of some squares would be possible in a cave with none of these things."""
+        try:
+            WumpusBelief.from_squares(percepts, rules_without(self._rules, things))
+        except ValueError:
+            return False
+        return True
 
     # Taking in evidence
 
@@ -352,7 +364,22 @@ class WumpusBelief(Belief):
         else:
             worlds = "that fits the rules and the history"
         claim = f"{PERCEPTS[percept]} cannot come {when} in any world {worlds}"
-        return f"step {step}: unless the game has ended, {claim}"
+        advice = no_room_advice(self._rules, lambda things: self._step_fits_without(things, action, percept))
+        return f"step {step}: unless the game has ended, {claim}{advice}"
+
+    def _step_fits_without(self, things: Sequence[str], action: int, percept: int) -> bool:
+        """Whether an impossible percept would be possible in a cave with none of these things.
+
+        It would if they have never been sensed, and all that is wrong with it is that they must be now.
+        """
+        if not isinstance(self._distribution, Mixture) or self.dropped_mass:
+            return False
+        signs = sum(SIGN_OF[thing] for thing in things)
+        sensed = [*(step.percept for step in self._opening), *self._history[1::2], percept]
+        if any(code & (signs | SCREAM) for code in sensed):
+            return False
+        after, _ = self._distribution.after(action, percept | signs)
+        return after is not None
 
     # Other beliefs from this one
 
