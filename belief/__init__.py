@@ -16,8 +16,9 @@ faster and exact on far larger boards, under the rules that it lists. To see how
     bayes_filter    the update of the whole mixture
     priors          the mixture that it starts from
 
-They rest on `bitset` and `model`, the board and the rules as bit masks. `budget` limits a belief's size, and
-`apart` serves only rules that keep things off each other's squares.
+They rest on `bitset` and `model`, the board and the rules as bit masks. `budget` limits a belief's size,
+`covering` merges components to stay within it, and `apart` serves only rules that keep things off each
+other's squares.
 
 These answer questions about a mixture:
 

@@ -43,7 +43,7 @@ def chance_apart(clashes: Clashes | None, model: BeliefModel, component: Compone
     """Return the probability that no square has a clash, were the component's factors independent."""
     if clashes is None:
         return 1.0
-    chance = _weigh_together(component, model, content_weights(clashes, model, component))
+    chance = weigh_together(component, model, content_weights(clashes, model, component))
     for kind in range(N_KINDS):
         chance /= weigh(model, factor_of(component, model, kind))
     return chance
@@ -91,7 +91,7 @@ def weigh_contents(component: Component, model: BeliefModel, weights: Weights, s
         if weight:
             for other in range(N_CONTENTS):
                 forced[square, other] = weight if other == content else 0.0
-            totals[content] = _weigh_together(component, model, forced)
+            totals[content] = weigh_together(component, model, forced)
     return totals
 
 
@@ -122,7 +122,7 @@ def _are_equal(row: Array, other: Array) -> bool:
 
 
 @allocating_kernel
-def _weigh_together(component: Component, model: BeliefModel, weights: Weights) -> float:
+def weigh_together(component: Component, model: BeliefModel, weights: Weights) -> float:
     """Return the total weight of the joint layouts that fit a component's clues and counts."""
     counts = model.rules.counts[PITS], widen(component.n_wumpuses), widen(component.n_golds)
     one = np.zeros((_n_terms(counts[PITS]), _n_terms(counts[WUMPUSES]), _n_terms(counts[GOLDS])))

@@ -12,26 +12,24 @@ import numpy as np
 
 from belief.arrays import BeliefArrays
 from belief.base import ImpossiblePercept
-from belief.bayes_filter import update, update_many
+from belief.bayes_filter import update_many
 from belief.factored import Components, Offsets, joined
-from belief.priors import lost
 from belief.rewards import add_rewards
 from belief.wumpus_belief import WumpusBelief
 from wumpus import Action
-from wumpus.jit.kernels import Array
 from wumpus.terms import PERCEPTS, ActionCodes, Indices, PerceptCodes
 
 
 class BeliefBatch:
     """The beliefs of `n_games` games, which all begin as `prior`.
 
-    The prior's budget holds for each belief, and one that has dropped the truth recovers by itself.
+    The prior's budget holds for each belief.
 
     Attributes:
         components: The distinct beliefs, end to end. The update after next overwrites this array.
         offsets: Belief `i` is `components[offsets[i] : offsets[i + 1]]`.
         belief_of: For each game, the index of its belief.
-        approximate: For each belief, whether it has dropped any components.
+        approximate: For each belief, whether it has merged any components to stay within the budget.
         scores: For each belief, the score so far, if the rules have a least score.
     """
 
@@ -40,7 +38,7 @@ class BeliefBatch:
         self.components = prior.components
         self.offsets = np.array([0, len(self.components)])
         self.belief_of = np.zeros(n_games, np.int64)
-        self.approximate = np.zeros(1, np.bool_)
+        self.approximate = np.array([not prior.is_exact])
         self.scores = prior.arrays().scores
         if prior.rules.least_score is not None and prior.last_percept is None:
             self.scores -= prior.rules.rewards.no_op  # the NO_OP that goes with the first percept is free
@@ -75,7 +73,7 @@ class BeliefBatch:
         self.scores = self.scores[parents]
         if self._prior.rules.least_score is not None:
             add_rewards(self.components, self.offsets, model, steps, self.scores)
-        self.components, self.offsets = self._within_budget(children[: offsets[-1]], offsets, steps)
+        self.components, self.offsets = self._within_budget(children[: offsets[-1]], offsets)
 
     def _next_buffer(self, room: int) -> Components:
         """Return an array for this many components, which is not the one that holds the present beliefs.
@@ -87,31 +85,20 @@ class BeliefBatch:
             self._buffers[0] = np.empty(4 * room, self.components.dtype)
         return self._buffers[0]
 
-    def _within_budget(
-        self, children: Components, offsets: Offsets, steps: Array
-    ) -> tuple[Components, Offsets]:
-        """Return the beliefs that `steps` gave, with the empty ones recovered and the large ones cut down."""
+    def _within_budget(self, children: Components, offsets: Offsets) -> tuple[Components, Offsets]:
+        """Return the beliefs that an update gave, with the large ones merged down to the budget."""
         budget = self._prior.budget
         sizes = np.diff(offsets)
-        is_empty = sizes == 0
-        if (is_empty & ~self.approximate).any():
+        if not sizes.all():
             raise ImpossiblePercept("a game's percept fits no world that the agent's rules allow")
-        misfits = np.flatnonzero(is_empty | (sizes > budget.max_parts))
-        if not len(misfits):
+        too_large = np.flatnonzero(sizes > budget.max_parts)
+        if not len(too_large):
             return children, offsets
         beliefs = np.split(children, offsets[1:-1])
-        for i in misfits:
-            mixture = self._recovered(*steps[i]) if is_empty[i] else beliefs[i]
-            beliefs[i], _ = budget.fit(mixture, step=0)
-        self.approximate[misfits] = True
+        for i in too_large:
+            beliefs[i], merged_weight = budget.fit(beliefs[i], self._prior.model, step=0)
+            self.approximate[i] |= merged_weight > 0
         return joined(beliefs), np.cumsum([0, *map(len, beliefs)])
-
-    def _recovered(self, parent: int, action: int, percept: int) -> Components:
-        """Return the belief that follows a step, from a parent that first forgets its map."""
-        model = self._prior.model
-        before = self.components[self.offsets[parent] : self.offsets[parent + 1]]
-        after, _ = update(lost(before, model), model, action, percept)
-        return after
 
     def update_some(self, games: Indices, actions: ActionCodes, percepts: PerceptCodes) -> BeliefBatch:
         """Move these games on a step, while the others keep their beliefs. Returns a batch of these games."""

@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 
 from belief.apart import keep_apart
-from belief.bitset import has
+from belief.bitset import count, has
 from belief.conditioning import (
     SENSES,
     observe_going_on,
@@ -31,6 +31,7 @@ from belief.distribution import PerceptChances
 from belief.factored import Component, Components, Offsets, merge_equal, total_weight
 from belief.model import BeliefModel
 from wumpus.dynamics import (
+    AT_START,
     CLIMB,
     GO_FORWARD,
     GRAB,
@@ -234,11 +235,25 @@ def _act(cases: Components, model: BeliefModel, action: int, percept: int, count
         if not has(component.gold_lying, square):
             component.gold_lying |= model.only[square]
             component.golds_held -= 1
+    elif action == CLIMB and component.forgot_start and model.rules.exit == AT_START:
+        _miss_forgotten_exit(component, model)
     elif action == CLIMB and counted and can_leave(component, model):
         return 0
     else:
         component.heading = heading_after(component.heading, action)
     return 1
+
+
+@kernel
+def _miss_forgotten_exit(component: Component, model: BeliefModel) -> None:
+    """Condition on a CLIMB that failed, where the exit may be on any square, and guess anew if need be."""
+    if may_leave(model.rules, component.golds_held > 0):
+        inside = model.inside[component.board]
+        component.weight *= 1 - 1 / count(inside)
+        while component.weight and (
+            component.exit == component.square or not has(inside, widen(component.exit))
+        ):
+            component.exit = (component.exit + 1) % len(model.only)
 
 
 @kernel
@@ -258,7 +273,7 @@ def _shoot(cases: Components, model: BeliefModel, hit: bool, counted: int) -> in
 def _sense(component: Component, model: BeliefModel, percept: int, counted: int, is_known: bool) -> None:
     """Condition a component on the percept on its square. If that `is_known`, `_may_sense` has checked it."""
     if is_known:
-        if component.dead:
+        if _has_killed_one_of_several(component):
             observe_stench(component, model, widen(component.square), percept & STENCH != 0)
     elif counted:
         observe_square(component, model, percept, counted)
@@ -270,8 +285,13 @@ def _may_sense(component: Component, model: BeliefModel, square: int, percept: i
 
     Once one of several wumpuses is dead, the stench there is no longer known, and either will do.
     """
-    known = SENSES & ~STENCH if component.dead else SENSES
+    known = SENSES & ~STENCH if _has_killed_one_of_several(component) else SENSES
     return (senses_on(component, model, square) ^ percept) & known == 0
+
+
+@inlined_kernel
+def _has_killed_one_of_several(component: Component) -> bool:
+    return bool(component.dead) or component.n_forgotten_dead > 0
 
 
 @kernel

@@ -1,7 +1,7 @@
 """How many parts a belief may have, and what happens then. A part is a component, or a listed state.
 
 Under slip each move can triple their number. A belief that outgrows its budget either refuses the update, and
-so stays exact, or approximates: a mixture keeps only its heaviest components, and a list gives way to
+so stays exact, or approximates: a mixture merges its lightest components, and a list gives way to
 particles.
 """
 
@@ -10,10 +10,9 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from belief.base import BeliefTooLarge
 from belief.conditioning import N_SQUARE_PERCEPTS
+from belief.covering import merged_to
 from belief.factored import Components, component_dtype
 from belief.model import BeliefModel
 from wumpus.support.checks import true_or_false, whole_number
@@ -27,7 +26,7 @@ _PARTICLES = 1000, 20_000  # the fewest and the most
 
 
 class Budget(NamedTuple):
-    """The most components that a belief may have, and whether it may drop some to stay within that."""
+    """The most parts that a belief may have, and whether it may approximate to stay within that."""
 
     max_parts: int
     approximate: bool
@@ -62,10 +61,10 @@ class Budget(NamedTuple):
                 "or in Python raise the limit with WumpusBelief(rules, max_parts=...)"
             )
 
-    def fit(self, components: Components, step: int) -> tuple[Components, float]:
-        """Return the heaviest components that the budget allows, normalised, and the weight of the others.
+    def fit(self, components: Components, model: BeliefModel, step: int) -> tuple[Components, float]:
+        """Return a mixture that covers these components within the budget, and the weight that it merged.
 
-        If there are others and it may not approximate, it raises BeliefTooLarge and names the `step`.
+        If they are too many and it may not approximate, it raises BeliefTooLarge and names the `step`.
         """
         if len(components) <= self.max_parts:
             return components, 0.0
@@ -73,12 +72,9 @@ class Budget(NamedTuple):
             raise BeliefTooLarge(
                 f"step {step}: the exact belief needs {len(components):,} components, "
                 f"and its budget is {self.max_parts:,}; raise max_parts, "
-                "or keep only the likeliest with WumpusBelief(rules, approximate=True)"
+                "or merge the least likely with WumpusBelief(rules, approximate=True)"
             )
-        heaviest_first = np.argsort(-components["weight"], kind="stable")
-        kept = components.take(heaviest_first[: self.max_parts])
-        kept["weight"] /= kept["weight"].sum()
-        return kept, float(components["weight"][heaviest_first[self.max_parts :]].sum())
+        return merged_to(components, model, self.max_parts)
 
 
 def _default_max_parts(bytes_each: int) -> int:

@@ -11,7 +11,7 @@ into cases, each a component itself, so the caller must leave room for them afte
 
 from __future__ import annotations
 
-from belief.bitset import Mask, by_value, emptied, first, has, without_first
+from belief.bitset import Mask, by_value, count, emptied, first, has, without_first
 from belief.factored import Component, Components, golds_of, pits_of, wumpuses_of
 from belief.hazards import SOME, chance_among, chance_of_none, chance_on, one_fewer, weigh
 from belief.model import BeliefModel
@@ -55,6 +55,9 @@ def observe_stench(component: Component, model: BeliefModel, square: int, stench
         component.weight *= stench
     elif not wumpus_smells(model.rules, component.wumpus_alive):
         component.weight *= not stench
+    elif component.n_forgotten_dead and wumpus_smells(model.rules, False):
+        _observe_stench_of_any(component, model, cleared, near, stench)
+        return
     elif not stench:
         cleared |= near
     elif component.n_wumpuses == 1:
@@ -62,6 +65,20 @@ def observe_stench(component: Component, model: BeliefModel, square: int, stench
     else:
         clue |= here
     _narrow_wumpuses(component, model, cleared, clue)
+
+
+@kernel
+def _observe_stench_of_any(
+    component: Component, model: BeliefModel, cleared: Mask, near: Mask, stench: bool
+) -> None:
+    """Condition on a stench that may come from a forgotten dead wumpus, and so is no clue to the others."""
+    inside = model.inside[component.board]
+    p_no_dead = (1 - count(near & inside) / count(inside)) ** component.n_forgotten_dead
+    _narrow_wumpuses(component, model, cleared if stench else cleared | near, emptied(near))
+    if not stench:
+        component.weight *= p_no_dead
+    elif component.weight > 0:
+        component.weight *= 1 - p_no_dead * (1 - chance_among(model, wumpuses_of(component, model), near))
 
 
 @kernel

@@ -60,6 +60,9 @@ def component_dtype(mask: np.dtype[Any]) -> np.dtype[Any]:
             ("candidate", np.int8),  # which fp this component assumes
             ("arrows", np.int8),
             ("wumpus_alive", np.bool_),  # whether the wumpuses in `wumpus` are
+            # Only a component that `belief.covering` has merged can have forgotten anything.
+            ("forgot_start", np.bool_),  # if so, `start` and an `exit` on it are only guesses
+            ("n_forgotten_dead", np.int16),  # the killed wumpuses that belong in `dead`, and may be anywhere
         ],
         align=True,
     )

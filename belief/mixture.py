@@ -17,14 +17,14 @@ import numpy as np
 
 from belief import bayes_filter, entropy, priors, queries, rewards
 from belief.arrays import BeliefArrays
-from belief.base import Marginals
+from belief.base import BeliefTooLarge, Marginals
 from belief.bitset import unpack
 from belief.budget import Budget
 from belief.conditioning import SENSES
 from belief.distribution import BEFORE_ACTING, Distribution, Fingerprint, PerceptChances, Sensed
 from belief.factored import Components, component_dtype, fingerprint, joined, merge_equal
 from belief.model import BeliefModel, belief_model
-from belief.states import StateDistribution
+from belief.states import StateDistribution, have_forgotten
 from wumpus import Rules, State, StateBatch
 from wumpus.coverage import BASIC_SETTINGS, Coverage
 from wumpus.dynamics import CLIMB, GO_FORWARD, GRAB, NO_OP, SHOOT, is_out_of_time, wumpus_smells
@@ -55,7 +55,7 @@ class Mixture:
     steps: int = 0
     score: int = 0  # kept only under a least score, where it bears on the future
     event: int = 0  # the last percept's BUMP or SCREAM
-    dropped_mass: float = 0.0
+    merged_mass: float = 0.0  # 1 less the product of the shares that each update has left unmerged
 
     @classmethod
     def prior(
@@ -81,7 +81,7 @@ class Mixture:
 
     @property
     def is_exact(self) -> bool:
-        return not self.dropped_mass
+        return not self.merged_mass
 
     @property
     def is_over(self) -> bool:
@@ -157,11 +157,11 @@ class Mixture:
             steps += 1
             if self.rules.least_score is not None:
                 score += rewards.reward_before(self.components[0], self.model, action, percept)
-        kept, dropped = self.budget.fit(components, steps)
-        dropped_mass = self.dropped_mass + (1 - self.dropped_mass) * dropped
+        kept, merged = self.budget.fit(components, self.model, steps)
+        merged_mass = min(self.merged_mass + (1 - self.merged_mass) * merged, 1.0)
         event = percept & (BUMP | SCREAM)
         return Mixture(
-            self.rules, self.model, self.budget, self.initial, kept, steps, score, event, dropped_mass
+            self.rules, self.model, self.budget, self.initial, kept, steps, score, event, merged_mass
         )
 
     def having_visited(self, square: int, heading: int, percept: int) -> Mixture | None:
@@ -173,10 +173,6 @@ class Mixture:
         moved["heading"] = heading
         after, _ = replace(self, components=moved).after(BEFORE_ACTING, percept & SENSES)
         return after
-
-    def lost(self) -> Mixture:
-        """Return a mixture that has forgotten the map and the agent's square."""
-        return replace(self, components=priors.lost(self.components, self.model), dropped_mass=1.0)
 
     def given_candidate(self, candidate: int) -> Mixture:
         fp = float(self.model.rules.slip_chances[candidate, 0])
@@ -260,7 +256,17 @@ class Mixture:
         )
 
     def entropy(self) -> float:
+        self._check_whole_worlds("entropy")
         return entropy.entropy(self.components, self.model)
 
     def information_gain(self, action: int) -> float:
+        self._check_whole_worlds("information_gain")
         return entropy.information_gain(self.components, self.model, self._reported_successors(action))
+
+    def _check_whole_worlds(self, question: str) -> None:
+        """Refuse a question about the world as it was at the start, if merging has forgotten some of that."""
+        if not self.is_exact and have_forgotten(self.components, self.model).any():
+            raise BeliefTooLarge(
+                f"{question} needs to know where everything began, which this approximate belief has "
+                "forgotten; raise max_parts"
+            )

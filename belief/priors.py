@@ -1,8 +1,4 @@
-"""The mixtures that a belief starts from.
-
-The prior has a component for each board, start and fp that the rules allow. A belief can also start afresh in
-the middle of a game, when an approximation has dropped the truth.
-"""
+"""The mixture that a belief starts from: a component for each board, start and fp that the rules allow."""
 
 from __future__ import annotations
 
@@ -93,40 +89,9 @@ def about_to_sense(components: Components, model: BeliefModel) -> Components:
     return normalised(joined(cases))
 
 
-def put_on(components: Components, model: BeliefModel, squares: Array | int) -> Components:
-    """Return the components with the agent moved to a square: the same for all, or one for each.
-
-    A component whose board has no such square is left out.
-    """
+def put_on(components: Components, model: BeliefModel, square: int) -> Components:
+    """Return the components with the agent moved to a square, without those whose board lacks that square."""
     moved = components.copy()
-    moved["square"] = squares
+    moved["square"] = square
     inside = unpack(model.inside, len(model.only))
-    return moved[inside[moved["board"], moved["square"]]]
-
-
-def lost(components: Components, model: BeliefModel) -> Components:
-    """Return a mixture that has forgotten the map, the board and the agent's square.
-
-    It keeps, from the heaviest component, the start, the arrows, the kills and the golds held. It also keeps
-    the heading, unless the start was random.
-    """
-    heaviest = components["weight"].argmax()
-    known = components[heaviest : heaviest + 1]
-    n_squares = len(model.only)
-
-    start = known["start"][0], known["start_heading"][0]
-    fresh = initial_components(model, [start], board_weights=[1] * len(model.inside))
-    for name in "arrows", "wumpus_alive", "dead", "golds_held":
-        fresh[name] = known[name]
-    dead = unpack(known["dead"], n_squares)
-    fresh["wumpus"] = pack(unpack(fresh["wumpus"], n_squares) & ~dead)
-    if model.rules.counts[WUMPUSES] != INDEPENDENT:
-        fresh["n_wumpuses"] -= dead.sum()
-    if model.rules.counts[GOLDS] != INDEPENDENT:
-        fresh["n_golds"] -= known["golds_held"]
-
-    possible_headings = list(Heading) if model.rules.random_start else known["heading"]
-    squares, headings = np.array(list(product(range(n_squares), possible_headings))).T
-    everywhere = fresh.repeat(len(squares))
-    everywhere["heading"] = np.tile(headings, len(fresh))
-    return about_to_sense(put_on(everywhere, model, np.tile(squares, len(fresh))), model)
+    return moved[inside[moved["board"], square]]

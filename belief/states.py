@@ -2,23 +2,28 @@
 
 A draw picks a component by its weight, and then a layout from each of its factors. The probability of a state
 is a sum over the components that agree with it, of the weight times the probabilities of its three layouts.
+What a merged component has forgotten, such as the start, is equally likely on every square that has room.
 """
 
 from __future__ import annotations
 
-from itertools import compress
+import math
+from itertools import combinations, compress
 from typing import Any
 
 import numpy as np
 
 from belief.apart import chance_apart, has_clash
-from belief.bitset import Mask, Masks, count, emptied, pack, unpack, without_first
+from belief.base import BeliefTooLarge
+from belief.bitset import Mask, Masks, by_value, count, emptied, pack, unpack, without_first
 from belief.bitset import first as first_square
 from belief.factored import Component, Components, placed_of
+from belief.hazards import Factor, draw_layout
 from belief.layouts import Layouts, count_layouts, layout_chances, list_layouts
 from belief.model import BeliefModel
 from belief.queries import draw_things
 from wumpus import Heading, Rules, State, StateBatch
+from wumpus.board import Board
 from wumpus.dynamics import (
     GOLDS,
     HAS_DEAD_WUMPUS,
@@ -31,16 +36,24 @@ from wumpus.dynamics import (
     square_flags,
 )
 from wumpus.initial_states import begin_state
-from wumpus.jit.kernels import Array, inlined_kernel, kernel
+from wumpus.jit.kernels import Array, inlined_kernel, kernel, widen
 from wumpus.state import NOWHERE, Things
 from wumpus.state_batch import Caves, Records
 from wumpus.support.checks import MAX_SEED
+from wumpus.support.random_streams import draw
 from wumpus.terms import OUTCOMES, Indices, Seeds, Square
 
 MAX_WEIGHED = 20_000_000  # probabilities in memory, for one pose of the agent
 
 _POSE_FIELDS = ["board", "start", "square", "heading"]
 _KINDS = PITS, WUMPUSES, GOLDS
+
+
+def have_forgotten(components: Components, model: BeliefModel) -> Array:
+    """Return for each component whether merging has lost where the agent, a wumpus or a gold began."""
+    visited, gold, lying = (unpack(components[f], len(model.only)) for f in ("visited", "gold", "gold_lying"))
+    lacks_gold = (gold & visited).sum(axis=1) != components["golds_held"] + lying.sum(axis=1)
+    return lacks_gold | components["forgot_start"] | (components["n_forgotten_dead"] > 0)
 
 
 class StateDistribution:
@@ -88,27 +101,44 @@ class StateDistribution:
     def probability(self, state: State) -> float:
         """Return the probability that this is the present state."""
         live, dead, golds, _ = state.things
-        if not all(self._board.holds(*square) for square in state.pits | live | dead | golds):
+        is_on_board = all(
+            self._board.holds(*square) for square in state.pits | live | dead | golds | {state.start}
+        )
+        if not is_on_board or state.start in state.pits | live | dead:
             return 0.0
         components = self._agreeing_with(state)
+        total = 0.0
+        for n_forgotten in np.unique(components["n_forgotten_dead"]).tolist():
+            alike = components[components["n_forgotten_dead"] == n_forgotten]
+            for forgotten in combinations(dead, n_forgotten):
+                total += self._weight_of(state, dead.difference(forgotten), alike)
+        return total
+
+    def _weight_of(self, state: State, dead: frozenset[Square], components: Components) -> float:
+        """Return what components add to a state's probability, if they recall just these dead wumpuses."""
+        live, all_dead, golds, _ = state.things
+        their_dead = unpack(components["dead"], self._board.n_squares)
+        same_dead = (their_dead == square_flags(self._board, dead)).all(axis=1)
+        components = components[np.where(components["wumpus_alive"], same_dead, not live)]
         layouts = [square_flags(self._board, squares)[None] for squares in (state.pits, live | dead, golds)]
         chances = np.prod([self._chances(components, kind, layouts[kind])[0] for kind in _KINDS], axis=0)
         if self._rules.apart:
             _given_no_clash(components, self._model, pack(np.concatenate(layouts)), chances)
-        return float(components["weight"] @ chances)
+
+        n_squares = (Board.of(state.size) if state.size else self._board).n_squares
+        chances[components["forgot_start"]] /= max(n_squares - len(state.pits | live | dead), 1)
+        n_ways = math.comb(max(n_squares - len(live | dead) - 1, 0), len(all_dead - dead))
+        return float(components["weight"] @ chances) / max(n_ways, 1)
 
     def _agreeing_with(self, state: State) -> Components:
-        """Return the components that agree with a state on all but where the undecided things lie."""
+        """Return the components that agree with a state on all but where the things lie."""
         things = state.things
         components = self._components[self._components["square"] == self._board.index_of(state.square)]
+        components["start"][components["forgot_start"]] = self._board.index_of(state.start)
         _, firsts, pose_of = np.unique(components[_POSE_FIELDS], return_index=True, return_inverse=True)
         pose_fits = [self._state(components[i], state.pits, things) == state for i in firsts]
         same_pose = np.array(pose_fits, np.bool_)[pose_of]
-
-        dead = unpack(components["dead"], self._board.n_squares)
-        same_dead = (dead == square_flags(self._board, things.dead_wumpuses)).all(axis=1)
-        same_kills = np.where(components["wumpus_alive"], same_dead, not things.wumpuses)
-        return components[same_pose & same_kills & (components["golds_held"] == things.golds_held)]
+        return components[same_pose & (components["golds_held"] == things.golds_held)]
 
     def _chances(self, components: Components, kind: int, layouts: Layouts) -> Array:
         """Return at [layout, component] the probability that things of a kind, dead or alive, now lie so."""
@@ -119,6 +149,10 @@ class StateDistribution:
         if self._rules.apart:
             raise ValueError("most_probable_state does not cover the rule apart")
         components = self._components
+        # A component that has forgotten a square spreads its weight over far more states than the others.
+        components = components[~components["forgot_start"] & (components["n_forgotten_dead"] == 0)]
+        if not len(components):
+            raise BeliefTooLarge("this approximate belief has forgotten too much to have a likeliest state")
         # Components share no state unless they agree on the pose, the golds held and the kills.
         dead = unpack(components["dead"], self._board.n_squares) & components["wumpus_alive"][:, None]
         keys = np.column_stack([*(components[name] for name in (*_POSE_FIELDS, "golds_held")), dead])
@@ -189,14 +223,25 @@ def _draw_states(
         live = wumpuses if component.wumpus_alive else emptied(wumpuses)
         dead = wumpuses & ~live | component.dead
 
+        # Deal what the component has forgotten, if anything.
+        start = widen(component.start)
+        inside = model.inside[component.board]
+        if component.forgot_start and bool(inside & ~(pits | live | dead)):
+            start = first_square(
+                _scattered(model, inside & ~(pits | live | dead), widen(1), draw(seeds[i], 4))
+            )
+        room = inside & ~(live | dead | model.only[start])
+        dead |= _scattered(model, room, widen(component.n_forgotten_dead), draw(seeds[i], 5))
+        first_golds = golds | _origins_of_seen_golds(component, model, room & ~golds, draw(seeds[i], 6))
+
         first = first_records[i]
         first.board = component.board
         first.candidate = component.candidate
-        first.square = component.start
+        first.square = start
         first.heading = component.start_heading
         _put(first_caves[i], pits, HAS_PIT)
         _put(first_caves[i], live | dead, HAS_WUMPUS)
-        _put(first_caves[i], golds | placed_of(component, GOLDS), HAS_GOLD)
+        _put(first_caves[i], first_golds, HAS_GOLD)
         begin_state(model.rules, first, first_caves[i])
 
         records[i] = first
@@ -211,6 +256,22 @@ def _draw_states(
         _put(caves[i], live, HAS_WUMPUS)
         _put(caves[i], dead, HAS_DEAD_WUMPUS)
         _put(caves[i], golds | component.gold_lying, HAS_GOLD)
+
+
+@kernel
+def _origins_of_seen_golds(component: Component, model: BeliefModel, room: Mask, seed: int) -> Mask:
+    """Return where the golds began that a component has seen. Those that it has forgotten fall in `room`."""
+    origins = by_value(placed_of(component, GOLDS))
+    n_seen = component.golds_held + count(component.gold_lying)
+    while count(origins) > n_seen:  # it has forgotten a released gold, which now counts as unseen
+        origins = without_first(origins)
+    return origins | _scattered(model, room & ~origins, n_seen - count(origins), seed)
+
+
+@kernel
+def _scattered(model: BeliefModel, room: Mask, n: int, seed: int) -> Mask:
+    """Return n of these squares at random, or all of them if they are fewer."""
+    return draw_layout(model, Factor(room, emptied(room), min(n, count(room)), 0.0), seed)
 
 
 @inlined_kernel

@@ -69,7 +69,7 @@ def caveats(belief: Shown) -> list[str]:
     if belief.n_particles:
         return [f"This belief is approximate: it is a sample of {belief.n_particles:,} particles."]
     if belief.dropped_mass:
-        return [f"This belief is approximate: it has dropped {belief.dropped_mass:.3g} of its probability."]
+        return [f"This belief is approximate: it has merged {belief.dropped_mass:.3g} of its probability."]
     return []
 
 

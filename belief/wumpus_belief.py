@@ -93,8 +93,8 @@ class WumpusBelief(Belief):
         max_parts: The most parts that the belief may have. The default is 2,000,000, and fewer on boards of
             over 64 squares.
         approximate: What happens past `max_parts`. If False, the belief raises `BeliefTooLarge`. If True, a
-            mixture keeps its heaviest components, and a list of states gives way to particles. By default a
-            mixture raises, and a list gives way.
+            mixture merges its lightest components, which rules out no state, and a list of states gives way
+            to particles. By default a mixture raises, and a list gives way.
         fp_prior: A positive weight for each of `fp_candidates`. By default they are equally likely.
 
     Raises:
@@ -291,44 +291,9 @@ class WumpusBelief(Belief):
             BeliefTooLarge: If the exact belief would pass `max_parts`, and may not approximate.
             ValueError: If the rules have no such action, or no step is left.
         """
-        self._advance(self._distribution, action, percept)
-
-    def recover(self, action: Action | str, percept: Percept) -> None:
-        """Take a step that `update` refused because an approximate belief had dropped the true world.
-
-        The belief first forgets the map and the agent's square. It keeps the arrows, the kills, the gold in
-        hand and the likeliest start, and `dropped_mass` becomes 1.
-
-        Args:
-            action: The action that `update` was given.
-            percept: The percept that `update` refused.
-
-        Raises:
-            ImpossiblePercept: If the percept is impossible even then, such as a scream with no shot.
-            ValueError: If the belief was not made with `approximate=True`, the rules have no such action, or
-                no step is left.
-        """
-        if not isinstance(self._distribution, Mixture):  # particles recover by themselves
-            self.update(action, percept)
-        elif self._distribution.budget.approximate:
-            self._advance(self._distribution.lost(), action, percept)
-        else:
-            raise ValueError("recover forgets evidence, so it needs WumpusBelief(rules, approximate=True)")
-
-    def update_or_recover(self, action: Action | str, percept: Percept) -> None:
-        """Call `update`; or `recover`, if the percept is impossible and the belief has dropped components."""
-        try:
-            self.update(action, percept)
-        except ImpossiblePercept:
-            if not self.dropped_mass:
-                raise
-            self.recover(action, percept)
-
-    def _advance(self, before: Distribution, action: Action | str, percept: Percept) -> None:
-        """Take one step from this distribution, and record it."""
         number = self._next_action(action)
         code = percept_code(percept)
-        self._adopt(self._filtered(before, number, code))
+        self._adopt(self._filtered(self._distribution, number, code))
         self._record(number, code)
 
     def _next_action(self, action: Action | str) -> int:
@@ -359,11 +324,7 @@ class WumpusBelief(Belief):
         step, when = 0, "at the start"
         if action != BEFORE_ACTING:
             step, when = self._steps + 1, f"after {Action(action).name}"
-        if self.dropped_mass:
-            worlds = "that the approximation kept; see recover"
-        else:
-            worlds = "that fits the rules and the history"
-        claim = f"{PERCEPTS[percept]} cannot come {when} in any world {worlds}"
+        claim = f"{PERCEPTS[percept]} cannot come {when} in any world that fits the rules and the history"
         advice = no_room_advice(self._rules, lambda things: self._step_fits_without(things, action, percept))
         return f"step {step}: unless the game has ended, {claim}{advice}"
 
@@ -372,7 +333,7 @@ class WumpusBelief(Belief):
 
         It would if they have never been sensed, and all that is wrong with it is that they must be now.
         """
-        if not isinstance(self._distribution, Mixture) or self.dropped_mass:
+        if not isinstance(self._distribution, Mixture) or not self.is_exact:
             return False
         signs = sum(SIGN_OF[thing] for thing in things)
         sensed = [*(step.percept for step in self._opening), *self._history[1::2], percept]
@@ -774,14 +735,14 @@ class WumpusBelief(Belief):
         if self.n_particles:
             caveat = f", approximate, {self.n_particles:,} particles"
         elif self.dropped_mass:
-            caveat = f", approximate, {self.dropped_mass:.3g} dropped"
+            caveat = f", approximate, {self.dropped_mass:.3g} merged"
         return f"<{type(self).__name__} after {self._steps} steps of {self._rules}{caveat}>"
 
     # How large and how exact it is
 
     @property
     def is_exact(self) -> bool:
-        """Whether the belief is the true posterior: it has not been cut down, and is no particle filter."""
+        """Whether the belief is the true posterior: it has merged nothing, and is no particle filter."""
         return self._distribution.is_exact
 
     @property
@@ -791,7 +752,7 @@ class WumpusBelief(Belief):
 
     @property
     def max_parts(self) -> int:
-        """The most parts that the belief may have after an update."""
+        """The most parts that the belief may have, unless it must keep more to cover every pose."""
         if isinstance(self._distribution, Mixture | ListedStates):
             return self._distribution.budget.max_parts
         return self.n_parts
@@ -808,12 +769,12 @@ class WumpusBelief(Belief):
 
     @property
     def dropped_mass(self) -> float:
-        """How much probability an approximate mixture has dropped. For any other belief it is 0.
+        """How much probability an approximate mixture has merged. For any other belief it is 0.
 
-        It is 1 less the product of the shares that each update kept. That is no bound on the error, since
-        later percepts can favour what was dropped.
+        It is 1 less the product of the shares that each update left as they were. That is no bound on the
+        error, since later percepts can favour what was merged.
         """
-        return self._distribution.dropped_mass if isinstance(self._distribution, Mixture) else 0.0
+        return self._distribution.merged_mass if isinstance(self._distribution, Mixture) else 0.0
 
     # The members below serve the planners, and are not part of the public API.
 
@@ -846,7 +807,7 @@ class WumpusBelief(Belief):
 
     @property
     def budget(self) -> Budget:
-        """How large the mixture may grow, and whether it may then drop components."""
+        """How large the mixture may grow, and whether it may then merge components."""
         return self._mixture.budget
 
     def with_budget_of(self, other: WumpusBelief) -> WumpusBelief:

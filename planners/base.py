@@ -118,6 +118,11 @@ class BeliefAgent:
         """A copy of the belief on which the last action was chosen."""
         return self._belief.copy()
 
+    @property
+    def belief_exact(self) -> bool | None:
+        """Whether the belief has been exact throughout this game, or None if it has no `is_exact`."""
+        return getattr(self._belief, "is_exact", None)
+
     def action_values(self, belief: Belief | None = None) -> dict[Action, float]:
         """Ask the planner what each action is worth.
 
@@ -213,18 +218,13 @@ def default_belief(
 
 
 def update_belief(belief: Belief, action: Action | None, percept: Percept) -> None:
-    """Take in an action, which is None before the first percept, and the percept that followed it.
-
-    An approximate mixture that has dropped the true state recovers, and does not raise.
-    """
+    """Take in an action, which is None before the first percept, and the percept that followed it."""
     if action is None:
         belief.observe(percept)
-    elif isinstance(belief, WumpusBelief):
-        belief.update_or_recover(action, percept)
-        if not belief.is_exact and belief.is_factored:
-            warn_approximate()
     else:
         belief.update(action, percept)
+    if isinstance(belief, WumpusBelief) and belief.dropped_mass:
+        warn_approximate()
 
 
 def exact_belief(belief: object) -> WumpusBelief:
@@ -236,7 +236,7 @@ def exact_belief(belief: object) -> WumpusBelief:
 
 @cache
 def warn_approximate() -> None:
-    """Log that a belief has dropped components, once in a process."""
+    """Log that a belief has merged components, once in a process."""
     logging.getLogger("planners").warning(
-        "An agent's belief outgrew its budget, so it keeps only the likeliest components."
+        "An agent's belief outgrew its budget, so it merges its least likely components."
     )

@@ -133,6 +133,7 @@ class BeliefAgentBatch:
     def __init__(self, prior: WumpusBelief, planner: BatchPlanner, n_games: int) -> None:
         self.memories = fresh_memories(n_games, planner.memory_fields)
         self.stopped = np.zeros(n_games, np.bool_)  # [game]: whether it has played NO_OP, and so always will
+        self.belief_exact = np.full(n_games, prior.is_exact)  # [game]: whether its belief has stayed so
         self.steps_left = prior.steps_left
         self._beliefs = BeliefBatch(prior, n_games)
         self._planner = planner
@@ -149,12 +150,14 @@ class BeliefAgentBatch:
         """Go on with a copy of each of these games, numbered afresh."""
         self.memories = self.memories[games]
         self.stopped = self.stopped[games]
+        self.belief_exact = self.belief_exact[games]
         self._beliefs.branch(games)
 
     def _update_and_plan(self, games: Indices, percepts: PerceptCodes) -> None:
         beliefs = self._beliefs
         beliefs.update(games, self.memories["action"][games], percepts)
         if beliefs.approximate.any():
+            self.belief_exact[games] = ~beliefs.approximate[beliefs.belief_of[games]]
             warn_approximate()
 
         # Games that share a belief have the same history, and so the same memory.

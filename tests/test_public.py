@@ -110,7 +110,7 @@ MEMBERS = {
     "belief.Belief": ANY_BELIEF,
     "belief.ParticleBelief": BUILT_IN_BELIEF,
     "belief.WumpusBelief": f"""{BUILT_IN_BELIEF} given_fp p_state most_probable_state sample entropy n_parts
-        dropped_mass recover from_squares explain information_gain heat_maps""",
+        dropped_mass from_squares explain information_gain heat_maps""",
     "planners.Planner": "plan",
     "planners.BeliefAgent": "reset process action_values belief",
     "planners.LearningPlanner": "plan fp_estimate estimate_step",

@@ -85,6 +85,11 @@ class PolicyAgent:
         self._last_action = legal_action(self.rules, choice)
         return self._last_action
 
+    @property
+    def belief_exact(self) -> bool | None:
+        """Whether the belief has been exact throughout this game, or None if the agent keeps none."""
+        return None if self._belief is None else self._belief.is_exact
+
     def _ask_policy(self, observation: Any) -> Any:
         keywords = {"rng": self._rng} if self._takes_rng else {}
         if hasattr(self._policy, "predict"):

@@ -118,7 +118,6 @@ def test_samples_follow_the_joint_distribution(rules, seed):
         (lambda: WumpusBelief(Rules(size=33)), "at most 1,024 squares"),
         (lambda: WumpusBelief(max_parts=0), "max_parts must be"),
         (lambda: WumpusBelief(Rules(None, 32, random_start=True), np.arange(99) / 99), "prior needs"),
-        (lambda: WumpusBelief().recover("no_op", Percept()), "approximate=True"),
         (lambda: WumpusBelief.from_squares({(5, 1): Percept()}), "counted from"),
         (lambda: WumpusBelief.from_squares({(1, 1): Percept(scream=True)}), "needs its shot"),
         (

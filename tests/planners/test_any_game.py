@@ -95,18 +95,18 @@ def test_an_agent_that_cannot_place_itself_does_not_dither_to_the_step_limit(nam
 
 
 @pytest.mark.parametrize("name", BELIEVERS)
-def test_agents_recover_when_their_approximation_drops_the_truth(name, monkeypatch):
+def test_agents_play_on_with_a_belief_that_has_merged_its_components(name, monkeypatch):
     monkeypatch.setattr("planners.base.MAX_COMPONENTS", 2)
-    rules, recovered = Rules.classic(4, 0.6, pit_probability=0, max_steps=100), []
+    rules, outcomes = Rules.classic(4, 0.6, pit_probability=0, max_steps=100), []
     agent = here(name)(rules)
     for trial in range(15):
         game = trial_game(rules, 1, trial)
         agent.reset()
         while game.outcome is None:
             game.step(agent.process(game.percept))
-        if agent.belief.dropped_mass == 1:
-            recovered.append(game.outcome)
-    assert {"gold", "climbed"} & set(recovered)
+        if not agent.belief_exact:
+            outcomes.append(game.outcome)
+    assert {"gold", "climbed"} & set(outcomes)
 
 
 @pytest.mark.parametrize("name", ["uba", "pomcp"])

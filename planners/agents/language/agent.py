@@ -135,6 +135,11 @@ class LanguageModelAgent:
         """What this game has used, and the model's forecasts as (step, hazard, x, y, probability)."""
         return self._scaffold.usage | {"forecasts": list(self._forecasts)}
 
+    @property
+    def belief_exact(self) -> bool | None:
+        """Whether the belief has been exact throughout this game, or None if the agent keeps none."""
+        return None if self._belief is None else self._belief.is_exact
+
     def process(self, percept: Percept) -> Action:
         """Return the action that the model chooses after this percept."""
         self._take_in(Percept(*percept))

@@ -103,7 +103,7 @@ def is_armed(table: Table, component: IndexedComponent) -> bool:
 def locate(table: Table, components: Components, merge_threshold: float, located: IndexedComponents) -> int:
     """Write a belief into `located`, with its light components merged. Returns the number written.
 
-    It leaves out those that the index lacks, which only an approximate belief that has recovered can hold.
+    It leaves out those that the index lacks, which only an approximate belief can hold, by merging.
     """
     index = table.states
     n = 0

@@ -172,7 +172,7 @@ def can_be_reached(component, rules):
 
 
 @pytest.mark.parametrize("random_start", [False, True])
-def test_a_recovered_belief_is_searched_only_as_far_as_the_table_has_it(random_start, monkeypatch):
+def test_a_merged_belief_is_searched_only_as_far_as_the_table_has_it(random_start, monkeypatch):
     use_tables_after_any_random_start(monkeypatch)
     rules = Rules(0.5, 3, 1, 30, random_start)
     agent = make_agent("uba", rules)
@@ -184,7 +184,7 @@ def test_a_recovered_belief_is_searched_only_as_far_as_the_table_has_it(random_s
         first, steps = random_history(rules, seed, 12)
         belief.observe(first)
         for action, percept in steps:
-            belief.update_or_recover(action, percept)
+            belief.update(action, percept)
         if has_seen_gold(belief.components):
             continue
 
@@ -201,7 +201,7 @@ def test_a_recovered_belief_is_searched_only_as_far_as_the_table_has_it(random_s
                     index.pit_keys[visited_set["first_pit_factor"] + located["pit"][0]] == component["breezy"]
                 )
             else:
-                assert belief.dropped_mass == 1
+                assert not belief.is_exact
         agent.reset()
         estimate = agent.planner.search.estimate(belief)
         if any(is_found):
