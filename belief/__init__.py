@@ -28,6 +28,8 @@ These answer questions about a mixture:
     evidence, explanation       which percepts a verdict rests on
     views                       maps, as text and as pictures
 
+For any distribution, `sentences` gives the probability of a sentence, and `hindsight` looks back at a step.
+
 For many games at once, `batch` updates their beliefs together, and `arrays` is what a planner then sees.
 `observations` and `gym` show beliefs to a learning agent.
 """

@@ -37,7 +37,7 @@ class Distribution(Protocol):
 
     @property
     def is_exact(self) -> bool:
-        """Whether nothing has been sampled or left out."""
+        """Whether nothing has been sampled or merged."""
 
     @property
     def is_over(self) -> bool:
@@ -51,10 +51,13 @@ class Distribution(Protocol):
         """Return each part's heading, arrows, golds_held, wumpus_alive, board or candidate for fp."""
 
     def after(self, action: int, percept: int) -> tuple[Distribution | None, float]:
-        """Return the distribution after a step, and the percept's probability; or None and 0."""
+        """Return the distribution after a step, and the likelihood; or None and 0.
 
-    def successors(self, action: int) -> list[tuple[int, float, Distribution]]:
-        """Return each percept that can follow an action, its probability, and the distribution after it."""
+        The likelihood is the probability of the percept, and of the game going on unless it is surely over.
+        """
+
+    def successors(self, action: int) -> list[tuple[int, float, Distribution, float]]:
+        """Return each percept that can follow an action, its probability, and what `after` would return."""
 
     def given_candidate(self, candidate: int) -> Distribution:
         """Return the distribution, given that this candidate for fp is the true one."""

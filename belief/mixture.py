@@ -113,9 +113,9 @@ class Mixture:
             return None, 0.0
         return self._followed_by(components, action, percept), likelihood
 
-    def successors(self, action: int) -> list[tuple[int, float, Distribution]]:
+    def successors(self, action: int) -> list[tuple[int, float, Distribution, float]]:
         return [
-            (percept, chance, self._followed_by(components, action, percept))
+            (percept, chance, self._followed_by(components, action, percept), chance)
             for percept, chance, components in self._reported_successors(action)
         ]
 
@@ -164,15 +164,14 @@ class Mixture:
             self.rules, self.model, self.budget, self.initial, kept, steps, score, event, merged_mass
         )
 
-    def having_visited(self, square: int, heading: int, percept: int) -> Mixture | None:
+    def having_visited(self, square: int, heading: int, percept: int) -> tuple[Mixture | None, float]:
         """Return the mixture once the agent has got to a pose, by whatever way, and sensed a percept there.
 
-        Returns None if that is impossible. The percept's bump and scream are ignored.
+        It returns what `after` does. The percept's bump and scream are ignored.
         """
         moved = priors.put_on(self.components, self.model, square)
         moved["heading"] = heading
-        after, _ = replace(self, components=moved).after(BEFORE_ACTING, percept & SENSES)
-        return after
+        return replace(self, components=moved).after(BEFORE_ACTING, percept & SENSES)
 
     def given_candidate(self, candidate: int) -> Mixture:
         fp = float(self.model.rules.slip_chances[candidate, 0])

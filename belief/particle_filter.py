@@ -46,13 +46,14 @@ class ParticleBelief(WumpusBelief):
         n = whole_number("particles", particles, 1, MAX_PARTICLES)
         self._distribution = Particles.through(Prior(self._rules, self._candidates), (), n, seed_from(seed))
 
-    def _filtered(self, before: Distribution, action: int, percept: int) -> Distribution:
+    def _filtered(self, action: int, percept: int) -> tuple[Distribution, float]:
         """Take a step. Where no particle can be made to fit it, ask the exact belief whether any could."""
-        after = super()._filtered(before, action, percept)
+        before = self._distribution
+        after, likelihood = super()._filtered(action, percept)
         assert isinstance(before, Particles) and isinstance(after, Particles)
         if after.misfits > before.misfits and self._is_impossible(after):
             raise ImpossiblePercept(self._impossible(action, percept))
-        return after
+        return after, likelihood
 
     def _is_impossible(self, particles: Particles) -> bool:
         """Whether an exact belief of a modest size shows that no world gives the particles' history."""

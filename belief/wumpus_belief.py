@@ -7,15 +7,16 @@ general filter's.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from belief import explanation, mixture, priors, views
+from belief import explanation, hindsight, mixture, priors, views
 from belief.arrays import BeliefArrays
-from belief.base import Belief, ImpossiblePercept, Marginals, game_over
+from belief.base import AGENT, Belief, ImpossiblePercept, Marginals, game_over
 from belief.budget import Budget
 from belief.distribution import BEFORE_ACTING, Distribution
 from belief.estimation import checked_candidates, checked_fp_prior
@@ -73,6 +74,7 @@ class WumpusBelief(Belief):
     Pass the first percept to `observe`, and then each action with the percept that followed it to `update`.
     Then ask what a square holds, with `p_pit`, `p_wumpus`, `p_gold` or `p_safe`, or what an action will
     bring, with `p_death` or `percept_probabilities`. What is certain has a probability of exactly 0 or 1.
+    `probability` takes any sentence of logic.
     `print(belief)` draws the textbook's map, and `explain` gives the reasons.
 
     >>> belief = WumpusBelief()
@@ -118,6 +120,7 @@ class WumpusBelief(Belief):
         fp_weights = None if fp_prior is None else checked_fp_prior(fp_prior, len(self._candidates))
         is_factored = mixture.COVERAGE.covers(self._rules)
         approximate = true_or_false("approximate", not is_factored if approximate is None else approximate)
+        self._fp_weights = fp_weights
         self._distribution: Distribution
         if is_factored:
             self._distribution = Mixture.prior(
@@ -134,10 +137,15 @@ class WumpusBelief(Belief):
         self._rules = as_told(rules)
         self._board = self._rules.bounding_board
         self._candidates = checked_candidates(self._rules, fp_candidates)
+        self._fp_weights: Array | None = None  # the candidates' prior, unless they are equally likely
         self._opening: tuple[Step, ...] = ()  # what was sensed before the first action
         self._history = b""  # the codes of an action and a percept for each step
         self._steps = 0
-        self._marginals: Marginals | None = None  # worked out on first use
+        self._log_likelihood = 0.0
+        self._before_acting: Distribution | None = None  # kept from the first action on, for hindsight
+        # These are worked out on first use.
+        self._marginals: Marginals | None = None
+        self._past_squares: dict[int, Array] = {}  # by step
 
     @classmethod
     def from_worlds(
@@ -236,7 +244,7 @@ class WumpusBelief(Belief):
                 raise ValueError(
                     f"the scream on {square} needs its shot: give that to update(action, percept)"
                 )
-            after = known.having_visited(step.square, heading, step.percept)
+            after, likelihood = known.having_visited(step.square, heading, step.percept)
             if after is None:
                 advice = no_room_advice(
                     self._rules, lambda things: self._squares_fit_without(things, percepts)
@@ -244,8 +252,8 @@ class WumpusBelief(Belief):
                 raise ImpossiblePercept(
                     f"{PERCEPTS[step.percept]} on {square} fits no world, given the squares before it{advice}"
                 )
+            self._adopt(after, likelihood)
             known = after
-        self._distribution = known
 
     def _squares_fit_without(self, things: Sequence[str], percepts: Mapping[Square, Percept]) -> bool:
         """Whether the percepts of some squares would be possible in a cave with none of these things."""
@@ -271,7 +279,7 @@ class WumpusBelief(Belief):
         if self._steps:
             raise ValueError("observe takes the first percept only; use update(action, percept) after that")
         code = percept_code(percept)
-        self._adopt(self._filtered(self._distribution, BEFORE_ACTING, code))
+        self._adopt(*self._filtered(BEFORE_ACTING, code))
         if not self._opening:
             self._opening = (Step(0, Action.NO_OP, code),)
 
@@ -293,8 +301,7 @@ class WumpusBelief(Belief):
         """
         number = self._next_action(action)
         code = percept_code(percept)
-        self._adopt(self._filtered(self._distribution, number, code))
-        self._record(number, code)
+        self._advance(number, code, *self._filtered(number, code))
 
     def _next_action(self, action: Action | str) -> int:
         """Return the number of an action, if the rules have it and a step is left for it."""
@@ -302,22 +309,29 @@ class WumpusBelief(Belief):
             raise game_over(self._rules, self._steps)
         return int(legal_action(self._rules, action))
 
-    def _filtered(self, before: Distribution, action: int, percept: int) -> Distribution:
-        """Return the distribution after a step, or raise ImpossiblePercept."""
-        after, _ = before.after(action, percept)
+    def _filtered(self, action: int, percept: int) -> tuple[Distribution, float]:
+        """Return the distribution after a step and the step's likelihood, or raise ImpossiblePercept."""
+        after, likelihood = self._distribution.after(action, percept)
         if after is None:
             raise ImpossiblePercept(self._impossible(action, percept))
-        return after
+        return after, likelihood
 
-    def _adopt(self, after: Distribution) -> None:
+    def _advance(self, action: int, percept: int, after: Distribution, likelihood: float) -> None:
+        """Record a step, and take on the distribution that it has led to."""
+        if not self._steps:
+            self._before_acting = self._distribution
+        self._history += bytes((action, percept))
+        self._steps += 1
+        self._adopt(after, likelihood)
+
+    def _adopt(self, after: Distribution, likelihood: float) -> None:
+        """Take on the distribution that follows from some evidence, which had this likelihood."""
         if isinstance(after, Particles) and after.refills > self.refills:
             after.report_refill()
         self._distribution = after
+        self._log_likelihood += math.log(likelihood)
         self._marginals = None
-
-    def _record(self, action: int, percept: int) -> None:
-        self._history += bytes((action, percept))
-        self._steps += 1
+        self._past_squares = {}
 
     def _impossible(self, action: int, percept: int) -> str:
         """Return the message for a percept that cannot come after this action."""
@@ -374,10 +388,9 @@ class WumpusBelief(Belief):
         """
         number = self._next_action(action)
         found = []
-        for code, chance, distribution in self._distribution.successors(number):
+        for code, chance, distribution, likelihood in self._distribution.successors(number):
             after = self.copy()
-            after._adopt(distribution)
-            after._record(number, code)
+            after._advance(number, code, distribution, likelihood)
             found.append((PERCEPTS[code], min(chance, 1.0), after))
         return found
 
@@ -400,9 +413,17 @@ class WumpusBelief(Belief):
                 f"fp must be one of the candidates that are still possible ({possible}), not {fp!r}"
             )
         given = self.copy()
-        given._adopt(self._distribution.given_candidate(self._candidates.index(fp)))
-        if self._rules.fp != fp:
-            given._rules = replace(self._rules, fp=fp)
+        if self._rules.fp == fp:
+            return given
+        candidate = self._candidates.index(fp)
+        weights = np.ones(len(posterior)) if self._fp_weights is None else self._fp_weights
+        # By Bayes' rule, P(percepts | fp) / P(percepts) is the posterior of fp over its prior.
+        given._adopt(
+            self._distribution.given_candidate(candidate), posterior[fp] * weights.sum() / weights[candidate]
+        )
+        if self._before_acting is not None and not self.n_particles:
+            given._before_acting = self._before_acting.given_candidate(candidate)
+        given._rules = replace(self._rules, fp=fp)
         return given
 
     def key(self) -> Hashable:
@@ -483,6 +504,102 @@ class WumpusBelief(Belief):
         if self._marginals is None:
             self._marginals = self._distribution.marginals()
         return self._marginals
+
+    def probability(self, sentence: str, given: str | None = None) -> float:
+        """Get the probability of any sentence of logic about the present state.
+
+        >>> seen = {(1, 1): Percept(), (2, 1): Percept(breeze=True), (1, 2): Percept(breeze=True)}
+        >>> belief = WumpusBelief.from_squares(seen, Rules.classic())
+        >>> round(belief.probability("P22 & ~P31"), 3), belief.probability("P13 & P31", given="~P22")
+        (0.69, 1.0)
+
+        Args:
+            sentence: A sentence in the notation and the symbols of `KnowledgeBase`, such as "P22 | W13"
+                or "exactly 1 of P13, P22, P31". L21 says that the agent is on (2, 1).
+            given: Another sentence, to suppose true.
+
+        Returns:
+            P(sentence | given, the history). It is exact if the belief `is_exact`, and then 0 or 1 only for
+                a certainty.
+
+        Raises:
+            ValueError: If a sentence cannot be read, if it has a symbol that says nothing of the game, or if
+                `given` has probability 0.
+            BeliefTooLarge: If the answer would take more than a few seconds.
+            TypeError: If a sentence is not text.
+        """
+        from belief.sentences.probability import probability  # late, so that agents need not load the logic
+
+        return probability(self._distribution, self._rules, sentence, given)
+
+    def p_agent(self, square: Square, step: int | None = None) -> float:
+        """Ask whether the agent is on a square, or in hindsight, whether it was.
+
+        >>> belief = WumpusBelief.from_squares({(1, 1): Percept()}, Rules.classic(fp=0.8))
+        >>> belief.update("go_forward", Percept())
+        >>> round(belief.p_agent((2, 1)), 3)
+        0.889
+        >>> belief.update("go_forward", Percept(bump=True))
+        >>> belief.p_agent((2, 1), step=1)
+        1.0
+
+        Args:
+            square: Its (x, y), counted from (1, 1).
+            step: A number of actions, from 0 to all that have been taken, which is the default.
+
+        Returns:
+            The probability that the agent was there after so many actions, given all its percepts until now.
+
+        Raises:
+            ValueError: If the square is off the board, or the step has not been reached.
+            BeliefTooLarge: If a list of states would pass its limit on the way from that step.
+        """
+        index = self._index_of(square)
+        return float(self._squares_at(step)[index])
+
+    def grid(self, what: str, step: int | None = None) -> Array:
+        """Get one kind of probability for all squares.
+
+        Args:
+            what: "pit", "wumpus", "gold", "agent" or "safe".
+            step: With "agent", a past step, as for `p_agent`.
+
+        Returns:
+            A new array with the probability for square (x, y) at [y - 1, x - 1]. Where the size is hidden,
+                it covers every board that the rules allow.
+
+        Raises:
+            ValueError: If `what` is none of those five words, or if `step` goes with another than "agent" or
+                has not been reached.
+            BeliefTooLarge: If a list of states would pass its limit on the way from that step.
+        """
+        present = super().grid(what)
+        if step is None:
+            return present
+        if what != "agent":
+            raise ValueError(f'step goes only with "agent": the grid of {what!r} is about the present')
+        return self._squares_at(step).reshape(present.shape).copy()
+
+    def _squares_at(self, step: int | None) -> Array:
+        """Return the probability of each square after so many actions, given the whole history."""
+        step = self._steps if step is None else whole_number("step", step, 0, self._steps)
+        if step == self._steps:
+            return self.marginals()[AGENT]
+        if step not in self._past_squares:
+            assert self._before_acting is not None
+            history = tuple(zip(self._history[::2], self._history[1::2], strict=True))
+            self._past_squares[step] = hindsight.past_squares(
+                self._before_acting, history, self._distribution, step
+            )
+        return self._past_squares[step]
+
+    @property
+    def log_likelihood(self) -> float:
+        """The natural log of the chance of all the percepts, and of the game going on, given the actions.
+
+        Of two sets of rules, the one with the higher value for the same history explains it better.
+        """
+        return min(self._log_likelihood, 0.0)  # a certainty may have been rounded up
 
     @property
     def fp_posterior(self) -> dict[float, float]:

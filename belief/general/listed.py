@@ -83,13 +83,14 @@ class ListedStates(WeightedStates):
         records, caves, weights, labels = parts
         if not len(records):
             return None, 0.0
-        likelihood = float(weights.sum())
         states = StateBatch(self.prior.rules, records, caves)
         running = states.running
         if running.any() and not running.all():  # that the score is not below the least is evidence too
             states, weights, labels = states[running], weights[running], labels[running]
-        after = ListedStates(self.prior, history, states, weights / weights.sum(), self, labels, self.budget)
-        return after, likelihood
+        likelihood = float(weights.sum())
+        return ListedStates(
+            self.prior, history, states, weights / likelihood, self, labels, self.budget
+        ), likelihood
 
     def _weighed_successors(self, action: int, percept: int) -> Parts | None:
         """Return the states after a step, whose weights are not normalised; or None for too many."""
@@ -114,21 +115,35 @@ class ListedStates(WeightedStates):
             prior, self.history, self.states[kept], weights, self, self.labels[kept], self.budget
         )
 
-    # Questions about the world as it was at the start
+    # Questions about the past
+
+    def squares_given(self, later: History) -> Array:
+        """Return the probability that the agent is now on each square, given the steps that come later."""
+        labelled = self._labelled_through(self.field("square").astype(np.int64), later)
+        chances = np.bincount(labelled.labels, labelled.weights, len(self.visited))
+        return chances / chances.sum()
 
     @cached_property
     def _by_world(self) -> ListedStates:
         """This distribution, with each state labelled by the number of the world in which it began."""
         states, weights, numbers = self.prior.listed()
-        budget = Budget.of(_BYTES_BESIDE_THE_CAVE + len(self.visited), None, approximate=False)
-        budget = budget._replace(max_parts=max(budget.max_parts, self.budget.max_parts))
-        labelled: Distribution | None = ListedStates(self.prior, (), states, weights, None, numbers, budget)
-        for action, percept in self.history:
-            assert labelled is not None
-            labelled, _ = labelled.after(action, percept)
-        assert isinstance(
-            labelled, ListedStates
-        )  # the history is possible, and the budget does not approximate
+        first = ListedStates(self.prior, (), states, weights, None, numbers, self.budget)
+        return first._labelled_through(numbers, self.history)
+
+    def _labelled_through(self, labels: Array, later: History) -> ListedStates:
+        """Give the states these labels, and return the distribution after some steps that are possible."""
+        default = Budget.of(_BYTES_BESIDE_THE_CAVE + len(self.visited), None, approximate=False)
+        budget = default._replace(max_parts=max(default.max_parts, self.budget.max_parts))
+        labelled = ListedStates(self.prior, self.history, self.states, self.weights, self, labels, budget)
+        for action, percept in later:
+            try:
+                after, _ = labelled.after(action, percept)
+            except BeliefTooLarge:
+                raise BeliefTooLarge(
+                    f"a question about the past would list over {budget.max_parts:,} states; raise max_parts"
+                ) from None
+            assert isinstance(after, ListedStates)
+            labelled = after
         return labelled
 
     def sample_with_first(self, n: int, rng: np.random.Generator) -> tuple[StateBatch, StateBatch]:

@@ -16,7 +16,7 @@ import numpy as np
 from belief.base import BeliefTooLarge
 from belief.distribution import BEFORE_ACTING, Distribution
 from belief.general.prior import Prior
-from belief.general.rejuvenation import Trajectories, evidence_of, extend, rejuvenate
+from belief.general.rejuvenation import Trajectories, evidence_of, extend, rejuvenate, squares_after
 from belief.general.weighted import History, WeightedStates
 from wumpus import Heading, StateBatch
 from wumpus.jit.kernels import Array
@@ -173,6 +173,12 @@ class Particles(WeightedStates):
         chosen = self._draw_indices(n, rng)
         first = StateBatch(self.prior.rules, self._paths.first_records, self._paths.first_caves)
         return self.states[chosen], first[chosen]
+
+    def squares_before(self, n_steps: int) -> Array:
+        """Return the share of the particles that had the agent on each square, so many steps ago."""
+        history = self.history[: len(self.history) - n_steps]
+        squares = squares_after(evidence_of(self.prior.tables, history, self.maybe_visited), self._paths)
+        return np.bincount(squares, minlength=len(self.visited)) / len(squares)
 
     def entropy(self) -> float:
         raise BeliefTooLarge("entropy needs the exact belief, and this one is a sample of particles")

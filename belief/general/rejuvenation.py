@@ -83,7 +83,7 @@ class Evidence(Struct):
 
 def evidence_of(prior: PriorTables, history: History, maybe_visited: Array) -> Evidence:
     """Return the evidence of a history. `maybe_visited` has a flag for each square."""
-    actions, percepts = np.array(history, np.int64).T.copy()
+    actions, percepts = np.array(history, np.int64).reshape(-1, 2).T.copy()
     beside = prior.rules.adjacent[maybe_visited]
     near = maybe_visited.copy()
     near[beside[beside != WALL]] = True
@@ -188,6 +188,19 @@ def _replay(
         if misfits > most_misfits:
             break
     return log_likelihood, misfits
+
+
+@allocating_kernel
+def squares_after(evidence: Evidence, paths: Trajectories) -> Array:
+    """Return the agent's square in each trajectory after the evidence, which may be only a beginning."""
+    state = new_state()
+    cave = np.empty_like(paths.caves[0])
+    squares = np.empty(len(paths.misfits), np.int64)
+    for i in range(len(squares)):
+        copy_state(paths.first_records[i], paths.first_caves[i], state, cave)
+        _replay(evidence, state, cave, paths.seeds[i], paths.misfits[i])
+        squares[i] = state.square
+    return squares
 
 
 @kernel

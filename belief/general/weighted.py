@@ -92,13 +92,13 @@ class WeightedStates:
     def after(self, action: int, percept: int) -> tuple[Distribution | None, float]:
         raise NotImplementedError
 
-    def successors(self, action: int) -> list[tuple[int, float, Distribution]]:
+    def successors(self, action: int) -> list[tuple[int, float, Distribution, float]]:
         found = []
         for percept, chance in enumerate(self.percept_chances(action).tolist()):
             if chance:
-                after, _ = self.after(action, percept)
+                after, likelihood = self.after(action, percept)
                 if after is not None:
-                    found.append((percept, chance, after))
+                    found.append((percept, chance, after, likelihood))
         return found
 
     def fingerprint(self) -> Fingerprint:
