@@ -13,21 +13,28 @@ _KEY = re.compile(r"\x1b[\[O][0-9;]*[A-Za-z~]|.", re.DOTALL)
 _CTRL_C = "\x03"
 _CTRL_D = "\x04"
 
+QUESTION = "p "  # begins a word that holds a whole line of text
+_QUESTION_IN_A_LINE = re.compile(r"(?:^|[\s,\ufeff])p(?:robability)?\s+(?=\S)", re.IGNORECASE)
+
 
 def typed(known: Container[str]) -> Iterator[str]:
     """Yield the keys or words that are typed, in lower case, until Ctrl-C or the end of the input.
 
-    A word that is not `known`, but whose letters all are, counts as those letters.
+    A word that is not `known`, but whose letters all are, counts as those letters. After the key p comes
+    a line of text, which is yielded as it was typed, behind QUESTION.
     """
     if sys.stdin.isatty():
         yield from _keys()
         return
     for line in sys.stdin:
-        for word in re.split(r"[\s,\ufeff]+", line.lower()):
+        words, *questions = _QUESTION_IN_A_LINE.split(line, maxsplit=1)
+        for word in re.split(r"[\s,\ufeff]+", words.lower()):
             if word not in known and all(letter in known for letter in word):
                 yield from word
             else:
                 yield word
+        for question in questions:
+            yield QUESTION + question.strip()
 
 
 def _keys() -> Iterator[str]:
@@ -36,7 +43,23 @@ def _keys() -> Iterator[str]:
         keys = _keys_pressed()
         if not keys or _CTRL_C in keys or _CTRL_D in keys:
             return
-        yield from (key.lower() for key in keys if key not in "\r\n")
+        for i, key in enumerate(keys):
+            if key.lower() == "p":
+                yield QUESTION + _line_after("".join(keys[i + 1 :]))
+                break
+            if key not in "\r\n":
+                yield key.lower()
+
+
+def _line_after(typed_ahead: str) -> str:
+    """Ask for a sentence, which may have been begun, or pasted whole. Ctrl-C or Ctrl-D leaves it empty."""
+    begun, end_of_line, _ = typed_ahead.partition("\n")
+    if end_of_line:
+        return begun.strip()
+    try:
+        return (begun + input(f"The probability of (such as P22 | P31 given ~W13): {begun}")).strip()
+    except (EOFError, KeyboardInterrupt):
+        return ""
 
 
 def _keys_pressed() -> list[str]:

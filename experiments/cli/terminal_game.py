@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from experiments.analysis.formats import grid
-from experiments.cli.keys import typed
+from experiments.cli.keys import QUESTION, typed
 from experiments.cli.progress import progress_on_stderr
 from experiments.decisions.judge import points_text
 from experiments.interactive.screen import knowledge_text, world_text
@@ -17,7 +17,7 @@ from experiments.interactive.session import ACTION_KEYS, ACTION_NAMES, PlaySessi
 from wumpus import Action
 from wumpus.render.text import WALL_MARK
 
-_COMMANDS = {"b": "belief", "h": "hints", "e": "explain", "q": "stop"}
+_COMMANDS = {"b": "belief", "h": "hints", "e": "explain", "p": "probability", "t": "trail", "q": "stop"}
 _LEGEND = "^>v< you  V visited  B breeze  S stench  G gold  ? perhaps"
 _BELIEF_LEGEND = "^>v< you V visited B breeze S stench G gold OK safe P pit W wumpus ! sure ? may"
 _CLEAR_SCREEN = "\x1b[H\x1b[J"
@@ -63,7 +63,7 @@ class TerminalGame:
     def _obey(self, word: str) -> str:
         """Do what a key or a word says, and return a remark for the player, which may be empty."""
         session = self._session
-        meaning = self._meanings.get(word)
+        meaning = "probability" if word.startswith(QUESTION) else self._meanings.get(word)
         x = self._first_digit
         self._first_digit = None
         if meaning != "explain":
@@ -81,6 +81,10 @@ class TerminalGame:
                 square = squares[self._n_explained % len(squares)]
                 self._n_explained += 1
                 return f"{session.explain(square)} (e: the next square)"
+            case "probability":
+                return session.probability(word.partition(" ")[2])
+            case "trail":
+                return session.trail()
             case "stop":
                 session.stop()
             case str():

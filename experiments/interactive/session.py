@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
+import re
 from functools import reduce
 from typing import NamedTuple
 
 from belief import WumpusBelief
-from belief.views import explored_picture, map_marks
+from belief.views import caveats, explored_picture, map_marks, percent
 from experiments.decisions.judge import Judge, Verdict, points_text
 from planners.assumptions import check_searchable
 from planners.base import update_belief
@@ -16,6 +18,7 @@ from wumpus.render.board import captioned, draw_scene
 from wumpus.render.picture import Picture
 from wumpus.render.scene import sensed
 from wumpus.support.progress import Progress, no_progress
+from wumpus.support.text import printable
 from wumpus.terms import Square, square_text
 
 # What a player calls each action, and the key that takes it.
@@ -33,6 +36,7 @@ ACTION_KEYS = dict(zip(ACTION_NAMES, "awdgsnrc", strict=True))
 
 
 _N_RECALLED = 12  # of the earlier percepts
+_N_TRACED = 8  # of the latest moves, in a trail
 _N_LOOKED_AT = 3  # of the moves that seem costliest, which a review judges again with more paths
 
 
@@ -109,6 +113,36 @@ class PlaySession:
         if not self.belief.rules.bounding_board.holds(*square):
             return f"{square_text(square)} is off the board."
         return self.belief.explain(square)
+
+    def probability(self, question: str) -> str:
+        """Return the answer to a question such as "P22 | P31 given ~W13", or what is wrong with it."""
+        if not question:
+            return "After p, type a sentence such as P22 & ~P31, or P22 given ~W13."
+        sentence, *conditions = re.split(r"\s+given\s+", question, maxsplit=1, flags=re.IGNORECASE)
+        try:
+            chance = self.belief.probability(sentence, *conditions)
+        except ValueError as error:
+            return printable(str(error).splitlines()[0])
+        figure = "above 0.999" if 0.9995 <= chance < 1 else f"{chance:.3g}"
+        return " ".join([f"The probability of {printable(question):.80} is {figure}.", *caveats(self.belief)])
+
+    def trail(self) -> str:
+        """Return the likeliest square after each of the latest moves, in hindsight, and the likelihood."""
+        board = self.belief.rules.bounding_board
+        actions = [action for _, action in self._decisions]
+        moves = [step for step, action in enumerate(actions, 1) if action == Action.GO_FORWARD]
+        places = []
+        for step in [0, *moves][-_N_TRACED:]:
+            chances = self.belief.grid("agent", step=step).ravel()
+            square = square_text(board.square_at(int(chances.argmax())))
+            places.append(f"step {step} {square} {percent(chances.max())}%")
+        logged = self.belief.log_likelihood
+        evidence = (
+            f"Your percepts and survival had the probability {math.exp(logged):.3g} (log {logged:.2f})."
+        )
+        return " ".join(
+            [f"Where you were, in hindsight: {', '.join(places)}.", evidence, *caveats(self.belief)]
+        )
 
     def advice(self, progress: Progress) -> dict[Action, Value]:
         """Return the expected score to come after each action, with the recommended one first."""

@@ -108,6 +108,24 @@ def test_a_key_explains_the_square_ahead_or_any_other(play):
     assert "A pit is on (1,3) with" in out
 
 
+def test_a_key_gives_the_probability_of_a_sentence_and_another_the_trail(play):
+    out = " ".join(play("w p P22 | W13 GIVEN ~P31\np P55\np\nt q").split())
+    assert "The probability of P22 | W13 GIVEN ~P31 is 1." in out
+    assert "P55 names no square" in out and "After p, type a sentence" in out
+    # Of 105 layouts of pits 23 give the breeze on (2,1) alone; 11 of 15 wumpuses and 14 of 16 golds fit too.
+    assert "step 0 (1,1) 100%, step 1 (2,1) 100%." in out
+    assert f"survival had the probability {23 / 105 * 11 / 15 * 14 / 16:.3g}" in out
+
+
+@pytest.mark.parametrize(("ahead", "rest"), [("P22 | P31\n", ""), ("P22", " | P31")])
+def test_a_sentence_is_read_from_a_terminal_whether_pasted_or_typed(ahead, rest, monkeypatch):
+    presses = iter([["w", "p", *ahead], []])
+    monkeypatch.setattr(sys.stdin, "isatty", lambda: True)
+    monkeypatch.setattr("experiments.cli.keys._keys_pressed", lambda: next(presses))
+    monkeypatch.setattr("builtins.input", lambda _: rest)
+    assert list(typed("w")) == ["w", "p P22 | P31"]
+
+
 def test_quitting_with_the_gold_in_hand_gives_up_its_reward(play):
     out = play("w g q", "--rules", "classic", world=World([(3, 3)], (1, 3), (2, 1)))
     assert re.search(r"^3 +stop +(left|right) +996.0$", out, re.MULTILINE)
