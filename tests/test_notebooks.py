@@ -46,6 +46,7 @@ ANSWERS = {
     "2-reasoning": [
         (["0.56", "'5/9'"], {"0.5": "rules out", "0.2": "rules out", "[0.5, 0.5]": "one number"}),
         (["[2, 2]", "'(2,2)'"], {"(1, 3)": "both breezes", "(9, 9)": "both breezes", "2.2": "one square"}),
+        (["0.56", "'5/9'"], {"0.86": "explains one breeze", "0.2": "explains one breeze"}),
     ],
     "3-your-own-agent": [
         (

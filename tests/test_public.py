@@ -24,6 +24,7 @@ PUBLIC = {
         "Heading",
         "Model",
         "State",
+        "StateBatch",
         "Percept",
         "Rules",
         "Slip",
@@ -101,16 +102,18 @@ PUBLIC = {
 
 
 ANY_BELIEF = """observe update updated copy key p_pit p_wumpus p_gold p_agent p_safe grid marginals
-    percept_probabilities p_death expected_reward sample_states steps_left last_percept rules"""
-BUILT_IN_BELIEF = f"{ANY_BELIEF} fp_posterior heading has_arrow has_gold wumpus_alive"
+    percept_probabilities p_death expected_reward sample_states steps_left last_percept rules
+    successors sample_batch"""
+BUILT_IN_BELIEF = f"{ANY_BELIEF} fp_posterior heading has_arrow has_gold wumpus_alive is_exact refills"
 
 MEMBERS = {
     "wumpus.Rules": "named classic to_dict width height actions game",
-    "wumpus.Model": "initial n_worlds start transition observation reward step",
+    "wumpus.Model": "initial n_worlds start transition observation reward step step_batch",
     "belief.Belief": ANY_BELIEF,
     "belief.ParticleBelief": BUILT_IN_BELIEF,
     "belief.WumpusBelief": f"""{BUILT_IN_BELIEF} given_fp p_state most_probable_state sample entropy n_parts
-        dropped_mass from_squares explain information_gain heat_maps""",
+        dropped_mass from_squares explain information_gain heat_maps from_worlds probability log_likelihood
+        max_parts n_particles""",
     "planners.Planner": "plan",
     "planners.BeliefAgent": "reset process action_values belief",
     "planners.LearningPlanner": "plan fp_estimate estimate_step",
