@@ -252,7 +252,7 @@ def test_the_game_can_be_played_in_jupyterlab(lab):
         page.keyboard.press("q")
         expect(small).to_contain_text(re.compile("no arrow.*Stopped", re.DOTALL), timeout=PATIENCE)
         assert set(small.locator("td:nth-child(2)").all_inner_texts()) & {"Left", "Right", "Shoot", "Stop"}
-        for key in "d", "d", "x", "a", "ArrowDown", "p":  # the button that had the focus is now disabled
+        for key in "d", "d", "x", "a", "ArrowDown", "u":  # the button that had the focus is now disabled
             page.keyboard.press(key)
         expect(small).to_contain_text("Step 0 of 50")
         expect(page.locator(".jp-Cell")).to_have_count(n_cells)

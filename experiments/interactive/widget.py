@@ -25,6 +25,10 @@ from wumpus.support.progress import LoggedProgress, displayed_on
 from wumpus.support.runtime import import_extra
 
 _BAR_SILENCE = 0.5  # seconds
+_SHRINK_TO_FIT = """<style>
+.wumpus-game .widget-html-content { min-width: 0; }
+.wumpus-game svg { max-width: 100%; height: auto; }
+</style>"""
 _HOW_TO_GET_IT_BACK = "A saved notebook does not keep the game. If no buttons show, run the cells up to here."
 
 
@@ -87,7 +91,7 @@ class _Controls:
         self._show_advice = toggle("advice", "h")
         self._bar = widgets.HTML()
         settings = [
-            button("new game", "p", self._new_session),
+            button("new game", "u", self._new_session),
             self._show_belief,
             self._show_advice,
             self._bar,
@@ -178,8 +182,8 @@ def _review(session: PlaySession) -> str:
 
 
 def _side_by_side(panels: Iterable[str]) -> str:
-    cells = "".join(f"<div>{panel}</div>" for panel in panels)
-    return f'<div style="display: flex; flex-wrap: wrap; gap: 1em">{cells}</div>'
+    cells = "".join(f'<div style="max-width: 100%">{panel}</div>' for panel in panels)
+    return f'{_SHRINK_TO_FIT}<div style="display: flex; flex-wrap: wrap; gap: 1em">{cells}</div>'
 
 
 def _table(labels: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
