@@ -42,6 +42,7 @@ GAME_COLUMNS = (*(column for column in COLUMN_OF.values() if column != "fp"), CH
 CONFIGURATION_COLUMNS = (*_AGENT_COLUMNS, "fp", *GAME_COLUMNS)
 
 _LONGEST_VALUE = 120  # characters in a label; a longer value goes by its digest
+_PLACES = {name: i for i, name in enumerate((*GAME_COLUMNS, *MECHANICS))}  # of the rules in a label
 _RECORDED_AS = {"game": "rules", "pit_probability": "pits"}
 
 
@@ -252,7 +253,8 @@ def _words(configuration: Configuration, options: set[str], rules: set[str]) -> 
     if "rules" not in rules:  # where the games' names differ, each name stands for that game's own settings
         game = _with_defaults(configuration.game, sorted(rules))
     words = [f"{name}={_option_text(value)}" for name, value in configuration.options if name in options]
-    return words + [f"{name}={_rule_text(name, value)}" for name, value in game.items() if name in rules]
+    names = sorted(game.keys() & rules, key=lambda name: (_PLACES.get(name, len(_PLACES)), name))
+    return words + [f"{name}={_rule_text(name, game[name])}" for name in names]
 
 
 def _option_text(value: Any) -> str:

@@ -46,7 +46,8 @@ def test_a_sweep_is_stored_labelled_resumed_and_plotted(out, capsys):
     line = f"run --agent sra -t 20 --seed 1 --size 3 --rule wumpus_moves=0.5 --out {out} "
     line += "--sweep rule.sensor_noise=0,0.05,0.2 --sweep rule.walls=[],1,1-2,1/2,2-2,3"
     assert wumpus(line) == 0
-    assert "sra (walls=1,1-2,1/2,2-2,3, sensor_noise=0.2)" in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert all(f"sra (walls={walls}, sensor_noise=0.2)" in printed for walls in ("[]", "1,1-2,1/2,2-2,3"))
     table = load(out)
     recorded = {recording_in(row).game.rules for row in table.to_dict("records")}
     assert recorded == {
