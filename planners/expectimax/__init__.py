@@ -5,7 +5,7 @@ The three folders hold the same search made fast, over macro-actions and with be
 
 - `table`, on small boards. Its leaves come from a table of the values for an agent that is told its square.
 - `deterministic`, for an agent that knows its square and cannot slip. It solves small games outright.
-- `general`, under any rules. It also takes mra and pomcp home.
+- `general`, on any board, with any numbers of things, and with slip. It also takes mra home.
 
 `gold_seen` values the beliefs that the table leaves out: the gold was seen, and left lying.
 """

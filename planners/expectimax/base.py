@@ -11,6 +11,7 @@ from belief import WumpusBelief
 from belief.arrays import BeliefArrays
 from planners.batch import Memories
 from wumpus import Rules
+from wumpus.dynamics import RuleTables
 from wumpus.support.progress import Progress
 
 MAX_DEPTH = 8
@@ -25,6 +26,30 @@ class Effort(NamedTuple):
 
     depth: int  # macro-actions to look ahead
     is_high: bool  # two more of them, and less pruning
+
+
+class TimeLeft(NamedTuple):
+    """How long a game can go on, by the step limit or by the least score."""
+
+    steps: int
+    shot_steps: int = 1  # how many of them a shot uses up: more than one if it is the score that runs out
+
+
+def time_left(rules: RuleTables, steps_left: int, score: int) -> TimeLeft:
+    """The time left at this score. It is exact if a move and a turn cost the same."""
+    rewards = rules.rewards
+    step_cost = -(rewards.move + rewards.turn) / 2
+
+    def steps_paid_by(points: int, most: int) -> int:
+        if points < 0:
+            return 0
+        if points >= most * step_cost:
+            return most
+        return int(points // step_cost) + 1  # the step that passes the least score is still played
+
+    spare = score - rules.least_score
+    steps = max(steps_paid_by(spare, steps_left), min(steps_left, 1))
+    return TimeLeft(steps, max(steps - steps_paid_by(spare + rewards.arrow, steps_left - 1), 1))
 
 
 class Search(Protocol):

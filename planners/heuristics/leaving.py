@@ -1,21 +1,19 @@
 """The way home: what it is worth to explore no more, and how many steps to keep back for that.
 
-Each planner prices it as finely as it can afford, with constants that were tuned for that planner.
+Each planner prices it as finely as it can afford.
 
-| by                 | the value of leaving              | the steps left to explore    |
-|--------------------|-----------------------------------|------------------------------|
-| Manhattan distance | `rough_leaving_value` (pomcp)     | `rough_steps_to_explore`     |
-| the shortest path  | `leaving_values` (without slip)   | `steps_to_explore`           |
-| value iteration    | `fill_leaving_now` (general)      |                              |
-
-`rough_steps_to_explore` serves the leaf heuristic, and `steps_to_explore` serves mra and pomcp.
+| by                    | the value of leaving            | the steps left to explore          |
+|-----------------------|---------------------------------|------------------------------------|
+| the distance          |                                 | `rough_steps_to_explore` (general) |
+| the shortest safe way | `leaving_values` (without slip) | `steps_to_explore` (mra)           |
+| value iteration       | `fill_leaving_now` (general)    |                                    |
 """
 
 from __future__ import annotations
 
 import numpy as np
 
-from belief.bitset import Mask, count
+from belief.bitset import Mask
 from belief.factored import Component, Components
 from belief.model import BeliefModel
 from planners.assumptions import must_climb
@@ -25,48 +23,32 @@ from planners.heuristics.shortest_paths import (
     PATH,
     Paths,
     PoseFlags,
+    distance,
     list_paths,
     safe_squares,
 )
 from planners.heuristics.value_iteration import PoseValues
 from planners.merging import thinned_to
 from wumpus.dynamics import CLIMB, NO_OP, reward
-from wumpus.jit.kernels import allocating_kernel, inlined_kernel, kernel, widen
+from wumpus.jit.kernels import allocating_kernel, kernel, widen
 from wumpus.terms import GOLD, Indices
 
-_SLIP_PRICE = 60.0  # steps that a square of the way home is worth, with its risks, if every move slips
 _TURNS_AND_CLIMB = 4  # steps that the way home takes besides its moves
 _COMPONENTS_ASKED = 6  # for their shortest way home
 _SPARE_STEPS = 6  # kept back by an agent that may get lost, on top of twice its way home
 
 
-# By Manhattan distance
-
-
-@inlined_kernel
-def rough_leaving_value(model: BeliefModel, square: int, exit: int, candidate: int, hazards: Mask) -> float:
-    """An estimate of the score of walking to the exit, with the risk of slipping into a hazard nearby."""
-    rewards = model.rules.rewards
-    p_slip = 1 - model.rules.slip_chances[candidate, 0]
-    walking = _distance(model, square, exit) * (1 + _SLIP_PRICE * p_slip) * rewards.move
-    return walking + count(hazards & model.neighbours[square]) * p_slip / 3 * rewards.death
+# By the distance
 
 
 @kernel
-def rough_steps_to_explore(component: Component, model: BeliefModel, steps_left: int) -> float:
-    """How many steps may go into exploring. Each must be walked back if the agent has to climb out."""
+def rough_steps_to_explore(component: Component, model: BeliefModel, square: int, steps_left: int) -> float:
+    """How many steps may go into exploring from a square. To climb out, each must be walked back."""
     if not must_climb(model.rules):
         return steps_left - 1.0  # the grab takes one
     delay = 3 - 2 * model.rules.slip_chances[component.candidate, 0]  # 1 without slip
-    way_back = (_distance(model, widen(component.square), widen(component.exit)) + _TURNS_AND_CLIMB) * delay
+    way_back = (distance(model, square, widen(component.exit)) + _TURNS_AND_CLIMB) * delay
     return (steps_left - way_back) / 2
-
-
-@inlined_kernel
-def _distance(model: BeliefModel, square: int, other: int) -> int:
-    y, x = divmod(square, model.width)
-    other_y, other_x = divmod(other, model.width)
-    return abs(x - other_x) + abs(y - other_y)
 
 
 # By the shortest path over safe squares
@@ -103,10 +85,10 @@ def leaving_values(model: BeliefModel, steps_home: int, steps_left: int) -> tupl
 def leaving_action(
     component: Component, model: BeliefModel, safe: Mask, steps_left: int, seen: PoseFlags, paths: Paths
 ) -> int:
-    """The next action that earns `leaving_values`. NO_ACTION if safe steps cannot bring a seen gold out."""
+    """The next action that earns `leaving_values`. NO_ACTION if safe steps get no seen gold home."""
     rewards = model.rules.rewards
     steps_home, action = way_home(component, model, safe, seen, paths)
-    if component.gold_lying or (component.golds_held and steps_home >= steps_left):
+    if steps_home == FAR or component.gold_lying or (component.golds_held and steps_home >= steps_left):
         return NO_ACTION
     beats_waiting = component.golds_held > 0 or (steps_home + 1) * rewards.step > steps_left * rewards.no_op
     if model.rules.wins_by_climbing and beats_waiting:
@@ -126,7 +108,7 @@ def steps_to_explore(components: Components, model: BeliefModel, steps_left: int
 def _longest_way_home(components: Components, model: BeliefModel) -> int:
     """The most steps that any of the likelier components needs without slip.
 
-    One that knows no safe way counts the board's width and height.
+    One that knows no safe way counts the board's width and height, or its distance if walls make that more.
     """
     n_squares = len(model.only)
     seen = np.zeros((n_squares, 4), np.bool_)
@@ -136,7 +118,8 @@ def _longest_way_home(components: Components, model: BeliefModel) -> int:
     for component in thinned_to(components, _COMPONENTS_ASKED):
         steps, _ = way_home(component, model, safe_squares(component, model, chances), seen, paths)
         if steps == FAR:
-            steps = model.width + n_squares // model.width
+            across = model.width + n_squares // model.width
+            steps = max(across, distance(model, widen(component.square), widen(component.exit)))
         longest = max(longest, steps)
     return longest
 

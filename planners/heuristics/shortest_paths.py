@@ -8,10 +8,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from belief.bitset import Mask, emptied, has
+from belief.bitset import Mask, by_value, emptied, has
 from belief.factored import Component, pits_of
 from belief.hazards import fill_chances
-from belief.model import BeliefModel, PerSquare
+from belief.model import BeliefModel, PerSquare, around
 from wumpus.board import WALL
 from wumpus.dynamics import GO_FORWARD, PITS, TURN_LEFT, TURN_RIGHT, heading_after
 from wumpus.jit.kernels import Array, Record, kernel, widen
@@ -89,6 +89,34 @@ def list_paths(
     for path in paths[:n_paths]:
         seen[path.square, path.heading] = False
     return n_paths
+
+
+@kernel
+def distance(model: BeliefModel, square: int, other: int) -> int:
+    """The fewest moves between two squares, round the walls but through any hazard; FAR if walled off."""
+    reached = by_value(model.only[square])
+    n_moves = 0
+    while not has(reached, other):
+        ring = around(model, reached) & ~reached
+        if not ring:
+            return FAR
+        reached |= ring
+        n_moves += 1
+    return n_moves
+
+
+@kernel
+def diameter(model: BeliefModel) -> int:
+    """The greatest `distance` between two squares that are not walled off from each other."""
+    longest = 0
+    for square in range(len(model.only)):
+        reached = by_value(model.only[square])
+        n_moves = 0
+        while around(model, reached) & ~reached:
+            reached |= around(model, reached)
+            n_moves += 1
+        longest = max(longest, n_moves)
+    return longest
 
 
 @kernel

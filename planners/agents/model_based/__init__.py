@@ -1,1 +1,4 @@
-"""mra, the model-based reflex agent. Start with `agent`, which has its rules; `routes` finds its routes."""
+"""mra, the model-based reflex agent.
+
+Start with `agent`, which has its rules. `routes` finds its routes, and `homing` its way home.
+"""

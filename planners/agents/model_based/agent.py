@@ -17,15 +17,18 @@ import numpy as np
 
 from belief import WumpusBelief
 from belief.arrays import BeliefArrays
+from planners.agents.model_based.homing import Homing
 from planners.agents.model_based.routes import RouteFinder, RoutePrices, macro_values, route_finder
 from planners.base import default_belief
 from planners.batch import MEMORY_FIELDS, BatchBeliefAgent, BatchPlanner, Memories
 from planners.expectimax.base import PerThread
-from planners.expectimax.general.homing import Homing
 from planners.macro_actions import N_MACROS, next_action_of
 from wumpus import Action, Rules
+from wumpus.coverage import BASIC_SETTINGS, Coverage
 from wumpus.jit.kernels import Array
 from wumpus.terms import ActionCodes
+
+COVERAGE = Coverage("mra", BASIC_SETTINGS | {"walls"}, "uba plays under any rules")
 
 NO_MATCH = -1
 
@@ -125,6 +128,7 @@ class ConditionActionPlanner(BatchPlanner):
     memory_fields = MEMORY_FIELDS | {"rule": NO_MATCH}  # the number of the one that fired last
 
     def __init__(self, prior: WumpusBelief) -> None:
+        COVERAGE.check(prior.rules)
         self._homing = Homing(prior)
         self._finders = PerThread(partial(_new_finders, prior))
         self.reset()

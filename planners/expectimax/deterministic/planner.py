@@ -10,10 +10,10 @@ from __future__ import annotations
 from functools import partial
 
 from belief import WumpusBelief
-from belief.factored import Component, Components
+from belief.factored import Component, Components, frontier_of
 from belief.queries import has_seen_gold, is_on_gold
 from planners.batch import NO_GOAL, Memory
-from planners.expectimax.base import Effort, PerThread
+from planners.expectimax.base import Effort, PerThread, TimeLeft
 from planners.expectimax.deterministic import search as deterministic
 from planners.expectimax.deterministic.search import (
     LEAVE,
@@ -22,7 +22,7 @@ from planners.expectimax.deterministic.search import (
     new_search,
 )
 from planners.expectimax.deterministic.solved_games import AMPLE_STEPS, exact_value, solved_game
-from planners.expectimax.general.planner import GeneralPlanner, depth_for, is_deterministic
+from planners.expectimax.general.planner import GeneralPlanner, depth_for, is_deterministic, time_left_in
 from planners.heuristics.leaving import leaving_action
 from planners.heuristics.shortest_paths import FAR, NO_ACTION, list_paths, safe_squares
 from planners.macro_actions import UNDECIDED
@@ -33,6 +33,10 @@ from wumpus.support.progress import Progress
 
 _CUT = 0.015  # the search's `cut` at depth 0; each level of depth triples the work
 _LARGE = 49  # squares. On more, a leaf costs more, so the search has fewer.
+
+# With this many steps left for each square, the order of the safe squares costs a few steps, and no gold.
+_AMPLE_STEPS_PER_SQUARE = 3
+_EFFORT_WITH_AMPLE_STEPS = 1 / 30
 
 
 class DeterministicPlanner(GeneralPlanner):
@@ -61,18 +65,19 @@ class DeterministicPlanner(GeneralPlanner):
         if rules.fp != 1 or rules.size is None or rules.random_start:
             super().compile_ahead(prior, effort)
 
-    def decide(self, components: Components, steps_left: int, memory: Memory) -> int:
+    def decide(self, components: Components, time: TimeLeft, memory: Memory) -> int:
         if is_on_gold(components) or not is_deterministic(components, self._model):
             memory["goal"] = NO_GOAL
             memory["leaving"] = False
-            return super().decide(components, steps_left, memory)
+            return super().decide(components, time, memory)
 
         memory["pending_macro"] = UNDECIDED
         if memory["goal"] == NO_GOAL and not (memory["leaving"] or has_seen_gold(components)):
-            _, memory["goal"] = self._best_goal(components, steps_left)
+            effort = _effort(self._path_search.value, components[0], time.steps)
+            _, memory["goal"] = self._best_goal(components, time, effort)
         if memory["goal"] == NO_GOAL:
             memory["leaving"] = True
-            return self._leave(components, steps_left, memory)
+            return self._leave(components, time, memory)
         action, is_last = _action_towards(self._path_search.value, components[0], int(memory["goal"]))
         if is_last:
             memory["goal"] = NO_GOAL
@@ -81,33 +86,46 @@ class DeterministicPlanner(GeneralPlanner):
     def is_exact(self, belief: WumpusBelief) -> bool:
         is_solved = self._solution is not None and not self._solution.has_overflowed()
         is_exploring = not has_seen_gold(belief.components)
-        return is_solved and is_exploring and belief.fp_candidates == (1,) and belief.steps_left > AMPLE_STEPS
+        if not (is_solved and is_exploring and belief.fp_candidates == (1,)):
+            return False
+        return time_left_in(belief).steps > AMPLE_STEPS
 
     def estimate(self, belief: WumpusBelief) -> float:
         if is_deterministic(belief.components, belief.model) and not has_seen_gold(belief.components):
-            return self._best_goal(belief.components, belief.steps_left)[0]
+            return self._best_goal(belief.components, time_left_in(belief), effort=0.0)[0]
         return super().estimate(belief)
 
-    def _leave(self, components: Components, steps_left: int, memory: Memory) -> int:
+    def _leave(self, components: Components, time: TimeLeft, memory: Memory) -> int:
         """The next action in leaving: over safe squares as the search assumes, if they lead home in time."""
-        action = _safe_leaving_action(self._path_search.value, components[0], steps_left)
+        action = _safe_leaving_action(self._path_search.value, components[0], time.steps)
         if action != NO_ACTION:
             return action
-        return self.next_action(components, steps_left, memory, step_cost_factor=1.0, explores=False)
+        return self.next_action(components, time, memory, step_cost_factor=1.0, explores=False)
 
-    def _best_goal(self, components: Components, steps_left: int) -> tuple[float, int]:
+    def _best_goal(self, components: Components, time: TimeLeft, effort: float) -> tuple[float, int]:
         """The value of a belief of one component, and its goal as 4 * square + heading, or NO_GOAL."""
         search = self._path_search.value
         found = None
-        if self._solution is not None and steps_left >= AMPLE_STEPS:
+        if self._solution is not None and time.steps >= AMPLE_STEPS:
             found = exact_value(search, self._solution, components[0])
         if found is None:
-            found = deterministic_value(search, components[0], steps_left)
+            found = deterministic_value(search, components[0], *time, effort)
         value, option = found
         if option == LEAVE:
             return value, NO_GOAL
         path = search.paths[0, option]
         return value, 4 * int(path["square"]) + int(path["heading"])
+
+
+@kernel
+def _effort(search: DeterministicSearch, component: Component, steps: int) -> float:
+    """How hard to search for a goal: fully if steps are scarce, or if no safe square is left."""
+    model = search.model
+    has_ample_steps = steps >= _AMPLE_STEPS_PER_SQUARE * len(model.only)
+    safe = safe_squares(component, model, search.heuristic.dangers)
+    if has_ample_steps and bool(frontier_of(component, model) & safe):
+        return _EFFORT_WITH_AMPLE_STEPS
+    return 1.0
 
 
 @kernel

@@ -14,7 +14,7 @@ import numpy as np
 
 from belief.bitset import Mask, count, emptied, has
 from belief.conditioning import N_ARRIVALS, fill_arrivals, observe_shot
-from belief.factored import Component, Components, frontier_of, total_weight
+from belief.factored import Component, Components, component_dtype, frontier_of, total_weight
 from belief.model import BeliefModel
 from belief.queries import safety
 from planners.assumptions import ends_with_the_gold, has_one_step_cost
@@ -25,7 +25,13 @@ from planners.expectimax.deterministic.transpositions import (
     slot_of,
     store,
 )
-from planners.heuristics.frontier import LeafHeuristic, exploration_value, new_heuristic, prospects_of
+from planners.heuristics.frontier import (
+    LeafHeuristic,
+    expected_reach,
+    exploration_value,
+    new_heuristic,
+    prospects_of,
+)
 from planners.heuristics.leaving import leaving_values, way_home
 from planners.heuristics.shortest_paths import FAR, PATH, Path, list_paths, safe_squares
 from wumpus import Rules
@@ -35,12 +41,15 @@ from wumpus.jit.structs import Struct
 
 LEAVE = -1  # in place of an option
 
-# The settings that may differ from the standard game's.
-_SUPPORTED = (
-    *("fp", "size", "pits", "pit_probability", "max_steps", "random_start", "start", "heading"),
-    *("rewards", "gold_paid_on", "ends_on_collecting", "may_climb", "may_release", "least_score", "sizes"),
-    *("pit_region", "arrows", "arrow_range", "hide_size"),
-    *("stench_outlives_wumpus", "stench_on_wumpus_square", "gold_may_be_on_start"),
+COVERAGE = Coverage(
+    "the search without slip",
+    (
+        *("fp", "size", "pits", "pit_probability", "max_steps", "random_start", "start", "heading"),
+        *("rewards", "gold_paid_on", "ends_on_collecting", "may_climb", "may_release", "least_score"),
+        *("sizes", "hide_size", "walls", "pit_region", "arrow_range"),
+        *("stench_outlives_wumpus", "stench_on_wumpus_square", "gold_may_be_on_start"),
+    ),
+    limits={"arrows": lambda rules: rules.arrows == 0},
 )
 
 _LEVELS = 24  # more than a solved game has new squares and shots
@@ -64,7 +73,7 @@ class DeterministicSearch(Struct):
 
 def supports(rules: Rules) -> bool:
     """Whether the search holds for these rules, given no slip and a known square."""
-    if not Coverage("the search without slip", _SUPPORTED).covers(rules) or rules.arrows not in (0, 1):
+    if not COVERAGE.covers(rules):
         return False
     can_stop = rules.wins_by_climbing or rules.rewards.no_op == 0
     return can_stop and has_one_step_cost(rules) and ends_with_the_gold(rules)
@@ -72,24 +81,28 @@ def supports(rules: Rules) -> bool:
 
 def new_search(model: BeliefModel, cut: float) -> DeterministicSearch:
     """A search with fresh working memory, no transposition table and no trusted square."""
-    heuristic = new_heuristic(model)
     n_squares = len(model.only)
     return DeterministicSearch(
         model,
-        heuristic,
+        new_heuristic(model),
         NO_TRANSPOSITIONS,
         cut,
         trusted=np.zeros(1, model.only.dtype),
         seen=np.zeros((n_squares, 4), np.bool_),
         paths=np.empty((_LEVELS, 4 * n_squares), PATH),
-        children=np.empty((_LEVELS, N_ARRIVALS), heuristic.arrivals.dtype),
+        children=np.empty((_LEVELS, N_ARRIVALS), component_dtype(model.only.dtype)),
     )
 
 
 @kernel
-def deterministic_value(search: DeterministicSearch, component: Component, steps: int) -> tuple[float, int]:
-    """The expected score to come, and the best option: an index into `search.paths[0]`, or LEAVE."""
-    return _value(search, component, 0.0, widen(0), steps, 1.0)
+def deterministic_value(
+    search: DeterministicSearch, component: Component, steps: int, shot_steps: int, effort: float
+) -> tuple[float, int]:
+    """The expected score to come, and the best option: an index into `search.paths[0]`, or LEAVE.
+
+    A shot uses up `shot_steps` of the steps. The work is in proportion to `effort`, which is at most 1.
+    """
+    return _value(search, component, 0.0, widen(0), steps, shot_steps, max(effort, search.cut))
 
 
 @kernel
@@ -99,6 +112,7 @@ def _value(
     p_gold: float,
     level: int,
     steps: int,
+    shot_steps: int,
     effort: float,
 ) -> tuple[float, int]:
     """The expected score to come from a knowledge state, and the index of its best path, or LEAVE.
@@ -129,13 +143,15 @@ def _value(
     if effort < search.cut or level + 1 == _LEVELS:
         prospects = prospects_of(search.heuristic, component, model)
         death = rules.rewards.death - best
-        best += exploration_value(prospects, float(steps_to_explore), float(rules.rewards.gold), death)
+        gold = float(rules.rewards.gold)
+        n_reachable = expected_reach(search.heuristic, component, model)
+        best += exploration_value(prospects, n_reachable, steps_to_explore - 1.0, gold, death)
     elif p_gold < 1:
         children = search.children[level]
         n_options = _list_options(search, component, safe, level)
         for option in range(n_options):
             path = paths[option]
-            steps_after = steps - path.steps if path.arrives else steps - path.steps - 1
+            steps_after = steps - path.steps if path.arrives else steps - path.steps - shot_steps
             if steps_after < 1 or _cannot_beat(search, component, path, best):
                 continue
             if path.arrives:
@@ -147,7 +163,7 @@ def _value(
             for child in children[:n_children]:
                 if child.weight > 0:
                     share = effort * child.weight / n_options
-                    onward, _ = _value(search, child, p_gold_there, level + 1, steps_after, share)
+                    onward, _ = _value(search, child, p_gold_there, level + 1, steps_after, shot_steps, share)
                     value += child.weight * onward
             if value > best:
                 best, best_option = value, option

@@ -41,10 +41,10 @@ def is_solvable(rules: Rules) -> bool:
 
 
 def _has_cheap_steps(rules: Rules) -> bool:
-    """Whether no way home costs more than a death, the gold or the least score, as the search assumes."""
+    """Whether no way home costs more than a death or the gold, and the least score leaves ample steps."""
     rewards = rules.rewards
     longest_walk = AMPLE_STEPS * rewards.step
-    if rules.least_score is not None and rules.least_score > longest_walk + rewards.arrow:
+    if rules.least_score is not None and rules.least_score > 2 * longest_walk + rewards.arrow:
         return False
     return max(rewards.death, -rewards.gold) <= longest_walk
 
@@ -90,4 +90,4 @@ def solve(
 ) -> tuple[float, int]:
     """Search to the end of the game, adding to `transpositions`. Returns the value and the best option."""
     exact = replace(search, transpositions=transpositions, cut=0.0)
-    return deterministic_value(exact, component, _UNLIMITED_STEPS)
+    return deterministic_value(exact, component, _UNLIMITED_STEPS, 1, 1.0)

@@ -3,10 +3,12 @@
 The values are built up in three stages, and value iteration spreads each over the map:
 
 1. leaving: fetch any gold that lies about, and climb out or wait;
-2. exploring: step onto a new square, with its risk, its chance of a gold, and the leaf heuristic beyond;
+2. exploring: step onto a new square, with its risk, its chance of a gold, and the leaf heuristic beyond,
+   less the risk of slipping off it if it has a breeze or a stench;
 3. shooting at a square beside a stench, after which stages 1 and 2 are solved again for each result.
 
 With few steps left there is a *level* of values for each number of them. With many, level 0 stands for all.
+The real agent is not told its square, and so makes wrong moves. While it explores they count as more slip.
 """
 
 from __future__ import annotations
@@ -17,22 +19,30 @@ from typing import NamedTuple
 import numpy as np
 
 from belief.bitset import Mask, by_value, count, emptied, first, has, without_first
-from belief.conditioning import fill_arrivals, observe_shot, observe_stench
-from belief.factored import NONE, Component, Components, frontier_of, total_weight
+from belief.conditioning import observe_shot, observe_stench
+from belief.factored import NONE, Component, Components, component_dtype, frontier_of
 from belief.model import BeliefModel, PerSquare, around
-from belief.queries import fill_safeties, gold_chance
+from planners.assumptions import must_climb
 from planners.heuristics.frontier import (
+    NEGLIGIBLE,
     LeafHeuristic,
+    Prospects,
+    after_one_square,
+    chances_beside,
+    chances_on_entering,
+    expected_reach,
     exploration_value,
+    least_risk,
     new_heuristic,
     prospects_of,
-    slipperiness,
+    squares_in_time,
+    warning_chance,
 )
 from planners.heuristics.leaving import fill_leaving_now, rough_steps_to_explore
 from planners.heuristics.shortest_paths import safe_squares
 from planners.heuristics.value_iteration import GridMDP, Prices, grid_mdp, sweep
 from wumpus.board import WALL
-from wumpus.dynamics import has_collected, may_leave
+from wumpus.dynamics import PITS, WUMPUSES, has_collected, may_leave
 from wumpus.jit.kernels import Array, allocating_kernel, kernel, widen
 from wumpus.jit.structs import Struct
 
@@ -40,6 +50,7 @@ Values = Array  # [level, square, heading]
 
 _TOLERANCE = 5e-5  # as a share of a gold
 _MAX_SWEEPS = 400
+_RANDOM_SLIP = 2 / 3  # a move then goes each of its three ways alike, so more slip would be no worse
 
 
 @dataclass(frozen=True)
@@ -48,24 +59,28 @@ class Relaxation(Struct):
 
     model: BeliefModel
     heuristic: LeafHeuristic
+    slip_chances: Array  # [fp candidate, slip], with the extra slip of an agent that explores
     with_gold: Values  # of leaving, just after one more gold is grabbed
     after_shot: Values  # after one result of a shot
-    gold_gains: Array  # [level]: the points for a gold on a new square, over leaving without it
-    death_gains: Array  # [level]: the points for a death there, over leaving
+    survivor: Components  # one component, given that a risky square holds no hazard
     cases: Components  # one component to solve, and then room for the results of a shot
 
 
 def new_relaxation(model: BeliefModel, n_levels: int) -> Relaxation:
+    """A relaxation with fresh working memory for so many levels."""
     heuristic = new_heuristic(model)
+    component = component_dtype(model.only.dtype)
     shape = n_levels, len(model.only), 4
+    p_slip = 1 - model.rules.slip_chances[:, 0]
+    p_slip = np.maximum(p_slip, np.minimum(heuristic.tuning.extra_slip * p_slip, _RANDOM_SLIP))
     return Relaxation(
         model,
         heuristic,
+        slip_chances=np.column_stack([1 - p_slip, p_slip / 2, p_slip / 2]),
         with_gold=np.zeros(shape),
         after_shot=np.zeros(shape),
-        gold_gains=np.zeros(n_levels),
-        death_gains=np.zeros(n_levels),
-        cases=np.empty(2 + model.max_successors, heuristic.arrivals.dtype),
+        survivor=np.empty(1, component),
+        cases=np.empty(2 + model.max_successors, component),
     )
 
 
@@ -74,68 +89,72 @@ class Objective(NamedTuple):
 
     prices: Prices
     steps: int  # left
+    shot_steps: int  # how many of them a shot takes
     top_level: int  # the level that has so many left: `steps`, or 0 if there is only one level
-    exploring: float  # the share of the leaf heuristic that counts. At 0 the agent only leaves.
-
-
-@allocating_kernel
-def solve_relaxed_mdp(
-    relaxation: Relaxation, component: Component, objective: Objective, values: Values, shooting: Values
-) -> None:
-    """Fill in the `values` of standing on a visited square, or of having stepped onto a new one.
-
-    For each pose that faces a suspect, `shooting` gets the value just after a shot from it.
-    """
-    model = relaxation.model
-    mdp = solve_without_shots(relaxation, component, objective, values)
-    if not (objective.exploring and may_shoot(component, model)):
-        return
-    stenches = around(model, component.wumpus) & component.visited
-    while stenches:
-        square, stenches = first(stenches), without_first(stenches)
-        for heading in range(4):
-            if faces_suspect(component, model, square, heading):
-                _fill_shooting(relaxation, component, objective, square, heading, shooting)
-                for level in _levels_with_time(objective):
-                    shot = shot_price(model, objective) + shooting[max(level - 1, 0), square, heading]
-                    values[level, square, heading] = max(values[level, square, heading], shot)
-    _iterate(model, mdp, objective, values)
+    explores: bool  # or else it only leaves
 
 
 @allocating_kernel
 def solve_without_shots(
     relaxation: Relaxation, component: Component, objective: Objective, values: Values
 ) -> GridMDP:
-    """Fill in the `values` of leaving and exploring. Returns the MDP of the moves from visited squares."""
-    model = relaxation.model
-    safeties = np.empty(len(model.only))
-    fill_safeties(component, model, safeties)
-    _fill_leaving(relaxation, component, objective, safeties, values)
+    """Fill in the `values` of standing on a visited square, or of having stepped onto a new one.
 
-    death = objective.prices.death - objective.prices.step  # the MDP adds the step
-    visited = by_value(component.visited)
-    safe_frontier = emptied(visited)
+    It leaves the component's hazards in the heuristic. Returns the MDP of the moves from visited squares.
+    """
+    model = relaxation.model
+    heuristic = relaxation.heuristic
+    prospects = prospects_of(heuristic, component, model)
     frontier = frontier_of(component, model)
+    safeties = np.empty(len(model.only))
+    safe = emptied(frontier)  # of the frontier
+    for square in range(len(safeties)):
+        safeties[square] = (1 - heuristic.hazards[PITS, square]) * (1 - heuristic.hazards[WUMPUSES, square])
+        if safeties[square] == 1:
+            safe |= model.only[square] & frontier
+    _fill_leaving(relaxation, component, objective, safeties, values)
+    if objective.explores and bool(safe):
+        _add_exploring(relaxation, component, objective, prospects, safeties, safe, values)
+    elif objective.explores:
+        _add_risk_taking(relaxation, component, objective, safeties, values)
+
+    # A new square's risk goes into its value, so the MDP must not count it again.
+    death = objective.prices.death - objective.prices.step  # the MDP adds the step
     while frontier:
         square, frontier = first(frontier), without_first(frontier)
-        p_safe = safeties[square]
-        safeties[square] = 1.0  # its risk goes into its value, so the MDP must not count it again
-        if objective.exploring and p_safe:
-            _add_exploring(relaxation, component, objective, square, values)
-        if p_safe == 1:
-            safe_frontier |= model.only[square]
-        elif p_safe < 1:
+        p_safe, safeties[square] = safeties[square], 1.0
+        if p_safe < 1:
             for level in range(objective.top_level + 1):
                 for heading in range(4):
                     surviving = values[level, square, heading]
                     values[level, square, heading] = p_safe * surviving + (1 - p_safe) * death
 
-    mdp = grid_mdp(component, model, visited, ~emptied(visited), safeties, objective.prices)
-    if objective.exploring:
-        if safe_frontier:
-            _even_out(relaxation, component, objective, safe_frontier, values)
+    visited = by_value(component.visited)
+    mdp = _moves(relaxation, component, objective, visited, ~emptied(visited), safeties)
+    if objective.explores:
         _iterate(model, mdp, objective, values)
     return mdp
+
+
+@allocating_kernel
+def _moves(
+    relaxation: Relaxation,
+    component: Component,
+    objective: Objective,
+    squares: Mask,
+    reachable: Mask,
+    safeties: PerSquare,
+) -> GridMDP:
+    """The `grid_mdp` at the objective's prices, with the extra slip if the agent explores."""
+    mdp = grid_mdp(component, relaxation.model, squares, reachable, safeties, objective.prices)
+    if not objective.explores:
+        return mdp
+    return GridMDP(mdp.squares, mdp.moves, relaxation.slip_chances[component.candidate], mdp.prices)
+
+
+@kernel
+def _cannot_slip(component: Component, model: BeliefModel) -> bool:
+    return model.rules.slip_chances[component.candidate, 0] == 1
 
 
 @kernel
@@ -175,10 +194,10 @@ def _fill_leaving(
     held = widen(component.golds_held)
     lying = by_value(component.gold_lying)
     walkable = _walkable(component, model)
-    mdp = grid_mdp(component, model, walkable, walkable, safeties, objective.prices)
+    mdp = _moves(relaxation, component, objective, walkable, walkable, safeties)
 
     _fill_way_out(model, mdp, objective, exit, held, False, values)
-    if objective.exploring or bool(lying):
+    if objective.explores or bool(lying):
         is_last = component.n_golds >= 0 and component.n_golds + count(lying) == 1
         has_won = is_last and has_collected(model.rules, 0, int(component.wumpus_alive))
         _fill_way_out(model, mdp, objective, exit, held + 1, has_won, with_gold)
@@ -234,59 +253,161 @@ def _grab_reward(model: BeliefModel) -> float:
 
 @kernel
 def _add_exploring(
-    relaxation: Relaxation, component: Component, objective: Objective, square: int, values: Values
+    relaxation: Relaxation,
+    component: Component,
+    objective: Objective,
+    prospects: Prospects,
+    safeties: PerSquare,
+    safe: Mask,
+    values: Values,
 ) -> None:
-    """Add to a new square's values, for an agent that survives it, its gold and the leaf heuristic beyond."""
+    """Add what each square of the frontier leads to, while some of them are `safe`."""
     model = relaxation.model
-    gold_gains, death_gains = relaxation.gold_gains, relaxation.death_gains
-    p_gold = gold_chance(component, model)
-    for level in _levels_with_time(objective):
-        for heading in range(4):
-            leaving = values[level, square, heading]
-            grabbing = _grab_reward(model) + relaxation.with_gold[max(level - 1, 0), square, heading]
-            gold_gains[level] = max(grabbing - leaving, 0.0)  # the last heading's stands for all, below
-            death_gains[level] = objective.prices.death - leaving
-            values[level, square, heading] += p_gold * gold_gains[level]
-
-    arrivals = relaxation.heuristic.arrivals
-    fill_arrivals(component, model, square, arrivals)
-    p_going_on = 1 - p_gold if component.n_golds == 1 else 1.0
-    scale = objective.exploring * p_going_on / max(total_weight(arrivals), 1e-300)
-    for arrival in arrivals:
-        if arrival.weight > 0:
-            prospects = prospects_of(relaxation.heuristic, arrival, model)
-            for level in _levels_with_time(objective):
-                steps = rough_steps_to_explore(arrival, model, _steps_on(objective, level))
-                gain = exploration_value(prospects, steps, gold_gains[level], death_gains[level])
-                for heading in range(4):
-                    values[level, square, heading] += scale * arrival.weight * gain
+    n_reachable = expected_reach(relaxation.heuristic, component, model)
+    may_lose_gold = objective.top_level > 0 and (component.golds_held > 0 or bool(component.gold_lying))
+    if _cannot_slip(component, model) and must_climb(model.rules) and not may_lose_gold:  # by being late
+        _share_way_home(relaxation, objective, safe, 1 - 1 / max(n_reachable, 1.0), values)
+    frontier = frontier_of(component, model)
+    while frontier:
+        square, frontier = first(frontier), without_first(frontier)
+        if safeties[square] > 0:
+            n_beyond = n_reachable - 1 if has(safe, square) else n_reachable
+            _add_square(
+                relaxation, component, objective, prospects, square, prospects.p_gold, n_beyond, values
+            )
 
 
 @kernel
-def _even_out(
-    relaxation: Relaxation, component: Component, objective: Objective, squares: Mask, values: Values
+def _share_way_home(
+    relaxation: Relaxation, objective: Objective, safe: Mask, share: float, values: Values
 ) -> None:
-    """Draw the values of safe new squares towards their mean, so that the route decides their order.
+    """Draw the `values` of leaving from the `safe` new squares towards their mean, by this share.
 
-    The heuristic's errors between them are larger than the cost of a few steps. Under slip they are not
-    equally safe to reach and leave, and keep their own values.
+    The agent will visit them all and go home only once, so the nearest to home has no claim to come first.
     """
-    pull = (1 - relaxation.heuristic.parameters.contrast) * (1 - slipperiness(component, relaxation.model))
     for level in _levels_with_time(objective):
         mean = 0.0
-        rest = by_value(squares)
+        rest = by_value(safe)
         while rest:
             square, rest = first(rest), without_first(rest)
             for heading in range(4):
-                mean += values[level, square, heading] / (4 * count(squares))
-        rest = by_value(squares)
+                mean += values[level, square, heading] / (4 * count(safe))
+        rest = by_value(safe)
         while rest:
             square, rest = first(rest), without_first(rest)
             for heading in range(4):
-                values[level, square, heading] += pull * (mean - values[level, square, heading])
+                shift = share * (mean - values[level, square, heading])
+                values[level, square, heading] += shift
+                relaxation.with_gold[max(level - 1, 0), square, heading] += shift
+
+
+@allocating_kernel
+def _add_risk_taking(
+    relaxation: Relaxation, component: Component, objective: Objective, safeties: PerSquare, values: Values
+) -> None:
+    """Add what each square of the frontier leads to, when none is safe. It may correct their `safeties`.
+
+    To survive one makes the others likelier to be deadly, so each gets prospects of its own.
+    """
+    model = relaxation.model
+    heuristic = relaxation.heuristic
+    frontier = frontier_of(component, model)
+    while frontier:
+        square, frontier = first(frontier), without_first(frontier)
+        if safeties[square] == 0:
+            continue
+        relaxation.survivor[0] = component
+        survivor = relaxation.survivor[0]
+        survivor.pits &= ~model.only[square]
+        survivor.wumpus &= ~model.only[square]
+        prospects = prospects_of(heuristic, survivor, model)
+        chances = safeties[square], prospects.p_gold
+        if _cannot_slip(component, model):  # there are then few components, so exact ones are affordable
+            chances = chances_on_entering(model.clashes, model, component, square, chances)
+        safeties[square], p_gold = chances
+        n_beyond = expected_reach(heuristic, survivor, model) - 1
+        _add_square(relaxation, component, objective, prospects, square, p_gold, n_beyond, values)
+    prospects_of(heuristic, component, model)  # to put back the component's own hazards
+
+
+@kernel
+def _add_square(
+    relaxation: Relaxation,
+    component: Component,
+    objective: Objective,
+    prospects: Prospects,
+    square: int,
+    p_gold: float,
+    n_beyond: float,
+    values: Values,
+) -> None:
+    """Add to a new square's values, for an agent that survives it, its gold and the leaf heuristic beyond.
+
+    Safe steps reach `n_beyond` squares after this one. The heuristic must hold the dangers and the reach.
+    """
+    model = relaxation.model
+    top = objective.top_level
+    leaving = values[top, square, 0]
+    gold = max(_grab_reward(model) + relaxation.with_gold[max(top - 1, 0), square, 0] - leaving, 0.0)
+    if model.rules.wins_by_climbing:  # exploring may find a safe way to an exit that has yet to be visited
+        gold = max(gold, relaxation.heuristic.reach[component.exit] * model.rules.rewards.gold)
+    death = objective.prices.death - leaving
+    steps = rough_steps_to_explore(component, model, square, objective.steps)
+    beyond = exploration_value(after_one_square(prospects), max(n_beyond, 0.0), steps, gold, death)
+    p_going_on = 1.0
+    if prospects.is_last_gold:
+        p_going_on = 1 - p_gold
+        beyond /= max(1 - prospects.p_gold, NEGLIGIBLE)  # it is likelier on each other square, if not here
+
+    # After a breeze or a stench the agent gives up what lies beyond, or runs the risk of moving off. One that
+    # must climb out runs that risk anyway, and `leaving` has counted it.
+    neighbours = model.rules.adjacent_on[component.board, square]
+    dangers = chances_beside(relaxation.heuristic.dangers, neighbours)
+    p_warning = warning_chance(dangers)
+    risk = least_risk(dangers, neighbours, 1 - relaxation.slip_chances[component.candidate, 0])
+    at_stake = 0.0 if must_climb(model.rules) else -death
+    share = 0.5 if must_climb(model.rules) else 1.0  # of each step left that may go into exploring
+
+    # On the lower levels, what lies beyond shrinks with the squares that there is time for.
+    n_squares = max(n_beyond, 1.0)
+    per_square = beyond / max(squares_in_time(prospects, n_squares, steps), NEGLIGIBLE)
+    for level in _levels_with_time(objective):
+        gain = per_square * squares_in_time(prospects, n_squares, steps - share * (top - level))
+        gain -= min(p_warning * gain, risk * (gain + at_stake))
+        for heading in range(4):
+            leaving = values[level, square, heading]
+            grabbing = _grab_reward(model) + relaxation.with_gold[max(level - 1, 0), square, heading]
+            values[level, square, heading] += p_gold * max(grabbing - leaving, 0.0) + p_going_on * gain
 
 
 # Shooting
+
+
+@allocating_kernel
+def add_shots(
+    relaxation: Relaxation,
+    component: Component,
+    objective: Objective,
+    mdp: GridMDP,
+    values: Values,
+    shooting: Values,
+) -> None:
+    """Raise the `values` of `solve_without_shots` where it pays to walk to a stench and shoot.
+
+    For each pose that faces a suspect, `shooting` gets the value just after a shot from it.
+    """
+    model = relaxation.model
+    stenches = around(model, component.wumpus) & component.visited
+    while stenches:
+        square, stenches = first(stenches), without_first(stenches)
+        for heading in range(4):
+            if faces_suspect(component, model, square, heading):
+                _fill_shooting(relaxation, component, objective, square, heading, shooting)
+                for level in _levels_with_time(objective):
+                    after = shooting[max(level - objective.shot_steps, 0), square, heading]
+                    shot = shot_price(model, objective) + after
+                    values[level, square, heading] = max(values[level, square, heading], shot)
+    _iterate(model, mdp, objective, values)
 
 
 @allocating_kernel
@@ -298,18 +419,11 @@ def _fill_shooting(
     heading: int,
     shooting: Values,
 ) -> None:
-    """Fill in the value just after a shot from this pose, as the mean over its results.
-
-    The leaf heuristic does not see that exploring may show where the wumpus is, so a shot is marked down
-    while there are safe squares to explore.
-    """
+    """Fill in the value just after a shot from this pose, as the mean over its results."""
     model = relaxation.model
     rewards = model.rules.rewards
-    markdown = 0.0
-    if frontier_of(component, model) & safe_squares(component, model, relaxation.heuristic.dangers):
-        markdown = (1 - slipperiness(component, model)) * relaxation.heuristic.parameters.early_shot
     for level in range(objective.top_level + 1):
-        shooting[level, square, heading] = -markdown * rewards.gold
+        shooting[level, square, heading] = 0.0
 
     after, cases = relaxation.cases[0], relaxation.cases[1:]
     for hit in False, True:
@@ -332,10 +446,18 @@ def _fill_shooting(
 
 
 @kernel
-def may_shoot(component: Component, model: BeliefModel) -> bool:
-    """Whether the agent has an arrow, and has smelt a live wumpus. No other shot is worth an arrow."""
-    was_smelt = bool(component.wumpus & frontier_of(component, model))
-    return component.arrows > 0 and component.wumpus_alive and was_smelt
+def may_shoot(relaxation: Relaxation, component: Component) -> bool:
+    """Whether a shot is worth trying: the agent has an arrow, and has smelt a live wumpus.
+
+    Without slip it explores the safe squares first, which may show where the wumpus is, unless a kill pays.
+    """
+    model = relaxation.model
+    frontier = frontier_of(component, model)
+    if not (component.arrows > 0 and component.wumpus_alive and bool(component.wumpus & frontier)):
+        return False
+    if model.rules.rewards.kill > 0 or not _cannot_slip(component, model):
+        return True
+    return not frontier & safe_squares(component, model, relaxation.heuristic.dangers)
 
 
 @kernel

@@ -42,9 +42,10 @@ from wumpus.jit.compile_ahead import compile_ahead
 from wumpus.jit.kernels import kernel, widen
 from wumpus.support.progress import Progress
 
-_FETCHING_DEPTH = 1  # of the general planner, which takes over once the gold has been left behind
+_FETCHING_DEPTH = 2  # of the general planner, which takes over once the gold has been left behind
 
 _LEAST_WEIGHT = 0.03  # of a branch that the network is run for
+_RANDOM_START_MERGE_THRESHOLD = 0.003  # nearly every component is then light, and merging hides their risks
 
 # (fp, markdown, doubt markdown) in points, for leaves without the network.
 _MARKDOWNS = (
@@ -194,6 +195,8 @@ def _new_search(table: Table, prior: WumpusBelief, effort: Effort) -> TableSearc
         least_weight=0.0 if effort.is_high else _LEAST_WEIGHT,
     )
     settings = _settings_for(effort)
+    if rules.random_start:
+        settings = replace(settings, merge_threshold=_RANDOM_START_MERGE_THRESHOLD)
     search = TableSearch(table, value_network, settings, new_stack(0, settings.merge_threshold))
     return with_markdowns(search, float(np.mean(prior.fp_candidates)))
 

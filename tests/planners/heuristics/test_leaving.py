@@ -3,8 +3,11 @@
 import pytest
 
 from belief import WumpusBelief
+from planners.agents.model_based.homing import Homing
 from planners.batch import fresh_memories
-from planners.expectimax.general.homing import Homing
+from planners.expectimax.base import TimeLeft
+from planners.expectimax.general.planner import GeneralPlanner
+from planners.heuristics.shortest_paths import FAR, diameter, distance
 from tests.histories import follow
 from wumpus import Game, Rules, World
 
@@ -40,7 +43,10 @@ def test_none_are_kept_back_where_the_grab_wins():
 )
 def test_leaving_is_worth_the_walk_and_the_climb_or_else_the_wait(has_gold, steps_left, value):
     belief = after_route(Rules.classic(), (2, 2) if has_gold else (4, 1), [*ROUTE, "grab"])
-    assert Homing(belief).leaving_value(belief.components, steps_left) == value
+    found, _ = GeneralPlanner(belief, 2).best_macro(
+        belief.components, TimeLeft(steps_left), 1, explores=False
+    )
+    assert found == value
 
 
 def test_a_step_costs_more_only_after_twice_the_way_across_with_no_new_square():
@@ -51,3 +57,10 @@ def test_a_step_costs_more_only_after_twice_the_way_across_with_no_new_square():
 
     further = after_route(Rules.classic(), route=[*ROUTE, "go_forward"])
     assert homing.step_cost_factor(further.components, memory) == 1
+
+
+def test_distances_go_round_walls():
+    walls = [((1, 1), (2, 1)), ((1, 2), (2, 2)), ((3, 1), (3, 2)), ((3, 1), (2, 1))]
+    model = WumpusBelief(Rules(size=3, walls=walls)).model
+    assert [distance(model, 0, square) for square in range(9)] == [0, 5, FAR, 1, 4, 5, 2, 3, 4]
+    assert (diameter(model), diameter(WumpusBelief(Rules(size=(5, 3))).model)) == (5, 6)

@@ -1,4 +1,4 @@
-"""The way home for mra and pomcp, which explore by their own means: when to turn back, and how."""
+"""The way home for mra, which explores by its own rules: when to turn back, and how."""
 
 from __future__ import annotations
 
@@ -6,11 +6,12 @@ from belief import WumpusBelief
 from belief.factored import Components
 from planners.assumptions import must_climb
 from planners.batch import Memory
+from planners.expectimax.base import TimeLeft
 from planners.expectimax.general.planner import GeneralPlanner, is_deterministic
 from planners.heuristics.leaving import steps_to_explore
 from wumpus import Action
 
-_DEPTH = 1
+_DEPTH = 2
 
 
 class Homing:
@@ -32,11 +33,6 @@ class Homing:
         may_get_lost = not is_deterministic(components, self.model)
         return steps_to_explore(components, self.model, steps_left, may_get_lost)
 
-    def leaving_value(self, components: Components, steps_left: int) -> float:
-        """The expected score to come for an agent that explores no more."""
-        value, _ = self._planner.best_macro(components, steps_left, step_cost_factor=1.0, explores=False)
-        return value
-
     def leave(
         self, components: Components, steps_left: int, step_cost_factor: float, memory: Memory
     ) -> Action:
@@ -45,4 +41,5 @@ class Homing:
             return Action.NO_OP
         if is_deterministic(components, self.model):  # it cannot dither, so it needs no hurrying
             step_cost_factor = 1.0
-        return self._planner.next_action(components, steps_left, memory, step_cost_factor, explores=False)
+        time = TimeLeft(int(steps_left))
+        return self._planner.next_action(components, time, memory, step_cost_factor, explores=False)
