@@ -26,7 +26,7 @@ MAX_SIMULATIONS = 10**9
 MAX_SCENARIOS = 10_000  # of despot
 MAX_DEPTH = 100  # of despot
 
-POMCP_SIMULATIONS = 1500
+POMCP_SIMULATIONS = 1000
 DESPOT_SIMULATIONS = 3000
 QMDP_SIMULATIONS = 50
 
@@ -61,7 +61,7 @@ class SimulatingPlanner:
         self.under_way: tuple[int, Percept | None] = UNDECIDED, None  # a macro-action, and what it began on
 
     def plan(self, belief: Belief) -> Action:
-        """Return the next action of the macro-action under way; or of the best, if the percept has changed."""
+        """Return the next action of the macro-action under way; or of the best, if the percept is new."""
         macro, began_on = self.under_way
         percept = (belief.last_percept or Percept())._replace(bump=False, scream=False)
         if macro == UNDECIDED or percept != began_on:
@@ -103,7 +103,7 @@ class RolloutPlanner(SimulatingPlanner):
 
 
 class Pomcp(SimulatingPlanner):
-    """Grows a tree of simulated games before each macro-action. `exploration` is UCB1's constant, in points."""
+    """Grows a tree of simulated games before each macro-action. `exploration` is UCB1's constant."""
 
     default_simulations = POMCP_SIMULATIONS
 
@@ -139,17 +139,17 @@ class Pomcp(SimulatingPlanner):
         deadline = Deadline(self.seconds)
         simulator, seed = self._simulator_and_seed(belief)
         tree = pomcp.new_tree(self.simulations + 1, len(simulator.distances), self._exploration)
-        maps = None
+        scenarios = draw_scenarios(belief, _POMCP_BATCH // pomcp.SIMULATIONS_OF_A_SCENARIO, seed)
+        usual, _ = rollouts.choices_in(simulator, scenarios, tree.games)
         baselines = 0.0
         n_done = 0
-        while n_done < self.simulations and not (n_done and deadline.has_passed()):
+        while True:
             n = min(_POMCP_BATCH, self.simulations - n_done)
-            scenarios = draw_scenarios(
-                belief, n // pomcp.SIMULATIONS_OF_A_SCENARIO + 1, draw(seed, n_done), maps
-            )
-            maps = scenarios.maps
-            baselines += pomcp.simulate(tree, simulator, scenarios, n)
+            baselines += pomcp.simulate(tree, simulator, scenarios, usual, n)
             n_done += n
+            if n_done == self.simulations or deadline.has_passed():
+                break
+            scenarios = draw_scenarios(belief, len(scenarios.records), draw(seed, n_done), scenarios)
         return tree, baselines / n_done
 
 
@@ -231,7 +231,7 @@ def pomcp_agent(
     *,
     simulations: int | None = None,
     seconds: float | None = None,
-    exploration: float = 200.0,
+    exploration: float = 400.0,
     discount: float = 0.97,
 ) -> BeliefAgent:
     """Build pomcp. `SimulatingPlanner` and `Pomcp` describe the options."""

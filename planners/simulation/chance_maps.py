@@ -1,9 +1,9 @@
 """A rough belief that costs next to nothing to update: the chance of each kind of thing on each square.
 
 A simulated agent begins with the real belief's marginals, and updates them as if the squares were
-independent, like a robot's occupancy grid (Thrun, Burgard and Fox, 2005, chapter 9). It is told its square and
-its kills. This belief only guides the default policy, so under a rule that it does not know, simulated games
-are still true, and are only played less well.
+independent, like a robot's occupancy grid (Thrun, Burgard and Fox, 2005, chapter 9). It is told its square
+and its kills. This belief only guides the default policy, so under a rule that it does not know, simulated
+games are still true, and are only played less well.
 """
 
 from __future__ import annotations
@@ -11,8 +11,8 @@ from __future__ import annotations
 import numpy as np
 
 from belief import Belief
-from belief.base import GOLD
-from wumpus import Action
+from belief.base import AGENT, GOLD
+from wumpus import Action, Heading
 from wumpus.board import WALL
 from wumpus.dynamics import GOLDS, GRAB, INDEPENDENT, PITS, SHOOT, WUMPUSES, RuleTables
 from wumpus.jit.kernels import Array, Record, inlined_kernel, kernel, widen
@@ -22,13 +22,32 @@ from wumpus.terms import BREEZE, GLITTER, STENCH
 ChanceMaps = Array
 HERE = -1
 
+_STATES_TO_COUNT = 1500
+
 CLUES = (BREEZE, STENCH, GLITTER)  # [kind]: the sense that tells of it
 
 
-def maps_of(belief: Belief) -> ChanceMaps:
-    """Return the maps with which simulations from this belief begin."""
-    marginals = belief.marginals()[: GOLD + 1]
-    maps = np.column_stack([marginals, np.zeros(len(marginals))])
+def maps_by_pose(belief: Belief, seed: int) -> tuple[Array, Array]:
+    """Return the maps with which simulations begin, and at [square, heading] the index of that pose's maps.
+
+    If the agent knows its pose they are the belief's marginals. Otherwise each is conditioned on one pose, by
+    counting in a sample. A pose that the sample lacks gets the marginals.
+    """
+    marginals = belief.marginals()
+    n_squares = marginals.shape[1]
+    index = np.zeros((n_squares, len(Heading)), np.int64)
+    maps = np.zeros((1, GOLDS + 1, n_squares + 1))
+    maps[0, :, :HERE] = marginals[: GOLD + 1]
+    if marginals[AGENT].max() < 1 or belief.rules.random_start:
+        states = belief.sample_batch(_STATES_TO_COUNT, seed)
+        poses, pose_of = np.unique(
+            states.records["square"] * len(Heading) + states.heading, return_inverse=True
+        )
+        index.flat[poses] = 1 + np.arange(len(poses))
+        counts = np.zeros((len(poses), *maps.shape[1:]))
+        _count_things(states.caves, pose_of, counts)
+        maps = np.vstack([maps, counts / np.bincount(pose_of)[:, None, None]])
+
     percept = belief.last_percept
     noise = belief.rules.noise_by_sense
     predicted = belief.percept_probabilities(Action.NO_OP) if belief.rules.sensor_noise else {}
@@ -38,10 +57,19 @@ def maps_of(belief: Belief) -> ChanceMaps:
             p_reported = sum(p for seen, p in predicted.items() if getattr(seen, sense)) / sum(
                 predicted.values()
             )
-            maps[kind, HERE] = np.clip((p_reported - noise[sense]) / (1 - 2 * noise[sense]), 0, 1)
+            maps[:, kind, HERE] = np.clip((p_reported - noise[sense]) / (1 - 2 * noise[sense]), 0, 1)
         else:
-            maps[kind, HERE] = bool(percept and getattr(percept, sense))
-    return maps
+            maps[:, kind, HERE] = bool(percept and getattr(percept, sense))
+    return maps, index
+
+
+@kernel
+def _count_things(caves: Array, groups: Array, counts: Array) -> None:
+    """Count at [group, kind, square] the caves of each group that have such a thing there."""
+    for i, group in enumerate(groups):
+        for kind in PITS, WUMPUSES, GOLDS:
+            for square in range(caves.shape[1]):
+                counts[group, kind, square] += caves[i, square] >> kind & 1
 
 
 @kernel

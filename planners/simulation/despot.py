@@ -7,7 +7,7 @@ scenarios. It expands the leaves that it meets, and backs the bounds up.
 
 A policy can fit the luck of a few scenarios, so each node at which it departs from the default policy costs a
 penalty: the regularisation. The bounds are the paper's regularised, weighted ones. This search leaves out the
-paper's pruning, which only saves time, and keeps no states in its nodes: each trial plays the scenarios again.
+paper's pruning, which only saves time. Its nodes keep no states: each trial plays the scenarios again.
 """
 
 from __future__ import annotations
@@ -98,7 +98,7 @@ def _bound_root(search: Despot) -> None:
 
 @kernel
 def run_trial(search: Despot, most_rollouts: int) -> int:
-    """Run one trial, which stops early after `most_rollouts`. Return how many it made: 0 if the search is over."""
+    """Run one trial, which ends early after `most_rollouts`. Return how many it made, or 0 if none helps."""
     nodes, present = search.nodes, search.present
     n_present = len(present)
     for scenario in range(n_present):
@@ -227,7 +227,7 @@ def _most_uncertain_child(search: Despot, node: Record, macro: int) -> int:
 
 @inlined_kernel
 def _follow(search: Despot, present: Array, macro: int, observation: int) -> int:
-    """Play a macro-action in these scenarios, and keep those that give the observation. Return their number."""
+    """Play a macro-action in these scenarios. Keep those that give the observation, and count them."""
     n_kept = 0
     for scenario in present:
         if play_macro(search.simulator, search.games, scenario, macro)[1] == observation:

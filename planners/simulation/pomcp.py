@@ -1,11 +1,12 @@
 """Partially observable Monte-Carlo planning (Silver and Veness, 2010), on a tree in preallocated arrays.
 
-A node is a history of macro-actions and observations. Each simulation begins as a state drawn from the belief,
-descends the tree by UCB1, adds at most one node, rolls out from there, and backs up the return along its path.
+A node is a history of macro-actions and observations. Each simulation begins as a state drawn from the
+belief, descends the tree by UCB1, adds at most one node, rolls out from there, and backs up its return.
 
-Most of a return's variance is the luck of the world, such as whether its gold can be reached. So the search
-goes by advantages: the return, less what the default policy scores in the same scenario. That control variate
-changes no macro-action's rank.
+Two things guard against the returns' great variance. Most of it is the luck of the world, such as whether its
+gold can be reached, so the search goes by advantages: the return, less what the default policy scores in the
+same scenario. That control variate changes no macro-action's rank. And the default policy's own choice is
+preferred, by a bonus that fades with the others' visits: a progressive bias (Chaslot and others, 2008).
 """
 
 from __future__ import annotations
@@ -15,10 +16,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from planners.simulation.default_policy import rollout
+from planners.macro_actions import STOP
+from planners.simulation.default_policy import default_macro, rollout
 from planners.simulation.scenarios import (
     ENDED,
     N_CHOICES,
+    WAIT,
     Scenarios,
     Simulations,
     Simulator,
@@ -37,6 +40,9 @@ SIMULATIONS_OF_A_SCENARIO = 5  # which share one rollout of the default policy
 # A new node tries every macro-action, fatal ones too, and that drags down the means above it. So a
 # macro-action gets nodes below it only after this many visits, whose rollouts then outweigh those trials.
 EXPAND_AFTER = 100
+
+# A macro-action that is not the default policy's counts as if it had lost so many points in so many visits.
+_PRIOR_LOSS, _PRIOR_VISITS = 150.0, 60
 
 ROOT = 0
 NONE = 0  # in place of a child or a sibling, which the root never is
@@ -78,8 +84,11 @@ def new_tree(n_nodes: int, n_squares: int, exploration: float) -> Tree:
 
 
 @kernel
-def simulate(tree: Tree, simulator: Simulator, scenarios: Scenarios, n: int) -> float:
-    """Grow the tree by `n` simulations. Return the sum over them of the default policy's own return."""
+def simulate(tree: Tree, simulator: Simulator, scenarios: Scenarios, usual: int, n: int) -> float:
+    """Grow the tree by `n` simulations. Return the sum over them of the default policy's own return.
+
+    `usual` is the default policy's choice at the root.
+    """
     games, game = tree.games, widen(0)
     baseline = baselines = 0.0
     for simulation in range(n):
@@ -88,20 +97,24 @@ def simulate(tree: Tree, simulator: Simulator, scenarios: Scenarios, n: int) -> 
             start(scenarios, scenario, games, game)
             baseline = rollout(simulator, games, game)
         start(scenarios, scenario, games, game)
-        depth, total = _descend(tree, simulator)
+        depth, total = _descend(tree, simulator, usual)
         _back_up(tree, depth, total + rollout(simulator, games, game), baseline)
         baselines += baseline
     return baselines
 
 
 @inlined_kernel
-def _descend(tree: Tree, simulator: Simulator) -> tuple[int, float]:
+def _descend(tree: Tree, simulator: Simulator, usual: int) -> tuple[int, float]:
     """Play down the tree and add at most one node. Return the length of the path, and its rewards."""
     game = widen(0)
     node = ROOT
     total = 0.0
     for depth in range(MAX_DEPTH):
-        macro = _select(tree, simulator, tree.nodes[node])
+        if node != ROOT:
+            usual = default_macro(
+                simulator, tree.games.records[game], tree.games.maps[game], tree.games.scratch
+            )
+        macro = _select(tree, simulator, tree.nodes[node], WAIT if usual == STOP else usual)
         taken = tree.path[depth]
         taken.node = node
         taken.macro = macro
@@ -124,17 +137,21 @@ def _descend(tree: Tree, simulator: Simulator) -> tuple[int, float]:
 
 
 @inlined_kernel
-def _select(tree: Tree, simulator: Simulator, node: Record) -> int:
+def _select(tree: Tree, simulator: Simulator, node: Record, usual: int) -> int:
     """Return the macro-action to try, by UCB1 (Auer, Cesa-Bianchi and Fischer, 2002)."""
     best_macro = 0
     best_ucb = -np.inf
     bonus = tree.exploration * math.sqrt(math.log(node.n_visits + 1))
     for macro in range(N_CHOICES):
-        if not is_worth_trying(simulator, tree.games.records[0], tree.games.maps[0], macro):
+        if macro != usual and not is_worth_trying(
+            simulator, tree.games.records[0], tree.games.maps[0], macro
+        ):
             continue
-        if node.visits[macro] == 0:
-            return macro
-        ucb = node.advantages[macro] + bonus / math.sqrt(node.visits[macro])
+        visits = node.visits[macro]
+        mean = node.advantages[macro]
+        if macro != usual:
+            mean = (visits * mean - _PRIOR_VISITS * _PRIOR_LOSS) / (visits + _PRIOR_VISITS)
+        ucb = mean + bonus / math.sqrt(visits + 1)
         if ucb > best_ucb:
             best_macro = macro
             best_ucb = ucb

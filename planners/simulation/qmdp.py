@@ -76,7 +76,7 @@ def add_q_values(simulator: Simulator, mdp: WorldMdp, records: Records, caves: C
 
 @kernel
 def _list_states(simulator: Simulator, mdp: WorldMdp) -> tuple[int, int]:
-    """List the states and transitions breadth first. Return how many states were expanded, and how many met."""
+    """List the states and transitions breadth first. Return the numbers of states expanded and met."""
     rules = simulator.rules
     for slot in range(len(mdp.slots)):
         mdp.slots[slot] = _EMPTY

@@ -10,8 +10,8 @@ from __future__ import annotations
 import numpy as np
 
 from belief import Belief
-from planners.macro_actions import STOP
-from planners.simulation.default_policy import default_macro, rollout
+from planners.macro_actions import SHOT, STOP
+from planners.simulation.default_policy import STEP_VALUES, default_macro, rollout
 from planners.simulation.scenarios import (
     N_CHOICES,
     WAIT,
@@ -44,7 +44,7 @@ def best_macro(simulator: Simulator, belief: Belief, most: int, deadline: Deadli
     while candidates.sum() > 1 and len(gains) < most and not (len(gains) and deadline.has_passed()):
         if len(gains):
             size = min(len(gains), _LARGEST_ROUND)
-            scenarios = draw_scenarios(belief, size, draw(seed, len(gains)), scenarios.maps)
+            scenarios = draw_scenarios(belief, size, draw(seed, len(gains)), scenarios)
         returns = np.zeros((len(scenarios.records), N_CHOICES))
         play_out(simulator, scenarios, games, candidates, returns)
         gains = np.vstack([gains, returns - returns[:, [usual]]])
@@ -63,22 +63,41 @@ def best_macro(simulator: Simulator, belief: Belief, most: int, deadline: Deadli
 
 
 def choices_in(simulator: Simulator, scenarios: Scenarios, games: Simulations) -> tuple[int, Array]:
-    """Return the default policy's choice in most scenarios, and a flag for each macro-action worth trying."""
+    """Return the default policy's choice, and a flag for each macro-action that is worth trying.
+
+    The policy is told its square, which the agent may doubt. So the choice is the commonest in the scenarios;
+    and if that is to step, it is the step with the best mean value in them, or else to wait.
+    """
     votes = np.zeros(N_CHOICES, np.int64)
+    step_values = np.zeros(SHOT)
     candidates = np.zeros(N_CHOICES, np.bool_)
-    _poll(simulator, scenarios, games, votes, candidates)
-    return int(votes.argmax()), candidates | (votes > 0)
+    _poll(simulator, scenarios, games, votes, step_values, candidates)
+    usual = int(votes.argmax())
+    if votes[:SHOT].sum() >= votes[SHOT:].max():
+        usual = int(step_values.round(6).argmax()) if step_values.max() > 0 else WAIT
+    candidates[usual] = True
+    return usual, candidates
 
 
 @kernel
 def _poll(
-    simulator: Simulator, scenarios: Scenarios, games: Simulations, votes: Array, candidates: Array
+    simulator: Simulator,
+    scenarios: Scenarios,
+    games: Simulations,
+    votes: Array,
+    step_values: Array,
+    candidates: Array,
 ) -> None:
     for state in scenarios.records:
-        macro = default_macro(simulator, state, scenarios.maps, games.scratch)
+        maps = scenarios.maps[scenarios.maps_for[state.square, state.heading]]
+        for macro in range(SHOT):
+            games.scratch[STEP_VALUES, macro] = 0.0
+        macro = default_macro(simulator, state, maps, games.scratch)
         votes[WAIT if macro == STOP else macro] += 1
         for macro in range(N_CHOICES):
-            candidates[macro] |= is_worth_trying(simulator, state, scenarios.maps, macro)
+            candidates[macro] |= is_worth_trying(simulator, state, maps, macro)
+            if macro < SHOT:
+                step_values[macro] += games.scratch[STEP_VALUES, macro]
 
 
 @kernel

@@ -1,10 +1,10 @@
-"""Simulated games. A scenario is a state drawn from the belief, with a seed for all that will be random in it.
+"""Simulated games. A scenario is a state drawn from the belief, with a seed for all that is random after it.
 
 So a scenario can be played again with other actions, and the difference in score is then the actions' doing:
-these are common random numbers. A `Simulation` is one scenario under way.
+these are common random numbers. A simulation is one scenario under way.
 
-The searches choose among macro-actions: face some way and step or shoot, or climb, grab or wait. One is broken
-off if the percept changes during its turns, as it can under noise or with a moving wumpus.
+The searches choose among macro-actions: face some way and step or shoot, or climb, grab or wait. One is
+broken off if the percept changes during its turns, as it can under noise or with a moving wumpus.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ import numpy as np
 from belief import Belief
 from belief.conditioning import SENSES
 from planners.macro_actions import CLIMB, SHOT, UNDECIDED, next_action_of
-from planners.simulation.chance_maps import ChanceMaps, chance_in_line, maps_of, update_maps
+from planners.simulation.chance_maps import ChanceMaps, chance_in_line, maps_by_pose, update_maps
 from wumpus import Percept, Rules, dynamics
 from wumpus.board import WALL
 from wumpus.chance import begin, new_draws, option_at
@@ -69,7 +69,6 @@ class Simulator(Struct):
     noise: tuple[float, ...]  # [kind]: on the sense that tells of it
     distances: Array  # [square, square]: the fewest moves between them
     discount: float  # for each step
-    tuning: Array
 
 
 @dataclass(frozen=True)
@@ -80,10 +79,7 @@ class Simulations(Struct):
     caves: Caves
     maps: Array  # [simulation]: its ChanceMaps
     progress: Array  # [simulation] of _PROGRESS
-    scratch: Array  # [3, square]
-
-
-TUNING = np.array([0.93, 3.0, 0.05, 0.45, 0.2, 0.5, 0.5, 0.0])
+    scratch: Array  # [4, square]
 
 
 @lru_cache(maxsize=64)
@@ -92,7 +88,7 @@ def simulator_for(rules: Rules, fps: tuple[float, ...], discount: float) -> Simu
     tables = rule_tables(rules, fps)
     noise = rules.noise_by_sense
     by_kind = noise["breeze"], noise["stench"], noise["glitter"]
-    return Simulator(tables, by_kind, _distances(tables.adjacent), discount, TUNING)
+    return Simulator(tables, by_kind, _distances(tables.adjacent), discount)
 
 
 def _distances(adjacent: Array) -> Array:
@@ -115,7 +111,7 @@ def new_simulations(n: int, n_squares: int) -> Simulations:
         np.zeros((n, n_squares), np.uint8),
         np.zeros((n, GOLDS + 1, n_squares + 1)),
         np.zeros(n, _PROGRESS),
-        np.zeros((3, n_squares)),
+        np.zeros((4, n_squares)),
     )
 
 
@@ -125,23 +121,27 @@ class Scenarios(Struct):
 
     records: Records
     caves: Caves
-    maps: ChanceMaps
+    maps: Array  # some ChanceMaps
+    maps_for: Array  # [square, heading]: the index of those for this pose
     percept: int
     seed: int
 
 
-def draw_scenarios(belief: Belief, n: int, seed: int, maps: ChanceMaps | None = None) -> Scenarios:
-    """Return `n` scenarios. `maps` are the belief's own, if they have been worked out already."""
+def draw_scenarios(belief: Belief, n: int, seed: int, earlier: Scenarios | None = None) -> Scenarios:
+    """Return `n` scenarios. `earlier` ones from the same belief save working out the maps again."""
     states = belief.sample_batch(n, draw(seed, -2))
-    percept = percept_code(belief.last_percept or Percept())
-    return Scenarios(states.records, states.caves, maps_of(belief) if maps is None else maps, percept, seed)
+    maps = (earlier.maps, earlier.maps_for) if earlier else maps_by_pose(belief, draw(seed, -3))
+    return Scenarios(
+        states.records, states.caves, *maps, percept_code(belief.last_percept or Percept()), seed
+    )
 
 
 @kernel
 def start(scenarios: Scenarios, scenario: int, games: Simulations, i: int) -> None:
     """Begin simulation `i` as one of the scenarios."""
     copy_state(scenarios.records[scenario], scenarios.caves[scenario], games.records[i], games.caves[i])
-    _copy_maps(scenarios.maps, games.maps[i])
+    state = games.records[i]
+    _copy_maps(scenarios.maps[scenarios.maps_for[state.square, state.heading]], games.maps[i])
     progress = games.progress[i]
     progress.seed = draw(scenarios.seed, scenario)
     progress.moves = 0
