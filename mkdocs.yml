@@ -85,7 +85,7 @@ nav:
       - how-it-works/uba.md
       - how-it-works/uba-without-table.md
       - how-it-works/values.md
-      - how-it-works/pomcp.md
+      - how-it-works/simulation.md
       - how-it-works/rla.md
       - how-it-works/optimum.md
   - Reference:

@@ -6,14 +6,14 @@ layer imports only from those below it:
     registry                       the built-in agents by name
     pomdp, search_trees            pomdp-py's interfaces; the tree behind a decision
     agents, bounds                 the built-in agents; proven upper bounds on any agent's score
-    pomcp                          Monte-Carlo tree search
+    simulation, values             planners that simulate games, under any rules; what an action is worth
     expectimax                     the reference search, and its three fast forms
     batch                          planners that decide for many games in lockstep
     base                           `Planner` and `BeliefAgent`
     heuristics                     values for the leaves of a search
 
 The lowest layer is what those share: `assumptions` about the rules, `macro_actions`, the `merging` of light
-components, and the `cache` of tables. Beside them is `llm`, a scaffold for a language model in any game.
+components, a `time_budget`, and the `cache` of tables. Beside them is `llm`, a scaffold for a language model.
 
 These terms are used throughout:
 

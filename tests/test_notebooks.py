@@ -35,6 +35,7 @@ SHOWS = {
     "5-play": ["run the cells up to here"],
     "6-logic": ["a contradiction", "'W13': True"],
     "7-quiz": ["image/png", "last percept"],
+    "8-noise": ["image/png", "percept 3: 0.516"],
 }
 
 # For each exercise: right answers other than its solution, and wrong ones with a part of what they are told.
@@ -108,6 +109,10 @@ ANSWERS = {
         (["0.41"], {"0.25": "half the time", "0.01": "half the time"}),
         (["2.0", "'2'"], {"1": "absent", "3": "absent", "'two'": "one number"}),
     ],
+    "8-noise": [
+        (["0.76", "'76%'"], {"0.9": "Bayes", "27 / 105": "Bayes"}),
+        (["0.5", "'1/2'"], {"1": "reverse", "0": "reverse"}),
+    ],
 }
 
 
@@ -123,9 +128,13 @@ def test_each_notebook_runs_alike_twice_and_its_exercises_judge_rightly(name):
     notebook = nbformat.read(FOLDER / f"{name}.ipynb", as_version=4)
     stored = outputs_of(notebook.cells)
     cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    for cell in cells:  # the study of noise takes minutes at its own size
+        cell.source = cell.source.replace("TRIALS = 400", "TRIALS = 4")
     # Backwards, so that each runs after all the later ones. Playing the same trials again only takes time.
     cheap = [
-        cell for cell in reversed(cells) if not re.search(r"run_trials\(|grade\(|make_quiz\(", cell.source)
+        cell
+        for cell in reversed(cells)
+        if not re.search(r"run_trials\(|run_sweep\(|grade\(|make_quiz\(", cell.source)
     ]
     again = [new_code_cell(cell.source) for cell in cheap]
     attempts = list(attempts_at(notebook, ANSWERS.get(name, [])))

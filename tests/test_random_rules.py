@@ -5,7 +5,6 @@ from functools import cache
 
 import numpy as np
 import pytest
-from planners.pomcp.particle import branch_of, draw_from, particle_dtype, play_macro
 
 from belief import WumpusBelief
 from belief.queries import has_seen_gold
@@ -16,7 +15,6 @@ from planners.assumptions import fits_a_table
 from planners.bounds.free_moves import free_move_bounds
 from planners.expectimax.deterministic import search as deterministic
 from planners.expectimax.table.value_network import network
-from planners.macro_actions import EVENT, SHOT
 from tests.histories import follow, random_history
 from tests.random_rules import is_searchable, random_rules, several_rules, unusual_rules
 from tests.searches import keep_every_horizon, use_tables_after_any_random_start, without_shortcuts
@@ -189,38 +187,6 @@ def test_the_table_search_agrees_with_the_reference_expectimax(rules, monkeypatc
             assert fast.planner.search.estimate(belief) == pytest.approx(optimum, abs=0.05)
             compared += 1
     assert compared >= 2
-
-
-@pytest.mark.parametrize("seed", range(10))
-def test_pomcps_simulations_step_as_the_model_does(seed):
-    rules = random_rules(seed, max_steps=30, least_score=None)
-    belief, truth = after_a_walk(rules, seed, steps=0)
-    components, model, squares = belief.components, truth.model, rules.board.squares
-    particle = np.zeros(1, particle_dtype(belief.model.only.dtype))[0]
-    for n in range(200):
-        draw_from(particle, components, components["weight"].cumsum(), belief.model, 20)
-        pits = frozenset(square for i, square in enumerate(squares) if particle["pits"] >> i & 1)
-        drawn = (
-            pits,
-            squares[int(particle["wumpuses"]).bit_length() - 1],
-            squares[particle["square"]],
-            particle["heading"],
-        )
-        state = next(s for s in truth.states if (s.pits, s.wumpus, s.square, s.heading) == drawn)
-        action = Action.SHOOT if n % 2 else Action.GO_FORWARD
-        branch = branch_of(particle, belief.model, play_macro(particle, belief.model, 1.0, SHOT * (n % 2))[1])
-        (after,) = (s for s in model.transition(state, action) if s.square == squares[particle["square"]])
-        assert (OUTCOMES[particle["outcome"]], particle["wumpuses_left"]) == (
-            after.outcome,
-            after.wumpus_alive,
-        )
-        if percept := model.observation(after):
-            expected = (
-                (percept.stench and after.wumpus_alive)
-                + 2 * percept.breeze
-                + EVENT * (after.bump or after.scream)
-            )
-            assert branch == expected
 
 
 def score_in_model(agent, rules):

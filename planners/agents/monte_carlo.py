@@ -19,6 +19,7 @@ from planners.simulation import despot, pomcp, qmdp, rollouts
 from planners.simulation.scenarios import N_CHOICES, Simulator, draw_scenarios, next_action, simulator_for
 from planners.time_budget import Deadline, checked_seconds
 from wumpus import Action, Percept, Rules, World
+from wumpus.jit.kernels import Array
 from wumpus.support.checks import number_from, positive_number, probability, whole_number
 from wumpus.support.random_streams import draw
 
@@ -205,10 +206,11 @@ class Qmdp(SimulatingPlanner):
     default_simulations = QMDP_SIMULATIONS
 
     def plan(self, belief: Belief) -> Action:
-        values = self._mean_q_values(belief)
+        values = self.mean_q_values(belief)
         return Action(int(values.round(6).argmax()))
 
-    def _mean_q_values(self, belief: Belief) -> np.ndarray:
+    def mean_q_values(self, belief: Belief) -> Array:
+        """Return at [action] the mean Q_MDP over the states that the budget allows."""
         deadline = Deadline(self.seconds)
         simulator, seed = self._simulator_and_seed(belief)
         mdp = qmdp.new_mdp(len(simulator.distances))
