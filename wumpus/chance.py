@@ -94,8 +94,11 @@ def choose(draws: Draws, chances: Chances) -> int:
 
 @portable_kernel
 def happens(draws: Draws, chance: float) -> bool:
-    """Return whether something that has this chance happens."""
-    return choose(draws, (chance, 1 - chance)) == 0
+    """Return whether something that has this chance happens.
+
+    A chance of 0 uses no draw, so a rule that is switched off leaves the games of a seed as they were.
+    """
+    return chance > 0 and choose(draws, (chance, 1 - chance)) == 0
 
 
 @portable_kernel
