@@ -210,7 +210,8 @@ def add_rules_flags(flags: Flags, but: str = "") -> None:
         action="append",
         default=[],
         metavar="KEY=VALUE",
-        help="change any setting of the rules, such as arrows=2 or rewards.arrow=-100; once for each",
+        help="change any setting of the rules, such as arrows=2, rewards.arrow=-100, sensor_noise=0.05, "
+        "walls=1,1-2,1 or wumpus_moves=0.2; once for each",
     )
 
 
@@ -223,8 +224,9 @@ def rules_from(args: Args, fp: float | None, worlds: Sequence[GivenWorld] = ()) 
     for name, value in args.rule:
         if name == "game":
             raise ValueError("name the game with --rules")
-        if changes.setdefault(name, value) != value:
+        if name in changes and changes[name] != value:
             raise ValueError(f"the rule {name} is given twice, with different values")
+        changes[name] = value
     if worlds:
         if changes.get("size"):
             _check_boards(worlds, Board.of(changes["size"]))

@@ -104,9 +104,13 @@ def probabilities(text: str) -> list[float]:
 def rule(text: str) -> tuple[str, Any]:
     """Read KEY=VALUE as a setting of the rules."""
     try:
-        return parse_setting(text)
+        name, value = parse_setting(text)
     except ValueError as error:
         raise ArgumentTypeError(str(error)) from None
+    setting, _, sense = name.partition(".")
+    if setting == "sensor_noise" and sense:
+        raise ArgumentTypeError(f'for the noise of one sense, write "sensor_noise={{{sense}={value}}}"')
+    return name, value
 
 
 def option(text: str) -> tuple[str, Any]:

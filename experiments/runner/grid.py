@@ -16,6 +16,7 @@ from experiments.runner.job import AgentSource, name_of
 from experiments.submissions.user_agent import UserAgent
 from planners.registry import AGENTS
 from wumpus import Rules
+from wumpus.rules import MECHANICS, SETTINGS
 
 MAX_CONFIGURATIONS = 400
 RULE_PREFIX = "rule."
@@ -109,6 +110,8 @@ def _receivers(key: str, sources: Sequence[AgentSource]) -> list[int]:
         return having_it
     if users := [i for i in in_scope if i not in built_in]:
         return users
+    if key in SETTINGS or key in MECHANICS:
+        raise ValueError(f"{key} is a rule, not an option: set it with --rule, or sweep {RULE_PREFIX}{key}")
     return list(in_scope)  # they will say that they have no such option
 
 

@@ -1,6 +1,7 @@
 """Noise, walls and moving wumpuses through sweeps, result files, replays and the agents' protocols."""
 
 import shlex
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
@@ -39,6 +40,21 @@ def test_a_swept_value_may_have_commas(text, wanted):
     key, swept = values.sweep(text)
     name = key.removeprefix("rule.")
     assert [getattr(Rules(**{name: value}), name) for value in swept] == wanted
+
+
+@pytest.mark.parametrize(
+    ("flags", "told"),
+    [
+        ("--rule sensor_noise=nan", "must be a number from 0 to 1, not nan"),
+        ("--rule sensor_noise.breeze=0.1", '"sensor_noise={breeze=0.1}"'),
+        ("--sweep sensor_noise=0,0.1", "sweep rule.sensor_noise"),
+        ("--set wumpus_moves=0.1", "set it with --rule"),
+    ],
+)
+def test_a_rule_that_is_given_wrongly_is_told_how(flags, told, capsys):
+    with suppress(SystemExit):  # the parser's own refusal
+        assert wumpus(f"run {flags}") == 2
+    assert told in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("out", ["r.csv", "r.parquet"])
