@@ -12,6 +12,7 @@ from belief.arrays import BeliefArrays
 from planners.batch import Memories
 from wumpus import Rules
 from wumpus.dynamics import RuleTables
+from wumpus.jit.kernels import portable_kernel
 from wumpus.support.progress import Progress
 
 MAX_DEPTH = 8
@@ -32,24 +33,29 @@ class TimeLeft(NamedTuple):
     """How long a game can go on, by the step limit or by the least score."""
 
     steps: int
-    shot_steps: int = 1  # how many of them a shot uses up: more than one if it is the score that runs out
+    shot_steps: int  # how many of them a shot uses up: more than one if it is the score that runs out
 
 
+@portable_kernel
 def time_left(rules: RuleTables, steps_left: int, score: int) -> TimeLeft:
     """The time left at this score. It is exact if a move and a turn cost the same."""
-    rewards = rules.rewards
-    step_cost = -(rewards.move + rewards.turn) / 2
-
-    def steps_paid_by(points: int, most: int) -> int:
-        if points < 0:
-            return 0
-        if points >= most * step_cost:
-            return most
-        return int(points // step_cost) + 1  # the step that passes the least score is still played
-
+    if not rules.keeps_score:
+        return TimeLeft(steps_left, 1)
     spare = score - rules.least_score
-    steps = max(steps_paid_by(spare, steps_left), min(steps_left, 1))
-    return TimeLeft(steps, max(steps - steps_paid_by(spare + rewards.arrow, steps_left - 1), 1))
+    steps = max(_steps_paid_by(rules, spare, steps_left), min(steps_left, 1))
+    steps_after_shot = _steps_paid_by(rules, spare + rules.rewards.arrow, steps_left - 1)
+    return TimeLeft(steps, max(steps - steps_after_shot, 1))
+
+
+@portable_kernel
+def _steps_paid_by(rules: RuleTables, points: int, most: int) -> int:
+    """How many steps, up to `most`, an agent can take that may lose so many points."""
+    step_cost = -(rules.rewards.move + rules.rewards.turn) / 2
+    if points < 0:
+        return 0
+    if points >= most * step_cost:
+        return most
+    return int(points / step_cost) + 1  # the step that passes the least score is still played
 
 
 class Search(Protocol):

@@ -82,7 +82,8 @@ def _walk_to_gold(
                 survival[square] = pit_chance(component, model, square) < 1
             else:
                 survival[square] = safety(component, model, square)
-        mdp = grid_mdp(component, model, everywhere, everywhere, survival, prices)
+        slip_chances = model.rules.slip_chances[component.candidate]
+        mdp = grid_mdp(component, model, everywhere, everywhere, survival, slip_chances, prices)
         grabbing = np.zeros((n_squares, 4))
         for heading in range(4):
             grabbing[first(component.gold_lying), heading] = model.rules.rewards.gold

@@ -27,10 +27,10 @@ from planners.heuristics.shortest_paths import (
     list_paths,
     safe_squares,
 )
-from planners.heuristics.value_iteration import PoseValues
+from planners.heuristics.value_iteration import PoseValues, for_all_headings, set_values_on
 from planners.merging import thinned_to
 from wumpus.dynamics import CLIMB, NO_OP, reward
-from wumpus.jit.kernels import allocating_kernel, kernel, widen
+from wumpus.jit.kernels import allocating_kernel, inlined_kernel, kernel, widen
 from wumpus.terms import GOLD, Indices
 
 _TURNS_AND_CLIMB = 4  # steps that the way home takes besides its moves
@@ -96,6 +96,7 @@ def leaving_action(
     return NO_OP
 
 
+@allocating_kernel
 def steps_to_explore(components: Components, model: BeliefModel, steps_left: int, may_get_lost: bool) -> int:
     """How many steps may go into exploring, if each must be walked back in time to climb out."""
     kept_back = _longest_way_home(components, model) + 2  # to grab, and to climb
@@ -127,7 +128,7 @@ def _longest_way_home(components: Components, model: BeliefModel) -> int:
 # By value iteration, which spreads these values over the map
 
 
-@kernel
+@inlined_kernel
 def fill_leaving_now(
     model: BeliefModel, squares: Indices, exit: int, golds_held: int, steps_left: int, values: PoseValues
 ) -> None:
@@ -136,12 +137,9 @@ def fill_leaving_now(
     `exit` is none of the `squares` if the agent may not leave.
     """
     waiting = float(steps_left * model.rules.rewards.no_op)
+    on_exit = max(waiting, climbing_reward(model, golds_held)) if steps_left else waiting
     for square in squares:
-        value = waiting
-        if square == exit and steps_left:
-            value = max(waiting, climbing_reward(model, golds_held))
-        for heading in range(4):
-            values[square, heading] = value
+        set_values_on(values, square, for_all_headings(on_exit if square == exit else waiting))
 
 
 @kernel

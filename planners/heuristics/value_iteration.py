@@ -2,7 +2,7 @@
 
 The states are poses: a square and a heading. In each the agent may turn, go forward, or stop for a value that
 the caller gives, such as that of grabbing, shooting or climbing there. `grid_mdp` lists the moves, and each
-`sweep` is one Bellman update of every pose.
+`sweep` is one Bellman update of every pose. It updates the four headings of a square at once, as a vector.
 """
 
 from __future__ import annotations
@@ -15,7 +15,8 @@ from belief.bitset import Mask, has
 from belief.factored import Component
 from belief.model import BeliefModel, PerSquare
 from wumpus.dynamics import RuleTables, SlipChances, destination, way_of
-from wumpus.jit.kernels import Array, allocating_kernel, inlined_kernel, kernel, portable_kernel
+from wumpus.jit.kernels import Array, allocating_kernel, inlined_kernel, portable_kernel
+from wumpus.jit.vectors import Vector, load, permuted, store, total
 from wumpus.terms import LEFT_TURN, N_SLIPS, RIGHT_TURN, Indices, Slip
 
 PoseValues = Array  # [square, heading]
@@ -23,11 +24,17 @@ PoseValues = Array  # [square, heading]
 MOVE = np.dtype(
     [
         ("destination", np.int64),
-        ("p_going_on", np.float64),  # the probability that the plan goes on from there
-        ("reward", np.float64),  # if it goes on
-        ("final_reward", np.float64),  # if it ends there, as by a death
+        ("reward", np.float64),  # expected
+        ("p_going_on", np.float64),  # the probability of surviving the move, times the discount
     ]
 )
+
+# [heading]: the heading after a turn
+_LEFT = (np.arange(4) + LEFT_TURN) % 4
+_RIGHT = (np.arange(4) + RIGHT_TURN) % 4
+_ABOUT = _RIGHT[_RIGHT]
+
+_ZEROS = np.zeros(4)
 
 
 class Prices(NamedTuple):
@@ -45,7 +52,7 @@ class GridMDP(NamedTuple):
 
     squares: Indices  # the squares whose values are wanted
     moves: Array  # [square, the way that the agent goes, slip included] of MOVE
-    slip_chances: SlipChances
+    way_chances: Array  # [way, heading]: the probability that GO_FORWARD goes that way
     prices: Prices
 
 
@@ -70,6 +77,7 @@ def grid_mdp(
     squares: Mask,
     reachable: Mask,
     survival: PerSquare,
+    slip_chances: SlipChances,
     prices: Prices,
 ) -> GridMDP:
     """The MDP of the moves from these squares, where `survival` is the chance of surviving each square.
@@ -88,13 +96,18 @@ def grid_mdp(
         for way, move in enumerate(moves[square]):
             target, bump = destination(adjacent, square, way, Slip.AHEAD.value)
             move.destination = target if has(reachable, target) else square
-            move.p_going_on = 1.0 if bump else survival[target]
-            move.reward = prices.bump if bump else prices.step
-            move.final_reward = prices.death
-    return GridMDP(listed[:n_listed], moves, model.rules.slip_chances[component.candidate], prices)
+            p_alive = 1.0 if bump else survival[target]
+            move.reward = p_alive * (prices.bump if bump else prices.step) + (1 - p_alive) * prices.death
+            move.p_going_on = p_alive * prices.discount
+
+    way_chances = np.zeros((4, 4))
+    for heading in range(4):
+        for slip in range(N_SLIPS):
+            way_chances[way_of(heading, slip), heading] = slip_chances[slip]
+    return GridMDP(listed[:n_listed], moves, way_chances, prices)
 
 
-@kernel
+@inlined_kernel
 def sweep(mdp: GridMDP, stop: PoseValues, old: PoseValues, new: PoseValues, backwards: bool) -> float:
     """Fill `new` with each pose's best of stopping, turning and going forward. Returns the largest gain.
 
@@ -102,29 +115,53 @@ def sweep(mdp: GridMDP, stop: PoseValues, old: PoseValues, new: PoseValues, back
     takes the squares `backwards`.
     """
     prices = mdp.prices
-    change = 0.0
-    for i in range(len(mdp.squares)):
-        square = mdp.squares[-1 - i if backwards else i]
-        for heading in range(4):
-            turned = max(old[square, (heading + LEFT_TURN) % 4], old[square, (heading + RIGHT_TURN) % 4])
-            best = max(
-                prices.turn + prices.discount * turned,
-                forward_value(mdp, old, square, heading),
-                stop[square, heading],
-            )
-            change = max(change, best - old[square, heading])
-            new[square, heading] = best
-    return change
+    n_squares = len(mdp.squares)
+    gains = for_all_headings(0.0)
+    for i in range(n_squares):
+        square = mdp.squares[n_squares - 1 - i if backwards else i]
+        before = values_on(old, square)
+        turning = prices.turn + prices.discount * max(_turned(before, _LEFT), _turned(before, _RIGHT))
+        best = max(max(turning, values_on(stop, square)), forward_values(mdp, old, square))
+        gains = max(gains, best - before)
+        set_values_on(new, square, best)
+    gains = max(gains, _turned(gains, _RIGHT))
+    gains = max(gains, _turned(gains, _ABOUT))  # now each heading has the largest
+    return total(gains) / 4
 
 
 @inlined_kernel
-def forward_value(mdp: GridMDP, values: PoseValues, square: int, heading: int) -> float:
-    """The expected value of GO_FORWARD from this pose, with `values` after it."""
-    value = 0.0
-    for slip in range(N_SLIPS):
-        move = mdp.moves[square, way_of(heading, slip)]
-        onward = move.reward + mdp.prices.discount * values[move.destination, heading]
-        value += mdp.slip_chances[slip] * (
-            move.p_going_on * onward + (1 - move.p_going_on) * move.final_reward
-        )
-    return value
+def forward_values(mdp: GridMDP, values: PoseValues, square: int) -> Vector:
+    """The expected value of GO_FORWARD from a square with each heading, with `values` after it."""
+    expected = for_all_headings(0.0)
+    for way in range(4):
+        move = mdp.moves[square, way]
+        outcome = move.reward + move.p_going_on * values_on(values, move.destination)
+        expected += values_on(mdp.way_chances, way) * outcome
+    return expected
+
+
+# Vectors with an element for each heading
+
+
+@inlined_kernel
+def values_on(values: PoseValues, square: int) -> Vector:
+    """Return `values[square]` as a vector."""
+    return load(values, 4 * square, 4)
+
+
+@inlined_kernel
+def set_values_on(values: PoseValues, square: int, by_heading: Vector) -> None:
+    """Assign a vector to `values[square]`."""
+    store(values, 4 * square, by_heading)
+
+
+@inlined_kernel
+def for_all_headings(value: float) -> Vector:
+    """Return a vector that has this value for each heading."""
+    return load(_ZEROS, 0, 4) + value
+
+
+@inlined_kernel
+def _turned(by_heading: Vector, turn: Indices) -> Vector:
+    """Return for each heading the value of the heading after this turn."""
+    return permuted(by_heading, load(turn, 0, 4))

@@ -47,7 +47,6 @@ class Situations(NamedTuple):
     beliefs: BeliefArrays
     memories: Memories
     horizons: Array  # the steps that may go into exploring
-    step_cost_factors: Array  # above 1 where the agent has long found nothing new
     finders: dict[RoutePrices, RouteFinder]
     homing: Homing
 
@@ -91,12 +90,8 @@ def _take_the_least_risk(now: Situations, undecided: Flags) -> ActionCodes:
 
 def _stop(now: Situations, undecided: Flags) -> ActionCodes:
     """Give up exploring for good: go home and climb out where that pays, and otherwise wait."""
-    actions = np.full(len(undecided), NO_MATCH)
-    now.memories["leaving"] |= undecided
-    for i in undecided.nonzero()[0].tolist():
-        factor = float(now.step_cost_factors[i])
-        actions[i] = now.homing.leave(now.beliefs.at(i), now.beliefs.steps_left, factor, now.memories[i])
-    return actions
+    now.homing.leave(now.beliefs, now.memories, undecided.nonzero()[0])
+    return np.where(undecided, now.memories["action"], NO_MATCH)
 
 
 RULES: dict[str, Rule] = {
@@ -153,14 +148,9 @@ class ConditionActionPlanner(BatchPlanner):
 
     def _situations(self, beliefs: BeliefArrays, memories: Memories) -> Situations:
         homing = self._homing
-        horizons = np.where(memories["leaving"], 0, beliefs.steps_left)
-        factors = np.ones(len(memories))
-        if homing.must_climb:  # then steps must be kept back for the way home
-            for i, components in enumerate(beliefs.each()):
-                factors[i] = homing.step_cost_factor(components, memories[i])
-                may_explore = horizons[i] > 0 and factors[i] <= 1
-                horizons[i] = homing.horizon(components, beliefs.steps_left) if may_explore else 0
-        return Situations(beliefs, memories, horizons, factors, self._finders.value, homing)
+        is_done = homing.are_overdue(beliefs, memories) | memories["leaving"]
+        horizons = np.where(is_done, 0, homing.horizons(beliefs))
+        return Situations(beliefs, memories, horizons, self._finders.value, homing)
 
 
 def _new_finders(prior: WumpusBelief) -> dict[RoutePrices, RouteFinder]:

@@ -1,15 +1,23 @@
-"""The way home for mra, which explores by its own rules: when to turn back, and how."""
+"""The way home for an agent that explores by its own rules, such as mra: when to turn back, and how."""
 
 from __future__ import annotations
 
+from functools import cached_property
+
+import numpy as np
+
 from belief import WumpusBelief
-from belief.factored import Components
-from planners.assumptions import must_climb
-from planners.batch import Memory
-from planners.expectimax.base import TimeLeft
+from belief.arrays import BeliefArrays
+from belief.factored import Components, Offsets
+from belief.model import BeliefModel
+from planners.assumptions import check_searchable, must_climb
+from planners.batch import Memories
+from planners.expectimax.base import time_left
 from planners.expectimax.general.planner import GeneralPlanner, is_deterministic
 from planners.heuristics.leaving import steps_to_explore
 from wumpus import Action
+from wumpus.jit.kernels import Array, allocating_kernel
+from wumpus.terms import Indices
 
 _DEPTH = 2
 
@@ -17,29 +25,53 @@ _DEPTH = 2
 class Homing:
     """Asks a general planner, with exploring turned off. Several threads may use it at once."""
 
-    def __init__(self, belief: WumpusBelief) -> None:
-        self.model = belief.model
-        self.must_climb = must_climb(belief.model.rules)
-        self._planner = GeneralPlanner(belief, _DEPTH)
+    def __init__(self, prior: WumpusBelief) -> None:
+        check_searchable(prior.rules)
+        self.model = prior.model
+        self.must_climb = must_climb(prior.model.rules)
+        self._prior = prior
 
-    def step_cost_factor(self, components: Components, memory: Memory) -> float:
-        """A factor on the step cost, above 1 once no new square has come for too long. Call it each step."""
-        return self._planner.step_cost_factor(components, memory)
+    @cached_property
+    def _planner(self) -> GeneralPlanner:
+        return GeneralPlanner(self._prior, _DEPTH)
 
-    def horizon(self, components: Components, steps_left: int) -> int:
-        """How many of the steps left may go into exploring."""
+    def are_overdue(self, beliefs: BeliefArrays, memories: Memories) -> Array:
+        """Count a step, and return for each belief whether no new square has come for too long.
+
+        Call it once at each step. Where waiting is free there is no hurry, and nothing is overdue.
+        """
         if not self.must_climb:
-            return steps_left
-        may_get_lost = not is_deterministic(components, self.model)
-        return steps_to_explore(components, self.model, steps_left, may_get_lost)
+            return np.zeros(len(memories), np.bool_)
+        return self._planner.count_idle_steps(beliefs, memories, np.arange(len(memories)))
 
-    def leave(
-        self, components: Components, steps_left: int, step_cost_factor: float, memory: Memory
-    ) -> Action:
-        """The next action in leaving: home and CLIMB where that is worth it, and otherwise NO_OP."""
+    def horizons(self, beliefs: BeliefArrays) -> Array:
+        """Return for each belief how many of the steps left may go into exploring."""
+        components, offsets, steps_left, _, scores = beliefs
+        if not (self.must_climb or self.model.rules.keeps_score):
+            return np.full(len(scores), steps_left)
+        return _horizons(self.model, components, offsets, steps_left, scores)
+
+    def leave(self, beliefs: BeliefArrays, memories: Memories, chosen: Indices) -> None:
+        """Write into the chosen memories the next action on the way home, or NO_OP if waiting is better."""
+        memories["leaving"][chosen] = True
         if not self.model.rules.may_climb:
-            return Action.NO_OP
-        if is_deterministic(components, self.model):  # it cannot dither, so it needs no hurrying
-            step_cost_factor = 1.0
-        time = TimeLeft(int(steps_left))
-        return self._planner.next_action(components, time, memory, step_cost_factor, explores=False)
+            memories["action"][chosen] = Action.NO_OP
+        elif len(chosen):
+            self._planner.decide(beliefs, memories, chosen)
+
+    def leaving_value(self, belief: WumpusBelief) -> float:
+        """The expected score to come for an agent that explores no more."""
+        return self._planner.leaving_value(belief)
+
+
+@allocating_kernel
+def _horizons(
+    model: BeliefModel, components: Components, offsets: Offsets, steps_left: int, scores: Array
+) -> Array:
+    horizons = np.empty(len(scores), np.int64)
+    for i, score in enumerate(scores):
+        horizons[i], _ = time_left(model.rules, steps_left, score)
+        if must_climb(model.rules):
+            belief = components[offsets[i] : offsets[i + 1]]
+            horizons[i] = steps_to_explore(belief, model, horizons[i], not is_deterministic(belief, model))
+    return horizons

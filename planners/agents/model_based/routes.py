@@ -15,14 +15,15 @@ import numpy as np
 from belief.bitset import by_value, emptied, has
 from belief.factored import NONE, Component, Components, slot_of, wumpuses_of
 from belief.hazards import chance_among
-from belief.model import BeliefModel
+from belief.model import BeliefModel, around
 from belief.queries import gold_chance, safety
 from planners.heuristics.value_iteration import (
     PoseValues,
     Prices,
     bump_surcharge,
-    forward_value,
+    forward_values,
     grid_mdp,
+    set_values_on,
     sweep,
 )
 from planners.macro_actions import N_MACROS, SHOT, TURNS_NEEDED, MacroValues
@@ -85,10 +86,13 @@ def macro_values(
     by_way = np.empty(4)
     forward = np.empty(4)  # [heading]
     for i, belief in enumerate(chosen):
+        mixture = components[offsets[belief] : offsets[belief + 1]]
+        if not _has_target(finder, mixture):
+            continue
         steps = horizons[belief]
         rounded_steps = _rounded_down(steps)
         carried = 0.0
-        for component in components[offsets[belief] : offsets[belief + 1]]:
+        for component in mixture:
             weight, carried = merge_light(component.weight, carried, _MERGE_THRESHOLD)
             if weight == 0:
                 continue
@@ -99,17 +103,30 @@ def macro_values(
                     forward[heading] = finder.forward[solved, square, heading]
             else:
                 _fill_first_steps(finder, component, by_way, forward)
-
             for macro in range(SHOT):
-                if TURNS_NEEDED[macro] + 2 > steps:  # no time to step and grab
-                    continue
-                faced = (component.heading + macro) % 4
-                discounted = weight
-                for _ in range(TURNS_NEEDED[macro]):
-                    discounted *= finder.prices.discount
-                values[i, macro] += discounted * forward[faced]
-                values[i, SHOT + macro] += discounted * _shot_value(finder, component, square, faced)
+                values[i, macro] += weight * forward[(component.heading + macro) % 4]
+            if _may_shoot(finder, component, square):
+                for macro in range(SHOT):
+                    faced = (component.heading + macro) % 4
+                    values[i, SHOT + macro] += weight * _shot_value(finder, component, square, faced)
+
+        for macro in range(N_MACROS):
+            turns = TURNS_NEEDED[macro % 4]
+            has_time = turns + 2 <= steps  # to step and grab
+            values[i, macro] *= finder.prices.discount**turns if has_time else 0.0
     return values
+
+
+@kernel
+def _has_target(finder: RouteFinder, components: Components) -> bool:
+    """Whether any route can be worth anything. If only a kill is priced, that takes a stench."""
+    prices = finder.prices
+    if prices.gold or prices.new_square or not prices.kill:
+        return True
+    for component in components:  # noqa: SIM110, since numba has no generators
+        if component.wumpus & around(finder.model, component.visited):
+            return True
+    return False
 
 
 @kernel
@@ -157,18 +174,22 @@ def _solve(finder: RouteFinder, component: Component, steps: int, forward: PoseV
         entry_values[square] = np.nan
     prices = Prices(0.0, 0.0, min(bump_surcharge(model.rules), 0.0), 0.0, finder.prices.discount)
     everywhere = ~emptied(model.only[0])
-    mdp = grid_mdp(component, model, by_value(component.visited), everywhere, p_going_on, prices)
+    slip_chances = model.rules.slip_chances[component.candidate]
+    mdp = grid_mdp(
+        component, model, by_value(component.visited), everywhere, p_going_on, slip_chances, prices
+    )
 
     # Price the ends of routes: the shots, and the steps onto new squares.
     scratch = np.zeros((3, n_squares, 4))
     shots, routes, longer = scratch[0], scratch[1], scratch[2]
     for square in mdp.squares:
         for way, move in enumerate(mdp.moves[square]):
-            shots[square, way] = _shot_value(finder, component, square, way)
+            if _may_shoot(finder, component, square):
+                shots[square, way] = _shot_value(finder, component, square, way)
             if not move.p_going_on:
                 if np.isnan(entry_values[move.destination]):
                     entry_values[move.destination] = _entry_value(finder, component, move.destination)
-                move.final_reward = entry_values[move.destination]
+                move.reward = entry_values[move.destination]
 
     used = 2  # the first step, and the grab
     change = np.inf
@@ -177,8 +198,7 @@ def _solve(finder: RouteFinder, component: Component, steps: int, forward: PoseV
         routes, longer = longer, routes
         used += 1
     for square in mdp.squares:
-        for heading in range(4):
-            forward[square, heading] = forward_value(mdp, routes, square, heading)
+        set_values_on(forward, square, forward_values(mdp, routes, square))
     return used
 
 
@@ -211,10 +231,15 @@ def _entry_value(finder: RouteFinder, component: Component, square: int) -> floa
 
 
 @inlined_kernel
+def _may_shoot(finder: RouteFinder, component: Component, square: int) -> bool:
+    """Whether a kill is priced, the agent has an arrow, and a wumpus may be beside this square."""
+    is_armed = finder.prices.kill != 0 and component.arrows != 0
+    return is_armed and bool(component.wumpus & finder.model.neighbours[square])
+
+
+@kernel
 def _shot_value(finder: RouteFinder, component: Component, square: int, heading: int) -> float:
-    """The expected price of a shot from this pose. It is 0 unless a wumpus may be on a neighbour."""
+    """The expected price of a shot from this pose."""
     model = finder.model
-    if finder.prices.kill and component.arrows and bool(component.wumpus & model.neighbours[square]):
-        line = model.line_of_fire[square, heading]
-        return finder.prices.kill * chance_among(model, wumpuses_of(component, model), line)
-    return 0.0
+    line = model.line_of_fire[square, heading]
+    return finder.prices.kill * chance_among(model, wumpuses_of(component, model), line)

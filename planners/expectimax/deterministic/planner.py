@@ -9,11 +9,14 @@ from __future__ import annotations
 
 from functools import partial
 
+import numpy as np
+
 from belief import WumpusBelief
-from belief.factored import Component, Components, frontier_of
+from belief.arrays import BeliefArrays
+from belief.factored import Component, Components, Offsets, frontier_of
 from belief.queries import has_seen_gold, is_on_gold
-from planners.batch import NO_GOAL, Memory
-from planners.expectimax.base import Effort, PerThread, TimeLeft
+from planners.batch import NO_GOAL, Memories
+from planners.expectimax.base import Effort, PerThread, TimeLeft, time_left
 from planners.expectimax.deterministic import search as deterministic
 from planners.expectimax.deterministic.search import (
     LEAVE,
@@ -27,9 +30,10 @@ from planners.heuristics.leaving import leaving_action
 from planners.heuristics.shortest_paths import FAR, NO_ACTION, list_paths, safe_squares
 from planners.macro_actions import UNDECIDED
 from wumpus import Rules
-from wumpus.dynamics import SHOOT, TURN_LEFT
-from wumpus.jit.kernels import kernel, widen
+from wumpus.dynamics import GRAB, SHOOT, TURN_LEFT
+from wumpus.jit.kernels import Array, allocating_kernel, kernel, widen
 from wumpus.support.progress import Progress
+from wumpus.terms import Indices
 
 _CUT = 0.015  # the search's `cut` at depth 0; each level of depth triples the work
 _LARGE = 49  # squares. On more, a leaf costs more, so the search has fewer.
@@ -37,6 +41,10 @@ _LARGE = 49  # squares. On more, a leaf costs more, so the search has fewer.
 # With this many steps left for each square, the order of the safe squares costs a few steps, and no gold.
 _AMPLE_STEPS_PER_SQUARE = 3
 _EFFORT_WITH_AMPLE_STEPS = 1 / 30
+
+_REQUEST = np.dtype(
+    [("belief", np.int64), ("steps", np.int64), ("shot_steps", np.int64), ("effort", np.float64)]
+)
 
 
 class DeterministicPlanner(GeneralPlanner):
@@ -65,23 +73,18 @@ class DeterministicPlanner(GeneralPlanner):
         if rules.fp != 1 or rules.size is None or rules.random_start:
             super().compile_ahead(prior, effort)
 
-    def decide(self, components: Components, time: TimeLeft, memory: Memory) -> int:
-        if is_on_gold(components) or not is_deterministic(components, self._model):
-            memory["goal"] = NO_GOAL
-            memory["leaving"] = False
-            return super().decide(components, time, memory)
-
-        memory["pending_macro"] = UNDECIDED
-        if memory["goal"] == NO_GOAL and not (memory["leaving"] or has_seen_gold(components)):
-            effort = _effort(self._path_search.value, components[0], time.steps)
-            _, memory["goal"] = self._best_goal(components, time, effort)
-        if memory["goal"] == NO_GOAL:
-            memory["leaving"] = True
-            return self._leave(components, time, memory)
-        action, is_last = _action_towards(self._path_search.value, components[0], int(memory["goal"]))
-        if is_last:
-            memory["goal"] = NO_GOAL
-        return action
+    def plan_batch(self, beliefs: BeliefArrays, memories: Memories) -> None:
+        components, offsets, steps_left, _, scores = beliefs
+        search = self._path_search.value
+        requests = _without_goal(search, components, offsets, steps_left, scores, memories)
+        for i, steps, shot_steps, effort in requests.tolist():
+            _, memories["goal"][i] = self._best_goal(
+                components[offsets[i]], TimeLeft(steps, shot_steps), effort
+            )
+        undecided = _walk(search, components, offsets, steps_left, scores, memories)
+        if len(undecided):
+            self.count_idle_steps(beliefs, memories, undecided)
+            self.decide(beliefs, memories, undecided)
 
     def is_exact(self, belief: WumpusBelief) -> bool:
         is_solved = self._solution is not None and not self._solution.has_overflowed()
@@ -92,29 +95,90 @@ class DeterministicPlanner(GeneralPlanner):
 
     def estimate(self, belief: WumpusBelief) -> float:
         if is_deterministic(belief.components, belief.model) and not has_seen_gold(belief.components):
-            return self._best_goal(belief.components, time_left_in(belief), effort=0.0)[0]
+            return self._best_goal(belief.components[0], time_left_in(belief), effort=0.0)[0]
         return super().estimate(belief)
 
-    def _leave(self, components: Components, time: TimeLeft, memory: Memory) -> int:
-        """The next action in leaving: over safe squares as the search assumes, if they lead home in time."""
-        action = _safe_leaving_action(self._path_search.value, components[0], time.steps)
-        if action != NO_ACTION:
-            return action
-        return self.next_action(components, time, memory, step_cost_factor=1.0, explores=False)
-
-    def _best_goal(self, components: Components, time: TimeLeft, effort: float) -> tuple[float, int]:
+    def _best_goal(self, component: Component, time: TimeLeft, effort: float) -> tuple[float, int]:
         """The value of a belief of one component, and its goal as 4 * square + heading, or NO_GOAL."""
         search = self._path_search.value
         found = None
         if self._solution is not None and time.steps >= AMPLE_STEPS:
-            found = exact_value(search, self._solution, components[0])
+            found = exact_value(search, self._solution, component)
         if found is None:
-            found = deterministic_value(search, components[0], *time, effort)
+            found = deterministic_value(search, component, *time, effort)
         value, option = found
         if option == LEAVE:
             return value, NO_GOAL
         path = search.paths[0, option]
         return value, 4 * int(path["square"]) + int(path["heading"])
+
+
+@allocating_kernel
+def _without_goal(
+    search: DeterministicSearch,
+    components: Components,
+    offsets: Offsets,
+    steps_left: int,
+    scores: Array,
+    memories: Memories,
+) -> Array:
+    """Return a request for a search for each belief in which the agent explores, and has no goal."""
+    model = search.model
+    requests = np.empty(len(memories), _REQUEST)
+    n_requests = 0
+    for i, memory in enumerate(memories):
+        belief = components[offsets[i] : offsets[i + 1]]
+        is_exploring = belief[0].n_golds != 0 and not memory.leaving
+        if is_deterministic(belief, model) and is_exploring and memory.goal == NO_GOAL:
+            request = requests[n_requests]
+            n_requests += 1
+            request.belief = i
+            request.steps, request.shot_steps = time_left(model.rules, steps_left, scores[i])
+            request.effort = _effort(search, belief[0], request.steps)
+    return requests[:n_requests]
+
+
+@allocating_kernel
+def _walk(
+    search: DeterministicSearch,
+    components: Components,
+    offsets: Offsets,
+    steps_left: int,
+    scores: Array,
+    memories: Memories,
+) -> Indices:
+    """Write into each memory the next action towards its goal, or towards home if it has none.
+
+    Returns the beliefs that are left to the general planner: the agent is in doubt, or has no safe way home.
+    """
+    model = search.model
+    undecided = np.empty(len(memories), np.int64)
+    n_undecided = 0
+    for i, memory in enumerate(memories):
+        belief = components[offsets[i] : offsets[i + 1]]
+        goal, memory.goal = memory.goal, NO_GOAL
+        memory.leaving = False
+        action = NO_ACTION
+        if is_on_gold(belief):
+            action = GRAB
+        elif is_deterministic(belief, model) and goal != NO_GOAL:
+            action, is_last = _action_towards(search, belief[0], goal)
+            if not is_last:
+                memory.goal = goal
+        elif is_deterministic(belief, model):
+            memory.leaving = True
+            memory.pending_macro = UNDECIDED
+            steps, _ = time_left(model.rules, steps_left, scores[i])
+            safe = safe_squares(belief[0], model, search.heuristic.dangers)
+            action = leaving_action(belief[0], model, safe, steps, search.seen, search.paths[0])
+
+        if action == NO_ACTION:
+            undecided[n_undecided] = i
+            n_undecided += 1
+        else:
+            memory.action = action
+            memory.pending_macro = UNDECIDED
+    return undecided[:n_undecided]
 
 
 @kernel
@@ -140,9 +204,3 @@ def _action_towards(search: DeterministicSearch, component: Component, goal: int
                 return SHOOT, True
             return widen(path.first_action), path.arrives and path.steps == 1
     return TURN_LEFT, True  # the goal was set on a knowledge state that has since been given up
-
-
-@kernel
-def _safe_leaving_action(search: DeterministicSearch, component: Component, steps_left: int) -> int:
-    safe = safe_squares(component, search.model, search.heuristic.dangers)
-    return leaving_action(component, search.model, safe, steps_left, search.seen, search.paths[0])

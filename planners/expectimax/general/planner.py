@@ -14,12 +14,11 @@ import numpy as np
 from belief import WumpusBelief
 from belief.arrays import BeliefArrays
 from belief.bitset import count
-from belief.factored import Component, Components
+from belief.factored import Component, Components, Offsets
 from belief.model import BeliefModel
-from belief.priors import normalised
 from belief.queries import is_on_gold
 from planners.assumptions import SEARCH_COVERAGE, check_searchable
-from planners.batch import Memories, Memory
+from planners.batch import MEMORY_FIELDS, Memories, Memory, fresh_memories
 from planners.expectimax.base import MAX_DEPTH, Effort, PerThread, TimeLeft, time_left
 from planners.expectimax.general.relaxed_mdp import Objective
 from planners.expectimax.general.search import MixtureSearch, mixture_value, new_mixture_search
@@ -28,18 +27,22 @@ from planners.heuristics.frontier import expected_reach, exploration_value, pros
 from planners.heuristics.leaving import rough_steps_to_explore
 from planners.heuristics.shortest_paths import diameter
 from planners.heuristics.value_iteration import prices_for
-from planners.macro_actions import UNDECIDED, next_action_of
+from planners.macro_actions import UNDECIDED, largest, next_action_of
 from planners.merging import thinned_to
 from wumpus import Action, Rules
 from wumpus.jit.compile_ahead import compile_ahead
-from wumpus.jit.kernels import allocating_kernel, kernel, widen
+from wumpus.jit.kernels import Array, allocating_kernel, kernel, widen
 from wumpus.support.progress import Progress
+from wumpus.terms import Indices
 
 _COMPONENTS_ESTIMATED = 4
 _STEPS_FOR_A_POINT = 3  # once progress is overdue, the step cost factor grows by 1 in so many steps
 _MAX_STEP_COST_FACTOR = 60.0
 _GIVING_UP = 8.0  # the step cost factor at which the agent explores no more
 _GUESSING_THE_EXIT = 20.0  # and at which it tries the likeliest of several exits
+
+_FRESH_MEMORY = fresh_memories(1)
+_ONLY_BELIEF = np.arange(1)
 
 
 class GeneralPlanner:
@@ -64,55 +67,29 @@ class GeneralPlanner:
 
     @classmethod
     def compile_ahead(cls, prior: WumpusBelief, effort: Effort) -> None:
-        compile_ahead(_best_macro, new_mixture_search(prior.model), prior.components, 1, 1, 1.0, True, 1)
+        components, offsets, steps_left, _, scores = prior.arrays()
+        search = new_mixture_search(prior.model)
+        compile_ahead(
+            _decide, search, components, offsets, steps_left, scores, _FRESH_MEMORY, _ONLY_BELIEF, 1, 1
+        )
 
     def plan_batch(self, beliefs: BeliefArrays, memories: Memories) -> None:
-        scores = beliefs.scores.tolist()
-        times = {score: time_left(self._model.rules, beliefs.steps_left, score) for score in set(scores)}
-        for components, score, memory in zip(beliefs.each(), scores, memories, strict=True):
-            memory["action"] = self.decide(components, times[score], memory)
+        chosen = np.arange(len(memories))
+        self.count_idle_steps(beliefs, memories, chosen)
+        self.decide(beliefs, memories, chosen)
 
-    def decide(self, components: Components, time: TimeLeft, memory: Memory) -> int:
-        """The action for one belief."""
-        factor = self.step_cost_factor(components, memory)
-        if is_on_gold(components):
-            memory["pending_macro"] = UNDECIDED
-            return Action.GRAB
-        return self.next_action(components, time, memory, factor, explores=factor < _GIVING_UP)
+    def count_idle_steps(self, beliefs: BeliefArrays, memories: Memories, chosen: Indices) -> Array:
+        """Count a step in the chosen memories. Returns for each whether a new square or a gold is overdue."""
+        components, offsets, *_ = beliefs
+        return _count_idle_steps(self._model, components, offsets, memories, chosen, self._steps_across)
 
-    def next_action(
-        self, components: Components, time: TimeLeft, memory: Memory, step_cost_factor: float, explores: bool
-    ) -> Action:
-        """The next action of the macro-action under way, or else of the best one."""
-        macro = int(memory["pending_macro"])
-        if macro == UNDECIDED:
-            if step_cost_factor >= _GUESSING_THE_EXIT:
-                components = _given_likeliest_exit(components)
-            _, macro = self.best_macro(components, time, step_cost_factor, explores)
-        action, memory["pending_macro"] = next_action_of(macro)
-        return Action(action)
-
-    def best_macro(
-        self, components: Components, time: TimeLeft, step_cost_factor: float, explores: bool
-    ) -> tuple[float, int]:
-        """The expected score to come, and the best macro-action, CLIMB or STOP."""
-        search = self._mixture_search.value
-        return _best_macro(search, components, *time, float(step_cost_factor), bool(explores), self._depth)
-
-    def step_cost_factor(self, components: Components, memory: Memory) -> float:
-        """A factor on the step cost, which grows while the agent finds no new square and no gold.
-
-        It counts the steps in `memory`, so call it once for each.
-        """
-        progress, fp = _progress_and_fp(components, self._model)
-        if progress > memory["progress"] + 0.5:
-            memory["progress"] = progress
-            memory["idle"] = 0
-        else:
-            memory["idle"] += 1
-        allowed = 2 * self._steps_across / (0.3 + 0.7 * fp)  # across the board and back, slowed by slip
-        overdue = max(memory["idle"] - allowed, 0)
-        return min(1 + overdue / _STEPS_FOR_A_POINT, _MAX_STEP_COST_FACTOR)
+    def decide(self, beliefs: BeliefArrays, memories: Memories, chosen: Indices) -> None:
+        """Write an action into the chosen memories. An agent that is `leaving` explores no more."""
+        # Some agents add fields to a memory, and numba would compile the whole search again for each of them.
+        fields = list(MEMORY_FIELDS)
+        plain = memories[fields].astype(_FRESH_MEMORY.dtype)
+        self._search(beliefs, plain, chosen, self._depth)
+        memories[fields] = plain
 
     def is_exact(self, belief: WumpusBelief) -> bool:
         return False
@@ -122,7 +99,23 @@ class GeneralPlanner:
         if is_on_gold(belief.components):
             return backup(belief, Action.GRAB, self.estimate)
         few = thinned_to(belief.components, _COMPONENTS_ESTIMATED)
-        return _best_macro(self._mixture_search.value, few, *time_left_in(belief), 1.0, True, 1)[0]
+        beliefs = belief.arrays()._replace(components=few, offsets=np.array([0, len(few)]))
+        return self._search(beliefs, _FRESH_MEMORY.copy(), _ONLY_BELIEF, depth=1).item()
+
+    def leaving_value(self, belief: WumpusBelief) -> float:
+        """The expected score to come for an agent that grabs any gold that it has seen, and then leaves."""
+        if is_on_gold(belief.components):
+            return backup(belief, Action.GRAB, self.leaving_value)
+        memories = _FRESH_MEMORY.copy()
+        memories["leaving"] = True
+        return self._search(belief.arrays(), memories, _ONLY_BELIEF, self._depth).item()
+
+    def _search(self, beliefs: BeliefArrays, memories: Memories, chosen: Indices, depth: int) -> Array:
+        components, offsets, steps_left, _, scores = beliefs
+        search = self._mixture_search.value
+        return _decide(
+            search, components, offsets, steps_left, scores, memories, chosen, self._steps_across, depth
+        )
 
 
 def time_left_in(belief: WumpusBelief) -> TimeLeft:
@@ -137,39 +130,116 @@ def depth_for(effort: Effort) -> int:
     return effort.depth
 
 
+@kernel
 def is_deterministic(components: Components, model: BeliefModel) -> bool:
     """Whether the agent knows where it is and cannot slip."""
     return len(components) == 1 and model.rules.slip_chances[components["candidate"][0], 0] == 1
 
 
-def _given_likeliest_exit(components: Components) -> Components:
-    """The mixture, given its likeliest exit. An agent drawn to several at once may stay between them."""
-    likeliest = np.bincount(components["exit"], components["weight"]).argmax()
-    return normalised(components[components["exit"] == likeliest])
+@allocating_kernel
+def _decide(
+    search: MixtureSearch,
+    components: Components,
+    offsets: Offsets,
+    steps_left: int,
+    scores: Array,
+    memories: Memories,
+    chosen: Indices,
+    steps_across: int,
+    depth: int,
+) -> Array:
+    """Write an action into each chosen memory. A macro-action is finished without another search.
 
-
-@kernel
-def _progress_and_fp(components: Components, model: BeliefModel) -> tuple[float, float]:
-    """The expected number of squares visited and golds found, and the expected fp."""
-    progress = 0.0
-    fp = 0.0
-    for component in components:
-        progress += component.weight * (count(component.visited) + count(component.gold & component.visited))
-        fp += component.weight * model.rules.slip_chances[component.candidate, 0]
-    return progress, fp
+    Returns for each of them the expected score to come, or NaN if there was no search.
+    """
+    model = search.relaxation.model
+    values = np.empty(len(chosen))
+    for n, i in enumerate(chosen):
+        belief = components[offsets[i] : offsets[i + 1]]
+        memory = memories[i]
+        values[n] = np.nan
+        if is_on_gold(belief):
+            memory.action = Action.GRAB.value
+            memory.pending_macro = UNDECIDED
+            continue
+        macro = memory.pending_macro
+        if macro == UNDECIDED:
+            factor = _step_cost_factor(belief, model, memory, steps_across)
+            if factor >= _GUESSING_THE_EXIT:
+                belief = _given_likeliest_exit(belief, model)
+            explores = factor < _GIVING_UP and not memory.leaving
+            time = time_left(model.rules, steps_left, scores[i])
+            objective = _objective(search, belief, time, factor, explores)
+            values[n], macro = mixture_value(search, belief, objective, depth)
+        memory.action, memory.pending_macro = next_action_of(macro)
+    return values
 
 
 @allocating_kernel
-def _best_macro(
-    search: MixtureSearch,
+def _given_likeliest_exit(components: Components, model: BeliefModel) -> Components:
+    """The mixture, given its likeliest exit. An agent drawn to several at once may stay between them."""
+    p_exits = np.zeros(len(model.only))
+    for component in components:
+        p_exits[component.exit] += component.weight
+    likeliest = largest(p_exits)
+    kept = np.empty(len(components), components.dtype)
+    n_kept = 0
+    for component in components:
+        if component.exit == likeliest:
+            kept[n_kept] = component
+            kept[n_kept].weight /= p_exits[likeliest]
+            n_kept += 1
+    return kept[:n_kept]
+
+
+# The price of time
+
+
+@allocating_kernel
+def _count_idle_steps(
+    model: BeliefModel,
     components: Components,
-    steps: int,
-    shot_steps: int,
-    step_cost_factor: float,
-    explores: bool,
-    depth: int,
-) -> tuple[float, int]:
-    """Set the objective, and search. Returns the expected score to come, and the best macro-action."""
+    offsets: Offsets,
+    memories: Memories,
+    chosen: Indices,
+    steps_across: int,
+) -> Array:
+    """Count in each chosen memory the steps since the expected number of squares and golds last rose."""
+    is_overdue = np.empty(len(chosen), np.bool_)
+    for n, i in enumerate(chosen):
+        belief = components[offsets[i] : offsets[i + 1]]
+        memory = memories[i]
+        progress = 0.0
+        for component in belief:
+            n_found = count(component.visited) + count(component.gold & component.visited)
+            progress += component.weight * n_found
+        if progress > memory.progress + 0.5:
+            memory.progress = progress
+            memory.idle = 0
+        else:
+            memory.idle += 1
+        is_overdue[n] = _step_cost_factor(belief, model, memory, steps_across) > 1
+    return is_overdue
+
+
+@kernel
+def _step_cost_factor(components: Components, model: BeliefModel, memory: Memory, steps_across: int) -> float:
+    """A factor on the step cost, which grows while the agent finds no new square and no gold."""
+    if memory.leaving and is_deterministic(components, model):  # it cannot dither, so it needs no hurrying
+        return 1.0
+    fp = 0.0
+    for component in components:
+        fp += component.weight * model.rules.slip_chances[component.candidate, 0]
+    allowed = 2 * steps_across / (0.3 + 0.7 * fp)  # across the board and back, slowed by slip
+    overdue = max(memory.idle - allowed, 0.0)
+    return min(1 + overdue / _STEPS_FOR_A_POINT, _MAX_STEP_COST_FACTOR)
+
+
+@kernel
+def _objective(
+    search: MixtureSearch, components: Components, time: TimeLeft, step_cost_factor: float, explores: bool
+) -> Objective:
+    """What the agent is after in this belief, and what a step costs it."""
     model = search.relaxation.model
     rewards = model.rules.rewards
     likeliest = components[0]
@@ -181,17 +251,17 @@ def _best_macro(
         may_gain |= component.n_golds != 0 or (rewards.kill > 0 and may_kill)
     explores = explores and may_gain
 
+    steps, shot_steps = time
     n_levels = search.values.shape[1]
     top_level = steps if steps < n_levels else 0
     point = rewards.gold / 1000
     step = min(rewards.move, -point / 10)  # were moves free, it might never arrive
     step -= (step_cost_factor - 1) * max(-rewards.move, point)
     if explores:
-        is_in_doubt = len(components) > 1 or model.rules.slip_chances[likeliest.candidate, 0] < 1
+        is_in_doubt = not is_deterministic(components, model)
         step -= _price_of_time(search, likeliest, steps, top_level > 0, is_in_doubt)
 
-    objective = Objective(prices_for(model.rules, step), steps, shot_steps, top_level, explores)
-    return mixture_value(search, components, objective, depth)
+    return Objective(prices_for(model.rules, step), steps, shot_steps, top_level, explores)
 
 
 @kernel

@@ -14,7 +14,7 @@ The real agent is not told its square, and so makes wrong moves. While it explor
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -40,7 +40,7 @@ from planners.heuristics.frontier import (
 )
 from planners.heuristics.leaving import fill_leaving_now, rough_steps_to_explore
 from planners.heuristics.shortest_paths import safe_squares
-from planners.heuristics.value_iteration import GridMDP, Prices, grid_mdp, sweep
+from planners.heuristics.value_iteration import GridMDP, Prices, grid_mdp, set_values_on, sweep, values_on
 from wumpus.board import WALL
 from wumpus.dynamics import PITS, WUMPUSES, has_collected, may_leave
 from wumpus.jit.kernels import Array, allocating_kernel, kernel, widen
@@ -50,6 +50,7 @@ Values = Array  # [level, square, heading]
 
 _TOLERANCE = 5e-5  # as a share of a gold
 _MAX_SWEEPS = 400
+_NOT_WON: Any = np.False_  # for Python's own False, a literal, numba would compile a kernel once more
 _RANDOM_SLIP = 2 / 3  # a move then goes each of its three ways alike, so more slip would be no worse
 
 
@@ -125,9 +126,8 @@ def solve_without_shots(
         p_safe, safeties[square] = safeties[square], 1.0
         if p_safe < 1:
             for level in range(objective.top_level + 1):
-                for heading in range(4):
-                    surviving = values[level, square, heading]
-                    values[level, square, heading] = p_safe * surviving + (1 - p_safe) * death
+                surviving = values_on(values[level], square)
+                set_values_on(values[level], square, p_safe * surviving + (1 - p_safe) * death)
 
     visited = by_value(component.visited)
     mdp = _moves(relaxation, component, objective, visited, ~emptied(visited), safeties)
@@ -146,10 +146,11 @@ def _moves(
     safeties: PerSquare,
 ) -> GridMDP:
     """The `grid_mdp` at the objective's prices, with the extra slip if the agent explores."""
-    mdp = grid_mdp(component, relaxation.model, squares, reachable, safeties, objective.prices)
-    if not objective.explores:
-        return mdp
-    return GridMDP(mdp.squares, mdp.moves, relaxation.slip_chances[component.candidate], mdp.prices)
+    model = relaxation.model
+    slips = relaxation.slip_chances if objective.explores else model.rules.slip_chances
+    return grid_mdp(
+        component, model, squares, reachable, safeties, slips[component.candidate], objective.prices
+    )
 
 
 @kernel
@@ -196,7 +197,7 @@ def _fill_leaving(
     walkable = _walkable(component, model)
     mdp = _moves(relaxation, component, objective, walkable, walkable, safeties)
 
-    _fill_way_out(model, mdp, objective, exit, held, False, values)
+    _fill_way_out(model, mdp, objective, exit, held, _NOT_WON, values)
     if objective.explores or bool(lying):
         is_last = component.n_golds >= 0 and component.n_golds + count(lying) == 1
         has_won = is_last and has_collected(model.rules, 0, int(component.wumpus_alive))
@@ -204,9 +205,8 @@ def _fill_leaving(
     while lying:
         square, lying = first(lying), without_first(lying)
         for level in _levels_with_time(objective):
-            for heading in range(4):
-                grabbing = _grab_reward(model) + with_gold[max(level - 1, 0), square, heading]
-                values[level, square, heading] = max(values[level, square, heading], grabbing)
+            grabbing = _grab_reward(model) + values_on(with_gold[max(level - 1, 0)], square)
+            set_values_on(values[level], square, max(values_on(values[level], square), grabbing))
         _iterate(model, mdp, objective, values)
 
 
@@ -374,10 +374,10 @@ def _add_square(
     for level in _levels_with_time(objective):
         gain = per_square * squares_in_time(prospects, n_squares, steps - share * (top - level))
         gain -= min(p_warning * gain, risk * (gain + at_stake))
-        for heading in range(4):
-            leaving = values[level, square, heading]
-            grabbing = _grab_reward(model) + relaxation.with_gold[max(level - 1, 0), square, heading]
-            values[level, square, heading] += p_gold * max(grabbing - leaving, 0.0) + p_going_on * gain
+        empty_handed = values_on(values[level], square)
+        grabbing = _grab_reward(model) + values_on(relaxation.with_gold[max(level - 1, 0)], square)
+        gains = p_gold * max(grabbing - empty_handed, 0.0) + p_going_on * gain
+        set_values_on(values[level], square, empty_handed + gains)
 
 
 # Shooting

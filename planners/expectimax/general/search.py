@@ -133,10 +133,11 @@ def mixture_value(
         relaxed += pose.weight * pose.value
 
     for macro in range(SHOT):
-        hidden = 0.0
-        if len(merged) < len(components):
-            hidden = _p_death(components, model, macro) - _p_death(merged, model, macro)
-        search.hidden_risks[macro] = hidden * (relaxed - objective.prices.death)
+        search.hidden_risks[macro] = 0.0
+    if len(merged) < len(components):
+        at_stake = relaxed - objective.prices.death
+        _add_risks(components, model, at_stake, search.hidden_risks)
+        _add_risks(merged, model, -at_stake, search.hidden_risks)
 
     for square in range(len(search.fewest_steps)):
         for heading in range(4):
@@ -514,15 +515,13 @@ def _has_one_outcome(search: MixtureSearch, poses: Poses, children: Poses) -> bo
 
 
 @kernel
-def _p_death(components: Components, model: BeliefModel, macro: int) -> float:
-    """The probability that a macro-action's step is fatal."""
-    p_death = 0.0
+def _add_risks(components: Components, model: BeliefModel, points: float, risks: MacroValues) -> None:
+    """Add to each macro-action's risk so many points, times the probability that its step is fatal."""
     for component in components:
-        adjacent = model.rules.adjacent_on[component.board]
-        faced = (component.heading + macro) % 4
-        for slip in range(N_SLIPS):
-            square, _ = destination(adjacent, widen(component.square), faced, slip)
-            if not has(component.visited, square):
-                chance = model.rules.slip_chances[component.candidate, slip]
-                p_death += component.weight * chance * (1 - safety(component, model, square))
-    return p_death
+        for way, square in enumerate(model.rules.adjacent_on[component.board, component.square]):
+            if square == WALL or has(component.visited, widen(square)):
+                continue
+            risk = points * component.weight * (1 - safety(component, model, widen(square)))
+            for slip in range(N_SLIPS):
+                macro = (way - way_of(widen(component.heading), slip)) % 4  # it goes that way by this slip
+                risks[macro] += risk * model.rules.slip_chances[component.candidate, slip]
