@@ -29,7 +29,7 @@ from wumpus.support.runtime import worker_count
 
 LINE_UP: dict[str, tuple[str, list[dict[str, Any]]]] = {
     "uba": ("uba", [{"depth": 1}, {"depth": 2}, {"effort": "high"}]),
-    "pomcp": ("pomcp", [{"simulations": n} for n in (300, 1000, 3000)]),
+    "pomcp": ("pomcp", [{"simulations": n} for n in (300, 1500, 6000)]),
     **{
         f"pomdp-py {planner.upper()}": (
             "pomdp-py",
@@ -54,9 +54,11 @@ def timed_games(
         row = dict.fromkeys(("seconds", "decisions", "simulations"), 0.0)
         agent.reset(np.random.default_rng([seed, trial]))
         action = None
-        while game.outcome is None and (action != Action.NO_OP or name == "pomcp"):  # it may only pause
+        while game.outcome is None and action != Action.NO_OP:
             # pomcp searches once for a whole move, turns included.
-            searches = name != "pomcp" or (agent.planner.under_way[0] == UNDECIDED)
+            searches = name != "pomcp" or (
+                agent.planner.memory["pending_macro"] == UNDECIDED and not game.percept.glitter
+            )
             began = time.process_time()
             action = agent.process(game.percept)
             row["seconds"] += time.process_time() - began

@@ -30,6 +30,15 @@ def check_searchable(rules: Rules) -> None:
             raise ValueError(f"{_WHO} need rewards.{name} to be 0 or less, not {points}; {_ADVICE}")
 
 
+def has_searchable_rewards(rules: Rules) -> bool:
+    """Whether `check_searchable` accepts the rules."""
+    try:
+        check_searchable(rules)
+    except ValueError:
+        return False
+    return True
+
+
 def ends_with_the_gold(rules: Rules) -> bool:
     """Whether there is one gold, and being paid for it is the one way to win."""
     wins_by_grabbing = rules.ends_on_collecting == "gold" and not rules.may_climb

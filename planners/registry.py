@@ -15,7 +15,8 @@ from planners.agents.knowledge_based import KnowledgeBasedAgent
 from planners.agents.language.agent import LOGISTICS, LanguageModelAgent, switch
 from planners.agents.learning import learning_agent
 from planners.agents.model_based.agent import model_based_agent
-from planners.agents.monte_carlo import KnownWorlds, despot_agent, pomcp_agent, qmdp_agent
+from planners.agents.monte_carlo import KnownWorlds, despot_agent, qmdp_agent
+from planners.agents.pomcp import pomcp_agent
 from planners.agents.reflex import random_agent, simple_reflex_agent
 from planners.agents.utility import expectimax_agent, utility_agent
 from planners.llm.prompts import template_text

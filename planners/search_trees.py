@@ -13,11 +13,11 @@ from typing import Any
 
 from belief import Belief
 from planners.agents.learning import LearningPlanner
-from planners.agents.monte_carlo import Pomcp
+from planners.agents.pomcp import Pomcp
 from planners.base import BeliefAgent
 from planners.expectimax.reference import Expectimax, successors
 from planners.macro_actions import UNDECIDED
-from planners.simulation.pomcp import NONE, ROOT
+from planners.pomcp.tree import NONE, QUIT, ROOT
 from planners.simulation.scenarios import next_action
 from planners.values import MIN_PATHS, ActionValues, Evaluator, Position, Sampling
 from wumpus import Action, Percept
@@ -108,7 +108,7 @@ def search_tree(agent: BeliefAgent, belief: Belief | None = None, depth: int = 2
             "there is no decision to make: give the agent a percept first, with agent.process(percept)"
         )
     if isinstance(agent.planner, Pomcp):
-        return _copied_node(agent.planner.search(belief)[0].nodes, ROOT, belief.last_percept, depth)
+        return _copied_node(agent.planner.search(belief).nodes, ROOT, belief.last_percept, depth)
     inner = agent.planner.planner if isinstance(agent.planner, LearningPlanner) else agent.planner
     if hasattr(inner, "evaluator"):
         values = agent.action_values(belief)
@@ -184,7 +184,7 @@ def _ranked(values: dict[Action, float], first: Action | None) -> list[Action]:
 def _copied_node(nodes: Array, index: int, percept: Percept, depth: int) -> SearchNode:
     """Return a copy of the subtree under one of pomcp's nodes, `depth` macro-actions deep."""
     visits = nodes[index]["visits"]
-    values = nodes[index]["returns"]
+    values = nodes[index]["values"]
     tried = sorted(visits.nonzero()[0].tolist(), key=lambda macro: -visits[macro])
     value = float(values[tried[0]]) if tried else 0.0
     node = SearchNode("belief", sensed(percept), value, visits=int(visits.sum()))
@@ -205,6 +205,8 @@ def _copied_node(nodes: Array, index: int, percept: Percept, depth: int) -> Sear
 
 def _name_of(macro: int) -> str:
     """Return the actions of a macro-action, such as "TURN_LEFT, SHOOT"."""
+    if macro == QUIT:
+        return "stop"
     names = []
     while macro != UNDECIDED:
         action, macro = next_action(macro)

@@ -10,7 +10,8 @@ Read them in the order of Russell and Norvig's chapter 2, from the simplest:
 The others stand alone:
 
     knowledge_based   kba, which steps only where logic proves it safe
-    monte_carlo       pomcp, despot and qmdp, which plan by simulation
+    monte_carlo       despot and qmdp, which plan by simulation
+    pomcp             pomcp, which does too, by Monte-Carlo tree search
     language          lba, which asks a language model
     policy            a learned policy as an agent
     policy_graph      a stored policy graph as an agent

@@ -1,4 +1,4 @@
-"""The planners that simulate games: pomcp, despot, qmdp, and uba where it has no faster search.
+"""What the planners that simulate games share, and three of them: despot, qmdp, and uba's rollouts.
 
 Each takes any `Belief` under any rules. The searches are in `planners.simulation`; here are their options,
 their budgets, and the step from a macro-action to the actions that make it up.
@@ -13,9 +13,8 @@ import numpy as np
 from belief import Belief
 from belief.estimation import checked_candidates
 from planners.base import BeliefAgent, GameSeeds, default_belief
-from planners.expectimax.reference import backup
 from planners.macro_actions import UNDECIDED
-from planners.simulation import despot, pomcp, qmdp, rollouts
+from planners.simulation import despot, qmdp, rollouts
 from planners.simulation.scenarios import N_CHOICES, Simulator, draw_scenarios, next_action, simulator_for
 from planners.time_budget import Deadline, checked_seconds
 from wumpus import Action, Percept, Rules, World
@@ -27,13 +26,11 @@ MAX_SIMULATIONS = 10**9
 MAX_SCENARIOS = 10_000  # of despot
 MAX_DEPTH = 100  # of despot
 
-POMCP_SIMULATIONS = 1000
+ROLLOUT_SIMULATIONS = 512
 DESPOT_SIMULATIONS = 3000
 QMDP_SIMULATIONS = 50
 
-# The most simulations between two readings of the clock.
-_POMCP_BATCH = 250
-_QMDP_BATCH = 5
+_QMDP_BATCH = 5  # simulations between two readings of the clock
 
 
 class SimulatingPlanner:
@@ -43,14 +40,12 @@ class SimulatingPlanner:
     given. `discount` applies to each step, in the search only.
     """
 
-    default_simulations: int
-
     def __init__(
         self, seed: int | None, simulations: int | None, seconds: float | None, discount: float
     ) -> None:
-        if simulations is None:
-            simulations = self.default_simulations if seconds is None else MAX_SIMULATIONS
-        self.simulations = whole_number("simulations", simulations, 1, MAX_SIMULATIONS)
+        if simulations is not None:
+            simulations = whole_number("simulations", simulations, 1, MAX_SIMULATIONS)
+        self._simulations = simulations
         self.seconds = checked_seconds(seconds)
         self.discount = positive_number("discount", probability("discount", discount))
         self._seeds = GameSeeds(seed)
@@ -71,6 +66,12 @@ class SimulatingPlanner:
         self.under_way = macro, None if macro == UNDECIDED else percept
         return Action(action)
 
+    def simulations_or(self, default: int) -> int:
+        """Return the most simulations for a decision, which is `default` if no budget was given."""
+        if self._simulations is not None:
+            return self._simulations
+        return default if self.seconds is None else MAX_SIMULATIONS
+
     def best_macro(self, belief: Belief) -> int:
         """Search, and return the macro-action to play."""
         raise NotImplementedError
@@ -88,8 +89,6 @@ class RolloutPlanner(SimulatingPlanner):
     is deterministic.
     """
 
-    default_simulations = 512
-
     def __init__(self, simulations: int | None, seconds: float | None) -> None:
         super().__init__(0, simulations, seconds, discount=1.0)
 
@@ -100,58 +99,8 @@ class RolloutPlanner(SimulatingPlanner):
     def best_macro(self, belief: Belief) -> int:
         deadline = Deadline(self.seconds)
         simulator, seed = self._simulator_and_seed(belief)
-        return rollouts.best_macro(simulator, belief, self.simulations, deadline, seed)
-
-
-class Pomcp(SimulatingPlanner):
-    """Grows a tree of simulated games before each macro-action. `exploration` is UCB1's constant."""
-
-    default_simulations = POMCP_SIMULATIONS
-
-    def __init__(
-        self,
-        seed: int | None,
-        simulations: int | None,
-        seconds: float | None,
-        exploration: float,
-        discount: float,
-    ) -> None:
-        super().__init__(seed, simulations, seconds, discount)
-        self._exploration = positive_number("exploration", exploration)
-
-    def best_macro(self, belief: Belief) -> int:
-        tree, _ = self.search(belief)
-        return int(tree.nodes["visits"][pomcp.ROOT].argmax())
-
-    def action_values(self, belief: Belief) -> dict[Action, float]:
-        """Return each action's expected reward, plus a search's estimate of each belief that can follow."""
-        return {action: backup(belief, action, self._value) for action in belief.rules.actions}
-
-    def _value(self, belief: Belief) -> float:
-        tree, baseline = self.search(belief)
-        root = tree.nodes[pomcp.ROOT]
-        return baseline + float(root["advantages"][root["visits"].argmax()])
-
-    def search(self, belief: Belief) -> tuple[pomcp.Tree, float]:
-        """Spend one decision's budget. Return the tree, and the default policy's mean return.
-
-        Under a budget of simulations, it is the same tree that `plan` grows.
-        """
-        deadline = Deadline(self.seconds)
-        simulator, seed = self._simulator_and_seed(belief)
-        tree = pomcp.new_tree(self.simulations + 1, len(simulator.distances), self._exploration)
-        scenarios = draw_scenarios(belief, _POMCP_BATCH // pomcp.SIMULATIONS_OF_A_SCENARIO, seed)
-        usual, _ = rollouts.choices_in(simulator, scenarios, tree.games)
-        baselines = 0.0
-        n_done = 0
-        while True:
-            n = min(_POMCP_BATCH, self.simulations - n_done)
-            baselines += pomcp.simulate(tree, simulator, scenarios, usual, n)
-            n_done += n
-            if n_done == self.simulations or deadline.has_passed():
-                break
-            scenarios = draw_scenarios(belief, len(scenarios.records), draw(seed, n_done), scenarios)
-        return tree, baselines / n_done
+        most = self.simulations_or(ROLLOUT_SIMULATIONS)
+        return rollouts.best_macro(simulator, belief, most, deadline, seed)
 
 
 class DespotPlanner(SimulatingPlanner):
@@ -159,8 +108,6 @@ class DespotPlanner(SimulatingPlanner):
 
     `regularisation` is the penalty, in points, for each node at which a policy departs from the default one.
     """
-
-    default_simulations = DESPOT_SIMULATIONS
 
     def __init__(
         self,
@@ -190,9 +137,9 @@ class DespotPlanner(SimulatingPlanner):
         deadline = Deadline(self.seconds)
         simulator, seed = self._simulator_and_seed(belief)
         scenarios = draw_scenarios(belief, self._n_scenarios, seed)
-        search = despot.new_despot(simulator, scenarios, self._penalty, self._depth, self.simulations)
+        n_left = self.simulations_or(DESPOT_SIMULATIONS)
+        search = despot.new_despot(simulator, scenarios, self._penalty, self._depth, n_left)
         at_a_time = MAX_SIMULATIONS if self.seconds is None else 1  # then the clock is read after each node
-        n_left = self.simulations
         while True:
             n_done = despot.run_trial(search, min(n_left, at_a_time))
             n_left -= n_done
@@ -202,8 +149,6 @@ class DespotPlanner(SimulatingPlanner):
 
 class Qmdp(SimulatingPlanner):
     """Takes the action with the best mean Q_MDP. A simulation solves the MDP of one state that is drawn."""
-
-    default_simulations = QMDP_SIMULATIONS
 
     def plan(self, belief: Belief) -> Action:
         values = self.mean_q_values(belief)
@@ -215,30 +160,16 @@ class Qmdp(SimulatingPlanner):
         simulator, seed = self._simulator_and_seed(belief)
         mdp = qmdp.new_mdp(len(simulator.distances))
         totals = np.zeros(len(Action))
+        budget = self.simulations_or(QMDP_SIMULATIONS)
         n_done = 0
-        while n_done < self.simulations and not (n_done and deadline.has_passed()):
-            states = belief.sample_batch(min(_QMDP_BATCH, self.simulations - n_done), draw(seed, n_done))
+        while n_done < budget and not (n_done and deadline.has_passed()):
+            states = belief.sample_batch(min(_QMDP_BATCH, budget - n_done), draw(seed, n_done))
             qmdp.add_q_values(simulator, mdp, states.records, states.caves, totals)
             n_done += len(states)
         return totals / n_done
 
 
 KnownWorlds = Collection[World] | None
-
-
-def pomcp_agent(
-    rules: Rules | None,
-    seed: int | None,
-    known_worlds: KnownWorlds = None,
-    *,
-    simulations: int | None = None,
-    seconds: float | None = None,
-    exploration: float = 400.0,
-    discount: float = 0.97,
-) -> BeliefAgent:
-    """Build pomcp. `SimulatingPlanner` and `Pomcp` describe the options."""
-    planner = Pomcp(seed, simulations, seconds, exploration, discount)
-    return BeliefAgent(rules, planner, default_belief(rules, known_worlds=known_worlds))
 
 
 def despot_agent(

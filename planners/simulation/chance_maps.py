@@ -54,9 +54,8 @@ def maps_by_pose(belief: Belief, seed: int) -> tuple[Array, Array]:
     for kind, sense in (PITS, "breeze"), (WUMPUSES, "stench"):
         if predicted and noise[sense] not in (0, 0.5):
             # Undo the sensor model: P(reported) = noise + (1 - 2 noise) P(true).
-            p_reported = sum(p for seen, p in predicted.items() if getattr(seen, sense)) / sum(
-                predicted.values()
-            )
+            p_reported = sum(p for seen, p in predicted.items() if getattr(seen, sense))
+            p_reported /= sum(predicted.values())
             maps[:, kind, HERE] = np.clip((p_reported - noise[sense]) / (1 - 2 * noise[sense]), 0, 1)
         else:
             maps[:, kind, HERE] = bool(percept and getattr(percept, sense))

@@ -46,11 +46,7 @@ NODE = np.dtype(
         ("default", np.float64),  # what the default policy scores in them, times their share
         ("lower", np.float64),
         ("upper", np.float64),
-        (
-            "rewards",
-            np.float64,
-            (N_CHOICES,),
-        ),  # of each macro-action, less the penalty; -inf if it is left out
+        ("rewards", np.float64, (N_CHOICES,)),  # less the penalty; -inf for a macro-action that is left out
         ("first_child", np.int32, (N_CHOICES,)),
         ("sibling", np.int32),  # the next child of the same macro-action
         ("parent", np.int32),

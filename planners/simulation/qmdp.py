@@ -77,7 +77,6 @@ def add_q_values(simulator: Simulator, mdp: WorldMdp, records: Records, caves: C
 @kernel
 def _list_states(simulator: Simulator, mdp: WorldMdp) -> tuple[int, int]:
     """List the states and transitions breadth first. Return the numbers of states expanded and met."""
-    rules = simulator.rules
     for slot in range(len(mdp.slots)):
         mdp.slots[slot] = _EMPTY
     mdp.records[0].event = 0
@@ -86,8 +85,7 @@ def _list_states(simulator: Simulator, mdp: WorldMdp) -> tuple[int, int]:
     n_expanded = n_transitions = 0
     while n_expanded < min(n_states, MAX_EXPANDED) and n_states <= 4 * MAX_EXPANDED:
         for action in range(_N_ACTIONS):
-            # Putting a gold down would multiply the states by the squares, and gains nothing.
-            if action != RELEASE and (action != CLIMB or rules.may_climb):
+            if _is_considered(simulator, action):
                 n_states, n_transitions = _add_outcomes(
                     simulator, mdp, n_expanded, action, n_states, n_transitions
                 )
@@ -150,10 +148,13 @@ def _solve(simulator: Simulator, mdp: WorldMdp, n_expanded: int, n_states: int, 
     """Fill in `mdp.values[0]` with each state's value with so many steps left, by value iteration."""
     values, longer = mdp.values[0], mdp.values[1]
     for state in range(n_states):
-        values[state] = 0.0
-        if state >= n_expanded:
+        if steps == 0:
+            values[state] = 0.0
+        elif state < n_expanded:
+            values[state] = _last_step_value(simulator, mdp, state, n_states)
+        else:
             values[state] = hindsight_value(simulator, mdp.records[state], mdp.caves[state], mdp.scratch)
-    for _ in range(steps):
+    for _ in range(steps - 1):
         change = 0.0
         for state in range(n_expanded):
             longer[state] = -np.inf
@@ -164,6 +165,32 @@ def _solve(simulator: Simulator, mdp: WorldMdp, n_expanded: int, n_states: int, 
             values[state] = longer[state]
         if change < _TOLERANCE:
             break
+
+
+@inlined_kernel
+def _last_step_value(simulator: Simulator, mdp: WorldMdp, source: int, spare: int) -> float:
+    """Return a state's value with one step left. That step differs from those listed: no wumpus moves."""
+    rules = simulator.rules
+    state, cave = mdp.records[spare], mdp.caves[spare]
+    draws = new_draws()
+    best = -np.inf
+    for action in range(_N_ACTIONS):
+        if _is_considered(simulator, action):
+            expected = 0.0
+            begin(draws, LISTING)
+            while next_outcome(draws):
+                copy_state(mdp.records[source], mdp.caves[source], state, cave)
+                state.steps = rules.max_steps - 1
+                reward = take_step(rules, state, cave, action, draws)
+                expected += draws.probability * reward
+            best = max(best, expected)
+    return best
+
+
+@inlined_kernel
+def _is_considered(simulator: Simulator, action: int) -> bool:
+    # Putting a gold down would multiply the states by the squares, and gains nothing.
+    return action != RELEASE and (action != CLIMB or simulator.rules.may_climb)
 
 
 @inlined_kernel

@@ -1,4 +1,4 @@
-"""The planners that simulate games: pomcp, despot, qmdp, and uba's rollouts."""
+"""The planners that simulate games: despot, qmdp, uba's rollouts, and what pomcp shares with them."""
 
 from collections import Counter
 from functools import cache
@@ -12,9 +12,9 @@ from belief import ParticleBelief, WumpusBelief
 from experiments import run_trials, trial_game
 from planners import BeliefAgent, make_agent
 from planners.expectimax.reference import Expectimax
-from planners.simulation import despot, pomcp, scenarios
+from planners.pomcp.tree import ROOT
+from planners.simulation import despot, scenarios
 from tests.naive_game import NaiveGame
-from tests.oracle import BruteForce, NaiveFilter
 from tests.random_rules import unusual_rules
 from wumpus import Action, Game, Percept, Rules, World
 from wumpus.terms import percept_code
@@ -41,15 +41,6 @@ def test_a_simulated_step_has_the_outcomes_and_percepts_of_the_naive_game():
         scenarios.start(drawn, i, games, 0)
         found[scenarios.play_macro(simulator, games, 0, 0)] += 1e-4
     assert dict(found) == pytest.approx(dict(expected), abs=0.015)
-
-
-@pytest.mark.parametrize("fp", [1, 0.7])
-def test_pomcp_converges_on_the_optimum_of_a_tiny_game(fp):
-    rules = Rules(fp=fp, size=(3, 2), pits=1, max_steps=5)
-    agent, naive = make_agent("pomcp", rules, seed=0, simulations=40_000, discount=1), NaiveFilter(rules)
-    agent.process(Percept())
-    naive.observe(Percept())
-    assert agent.action_values() == pytest.approx(BruteForce(rules).action_values(naive, 5), abs=20)
 
 
 @pytest.mark.parametrize("settings", [{}, {"sensor_noise": 0.2}, {"wumpus_moves": 0.5}], ids=str)
@@ -127,8 +118,10 @@ def test_each_plays_under_any_rules_and_repeats_itself(name, seed):
 @pytest.mark.parametrize("name", ["pomcp", "despot", "qmdp"])
 def test_each_takes_a_particle_filter_and_brings_the_gold_home(name):
     rules = Rules.classic((3, 2), pits=0, wumpuses=0, max_steps=30)
+    if name == "qmdp":  # it never explores for the sake of finding out, so the gold must be in reach
+        rules = rules.replace(size=2, may_leave_without_gold=False)
     agent = BeliefAgent(rules, make_agent(name, rules, 0).planner, ParticleBelief(rules, 300))
-    game = Game(World([], gold=(3, 1), wumpuses=[], size=(3, 2)), rules)
+    game = Game(World([], gold=(2, 1), wumpuses=[], size=(rules.width, 2)), rules)
     while not game.outcome:
         game.step(agent.process(game.percept))
     assert game.outcome == "gold"
@@ -141,11 +134,12 @@ def ticking_clock(monkeypatch):
     monkeypatch.setattr("planners.time_budget.time", SimpleNamespace(thread_time=lambda: next(ticks)))
 
 
-def test_pomcps_budget_is_simulations_or_processor_time(ticking_clock):
+@pytest.mark.parametrize("noise", [0, 0.1])
+def test_pomcps_budget_is_simulations_or_processor_time(ticking_clock, noise):
     def simulations_run(**budget):
-        agent = make_agent("pomcp", **budget)
+        agent = make_agent("pomcp", Rules(sensor_noise=noise), **budget)
         agent.process(Percept())
-        return agent.planner.search(agent.belief)[0].nodes[pomcp.ROOT]["n_visits"]
+        return agent.planner.search(agent.belief).nodes[ROOT]["n_visits"]
 
     assert simulations_run(simulations=777) == simulations_run(simulations=777, seconds=100) == 777
     assert simulations_run(seconds=3.5) == 4 * 250

@@ -1,0 +1,189 @@
+"""pomcp, the agent that plans by partially observable Monte-Carlo planning (Silver and Veness, 2010).
+
+It takes any belief under any rules. Where the factored simulations cover them, they decide only how to
+explore: which macro-action to play next, or to stop. The agent then grabs any gold at its feet, and once it
+stops exploring it takes the way home that it shares with mra.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+import numpy as np
+
+from belief import Belief, WumpusBelief
+from belief.queries import has_seen_gold, is_on_gold
+from planners.agents.model_based.homing import Homing
+from planners.agents.monte_carlo import KnownWorlds, SimulatingPlanner
+from planners.assumptions import ends_with_the_gold
+from planners.base import BeliefAgent, default_belief
+from planners.batch import fresh_memories
+from planners.expectimax.general.planner import time_left_in
+from planners.expectimax.gold_seen import fetch_value
+from planners.expectimax.reference import backup
+from planners.macro_actions import STOP, UNDECIDED, next_action_of
+from planners.pomcp import factored, general
+from planners.pomcp.particle import new_particles
+from planners.pomcp.tree import QUIT, ROOT, Tree, new_tree
+from planners.simulation.rollouts import choices_in
+from planners.simulation.scenarios import draw_scenarios, new_simulations
+from planners.time_budget import Deadline
+from wumpus import Action, Rules
+from wumpus.support.checks import positive_number
+from wumpus.support.random_streams import draw
+
+GENERAL_SIMULATIONS = 1000
+FACTORED_SIMULATIONS = 6000
+
+_BATCH = 250  # simulations between two readings of the clock
+
+
+class Pomcp(SimulatingPlanner):
+    """Grows a tree of simulated games before each macro-action. `exploration` is UCB1's constant."""
+
+    def __init__(
+        self,
+        seed: int | None,
+        simulations: int | None,
+        seconds: float | None,
+        exploration: float,
+        discount: float,
+    ) -> None:
+        super().__init__(seed, simulations, seconds, discount)
+        self._exploration = positive_number("exploration", exploration)
+
+    def best_macro(self, belief: Belief) -> int:
+        return int(self.search(belief).nodes["visits"][ROOT].argmax())
+
+    def action_values(self, belief: Belief) -> dict[Action, float]:
+        """Return each action's expected reward, plus a search's estimate of each belief that can follow."""
+        return {action: backup(belief, action, self._value) for action in belief.rules.actions}
+
+    def search(self, belief: Belief) -> Tree:
+        """Spend one decision's budget, and return the tree. Without `seconds`, `plan` grows the same one."""
+        budget = self.simulations_or(GENERAL_SIMULATIONS)
+        deadline = Deadline(self.seconds)
+        simulator, seed = self._simulator_and_seed(belief)
+        tree = new_tree(budget, self._exploration)
+        games = new_simulations(1, len(simulator.distances))
+        n_scenarios = _BATCH // general.SIMULATIONS_OF_A_SCENARIO
+        scenarios = draw_scenarios(belief, n_scenarios, seed)
+        usual, _ = choices_in(simulator, scenarios, games)
+        for n_done, n in _batches(budget, deadline):
+            if n_done:
+                scenarios = draw_scenarios(belief, n_scenarios, draw(seed, n_done), scenarios)
+            general.simulate(tree, simulator, scenarios, games, usual, n)
+        return tree
+
+    def _value(self, belief: Belief) -> float:
+        """Estimate the score to come: the best macro-action's mean return, less the luck of its scenarios."""
+        root = self.search(belief).nodes[ROOT]
+        best = root["visits"].argmax()
+        luck = root["baselines"][best] - np.average(root["baselines"], weights=root["visits"])
+        return float(root["values"][best] - luck)
+
+
+class FactoredPomcp(Pomcp):
+    """Uses the factored simulations for each belief that they cover, and the general ones for any other."""
+
+    def reset(self, rng: np.random.Generator | None = None) -> None:
+        super().reset(rng)
+        self.memory = fresh_memories(1)
+
+    def plan(self, belief: Belief) -> Action:
+        if not factored.covers(belief):
+            return super().plan(belief)
+        homing = _homing_for(belief.rules, belief.fp_candidates)
+        components = belief.components
+        memory = self.memory[0]
+        step_cost_factor = 1.0
+        if homing.must_climb:  # else waiting is free, and there is no hurry
+            step_cost_factor = homing.step_cost_factor(components, memory)
+        if is_on_gold(components):
+            return Action.GRAB
+
+        if memory["pending_macro"] == UNDECIDED and not memory["leaving"]:
+            macro = STOP
+            if not has_seen_gold(components) and step_cost_factor <= 1:
+                _, macro = self._best_exploring(belief)
+            if macro == STOP:
+                memory["leaving"] = True
+            else:
+                memory["pending_macro"] = macro
+        if memory["leaving"]:
+            return homing.leave(components, time_left_in(belief).steps, step_cost_factor, memory)
+        action, memory["pending_macro"] = next_action_of(int(memory["pending_macro"]))
+        return Action(action)
+
+    def search(self, belief: Belief) -> Tree:
+        if not factored.covers(belief):
+            return super().search(belief)
+        budget = self.simulations_or(FACTORED_SIMULATIONS)
+        deadline = Deadline(self.seconds)
+        model, components = belief.model, belief.components
+        homing = _homing_for(belief.rules, belief.fp_candidates)
+        horizon = homing.horizon(components, time_left_in(belief).steps)
+        tree = new_tree(budget, self._exploration)
+        particles = new_particles(model, draw(self._seed, belief.steps_left))
+        cumulative = components["weight"].cumsum()
+        for _, n in _batches(budget, deadline):
+            factored.simulate(tree, model, self.discount, particles, components, cumulative, horizon, n)
+        return tree
+
+    def _value(self, belief: Belief) -> float:
+        """Estimate the score to come: that of leaving now, plus what exploring first would add."""
+        if not factored.covers(belief):
+            return super()._value(belief)
+        homing = _homing_for(belief.rules, belief.fp_candidates)
+        components = belief.components
+        if is_on_gold(components):
+            return backup(belief, Action.GRAB, self._value)
+        if ends_with_the_gold(belief.rules) and not homing.must_climb:
+            if has_seen_gold(components):
+                return fetch_value(belief)
+            return self._best_exploring(belief)[0]
+        leaving = homing.leaving_value(components, time_left_in(belief).steps)
+        if has_seen_gold(components):
+            return leaving
+        return leaving + self._best_exploring(belief)[0]
+
+    def _best_exploring(self, belief: WumpusBelief) -> tuple[float, int]:
+        """Search, and return the gain over leaving now of the macro-action tried most, and that macro-action.
+
+        If it gains nothing, they are 0 and STOP.
+        """
+        root = self.search(belief).nodes[ROOT]
+        macro = int(root["visits"].argmax())
+        gain = float(root["values"][macro])
+        if macro != QUIT and gain > 0:
+            return gain, macro
+        return 0.0, STOP
+
+
+@lru_cache(maxsize=64)
+def _homing_for(rules: Rules, fp_candidates: tuple[float, ...]) -> Homing:
+    return Homing(WumpusBelief(rules, fp_candidates if rules.fp is None else None))
+
+
+def _batches(budget: int, deadline: Deadline) -> Iterator[tuple[int, int]]:
+    """Yield how many simulations are done and how many to run next, until the budget or the time is spent."""
+    for n_done in range(0, budget, _BATCH):
+        yield n_done, min(_BATCH, budget - n_done)
+        if deadline.has_passed():
+            return
+
+
+def pomcp_agent(
+    rules: Rules | None,
+    seed: int | None,
+    known_worlds: KnownWorlds = None,
+    *,
+    simulations: int | None = None,
+    seconds: float | None = None,
+    exploration: float = 400.0,
+    discount: float = 0.97,
+) -> BeliefAgent:
+    """Build pomcp. `SimulatingPlanner` and `Pomcp` describe the options."""
+    planner = FactoredPomcp(seed, simulations, seconds, exploration, discount)
+    return BeliefAgent(rules, planner, default_belief(rules, known_worlds=known_worlds))
