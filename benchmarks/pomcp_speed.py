@@ -8,7 +8,7 @@ import numpy as np
 
 from experiments import trial_game
 from planners import make_agent
-from planners.agents.monte_carlo import DEFAULT_SIMULATIONS
+from planners.agents.pomcp import FACTORED_SIMULATIONS
 from planners.macro_actions import UNDECIDED
 from wumpus import Rules
 
@@ -42,7 +42,7 @@ def main() -> None:
         print(
             f"fp {fp:.4g}: {len(times):,} searches, mean {mean * 1e3:.2f} ms, "
             f"95th percentile {slow * 1e3:.2f} ms, "
-            f"{DEFAULT_SIMULATIONS / mean / 1e6:.2f} million simulations a second"
+            f"{FACTORED_SIMULATIONS / mean / 1e6:.2f} million simulations a second"
         )
 
 

@@ -94,7 +94,7 @@ def test_a_file_of_rules_and_the_flags_agree_and_label_their_runs(capsys):
         ),
         ("run --exact --rule size=drawn --rule sizes=2..3", "drawn and then told"),
         ("run --exact --rule start=anywhere", 'start="anywhere"'),
-        ("run --rule rewards.turn=1 --agent pomcp", "rewards.turn to be 0 or less"),
+        ("run --rule rewards.turn=1 --agent mra", "rewards.turn to be 0 or less"),
         ("run --rule arows=2", "did you mean arrows"),
         ("run --rule arrows=2 --rule arrows=3", "arrows is given twice"),
         ("run --rule game=uci", "--rules"),
