@@ -19,7 +19,6 @@ from planners.agents.monte_carlo import KnownWorlds, SimulatingPlanner
 from planners.assumptions import ends_with_the_gold
 from planners.base import BeliefAgent, default_belief
 from planners.batch import fresh_memories
-from planners.expectimax.general.planner import time_left_in
 from planners.expectimax.gold_seen import fetch_value
 from planners.expectimax.reference import backup
 from planners.macro_actions import STOP, UNDECIDED, next_action_of
@@ -97,22 +96,21 @@ class FactoredPomcp(Pomcp):
         homing = _homing_for(belief.rules, belief.fp_candidates)
         components = belief.components
         memory = self.memory[0]
-        step_cost_factor = 1.0
-        if homing.must_climb:  # else waiting is free, and there is no hurry
-            step_cost_factor = homing.step_cost_factor(components, memory)
+        is_overdue = homing.are_overdue(belief.arrays(), self.memory)[0]
         if is_on_gold(components):
             return Action.GRAB
 
         if memory["pending_macro"] == UNDECIDED and not memory["leaving"]:
             macro = STOP
-            if not has_seen_gold(components) and step_cost_factor <= 1:
+            if not has_seen_gold(components) and not is_overdue:
                 _, macro = self._best_exploring(belief)
             if macro == STOP:
                 memory["leaving"] = True
             else:
                 memory["pending_macro"] = macro
         if memory["leaving"]:
-            return homing.leave(components, time_left_in(belief).steps, step_cost_factor, memory)
+            homing.leave(belief.arrays(), self.memory, np.arange(1))
+            return Action(int(memory["action"]))
         action, memory["pending_macro"] = next_action_of(int(memory["pending_macro"]))
         return Action(action)
 
@@ -122,8 +120,7 @@ class FactoredPomcp(Pomcp):
         budget = self.simulations_or(FACTORED_SIMULATIONS)
         deadline = Deadline(self.seconds)
         model, components = belief.model, belief.components
-        homing = _homing_for(belief.rules, belief.fp_candidates)
-        horizon = homing.horizon(components, time_left_in(belief).steps)
+        horizon = int(_homing_for(belief.rules, belief.fp_candidates).horizons(belief.arrays())[0])
         tree = new_tree(budget, self._exploration)
         particles = new_particles(model, draw(self._seed, belief.steps_left))
         cumulative = components["weight"].cumsum()
@@ -143,7 +140,7 @@ class FactoredPomcp(Pomcp):
             if has_seen_gold(components):
                 return fetch_value(belief)
             return self._best_exploring(belief)[0]
-        leaving = homing.leaving_value(components, time_left_in(belief).steps)
+        leaving = homing.leaving_value(belief)
         if has_seen_gold(components):
             return leaving
         return leaving + self._best_exploring(belief)[0]
