@@ -17,7 +17,10 @@ from belief.factored import Components, Offsets, joined
 from belief.rewards import add_rewards
 from belief.wumpus_belief import WumpusBelief
 from wumpus import Action
+from wumpus.jit.kernels import Array
 from wumpus.terms import PERCEPTS, ActionCodes, Indices, PerceptCodes
+
+Flags = Array  # [game] of bool
 
 
 class BeliefBatch:
@@ -55,6 +58,25 @@ class BeliefBatch:
     def branch(self, games: Indices) -> None:
         """Go on with a copy of each of these games, numbered afresh from 0."""
         self.belief_of = self.belief_of[games]
+
+    def split(self, games: Indices) -> tuple[Flags, BeliefBatch]:
+        """Move the later half of the beliefs, of which there must be two, to a new batch.
+
+        Returns which of these games go with them, and that batch. The games keep their numbers.
+        """
+        first = min(np.searchsorted(self.offsets, self.offsets[-1] / 2), len(self) - 1)
+        middle = self.offsets[first]
+        other = copy.copy(self)
+        other.components = joined([self.components[middle:]])  # a copy
+        other.offsets = self.offsets[first:] - middle
+        other._buffers = [other.components[:0], other.components[:0]]
+        self.components = self.components[:middle]
+        self.offsets = self.offsets[: first + 1]
+        self.approximate, other.approximate = np.split(self.approximate, [first])
+        self.scores, other.scores = np.split(self.scores, [first])
+        moved = self.belief_of[games] >= first
+        self.belief_of[games[moved]] -= first  # the two share this array, and each writes only its own games
+        return moved, other
 
     def update(self, games: Indices, actions: ActionCodes, percepts: PerceptCodes) -> None:
         """Move these games on a step, and forget the others' beliefs. The first percept goes with NO_OP."""

@@ -4,10 +4,14 @@ Games that have had the same percepts hold the same belief, and a deterministic 
 action. So a `BatchPlanner` decides for an array of distinct beliefs at once. What it must remember of a game
 from step to step, such as a turn that it has begun, is a record called the game's memory. One game alone is a
 batch of one, so `process` and lockstep play run the same code.
+
+Two histories that have parted never meet again. So a batch can be split by belief at any step, and its parts
+played one after the other or on different cores, and still no history is decided twice.
 """
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Mapping
 from typing import Any, Protocol, runtime_checkable
 
@@ -15,7 +19,7 @@ import numpy as np
 
 from belief import Belief, WumpusBelief
 from belief.arrays import BeliefArrays
-from belief.batch import BeliefBatch
+from belief.batch import BeliefBatch, Flags
 from planners.assumptions import fits_a_table
 from planners.base import BeliefAgent, exact_belief, warn_approximate
 from planners.macro_actions import UNDECIDED
@@ -40,6 +44,7 @@ Memory = Record  # with the MEMORY_FIELDS
 Memories = Array  # [game or belief] of Memory
 
 _BYTES_IN_A_BATCH = 20_000_000  # of beliefs that may each fill their budget
+_CROWDED_BYTES = 2_000_000  # of beliefs: more would not stay in the processor's cache from step to step
 
 
 def fresh_memories(n: int, fields: Mapping[str, Any] = MEMORY_FIELDS) -> Memories:
@@ -54,12 +59,22 @@ class AgentBatch(Protocol):
     def process(self, games: Indices, percepts: PerceptCodes) -> ActionCodes:
         """Return an action for each of the games that are still running, given its percept."""
 
+    def is_crowded(self) -> bool:
+        """Whether it has grown so large that it should be split."""
+
+    def split(self, games: Indices) -> tuple[Flags, AgentBatch] | None:
+        """Hand about half of the work on these running games to a new batch, for this or another thread.
+
+        Returns which of the games go, and their batch, in which they keep their numbers; or None if the work
+        cannot be divided.
+        """
+
 
 @runtime_checkable
 class PlaysBatches(Protocol):
     """An agent that can also play many games in lockstep."""
 
-    batch_size: int  # games in a batch share decisions, but take memory and are saved only all together
+    batch_size: int  # games for each core: they share decisions, but are saved only all together
 
     def prepare(self, workers: int, progress: Progress) -> None:
         """Do any slow work that comes before the first decision."""
@@ -146,6 +161,20 @@ class BeliefAgentBatch:
         self.steps_left -= 1
         return self.memories["action"][games]
 
+    def is_crowded(self) -> bool:
+        """Whether its beliefs have grown so large that it should be split."""
+        return self._beliefs.components.nbytes > _CROWDED_BYTES
+
+    def split(self, games: Indices) -> tuple[Flags, BeliefAgentBatch] | None:
+        """Hand half of the beliefs to a new batch, which shares the arrays that have a row for each game."""
+        if len(self._beliefs) < 2:
+            return None
+        other = copy.copy(self)
+        active = ~self.stopped[games]  # a game that has stopped has no belief
+        moved = np.zeros(len(games), np.bool_)
+        moved[active], other._beliefs = self._beliefs.split(games[active])
+        return moved, other
+
     def branch(self, games: Indices) -> None:
         """Go on with a copy of each of these games, numbered afresh."""
         self.memories = self.memories[games]
@@ -162,8 +191,9 @@ class BeliefAgentBatch:
 
         # Games that share a belief have the same history, and so the same memory.
         belief_of = beliefs.belief_of[games]
-        memories = np.empty(len(beliefs), self.memories.dtype)
-        memories[belief_of] = self.memories[games]
+        example = np.empty(len(beliefs), np.int64)  # [belief]: one of its games
+        example[belief_of] = games
+        memories = self.memories.take(example)  # `take` and `put` copy records far faster than indexing does
         self._planner.plan_batch(beliefs.arrays(self.steps_left), memories)
-        self.memories[games] = memories[belief_of]
-        self.stopped[games] = self.memories["action"][games] == Action.NO_OP
+        self.memories.put(games, memories.take(belief_of))
+        self.stopped[games] = (memories["action"] == Action.NO_OP.value)[belief_of]

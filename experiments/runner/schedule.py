@@ -1,8 +1,8 @@
 """Cutting a job into chunks of trials, keeping the workers busy, and handing the results back in order.
 
-A trial's result does not depend on its chunk, so the chunks are sized for speed alone. Lockstep batches are
-as few and as even as they can be. Other chunks start at one trial, and grow or shrink until each takes about
-half a second, which is then about what a killed run loses.
+A trial's result does not depend on its chunk, so the chunks are sized for speed alone. Lockstep chunks are
+as few and as even as they can be, and on one machine all the cores play the same one. Other chunks start at
+one trial, and grow or shrink until each takes about half a second, which is about what a killed run loses.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, wait
 from contextlib import closing
+from functools import partial
 
 from experiments.runner.cluster import Cluster
 from experiments.runner.executors import open_executor
@@ -90,16 +91,20 @@ def _play_on_threads(job: Job, trials: range, workers: int, progress: Progress) 
     if uses_language_model(job):
         workers = job.options["concurrency"]
     batch_limit = _batch_limit(job)
-    with closing(open_executor(job, workers, progress)) as executor, thread_pool(workers) as pool:
+    with closing(open_executor(job, workers, progress)) as executor:
+        play_chunk: Callable[[range], Results] = executor.play
+        n_at_once = workers
+        if isinstance(executor, LockstepExecutor) and batch_limit:
+            play_chunk = partial(executor.play, workers=workers)
+            n_at_once = 1
+            batch_limit *= workers
 
         def report(n_delivered: int) -> None:
             n_ended = executor.n_ended() if isinstance(executor, LockstepExecutor) else 0
             progress(_task_name(job), n_delivered + n_ended, job.trials)
 
-        def submit(chunk: range) -> Future[Results]:
-            return pool.submit(executor.play, chunk)
-
-        yield from _in_order(submit, trials, workers, batch_limit, report)
+        with thread_pool(n_at_once) as pool:
+            yield from _in_order(partial(pool.submit, play_chunk), trials, n_at_once, batch_limit, report)
 
 
 def _play_on_cluster(job: Job, trials: range, cluster: Cluster, progress: Progress) -> Chunks:

@@ -7,6 +7,7 @@ agent would be caught in loops. The random agent's table is one rule that may ch
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -123,6 +124,12 @@ class _ReflexBatch:
         actions = np.empty(len(games), np.int64)
         _react_each(self._thresholds, percepts, self._seeds[games], self._n_draws, actions)
         return actions
+
+    def is_crowded(self) -> bool:
+        return False
+
+    def split(self, games: Indices) -> tuple[Array, _ReflexBatch]:
+        return np.arange(len(games)) >= len(games) / 2, copy.copy(self)
 
 
 def _thresholds_of(reflexes: Sequence[Reflex]) -> Thresholds:
