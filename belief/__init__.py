@@ -15,6 +15,7 @@ faster and exact on far larger boards, under the rules that it lists. To see how
     conditioning    what one fact does to one component
     bayes_filter    the update of the whole mixture
     priors          the mixture that it starts from
+    visits          conditioning it on the percepts of some squares, with no actions between them
 
 They rest on `bitset` and `model`, the board and the rules as bit masks. `budget` limits a belief's size,
 `covering` merges components to stay within it, and `apart` serves only rules that keep things off each

@@ -20,7 +20,6 @@ from belief.arrays import BeliefArrays
 from belief.base import BeliefTooLarge, Marginals
 from belief.bitset import unpack
 from belief.budget import Budget
-from belief.conditioning import SENSES
 from belief.distribution import BEFORE_ACTING, Distribution, Fingerprint, PerceptChances, Sensed
 from belief.factored import Components, component_dtype, fingerprint, joined, merge_equal
 from belief.model import BeliefModel, belief_model
@@ -163,15 +162,6 @@ class Mixture:
         return Mixture(
             self.rules, self.model, self.budget, self.initial, kept, steps, score, event, merged_mass
         )
-
-    def having_visited(self, square: int, heading: int, percept: int) -> tuple[Mixture | None, float]:
-        """Return the mixture once the agent has got to a pose, by whatever way, and sensed a percept there.
-
-        It returns what `after` does. The percept's bump and scream are ignored.
-        """
-        moved = priors.put_on(self.components, self.model, square)
-        moved["heading"] = heading
-        return replace(self, components=moved).after(BEFORE_ACTING, percept & SENSES)
 
     def given_candidate(self, candidate: int) -> Mixture:
         fp = float(self.model.rules.slip_chances[candidate, 0])

@@ -8,10 +8,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from belief.distribution import Distribution
 from wumpus import Rules
-from wumpus.terms import GLITTER, STENCH
+from wumpus.terms import GLITTER, SCREAM, STENCH
 
-SIGN_OF = {"wumpus": STENCH, "gold": GLITTER}  # the bit of a percept by which a thing is sensed
+_SIGN_OF = {"wumpus": STENCH, "gold": GLITTER}  # the bit of a percept by which a thing is sensed
 _COUNT_OF = {"wumpus": "wumpuses", "gold": "golds"}
 
 
@@ -35,6 +36,25 @@ def no_room_advice(rules: Rules, fits_without: Callable[[Sequence[str]], bool]) 
                 f"For a cave with none, as in the textbook's exercise on pits, give the rules {settings}"
             )
     return ""
+
+
+def advice_on_a_step(
+    rules: Rules, before: Distribution, earlier_percepts: Sequence[int], action: int, percept: int
+) -> str:
+    """Return `no_room_advice` for a percept that cannot follow an action. Percepts are given as codes.
+
+    The step fits a cave without some things if they have never been sensed, and all that is wrong with the
+    percept is that they must be sensed now.
+    """
+
+    def fits_without(things: Sequence[str]) -> bool:
+        signs = sum(_SIGN_OF[thing] for thing in things)
+        if any(code & (signs | SCREAM) for code in (*earlier_percepts, percept)):
+            return False
+        after, _ = before.after(action, percept | signs)
+        return after is not None
+
+    return no_room_advice(rules, fits_without)
 
 
 def rules_without(rules: Rules, things: Sequence[str]) -> Rules:

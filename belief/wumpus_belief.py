@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from belief import explanation, hindsight, mixture, priors, views
+from belief import explanation, hindsight, mixture, views, visits
 from belief.arrays import BeliefArrays
 from belief.base import AGENT, Belief, ImpossiblePercept, Marginals, game_over
 from belief.budget import Budget
@@ -27,7 +27,7 @@ from belief.general.particles import Particles
 from belief.general.prior import Prior, known_worlds
 from belief.mixture import Mixture
 from belief.model import BeliefModel
-from belief.no_room import SIGN_OF, no_room_advice, rules_without
+from belief.no_room import advice_on_a_step
 from wumpus import Action, Heading, Percept, Rules, State, StateBatch, World
 from wumpus.board import Board, Size
 from wumpus.dynamics import rule_tables
@@ -40,7 +40,6 @@ from wumpus.terms import (
     DEATH,
     GOLD,
     PERCEPTS,
-    SCREAM,
     Outcome,
     Square,
     parse_term,
@@ -224,44 +223,10 @@ class WumpusBelief(Belief):
             raise TypeError(f"from_squares takes a dict such as {{(1, 1): Percept()}}, not {percepts!r}")
         mixture.COVERAGE.check(belief.rules)
         if percepts:
-            belief._visit(percepts, parse_term(Heading, heading))
+            belief._opening = visits.as_steps(percepts, belief._board, parse_term(Heading, heading))
+            for after, likelihood in visits.conditioned_in_turn(belief._mixture, belief._opening):
+                belief._adopt(after, likelihood)
         return belief
-
-    def _visit(self, percepts: Mapping[Square, Percept], heading: Heading) -> None:
-        """Condition a new belief on the percepts of some squares, and put the agent on the last."""
-        self._opening = tuple(
-            Step(0, Action.NO_OP, percept_code(percept), self._index_of(square), heading)
-            for square, percept in percepts.items()
-        )
-        known = self._mixture
-        if self._rules.random_start:
-            start = self._opening[0].square, heading
-            initial = priors.initial_components(known.model, [start], self._rules.boards.values())
-            known = replace(known, initial=initial)
-        known = replace(known, components=known.initial)
-        for square, step in zip(percepts, self._opening, strict=True):
-            if step.percept & SCREAM:
-                raise ValueError(
-                    f"the scream on {square} needs its shot: give that to update(action, percept)"
-                )
-            after, likelihood = known.having_visited(step.square, heading, step.percept)
-            if after is None:
-                advice = no_room_advice(
-                    self._rules, lambda things: self._squares_fit_without(things, percepts)
-                )
-                raise ImpossiblePercept(
-                    f"{PERCEPTS[step.percept]} on {square} fits no world, given the squares before it{advice}"
-                )
-            self._adopt(after, likelihood)
-            known = after
-
-    def _squares_fit_without(self, things: Sequence[str], percepts: Mapping[Square, Percept]) -> bool:
-        """Whether the percepts of some squares would be possible in a cave with none of these things."""
-        try:
-            WumpusBelief.from_squares(percepts, rules_without(self._rules, things))
-        except ValueError:
-            return False
-        return True
 
     # Taking in evidence
 
@@ -335,26 +300,17 @@ class WumpusBelief(Belief):
 
     def _impossible(self, action: int, percept: int) -> str:
         """Return the message for a percept that cannot come after this action."""
-        step, when = 0, "at the start"
+        step = 0
+        when = "at the start"
         if action != BEFORE_ACTING:
-            step, when = self._steps + 1, f"after {Action(action).name}"
+            step = self._steps + 1
+            when = f"after {Action(action).name}"
         claim = f"{PERCEPTS[percept]} cannot come {when} in any world that fits the rules and the history"
-        advice = no_room_advice(self._rules, lambda things: self._step_fits_without(things, action, percept))
+        advice = ""
+        if self.is_factored and self.is_exact:
+            earlier = [*(visit.percept for visit in self._opening), *self._history[1::2]]
+            advice = advice_on_a_step(self._rules, self._distribution, earlier, action, percept)
         return f"step {step}: unless the game has ended, {claim}{advice}"
-
-    def _step_fits_without(self, things: Sequence[str], action: int, percept: int) -> bool:
-        """Whether an impossible percept would be possible in a cave with none of these things.
-
-        It would if they have never been sensed, and all that is wrong with it is that they must be now.
-        """
-        if not isinstance(self._distribution, Mixture) or not self.is_exact:
-            return False
-        signs = sum(SIGN_OF[thing] for thing in things)
-        sensed = [*(step.percept for step in self._opening), *self._history[1::2], percept]
-        if any(code & (signs | SCREAM) for code in sensed):
-            return False
-        after, _ = self._distribution.after(action, percept | signs)
-        return after is not None
 
     # Other beliefs from this one
 
@@ -685,9 +641,8 @@ class WumpusBelief(Belief):
         """
         generator = np.random.default_rng(seed_from(rng))
         draws = []
-        for now, first in zip(
-            *self._distribution.sample_with_first(self._n_draws(n), generator), strict=True
-        ):
+        present_states, first_states = self._distribution.sample_with_first(self._n_draws(n), generator)
+        for now, first in zip(present_states, first_states, strict=True):
             size = first.size or self._board.size
             things = {"wumpuses": first.things.wumpuses, "golds": first.things.golds}
             world = World(first.pits, None, None, size, first.start, first.heading, **things)

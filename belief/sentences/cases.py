@@ -81,7 +81,7 @@ class Splitter:
             cost += self._cost_of(components, [case for case, _ in cases])
         if cost > MAX_WEIGHING:
             n_cases = max(len(cases) for _, cases in jobs)
-            raise too_long(f"weigh {n_cases:,} cases in {len(self._mixture.components):,} components")
+            raise too_long(f"weigh {n_cases:,} cases in each component of the belief")
 
         totals = [0.0, 0.0]
         scratch = self._mixture.components[:1].copy()
@@ -176,9 +176,9 @@ class Splitter:
         self, claim: Sentence, condition: Sentence, flags: Mapping[str, bool]
     ) -> Iterator[tuple[Case, bool]]:
         """Yield cases that exclude each other and make up the condition, each with the truth of the claim."""
-        pending: list[tuple[Sentence, Sentence, Mapping[Symbol, bool], Case]] = [
-            (claim, condition, flags, {})
-        ]
+        # Each entry has the sentences so far, the values that are yet to be put into them, and its case.
+        pending: list[tuple[Sentence, Sentence, Mapping[Symbol, bool], Case]] = []
+        pending.append((claim, condition, flags, {}))
         while pending:
             claim, condition, latest, case = pending.pop()
             self._spend(_COST_OF_A_CASE + len(case) // 10)
@@ -197,12 +197,19 @@ class Splitter:
 
     def _may_add(self, atom: int, case: Case) -> bool:
         """Whether an atom may be true in a case: not if all the things of its kind are placed."""
-        row = atom // self._n_squares
-        kind, place = divmod(row, 2)
+        kind, place = self._kind_and_place(atom)
         if place == BESIDE or kind == FORGOTTEN_DEAD:
             return True
-        n_placed = sum(is_true and other // self._n_squares == row for other, is_true in case.items())
-        return n_placed != self._mixture.model.rules.counts[kind]
+        return self._true_in(case).count((kind, ON)) != self._mixture.model.rules.counts[kind]
+
+    def _kind_and_place(self, atom: int) -> tuple[int, int]:
+        """Return the kind of thing that an atom speaks of, and whether it puts it ON or BESIDE a square."""
+        _, n_places, n_squares = self._atoms_shape
+        return divmod(atom // n_squares, n_places)
+
+    def _true_in(self, case: Case) -> list[tuple[int, int]]:
+        """Return the kind and the place of each atom that is true in a case."""
+        return [self._kind_and_place(atom) for atom, is_true in case.items() if is_true]
 
     def _simplified(self, sentence: Sentence, values: Mapping[Symbol, bool]) -> Sentence:
         """Return what is left of a sentence once some symbols have values. No constant stays within it."""
@@ -221,15 +228,20 @@ class Splitter:
                 return FALSE
             return Exactly(sentence.n - n_true, undecided) if undecided else TRUE
         if sentence.connective == AND:
-            return FALSE if n_false else all_of(*undecided) if undecided else TRUE
+            if n_false:
+                return FALSE
+            return all_of(*undecided) if undecided else TRUE
         if sentence.connective == OR:
-            return TRUE if n_true else any_of(*undecided) if undecided else FALSE
+            if n_true:
+                return TRUE
+            return any_of(*undecided) if undecided else FALSE
         if len(undecided) == len(operands):
             return Compound(sentence.connective, undecided)
         if sentence.connective == NOT:
             return FALSE if n_true else TRUE
         if sentence.connective == IMPLIES and (operands[0] is FALSE or operands[1] is TRUE):
             return TRUE
+        # What is left is a biconditional, or an implication that has the truth of one.
         if not undecided:
             return TRUE if operands[0] is operands[1] else FALSE
         return undecided[0] if n_true else negation(undecided[0])
@@ -247,10 +259,7 @@ class Splitter:
         per_case = len(components) + sum(int(np.unpackbits(masks).sum()) for masks in clues)
         if self._rules.apart:
             per_case *= 20 * self._n_squares
-        n_clues = [
-            sum(is_true and atom // self._n_squares % 2 == BESIDE for atom, is_true in case.items())
-            for case in cases
-        ]
+        n_clues = [sum(place == BESIDE for _, place in self._true_in(case)) for case in cases]
         return per_case * sum(_COST_OF_A_CLUE**n for n in n_clues)
 
     def _facts_of(self, case: Case) -> Array:

@@ -25,6 +25,7 @@ def symbols_in(sentence: Sentence) -> Iterator[Symbol]:
 
 
 def meaning_of(name: str, rules: Rules) -> Proposition:
+    """Return what a symbol says of the game, or raise a ValueError if it says nothing."""
     meaning = symbols.meaning(name, rules)
     if meaning is None:
         raise ValueError(
@@ -35,6 +36,7 @@ def meaning_of(name: str, rules: Rules) -> Proposition:
 
 
 def too_long(work: str) -> BeliefTooLarge:
+    """Return the error for a sentence that would take too much work, which `work` names."""
     return BeliefTooLarge(
         f"this probability would take too long: it would {work}; "
         "ask about fewer squares, or estimate it from sample_states"
@@ -54,9 +56,8 @@ def about_the_agent(distribution: Distribution, rules: Rules, proposition: Propo
         return np.array([possible == board for possible in rules.boards])[distribution.field("board")]
     assert square is not None
     if kind == symbols.WALL:
-        return np.array([not possible.holds(*square) for possible in rules.boards])[
-            distribution.field("board")
-        ]
+        is_off_board = np.array([not possible.holds(*square) for possible in rules.boards])
+        return is_off_board[distribution.field("board")]
     return distribution.field("square") == rules.bounding_board.index_of(square)
 
 
@@ -67,4 +68,5 @@ def beside(rules: Rules, square: int) -> list[int]:
 
 
 def within_smell(rules: Rules, square: int) -> list[int]:
+    """Return the indices of the squares from which a wumpus would give a stench on this one."""
     return [square, *beside(rules, square)] if rules.stench_on_wumpus_square else beside(rules, square)
