@@ -44,6 +44,7 @@ from wumpus.dynamics import (
     may_leave,
 )
 from wumpus.jit.kernels import Array, allocating_kernel, inlined_kernel, kernel, portable_kernel, widen
+from wumpus.jit.records import copy_record
 from wumpus.terms import BUMP, N_SLIPS, PERCEPTS, SCREAM, STENCH, Action
 
 # The facts that one step brings are the bits of its percept, and one more: that the game did not end.
@@ -168,16 +169,18 @@ def _move(components: Components, model: BeliefModel, percept: int, counted: int
     n_kept = 0
     for component in components:
         adjacent = model.rules.adjacent_on[component.board]
-        for slip in range(N_SLIPS):
-            chance = model.rules.slip_chances[component.candidate, slip]
-            square, bump = destination(adjacent, widen(component.square), component.heading, slip)
-            if chance == 0 or (bump ^ percept) & (BUMP | SCREAM) & counted:
+        origin = widen(component.square)
+        heading = widen(component.heading)
+        for slip, chance in enumerate(model.rules.slip_chances[component.candidate]):
+            square, bump = destination(adjacent, origin, heading, slip)
+            is_known = (counted == ALL_FACTS) & has(component.visited, square)
+            # One test, with `|` in place of `or`, is mispredicted less often than three.
+            wrong_event = (bump ^ percept) & (BUMP | SCREAM) & counted != 0
+            wrong_senses = is_known & (not _may_sense(component, model, square, percept))
+            if (chance == 0) | wrong_event | wrong_senses:
                 continue
-            is_known = counted == ALL_FACTS and has(component.visited, square)
-            if is_known and not _may_sense(component, model, square, percept):
-                continue
-            after[n_kept] = component
             moved = after[n_kept]
+            copy_record(component, moved)
             moved.square = square
             moved.weight *= chance
             _sense(moved, model, percept, counted, is_known)
@@ -198,7 +201,7 @@ def _stay(
     for component in components:
         square = widen(component.square)
         is_known = counted == ALL_FACTS and has(component.visited, square)  # false for the first percept
-        after[n_kept] = component
+        copy_record(component, after[n_kept])
         n_cases = _act(after[n_kept:], model, action, percept, counted)
         for case in range(n_kept, n_kept + n_cases):
             acted = after[case]

@@ -218,8 +218,8 @@ def senses_on(component: Component, model: BeliefModel, square: int) -> int:
     A stench that the death of one of several wumpuses may have ended counts until it is found to be gone.
     """
     near = _within_smell(model, square)
-    smells = wumpus_smells(model.rules, component.wumpus_alive) and bool(component.wumpus & near)
-    stench = STENCH if smells or _smells_of_dead(component, model, near) else 0
+    smells = wumpus_smells(model.rules, component.wumpus_alive) & bool(component.wumpus & near)
+    stench = STENCH if smells | _smells_of_dead(component, model, near) else 0
     breeze = BREEZE if has(component.breezy, square) else 0
     glitter = GLITTER if has(component.gold_lying, square) else 0
     return stench | breeze | glitter
@@ -228,7 +228,7 @@ def senses_on(component: Component, model: BeliefModel, square: int) -> int:
 @inlined_kernel
 def _smells_of_dead(component: Component, model: BeliefModel, near: Mask) -> bool:
     """Whether a wumpus that was killed on one of the squares `near` still gives a stench."""
-    return bool(component.dead & near) and wumpus_smells(model.rules, False)
+    return wumpus_smells(model.rules, False) and bool(component.dead & near)
 
 
 @inlined_kernel

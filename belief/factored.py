@@ -23,7 +23,7 @@ from belief.hazards import Factor
 from belief.model import BeliefModel, around
 from wumpus.dynamics import GOLDS, PITS, WUMPUSES
 from wumpus.jit.kernels import Array, Record, allocating_kernel, inlined_kernel, kernel, widen
-from wumpus.jit.records import equality_ignoring, hash_ignoring
+from wumpus.jit.records import HASH_MULTIPLIER, equality_ignoring, hash_ignoring
 from wumpus.terms import Indices
 
 NONE = -1  # in place of a component's index
@@ -180,7 +180,7 @@ def merge_equal(components: Components) -> int:
 def new_slots(n_entries: int) -> Indices:
     """Return an empty hash table with room for the indices of this many components."""
     n_slots = 8
-    while n_slots < 2 * n_entries:
+    while n_slots < 4 * n_entries:
         n_slots *= 2
     slots = np.empty(n_slots, np.int32)
     for slot in range(n_slots):
@@ -198,8 +198,8 @@ def slot_of(component: Component, components: Components, slots: Indices, by_pos
     pose = component.square | component.heading << 32 if by_pose else 0
     slot = pose | component.start << 16 | component.candidate << 40 | component.board << 48
     for mask in component.pits, component.breezy, component.wumpus, component.gold:
-        slot = (slot ^ digest(mask)) * 0x2545F4914F6CDD1D
-        slot ^= slot >> 32
+        slot = (slot + digest(mask)) * HASH_MULTIPLIER
+    slot = (slot ^ slot >> 32) * HASH_MULTIPLIER >> 32  # the high bits depend on all the others
     while True:
         slot &= len(slots) - 1
         if slots[slot] == NONE:

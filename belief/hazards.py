@@ -95,8 +95,21 @@ def _count_few(
         cause = first(causes)
         causes = without_first(causes)
         suspects &= ~only[cause]
-        total += _count_few(only, neighbours, binomials, suspects, clues & ~neighbours[cause], n - 1)
+        unexplained = clues & ~neighbours[cause]
+        if n == 2 and unexplained:
+            total += count(_beside_all(neighbours, suspects, unexplained))
+        else:
+            total += _count_few(only, neighbours, binomials, suspects, unexplained, n - 1)
     return total
+
+
+@inlined_kernel
+def _beside_all(neighbours: Array, suspects: Mask, clues: Mask) -> Mask:
+    """Return the suspects on which one thing would explain every clue."""
+    while clues:
+        suspects &= neighbours[first(clues)]
+        clues = without_first(clues)
+    return suspects
 
 
 @kernel
