@@ -16,6 +16,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
+from io import BufferedReader
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +25,7 @@ import xxhash
 from cachetools import LRUCache
 
 from wumpus.jit.kernels import Array
+from wumpus.jit.vectors import aligned_empty
 from wumpus.support.files import DRAFT_SUFFIX, atomic_write
 
 DEFAULT_CAP_MB = 2000
@@ -100,7 +102,7 @@ def _read(path: Path, key: str, names: Sequence[str]) -> Arrays | None:
     """Return the entry in this file, or None if it is missing or damaged."""
     try:
         with path.open("rb") as file:
-            arrays = {name: np.lib.format.read_array(file, allow_pickle=False) for name in names}
+            arrays = {name: _read_array(file) for name in names}
             checksum = _checksum(key, arrays)
             if file.read(len(checksum) + 1) != checksum:  # one byte more, to see that the file ends there
                 raise ValueError("its checksum is wrong")
@@ -112,6 +114,15 @@ def _read(path: Path, key: str, names: Sequence[str]) -> Arrays | None:
     with suppress(OSError):
         os.utime(path)  # eviction goes by last use
     return arrays
+
+
+def _read_array(file: BufferedReader) -> Array:
+    """Return the next array in a file. Unlike numpy's reader, this aligns it for the kernels' vectors."""
+    np.lib.format.read_magic(file)
+    shape, _, dtype = np.lib.format.read_array_header_1_0(file)
+    array = aligned_empty(shape, dtype)  # which refuses a dtype of objects
+    file.readinto(array.reshape(-1).view(np.uint8).data)
+    return array
 
 
 def _checksum(key: str, arrays: Arrays) -> bytes:
@@ -131,7 +142,7 @@ def _write(path: Path, key: str, arrays: Arrays, cap: int) -> None:
     _evict(path.parent, cap - size)
     with atomic_write(path, durable=False) as file:
         for array in arrays.values():
-            np.lib.format.write_array(file, array, allow_pickle=False)
+            np.lib.format.write_array(file, np.ascontiguousarray(array), allow_pickle=False)
         file.write(_checksum(key, arrays))
     _evict(path.parent, cap)  # another run may have written meanwhile
 

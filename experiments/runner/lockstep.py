@@ -111,9 +111,7 @@ class _Games:
     They are numbered from 0, board by board, and `rows` has each one's place in the chunk.
     """
 
-    def __init__(
-        self, job: Job, trials: range, rows_by_board: RowsByBoard, seeds: TrialSeeds
-    ) -> None:
+    def __init__(self, job: Job, trials: range, rows_by_board: RowsByBoard, seeds: TrialSeeds) -> None:
         self.rows = np.concatenate(list(rows_by_board.values()))
         self._boards = []
         for rules, rows in rows_by_board.items():

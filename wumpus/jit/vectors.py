@@ -9,18 +9,46 @@ function `emit` that writes the LLVM instructions. It returns None for types tha
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model
+from numpy.typing import DTypeLike, NDArray
 
 Vector = Any
 
+CACHE_LINE = 64  # bytes. A vector that straddles two lines takes twice as long to load.
+
 _INDEX = ir.IntType(32)
+_MASK = ir.IntType(64)
+
+
+def aligned_empty(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+    """Return an array, not filled in, that begins on a cache line. numpy's own seldom do."""
+    n_bytes = math.prod(shape) * np.dtype(dtype).itemsize
+    memory = np.empty(n_bytes + CACHE_LINE, np.uint8)
+    start = -memory.ctypes.data % CACHE_LINE
+    return memory[start : start + n_bytes].view(dtype).reshape(shape)
+
+
+def aligned(array: NDArray[Any]) -> NDArray[Any]:
+    """Return a copy of an array that begins on a cache line."""
+    copy = aligned_empty(array.shape, array.dtype)
+    copy[...] = array
+    return copy
+
+
+def padded(record: np.dtype[Any]) -> np.dtype[Any]:
+    """Return a record type with room at its end, so that all in an aligned array begin on a cache line."""
+    names = record.names or ()
+    size = math.ceil(record.itemsize / CACHE_LINE) * CACHE_LINE
+    return np.dtype({"names": names, "formats": [record[name] for name in names], "itemsize": size})
 
 
 class _VectorType(types.Type):
@@ -95,6 +123,29 @@ def total(_context: Any, vector: Any) -> Any:
         return builder.extract_element(rest, _INDEX(0))
 
     return vector.element(vector), emit
+
+
+@intrinsic
+def nonzero(_context: Any, vector: Any) -> Any:
+    """Return a mask with a bit for each element that is not 0, of a vector of at most 64 floats."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        flags = builder.fcmp_unordered("!=", values[0], values[0].type(None))
+        return builder.zext(builder.bitcast(flags, ir.IntType(vector.length)), _MASK)
+
+    return types.int64(vector), emit
+
+
+@intrinsic
+def square_roots(_context: Any, vector: Any) -> Any:
+    """Return the square root of each element of a vector of floats."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        name = f"llvm.sqrt.v{vector.length}f{vector.element.bitwidth}"
+        signature = ir.FunctionType(values[0].type, [values[0].type])
+        return builder.call(builder.module.declare_intrinsic(name, fnty=signature), values)
+
+    return vector(vector), emit
 
 
 def _slice(builder: Any, vector: Any, start: int, length: int) -> Any:

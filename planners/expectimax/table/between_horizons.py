@@ -51,7 +51,8 @@ def _exact_value(
     """A component's optimal value, times its weight."""
     if _table_suffices(table, component, heading, steps):
         interpolation = interpolation_for(table.horizons, steps)
-        return component.weight * relaxed_value(table, component, heading, interpolation)
+        state = state_of(table, component, heading)
+        return component.weight * relaxed_value(table, component.candidate, state, interpolation)
 
     best = 0.0  # of stopping
     for turn in LEFT_TURN, RIGHT_TURN:

@@ -7,12 +7,19 @@ and `evaluate_leaves` then subtracts the shortfall.
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from planners.expectimax.table.relaxation.table import Table
-from planners.expectimax.table.successors import IndexedComponents, interpolation_for, is_armed, relaxed_value
+from planners.expectimax.table.successors import (
+    IndexedComponents,
+    interpolation_for,
+    is_armed,
+    relaxed_value,
+    state_of,
+)
 from planners.expectimax.table.value_network.features import (
     AGENT,
     N_FEATURES,
@@ -25,6 +32,7 @@ from planners.expectimax.table.value_network.network import ACTIVITY, shortfall
 from planners.macro_actions import N_BRANCHES, largest
 from wumpus.jit.kernels import Array, Record, inlined_kernel, kernel, widen
 from wumpus.jit.structs import Struct
+from wumpus.jit.vectors import padded
 
 
 @dataclass(frozen=True)
@@ -38,19 +46,20 @@ class ValueNetwork(Struct):
     least_weight: float = 0.0  # a branch less likely than this, from the root, gets the markdowns anyway
 
 
+_ROOM_FOR_FEATURES = 16 * math.ceil(N_FEATURES / 16)  # whole cache lines, for the vectors' sake
+
 # What a search remembers of each macro-action. Every value is times its probability from the root.
-EXPANSION = np.dtype(
-    [
-        ("n_children", np.int64),
-        ("reward", np.float64),
-        ("weight", np.float64, (N_BRANCHES,)),
-        ("relaxed", np.float64, (N_BRANCHES,)),
-        ("leaf", np.float64, (N_BRANCHES,)),
-        ("example", np.int64, (N_BRANCHES,)),  # one of the branch's components
-        ("sums", np.float32, (N_BRANCHES, N_FEATURES)),  # of the features of the branch's components
-        ("activity", ACTIVITY),
-    ]
-)
+_EXPANSION_FIELDS = [
+    ("sums", np.float32, (N_BRANCHES, _ROOM_FOR_FEATURES)),  # of the features of the branch's components
+    ("activity", ACTIVITY),
+    ("n_children", np.int64),
+    ("reward", np.float64),
+    ("weight", np.float64, (N_BRANCHES,)),
+    ("relaxed", np.float64, (N_BRANCHES,)),
+    ("leaf", np.float64, (N_BRANCHES,)),
+    ("example", np.int64, (N_BRANCHES,)),  # one of the branch's components
+]
+EXPANSION = padded(np.dtype(_EXPANSION_FIELDS))
 Expansion = Record
 
 
@@ -63,9 +72,11 @@ def look_up(
         expansion.weight[branch] = 0
         expansion.relaxed[branch] = 0
     interpolation = interpolation_for(table.horizons, steps)
-    # A loop of its own lets the processor wait for many of the table's entries at once.
     for component in components:
-        component.relaxed = relaxed_value(table, component, heading, interpolation)
+        component.state = state_of(table, component, heading)
+    # A short loop of its own lets the processor wait for many of the table's entries at once.
+    for component in components:
+        component.relaxed = relaxed_value(table, component.candidate, component.state, interpolation)
     total = 0.0
     for i, component in enumerate(components):
         expansion.weight[component.branch] += component.weight

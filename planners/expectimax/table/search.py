@@ -23,6 +23,7 @@ from planners.expectimax.table.successors import INDEXED_COMPONENT, MAX_CHILDREN
 from planners.macro_actions import N_BRANCHES, N_MACROS, SHOT, STOP, TURNS_NEEDED, largest
 from wumpus.jit.kernels import Array, inlined_kernel, kernel
 from wumpus.jit.structs import Struct
+from wumpus.jit.vectors import aligned_empty
 from wumpus.terms import STENCH
 
 # Sets of macro-actions, with a bit for each.
@@ -83,7 +84,7 @@ def new_stack(levels: int, merge_threshold: float) -> Stack:
     return Stack(
         components=np.empty((levels, n_components), INDEXED_COMPONENT),
         children=np.empty((levels, N_MACROS, MAX_CHILDREN * n_components), INDEXED_COMPONENT),
-        expansions=np.empty((levels, N_MACROS), EXPANSION),
+        expansions=aligned_empty((levels, N_MACROS), EXPANSION),
         upper_bounds=np.empty((levels, N_MACROS)),
     )
 

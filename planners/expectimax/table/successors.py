@@ -26,6 +26,7 @@ INDEXED_COMPONENT = np.dtype(
     [
         ("weight", np.float64),  # probability from the root of the search
         ("relaxed", np.float32),  # its value in the table, once looked up
+        ("state", np.uint32),  # where that value lies
         ("visited_set", np.uint16),
         ("pit", np.uint16),  # which of the visited set's pit factors
         ("wumpus", np.uint8),  # which of its wumpus factors
@@ -81,15 +82,11 @@ def state_of(table: Table, component: IndexedComponent, heading: int) -> int:
 
 
 @kernel
-def relaxed_value(
-    table: Table, component: IndexedComponent, heading: int, interpolation: Interpolation
-) -> float:
-    """A component's value in the table, in points, and not times its weight."""
-    state = state_of(table, component, heading)
-    return (
-        interpolation.lower_weight * table.values[component.candidate, state, interpolation.lower]
-        + interpolation.upper_weight * table.values[component.candidate, state, interpolation.upper]
-    )
+def relaxed_value(table: Table, candidate: int, state: int, interpolation: Interpolation) -> float:
+    """A state's value in the table of this fp candidate, in points."""
+    values = table.values[candidate, state]
+    lower, upper, lower_weight, upper_weight = interpolation
+    return lower_weight * values[lower] + upper_weight * values[upper]
 
 
 @kernel
@@ -180,21 +177,26 @@ def _after_step(
     index = table.states
     rewards = table.rules.rewards
     gold = rewards.gold if steps > 1 else 0  # the grab takes a step too
-    n = 0
+    # Indices are unsigned, which spares numba's test for negative ones.
+    n = np.uint64(0)
     reward = 0.0
     for component in components:
+        candidate = component.candidate
         visited_set = index.visited_sets[component.visited_set]
         pit = np.uint32(visited_set.first_pit_factor + component.pit)
         wumpus = np.uint32(visited_set.first_wumpus_factor + component.wumpus)
         pit_chances = index.pit_chances[index.pit_rows[pit]]
         wumpus_chances = index.wumpus_chances[index.wumpus_rows[wumpus]]
+        pits_after = index.pit_successors[pit]
+        wumpuses_after = index.wumpus_successors[wumpus]
         for slip in range(N_SLIPS):
-            weight = component.weight * table.rules.slip_chances[component.candidate, slip]
+            weight = component.weight * table.rules.slip_chances[candidate, slip]
             if weight == 0:
                 continue
-            square, bump = destination(index.adjacent, widen(component.square), heading, slip)
-            p_gold = 0.0 if has(visited_set.visited, square) else visited_set.gold_chance
-            visited_after = index.number_of[visited_set.visited | 1 << square]
+            target, bump = destination(index.adjacent, widen(component.square), heading, slip)
+            square = np.uint8(target)
+            p_gold = visited_set.gold_chance * (not has(visited_set.visited, square))
+            visited_after = index.number_of[np.uint32(visited_set.visited | 1 << square)]
             survival = 0.0
             for breeze in range(2):
                 for stench in range(2):
@@ -203,14 +205,14 @@ def _after_step(
                     child = children[n]
                     child.weight = weight * chance * (1 - p_gold)
                     child.visited_set = visited_after
-                    child.pit = index.pit_successors[pit, square, breeze]
-                    child.wumpus = index.wumpus_successors[wumpus, square, stench]
+                    child.pit = pits_after[square, breeze]
+                    child.wumpus = wumpuses_after[square, stench]
                     child.square = square
-                    child.candidate = component.candidate
+                    child.candidate = candidate
                     child.branch = STENCH * stench | BREEZE * breeze | (EVENT if bump else 0)
-                    n += chance > 0  # to write every child and keep some costs less than a mispredicted `if`
+                    n += np.uint64(chance > 0)  # cheaper than an `if`, which is often mispredicted
             reward += weight * (survival * (rewards.step + p_gold * gold) + (1 - survival) * rewards.death)
-    return n, reward
+    return widen(n), reward
 
 
 @kernel

@@ -50,7 +50,7 @@ class TableTooLarge(ValueError):
 def build_index(board: Board, model: BeliefModel) -> StateIndex:
     """The state index for the model's rules. Raises TableTooLarge."""
     visited = _connected_sets(model)
-    number_of = np.zeros(1 << board.n_squares, np.int32)  # only branches with no chance reach the other masks
+    number_of = np.zeros(1 << board.n_squares, np.uint16)  # only branches with no chance reach other masks
     number_of[visited] = np.arange(len(visited))
     symmetries = _Symmetries(board)
     symmetry = symmetries.canonical(visited)
@@ -249,7 +249,12 @@ def _branches(factors: _Factors, components: Components, model: BeliefModel, sen
 
     as_bytes = chances.reshape(len(chances), -1).view(f"V{chances[0].nbytes}").ravel()
     _, firsts, rows = np.unique(as_bytes, return_index=True, return_inverse=True)
-    return _Branches(successors, chances[firsts], rows.astype(np.uint32))
+    return _Branches(_narrowed(successors, np.uint8), chances[firsts], _narrowed(rows, np.uint16))
+
+
+def _narrowed(numbers: Array, narrowest: type) -> Array:
+    """The numbers in this unsigned type, so that more fit a processor's cache, or else in a wider one."""
+    return numbers.astype(np.promote_types(narrowest, np.min_scalar_type(numbers.max())))
 
 
 @kernel

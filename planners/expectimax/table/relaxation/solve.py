@@ -31,7 +31,7 @@ from wumpus.support.progress import Progress
 from wumpus.support.runtime import thread_pool
 from wumpus.terms import LEFT_TURN, N_SLIPS, RIGHT_TURN
 
-SOLVER_VERSION = 2  # part of every cache key: raise it when the state index or the values change
+SOLVER_VERSION = 3  # part of every cache key: raise it when the state index or the values change
 
 UNITS_PER_POINT = 64  # values lie in 0..MAX_TABLE_GOLD and are kept as 16-bit numbers
 

@@ -15,7 +15,7 @@ from planners.expectimax.table.relaxation.table import Table
 from wumpus.board import WALL
 from wumpus.jit.kernels import Array, Record, inlined_kernel, kernel
 from wumpus.jit.structs import Struct
-from wumpus.jit.vectors import load, store, total
+from wumpus.jit.vectors import aligned, load, square_roots, store, total
 
 SIDE = 4
 N_SQUARES = SIDE * SIDE
@@ -45,6 +45,7 @@ N_FEATURES = 84
 
 Features = Array  # [feature], or [example, feature]
 
+_N_RISKS = NEW - PIT  # the features from PIT on that are chances of a hazard
 _NEAR_ZERO_BELOW = 20.0  # points
 _POINTS = 500.0  # brings values near 1
 
@@ -80,7 +81,7 @@ def maps_of(index: StateIndex) -> Maps:
         return (1 - survival_chances[..., 0] - survival_chances[..., 1]).clip(min=0)
 
     visited = members(index.visited_sets["visited"], len(index.adjacent)).astype(np.float32)
-    return Maps(visited, hazard(index.pit_chances), hazard(index.wumpus_chances))
+    return Maps(*map(aligned, (visited, hazard(index.pit_chances), hazard(index.wumpus_chances))))
 
 
 @inlined_kernel
@@ -90,15 +91,16 @@ def add_component(table: Table, maps: Maps, component: Record, relaxed: float, s
     visited_set = index.visited_sets[component.visited_set]
     weight = np.float32(component.weight)
     visited = maps.visited[component.visited_set]
-    pits = maps.pits[index.pit_rows[visited_set.first_pit_factor + component.pit]]
-    wumpuses = maps.wumpuses[index.wumpus_rows[visited_set.first_wumpus_factor + component.wumpus]]
+    pits = maps.pits[index.pit_rows[np.uint32(visited_set.first_pit_factor + component.pit)]]
+    wumpuses = maps.wumpuses[index.wumpus_rows[np.uint32(visited_set.first_wumpus_factor + component.wumpus)]]
 
     sums[AGENT + component.square] += weight
     for start, chances in (VISITED, visited), (PIT, pits), (WUMPUS, wumpuses):
         store(sums, start, load(sums, start, N_SQUARES) + weight * load(chances, 0, N_SQUARES))
+    neighbours = index.adjacent[component.square]
     for heading in range(4):
-        beside = index.adjacent[component.square, heading]
-        share = weight * np.float32(beside != WALL)  # an `if` here would often be mispredicted
+        share = weight * np.float32(neighbours[heading] != WALL)  # an `if` would often be mispredicted
+        beside = neighbours[heading] % N_SQUARES
         sums[DEADLY + heading] += share * (pits[beside] + wumpuses[beside])
         sums[NEW + heading] += share - share * visited[beside]
 
@@ -124,8 +126,7 @@ def describe(
     sums[CERTAINTY] = total(agent * agent)
     sums[VISITED_DOUBT] = total(new * (1.0 - new))
     sums[SAFE_AND_NEW] = total(new * max(1.0 - 8.0 * deadly, 0.0)) / 4
-    for i in range(PIT, NEW):
-        sums[i] = np.sqrt(sums[i])  # small risks matter
+    store(sums, PIT, square_roots(load(sums, PIT, _N_RISKS)))  # small risks matter
 
     sums[RELAXED_SPREAD] = 2 * _standard_deviation(sums[RELAXED], sums[RELAXED_SPREAD]) / _POINTS
     sums[RELAXED] /= _POINTS

@@ -12,11 +12,12 @@ from pathlib import Path
 
 import numpy as np
 
+from belief.bitset import first, without_first
 from planners.expectimax.table.value_network.features import N_FEATURES
 from wumpus import Rules
 from wumpus.coverage import Coverage
-from wumpus.jit.kernels import Array, Record, inlined_kernel, kernel, widen
-from wumpus.jit.vectors import load, store, total
+from wumpus.jit.kernels import Array, Record, kernel
+from wumpus.jit.vectors import aligned, load, nonzero, store, total
 from wumpus.support.files import atomic_write
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
@@ -30,17 +31,12 @@ _SECOND_WIDTH = 32
 WIDTHS = (N_FEATURES, _FIRST_WIDTH, _SECOND_WIDTH, 1)
 _LAYERS = ("first", "second", "last")
 
-_AT_ONCE = 64  # units whose sums fit in the processor's registers
+_AT_ONCE = 64  # units whose sums fit in the processor's registers, and whose flags fit in a mask
+_N_LATE_FEATURES = N_FEATURES - _AT_ONCE
 
 # These are records, since the compiler then knows the length of every loop. A layer's last row is its bias.
 NETWORK = np.dtype([(name, np.float32, (WIDTHS[i] + 1, WIDTHS[i + 1])) for i, name in enumerate(_LAYERS)])
-ACTIVITY = np.dtype(
-    [
-        ("features", np.float32, (N_FEATURES,)),
-        ("first", np.float32, (_FIRST_WIDTH,)),
-        ("active", np.uint8, (max(WIDTHS),)),  # the indices of a layer's inputs that are not 0
-    ]
-)
+ACTIVITY = np.dtype([("first", np.float32, (_FIRST_WIDTH,)), ("features", np.float32, (N_FEATURES,))])
 
 Weights = Record  # of NETWORK
 Activity = Record  # of ACTIVITY
@@ -62,30 +58,32 @@ def weights_file(rules: Rules) -> Path:
 @kernel
 def shortfall(network: Weights, activity: Activity) -> float:
     """By how many points the belief with `activity.features` falls short of its relaxed value."""
-    n_active = _list_active(activity.features, activity.active)
-    for unit in range(0, _FIRST_WIDTH, _AT_ONCE):
-        first = load(network.first[-1], unit, _AT_ONCE)
-        for i in activity.active[:n_active]:
-            first += activity.features[i] * load(network.first[i], unit, _AT_ONCE)
-        store(activity.first, unit, max(first, 0.0))
+    features = activity.features
+    # Masks of the features that are not 0. They are too many for one.
+    early = nonzero(load(features, 0, _AT_ONCE))
+    late = nonzero(load(features, _AT_ONCE, _N_LATE_FEATURES))
 
-    n_active = _list_active(activity.first, activity.active)
     second = load(network.second[-1], 0, _SECOND_WIDTH)
-    for i in activity.active[:n_active]:
-        second += activity.first[i] * load(network.second[i], 0, _SECOND_WIDTH)
+    for unit in range(0, _FIRST_WIDTH, _AT_ONCE):
+        # Compute some units of the first layer.
+        hidden = load(network.first[-1], unit, _AT_ONCE)
+        for start, active in (0, early), (_AT_ONCE, late):
+            while active:
+                i = np.uint32(start + first(active))
+                active = without_first(active)
+                hidden += features[i] * load(network.first[i], unit, _AT_ONCE)
+        hidden = max(hidden, 0.0)
+        store(activity.first, unit, hidden)
+
+        # Pass on those that are not 0 to the second.
+        active = nonzero(hidden)
+        while active:
+            i = np.uint32(unit + first(active))
+            active = without_first(active)
+            second += activity.first[i] * load(network.second[i], 0, _SECOND_WIDTH)
 
     output = total(max(second, 0.0) * load(network.last, 0, _SECOND_WIDTH)) + network.last[-1, 0]
     return POINTS_PER_UNIT * output
-
-
-@inlined_kernel
-def _list_active(units: Array, active: Array) -> int:
-    """Write the indices of the units that are not 0 into `active`. Returns their number."""
-    n = np.uint64(0)
-    for i in range(len(units)):
-        active[n] = i
-        n += np.uint64(units[i] != 0)  # an `if` here would often be mispredicted
-    return widen(n)
 
 
 @cache
@@ -94,7 +92,7 @@ def read_network(path: Path = WEIGHTS_FILE) -> Array:
     stored = json.loads(path.read_text(encoding="utf-8"))
     if stored.get("format_version") != FORMAT_VERSION:
         raise ValueError(f"{path} holds no weights of format {FORMAT_VERSION}; run make fit")
-    return np.array([tuple(stored[name] for name in _LAYERS)], NETWORK)
+    return aligned(np.array([tuple(stored[name] for name in _LAYERS)], NETWORK))
 
 
 def write_network(network: Array, path: Path) -> None:
