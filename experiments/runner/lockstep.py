@@ -137,7 +137,7 @@ class _Games:
         return games[self.records["outcome"][games] == RUNNING]
 
     def n_ended(self) -> int:
-        return np.count_nonzero(self.records["outcome"] != RUNNING)
+        return int(np.count_nonzero(self.records["outcome"] != RUNNING))
 
     def histories(self) -> Array:
         """[game]: the letters of its actions, as bytes."""
@@ -166,7 +166,7 @@ class _Chunk:
         self.is_abandoned = False
 
         self.games: list[_Games] = []
-        self._memories = []
+        self._memories: list[Any] = []
         self._belief_exact = []
         seeds = trial_seeds(job.seed, trials)
         for agent, rows_by_board in _rows_by_agent(job, agents, trials).items():

@@ -104,7 +104,9 @@ def _play_on_threads(job: Job, trials: range, workers: int, progress: Progress) 
             progress(_task_name(job), n_delivered + n_ended, job.trials)
 
         with thread_pool(n_at_once) as pool:
-            yield from _in_order(partial(pool.submit, play_chunk), trials, n_at_once, batch_limit, report)
+            yield from _in_order(
+                lambda chunk: pool.submit(play_chunk, chunk), trials, n_at_once, batch_limit, report
+            )
 
 
 def _play_on_cluster(job: Job, trials: range, cluster: Cluster, progress: Progress) -> Chunks:

@@ -8,6 +8,7 @@ import pytest
 
 from experiments import AgentError, run_sweep, run_trials, trial_game
 from planners import make_agent
+from planners.batch import BeliefAgentBatch
 from wumpus import Action, Rules, World
 
 FPS = 1, 0.8, 1 / 3
@@ -46,6 +47,39 @@ def test_results_depend_on_neither_workers_nor_batches_nor_the_number_of_trials(
     pd.testing.assert_frame_equal(table[:2], run_trials("uba", rules, trials=2, seed=2, workers=8))
     monkeypatch.setattr("experiments.runner.lockstep._MAX_CELLS", 7 * rules.max_steps)
     pd.testing.assert_frame_equal(table, run_trials("uba", rules, trials=501, seed=2, workers=2))
+
+
+@pytest.mark.parametrize(
+    ("name", "rules"),
+    [
+        ("sra", Rules(fp=0.8)),
+        ("rla", Rules(fp=0.8, size=3)),
+        ("mra", Rules.named("uci")),
+        ("mra", Rules(fp=0.8, size=None, sizes={"3x3": 1, "4x3": 1}, start="anywhere", least_score=-20)),
+    ],
+    ids=str,
+)
+def test_games_that_are_split_at_every_step_play_as_they_do_alone(name, rules, monkeypatch):
+    monkeypatch.setattr("planners.batch._CROWDED_BYTES", 0)
+    monkeypatch.setattr("experiments.runner.lockstep._LONG_STEP_SECONDS", 0)
+    in_groups = run_trials(name, rules, trials=60, seed=3, workers=3)
+    alone = run_trials(lambda told: make_agent(name, told), rules, trials=60, seed=3, hide_fp=name == "rla")
+    assert in_groups["actions"].nunique() > 5
+    pd.testing.assert_frame_equal(in_groups[[*PLAY, "size"]], alone[[*PLAY, "size"]])
+
+
+def test_an_error_in_one_group_of_games_ends_the_run(monkeypatch):
+    process = BeliefAgentBatch.process
+
+    def fail_late(batch, games, percepts):
+        if batch.steps_left == 40 and 0 not in games:
+            raise ValueError("no room")
+        return process(batch, games, percepts)
+
+    monkeypatch.setattr("planners.batch._CROWDED_BYTES", 0)
+    monkeypatch.setattr(BeliefAgentBatch, "process", fail_late)
+    with pytest.raises(ValueError, match="no room"):
+        run_trials("uba", Rules(fp=0.8, size=3), trials=100, seed=3, workers=2)
 
 
 def test_neighbouring_seeds_share_no_trials():

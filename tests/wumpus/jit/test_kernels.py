@@ -10,7 +10,7 @@ import pytest
 from wumpus.jit.kernels import kernel
 from wumpus.jit.records import equality_ignoring
 from wumpus.jit.structs import Struct
-from wumpus.jit.vectors import load, permuted, store, total
+from wumpus.jit.vectors import aligned, load, nonzero, padded, permuted, square_roots, store, total
 from wumpus.jit.wide_integers import WORDS, bit_at, count_ones, folded, less_one, trailing_zeros
 
 
@@ -99,6 +99,26 @@ def test_vectors_compute_as_numpy_does():
     result, part = np.zeros(7, np.float32), values[1:5]
     assert mix(values, order, result) == part.sum()
     assert result.tolist() == [0, 0, *np.maximum(1 - 2 * part[order], 0) + part**2, 0]
+
+
+@kernel
+def take_roots(values):
+    store(values, 1, square_roots(load(values, 1, 5)))
+    return nonzero(load(values, 0, 7))
+
+
+def test_a_vector_of_any_length_has_square_roots_and_a_mask_of_what_is_not_zero():
+    values = np.float32([-4, 9, 0, 2, -0.0, 16, 25, 1])
+    assert take_roots(values) == 0b1101011
+    assert values.tolist() == [-4, 3, 0, np.sqrt(np.float32(2)), 0, 4, 25, 1]
+
+
+def test_every_padded_record_of_an_aligned_array_begins_on_a_cache_line():
+    records = np.zeros(3, padded(np.dtype([("count", np.int16), ("weights", float, (9,))])))
+    records["count"] = 1, 2, 3
+    copies = [aligned(records) for _ in range(5)]
+    assert {array[i:].ctypes.data % 64 for array in copies for i in range(3)} == {0}
+    assert copies[0]["count"].tolist() == [1, 2, 3]
 
 
 def test_a_kernel_can_be_called_by_python_by_another_and_by_itself():
