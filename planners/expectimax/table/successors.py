@@ -195,7 +195,7 @@ def _after_step(
                 continue
             target, bump = destination(index.adjacent, widen(component.square), heading, slip)
             square = np.uint8(target)
-            p_gold = visited_set.gold_chance * (not has(visited_set.visited, square))
+            p_gold = visited_set.gold_chance * (not has(visited_set.visited, target))
             visited_after = index.number_of[np.uint32(visited_set.visited | 1 << square)]
             survival = 0.0
             for breeze in range(2):
