@@ -143,8 +143,8 @@ def _lines(model: Model, initial: dict[State, float], numbers: Numbers, discount
     yield "observations: " + " ".join([*_OBSERVATIONS.values(), "over"])
     yield "start: " + " ".join(["0.0", *map(_decimal, initial.values()), *["0.0"] * len(numbers)])
     yield f"T: * : {_END} : {_END} 1.0\nO: * : {_END} : over 1.0"
-    for number, state in enumerate(initial, start=1):
-        yield f"T: * : {number} : {numbers[state]} 1.0\nO: * : {number} : nothing 1.0"
+    for number, start in enumerate(initial, start=1):
+        yield f"T: * : {number} : {numbers[start]} 1.0\nO: * : {number} : nothing 1.0"
     progress = LoggedProgress()
     for done, (state, number) in enumerate(numbers.items()):
         progress("Writing states", done, len(numbers))

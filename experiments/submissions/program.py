@@ -126,7 +126,7 @@ class ProgramAgent(CourseAgent):
 def _rules_text(rules: Rules) -> str:
     """Every setting as name=value, for the start line. What the rules hide is "unknown"."""
     width, height = rules.board if rules.size else ("unknown", "unknown")
-    settings = {"width": width, "height": height}
+    settings: dict[str, Any] = {"width": width, "height": height}
     settings |= flattened(all_settings(rules) | {"rewards": rules.rewards._asdict()})
     del settings["size"], settings["sensor_noise"]
     settings |= {f"sensor_noise.{sense}": chance for sense, chance in rules.noise_by_sense.items()}

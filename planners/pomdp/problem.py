@@ -13,8 +13,7 @@ import numpy as np
 
 from belief import WumpusBelief
 from planners.agents.utility import utility_agent
-from planners.base import default_belief, update_belief
-from planners.batch import BatchBeliefAgent
+from planners.base import BeliefAgent, default_belief, update_belief
 from planners.pomdp.models import (
     History,
     ObservationModel,
@@ -185,7 +184,7 @@ class Planner(pomdp_py.Planner):  # type: ignore[name-defined]
 
     def __init__(self, **options: Any) -> None:
         self._options = options
-        self._uba: BatchBeliefAgent | None = None
+        self._uba: BeliefAgent | None = None
         self._advised_on: Belief | None = None
         self._advice: Action | None = None
         self._after_advice: Belief | None = None  # the belief to which following the advice led
