@@ -12,12 +12,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from belief.bitset import by_value, emptied, has
-from belief.factored import NONE, Component, Components, slot_of, wumpuses_of
+from belief.bitset import by_value, emptied, first, has, without_first
+from belief.factored import NONE, Component, Components, frontier_of, slot_of, wumpuses_of
 from belief.hazards import chance_among
-from belief.model import BeliefModel, around
+from belief.model import BeliefModel, PerSquare, around
 from belief.queries import gold_chance, safety
 from planners.heuristics.value_iteration import (
+    GridMDP,
     PoseValues,
     Prices,
     bump_surcharge,
@@ -28,14 +29,14 @@ from planners.heuristics.value_iteration import (
 )
 from planners.macro_actions import N_MACROS, SHOT, TURNS_NEEDED, MacroValues
 from planners.merging import merge_light
-from wumpus.dynamics import destination, way_of
+from wumpus.board import WALL
 from wumpus.jit.kernels import Array, allocating_kernel, inlined_kernel, kernel, widen
 from wumpus.jit.structs import Struct
-from wumpus.terms import N_SLIPS, Indices, Slip
+from wumpus.terms import N_SLIPS, SLIP_TURNS, Indices
 
 _LEAST_WEIGHT = 0.002  # a lighter component counts only for its first step
 _MERGE_THRESHOLD = 0.0002  # components lighter than this are merged
-_BYTES_OF_ROUTES = 16_000_000
+_BYTES_OF_ROUTES = 8_000_000
 
 
 class RoutePrices(NamedTuple):
@@ -59,6 +60,7 @@ class RouteFinder(Struct):
     maps: Components
     horizons: Array  # [map, 2]: the fewest and the most steps for which its solution holds
     forward: Array  # [map, square, heading]: the value of the best route that begins with a step
+    first_steps: Array  # [heading]: working memory
 
 
 def route_finder(model: BeliefModel, component: np.dtype[Any], prices: RoutePrices) -> RouteFinder:
@@ -74,6 +76,7 @@ def route_finder(model: BeliefModel, component: np.dtype[Any], prices: RoutePric
         maps=np.empty(room, component),
         horizons=np.empty((room, 2), np.int64),
         forward=np.empty((room, n_squares, 4)),
+        first_steps=np.empty(4),
     )
 
 
@@ -83,38 +86,40 @@ def macro_values(
 ) -> MacroValues:
     """[chosen belief, macro-action]: the value of the best route that begins with it, within the horizon."""
     values = np.zeros((len(chosen), N_MACROS))
-    by_way = np.empty(4)
-    forward = np.empty(4)  # [heading]
     for i, belief in enumerate(chosen):
         mixture = components[offsets[belief] : offsets[belief + 1]]
-        if not _has_target(finder, mixture):
-            continue
-        steps = horizons[belief]
-        rounded_steps = _rounded_down(steps)
-        carried = 0.0
-        for component in mixture:
-            weight, carried = merge_light(component.weight, carried, _MERGE_THRESHOLD)
-            if weight == 0:
-                continue
-            square = widen(component.square)
-            if weight >= _LEAST_WEIGHT:
-                solved = _solved_map(finder, component, rounded_steps)
-                for heading in range(4):
-                    forward[heading] = finder.forward[solved, square, heading]
-            else:
-                _fill_first_steps(finder, component, by_way, forward)
-            for macro in range(SHOT):
-                values[i, macro] += weight * forward[(component.heading + macro) % 4]
-            if _may_shoot(finder, component, square):
-                for macro in range(SHOT):
-                    faced = (component.heading + macro) % 4
-                    values[i, SHOT + macro] += weight * _shot_value(finder, component, square, faced)
-
-        for macro in range(N_MACROS):
-            turns = TURNS_NEEDED[macro % 4]
-            has_time = turns + 2 <= steps  # to step and grab
-            values[i, macro] *= finder.prices.discount**turns if has_time else 0.0
+        _fill_macro_values(finder, mixture, horizons[belief], values[i])
     return values
+
+
+@kernel
+def _fill_macro_values(finder: RouteFinder, components: Components, steps: int, values: MacroValues) -> None:
+    """Turn `values`, which must be all zeros, into one belief's values of the macro-actions."""
+    if not _has_target(finder, components):
+        return
+    rounded_steps = _rounded_down(steps)
+    carried = 0.0
+    for component in components:
+        weight, carried = merge_light(component.weight, carried, _MERGE_THRESHOLD)
+        if weight == 0:
+            continue
+        square = widen(component.square)
+        if weight >= _LEAST_WEIGHT:
+            forward = finder.forward[_solved_map(finder, component, rounded_steps), square]
+        else:
+            forward = finder.first_steps
+            _fill_first_steps(finder, component, forward)
+        may_shoot = _may_shoot(finder, component, square)
+        for macro in range(SHOT):
+            faced = (component.heading + macro) % 4
+            values[macro] += weight * forward[faced]
+            if may_shoot:
+                values[SHOT + macro] += weight * _shot_value(finder, component, square, faced)
+
+    for macro in range(N_MACROS):
+        turns = TURNS_NEEDED[macro % 4]
+        has_time = turns + 2 <= steps  # to step and grab
+        values[macro] *= finder.prices.discount**turns if has_time else 0.0
 
 
 @kernel
@@ -138,7 +143,7 @@ def _rounded_down(steps: int) -> int:
     return steps - steps % unit
 
 
-@allocating_kernel
+@kernel
 def _solved_map(finder: RouteFinder, component: Component, steps: int) -> int:
     """The index of this component's map in the finder. A map not yet solved for `steps` is solved now."""
     if finder.n_maps[0] == len(finder.maps):
@@ -168,29 +173,39 @@ def _solve(finder: RouteFinder, component: Component, steps: int, forward: PoseV
     model = finder.model
     n_squares = len(forward)
     p_going_on = np.empty(n_squares)  # a route goes on only from a visited square
-    entry_values = np.empty(n_squares)  # NaN until it is needed
     for square in range(n_squares):
         p_going_on[square] = has(component.visited, square)
-        entry_values[square] = np.nan
     prices = Prices(0.0, 0.0, min(bump_surcharge(model.rules), 0.0), 0.0, finder.prices.discount)
-    everywhere = ~emptied(model.only[0])
+    visited = by_value(component.visited)
     slip_chances = model.rules.slip_chances[component.candidate]
-    mdp = grid_mdp(
-        component, model, by_value(component.visited), everywhere, p_going_on, slip_chances, prices
-    )
-
-    # Price the ends of routes: the shots, and the steps onto new squares.
+    mdp = grid_mdp(component, model, visited, ~emptied(visited), p_going_on, slip_chances, prices)
     scratch = np.zeros((3, n_squares, 4))
-    shots, routes, longer = scratch[0], scratch[1], scratch[2]
+    _price_ends(finder, component, mdp, p_going_on, scratch[0])
+    return _lengthen_routes(mdp, steps, scratch, forward)
+
+
+@kernel
+def _price_ends(
+    finder: RouteFinder, component: Component, mdp: GridMDP, entry_values: PerSquare, shots: PoseValues
+) -> None:
+    """Price the ends of routes: the `shots`, and the moves onto new squares. `entry_values` is scratch."""
+    frontier = frontier_of(component, finder.model)
+    while frontier:
+        square, frontier = first(frontier), without_first(frontier)
+        entry_values[square] = _entry_value(finder, component, square)
     for square in mdp.squares:
+        may_shoot = _may_shoot(finder, component, square)
         for way, move in enumerate(mdp.moves[square]):
-            if _may_shoot(finder, component, square):
+            if may_shoot:
                 shots[square, way] = _shot_value(finder, component, square, way)
             if not move.p_going_on:
-                if np.isnan(entry_values[move.destination]):
-                    entry_values[move.destination] = _entry_value(finder, component, move.destination)
                 move.reward = entry_values[move.destination]
 
+
+@kernel
+def _lengthen_routes(mdp: GridMDP, steps: int, scratch: Array, forward: PoseValues) -> int:
+    """Value iteration from the shots in `scratch[0]`, and zeros in the rest of it. Returns the steps used."""
+    shots, routes, longer = scratch[0], scratch[1], scratch[2]
     used = 2  # the first step, and the grab
     change = np.inf
     while used < steps and change >= 1:
@@ -203,22 +218,20 @@ def _solve(finder: RouteFinder, component: Component, steps: int, forward: PoseV
 
 
 @kernel
-def _fill_first_steps(finder: RouteFinder, component: Component, by_way: Array, forward: Array) -> None:
-    """Fill in `forward[heading]` with the value of one step and no more. `by_way` is working memory."""
+def _fill_first_steps(finder: RouteFinder, component: Component, forward: Array) -> None:
+    """Fill in `forward[heading]` with the value of one step and no more."""
     rules = finder.model.rules
-    adjacent = rules.adjacent_on[component.board]
-    for way in range(4):
-        square, bump = destination(adjacent, widen(component.square), way, Slip.AHEAD.value)
-        if not has(component.visited, square):
-            by_way[way] = _entry_value(finder, component, square)
-        elif bump:
-            by_way[way] = min(bump_surcharge(rules), 0.0)
-        else:
-            by_way[way] = 0.0
     for heading in range(4):
         forward[heading] = 0.0
+    for way, square in enumerate(rules.adjacent_on[component.board, component.square]):
+        if square == WALL:
+            value = min(bump_surcharge(rules), 0.0)
+        elif has(component.visited, widen(square)):
+            continue
+        else:
+            value = _entry_value(finder, component, widen(square))
         for slip in range(N_SLIPS):
-            forward[heading] += rules.slip_chances[component.candidate, slip] * by_way[way_of(heading, slip)]
+            forward[(way - SLIP_TURNS[slip]) % 4] += rules.slip_chances[component.candidate, slip] * value
 
 
 @kernel

@@ -153,7 +153,7 @@ def _solve_components(search: MixtureSearch, components: Components, objective: 
     """Split each component into a pose and a knowledge state, which it may share, and solve those."""
     relaxation = search.relaxation
     states = search.states
-    poses = np.zeros(len(components), _POSE)
+    poses: Poses = np.zeros(len(components), _POSE)
     n_states = 0
     any_may_shoot = False
     for i, component in enumerate(components):
