@@ -7,6 +7,7 @@ once, updates them all in one call of the filter, and a planner decides once for
 from __future__ import annotations
 
 import copy
+import mmap
 
 import numpy as np
 
@@ -100,11 +101,13 @@ class BeliefBatch:
     def _next_buffer(self, room: int) -> Components:
         """Return an array for this many components, which is not the one that holds the present beliefs.
 
-        Two are used by turns. A new array at every step would fragment the heap, and double its size.
+        Two are used by turns. Most of their room is never written, so they are mapped apart from the heap:
+        only the pages in use then take memory, and those go back to the system with the batch.
         """
         self._buffers.reverse()
         if len(self._buffers[0]) < room:
-            self._buffers[0] = np.empty(4 * room, self.components.dtype)
+            pages = mmap.mmap(-1, 4 * int(room) * self.components.itemsize, access=mmap.ACCESS_COPY)
+            self._buffers[0] = np.frombuffer(pages, self.components.dtype)
         return self._buffers[0]
 
     def _within_budget(self, children: Components, offsets: Offsets) -> tuple[Components, Offsets]:

@@ -123,6 +123,8 @@ class BatchBeliefAgent(BeliefAgent):
     def __init__(self, prior: WumpusBelief, planner: BatchPlanner) -> None:
         super().__init__(prior.rules, planner, prior)
         self.batch_size = max(int(beliefs_in_a_batch(prior) * planner.relative_batch_size), 1)
+        if _has_quick_decisions(prior):
+            self.batch_size *= 3  # it splits as it grows, and is still saved every few seconds
 
     def prepare(self, workers: int, progress: Progress) -> None:
         self.planner.prepare(workers, progress)
@@ -133,13 +135,16 @@ class BatchBeliefAgent(BeliefAgent):
 
 def beliefs_in_a_batch(prior: WumpusBelief) -> int:
     """Return how many games from this prior to play at once: fewer, the larger their beliefs may grow."""
-    if not prior.rules.random_start:
-        if fits_a_table(prior.rules, prior.fp_candidates):
-            return 10_000
-        if prior.fp_candidates == (1,):
-            return 2500
+    if _has_quick_decisions(prior):
+        return 10_000
+    if prior.fp_candidates == (1,) and not prior.rules.random_start:
+        return 2500
     largest_belief = prior.max_parts * prior.components.itemsize
     return min(max(_BYTES_IN_A_BATCH // largest_belief, 1), 500)
+
+
+def _has_quick_decisions(prior: WumpusBelief) -> bool:
+    return fits_a_table(prior.rules, prior.fp_candidates) and not prior.rules.random_start
 
 
 class BeliefAgentBatch:

@@ -104,9 +104,11 @@ def _play_on_threads(job: Job, trials: range, workers: int, progress: Progress) 
             progress(_task_name(job), n_delivered + n_ended, job.trials)
 
         with thread_pool(n_at_once) as pool:
-            yield from _in_order(
-                lambda chunk: pool.submit(play_chunk, chunk), trials, n_at_once, batch_limit, report
-            )
+
+            def submit(chunk: range) -> Future[Results]:
+                return pool.submit(play_chunk, chunk)
+
+            yield from _in_order(submit, trials, n_at_once, batch_limit, report)
 
 
 def _play_on_cluster(job: Job, trials: range, cluster: Cluster, progress: Progress) -> Chunks:
