@@ -196,9 +196,9 @@ class Mixture:
         smelly = visited & (smelling @ unpack(self.model.neighbours, n_squares).astype(np.float32) > 0)
         if rules.stench_on_wumpus_square:
             smelly |= visited & smelling
-        return Sensed(
-            *(np.all(flags, 0) for flags in (visited, breezy, smelly)), np.any(breezy, 0), np.any(smelly, 0)
-        )
+        certain = [np.all(flags, axis=0) for flags in (visited, breezy, smelly)]
+        possible = [np.any(flags, axis=0) for flags in (breezy, smelly)]
+        return Sensed._make([*certain, *possible])
 
     def percept_chances(self, action: int) -> PerceptChances:
         chances = np.empty(len(PERCEPTS))

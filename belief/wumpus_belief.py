@@ -119,7 +119,7 @@ class WumpusBelief(Belief):
         fp_weights = None if fp_prior is None else checked_fp_prior(fp_prior, len(self._candidates))
         is_factored = mixture.COVERAGE.covers(self._rules)
         approximate = true_or_false("approximate", not is_factored if approximate is None else approximate)
-        self._fp_weights = fp_weights
+        self._fp_weights: Array | None = fp_weights  # the candidates' prior, unless they are equally likely
         self._distribution: Distribution
         if is_factored:
             self._distribution = Mixture.prior(
@@ -136,7 +136,7 @@ class WumpusBelief(Belief):
         self._rules = as_told(rules)
         self._board = self._rules.bounding_board
         self._candidates = checked_candidates(self._rules, fp_candidates)
-        self._fp_weights: Array | None = None  # the candidates' prior, unless they are equally likely
+        self._fp_weights = None
         self._opening: tuple[Step, ...] = ()  # what was sensed before the first action
         self._history = b""  # the codes of an action and a percept for each step
         self._steps = 0

@@ -59,7 +59,7 @@ class Splitter:
         self._rules = rules
         self._n_squares = rules.bounding_board.n_squares
         self._atoms_shape = *FACTS_SHAPE[:2], self._n_squares
-        self._flags: dict[str, Array] = {}  # [component]
+        self._flags: dict[Symbol, Array] = {}  # [component]
         self._work = 0
 
         # At [kind, square], whether any component's factor may have such a thing there.
@@ -150,7 +150,7 @@ class Splitter:
         """Return for each component whether one of its sets of squares has any of these."""
         words = self._words_of(field)
         wanted = pack(np.isin(np.arange(self._n_squares), squares)[None]).view(np.int64)
-        return (words & wanted).any(axis=1)
+        return np.count_nonzero(words & wanted, axis=1) > 0
 
     def _in_any(self, field: str) -> Array:
         """Return for each square whether it is in one of the sets of squares of any component."""
@@ -173,7 +173,7 @@ class Splitter:
         return np.split(np.argsort(group_of, kind="stable"), np.bincount(group_of).cumsum()[:-1])
 
     def _cases(
-        self, claim: Sentence, condition: Sentence, flags: Mapping[str, bool]
+        self, claim: Sentence, condition: Sentence, flags: Mapping[Symbol, bool]
     ) -> Iterator[tuple[Case, bool]]:
         """Yield cases that exclude each other and make up the condition, each with the truth of the claim."""
         # Each entry has the sentences so far, the values that are yet to be put into them, and its case.

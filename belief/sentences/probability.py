@@ -99,7 +99,7 @@ def _truth_in_states(states: WeightedStates, rules: Rules, proposition: Proposit
     """Return for each state whether a proposition holds."""
 
     def has_any(things: int, squares: list[int]) -> Array:
-        return (states.states.caves[:, squares] & things).any(axis=1)
+        return np.count_nonzero(states.states.caves[:, squares] & things, axis=1) > 0
 
     kind = proposition.kind
     if kind == symbols.WUMPUS_ALIVE:

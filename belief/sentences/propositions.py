@@ -7,10 +7,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from belief.base import BeliefTooLarge
-from belief.distribution import Distribution
+from belief.general.weighted import WeightedStates
 from belief.logic import symbols
 from belief.logic.sentences import Sentence, Symbol
 from belief.logic.symbols import Proposition
+from belief.mixture import Mixture
 from wumpus import Rules
 from wumpus.jit.kernels import Array
 
@@ -43,7 +44,7 @@ def too_long(work: str) -> BeliefTooLarge:
     )
 
 
-def about_the_agent(distribution: Distribution, rules: Rules, proposition: Proposition) -> Array:
+def about_the_agent(distribution: Mixture | WeightedStates, rules: Rules, proposition: Proposition) -> Array:
     """Return for each part whether a proposition holds that speaks of no pit, wumpus or gold in the cave."""
     kind, square, heading, board = proposition
     if kind == symbols.FACING:

@@ -6,7 +6,7 @@ wumpus that keeps still is left out elsewhere, and a belief that is approximate 
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 
 from belief import WumpusBelief
@@ -87,7 +87,7 @@ def _on_where_a_move_leads(belief: WumpusBelief) -> Iterator[str]:
         return
 
     fp = sum(candidate * chance for candidate, chance in belief.fp_posterior.items())
-    arrivals: Counter[Square] = Counter()
+    arrivals: dict[Square, float] = defaultdict(float)
     for square, p_there in places.items():
         for slip in Slip:
             beyond = belief.rules.beside(square)[way_of(belief.heading, slip)]
