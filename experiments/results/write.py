@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
@@ -21,6 +22,7 @@ _NEED_FORMATTING = {
     *("fp_estimate", "estimate_step", "ms_per_decision", "belief_exact"),
     *("error", "world_file", "notes", "more_known_worlds"),
 }
+_ROWS_AT_ONCE = 1000
 _NEED_QUOTES = frozenset(',;"\r\n')
 
 
@@ -34,17 +36,23 @@ def write_results(path: Path, played: Played) -> None:
 
 
 def _write_csv(file: BinaryIO, played: Played) -> None:
-    """A job's settings are formatted once. pandas formats them in every row, and takes four times as long."""
+    """A cell that is the same in every row is formatted once. pandas would take many times as long."""
     file.write(f"{','.join(COLUMNS)}\n".encode())
     for job, chunks in played:
         shared = {name: _cell(value).replace("%", "%%") for name, value in job_columns(job).items()}
         for results in chunks:
             own = trial_columns(job, results)
+            same = dict(shared)
             for name in own.keys() & _NEED_FORMATTING:
-                own[name] = [_cell(value) for value in own[name]]
-            template = ",".join("%s" if name in own else shared[name] for name in COLUMNS) + "\n"
+                values = own.pop(name)
+                if values.count(values[0]) == len(values):
+                    same[name] = _cell(values[0]).replace("%", "%%")
+                else:
+                    own[name] = [_cell(value) for value in values]
+            template = ",".join("%s" if name in own else same[name] for name in COLUMNS) + "\n"
             rows = zip(*(own[name] for name in COLUMNS if name in own), strict=True)
-            file.write("".join([template % row for row in rows]).encode(errors="backslashreplace"))
+            while lines := [template % row for row in islice(rows, _ROWS_AT_ONCE)]:
+                file.write("".join(lines).encode(errors="backslashreplace"))
 
 
 def _cell(value: object) -> str:
