@@ -6,6 +6,7 @@ into the form that `dynamics` changes in place, runs those functions as plain Py
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import lru_cache
 from numbers import Integral
@@ -14,14 +15,14 @@ from typing import Any
 import numpy as np
 
 from wumpus.board import Board, Size
-from wumpus.chance import LISTING, PythonDraws, next_outcome, option_at
+from wumpus.chance import LISTING, UNFORCED, PythonDraws, next_outcome, option_at
 from wumpus.dynamics import (
+    GO_FORWARD,
     HAS_DEAD_WUMPUS,
     HAS_GOLD,
     HAS_PIT,
     HAS_WUMPUS,
     Cave,
-    PythonCave,
     RuleTables,
     cave_of,
     python_tables,
@@ -81,6 +82,27 @@ class _MutableState:
     candidate: int = 0
 
 
+class _Changes(dict[Square, int]):
+    """The squares that a step has changed in a cave, which it reads through to. A copy would take longer."""
+
+    __slots__ = ("before",)
+    before: Cave
+
+    def __missing__(self, square: Square) -> int:
+        return self.before[square]
+
+
+class _TablesBySize(dict[Size | None, RuleTables]):
+    """The tables for each `size` of a state, which is None on the rules' own board. Each is made once."""
+
+    def __init__(self, rules: Rules) -> None:
+        self._rules = rules
+
+    def __missing__(self, size: Size | None) -> RuleTables:
+        self[size] = python_tables(self._rules if size is None else self._rules.replace(size=size))
+        return self[size]
+
+
 class Model:
     """The rules as functions, for solvers of your own.
 
@@ -107,7 +129,8 @@ class Model:
         self._tables = rule_tables(self.rules)
         self._slip_chances = self._tables.slip_chances[0].tolist()
         self._keeps_size = self.rules.size is None or self.rules.hide_size
-        self._tables_by_size: dict[Size | None, RuleTables] = {}
+        self._exit = None if self.rules.exit == "start" else self.rules.exit
+        self._tables_on = _TablesBySize(self.rules)
 
     def start(self, world: World) -> State:
         """Return the state in which a game begins.
@@ -161,13 +184,15 @@ class Model:
             ValueError: If the game does not have this action, or the step has over 100,000 outcomes, as with
                 eight wumpuses that move.
         """
-        action = legal_action(self.rules, action)
+        code = int(legal_action(self.rules, action))
         chances: dict[State, float] = {}
         draws = PythonDraws(LISTING)
         for _ in range(MAX_OUTCOMES + 1):
             if not next_outcome(draws):
                 return chances
-            after, _ = self._play(state, action, draws)
+            after, _ = self._play(state, code, draws)
+            if draws.n_made == 0:  # nothing was left to chance
+                return {after: 1.0}
             chances[after] = chances.get(after, 0.0) + draws.probability
         raise ValueError(f"this step has over {MAX_OUTCOMES:,} outcomes; draw some with Model.step")
 
@@ -191,12 +216,12 @@ class Model:
         """
         if state.outcome:
             return {}
-        chances = self._tables_on(state.size).report_chances[self._true_percept(state)]
+        chances = self._tables_on[state.size].report_chances[self._true_percept(state)]
         return {percept: chance for percept, chance in zip(PERCEPTS, chances, strict=True) if chance}
 
     def _true_percept(self, state: State) -> int:
-        cave = _shared_cave(state.pits, state.things)
-        return sense(self._tables_on(state.size), state.square, cave) | state.event
+        cave = _unpacked(state.pits, state.things)[0]
+        return sense(self._tables_on[state.size], state.square, cave) | state.event
 
     def reward(self, state: State, action: Action | str, after: State) -> int:
         """Return what a step adds to the score, which is 0 once the game is over.
@@ -237,12 +262,12 @@ class Model:
             ValueError: If the game does not have this action.
         """
         rng = generator_from(rng)
-        after, points = self._play(state, legal_action(self.rules, action), self._draws_for(rng.random()))
+        after, points = self._play_drawn(state, action, rng.random())
         if after.outcome:
             return after, None, points
         percept = self._true_percept(after)
         if self._tables.is_noisy:
-            percept = reported(self._tables_on(after.size), percept, rng.random())
+            percept = reported(self._tables_on[after.size], percept, rng.random())
         return after, PERCEPTS[percept], points
 
     def step_batch(
@@ -298,51 +323,47 @@ class Model:
 
     def successor(self, state: State, action: Action | str, u: float) -> State:
         """Return the next state for a uniform draw `u` from [0, 1)."""
-        after, _ = self._play(state, legal_action(self.rules, action), self._draws_for(u))
-        return after
+        return self._play_drawn(state, action, u)[0]
 
-    def _draws_for(self, u: float) -> PythonDraws:
-        """Return a step's draws: `u` decides the slip, and its bits are the seed for any other choice."""
-        return PythonDraws(int(u * 2**53), option_at(self._slip_chances, u))
+    def _play_drawn(self, state: State, action: Action | str, u: float) -> tuple[State, int]:
+        """Play a step in which `u` decides the slip, and its bits are the seed for any other choice."""
+        code = int(legal_action(self.rules, action))
+        slip = option_at(self._slip_chances, u) if code == GO_FORWARD else UNFORCED
+        return self._play(state, code, PythonDraws(int(u * 2**53), slip))
 
-    def _play(self, state: State, action: Action, draws: PythonDraws) -> tuple[State, int]:
+    def _play(self, state: State, action: int, draws: PythonDraws) -> tuple[State, int]:
         """Return the state that follows an action with these draws, and the step's reward."""
         pits, things, start, square, heading, arrows, _, _, steps, outcome, score, size = state
         if outcome:
             return state, 0
-        wumpuses, _, golds, held = things
-        exit_square = self.rules.exit_square(start)
-        new = _MutableState(
-            square, heading, exit_square, arrows, held, len(golds), len(wumpuses), steps, score
-        )
-        before = _shared_cave(pits, things)
-        cave = PythonCave(before)
+        cave = _Changes()
+        cave.before, held, n_golds, n_wumpuses = _unpacked(pits, things)
+        exit_square = self._exit or start
+        new = _MutableState(square, heading, exit_square, arrows, held, n_golds, n_wumpuses, steps, score)
 
-        points = take_step(self._tables_on(size), new, cave, int(action), draws)
-        if cave != before:
-            pits, things = _contents_of(cave, new.golds_held)
+        points = take_step(self._tables_on[size], new, cave, action, draws)
+        if cave:
+            pits, things = _contents_of(cave.before | cave, new.golds_held)
         if self._tables.keeps_score:
             score = new.score
 
         heading = _HEADINGS[new.heading]
         bump, scream = new.event == BUMP, new.event == SCREAM
         outcome = OUTCOMES[new.outcome]
-        pose = new.square, heading
-        fields = pits, things, start, *pose, new.arrows, bump, scream, new.steps, outcome, score, size
+        square, arrows = new.square, new.arrows
+        fields = pits, things, start, square, heading, arrows, bump, scream, new.steps, outcome, score, size
         return tuple.__new__(State, fields), points  # much faster than the constructor's keywords
-
-    def _tables_on(self, size: Size | None) -> RuleTables:
-        """Return the tables for a state's `size`, which is None on the rules' own board."""
-        if size not in self._tables_by_size:
-            rules = self.rules if size is None else self.rules.replace(size=size)
-            self._tables_by_size[size] = python_tables(rules)
-        return self._tables_by_size[size]
 
 
 @lru_cache(maxsize=1024)
-def _shared_cave(pits: Squares, things: Things) -> Cave:
-    """Return the cave of a state. It is kept, since a simulation stays in one world: copy it to change it."""
-    return cave_of(pits, things.wumpuses, things.golds, things.dead_wumpuses)
+def _unpacked(pits: Squares, things: Things) -> tuple[Cave, int, int, int]:
+    """Return a state's cave, and how many golds are held, golds lie and wumpuses live.
+
+    They are kept, since a simulation stays in one world, so never change the cave.
+    """
+    wumpuses, dead, golds, held = things
+    cave = defaultdict(int, cave_of(pits, wumpuses, golds, dead))  # it runs no Python for an empty square
+    return cave, held, len(golds), len(wumpuses)
 
 
 def _contents_of(cave: Cave, golds_held: int) -> tuple[Squares, Things]:
