@@ -9,23 +9,20 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
 
-from planners.agents.knowledge_based import KnowledgeBasedAgent
-from planners.agents.language.agent import LOGISTICS, LanguageModelAgent, switch
-from planners.agents.learning import learning_agent
-from planners.agents.model_based.agent import model_based_agent
-from planners.agents.monte_carlo import KnownWorlds, despot_agent, qmdp_agent
-from planners.agents.pomcp import pomcp_agent
-from planners.agents.reflex import random_agent, simple_reflex_agent
-from planners.agents.utility import expectimax_agent, utility_agent
+from planners.agents.language.agent import LOGISTICS, switch
 from planners.llm.prompts import template_text
 from planners.llm.scaffold import PLACEHOLDERS
-from planners.pomdp.agent import pomdp_py_agent
 from wumpus import Rules
 from wumpus.rules import checked_rules
 from wumpus.support.random_streams import seed_from
 from wumpus.trial_rules import as_told, check_hidden_size
+
+if TYPE_CHECKING:
+    from planners.agents.monte_carlo import KnownWorlds
 
 Options = Mapping[str, Any]
 
@@ -36,9 +33,7 @@ class BuiltInAgent:
 
     Attributes:
         name: What the user calls it.
-        build: Called as `build(rules, seed, **options)`. The agent's options are `build.OPTIONS` if it has
-            that, and otherwise its keyword-only parameters. If it has a third, `known_worlds`, its prior can
-            be a list of worlds.
+        builder: Where `build` is, as "module:name" within `planners`. A run imports only its own agents.
         is_deterministic: Whether the same percepts always get the same actions, unless it has `seconds`.
         learns_fp: Whether it estimates fp, and so is never told it.
         uses_language_model: Whether it asks a model for its actions. It then takes a `LanguageModel` as its
@@ -50,13 +45,22 @@ class BuiltInAgent:
     """
 
     name: str
-    build: Callable[..., Any]
+    builder: str
     is_deterministic: bool = False
     learns_fp: bool = False
     uses_language_model: bool = False
     keeps_belief: Callable[[Options], bool] = lambda options: True
     unrecorded_options: Collection[str] = ()
     read_files: Callable[[Options], dict[str, Any]] = dict
+
+    @cached_property
+    def build(self) -> Callable[..., Any]:
+        """What builds the agent, when called as `build(rules, seed, **options)`.
+
+        The agent's options are `build.OPTIONS` if it has that, and otherwise its keyword-only parameters. If
+        it has a third, `known_worlds`, its prior can be a list of worlds.
+        """
+        return resolve_name(f"planners.{self.builder}")
 
     @property
     def defaults(self) -> dict[str, Any]:
@@ -98,25 +102,25 @@ def _with_template_text(options: Options) -> dict[str, Any]:
 AGENTS = {
     agent.name: agent
     for agent in (
-        BuiltInAgent("sra", simple_reflex_agent, keeps_belief=lambda options: False),
-        BuiltInAgent("mra", model_based_agent, is_deterministic=True),
-        BuiltInAgent("kba", KnowledgeBasedAgent, is_deterministic=True),
-        BuiltInAgent("uba", utility_agent, is_deterministic=True),
-        BuiltInAgent("expectimax", expectimax_agent, is_deterministic=True),
-        BuiltInAgent("pomcp", pomcp_agent),
-        BuiltInAgent("despot", despot_agent),
-        BuiltInAgent("qmdp", qmdp_agent),
-        BuiltInAgent("rla", learning_agent, is_deterministic=True, learns_fp=True),
+        BuiltInAgent("sra", "agents.reflex:simple_reflex_agent", keeps_belief=lambda options: False),
+        BuiltInAgent("mra", "agents.model_based.agent:model_based_agent", is_deterministic=True),
+        BuiltInAgent("kba", "agents.knowledge_based:KnowledgeBasedAgent", is_deterministic=True),
+        BuiltInAgent("uba", "agents.utility:utility_agent", is_deterministic=True),
+        BuiltInAgent("expectimax", "agents.utility:expectimax_agent", is_deterministic=True),
+        BuiltInAgent("pomcp", "agents.pomcp:pomcp_agent"),
+        BuiltInAgent("despot", "agents.monte_carlo:despot_agent"),
+        BuiltInAgent("qmdp", "agents.monte_carlo:qmdp_agent"),
+        BuiltInAgent("rla", "agents.learning:learning_agent", is_deterministic=True, learns_fp=True),
         BuiltInAgent(
             "lba",
-            LanguageModelAgent,
+            "agents.language.agent:LanguageModelAgent",
             uses_language_model=True,
             keeps_belief=lambda options: switch("belief", options),
             unrecorded_options=LOGISTICS,
             read_files=_with_template_text,
         ),
-        BuiltInAgent("pomdp-py", pomdp_py_agent),
-        BuiltInAgent("random", random_agent, keeps_belief=lambda options: False),
+        BuiltInAgent("pomdp-py", "pomdp.agent:pomdp_py_agent"),
+        BuiltInAgent("random", "agents.reflex:random_agent", keeps_belief=lambda options: False),
     )
 }
 
