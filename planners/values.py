@@ -6,15 +6,16 @@ keep its noise low.
 
 - A path collects each action's expected reward, and is weighted by its chance of going on. So no death is
   ever drawn.
-- At a branching it gives back its luck: the search's estimate of the branch that it takes, less the mean of
-  all the branches' estimates. This control variate has mean 0 however wrong the estimates are, and leaves
-  only their errors as noise. It is the doubly robust estimator of reinforcement learning.
+- At a branching it subtracts a control variate: the search's estimate of the branch that it takes, less the
+  mean of all the branches' estimates. That has mean 0 however wrong the estimates are, and leaves only their
+  errors as noise. This is the doubly robust estimator of reinforcement learning.
 - A path draws the same number on the same square, whichever action it began with and whenever it gets there.
   These common random numbers make small differences visible. They also make the values of one step agree with
   those of the next, so that following the highest does not lead in circles.
 
 A path ends early where the estimate's error is known: where the game is solved, or where a value network has
-been fitted to this very value. The work is a fixed number of paths, so values repeat.
+been fitted to this very value. A path that has little weight left, as after a CLIMB that nearly always ends
+the game, plays Russian roulette. The work is a fixed number of paths, so values repeat.
 """
 
 from __future__ import annotations
@@ -49,6 +50,9 @@ MAX_PATHS = 1_000_000
 NETWORK_ERROR = 20.0
 
 _TYPICAL_ERROR = 0.2  # the spread of paths, as a share of the root of their `branch_variance`
+_ROULETTE_BELOW = 0.05  # the weight under which a path plays Russian roulette
+_WEIGHT_OF_A_SURVIVOR = 0.2
+_NO_SQUARE = -1  # where the draws of the roulette are taken to be made
 _PATHS_OF_A_WHOLE_GAME = 256
 _REMEMBERED = 200_000  # decisions, and as many estimates
 _DECIMALS = 6  # so that rounding errors break no tie
@@ -105,9 +109,7 @@ class Value(NamedTuple):
     scores: Array  # [path]
     fitted_error: float = 0.0  # of the estimates on which the paths ended
     is_sampled: bool = False  # whether any percept was drawn
-    branch_variance: float = (
-        0.0  # of the estimates of the branches that a path draws among, over a whole path
-    )
+    branch_variance: float = 0.0  # of the control variates, summed along a path and averaged over the paths
 
     @classmethod
     def known(cls, points: float) -> Value:
@@ -146,7 +148,7 @@ class Value(NamedTuple):
             self.branch_variance + other.branch_variance,
         )
 
-    def less(self, other: Value) -> Value:
+    def minus(self, other: Value) -> Value:
         """Return the difference from a value that was found on the same paths. Like draws then cancel."""
         return self.plus(other._replace(scores=-other.scores, branch_variance=-other.branch_variance))
 
@@ -177,7 +179,7 @@ class _Walk(NamedTuple):
 
     position: Position
     paths: Indices
-    weight: float  # the chance that the game has gone on, outside the branches whose estimates were kept
+    weight: float  # the chance that neither an ending nor a kept estimate has cut these paths short
     squares: tuple[int, ...]  # where each of their draws was made
 
 
@@ -256,7 +258,11 @@ class _PlayOut:
         while walks:
             walk = walks.pop()
             belief = walk.position.belief
-            if self._keep_estimate(walk, 1.0, belief):
+            if self._may_keep_estimate(belief):
+                self._keep_estimate(walk, 1.0, belief)
+                continue
+            if walk.weight < _ROULETTE_BELOW:
+                walks += self._roulette(walk)
                 continue
             decision = self._policy.decide(walk.position)
             waiting = belief.rules.rewards.no_op
@@ -271,11 +277,14 @@ class _PlayOut:
         """Take an action, and return the walks that go on from it."""
         belief = walk.position.belief
         self._scores[walk.paths] += walk.weight * belief.expected_reward(decision.action)
-        branches = [
-            (chance, after)
-            for chance, after in successors(belief, decision.action)
-            if after.steps_left and not self._keep_estimate(walk, chance, after)
-        ]
+        branches = []
+        for chance, after in successors(belief, decision.action):
+            if not after.steps_left:
+                continue
+            if self._may_keep_estimate(after):
+                self._keep_estimate(walk, chance, after)
+            else:
+                branches.append((chance, after))
         if not branches:
             return []
         chances = np.array([chance for chance, _ in branches])
@@ -288,11 +297,26 @@ class _PlayOut:
         square = self._policy.square(positions[chances.argmax()].belief)
         taken = self._draw_branches(walk, square, chances)
         estimates = np.array([self._policy.estimate(position.belief) for position in positions])
-        luck = weight * (estimates - chances @ estimates)  # of taking each branch
-        self._scores[walk.paths] -= luck[taken]
-        self._branch_variance += chances @ luck**2 * len(walk.paths) / len(self._scores)
+        control_variates = weight * (estimates - chances @ estimates)  # [branch]
+        self._scores[walk.paths] -= control_variates[taken]
+        self._branch_variance += chances @ control_variates**2 * len(walk.paths) / len(self._scores)
         squares = (*walk.squares, square)
         return [_Walk(positions[i], walk.paths[taken == i], weight, squares) for i in np.unique(taken)]
+
+    def _roulette(self, walk: _Walk) -> list[_Walk]:
+        """End most of some light paths on the estimate, and return the survivors, which become heavier.
+
+        The survivors find the estimate's error on behalf of all, so the mean stays the same.
+        """
+        p_survival = walk.weight / _WEIGHT_OF_A_SURVIVOR
+        taken = self._draw_branches(walk, _NO_SQUARE, np.array([p_survival, 1 - p_survival]))
+        survivors = walk.paths[taken == 0]
+        estimate = self._policy.estimate(walk.position.belief)
+        self._scores[walk.paths] += walk.weight * estimate
+        self._scores[survivors] -= _WEIGHT_OF_A_SURVIVOR * estimate
+        if not len(survivors):
+            return []
+        return [_Walk(walk.position, survivors, _WEIGHT_OF_A_SURVIVOR, (*walk.squares, _NO_SQUARE))]
 
     def _draw_branches(self, walk: _Walk, square: int, chances: Array) -> Indices:
         """Return a branch for each path, by a number that depends on the square and the draws made there."""
@@ -301,14 +325,19 @@ class _PlayOut:
         numbers = [uniform(stream, path) for path in walk.paths.tolist()]
         return chances.cumsum()[:-1].searchsorted(numbers, side="right")
 
-    def _keep_estimate(self, walk: _Walk, chance: float, belief: Any) -> bool:
-        """End a branch of this chance on its belief's estimate, if its error is known. Return whether so."""
+    def _may_keep_estimate(self, belief: Any) -> bool:
+        """Whether a belief's estimate may stand in for the rest of the game, since its error is known."""
         error = self._policy.error(belief)
-        if error is None or (error and not self._sampling.uses_network):
+        if error is None:
             return False
-        self._scores[walk.paths] += walk.weight * chance * self._policy.estimate(belief)
-        self._fitted_error += walk.weight * chance * error * len(walk.paths) / len(self._scores)
-        return True
+        return error == 0 or self._sampling.uses_network
+
+    def _keep_estimate(self, walk: _Walk, chance: float, belief: Any) -> None:
+        """End a branch of this chance on its belief's estimate."""
+        weight = walk.weight * chance
+        share_of_paths = len(walk.paths) / len(self._scores)
+        self._scores[walk.paths] += weight * self._policy.estimate(belief)
+        self._fitted_error += weight * share_of_paths * (self._policy.error(belief) or 0.0)
 
 
 class SearchPolicy:

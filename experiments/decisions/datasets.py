@@ -52,11 +52,8 @@ def decision_rows(job: Job, played: Iterable[Results], paths: int, progress: Pro
             for step, (position, action) in enumerate(judge.positions(decisions)):
                 history = [*history, step_record(last_action, game.percept)]
                 last_action = action
-                knowledge = (
-                    position.belief.key(),
-                    position.memory,
-                    game.percept,
-                )  # many histories lead to the same
+                # Many histories lead to the same knowledge.
+                knowledge = position.belief.key(), position.memory, game.percept
                 belief_columns = columns_by_knowledge.get(knowledge)
                 if belief_columns is None:
                     belief_columns = _belief_columns(position, judge, Sampling(paths, seed=number))
@@ -88,7 +85,7 @@ def _belief_columns(position: Position, judge: Judge, sampling: Sampling) -> Row
     evaluator = judge.evaluator(belief)
     values = evaluator.values(position, sampling)
     choice = evaluator.choice(position)
-    worse = {action for action, value in values.items() if is_clearly_positive(values[choice].less(value))}
+    worse = {action for action, value in values.items() if is_clearly_positive(values[choice].minus(value))}
     grids = belief.marginals().reshape(len(MARGINALS), -1, belief.rules.bounding_board.width).tolist()
     return {
         **{f"p_{name}": grid for name, grid in zip(MARGINALS, grids, strict=True)},

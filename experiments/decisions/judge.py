@@ -2,8 +2,8 @@
 
 An action's regret is the value of uba's own action less the value of that action. So uba has none, and any
 other agent's regrets add up, on average, to the points by which it is behind uba: that is the performance
-difference lemma. It needs the negative regrets too: an estimate may be negative by
-chance, and where the game is not solved an action can be better than uba's.
+difference lemma. It needs the negative regrets too: an estimate may be negative by chance, and where the game
+is not solved an action can be better than uba's.
 """
 
 from __future__ import annotations
@@ -115,9 +115,9 @@ class Judge:
         choice = evaluator.choice(position)
         by_value = sorted(values, key=lambda action: (-round(values[action].mean, 1), action == Action.NO_OP))
         leader = by_value[0]
-        if is_clearly_positive(values[leader].less(values[choice])):
+        if is_clearly_positive(values[leader].minus(values[choice])):
             regret = self.verdict(position, leader, self.closer_look(position.belief)).regret
-            if is_clearly_positive(Value.known(0).less(regret)):
+            if is_clearly_positive(Value.known(0).minus(regret)):
                 choice = leader
         return {action: values[action] for action in (choice, *by_value)}
 
@@ -128,7 +128,8 @@ class Judge:
         none = Verdict(action, Value.known(0), evaluator.policy.is_solved)
         if action == choice:
             return none
-        regret = evaluator.value(position, choice, sampling).less(evaluator.value(position, action, sampling))
+        ubas_value = evaluator.value(position, choice, sampling)
+        regret = ubas_value.minus(evaluator.value(position, action, sampling))
         if regret.exact and abs(regret.mean) <= _TIE:
             return none
         return Verdict(choice, regret, none.exact and regret.exact)
@@ -136,7 +137,7 @@ class Judge:
     def verdict_on_score(self, position: Position, scored: float, sampling: Sampling) -> Verdict:
         """Judge all the rest of a game, in which the agent scored this much, against what uba expects."""
         evaluator = self.evaluator(position.belief)
-        regret = evaluator.value(position, None, sampling).less(Value.known(scored))
+        regret = evaluator.value(position, None, sampling).minus(Value.known(scored))
         return Verdict(evaluator.choice(position), regret, evaluator.policy.is_solved and regret.exact)
 
     def closer_look(self, belief: WumpusBelief) -> Sampling:

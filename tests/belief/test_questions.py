@@ -142,7 +142,8 @@ def naive_hindsight(rules, first, history, step):
 @pytest.mark.parametrize("seed", range(100, 150))
 def test_hindsight_and_the_likelihood_are_exact(seed):
     rules = any_rules(seed).replace(fp=0.6)
-    belief, _, first, history, chance = walk(rules, seed, n_steps=6)
+    n_steps = 3 if rules.wumpus_moves else 6  # the naive filter is slow when they move
+    belief, _, first, history, chance = walk(rules, seed, n_steps)
     assert belief.log_likelihood == pytest.approx(math.log(chance), abs=1e-9)
     for step in {seed % 2 * len(history), len(history) // 2}:
         expected = naive_hindsight(rules, first, history, step)

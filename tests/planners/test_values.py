@@ -71,6 +71,28 @@ def test_a_few_paths_have_no_bias_and_their_standard_error_covers_the_truth():
     assert np.mean(abs(means - truth[Action.TURN_LEFT]) < 3.18 * errors) > 0.9  # Student's 95% interval
 
 
+def test_russian_roulette_adds_no_bias_however_wrong_the_estimates_are(monkeypatch):
+    monkeypatch.setattr("planners.values._ROULETTE_BELOW", 1.5)  # so every path plays at once
+    monkeypatch.setattr("planners.values._WEIGHT_OF_A_SURVIVOR", 3.0)
+    rules = SMALL_GAMES[1]
+    belief, truth = true_values(rules, Percept())
+    evaluator = make_agent("uba", rules).planner.evaluator(belief)
+    monkeypatch.setattr(evaluator.policy, "estimate", lambda belief: -200.0)
+    value = evaluator.value(Position(belief), Action.TURN_LEFT, Sampling(20_000))
+    assert value.se < 12 and value.mean == pytest.approx(truth[Action.TURN_LEFT], abs=4 * value.se)
+
+
+def test_paths_do_not_play_on_to_the_step_limit_after_a_climb_that_hardly_fails(monkeypatch):
+    rules = Rules.classic(5, 0.9)
+    agent = make_agent("uba", rules)
+    agent.process(Percept())
+    policy = agent.planner.evaluator(agent.belief).policy
+    decide, steps_left = policy.decide, []
+    monkeypatch.setattr(policy, "decide", lambda at: steps_left.append(at.belief.steps_left) or decide(at))
+    agent.planner.evaluator(agent.belief).value(Position(agent.belief), None, Sampling(4))
+    assert len(steps_left) < rules.max_steps
+
+
 def test_values_repeat_whatever_was_asked_before_and_are_a_plain_dict_to_their_users():
     rules = Rules.classic(3, 0.8, max_steps=15)
     beliefs = [WumpusBelief(rules) for _ in range(3)]

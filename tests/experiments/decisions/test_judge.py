@@ -36,7 +36,7 @@ def test_advice_leads_with_ubas_action_unless_another_is_beyond_the_noise(rules)
         values = judge.action_values(belief)
         assert {action: value.mean for action, value in advice.items()} == values
         first = next(iter(advice))
-        lead = advice[first].less(advice[values.choice])
+        lead = advice[first].minus(advice[values.choice])
         assert first == values.choice or lead.mean > 2 * lead.se
 
 
