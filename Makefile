@@ -7,12 +7,12 @@ RUN := $(BIN)/python -m experiments.run
 .PHONY: demo test test-slow docs notebooks notebook-outputs lint bench fit pictures clean check run tenk la-tenk
 .PHONY: sra mra uba pomcp random lba rla-deterministic rla-biased rla-uniform
 
+# Most of an install would go on byte-compiling modules that nothing imports. The rest are compiled at first use.
+export PIP_COMPILE := 0
+export PYTHONDONTWRITEBYTECODE :=
+
 demo: $(VENV)/.installed  ## the main job
 	$(RUN) --agent uba --fp 0.8 --trials 10000
-
-# Much of the install would go on byte-compiling modules that no test imports. The rest are compiled at first use.
-$(VENV)/.installed-test: export PIP_COMPILE := 0
-test test-slow: export PYTHONDONTWRITEBYTECODE :=
 
 test: $(VENV)/.installed-test
 	$(BIN)/python -m pytest -n 2 --dist worksteal -m "not slow" $(ARGS)

@@ -13,14 +13,22 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 BYTES_PER_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
-def measure(arguments: list[str], folder: Path) -> tuple[float, float]:
-    """The seconds and peak megabytes of Python with these arguments, in a folder that holds its caches."""
+class Cost(NamedTuple):
+    """What a process took, with the children that it waited for. The memory is that of the largest."""
+
+    seconds: float
+    cpu_seconds: float
+    megabytes: float
+
+
+def measure(command: list[str], folder: Path) -> Cost:
+    """Run a command in a folder that holds its caches, and return what it took."""
     caches = {"WUMPUS_CACHE_DIR": f"{folder}/tables", "NUMBA_CACHE_DIR": f"{folder}/kernels"}
-    command = [sys.executable, *arguments]
     log = Path(folder, "log")
     began = time.perf_counter()
     with log.open("w") as output:
@@ -28,7 +36,8 @@ def measure(arguments: list[str], folder: Path) -> tuple[float, float]:
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(log.read_text())
-    return time.perf_counter() - began, usage.ru_maxrss * BYTES_PER_RSS_UNIT / 1e6
+    seconds = time.perf_counter() - began
+    return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * BYTES_PER_RSS_UNIT / 1e6)
 
 
 def main() -> None:
@@ -39,8 +48,7 @@ def main() -> None:
         "warm, one worker": [job(0.8, 10_000) + " --workers 1"] * 3,
         "1,000 trials": [job(0.8, 1000)] * 3,
         "100,000 trials": [job(0.8, 100_000)],
-        "100,000, one worker": [job(0.8, 100_000) + " --workers 1"],
-        "300,000 trials": [job(0.8, 300_000)],
+        "1,000,000 trials": [job(0.8, 1_000_000)],
         "a new fp": [job(fp, 10_000) for fp in ("0.9", "0.6", "1/3")],
         "3x3": [job(0.8, 10_000) + " --size 3"] * 3,
         "5x5, compiling": [job(0.8, 10) + " --size 5"],
@@ -52,8 +60,8 @@ def main() -> None:
     print(f"{'':22}{'runs':>5}{'median s':>10}{'slowest s':>11}{'peak MB':>9}")
     with tempfile.TemporaryDirectory() as folder:
         for name, runs in cases.items():
-            commands = (["-m", "experiments.run", *flags.split()] for flags in runs)
-            seconds, peaks = zip(*(measure(command, Path(folder)) for command in commands), strict=True)
+            commands = ([sys.executable, "-m", "experiments.run", *flags.split()] for flags in runs)
+            seconds, _, peaks = zip(*(measure(command, Path(folder)) for command in commands), strict=True)
             median = statistics.median(seconds)
             print(f"{name:22}{len(runs):5}{median:10.2f}{max(seconds):11.2f}{max(peaks):9.0f}", flush=True)
 
