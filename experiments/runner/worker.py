@@ -29,9 +29,6 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple, NoReturn
 
 import cloudpickle
-import numba
-import platformdirs
-from numba.core import event
 
 from belief import WumpusBelief, mixture
 from belief.bitset import MAX_SQUARES
@@ -49,7 +46,7 @@ from experiments.submissions.source import paths_in
 from experiments.submissions.user_agent import UserAgent
 from planners.cache import cache_folder
 from wumpus import Action, Rules
-from wumpus.jit import cache as kernel_cache
+from wumpus.jit.workers import cache_kernels_in, kernel_folders, on_compiling
 from wumpus.support.displays import Report
 from wumpus.support.progress import displayed_on, show
 from wumpus.support.text import printable
@@ -381,7 +378,7 @@ def serve(opened_files: OpenedFiles) -> None:
     with displayed_on(parent.send):
         if job.time_limit or job.memory_limit:
             _load_kernels(job)
-        event.register("numba:compile", _KernelCompiling(parent))
+        on_compiling(lambda has_begun: parent.send(_Compiling(has_begun)))  # which is not the agent's time
         if submission := _submission_in(job):
             _isolate(submission, Path.cwd())
         requests = parent.listen()  # only now, since Landlock holds no thread that was started before it
@@ -458,29 +455,9 @@ class _Parent:
         os._exit(0)
 
 
-class _KernelCompiling(event.Listener):
-    """Tells the parent while numba compiles a kernel of ours. A user's own kernels are the agent's time."""
-
-    def __init__(self, parent: _Parent) -> None:
-        self._parent = parent
-        self._outermost: Any = None
-
-    def on_start(self, compiling: Any) -> None:
-        package = str(compiling.data["dispatcher"].py_func.__module__).partition(".")[0]
-        if self._outermost is None and package in kernel_cache.LAYERS:
-            self._outermost = compiling.data
-            self._parent.send(_Compiling(True))
-
-    def on_end(self, compiled: Any) -> None:
-        if compiled.data is self._outermost:
-            self._outermost = None
-            self._parent.send(_Compiling(False))
-
-
 def _isolate(submission: UserAgent, copy: Path) -> None:
     """Confine this process to a submission's copy, and drop all that it prints from now on."""
-    needed = [Path(__file__).parents[2] / layer for layer in kernel_cache.LAYERS]
-    needed += [cache_folder(), Path(numba.config.CACHE_DIR), platformdirs.user_cache_path("numba", False)]
+    needed = [*kernel_folders(), cache_folder()]
     access = submission.access
     if submission.location.startswith(PROGRAM_PREFIX):
         needed += submission.named_files({})
@@ -488,9 +465,7 @@ def _isolate(submission: UserAgent, copy: Path) -> None:
     confine(copy, access, needed)
 
     # numba refuses a kernel for which it can write no cache, as is now the case for any not yet imported.
-    os.environ["NUMBA_CACHE_DIR"] = str(copy / BUILD_FOLDER / "numba")
-    numba.config.reload_config()
-    kernel_cache._writable_cache_dir.cache_clear()
+    cache_kernels_in(copy / BUILD_FOLDER / "numba")
 
     sys.dont_write_bytecode = False  # a submission's modules are imported for each world
     gc.freeze()  # so that collecting an agent's garbage need not search the libraries' objects
