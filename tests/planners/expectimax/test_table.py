@@ -179,7 +179,7 @@ def test_a_merged_belief_is_searched_only_as_far_as_the_table_has_it(random_star
     table = agent.planner.search.search.table
     index, located = table.states, np.empty(1, INDEXED_COMPONENT)
     n_found = n_missing = 0
-    for seed in range(30):
+    for seed in range(150):
         belief = WumpusBelief(rules, max_parts=1, approximate=True)
         first, steps = random_history(rules, seed, 12)
         belief.observe(first)
