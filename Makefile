@@ -5,13 +5,16 @@ BIN := $(VENV)/bin
 RUN := $(BIN)/python -m experiments.run
 
 .PHONY: demo test test-slow docs notebooks notebook-outputs lint bench fit pictures clean check run tenk la-tenk
-.PHONY: sra mra uba pomcp random lba rla-deterministic rla-biased rla-uniform
+.PHONY: main-job sra mra uba pomcp random lba rla-deterministic rla-biased rla-uniform
 
 # Most of an install would go on byte-compiling modules that nothing imports. The rest are compiled at first use.
 export PIP_COMPILE := 0
 export PYTHONDONTWRITEBYTECODE :=
 
-demo: $(VENV)/.installed  ## the main job
+demo: $(VENV)/.ready-for-main-job  ## the main job, while the rest is installed
+	@$(MAKE) --no-print-directory --jobs 2 $(VENV)/.installed main-job
+
+main-job: $(VENV)/.ready-for-main-job
 	$(RUN) --agent uba --fp 0.8 --trials 10000
 
 test: $(VENV)/.installed-test
@@ -94,6 +97,11 @@ clean:  ## leaves results/ and the table cache alone
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.ready-for-main-job: pyproject.toml | $(BIN)/pip
+	sed -n '/# What the main job imports/,/# The rest/s/^ *"\([^"]*\)".*/\1/p' pyproject.toml > $(VENV)/main-job.txt
+	$(BIN)/python -m pip install --quiet --requirement $(VENV)/main-job.txt
+	touch $@
 
 $(VENV)/.installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/python -m pip install --quiet --editable .

@@ -1,4 +1,5 @@
 import inspect
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -155,6 +156,19 @@ def test_run_trials_takes_tries_and_timing_as_run_sweep_does():
 def test_a_study_imports_no_pandas():
     script = "import sys, experiments.study; sys.exit('pandas' in sys.modules)"
     subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parents[2], check=True)
+
+
+def test_the_main_job_imports_nothing_that_make_demo_is_still_installing(empty_folder):
+    project = (Path(__file__).parents[2] / "pyproject.toml").read_text(encoding="utf-8")
+    later = re.findall(r'^ +"([\w-]+)', project.split("# The rest")[1].split("\n]")[0], re.MULTILINE)
+    modules = {"beautifulsoup4": "bs4", "pillow": "PIL", "python-sat": "pysat", "tomli-w": "tomli_w"}
+    script = (
+        "import sys; from experiments.cli import run_main;"
+        "run_main('--fp 0.8 --size 3 --trials 1000'.split()); print(*sys.modules)"
+    )
+    imported = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert "pandas" in later and "numba" in imported
+    assert not {modules.get(name, name) for name in later} & set(imported)
 
 
 def test_progress_runs_to_the_end():
