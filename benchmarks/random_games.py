@@ -13,9 +13,9 @@ from wumpus.support.progress import no_progress
 
 BASICS = {
     "game": ["standard", "classic"],
-    "fp": [1, 1, 1, 0.9, 0.8, 0.5],
+    "fp": [1, 1, 1, 0.9, 0.8, 0.5, 1 / 3],
     "size": [3, 4, 4, (5, 3), 5, (4, 6)],
-    "max_steps": [8, 20, 40, 100],
+    "max_steps": [8, 20, 40, 100, 300],
     "random_start": [False] * 5 + [True],
 }
 PITS = [{"pits": 1}, {"pits": 2}, {"pits": 3}, {"pit_probability": 0.08}, {"pit_probability": 0.2}]
@@ -27,6 +27,13 @@ CHANGES = [
     {"rewards": {"gold": 200, "arrow": -50}},
     {"rewards": {"step": -10}},
     {"rewards": {"move": -5, "turn": 0, "bump": -20, "kill": 100}},
+    {"rewards": {"no_op": -3}},
+    {"rewards": {"no_op": 0}},
+    {"rewards": {"leave": 50}},
+    {"rewards": {"gold": 10_000}},
+    {"rewards": {"step": 0}},
+    {"sizes": "3..5", "hide_size": True, "size": None},
+    {"gold_may_be_on_start": False, "pit_region": (2, 2, 3, 3)},
     {"arrows": 0},
     {"arrows": "unlimited", "arrow_range": 1},
     {"wumpuses": 0},

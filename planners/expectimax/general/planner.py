@@ -18,7 +18,7 @@ from belief.factored import Component, Components, Offsets
 from belief.model import BeliefModel
 from belief.queries import is_on_gold
 from planners.assumptions import SEARCH_COVERAGE, check_searchable
-from planners.batch import MEMORY_FIELDS, Memories, Memory, fresh_memories
+from planners.batch import MEMORY_FIELDS, Memories, fresh_memories
 from planners.expectimax.base import MAX_DEPTH, Effort, PerThread, TimeLeft, time_left
 from planners.expectimax.general.relaxed_mdp import Objective
 from planners.expectimax.general.search import MixtureSearch, mixture_value, new_mixture_search
@@ -164,7 +164,7 @@ def _decide(
             continue
         macro = memory.pending_macro
         if macro == UNDECIDED:
-            factor = _step_cost_factor(belief, model, memory, steps_across)
+            factor = _step_cost_factor(belief, model, memory.idle, memory.leaving, steps_across)
             if factor >= _GUESSING_THE_EXIT:
                 belief = _given_likeliest_exit(belief, model)
             explores = factor < _GIVING_UP and not memory.leaving
@@ -218,20 +218,22 @@ def _count_idle_steps(
             memory.idle = 0
         else:
             memory.idle += 1
-        is_overdue[n] = _step_cost_factor(belief, model, memory, steps_across) > 1
+        is_overdue[n] = _step_cost_factor(belief, model, memory.idle, memory.leaving, steps_across) > 1
     return is_overdue
 
 
 @kernel
-def _step_cost_factor(components: Components, model: BeliefModel, memory: Memory, steps_across: int) -> float:
-    """A factor on the step cost, which grows while the agent finds no new square and no gold."""
-    if memory.leaving and is_deterministic(components, model):  # it cannot dither, so it needs no hurrying
+def _step_cost_factor(
+    components: Components, model: BeliefModel, idle: int, is_leaving: bool, steps_across: int
+) -> float:
+    """A factor on the step cost, which grows with the `idle` steps since the last new square or gold."""
+    if is_leaving and is_deterministic(components, model):  # it cannot dither, so it needs no hurrying
         return 1.0
     fp = 0.0
     for component in components:
         fp += component.weight * model.rules.slip_chances[component.candidate, 0]
     allowed = 2 * steps_across / (0.3 + 0.7 * fp)  # across the board and back, slowed by slip
-    overdue = max(memory.idle - allowed, 0.0)
+    overdue = max(idle - allowed, 0.0)
     return min(1 + overdue / _STEPS_FOR_A_POINT, _MAX_STEP_COST_FACTOR)
 
 

@@ -50,6 +50,7 @@ Values = Array  # [level, square, heading]
 
 _TOLERANCE = 5e-5  # as a share of a gold
 _MAX_SWEEPS = 400
+_STEPS_BACK = 3  # from a square just entered: two turns and a move
 _NOT_WON: Any = np.False_  # for Python's own False, a literal, numba would compile a kernel once more
 _RANDOM_SLIP = 2 / 3  # a move then goes each of its three ways alike, so more slip would be no worse
 
@@ -346,6 +347,14 @@ def _add_square(
     Safe steps reach `n_beyond` squares after this one. The heuristic must hold the dangers and the reach.
     """
     model = relaxation.model
+    neighbours = model.rules.adjacent_on[component.board, square]
+    dangers = chances_beside(relaxation.heuristic.dangers, neighbours)
+    p_warning = warning_chance(dangers)
+    risk = least_risk(dangers, neighbours, 1 - relaxation.slip_chances[component.candidate, 0])
+    if must_climb(model.rules) and risk > 0:
+        _allow_staying(model, component, objective, square, p_warning, risk, values)
+        _allow_staying(model, component, objective, square, p_warning, risk, relaxation.with_gold)
+
     top = objective.top_level
     leaving = values[top, square, 0]
     gold = max(_grab_reward(model) + relaxation.with_gold[max(top - 1, 0), square, 0] - leaving, 0.0)
@@ -361,10 +370,6 @@ def _add_square(
 
     # After a breeze or a stench the agent gives up what lies beyond, or runs the risk of moving off. One that
     # must climb out runs that risk anyway, and `leaving` has counted it.
-    neighbours = model.rules.adjacent_on[component.board, square]
-    dangers = chances_beside(relaxation.heuristic.dangers, neighbours)
-    p_warning = warning_chance(dangers)
-    risk = least_risk(dangers, neighbours, 1 - relaxation.slip_chances[component.candidate, 0])
     at_stake = 0.0 if must_climb(model.rules) else -death
     share = 0.5 if must_climb(model.rules) else 1.0  # of each step left that may go into exploring
 
@@ -378,6 +383,33 @@ def _add_square(
         grabbing = _grab_reward(model) + values_on(relaxation.with_gold[max(level - 1, 0)], square)
         gains = p_gold * max(grabbing - empty_handed, 0.0) + p_going_on * gain
         set_values_on(values[level], square, empty_handed + gains)
+
+
+@kernel
+def _allow_staying(
+    model: BeliefModel,
+    component: Component,
+    objective: Objective,
+    square: int,
+    p_warning: float,
+    risk: float,
+    values: Values,
+) -> None:
+    """Raise the `values` of leaving from a new square, where it is best to leave only if it has no warning.
+
+    Value iteration has counted the `risk` of moving off the square, whatever is sensed there. But all of it
+    comes with a breeze or a stench, and the agent may then wait for the end of the game.
+    """
+    prices = objective.prices
+    for way, beside in enumerate(model.rules.adjacent_on[component.board, square]):
+        if beside == WALL or not has(component.visited, widen(beside)):
+            continue
+        for level in range(min(objective.top_level, _STEPS_BACK), objective.top_level + 1):
+            waiting = _steps_on(objective, level) * model.rules.rewards.no_op
+            going = 2 * prices.turn + prices.step + values[max(level - _STEPS_BACK, 0), beside, way]
+            if p_warning * (going - waiting) < risk * (going - prices.death):
+                value = p_warning * waiting + (1 - p_warning) * going
+                set_values_on(values[level], square, max(values_on(values[level], square), value))
 
 
 # Shooting

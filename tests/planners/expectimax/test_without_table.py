@@ -113,6 +113,17 @@ def test_under_slip_uba_explores_a_large_board_that_shows_no_danger():
         game.step(action)
 
 
+def test_uba_explores_where_it_could_wait_out_a_breeze_rather_than_risk_the_way_home():
+    rules = Rules.classic(3, 0.5, pits=1, max_steps=20, rewards={"death": -5000})
+    assert make_agent("uba", rules).process(Percept()) != Action.CLIMB
+
+
+@pytest.mark.filterwarnings("error")
+def test_uba_and_mra_go_home_by_the_same_search():
+    for name in "uba", "mra":
+        assert make_agent(name, Rules.classic(3, 0.8)).process(Percept(breeze=True)) == Action.CLIMB
+
+
 @pytest.mark.parametrize("least_score", [None, 3, 0, -7, -10, -25, -30, -100])
 def test_the_time_left_is_what_a_game_allows_with_a_shot_and_without(least_score):
     rules = Rules(max_steps=30, least_score=least_score, rewards={"step": -2})
