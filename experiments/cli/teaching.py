@@ -170,6 +170,7 @@ def mark(args: Args) -> None:
             resume=resume,
             access=access,
             only=args.student,
+            names=roster.names if roster else {},
         )
     _print_gradebook(marking.gradebook, remarks)
     print(f"{study.jobs[0].trials:,} trials each, seed {study.jobs[0].seed}")

@@ -10,7 +10,7 @@ from __future__ import annotations
 import os
 import shutil
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -95,6 +95,7 @@ def mark_class(
     graded: int,
     resume: bool,
     access: Access,
+    names: Mapping[str, str],
     only: Collection[str] = (),
 ) -> Marking:
     """Mark every submission, and write the results into the folder `out`.
@@ -106,6 +107,7 @@ def mark_class(
         graded: How many of each student's games to search for mistakes.
         resume: Go on from the journals in `out`.
         access: What the submissions must not read, and what else they may.
+        names: What a roster calls the students, for their pages. Canvas's download has only "adamsann".
         only: Under `resume`, the names of the students to play anew. The others then keep their marks.
 
     Raises:
@@ -152,7 +154,7 @@ def mark_class(
         marking = Marking(gradebook(rows, np.array(scores)), means, errors, job, game)
         with waiting("Writing the results"):
             _replace_gradebook(marking.gradebook, out, earlier)
-            _write_pages(marking, pages, out)
+            _write_pages(marking, pages, names, out)
             write_results(
                 out / "results.csv", ((agent.job, saved_chunks(agent.journal)) for agent in everyone)
             )
@@ -193,7 +195,7 @@ def _replace_gradebook(table: pd.DataFrame, out: Path, earlier: Earlier) -> None
     earlier.take(out / "upload.csv")  # which holds the old marks
 
 
-def _write_pages(marking: Marking, pages: list[dict[str, Any]], out: Path) -> None:
+def _write_pages(marking: Marking, pages: list[dict[str, Any]], names: Mapping[str, str], out: Path) -> None:
     """Write each student's page, and delete those of students who are no longer in the class."""
     table = marking.gradebook
     for path in set(out.glob("pages/*.html")) - {out / page for page in table["page"]}:
@@ -201,7 +203,8 @@ def _write_pages(marking: Marking, pages: list[dict[str, Any]], out: Path) -> No
             path.unlink()
     shared = {"game": marking.game, "job": marking.job, "n_ranked": table["played"].sum()}
     for row, page in zip(table.to_dict("records"), pages, strict=True):
-        write_page(out / row["page"], "student.html", row=row, **shared, **page)
+        name = names.get(row["student"], row["student"])
+        write_page(out / row["page"], "student.html", row=row, name_on_page=name, **shared, **page)
 
 
 class _Course:

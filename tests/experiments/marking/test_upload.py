@@ -141,6 +141,8 @@ def test_from_a_download_to_the_upload(capsys):
     assert (float(points["1002"]), points["1003"]) == (pytest.approx(4.995, abs=0.006), "")
     said = "".join(capsys.readouterr())
     assert "no submission: Cole, Cy" in said and "not in upload.csv: graygus" in said
+    pages = marks["page"].map(lambda page: Path("marks", page).read_text(encoding="utf-8"))
+    assert "<h1>Flo</h1>" in pages[1006] and "<h1>graygus</h1>" in pages[1007]
 
     assert main(["mark", "download.zip", "--out", "marks", "--roster", "marks/upload.csv"]) == 2
     assert "reads that file" in capsys.readouterr().err
@@ -170,4 +172,4 @@ def test_the_class_page_in_a_browser():
             page.get_by_role("button", name="mean").click()
             assert column(3) == [f"{mean:.1f}" for mean in sorted(marks["mean"], reverse=descending)]
         page.locator("#students").get_by_role("link", name="Adams, Ann").click()
-        assert page.inner_text("h1") == "adamsann"
+        assert page.inner_text("h1") == "Adams, Ann"
