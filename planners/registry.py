@@ -140,7 +140,7 @@ def make_agent(
             "random".
         rules: The game that it will play, by default the standard one. It is not told a size that they hide.
         seed: For an agent that acts at random. With None, each agent draws differently.
-        known_worlds: The worlds that it may be in, if it is told a list. An agent with no belief ignores it.
+        known_worlds: The worlds that it may be in, if it is told a list. sra and random ignore it.
         **options: The agent's own options, such as `depth=3` for uba.
 
     Returns:
@@ -158,9 +158,9 @@ def make_agent(
     options = agent.complete_options(options)
     if agent.keeps_belief(options):
         check_hidden_size(rules)
-    if known_worlds is not None and agent.keeps_belief(options):
-        if not agent.takes_known_worlds:
-            able = ", ".join(other.name for other in AGENTS.values() if other.takes_known_worlds)
-            raise ValueError(f"{agent.name} cannot use a list of known worlds; these can: {able}")
+    if known_worlds is not None and agent.takes_known_worlds:
         options["known_worlds"] = known_worlds
+    elif known_worlds is not None and agent.keeps_belief(options):
+        able = ", ".join(other.name for other in AGENTS.values() if other.takes_known_worlds)
+        raise ValueError(f"{agent.name} cannot use a list of known worlds; these can: {able}")
     return agent.build(as_told(rules), seed_from(seed), **options)

@@ -262,11 +262,12 @@ class Job:
         """Refuse worlds that would mislead a belief. A user's agent may keep none, and gets a warning."""
         if self.built_in and not self.built_in.keeps_belief(self.options):
             return
-        if self.known_worlds:
-            return  # the prior is the list, whatever the rules would deal
         try:
             for given in self.worlds:
-                check_possible(given, self.rules)
+                if self.known_worlds:  # the prior is the list, whatever the rules would deal on its boards
+                    check_told_size(rules_on(given.world, self.rules))
+                else:
+                    check_possible(given, self.rules)
             check_told_size(self.rules)
         except ValueError as error:
             if self.built_in:

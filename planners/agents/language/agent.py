@@ -7,12 +7,17 @@ which the model gives no valid action is played as NO_OP.
 from __future__ import annotations
 
 import inspect
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
 from belief import WumpusBelief
-from planners.agents.language.rules_in_words import objective_in_words, reckoning_in_words, rules_in_words
+from planners.agents.language.rules_in_words import (
+    objective_in_words,
+    reckoning_in_words,
+    rules_in_words,
+    worlds_in_words,
+)
 from planners.agents.language.words import DIRECTIONS, belief_in_words, observation_in_words
 from planners.base import update_belief
 from planners.llm.exchange import Settings
@@ -20,7 +25,7 @@ from planners.llm.model import LanguageModel
 from planners.llm.prompts import Parts
 from planners.llm.scaffold import Scaffold
 from planners.llm.transcript import Label
-from wumpus import Action, Percept, Rules
+from wumpus import Action, Percept, Rules, World
 from wumpus.dead_reckoning import first_situation, situation_after
 from wumpus.rules import checked_rules
 from wumpus.support.checks import true_or_false, whole_number
@@ -83,6 +88,12 @@ def switch(name: str, options: Mapping[str, Any]) -> bool:
     return true_or_false(name, options[name])
 
 
+def _prior(rules: Rules, known_worlds: Collection[World] | None) -> WumpusBelief:
+    if known_worlds is not None:
+        return WumpusBelief.from_worlds(known_worlds, rules, max_parts=_MAX_COMPONENTS)
+    return WumpusBelief(rules, max_parts=_MAX_COMPONENTS, approximate=True)
+
+
 class LanguageModelAgent:
     """lba. It needs a value for each of its `OPTIONS`, and `make_agent` fills in the defaults.
 
@@ -91,7 +102,13 @@ class LanguageModelAgent:
 
     OPTIONS = MODEL_OPTIONS | _AGENT_OPTIONS | _PART_OPTIONS
 
-    def __init__(self, rules: Rules | None, seed: int | None, **options: Any) -> None:
+    def __init__(
+        self,
+        rules: Rules | None,
+        seed: int | None,
+        known_worlds: Collection[World] | None = None,
+        **options: Any,
+    ) -> None:
         rules = checked_rules(rules)
         self.rules = rules
         whole_number("concurrency", options["concurrency"], 1, MAX_CONCURRENCY)
@@ -100,11 +117,11 @@ class LanguageModelAgent:
             if options[name] is not None:
                 parts[name] = switch(name, options)
 
-        self._prior: WumpusBelief | None = None
-        if switch("belief", options):
-            self._prior = WumpusBelief(rules, max_parts=_MAX_COMPONENTS, approximate=True)
+        self._prior = _prior(rules, known_worlds) if switch("belief", options) else None
         self._names_places = parts["map"]
         instructions = rules_in_words(rules)
+        if known_worlds is not None:
+            instructions += f"\n{worlds_in_words(known_worlds, rules)}"
         if self._names_places:
             instructions += f"\n{reckoning_in_words(rules)}"
         self._scaffold = Scaffold(

@@ -8,9 +8,10 @@ A setting that has no words here is refused, since a model would otherwise be to
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
-from wumpus import Rules
+from wumpus import Rules, World
+from wumpus.board import Board
 from wumpus.coverage import BASIC_SETTINGS, Coverage
 from wumpus.dead_reckoning import is_square_certain
 from wumpus.rules import FALLBACKS
@@ -21,6 +22,8 @@ COVERAGE = Coverage(
     BASIC_SETTINGS | {"walls", "sensor_noise", "wumpus_moves"},
     "Give it words in planners/agents/language/rules_in_words.py.",
 )
+
+MAX_KNOWN_WORLDS = 200  # each is a line of every prompt
 
 _RULES = """\
 You are playing the wumpus world. Make your score as high as you can.
@@ -99,6 +102,29 @@ def rules_in_words(rules: Rules) -> str:
         gold=_gold_and_leaving(rules),
     )
     return "\n".join([text, *_further_rules(rules)])
+
+
+def worlds_in_words(worlds: Collection[World], rules: Rules) -> str:
+    """Return a list of known worlds, as lines of text to follow the rules."""
+    if not 1 <= len(worlds) <= MAX_KNOWN_WORLDS:
+        raise ValueError(f"a prompt can list 1 to {MAX_KNOWN_WORLDS} known worlds, not {len(worlds):,}")
+    heading = (
+        "Whatever is said above of how the things are placed, this cave is one of those below at the start. "
+        "Each line is equally likely."
+    )
+    return "\n".join([heading, *(f"- {_world(world, rules)}" for world in worlds)])
+
+
+def _world(world: World, rules: Rules) -> str:
+    """Return where a world's things are, with its size and its start if the rules leave those open."""
+    parts = []
+    if rules.size is None:
+        parts.append(f"size: {Board.of(world.size)}")
+    if rules.random_start:
+        parts.append(f"you: {square_text(world.start)} facing {world.heading.name.lower()}")
+    for thing, squares in ("pit", world.pits), ("wumpus", world.wumpuses), ("gold", world.golds):
+        parts.append(f"{thing}: {' '.join(map(square_text, squares)) or 'none'}")
+    return "; ".join(parts)
 
 
 def _cave(rules: Rules) -> str:

@@ -131,11 +131,25 @@ def test_a_grade_uses_the_list():
     assert verdicts == [True, False]
 
 
+@pytest.mark.parametrize("shows_belief", [False, True])
+def test_a_language_model_is_told_the_list(shows_belief, server):
+    worlds = [World([(3, 1)], (1, 3), (2, 2), size=3), World([(3, 3), (3, 2)], (2, 3), (2, 2), size=3)]
+    options = {"base_url": server.url, "model": "tiny", "belief": shows_belief}
+    run_trials("lba", RULES.replace(max_steps=1), worlds=worlds, known_worlds=True, **options)
+    first, last = server.seen[0], server.seen[-1]
+    assert "- pit: (3,1); wumpus: (1,3); gold: (2,2)\n" in first.system
+    assert "- pit: (3,2) (3,3); wumpus: (2,3); gold: (2,2)\n" in first.system
+    assert (first.system, first.turns[0]) == (last.system, last.turns[0])  # in the other world
+    with pytest.raises(ValueError, match="200 known worlds, not 202"):
+        run_trials("lba", RULES, worlds=101 * worlds, known_worlds=True, **options)
+
+
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
         ("run --known-worlds", "needs --world"),
         ("run --agent sra,kba --known-worlds {folder}", "kba"),
+        ("run --known-worlds {folder} --rules uci", "not among the sizes"),
         ("run --agent sra --known-worlds {folder} -f out.txt", "cannot record --known-worlds"),
     ],
 )
