@@ -12,7 +12,7 @@ from belief import Belief, WumpusBelief
 from belief.arrays import BeliefArrays
 from planners.agents.monte_carlo import KnownWorlds, RolloutPlanner
 from planners.assumptions import SEARCH_COVERAGE, check_searchable
-from planners.base import BeliefAgent, default_belief
+from planners.base import BeliefAgent, Planner, default_belief
 from planners.batch import BatchBeliefAgent, BatchPlanner, Memories
 from planners.expectimax.base import MAX_DEPTH, Effort, Search
 from planners.expectimax.deterministic.planner import DeterministicPlanner
@@ -187,6 +187,19 @@ class GeneralUtilityPlanner(ValuesActions, RolloutPlanner):
         self._effort = effort
 
 
+def utility_planner(
+    prior: WumpusBelief, depth: int = DEFAULT_DEPTH, effort: str = "normal", seconds: float | None = None
+) -> Planner:
+    """Return uba's planner for the beliefs that follow from this one."""
+    how_hard = checked_effort(depth, effort)
+    seconds = checked_seconds(seconds)
+    if not has_search(prior):
+        return GeneralUtilityPlanner(how_hard, seconds)
+    if seconds is not None:
+        return DeepeningPlanner(prior, seconds)
+    return UtilityPlanner(prior, depth, effort)
+
+
 def utility_agent(
     rules: Rules | None,
     seed: int | None,
@@ -198,13 +211,10 @@ def utility_agent(
 ) -> BeliefAgent:
     """The agent uba. It ignores the seed. A budget of `seconds` takes the place of `depth` and `effort`."""
     prior = default_belief(rules, known_worlds=known_worlds)
-    how_hard = checked_effort(depth, effort)
-    seconds = checked_seconds(seconds)
-    if not has_search(prior):
-        return BeliefAgent(rules, GeneralUtilityPlanner(how_hard, seconds), prior)
-    if seconds is not None:
-        return BeliefAgent(rules, DeepeningPlanner(prior, seconds), prior)
-    return BatchBeliefAgent(prior, UtilityPlanner(prior, depth, effort))
+    planner = utility_planner(prior, depth, effort, seconds)
+    if isinstance(planner, UtilityPlanner):
+        return BatchBeliefAgent(prior, planner)
+    return BeliefAgent(rules, planner, prior)
 
 
 def expectimax_agent(

@@ -62,7 +62,7 @@ class PomdpPyPlanner:
 
     def _descend_tree(self, action: Action, belief: WumpusBelief) -> None:
         """Make the node after this action and the belief's last percept the root."""
-        step = self._adapters.ACTIONS[action], self._adapters.Observation(belief.last_percept)
+        step = self._adapters.as_action(action), self._adapters.Observation(belief.last_percept)
         self._agent.update_history(*step)  # the planner expects that first
         # POMCP's own `update` would also filter its particles, and fail if none were left.
         self._adapters.pomdp_py.POUCT.update(self._planner, self._agent, *step)

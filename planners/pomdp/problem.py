@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from belief import WumpusBelief
-from planners.agents.utility import utility_agent
+from planners.agents.utility import has_search, utility_planner
 from planners.base import BeliefAgent, default_belief, update_belief
 from planners.pomdp.models import (
     History,
@@ -22,7 +22,7 @@ from planners.pomdp.models import (
     TransitionModel,
     list_states,
 )
-from planners.pomdp.terms import ACTIONS, Action, AnyAction, Observation, State, as_action, pomdp_py
+from planners.pomdp.terms import Action, AnyAction, Observation, State, as_action, pomdp_py
 from wumpus import Model, Rules, World
 from wumpus.rules import checked_rules
 from wumpus.support.checks import whole_number
@@ -185,6 +185,7 @@ class Planner(pomdp_py.Planner):  # type: ignore[name-defined]
     def __init__(self, **options: Any) -> None:
         self._options = options
         self._uba: BeliefAgent | None = None
+        self._has_search = False  # as against planning by rollouts
         self._advised_on: Belief | None = None
         self._advice: Action | None = None
         self._after_advice: Belief | None = None  # the belief to which following the advice led
@@ -201,11 +202,14 @@ class Planner(pomdp_py.Planner):  # type: ignore[name-defined]
         belief = _belief_of(agent)
         if self._advice is not None and belief is self._advised_on:
             return self._advice
-        if self._uba is None or self._uba.rules != belief.value.rules:
-            self._uba = utility_agent(belief.value.rules, None, **self._options)
+        rules = belief.value.rules
+        if self._uba is None or self._uba.rules != rules or self._has_search != has_search(belief.value):
+            self._has_search = has_search(belief.value)
+            prior = default_belief(rules) if self._has_search else belief.value
+            self._uba = BeliefAgent(rules, utility_planner(prior, **self._options), prior)
         elif belief is not self._after_advice:  # another game, or its advice was not taken
             self._uba.reset()
-        self._advice = ACTIONS[self._uba.planner.plan(belief.value)]
+        self._advice = as_action(self._uba.planner.plan(belief.value))
         self._advised_on = belief
         return self._advice
 

@@ -123,6 +123,17 @@ def test_our_planner_in_its_loop_plays_as_uba(theirs, ours, rules):
             planner.update(agent, action, observation)
 
 
+def test_our_planner_takes_a_belief_of_known_worlds(ours):
+    world = World(pits=[(1, 2), (3, 3)], wumpus=(3, 1), gold=(2, 1), size=3)
+    problem = ours.Problem(Rules(size=3), world, seed=0)
+    planner = ours.Planner()
+    assert planner.plan(problem.agent).value == Action.NO_OP  # in a breeze, either way may be a pit
+    known = WumpusBelief.from_worlds([world])
+    known.observe(Percept(breeze=True))
+    problem.agent.set_belief(ours.Belief(known))
+    assert planner.plan(problem.agent).value == Action.GO_FORWARD
+
+
 @pytest.mark.parametrize("planner", ["pouct", "pomcp"])
 @pytest.mark.slow
 def test_its_planners_play_whole_games_well_and_repeatably(theirs, planner):
