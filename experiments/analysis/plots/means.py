@@ -234,21 +234,23 @@ def _mark_axis(ax: Axes, places: dict[Setting, float], name: str) -> None:
 
 
 class _UncrowdedTicks(Locator):
-    """Leaves out each tick whose label would run into the one before it, at the size that the axes have."""
+    """Leaves out each tick whose label would run into another, at the size that the axes have.
+
+    The shortest labels are placed first, so that 0.8 is named and not 0.79.
+    """
 
     def __init__(self, ax: Axes, widths: Mapping[float, float]) -> None:
         self._ax = ax
         self._widths = widths  # of each place's label, in inches, from left to right
 
     def __call__(self) -> list[float]:
-        ticks = []
-        free_from = -math.inf
-        for place, width in self._widths.items():
+        spans: dict[float, tuple[float, float]] = {}
+        for place, width in sorted(self._widths.items(), key=lambda tick: tick[1]):
             middle = self._ax.transData.transform((place, 0))[0] / self._ax.figure.dpi
-            if middle - width / 2 >= free_from:
-                ticks.append(place)
-                free_from = middle + width / 2 + _LETTER_WIDTH
-        return ticks
+            reach = (width + _LETTER_WIDTH) / 2
+            if all(right <= middle - reach or middle + reach <= left for left, right in spans.values()):
+                spans[place] = middle - reach, middle + reach
+        return sorted(spans)
 
 
 def _score(group: Group) -> Estimate:

@@ -115,6 +115,12 @@ def test_the_names_of_ticks_never_overlap(key, column, cells, width):
     assert len(boxes) >= (3 if key == "fp" else len(cells))
 
 
+def test_of_close_ticks_the_roundest_is_named():
+    ax = plot_sweep(pd.concat(TABLE.assign(fp=fp) for fp in (0.1, 0.799, 0.8, 0.999, 1)), "fp")
+    ax.figure.canvas.draw()
+    assert [label.get_text() for label in ax.get_xticklabels()] == ["0.1", "0.8", "1"]
+
+
 def test_a_setting_is_swept_if_it_alone_sets_two_configurations_apart_even_in_two_files():
     table = TABLE.assign(rules="standard")
     tables = {
