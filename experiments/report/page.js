@@ -1,3 +1,5 @@
+const pictures = document.getElementById("pictures").children;
+
 for (const trial of document.querySelectorAll(".trial")) {
   const frames = trial.querySelectorAll("template");
   const slider = trial.querySelector("input");
@@ -5,7 +7,10 @@ for (const trial of document.querySelectorAll(".trial")) {
   const show = (index) => {
     slider.value = index;
     index = slider.valueAsNumber;
-    trial.querySelector(".frame").replaceChildren(frames[index].content.cloneNode(true));
+    const frame = frames[index].content.cloneNode(true);
+    const row = frame.querySelector(".pictures");
+    row.append(...row.dataset.numbers.split(" ").map((number) => pictures[number].content.cloneNode(true)));
+    trial.querySelector(".frame").replaceChildren(frame);
     back.disabled = index === 0;
     next.disabled = index === frames.length - 1;
   };

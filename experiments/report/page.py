@@ -41,8 +41,8 @@ _PLOTTED = {"fp": float, "score": float, "outcome": object, "fp_estimate": float
 _STATISTICS = {
     "agent": "agent",
     "fp": "fp",
-    "mean": "mean score",
     "ms a decision": "ms per decision",
+    "mean": "mean score",
     "95% interval": "95% interval",
     "se": "standard error",
     "trials": "trials",
@@ -80,9 +80,11 @@ def write_report(path: Path, tables: Mapping[str, pd.DataFrame], progress: Progr
     replayed = groups[:MAX_REPLAYED_GROUPS]
     finder = MistakeFinder(progress)
     replays = []
+    pictures: dict[str, int] = {}
     for done, group in enumerate(replayed):
         progress("Replaying trials", done, len(replayed))
-        replays.append((group.title, [_replay(lesson) for lesson in lessons_in(group.rows, finder)]))
+        lessons = lessons_in(group.rows, finder)
+        replays.append((group.title, [_replay(lesson, pictures) for lesson in lessons]))
     script = (files(__package__) / "page.js").read_text(encoding="utf-8")
     write_page(
         path,
@@ -95,6 +97,7 @@ def write_report(path: Path, tables: Mapping[str, pd.DataFrame], progress: Progr
         plots=list(_plots(groups, progress)),
         comparisons=_comparisons(groups),
         replays=replays,
+        pictures=list(pictures),
         left_out=len(groups) - len(replayed),
         script=script,
         script_hash=_base64(hashlib.sha256(script.encode()).digest()),
@@ -186,8 +189,15 @@ def _base64(data: bytes) -> str:
     return base64.b64encode(data).decode()
 
 
-def _replay(lesson: Lesson) -> dict[str, Any]:
-    """Return what the page shows of one trial. One that cannot be replayed says why."""
+def _replay(lesson: Lesson, pictures: dict[str, int]) -> dict[str, Any]:
+    """Return what the page shows of one trial. One that cannot be replayed says why.
+
+    Most pictures recur, so the page holds each once. `pictures` has their numbers, and gains any new ones.
+    """
+
+    def numbers_of(frame: Frame) -> list[int]:
+        return [pictures.setdefault(picture, len(pictures)) for picture in _pictures(frame)]
+
     row = lesson.row
     texts = {}
     for name in "world_file", "error", "notes":
@@ -203,7 +213,7 @@ def _replay(lesson: Lesson) -> dict[str, Any]:
         "title": f"{lesson.title.capitalize()}: trial {row['trial']}, which scored {row['score']}",
         "reasons": lesson.reasons,
         "texts": texts,
-        "frames": [frame._asdict() | {"pictures": _pictures(frame)} for frame in frames],
+        "frames": [frame._asdict() | {"pictures": numbers_of(frame)} for frame in frames],
         "first": sum(frame.step < lesson.step for frame in frames),
     }
 

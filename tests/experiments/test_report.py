@@ -97,8 +97,8 @@ def test_a_sweep_is_plotted_along_its_setting_and_reads_on_a_phone():
         assert page.evaluate(
             "[...document.querySelectorAll('.wide')].every(e => e.scrollWidth <= e.clientWidth)"
         )
-        assert headings[2:4] == ["mean score", "ms per decision"]
-        assert float(page.locator("#statistics td").nth(3).inner_text()) > 0
+        assert headings[2:5] == ["ms per decision", "mean score", "95% interval"]
+        assert float(page.locator("#statistics td").nth(2).inner_text()) > 0
         plot = page.get_by_alt_text("Mean score against depth").get_attribute("src")
         assert ">depth</text>" in base64.b64decode(plot.partition(",")[2]).decode()
 
@@ -107,13 +107,15 @@ def test_a_sweep_is_plotted_along_its_setting_and_reads_on_a_phone():
         for trial, step in zip(costliest, steps, strict=True):
             expect(trial.locator(".frame")).to_contain_text(f"Step {step} of")
         assert max(steps) > 0
+        pictures = page.locator("#pictures template").evaluate_all("all => all.map(one => one.innerHTML)")
+        assert len(set(pictures)) == len(pictures) > 10
 
         page.set_viewport_size({"width": 360, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
         for row in page.locator("#statistics tr:has(td), #comparisons tr:has(td)").all()[::3]:
             name, *numbers = (cell.bounding_box() for cell in row.locator("td").all())
             assert all(box["x"] + box["width"] <= 360 and 0 < box["y"] - name["y"] < 200 for box in numbers)
-        mean = page.locator("#statistics td").nth(2)
+        mean = page.locator("#statistics td").nth(3)
         assert mean.evaluate("cell => getComputedStyle(cell, '::before').content") == '"mean score"'
 
 
