@@ -255,7 +255,7 @@ def _change_cave(
 
 
 @inlined_kernel
-def _list_squares(evidence: Evidence, kind: int, first: Record, sensed: bool, squares: Array) -> int:
+def _list_squares(evidence: Evidence, kind: int, first: Record, sensed: np.bool_, squares: Array) -> int:
     """List the squares where a kind of thing may lie, and was or was not `sensed`. Return their number."""
     n = 0
     for square in range(len(squares)):

@@ -126,7 +126,7 @@ class WeightedStates:
     def sensed(self) -> Sensed:
         surely = np.zeros(len(self.visited), np.int64)
         maybe = np.zeros(len(self.visited), np.int64)
-        for square in np.flatnonzero(self.maybe_visited):
+        for square in np.flatnonzero(self.maybe_visited).tolist():
             surely[square], maybe[square] = _senses_on(self.rules, self.states.caves, square)
         surely[~self.visited] = 0
         return Sensed(
