@@ -27,8 +27,9 @@ MAX_DEPTH = 64
 EXPAND_AFTER = 100
 
 # Where one macro-action is preferred, each other counts as if it had lost so many points in so many visits.
-_PRIOR_LOSS = 150.0
-_PRIOR_VISITS = 60
+# A waiting agent decides again at every step, so with less it would in the end take a bad risk by chance.
+_PRIOR_LOSS = 100.0
+_PRIOR_VISITS = 400
 
 ROOT = 0
 NONE = 0  # in place of a child or a sibling, which the root never is

@@ -13,7 +13,12 @@ from tests.optional import need_pomdp_py
 from wumpus import Action, Rules
 
 BELIEVERS = ["mra", "uba", "pomcp", "rla"]
-QUICK = {"pomcp": {"simulations": 150}, "pomdp-py": {"simulations": 20}}
+QUICK = {
+    "pomcp": {"simulations": 150},
+    "despot": {"simulations": 20, "scenarios": 4},
+    "qmdp": {"simulations": 1},
+    "pomdp-py": {"simulations": 20},
+}
 
 
 def here(name, **options):
