@@ -26,10 +26,10 @@ MAX_DEPTH = 64
 # macro-action gets nodes below it only after this many visits, whose rollouts then outweigh those trials.
 EXPAND_AFTER = 100
 
-# Where one macro-action is preferred, each other counts as if it had lost so many points in so many visits.
+# Where one macro-action is preferred, the others bear a penalty, in points, which halves in so many visits.
 # A waiting agent decides again at every step, so with less it would in the end take a bad risk by chance.
-_PRIOR_LOSS = 100.0
-_PRIOR_VISITS = 400
+_PENALTY = 200.0
+_PENALTY_VISITS = 400
 
 ROOT = 0
 NONE = 0  # in place of a child or a sibling, which the root never is
@@ -89,7 +89,7 @@ def select(tree: Tree, index: int, allowed: int, preferred: int) -> int:
             return macro
         mean = node.values[macro] - node.baselines[macro]
         if preferred not in (NO_PREFERENCE, macro):
-            mean = (visits * mean - _PRIOR_VISITS * _PRIOR_LOSS) / (visits + _PRIOR_VISITS)
+            mean -= _PENALTY * _PENALTY_VISITS / (_PENALTY_VISITS + visits)
         ucb = mean + bonus / math.sqrt(visits)
         if ucb > best_ucb:
             best_macro = macro

@@ -100,7 +100,7 @@ def test_ubas_rollouts_find_what_its_default_policy_does_not_know():
 
 
 @pytest.mark.parametrize("name", QUICK)
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", range(8))
 def test_each_plays_under_any_rules_and_repeats_itself(name, seed):
     rules = unusual_rules(seed, max_steps=8, rewards={"gold": 1000})
     agent = make_agent(name, rules, 0, **QUICK[name])

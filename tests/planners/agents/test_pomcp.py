@@ -10,6 +10,7 @@ from belief import WumpusBelief
 from planners import make_agent
 from planners.expectimax.reference import Expectimax
 from planners.pomcp.particle import draw_from, particle_dtype
+from planners.pomcp.tree import ROOT
 from tests.histories import follow, random_history
 from tests.oracle import BruteForce, NaiveFilter
 from wumpus import Percept, Rules
@@ -46,6 +47,9 @@ def test_pomcp_converges_on_the_optimum_of_a_tiny_game(fp):
 @pytest.mark.parametrize("settings", [{"sensor_noise": 0.2}, {"wumpus_moves": 0.5}], ids=str)
 def test_its_general_simulations_converge_too(settings):
     rules = Rules(size=(3, 2), pits=1, max_steps=4, **settings)
-    agent = make_agent("pomcp", rules, seed=0, simulations=40_000, discount=1)
-    agent.process(Percept())
-    assert agent.action_values() == pytest.approx(Expectimax(4).action_values(agent.belief), abs=25)
+    agent = make_agent("pomcp", rules, seed=0, simulations=400_000, discount=1)
+    belief = agent.prior.copy()
+    belief.observe(Percept())
+    root = agent.planner.search(belief).nodes[ROOT]
+    optimum = max(Expectimax(4).action_values(belief).values())
+    assert root["values"][root["visits"].argmax()] == pytest.approx(optimum, abs=20)
