@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import copy
 import mmap
+import weakref
 
 import numpy as np
 
@@ -30,7 +31,7 @@ class BeliefBatch:
     The prior's budget holds for each belief.
 
     Attributes:
-        components: The distinct beliefs, end to end. The update after next overwrites this array.
+        components: The distinct beliefs, end to end.
         offsets: Belief `i` is `components[offsets[i] : offsets[i + 1]]`.
         belief_of: For each game, the index of its belief.
         approximate: For each belief, whether it has merged any components to stay within the budget.
@@ -46,7 +47,7 @@ class BeliefBatch:
         self.scores = prior.arrays().scores
         if prior.rules.least_score is not None and prior.last_percept is None:
             self.scores -= prior.rules.rewards.no_op  # the NO_OP that goes with the first percept is free
-        self._buffers = [self.components[:0], self.components[:0]]
+        self._spare_buffers: list[Array] = []  # which it shares with the batches that split from it
 
     def __len__(self) -> int:
         """Return the number of distinct beliefs."""
@@ -68,9 +69,8 @@ class BeliefBatch:
         first = min(np.searchsorted(self.offsets, self.offsets[-1] / 2), len(self) - 1)
         middle = self.offsets[first]
         other = copy.copy(self)
-        other.components = joined([self.components[middle:]])  # a copy
+        other.components = joined([self.components[middle:]])  # a copy, so as not to hold on to a buffer
         other.offsets = self.offsets[first:] - middle
-        other._buffers = [other.components[:0], other.components[:0]]
         self.components = self.components[:middle]
         self.offsets = self.offsets[: first + 1]
         self.approximate, other.approximate = np.split(self.approximate, [first])
@@ -90,7 +90,7 @@ class BeliefBatch:
         parents = steps[:, 0]
 
         model = self._prior.model
-        children = self._next_buffer(model.max_successors * np.diff(self.offsets)[parents].sum())
+        children = self._room_for(model.max_successors * int(np.diff(self.offsets)[parents].sum()))
         offsets = update_many(self.components, self.offsets, model, steps, children, np.empty(len(steps)))
         self.approximate = self.approximate[parents]
         self.scores = self.scores[parents]
@@ -98,17 +98,22 @@ class BeliefBatch:
             add_rewards(self.components, self.offsets, model, steps, self.scores)
         self.components, self.offsets = self._within_budget(children[: offsets[-1]], offsets)
 
-    def _next_buffer(self, room: int) -> Components:
-        """Return an array for this many components, which is not the one that holds the present beliefs.
+    def _room_for(self, n_components: int) -> Components:
+        """Return an array for this many components, in a buffer that is spare again once nothing uses it.
 
-        Two are used by turns. Most of their room is never written, so they are mapped apart from the heap:
-        only the pages in use then take memory, and those go back to the system with the batch.
+        Fresh memory is slow to write. And most of the room is never written, so a buffer is mapped apart from
+        the heap, where only its pages in use take memory.
         """
-        self._buffers.reverse()
-        if len(self._buffers[0]) < room:
-            pages = mmap.mmap(-1, 4 * int(room) * self.components.itemsize, access=mmap.ACCESS_COPY)
-            self._buffers[0] = np.frombuffer(pages, self.components.dtype)
-        return self._buffers[0]
+        n_bytes = max(n_components, 1) * self.components.itemsize
+        try:
+            buffer = self._spare_buffers.pop()
+        except IndexError:  # a test beforehand could be outdated by another thread
+            buffer = np.empty(0, np.uint8)
+        if len(buffer) < n_bytes:
+            buffer = np.frombuffer(mmap.mmap(-1, 4 * n_bytes, access=mmap.ACCESS_COPY), np.uint8)
+        room = np.frombuffer(buffer.data[:n_bytes], self.components.dtype)
+        weakref.finalize(room, self._spare_buffers.append, buffer)  # every slice of `room` keeps it alive
+        return room
 
     def _within_budget(self, children: Components, offsets: Offsets) -> tuple[Components, Offsets]:
         """Return the beliefs that an update gave, with the large ones merged down to the budget."""

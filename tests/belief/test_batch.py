@@ -66,3 +66,12 @@ def test_under_a_least_score_a_batch_keeps_the_scores_of_its_games():
         percepts = [percept_code(game.step(action)) for game, action in zip(games, actions, strict=True)]
         batch.update(both, np.array(actions), np.array(percepts))
     assert batch.arrays(997).scores[batch.belief_of].tolist() == [-13, -17] == [game.score for game in games]
+
+
+def test_beliefs_that_are_kept_survive_later_updates():
+    batch = BeliefBatch(WumpusBelief(RULES), 1)
+    kept = []
+    for action in Action.NO_OP, *[Action.TURN_LEFT] * 3:
+        batch.update(*np.array([[0], [action], [0]]))
+        kept.append(batch.components["heading"][:1])
+    assert len({heading.item() for heading in kept}) == 4
