@@ -105,6 +105,7 @@ class Journal:
         self._jobs = list(jobs)
         self._data_files = [DataFiles(job, outputs=[path, path.with_suffix("")]) for job in jobs]
         self._offsets: list[list[int]] = [[] for _ in jobs]  # where each job's lines begin
+        self._latest: dict[int, Results] = {}  # the last chunk, often the only one, need not be read back
         self._file: BinaryIO | None = None
         if resume and path.exists():
             self._resume()
@@ -140,6 +141,9 @@ class Journal:
     def chunks(self, index: int) -> Iterator[Results]:
         """Yield a job's saved results, in order."""
         for offset in list(self._offsets[index]):
+            if offset in self._latest:
+                yield self._latest[offset]
+                continue
             assert self._file
             self._file.seek(offset)
             yield _results_in(json.loads(self._file.readline()))
@@ -206,7 +210,9 @@ class Journal:
             "failures": {number: kind.value for number, kind in results.failures.items()},
             "files": new_files,
         }
-        self._offsets[index].append(self._write(entry))
+        offset = self._write(entry)
+        self._offsets[index].append(offset)
+        self._latest = {offset: results}
         self.seconds[index] += seconds
 
     def _write(self, entry: dict[str, Any]) -> int:
