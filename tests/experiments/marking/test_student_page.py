@@ -69,7 +69,7 @@ def test_a_page_leads_with_the_real_mistake_and_its_causes_add_up_to_the_gap():
     for name, (_, _, words) in STUDENTS.items():
         assert re.search(f'id="lead">[^<]*{words}', pages[name], re.DOTALL)
         table = pages[name].split('id="causes"')[1].split("</table>")[0]
-        costs = [float(cost) for cost in re.findall(r"</td><td>[\d,]+</td><td>([-\d.]+)</td>", table)]
+        costs = [float(cost) for cost in re.findall(r'"cost a game">([-\d.]+)</td>', table)]
         assert costs == sorted(costs, reverse=True)
         assert sum(costs) == pytest.approx(-marks.loc[name, "gap_to_uba"], abs=0.3)
     assert re.search(r"<h3>Trial \d+, from step \d+: it went round in a loop", pages["loop"])
