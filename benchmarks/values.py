@@ -2,7 +2,8 @@
 
 start     the value at the start against uba's score, in every game of all_games.py
 regret    uba's own regret, and another agent's against its gap to uba
-advice    whether following the hints, or just the highest value, ends the game
+hints     whether following the hints ends the game
+highest   whether taking the action with the highest value does
 time      the processor time of a hint and of a review on 7x7
 network   the error of the value network's estimates, against play-outs
 """
@@ -42,10 +43,12 @@ REGRET_GAMES = {
     "standard, sensor noise 0.05": (Rules(sensor_noise=0.05), "sra", 30),
 }
 ADVICE_GAMES = {
-    "classic 7x7, pits 0.1": classic(7, pit_probability=0.1),
-    "classic 5x5, fp 0.9": classic(5, 0.9),
-    "standard, fp 0.8": Rules(0.8),
+    "standard, fp 0.8": (Rules(0.8), 200),
+    "classic 7x7, pits 0.1": (classic(7, pit_probability=0.1), 24),
+    "classic 5x5, fp 0.9": (classic(5, 0.9), 24),
 }
+MAX_ADVISED_STEPS = 300  # by then the advice must be going round in circles
+N_RANDOM_STEPS = 8
 TIMED_GAMES = {
     "classic 7x7": classic(7),
     "classic 7x7, pits 0.1": classic(7, pit_probability=0.1),
@@ -63,7 +66,7 @@ NETWORK_GAMES = {
 
 
 def start(name: str, args: argparse.Namespace) -> list[str]:
-    """The values before the first percept, where NO_OP stands for playing the whole game."""
+    """The value of NO_OP before the first percept: that of the whole game, with one step fewer."""
     row = GAMES[name]
     prior = Judge(no_progress).prior(row.rules, row.hide_fp)
     planner = make_agent("uba", prior.rules).planner
@@ -95,47 +98,65 @@ def regret(name: str, args: argparse.Namespace) -> list[str]:
     return [*cells, f"{gap['difference']:.1f} ({gap['se']:.1f})", f"{seconds:.2g}"]
 
 
-def advice(name: str, args: argparse.Namespace) -> list[str]:
-    rules = ADVICE_GAMES[name]
-    trials = round(24 * args.share)
-    uba = make_agent("uba", rules)
+def hints(name: str, args: argparse.Namespace) -> list[str]:
+    return _following(lambda session: next(iter(session.advice(no_progress))), name, args)
 
-    def hinted(session: PlaySession) -> Action:
-        return next(iter(session.advice(no_progress)))
 
-    def highest(session: PlaySession) -> Action:
-        values = uba.action_values(session.belief)
+def highest(name: str, args: argparse.Namespace) -> list[str]:
+    rules, _ = ADVICE_GAMES[name]
+    planner = make_agent("uba", rules).planner
+
+    def choose(session: PlaySession) -> Action:
+        values = planner.action_values(session.belief, args.paths)
         return max(values, key=values.__getitem__)
 
-    cells = []
-    for choose in hinted, highest:
-        sessions = [_followed(choose, PlaySession(trial_game(rules, args.seed, i))) for i in range(trials)]
-        ended = [session.game.steps for session in sessions if session.over]
-        cells += [f"{len(ended)} of {trials}", f"{max(ended, default=0)}"]
-    return cells
+    return _following(choose, name, args)
 
 
-def _followed(choose: Callable[[PlaySession], Action], session: PlaySession) -> PlaySession:
-    """Follow some advice until the game ends, or for so long that it must be going round in circles."""
-    while not session.over and session.game.steps < 300:
-        session.act(choose(session))
-    return session
+def _following(choose: Callable[[PlaySession], Action], name: str, args: argparse.Namespace) -> list[str]:
+    """Follow some advice to the end of each game. Every other game begins with some random steps."""
+    rules, trials = ADVICE_GAMES[name]
+    games = []
+    moves = []
+    for trial in range(round(trials * args.share)):
+        session = PlaySession(trial_game(rules, args.seed, trial))
+        if trial % 2:
+            _wander(session, np.random.default_rng([args.seed, trial]))
+        last_move = 0  # waiting until the end is how a game with no CLIMB is given up
+        while not session.over and session.game.steps < MAX_ADVISED_STEPS:
+            action = choose(session)
+            session.act(action)
+            if action != Action.NO_OP:
+                last_move = session.game.steps
+        games.append(session.game)
+        moves.append(last_move)
+    n_ended = sum(game.outcome is not None for game in games)
+    score = mean_with_interval(np.array([game.score for game in games], float))
+    return [f"{n_ended} of {len(games)}", f"{max(moves)}", f"{score.mean:.0f} ({score.se:.0f})"]
+
+
+def _wander(session: PlaySession, rng: np.random.Generator) -> None:
+    """Turn and move at random, but take no risk."""
+    choices = [Action.GO_FORWARD, Action.GO_FORWARD, Action.TURN_LEFT, Action.TURN_RIGHT]
+    for action in map(Action, rng.choice(choices, N_RANDOM_STEPS)):
+        if not session.belief.p_death(action):
+            session.act(action)
 
 
 def timing(name: str, args: argparse.Namespace) -> list[str]:
     """Hints and reviews in mra's games. A review gets a new session, so that it reuses nothing."""
-    hints = []
+    hint_times = []
     reviews = []
     trials = run_trials("mra", TIMED_GAMES[name], 1 + round(6 * args.share), args.seed, progress=no_progress)
     for row in trials.to_dict("records"):
         hinted, reviewed = (PlaySession(recording_in(row).game) for _ in range(2))
         for action in recording_in(row).actions[: len(row["actions"])]:
-            hints.append(_seconds(hinted.advice) if hinted.game.steps % 5 == 0 else np.nan)
+            hint_times.append(_seconds(hinted.advice) if hinted.game.steps % 5 == 0 else np.nan)
             hinted.act(action)
             reviewed.act(action)
         reviews.append(_seconds(reviewed.review))
-    del hints[0], reviews[0]  # which load the kernels
-    return [f"{figure(seconds):.2f}" for seconds in (hints, reviews) for figure in (np.nanmean, np.nanmax)]
+    del hint_times[0], reviews[0]  # which load the kernels
+    return [f"{figure(times):.2f}" for times in (hint_times, reviews) for figure in (np.nanmean, np.nanmax)]
 
 
 def _seconds(task: Callable[..., object]) -> float:
@@ -170,7 +191,8 @@ def network(name: str, args: argparse.Namespace) -> list[str]:
 TABLES = {
     "start": (start, GAMES, ["value at the start", "`uba`'s score", "difference"]),
     "regret": (regret, REGRET_GAMES, ["agent", "`uba`'s regret", "its regret", "its gap", "seconds a game"]),
-    "advice": (advice, ADVICE_GAMES, ["hints end", "most steps", "highest value ends", "most steps"]),
+    "hints": (hints, ADVICE_GAMES, ["games that end", "most steps", "score"]),
+    "highest": (highest, ADVICE_GAMES, ["games that end", "most steps", "score"]),
     "time": (timing, TIMED_GAMES, ["a hint, mean s", "slowest", "a review, mean s", "slowest"]),
     "network": (network, NETWORK_GAMES, ["mean error", "root mean square", "shown as"]),
 }

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from belief import WumpusBelief
 from belief.views import caveats, map_marks
 from wumpus import Action, Slip
+from wumpus.board import Board
 from wumpus.dynamics import way_of
 from wumpus.terms import Square, square_text
 
@@ -123,4 +124,7 @@ def _safe_frontier(belief: WumpusBelief) -> list[Square]:
     board = rules.bounding_board
     visited = marks["V"] | marks["A"]
     near = {neighbour for square in board.squares_with(visited) for neighbour in rules.beside(square)}
-    return [square for square in board.squares_with(marks["OK"] & ~visited) if square in near]
+    safe = [square for square in board.squares_with(marks["OK"] & ~visited) if square in near]
+    # Where the size is hidden, a square may be harmless only because it lies beyond the wall.
+    boards = [Board.of(size) for size, chance in belief.size_posterior.items() if chance]
+    return [square for square in safe if all(possible.holds(*square) for possible in boards)]

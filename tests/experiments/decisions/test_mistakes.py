@@ -81,6 +81,15 @@ def test_a_square_behind_a_wall_is_not_offered_as_safe():
     ]
 
 
+def test_nor_is_a_square_that_a_hidden_size_may_leave_off_the_board():
+    belief = WumpusBelief(Rules.named("uci"))
+    follow(Percept(), [(Action.GO_FORWARD, Percept())] * 3, belief)
+    assert belief.p_safe((5, 1)) == 1
+    assert list(reasons.on_what_was_open(belief)) == [
+        "Its percepts proved these unvisited squares safe: (1,2), (2,2), (3,2), (4,2)."
+    ]
+
+
 def test_a_kill_that_would_end_the_game_counts_as_a_hit():
     belief = WumpusBelief(Rules(size=(3, 2), pits=0, ends_on_collecting="everything"))
     follow(Percept(stench=True, glitter=True), [(Action.GRAB, Percept(stench=True))], belief)
