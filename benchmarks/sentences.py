@@ -14,7 +14,7 @@ from experiments import trial_game
 from planners import make_agent
 from wumpus import Action, Rules
 
-N_STEPS = 30
+N_STEPS = 14
 
 GAMES = {
     "classic": Rules.classic(10, pit_probability=0.1),

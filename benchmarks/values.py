@@ -27,7 +27,7 @@ from experiments.decisions.judge import Judge
 from experiments.decisions.replay import recording_in
 from experiments.interactive.session import PlaySession
 from planners import make_agent
-from planners.values import NETWORK_ERROR, Position, Sampling
+from planners.values import Position, Sampling, network_error
 from wumpus import Action, Rules
 from wumpus.support.progress import no_progress
 
@@ -57,11 +57,15 @@ TIMED_GAMES = {
 }
 NETWORK_GAMES = {
     "fp 0.1": (Rules(0.1), False),
+    "fp 0.25": (Rules(0.25), False),
     "fp 1/3": (Rules(1 / 3), False),
+    "fp 0.6": (Rules(0.6), False),
     "fp 0.8": (Rules(0.8), False),
     "fp 0.95": (Rules(0.95), False),
     "fp 0.8, not told": (Rules(0.8), True),
+    "fp 1, random start": (Rules(random_start=True), False),
     "fp 0.8, random start": (Rules(0.8, random_start=True), False),
+    "fp 1/3, random start": (Rules(1 / 3, random_start=True), False),
 }
 
 
@@ -166,7 +170,7 @@ def _seconds(task: Callable[..., object]) -> float:
 
 
 def network(name: str, args: argparse.Namespace) -> list[str]:
-    """The estimates of the beliefs that mra reaches, wherever they are shown with NETWORK_ERROR."""
+    """The estimates of the beliefs that mra reaches, wherever they are shown with `network_error`."""
     rules, hide_fp = NETWORK_GAMES[name]
     judge = Judge(no_progress)
     prior = judge.prior(rules, hide_fp)
@@ -185,7 +189,7 @@ def network(name: str, args: argparse.Namespace) -> list[str]:
         noise.append(truth.se**2)
     bias = mean_with_interval(np.array(errors))
     error = sqrt(max(np.mean(np.square(errors)) - np.mean(noise), 0))
-    return [f"{bias.mean:+.1f} ({bias.se:.1f})", f"{error:.0f}", f"{NETWORK_ERROR:.0f}"]
+    return [f"{bias.mean:+.1f} ({bias.se:.1f})", f"{error:.0f}", f"{network_error(prior.rules):.0f}"]
 
 
 TABLES = {

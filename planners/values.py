@@ -45,10 +45,6 @@ from wumpus.terms import Indices
 MIN_PATHS = 2  # with fewer there is no standard error
 MAX_PATHS = 1_000_000
 
-# The root mean square error of the table search's estimate with its value network, against uba's true score.
-# It is rounded from what `benchmarks/values.py network` measures.
-NETWORK_ERROR = 20.0
-
 _TYPICAL_ERROR = 0.2  # the spread of paths, as a share of the root of their `branch_variance`
 _ROULETTE_BELOW = 0.05  # the weight under which a path plays Russian roulette
 _WEIGHT_OF_A_SURVIVOR = 0.2
@@ -340,6 +336,18 @@ class _PlayOut:
         self._fitted_error += weight * share_of_paths * (self._policy.error(belief) or 0.0)
 
 
+def network_error(rules: Rules) -> float:
+    """Return the root mean square error of the table search's estimate with its value network, in points.
+
+    It is rounded from what `benchmarks/values.py network` measures against uba's own play.
+    """
+    if rules.fp is None:
+        return 30.0
+    if rules.fp < 0.33:
+        return 45.0
+    return 20.0
+
+
 class SearchPolicy:
     """The `Policy` of one of uba's searches. It remembers its decisions and estimates, by what is known."""
 
@@ -378,7 +386,7 @@ class SearchPolicy:
         if self._table is None or not self._table.has_fitted_estimate(belief):
             return None
         has_ended = is_on_gold(belief.components) or self.estimate(belief) == 0  # uba grabs, or stops
-        return 0.0 if has_ended else NETWORK_ERROR
+        return 0.0 if has_ended else network_error(belief.rules)
 
     def square(self, belief: WumpusBelief) -> int:
         components = belief.components
