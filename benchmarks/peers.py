@@ -143,11 +143,11 @@ def main() -> None:
         )
     )
     if not args.tune:
-        began = time.process_time()
-        run_trials("uba", rules, 10_000, seed, workers=1)
-        print(
-            f"uba, 10,000 trials in lockstep: {10_000 / (time.process_time() - began):,.0f} trials a second"
-        )
+        for trials in 10_000, 100_000:
+            began = time.process_time()
+            run_trials("uba", rules, trials, seed, workers=1)
+            rate = trials / (time.process_time() - began)
+            print(f"uba, {trials:,} trials in lockstep: {rate:,.0f} trials a second")
         plot(
             table,
             f"The same {args.trials:,} worlds at fp {args.fp:.4g}; bars are paired standard errors",

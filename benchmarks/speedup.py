@@ -73,7 +73,7 @@ MAIN_JOB = run("--fp 0.8 --trials 10000")
 GRADE = [sys.executable, "command.py", "grade", RESULTS]
 
 CASES = {
-    "demo": Case([["make", "demo"]], is_cold=True),
+    "demo": Case([["make", "demo", "VENV=.venv"]], is_cold=True),
     "first-belief": Case([[sys.executable, "-c", BELIEF]], is_cold=True),
     "first-5x5": Case([run("--size 5 --fp 0.8 --trials 10")], is_cold=True),
     "first-main": Case([MAIN_JOB], is_cold=True),
