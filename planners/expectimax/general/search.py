@@ -24,6 +24,7 @@ from belief.factored import Components, same_knowledge
 from belief.model import BeliefModel, PerSquare
 from belief.queries import safety
 from planners.expectimax.general.relaxed_mdp import (
+    RANDOM_SLIP,
     Objective,
     Relaxation,
     add_shots,
@@ -258,22 +259,24 @@ def _gather(children: Poses, percept: int, branch: Poses) -> tuple[int, float]:
 def _penalty(search: MixtureSearch, objective: Objective, poses: Poses) -> float:
     """An estimate of what a leaf will lose of its value from exploring, beyond the depth of the search.
 
-    Doubt about the square will cost something. So will the next new square, whose losses the search has seen
-    only for the poses that are off the map. Were that left out, it would always pay to put it off.
+    Doubt about the square will cost something, and the more so the more slip keeps it up. So will the next
+    new square, whose losses the search has seen only for the poses that are off the map. Were that left out,
+    it would always pay to put it off.
     """
     if not objective.explores:
         return 0.0
     rules = search.relaxation.model.rules
     tuning = search.relaxation.heuristic.tuning
     weight = 0.0
-    at_stake = 0.0
+    lost_in_doubt = 0.0
     delayed = 0.0
     for pose in poses:
         state = search.states[pose.state]
         carried = rules.rewards.gold * state.golds_held if rules.wins_by_climbing else 0
         value = pose.weight * max(pose.value - carried, 0.0)
-        at_stake += value
-        if not pose.is_off_map and rules.slip_chances[state.candidate, 0] < 1:
+        p_slip = min(1 - rules.slip_chances[state.candidate, 0], RANDOM_SLIP)
+        lost_in_doubt += value * (tuning.doubt_penalty + p_slip**2)
+        if not pose.is_off_map and p_slip > 0:
             delayed += value
         weight += pose.weight
         search.p_squares[pose.square] += pose.weight
@@ -282,7 +285,7 @@ def _penalty(search: MixtureSearch, objective: Objective, poses: Poses) -> float
     for pose in poses:
         doubt -= (search.p_squares[pose.square] / weight) ** 2
         search.p_squares[pose.square] = 0.0
-    return tuning.doubt_penalty * doubt * at_stake + tuning.delay_penalty * delayed
+    return doubt * lost_in_doubt + tuning.delay_penalty * delayed
 
 
 # Advantages
