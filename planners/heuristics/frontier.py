@@ -42,7 +42,7 @@ class Tuning(NamedTuple):
     armed_threat: float = 0.3  # how much of a wumpus's danger is left while the agent has an arrow
     extra_slip: float = 1.3  # a factor on slip in relaxed values, for the wrong moves of an agent in doubt
     time_price: float = 0.02  # of a step, as a share of the gold that a new square holds on average
-    doubt_penalty: float = 0.11  # the share of a leaf's value that goes if the agent's square is unknown
+    doubt_penalty: float = 0.08  # the share of a leaf's value that goes in full doubt, without slip
     delay_penalty: float = 0.05  # the share that goes while the agent has yet to enter a new square
     trust: float = 0.65  # the weight of a branch's search; the rest stays with its leaf, and errors cancel
 
@@ -110,8 +110,10 @@ def prospects_of(heuristic: LeafHeuristic, component: Component, model: BeliefMo
         n_barred += n_wumpuses * rules.clashes[HAS_WUMPUS | HAS_GOLD]
         p_gold = min(p_gold * (n_unvisited / max(n_unvisited - n_barred, 1.0)), 1.0)
 
-    p_slip = 1 - rules.slip_chances[component.candidate, 0]
-    steps_per_square = heuristic.tuning.steps_per_square * (1 + p_slip)
+    p_slip = effective_slip(component, model)
+    steps_per_square = heuristic.tuning.steps_per_square / (1 - p_slip)
+    n_turns = heuristic.tuning.steps_per_square / 3  # of those steps; slip adds only moves
+    move = rewards.move + p_slip / 2 * (rewards.bump - rewards.move)  # along a wall, half of the slips bump
     return Prospects(
         n_harmless=n_unvisited - n_dangers,
         danger=n_dangers / n_unvisited,
@@ -119,8 +121,15 @@ def prospects_of(heuristic: LeafHeuristic, component: Component, model: BeliefMo
         is_last_gold=component.n_golds == 1,
         kill_reward=max(rewards.kill, 0) * min(n_wumpuses, component.arrows) / n_unvisited,
         steps_per_square=steps_per_square,
-        cost=-steps_per_square * (2 * rewards.move + rewards.turn) / 3,  # about one step in three is a turn
+        cost=-(n_turns * rewards.turn + (steps_per_square - n_turns) * move),
     )
+
+
+@inlined_kernel
+def effective_slip(component: Component, model: BeliefModel) -> float:
+    """The probability that a move does not go its likeliest way. It is largest at fp 1/3."""
+    chances = model.rules.slip_chances[component.candidate]
+    return 1 - max(chances[0], chances[1])  # the two sides are alike
 
 
 @kernel

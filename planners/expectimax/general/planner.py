@@ -23,10 +23,15 @@ from planners.expectimax.base import MAX_DEPTH, Effort, PerThread, TimeLeft, tim
 from planners.expectimax.general.relaxed_mdp import Objective
 from planners.expectimax.general.search import MixtureSearch, mixture_value, new_mixture_search
 from planners.expectimax.reference import backup
-from planners.heuristics.frontier import expected_reach, exploration_value, prospects_of
+from planners.heuristics.frontier import (
+    effective_slip,
+    expected_reach,
+    exploration_value,
+    prospects_of,
+)
 from planners.heuristics.leaving import rough_steps_to_explore
 from planners.heuristics.shortest_paths import diameter
-from planners.heuristics.value_iteration import prices_for
+from planners.heuristics.value_iteration import bump_surcharge, prices_for
 from planners.macro_actions import UNDECIDED, largest, next_action_of
 from planners.merging import thinned_to
 from wumpus import Action, Rules
@@ -273,13 +278,15 @@ def _price_of_time(
     """The points that a step costs an exploring agent, on top of its reward.
 
     Relaxed values promise an agent in doubt too much, so it pays a share of what a new square holds. A fixed
-    price would exceed all that a square of a large board holds, and make it give up.
+    price would exceed all that a square of a large board holds, and make it give up. It also pays for
+    bumps, which only an agent that is told its square can avoid.
     """
     model = search.relaxation.model
     heuristic = search.relaxation.heuristic
     gold, death = float(model.rules.rewards.gold), float(model.rules.rewards.death)
     prospects = prospects_of(heuristic, component, model)
     price = heuristic.tuning.time_price * prospects.p_gold * gold if is_in_doubt else 0.0
+    price += effective_slip(component, model) * max(-bump_surcharge(model.rules), 0.0)
     if has_levels:  # they count the exploring that a step uses up
         return price
 

@@ -50,9 +50,9 @@ Values = Array  # [level, square, heading]
 
 _TOLERANCE = 5e-5  # as a share of a gold
 _MAX_SWEEPS = 400
+_RANDOM_SLIP = 2 / 3  # a move then goes each of its three ways alike, so more slip would be no worse
 _STEPS_BACK = 3  # from a square just entered: two turns and a move
 _NOT_WON: Any = np.False_  # for Python's own False, a literal, numba would compile a kernel once more
-RANDOM_SLIP = 2 / 3  # a move then goes each of its three ways alike, so more slip would be no worse
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def new_relaxation(model: BeliefModel, n_levels: int) -> Relaxation:
     component = component_dtype(model.only.dtype)
     shape = n_levels, len(model.only), 4
     p_slip = 1 - model.rules.slip_chances[:, 0]
-    p_slip = np.maximum(p_slip, np.minimum(heuristic.tuning.extra_slip * p_slip, RANDOM_SLIP))
+    p_slip = np.maximum(p_slip, np.minimum(heuristic.tuning.extra_slip * p_slip, _RANDOM_SLIP))
     return Relaxation(
         model,
         heuristic,

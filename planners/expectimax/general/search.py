@@ -24,7 +24,6 @@ from belief.factored import Components, same_knowledge
 from belief.model import BeliefModel, PerSquare
 from belief.queries import safety
 from planners.expectimax.general.relaxed_mdp import (
-    RANDOM_SLIP,
     Objective,
     Relaxation,
     add_shots,
@@ -38,6 +37,7 @@ from planners.heuristics.frontier import (
     NEGLIGIBLE,
     Ways,
     chances_beside,
+    effective_slip,
     least_risk,
     risk_towards,
     warning_chance,
@@ -274,8 +274,8 @@ def _penalty(search: MixtureSearch, objective: Objective, poses: Poses) -> float
         state = search.states[pose.state]
         carried = rules.rewards.gold * state.golds_held if rules.wins_by_climbing else 0
         value = pose.weight * max(pose.value - carried, 0.0)
-        p_slip = min(1 - rules.slip_chances[state.candidate, 0], RANDOM_SLIP)
-        lost_in_doubt += value * (tuning.doubt_penalty + p_slip**2)
+        p_slip = effective_slip(state, search.relaxation.model)
+        lost_in_doubt += value * (tuning.doubt_penalty + tuning.extra_slip * p_slip**2)
         if not pose.is_off_map and p_slip > 0:
             delayed += value
         weight += pose.weight
