@@ -33,9 +33,10 @@ Estimate = tuple[float, float]  # a mean and its standard error
 
 class Row(NamedTuple):
     rules: Rules
-    paths: int = 2500  # of the percept tree; 0 where that is too slow, and `smoothed_scores` stands in
+    paths: int = 2500  # of the percept tree
     trials: int = 1000  # on the same worlds for uba and mra
     hide_fp: bool = False
+    is_smoothed: bool = False  # scored by `smoothed_scores`, since the tree is slow
 
 
 GAMES_AT_A_TIME = 500
@@ -44,14 +45,14 @@ GAMES = {
     "standard, fp 0.8": Row(Rules(0.8)),
     "standard, random start": Row(Rules(random_start=True)),
     "standard, random start, fp 0.8": Row(Rules(0.8, random_start=True)),
-    "standard, random start, fp 1/3": Row(Rules(1 / 3, random_start=True), 0, 6000),
-    "standard 5x5, fp 0.8": Row(Rules(0.8, 5), 0, 6000),
+    "standard, random start, fp 1/3": Row(Rules(1 / 3, random_start=True), trials=6000, is_smoothed=True),
+    "standard 5x5, fp 0.8": Row(Rules(0.8, 5), trials=6000, is_smoothed=True),
     "standard 5x5, fp 0.8, not told": Row(Rules(0.8, 5), 1500, hide_fp=True),
-    "standard 6x6": Row(Rules(size=6), 0, 1000),
-    "standard 6x6, fp 0.8": Row(Rules(0.8, 6), 0, 2000),
-    "standard 8x8, fp 0.8": Row(Rules(0.8, 8), 0, 2500),
-    "standard 10x10": Row(Rules(size=10), 0, 300),
-    "standard 10x10, fp 0.8": Row(Rules(0.8, 10), 0, 1200),
+    "standard 6x6": Row(Rules(size=6), trials=1000, is_smoothed=True),
+    "standard 6x6, fp 0.8": Row(Rules(0.8, 6), trials=2000, is_smoothed=True),
+    "standard 8x8, fp 0.8": Row(Rules(0.8, 8), trials=2500, is_smoothed=True),
+    "standard 10x10": Row(Rules(size=10), trials=300, is_smoothed=True),
+    "standard 10x10, fp 0.8": Row(Rules(0.8, 10), trials=1200, is_smoothed=True),
     "standard, least score -20": Row(Rules(least_score=-20)),
     "standard 6x6, 3 wumpuses, 3 arrows": Row(Rules(size=6).replace(wumpuses=3, arrows=3)),
     "standard 5x5, a step -20, a death -200": Row(Rules(size=5, rewards={"step": -20, "death": -200})),
@@ -94,9 +95,9 @@ TUNING = {
 def smoothed_scores(agent: Any, rules: Rules, seeds: Array) -> Array:
     """Return each trial's score in a standard game, with most of its luck taken out.
 
-    The agent never senses the glitter. It earns the gold's share of each new square, and each step counts with
-    the chance that the gold has not been found before it. A move costs its risk by the agent's belief, whether
-    or not it is fatal. So the mean is the expected score, if that belief is exact.
+    The agent never senses the glitter. It earns the gold's share of each new square, and each step counts
+    with the chance that the gold has not been found before it. A move costs its risk by the agent's belief,
+    whether or not it is fatal. So the mean is the expected score, if that belief is exact.
     """
     rewards, n_squares, n_games = rules.rewards, rules.board.n_squares, seeds.shape[1]
     batch, agents, beliefs = (
@@ -159,11 +160,11 @@ def by_percept_trees(row: Row, paths: int, trials: int, seed: int) -> list[Estim
 
 def cells(row: Row, share: float, seed: int) -> list[str]:
     paths, trials = ceil(row.paths * share), ceil(row.trials * share)
-    if paths:
-        uba, mra, gain = by_percept_trees(row, paths, trials, seed)
-    else:
+    if row.is_smoothed:
         uba, mra, gain = by_smoothed_trials(row.rules, trials, seed)
-    method = "trees" if paths else "trials"
+    else:
+        uba, mra, gain = by_percept_trees(row, paths, trials, seed)
+    method = "trials" if row.is_smoothed else "trees"
     return [
         "{:.1f} ({:.1f})".format(*uba),
         "{:.1f} ({:.1f})".format(*mra),
