@@ -41,15 +41,19 @@ def lapse_in(recording: Recording) -> Stretch | None:
     last_progress = 0  # the step after the last new square, shot or gold in hand
     most_held = 0
     repeats: Counter[object] = Counter()  # of each pose and action, since then
+    percept = game.percept
+    square = game.square
     for step, action in enumerate(actions):
-        if game.percept.glitter and game.square in game.golds:
-            glitters.setdefault(game.square, step)
+        if percept.glitter and square in game.golds:
+            glitters.setdefault(square, step)
         if action != Action.NO_OP:
-            repeats[game.square, game.heading, action] += 1
+            repeats[square, game.heading, action] += 1
         fires = action == Action.SHOOT and game.has_arrow and game.arrows < float("inf")
-        game.step(action)
-        if fires or game.square not in visited or game.golds_held > most_held:
-            visited.add(game.square)
+        percept = game.step(action)
+        square = game.square
+        holds_more = action == Action.GRAB and game.golds_held > most_held
+        if fires or holds_more or square not in visited:
+            visited.add(square)
             most_held = max(most_held, game.golds_held)
             last_progress = step + 1
             repeats.clear()

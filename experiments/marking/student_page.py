@@ -15,6 +15,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from cachetools import LRUCache
 
 from belief.views import explored_picture, heat_picture
 from experiments.analysis.statistics import Estimate, mean_with_interval
@@ -30,6 +31,7 @@ from wumpus.render.picture import svg
 from wumpus.render.scene import ENDINGS
 
 N_MISTAKES = 3
+_REMEMBERED_GAMES = 100_000
 _MAX_DISTINCT_ERRORS = 5
 
 # The causes other than a lapse. Each is the rest of a sentence that begins with "It".
@@ -74,6 +76,8 @@ class Feedback:
         self._job = job
         self._n_graded = n_graded
         self._finder = finder
+        # Replaying every game is slow, and in one world many students take the same actions.
+        self._known_causes: LRUCache[tuple[int, str, int], str] = LRUCache(_REMEMBERED_GAMES)
 
     def on(self, trials: Sequence[Trial]) -> dict[str, Any]:
         """The template's values for a student with these trials, but for their row of the gradebook."""
@@ -107,6 +111,12 @@ class Feedback:
         """What a game is put down to. uba's deaths count against the student's, so that luck cancels."""
         if trial.outcome == FAILED:
             return _ERROR
+        key = number, trial.actions, trial.steps
+        if key not in self._known_causes:
+            self._known_causes[key] = self._replayed_cause(number, trial)
+        return self._known_causes[key]
+
+    def _replayed_cause(self, number: int, trial: Trial) -> str:
         has_every_gold = trial.outcome == "gold" and len(self._games[number].golds) == 1
         if not has_every_gold and (stretch := lapse_in(self._recording(number, trial))):
             return stretch.lapse.value
