@@ -94,7 +94,12 @@ def add_run_flags(parser: Parser) -> None:
     options.add_long_run_flags(flags)
     add("--timing", action="store_true", help="record the processor time of each decision; it plays slowly")
     add("--keep-going", action="store_true", help="record an agent's failures against it, and go on")
-    add("--time-limit", type=values.seconds, metavar="SECONDS", help="for each trial of a user's agent")
+    add(
+        "--time-limit",
+        type=values.seconds,
+        metavar="SECONDS",
+        help="of processor time, for each trial of a user's agent",
+    )
     add(
         "--memory-limit",
         type=values.megabytes,
