@@ -343,7 +343,7 @@ def network_error(rules: Rules) -> float:
     """
     if rules.fp is None:
         return 30.0
-    if rules.fp < 0.33:
+    if rules.fp < 0.25:
         return 45.0
     return 20.0
 
