@@ -29,6 +29,7 @@ from wumpus.jit.structs import Struct
 from wumpus.terms import LEFT_TURN, RIGHT_TURN, Indices
 
 NEGLIGIBLE = 1e-9  # as a probability
+_AMPLE_STEPS_PER_SQUARE = 3
 _LEAST_REACH = 0.01  # a square less likely than this to be reached leads nowhere
 
 Hazards = Array  # [PITS or WUMPUSES, square]: the chance of a pit, or of a live wumpus
@@ -210,6 +211,12 @@ def squares_in_time(prospects: Prospects, n_squares: float, steps: float) -> flo
     """How many of these squares the steps will visit: a smooth minimum, since the last ones lie far apart."""
     n_affordable = max(steps, 0.0) / prospects.steps_per_square
     return n_squares * n_affordable / math.sqrt(n_squares**2 + n_affordable**2 + NEGLIGIBLE)
+
+
+@kernel
+def has_ample_steps(model: BeliefModel, steps: int) -> bool:
+    """Whether there is time to visit every square, so that their order costs a few steps, and no gold."""
+    return steps >= _AMPLE_STEPS_PER_SQUARE * len(model.only)
 
 
 @inlined_kernel

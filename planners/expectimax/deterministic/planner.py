@@ -26,6 +26,7 @@ from planners.expectimax.deterministic.search import (
 )
 from planners.expectimax.deterministic.solved_games import AMPLE_STEPS, exact_value, solved_game
 from planners.expectimax.general.planner import GeneralPlanner, depth_for, is_deterministic, time_left_in
+from planners.heuristics.frontier import has_ample_steps
 from planners.heuristics.leaving import leaving_action
 from planners.heuristics.shortest_paths import FAR, NO_ACTION, list_paths, safe_squares
 from planners.macro_actions import UNDECIDED
@@ -37,9 +38,6 @@ from wumpus.terms import Indices
 
 _CUT = 0.015  # the search's `cut` at depth 0; each level of depth triples the work
 _LARGE = 49  # squares. On more, a leaf costs more, so the search has fewer.
-
-# With this many steps left for each square, the order of the safe squares costs a few steps, and no gold.
-_AMPLE_STEPS_PER_SQUARE = 3
 _EFFORT_WITH_AMPLE_STEPS = 1 / 30
 
 _REQUEST = np.dtype(
@@ -185,9 +183,8 @@ def _walk(
 def _effort(search: DeterministicSearch, component: Component, steps: int) -> float:
     """How hard to search for a goal: fully if steps are scarce, or if no safe square is left."""
     model = search.model
-    has_ample_steps = steps >= _AMPLE_STEPS_PER_SQUARE * len(model.only)
     safe = safe_squares(component, model, search.heuristic.dangers)
-    if has_ample_steps and bool(frontier_of(component, model) & safe):
+    if has_ample_steps(model, steps) and bool(frontier_of(component, model) & safe):
         return _EFFORT_WITH_AMPLE_STEPS
     return 1.0
 

@@ -29,6 +29,7 @@ from planners.heuristics.frontier import (
     LeafHeuristic,
     expected_reach,
     exploration_value,
+    has_ample_steps,
     new_heuristic,
     prospects_of,
 )
@@ -148,7 +149,7 @@ def _value(
         best += exploration_value(prospects, n_reachable, steps_to_explore - 1.0, gold, death)
     elif p_gold < 1:
         children = search.children[level]
-        n_options = _list_options(search, component, safe, level)
+        n_options = _list_options(search, component, safe, level, steps)
         for option in range(n_options):
             path = paths[option]
             steps_after = steps - path.steps if path.arrives else steps - path.steps - shot_steps
@@ -175,25 +176,28 @@ def _value(
 
 
 @kernel
-def _list_options(search: DeterministicSearch, component: Component, safe: Mask, level: int) -> int:
+def _list_options(
+    search: DeterministicSearch, component: Component, safe: Mask, level: int, steps: int
+) -> int:
     """Put the paths worth trying at the front of `search.paths[level]`. Returns their number.
 
     A path that does not arrive on a new square ends in a shot. While there are safe squares, an inexact
-    search takes no risk, and below the root only goes to the nearest.
+    search takes no risk, and only goes to the nearest, except at the root when steps are scarce.
     """
     model = search.model
     paths = search.paths[level]
     is_exact = len(search.transpositions.keys) > 0
     frontier = frontier_of(component, model)
     is_stuck = not frontier & safe
+    compares_routes = level == 0 and not has_ample_steps(model, steps)
     targets = frontier
     slack = FAR
     if not (is_exact or is_stuck):
         targets = frontier & safe
-        slack = _ROOT_SLACK if level == 0 else 0
+        slack = _ROOT_SLACK if compares_routes else 0
     n_paths = list_paths(model, component, component.visited, targets, slack, search.seen, paths)
 
-    tries_all = is_exact or is_stuck or level == 0
+    tries_all = is_exact or is_stuck or compares_routes
     was_smelt = bool(component.wumpus & (frontier | search.trusted[0]))
     may_shoot = tries_all and component.arrows > 0 and was_smelt
     # An inexact search tries only the shortest path to each risky square, and to a shot at each suspect.

@@ -32,6 +32,7 @@ from planners.heuristics.frontier import (
     chances_on_entering,
     expected_reach,
     exploration_value,
+    has_ample_steps,
     least_risk,
     new_heuristic,
     prospects_of,
@@ -478,16 +479,17 @@ def _fill_shooting(
 
 
 @kernel
-def may_shoot(relaxation: Relaxation, component: Component) -> bool:
+def may_shoot(relaxation: Relaxation, component: Component, steps: int) -> bool:
     """Whether a shot is worth trying: the agent has an arrow, and has smelt a live wumpus.
 
-    Without slip it explores the safe squares first, which may show where the wumpus is, unless a kill pays.
+    With ample steps and no slip it explores the safe squares first, which may show where the wumpus is,
+    unless a kill pays.
     """
     model = relaxation.model
     frontier = frontier_of(component, model)
     if not (component.arrows > 0 and component.wumpus_alive and bool(component.wumpus & frontier)):
         return False
-    if model.rules.rewards.kill > 0 or not _cannot_slip(component, model):
+    if model.rules.rewards.kill > 0 or not (_cannot_slip(component, model) and has_ample_steps(model, steps)):
         return True
     return not frontier & safe_squares(component, model, relaxation.heuristic.dangers)
 

@@ -164,7 +164,7 @@ def _solve_components(search: MixtureSearch, components: Components, objective: 
         if state == n_states:
             n_states += 1
             states[state] = component
-            search.may_shoot[state] = objective.explores and may_shoot(relaxation, component)
+            search.may_shoot[state] = objective.explores and may_shoot(relaxation, component, objective.steps)
             any_may_shoot |= search.may_shoot[state]
         pose = poses[i]
         pose.weight = component.weight

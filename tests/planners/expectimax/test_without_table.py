@@ -118,6 +118,15 @@ def test_uba_explores_where_it_could_wait_out_a_breeze_rather_than_risk_the_way_
     assert make_agent("uba", rules).process(Percept()) != Action.CLIMB
 
 
+@pytest.mark.parametrize(("max_steps", "shoots"), [(50, True), (500, False)])
+def test_uba_shoots_its_way_on_while_safe_squares_are_left_only_if_steps_are_scarce(max_steps, shoots):
+    rules = Rules(size=6, max_steps=max_steps, wumpuses=2, arrows=2)
+    game = Game(World([(6, 6), (5, 6)], gold=(6, 5), size=6, wumpuses=[(3, 1), (1, 6)]), rules)
+    agent = make_agent("uba", rules)
+    assert agent.process(game.percept) == Action.GO_FORWARD
+    assert (agent.process(game.step(Action.GO_FORWARD)) == Action.SHOOT) == shoots
+
+
 @pytest.mark.filterwarnings("error")
 def test_uba_and_mra_go_home_by_the_same_search():
     for name in "uba", "mra":
