@@ -274,6 +274,15 @@ def test_the_game_can_be_played_in_jupyterlab(lab):
         if folder := os.environ.get("WUMPUS_SCREENSHOTS"):
             page.screenshot(path=Path(folder) / "lab.png")
 
+        page.get_by_role("tab", name="File Browser").click()  # which closes it
+        page.set_viewport_size({"width": 390, "height": 2400})
+        page.wait_for_function(
+            """() => [...document.querySelectorAll(".wumpus-game svg, .wumpus-game button")]
+                .every(part => part.getBoundingClientRect().right <= 390)"""
+        )
+        if folder:
+            page.screenshot(path=Path(folder) / "phone.png")
+
         page.keyboard.press("ControlOrMeta+s")
         wait_until(lambda: WIDGET in Path("5-play.ipynb").read_text(encoding="utf-8"))
         saved = nbformat.read("5-play.ipynb", as_version=4)
