@@ -48,6 +48,7 @@ bench: $(VENV)/.installed-pomdp-py $(VENV)/.installed-gym  ## the times in docs/
 	$(BIN)/python benchmarks/planner_kit.py
 	$(BIN)/python benchmarks/large_boards.py
 	$(BIN)/python benchmarks/logic_speed.py
+	$(BIN)/python benchmarks/sentences.py
 
 fit: $(VENV)/.installed  ## uba's value network, from nothing
 	$(BIN)/python -m benchmarks.training $(ARGS)

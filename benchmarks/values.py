@@ -14,7 +14,7 @@ import argparse
 import logging
 import time
 from collections.abc import Callable
-from math import sqrt
+from math import hypot, sqrt
 
 import numpy as np
 from all_games import GAMES
@@ -37,8 +37,8 @@ classic = Rules.classic
 REGRET_GAMES = {
     "standard, fp 0.8": (Rules(0.8), "mra", 1000),
     "standard, fp 1/3": (Rules(1 / 3), "mra", 1000),
-    "standard 5x5, fp 0.8": (Rules(0.8, 5), "mra", 100),
-    "standard 6x6": (Rules(size=6), "mra", 100),
+    "standard 5x5, fp 0.8": (Rules(0.8, 5), "mra", 400),
+    "standard 6x6": (Rules(size=6), "mra", 400),
     "classic 5x5, fp 0.9": (classic(5, 0.9), "mra", 200),
     "standard, sensor noise 0.05": (Rules(sensor_noise=0.05), "sra", 30),
 }
@@ -79,9 +79,20 @@ def start(name: str, args: argparse.Namespace) -> list[str]:
     found = f"{value:.1f} ({values.errors[Action.NO_OP]:.1f})"
     if not args.share:
         return [found, "", ""]
-    paths = round(row.paths * args.share)
-    score = expected_score("uba", row.rules, paths, args.seed, hide_fp=row.hide_fp, progress=no_progress)
-    return [found, f"{score.mean:.1f} ({score.se:.1f})", f"{value / score.mean - 1:+.1%}"]
+    # A value averages over all that is hidden from the agent, so the score must too.
+    games = [row.rules]
+    if row.hide_fp:
+        games = [row.rules.replace(fp=fp) for fp in prior.fp_candidates]
+    if row.rules.hide_size:
+        games = [rules.replace(size=None) for rules in games]
+    paths = round(row.paths * args.share / len(games))
+    scores = [
+        expected_score("uba", rules, paths, args.seed, hide_fp=row.hide_fp, progress=no_progress)
+        for rules in games
+    ]
+    mean = sum(score.mean for score in scores) / len(scores)
+    se = hypot(*(score.se for score in scores)) / len(scores)
+    return [found, f"{mean:.1f} ({se:.1f})", f"{value / mean - 1:+.1%}"]
 
 
 def regret(name: str, args: argparse.Namespace) -> list[str]:
