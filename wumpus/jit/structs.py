@@ -12,7 +12,7 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import count
 from typing import Any
 
@@ -45,13 +45,32 @@ class Struct:
 
     @cached_property
     def _numba_type_(self) -> _StructType:
-        field_types = {name: numba.typeof(value) for name, value in self.to_dict().items()}
-        return _StructType(type(self).__name__, field_types)
+        field_types = tuple((name, _type_of(value)) for name, value in self.to_dict().items())
+        return _struct_type(type(self).__name__, field_types)
 
     @cached_property
     def _address(self) -> int:
         row = np.array(list(_words(tuple(self.to_dict().values()))), np.int64)
         return vars(self).setdefault("_row", row).ctypes.data  # another thread may have been first
+
+
+# Working out numba's types takes longer than a small search, so each is worked out once.
+_array_types: dict[tuple[np.dtype[Any], int, int], Any] = {}
+
+
+def _type_of(value: Any) -> Any:
+    """Return numba's type for a value."""
+    if not isinstance(value, np.ndarray):
+        return numba.typeof(value)
+    key = value.dtype, value.ndim, value.flags.num
+    if key not in _array_types:
+        _array_types[key] = numba.typeof(value)
+    return _array_types[key]
+
+
+@cache
+def _struct_type(name: str, field_types: tuple[tuple[str, Any], ...]) -> _StructType:
+    return _StructType(name, dict(field_types))
 
 
 def _words(value: Any) -> Iterator[int]:
