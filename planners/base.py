@@ -228,9 +228,12 @@ def update_belief(belief: Belief, action: Action | None, percept: Percept) -> No
 
 
 def exact_belief(belief: object) -> WumpusBelief:
-    """Return the belief if it is a `WumpusBelief`, whose mixture the kernels read. Else raise a TypeError."""
+    """Return the belief if it is a factored one, whose mixture the kernels read. Else raise a TypeError."""
     if not isinstance(belief, WumpusBelief) or not belief.is_factored:
-        raise TypeError(f"this planner takes a WumpusBelief, not {belief!r}; expectimax takes any belief")
+        raise TypeError(
+            f"this planner takes a WumpusBelief that is factored, not {belief!r}; "
+            "expectimax, pomcp, despot and qmdp take any belief"
+        )
     return belief
 
 
