@@ -43,7 +43,6 @@ bench: $(VENV)/.installed-pomdp-py $(VENV)/.installed-gym  ## the times in docs/
 	$(BIN)/python benchmarks/main_job.py
 	$(BIN)/python benchmarks/gym_speed.py
 	$(BIN)/python benchmarks/belief_update.py
-	$(BIN)/python benchmarks/planner_kit.py
 	$(BIN)/python benchmarks/pomcp_speed.py
 	$(BIN)/python benchmarks/planner_kit.py
 	$(BIN)/python benchmarks/large_boards.py
