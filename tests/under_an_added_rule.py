@@ -51,7 +51,7 @@ def test_each_planner_shoots_only_if_the_bow_is_good_enough(name):
 
 def test_a_run_obeys_and_the_prompt_has_it():
     table = run_trials("uba", RULES.replace(misfire=1), 40, seed=0, workers=1)
-    assert set(table["outcome"]) <= {"gold", "timeout", "death"} and '"misfire": 1' in table["rules"][0]
+    assert '"misfire": 1' in table["rule_changes"][0] and (table["outcome"] == "gold").any()
     assert "0.3 an arrow drops" in rules_in_words(RULES)
 
 
@@ -78,6 +78,7 @@ def test_the_export_refuses(capsys):
 
 
 def test_no_list_of_settings_has_it_but_the_one_that_was_taught():
+    gc.unfreeze()  # a command hides the modules' objects from the collector
     lists = [thing for thing in gc.get_objects() if type(thing) is Coverage]
     assert len(lists) > 12
     assert [one.part for one in lists if "misfire" not in one.uncovered(RULES)] == [

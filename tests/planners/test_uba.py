@@ -41,9 +41,8 @@ def test_action_values_follow_the_rules_of_the_belief():
 
 
 def test_high_effort_scores_more():
-    normal, high = (
-        expected_score("uba", Rules(0.6, 3, 1, 13), effort=effort) for effort in ("normal", "high")
-    )
+    rules = Rules(0.6, 3, 1, 13)  # the seed decides the estimate of whether its whole tree can be walked
+    normal, high = (expected_score("uba", rules, seed=0, effort=effort) for effort in ("normal", "high"))
     assert high.mean > normal.mean and normal.se == high.se == 0
 
 

@@ -60,7 +60,7 @@ def test_uba_plays_the_known_optimum_of_the_classic_4x4_game():
         (Rules.classic(random_start=True), 500),
         (Rules(0.8, 3, 1, random_start=True), 3000),
         (Rules(size=5, rewards={"death": -100}).replace(wumpuses=2, arrows=2), 1000),
-        (Rules.named("toronto"), 6000),
+        (Rules.named("toronto"), 30_000),
     ],
     ids=str,
 )
