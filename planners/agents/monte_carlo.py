@@ -6,7 +6,7 @@ their budgets, and the step from a macro-action to the actions that make it up.
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
@@ -31,6 +31,14 @@ DESPOT_SIMULATIONS = 3000
 QMDP_SIMULATIONS = 50
 
 _QMDP_BATCH = 5  # simulations between two readings of the clock
+
+
+def batches(budget: int, size: int, deadline: Deadline) -> Iterator[tuple[int, int]]:
+    """Yield how many simulations are done and how many to run next, until the budget or the time is spent."""
+    for n_done in range(0, budget, size):
+        yield n_done, min(size, budget - n_done)
+        if deadline.has_passed():
+            return
 
 
 class SimulatingPlanner:
@@ -160,13 +168,10 @@ class Qmdp(SimulatingPlanner):
         simulator, seed = self._simulator_and_seed(belief)
         mdp = qmdp.new_mdp(len(simulator.distances))
         totals = np.zeros(len(Action))
-        budget = self.simulations_or(QMDP_SIMULATIONS)
-        n_done = 0
-        while n_done < budget and not (n_done and deadline.has_passed()):
-            states = belief.sample_batch(min(_QMDP_BATCH, budget - n_done), draw(seed, n_done))
+        for n_done, n in batches(self.simulations_or(QMDP_SIMULATIONS), _QMDP_BATCH, deadline):
+            states = belief.sample_batch(n, draw(seed, n_done))
             qmdp.add_q_values(simulator, mdp, states.records, states.caves, totals)
-            n_done += len(states)
-        return totals / n_done
+        return totals / (n_done + n)
 
 
 KnownWorlds = Collection[World] | None

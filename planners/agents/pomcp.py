@@ -7,7 +7,6 @@ stops exploring it takes the way home that it shares with mra.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
@@ -15,7 +14,7 @@ import numpy as np
 from belief import Belief, WumpusBelief
 from belief.queries import has_seen_gold, is_on_gold
 from planners.agents.model_based.homing import Homing
-from planners.agents.monte_carlo import KnownWorlds, SimulatingPlanner
+from planners.agents.monte_carlo import KnownWorlds, SimulatingPlanner, batches
 from planners.assumptions import ends_with_the_gold
 from planners.base import BeliefAgent, default_belief
 from planners.batch import fresh_memories
@@ -69,7 +68,7 @@ class Pomcp(SimulatingPlanner):
         n_scenarios = _BATCH // general.SIMULATIONS_OF_A_SCENARIO
         scenarios = draw_scenarios(belief, n_scenarios, seed)
         usual, _ = choices_in(simulator, scenarios, games)
-        for n_done, n in _batches(budget, deadline):
+        for n_done, n in batches(budget, _BATCH, deadline):
             if n_done:
                 scenarios = draw_scenarios(belief, n_scenarios, draw(seed, n_done), scenarios)
             general.simulate(tree, simulator, scenarios, games, usual, n)
@@ -124,7 +123,7 @@ class FactoredPomcp(Pomcp):
         tree = new_tree(budget, self._exploration)
         particles = new_particles(model, draw(self._seed, belief.steps_left))
         cumulative = components["weight"].cumsum()
-        for _, n in _batches(budget, deadline):
+        for _, n in batches(budget, _BATCH, deadline):
             factored.simulate(tree, model, self.discount, particles, components, cumulative, horizon, n)
         return tree
 
@@ -161,14 +160,6 @@ class FactoredPomcp(Pomcp):
 @lru_cache(maxsize=64)
 def _homing_for(rules: Rules, fp_candidates: tuple[float, ...]) -> Homing:
     return Homing(WumpusBelief(rules, fp_candidates if rules.fp is None else None))
-
-
-def _batches(budget: int, deadline: Deadline) -> Iterator[tuple[int, int]]:
-    """Yield how many simulations are done and how many to run next, until the budget or the time is spent."""
-    for n_done in range(0, budget, _BATCH):
-        yield n_done, min(_BATCH, budget - n_done)
-        if deadline.has_passed():
-            return
 
 
 def pomcp_agent(

@@ -10,7 +10,7 @@ from functools import cached_property
 
 from belief import Belief, WumpusBelief
 from belief.arrays import BeliefArrays
-from planners.agents.monte_carlo import KnownWorlds, RolloutPlanner
+from planners.agents.monte_carlo import ROLLOUT_SIMULATIONS, KnownWorlds, RolloutPlanner
 from planners.assumptions import SEARCH_COVERAGE, check_searchable
 from planners.base import BeliefAgent, Planner, default_belief
 from planners.batch import BatchBeliefAgent, BatchPlanner, Memories
@@ -37,7 +37,8 @@ from wumpus.support.runtime import worker_count
 
 DEFAULT_DEPTH = 2
 EFFORTS = ("normal", "high")
-ROLLOUT_SCENARIOS = {False: 512, True: 4096}  # the most for a decision, by whether the effort is high
+# The most scenarios for a decision, by whether the effort is high.
+ROLLOUT_SCENARIOS = {False: ROLLOUT_SIMULATIONS, True: 4096}
 _DEFAULT_EFFORT = Effort(DEFAULT_DEPTH, is_high=False)
 
 SEARCHES: tuple[type[Search], ...] = (TablePlanner, DeterministicPlanner, GeneralPlanner)  # best first

@@ -22,7 +22,7 @@ from planners.macro_actions import SHOT, TURNS_NEEDED
 from wumpus.chance import begin, new_draws, option_at
 from wumpus.dynamics import GO_FORWARD, HAS_DEAD_WUMPUS, HAS_PIT, HAS_WUMPUS, SHOOT, act, sense
 from wumpus.jit.kernels import Array, Record, inlined_kernel
-from wumpus.support.random_streams import draw, uniform
+from wumpus.support.random_streams import draw, index_at, uniform
 from wumpus.terms import BREEZE, RUNNING, STENCH, Slip
 
 _ONE_LEFT = -1.0  # in place of a gold's chance
@@ -82,7 +82,7 @@ def draw_from(
     particle: Particle, components: Components, cumulative: Array, model: BeliefModel, steps: int
 ) -> None:
     """Make this particle an exact draw from the belief. `cumulative` adds up the components' weights."""
-    component = components[_bisect(cumulative, _next_uniform(particle))]
+    component = components[index_at(cumulative, _next_uniform(particle))]
 
     particle.n_draws += 1
     particle.pits, wumpuses, _ = draw_things(component, model, draw(particle.seed, particle.n_draws))
@@ -120,19 +120,6 @@ def draw_from(
 def _next_uniform(particle: Particle) -> float:
     particle.n_draws += 1
     return uniform(particle.seed, particle.n_draws)
-
-
-@inlined_kernel
-def _bisect(cumulative: Array, u: float) -> int:
-    """Return the index of the first running sum above `u`, or the last index if rounding leaves none."""
-    low, high = 0, len(cumulative) - 1
-    while low < high:
-        middle = (low + high) // 2
-        if cumulative[middle] <= u:
-            low = middle + 1
-        else:
-            high = middle
-    return low
 
 
 @inlined_kernel
