@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from belief.bitset import unpack
 from belief.factored import Components, Offsets
 from wumpus.jit.kernels import Array
 
@@ -41,16 +40,6 @@ class BeliefArrays(NamedTuple):
     def shared(self, field: str) -> Array:
         """Return for each belief a field of its first component. Use it for fields on which all agree."""
         return self.components[field][self.offsets[:-1]]
-
-    def are_on_gold(self) -> Array:
-        """Return for each belief whether a gold lies on the agent's square."""
-        squares = self.shared("square")
-        gold_lying = unpack(self.shared("gold_lying"), squares.max() + 1)
-        return gold_lying[np.arange(len(squares)), squares]
-
-    def have_seen_gold(self) -> Array:
-        """Return for each belief whether there is surely no more gold to find."""
-        return ~np.logical_or.reduceat(self.components["n_golds"] != 0, self.offsets[:-1])
 
     def fp_weights(self, n_candidates: int) -> Array:
         """Return at [belief, candidate] the probability of that candidate for fp."""

@@ -17,7 +17,7 @@ from belief.factored import Component, Components, Offsets, golds_of, pits_of, w
 from belief.hazards import chance_on, draw_layout, fill_chances
 from belief.model import BeliefModel, PerSquare
 from wumpus.dynamics import HAS_GOLD, HAS_PIT, HAS_WUMPUS, destination
-from wumpus.jit.kernels import Array, allocating_kernel, inlined_kernel, kernel, widen
+from wumpus.jit.kernels import Array, allocating_kernel, inlined_kernel, kernel, portable_kernel, widen
 from wumpus.support.random_streams import draw
 from wumpus.terms import N_SLIPS
 
@@ -70,6 +70,7 @@ def is_on_gold(components: Components) -> bool:
     return has(components[0].gold_lying, widen(components[0].square))
 
 
+@portable_kernel
 def has_seen_gold(components: Components) -> bool:
     """Whether there is surely no more gold to find."""
     return not components["n_golds"].any()

@@ -117,22 +117,21 @@ def low_noise_scores(agent: Any, judge: TableSearch, rules: Rules, seeds: Array)
     seconds = 0.0
     while True:
         games = batch.running()
-        deciding = games[~agents.stopped[games]]
-        if not len(deciding):
+        if not len(games):
             return scores, seconds
         steps = agents.steps_left
-        beliefs.update(deciding, agents.memories["action"][deciding], batch.percepts(deciding))
+        beliefs.update(games, agents.memories["action"][games], batch.percepts(games))
 
         began = time.thread_time()
         actions = agents.process(games, batch.percepts(games))
         seconds += time.thread_time() - began
 
-        belief_of = beliefs.belief_of[deciding]
+        belief_of = beliefs.belief_of[games]
         chosen = np.empty(len(beliefs), np.int64)
-        chosen[belief_of] = agents.memories["action"][deciding]
+        chosen[belief_of] = actions
         losses = expected_losses(judge, beliefs.components, beliefs.offsets, steps, chosen)
-        scores[deciding] -= losses[belief_of]
-        batch.step(games, actions)
+        scores[games] -= losses[belief_of]
+        batch.step(games, actions, agents.no_op_is_final)
 
 
 def agent_with(changes: dict[str, str], rules: Rules, args: argparse.Namespace) -> Any:

@@ -56,6 +56,8 @@ def fresh_memories(n: int, fields: Mapping[str, Any] = MEMORY_FIELDS) -> Memorie
 class AgentBatch(Protocol):
     """An agent in each game of a batch, which chooses as its `process` would. For one thread."""
 
+    no_op_is_final: bool  # if so, a game in which it has played NO_OP must not be given to it again
+
     def process(self, games: Indices, percepts: PerceptCodes) -> ActionCodes:
         """Return an action for each of the games that are still running, given its percept."""
 
@@ -150,9 +152,10 @@ def _has_quick_decisions(prior: WumpusBelief) -> bool:
 class BeliefAgentBatch:
     """The beliefs and memories of a `BatchBeliefAgent` in many games, all at the same step."""
 
+    no_op_is_final = True
+
     def __init__(self, prior: WumpusBelief, planner: BatchPlanner, n_games: int) -> None:
         self.memories = fresh_memories(n_games, planner.memory_fields)
-        self.stopped = np.zeros(n_games, np.bool_)  # [game]: whether it has played NO_OP, and so always will
         self.belief_exact = np.full(n_games, prior.is_exact)  # [game]: whether its belief has stayed so
         self.steps_left = prior.steps_left
         self._beliefs = BeliefBatch(prior, n_games)
@@ -160,11 +163,21 @@ class BeliefAgentBatch:
 
     def process(self, games: Indices, percepts: PerceptCodes) -> ActionCodes:
         """Return an action for each of the games that are still running, given its percept."""
-        active = ~self.stopped[games]
-        if active.any():
-            self._update_and_plan(games[active], percepts[active])
+        beliefs = self._beliefs
+        beliefs.update(games, self.memories["action"][games], percepts)
+        belief_of = beliefs.belief_of[games]
+        if beliefs.approximate.any():
+            self.belief_exact[games] = ~beliefs.approximate[belief_of]
+            warn_approximate()
+
+        # Games that share a belief have the same history, and so the same memory.
+        example = np.empty(len(beliefs), np.int64)  # [belief]: one of its games
+        example[belief_of] = games
+        memories = self.memories.take(example)  # `take` and `put` copy records far faster than indexing does
+        self._planner.plan_batch(beliefs.arrays(self.steps_left), memories)
+        self.memories.put(games, memories.take(belief_of))
         self.steps_left -= 1
-        return self.memories["action"][games]
+        return memories["action"][belief_of]
 
     def is_crowded(self) -> bool:
         """Whether its beliefs have grown so large that it should be split."""
@@ -175,30 +188,11 @@ class BeliefAgentBatch:
         if len(self._beliefs) < 2:
             return None
         other = copy.copy(self)
-        active = ~self.stopped[games]  # a game that has stopped has no belief
-        moved = np.zeros(len(games), np.bool_)
-        moved[active], other._beliefs = self._beliefs.split(games[active])
+        moved, other._beliefs = self._beliefs.split(games)
         return moved, other
 
     def branch(self, games: Indices) -> None:
         """Go on with a copy of each of these games, numbered afresh."""
         self.memories = self.memories[games]
-        self.stopped = self.stopped[games]
         self.belief_exact = self.belief_exact[games]
         self._beliefs.branch(games)
-
-    def _update_and_plan(self, games: Indices, percepts: PerceptCodes) -> None:
-        beliefs = self._beliefs
-        beliefs.update(games, self.memories["action"][games], percepts)
-        if beliefs.approximate.any():
-            self.belief_exact[games] = ~beliefs.approximate[beliefs.belief_of[games]]
-            warn_approximate()
-
-        # Games that share a belief have the same history, and so the same memory.
-        belief_of = beliefs.belief_of[games]
-        example = np.empty(len(beliefs), np.int64)  # [belief]: one of its games
-        example[belief_of] = games
-        memories = self.memories.take(example)  # `take` and `put` copy records far faster than indexing does
-        self._planner.plan_batch(beliefs.arrays(self.steps_left), memories)
-        self.memories.put(games, memories.take(belief_of))
-        self.stopped[games] = (memories["action"] == Action.NO_OP.value)[belief_of]

@@ -43,9 +43,9 @@ class GameBatch:
         """Return the code of the latest percept in each of these games."""
         return self.games["percept"][which]
 
-    def step(self, which: Indices, actions: ActionCodes) -> None:
-        """Play an action in each of these games."""
-        step_each(self.games, self.caves, self.tables, which, actions)
+    def step(self, which: Indices, actions: ActionCodes, no_op_is_final: bool = False) -> None:
+        """Play an action in each of these games. A final NO_OP is repeated until its game ends."""
+        step_each(self.games, self.caves, self.tables, which, actions, no_op_is_final)
 
 
 def _lay_out(world: World, game: Record, cave: Array) -> None:

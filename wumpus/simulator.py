@@ -11,12 +11,12 @@ import numpy as np
 
 from wumpus import chance
 from wumpus.chance import UNFORCED, new_draws, option_at
-from wumpus.dynamics import GO_FORWARD, RuleTables, reported, take_step, true_percept
+from wumpus.dynamics import GO_FORWARD, NO_OP, RuleTables, reported, take_step, true_percept
 from wumpus.initial_states import begin_state
 from wumpus.jit.kernels import Array, Record, kernel, widen
 from wumpus.state_batch import STATE, Caves
 from wumpus.support.random_streams import draw, uniform
-from wumpus.terms import ActionCodes, Indices
+from wumpus.terms import RUNNING, ActionCodes, Indices
 
 GAME = np.dtype(
     [
@@ -61,10 +61,14 @@ def step(games: Games, caves: Caves, rules: RuleTables, i: int, action: int, sli
 
 
 @kernel
-def step_each(games: Games, caves: Caves, rules: RuleTables, which: Indices, actions: ActionCodes) -> None:
-    """Play `actions[n]` in game `which[n]`, for every n."""
+def step_each(
+    games: Games, caves: Caves, rules: RuleTables, which: Indices, actions: ActionCodes, no_op_is_final: bool
+) -> None:
+    """Play `actions[n]` in game `which[n]`, for every n. A final NO_OP is repeated until the game ends."""
     for n, i in enumerate(which):
         step(games, caves, rules, i, actions[n], widen(UNFORCED))
+        while no_op_is_final and actions[n] == NO_OP and games[i].outcome == RUNNING:
+            step(games, caves, rules, i, actions[n], widen(UNFORCED))
 
 
 @kernel

@@ -72,7 +72,7 @@ def walk_breadth_first(
             totals["sampled"] += 1
         nodes["action"] = agents.process(games, nodes["percept"])
 
-        stopped = agents.stopped  # an agent that waits from now on has no more branches
+        stopped = nodes["action"] == Action.NO_OP  # an agent that waits from now on has no more branches
         if walk.keeps_tree:
             first_number = len(tree.nodes)
             tree.nodes += zip(

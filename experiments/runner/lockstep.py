@@ -129,13 +129,13 @@ class _Games:
         self._boards[0].step(self.rows[:0], self.rows[:0])
         self._letters = np.zeros((len(self.rows), job.rules.max_steps), np.uint8)  # [game, step]
 
-    def play_step(self, step: int, games: Indices, actions: ActionCodes) -> Indices:
+    def play_step(self, step: int, games: Indices, actions: ActionCodes, no_op_is_final: bool) -> Indices:
         """Play an action in each of these games, which are in order. Returns those that go on."""
         self._letters[games, step] = _LETTER_CODES[actions]
         ends = np.searchsorted(games, self._firsts).tolist()
         for i, (start, end) in enumerate(pairwise(ends)):
             if start < end:
-                self._boards[i].step(games[start:end] - self._firsts[i], actions[start:end])
+                self._boards[i].step(games[start:end] - self._firsts[i], actions[start:end], no_op_is_final)
         return games[self.records["outcome"][games] == RUNNING]
 
     def n_ended(self) -> int:
@@ -196,7 +196,9 @@ class _Chunk:
         while len(group.running) and not self.is_abandoned:
             began = time.perf_counter()
             actions = group.agents.process(group.running, group.games.records["percept"][group.running])
-            group.running = group.games.play_step(group.step, group.running, actions)
+            group.running = group.games.play_step(
+                group.step, group.running, actions, group.agents.no_op_is_final
+            )
             group.step += 1
             was_long = time.perf_counter() - began > _LONG_STEP_SECONDS
             if group.agents.is_crowded() or (was_long and len(self._unfinished) < self._workers):

@@ -114,6 +114,8 @@ class ReflexAgent:
 class _ReflexBatch:
     """A reflex agent in each of many games, with a seed for each."""
 
+    no_op_is_final = False
+
     def __init__(self, thresholds: Thresholds, seeds: Seeds) -> None:
         self._thresholds = thresholds
         self._seeds = seeds

@@ -80,21 +80,11 @@ def route_finder(model: BeliefModel, component: np.dtype[Any], prices: RoutePric
     )
 
 
-@allocating_kernel
-def macro_values(
-    finder: RouteFinder, components: Components, offsets: Indices, chosen: Indices, horizons: Indices
-) -> MacroValues:
-    """[chosen belief, macro-action]: the value of the best route that begins with it, within the horizon."""
-    values = np.zeros((len(chosen), N_MACROS))
-    for i, belief in enumerate(chosen):
-        mixture = components[offsets[belief] : offsets[belief + 1]]
-        _fill_macro_values(finder, mixture, horizons[belief], values[i])
-    return values
-
-
 @kernel
-def _fill_macro_values(finder: RouteFinder, components: Components, steps: int, values: MacroValues) -> None:
-    """Turn `values`, which must be all zeros, into one belief's values of the macro-actions."""
+def fill_macro_values(finder: RouteFinder, components: Components, steps: int, values: MacroValues) -> None:
+    """Fill in for each macro-action the value of the best route of at most `steps` that begins with it."""
+    for macro in range(N_MACROS):
+        values[macro] = 0.0
     if not _has_target(finder, components):
         return
     rounded_steps = _rounded_down(steps)

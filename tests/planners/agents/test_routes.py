@@ -3,7 +3,8 @@ import pytest
 
 from belief import WumpusBelief
 from planners.agents.model_based import routes
-from planners.agents.model_based.routes import RoutePrices, macro_values, route_finder
+from planners.agents.model_based.routes import RoutePrices, fill_macro_values, route_finder
+from planners.macro_actions import N_MACROS
 from tests.histories import follow, random_history
 from wumpus import Action, Rules
 
@@ -23,8 +24,9 @@ def new_finder():
 
 
 def values_of(finder, belief, steps):
-    components, offsets, *_ = belief.arrays()
-    return macro_values(finder, components, offsets, np.array([0]), np.array([steps]))[0]
+    values = np.full(N_MACROS, np.nan)
+    fill_macro_values(finder, belief.components, steps, values)
+    return values
 
 
 @pytest.mark.parametrize("room", [2000, 16_000_000])
