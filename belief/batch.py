@@ -15,14 +15,17 @@ import numpy as np
 from belief.arrays import BeliefArrays
 from belief.base import ImpossiblePercept
 from belief.bayes_filter import update_many
+from belief.bitset import count, first, without_first
 from belief.factored import Components, Offsets, joined
 from belief.rewards import add_rewards
 from belief.wumpus_belief import WumpusBelief
 from wumpus import Action
-from wumpus.jit.kernels import Array
-from wumpus.terms import PERCEPTS, ActionCodes, Indices, PerceptCodes
+from wumpus.jit.kernels import Array, allocating_kernel
+from wumpus.terms import ActionCodes, Indices, PerceptCodes
 
 Flags = Array  # [game] of bool
+
+_N_ACTIONS = len(Action)
 
 
 class BeliefBatch:
@@ -66,31 +69,29 @@ class BeliefBatch:
 
         Returns which of these games go with them, and that batch. The games keep their numbers.
         """
-        first = min(np.searchsorted(self.offsets, self.offsets[-1] / 2), len(self) - 1)
-        middle = self.offsets[first]
+        first_moved = min(np.searchsorted(self.offsets, self.offsets[-1] / 2), len(self) - 1)
+        middle = self.offsets[first_moved]
         other = copy.copy(self)
         other.components = joined([self.components[middle:]])  # a copy, so as not to hold on to a buffer
-        other.offsets = self.offsets[first:] - middle
+        other.offsets = self.offsets[first_moved:] - middle
         self.components = self.components[:middle]
-        self.offsets = self.offsets[: first + 1]
-        self.approximate, other.approximate = np.split(self.approximate, [first])
-        self.scores, other.scores = np.split(self.scores, [first])
-        moved = self.belief_of[games] >= first
-        self.belief_of[games[moved]] -= first  # the two share this array, and each writes only its own games
+        self.offsets = self.offsets[: first_moved + 1]
+        self.approximate, other.approximate = np.split(self.approximate, [first_moved])
+        self.scores, other.scores = np.split(self.scores, [first_moved])
+        moved = self.belief_of[games] >= first_moved
+        self.belief_of[games[moved]] -= first_moved  # the two share it, and each writes only its own games
         return moved, other
 
     def update(self, games: Indices, actions: ActionCodes, percepts: PerceptCodes) -> None:
         """Move these games on a step, and forget the others' beliefs. The first percept goes with NO_OP."""
-        # Each distinct step, a belief with an action and a percept, makes one new belief.
-        shape = len(self), len(Action), len(PERCEPTS)
-        step_codes = np.ravel_multi_index((self.belief_of[games], actions, percepts), shape)
-        distinct, step_of_game = np.unique(step_codes, return_inverse=True)
-        self.belief_of[games] = step_of_game
-        steps = np.column_stack(np.unravel_index(distinct, shape)).astype(np.int64)
-        parents = steps[:, 0]
-
         model = self._prior.model
-        children = self._room_for(model.max_successors * int(np.diff(self.offsets)[parents].sum()))
+        steps = np.empty((len(games), 3), np.int64)  # each distinct step makes one new belief
+        n_steps, n_components = _find_distinct_steps(
+            self.offsets, self.belief_of, games, actions.astype(np.int64), percepts.astype(np.int64), steps
+        )
+        steps = steps[:n_steps]
+        parents = steps[:, 0]
+        children = self._room_for(model.max_successors * n_components)
         offsets = update_many(self.components, self.offsets, model, steps, children, np.empty(len(steps)))
         self.approximate = self.approximate[parents]
         self.scores = self.scores[parents]
@@ -118,10 +119,10 @@ class BeliefBatch:
     def _within_budget(self, children: Components, offsets: Offsets) -> tuple[Components, Offsets]:
         """Return the beliefs that an update gave, with the large ones merged down to the budget."""
         budget = self._prior.budget
-        sizes = np.diff(offsets)
+        sizes = offsets[1:] - offsets[:-1]
         if not sizes.all():
             raise ImpossiblePercept("a game's percept fits no world that the agent's rules allow")
-        too_large = np.flatnonzero(sizes > budget.max_parts)
+        (too_large,) = (sizes > budget.max_parts).nonzero()
         if not len(too_large):
             return children, offsets
         beliefs = np.split(children, offsets[1:-1])
@@ -172,3 +173,34 @@ class BeliefBatch:
         self.components = self.components[kept]
         self.components["weight"] = weights[kept]
         return True
+
+
+@allocating_kernel
+def _find_distinct_steps(
+    offsets: Offsets, belief_of: Indices, games: Indices, actions: Array, percepts: Array, steps: Array
+) -> tuple[int, int]:
+    """Fill `steps` with the games' distinct rows of belief, action and percept, in sorted order.
+
+    It sets `belief_of` to each game's row. Returns the number of rows, and of their beliefs' components.
+    """
+    n_beliefs = len(offsets) - 1
+    seen = np.zeros((n_beliefs, _N_ACTIONS), np.int64)  # a bit for each percept that has followed
+    for i, game in enumerate(games):
+        seen[belief_of[game], actions[i]] |= 1 << percepts[i]
+
+    first_rows = np.zeros((n_beliefs, _N_ACTIONS), np.int64)
+    n_rows = n_components = 0
+    for belief in range(n_beliefs):
+        for action in range(_N_ACTIONS):
+            first_rows[belief, action] = n_rows
+            unlisted = seen[belief, action]
+            while unlisted:
+                steps[n_rows, 0], steps[n_rows, 1], steps[n_rows, 2] = belief, action, first(unlisted)
+                unlisted = without_first(unlisted)
+                n_rows += 1
+                n_components += offsets[belief + 1] - offsets[belief]
+
+    for i, game in enumerate(games):
+        lower_percepts = seen[belief_of[game], actions[i]] & ((1 << percepts[i]) - 1)
+        belief_of[game] = first_rows[belief_of[game], actions[i]] + count(lower_percepts)
+    return n_rows, n_components
