@@ -73,7 +73,10 @@ def is_on_gold(components: Components) -> bool:
 @portable_kernel
 def has_seen_gold(components: Components) -> bool:
     """Whether there is surely no more gold to find."""
-    return not components["n_golds"].any()
+    for n_golds in components["n_golds"]:  # noqa: SIM110, since numba has no generators
+        if n_golds != 0:
+            return False
+    return True
 
 
 # Marginals
