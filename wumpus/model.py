@@ -18,6 +18,7 @@ from wumpus.board import Board, Size
 from wumpus.chance import LISTING, UNFORCED, PythonDraws, next_outcome, option_at
 from wumpus.dynamics import (
     GO_FORWARD,
+    GRAB,
     HAS_DEAD_WUMPUS,
     HAS_GOLD,
     HAS_PIT,
@@ -130,6 +131,7 @@ class Model:
         self._slip_chances = self._tables.slip_chances[0].tolist()
         self._keeps_size = self.rules.size is None or self.rules.hide_size
         self._exit = None if self.rules.exit == "start" else self.rules.exit
+        self._codes = {action: int(action) for action in self.rules.actions}
         self._tables_on = _TablesBySize(self.rules)
 
     def start(self, world: World) -> State:
@@ -184,7 +186,7 @@ class Model:
             ValueError: If the game does not have this action, or the step has over 100,000 outcomes, as with
                 eight wumpuses that move.
         """
-        code = int(legal_action(self.rules, action))
+        code = self._code_of(action)
         chances: dict[State, float] = {}
         draws = PythonDraws(LISTING)
         for _ in range(MAX_OUTCOMES + 1):
@@ -234,16 +236,16 @@ class Model:
         Raises:
             ValueError: If the game does not have this action.
         """
-        action = legal_action(self.rules, action)
+        code = self._code_of(action)
         if state.outcome:
             return 0
         outcome = RUNNING if after.outcome == "timeout" else _OUTCOME_CODES[after.outcome]
         n_paid = 0
         if self._tables.wins_by_climbing and outcome == GOLD:
             n_paid = state.things.golds_held
-        elif action is Action.GRAB and not self._tables.wins_by_climbing:
+        elif code == GRAB and not self._tables.wins_by_climbing:
             n_paid = after.things.golds_held - state.things.golds_held
-        return reward(self._tables, action, state.arrows > 0, after.event, outcome, n_paid)
+        return reward(self._tables, code, state.arrows > 0, after.event, outcome, n_paid)
 
     def step(
         self, state: State, action: Action | str, rng: Randomness = None
@@ -309,6 +311,12 @@ class Model:
         step_all(rule_tables(rules), after.records, after.caves, codes, seed_from(rng), percepts, rewards)
         return after, _SENSES.take(percepts, axis=0), rewards
 
+    def _code_of(self, action: Action | str) -> int:
+        """Return the number of a legal action, as a plain integer, which is quicker to compare."""
+        if type(action) is Action and action in self._codes:
+            return self._codes[action]
+        return int(legal_action(self.rules, action))
+
     def _action_codes(self, actions: Any, n: int) -> Array:
         """Return the numbers of `n` legal actions, from one action or from `n`."""
         if isinstance(actions, str | Integral) or not hasattr(actions, "__len__"):
@@ -327,7 +335,7 @@ class Model:
 
     def _play_drawn(self, state: State, action: Action | str, u: float) -> tuple[State, int]:
         """Play a step in which `u` decides the slip, and its bits are the seed for any other choice."""
-        code = int(legal_action(self.rules, action))
+        code = self._code_of(action)
         slip = option_at(self._slip_chances, u) if code == GO_FORWARD else UNFORCED
         return self._play(state, code, PythonDraws(int(u * 2**53), slip))
 
