@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from belief.factored import Components, Offsets
+from belief.factored import Components, Offsets, component_dtype
+from belief.model import BeliefModel
 from wumpus.jit.kernels import Array
 
 
@@ -75,3 +76,9 @@ class BeliefArrays(NamedTuple):
         owners = self.owners()[kept]
         components["weight"] /= np.bincount(owners, components["weight"])[owners]
         return self._replace(components=components, offsets=np.append(0, np.bincount(owners).cumsum()))
+
+
+def no_beliefs(model: BeliefModel) -> BeliefArrays:
+    """Return an empty batch. Its arrays have the types that kernels are compiled for under this model."""
+    components = np.empty(0, component_dtype(model.only.dtype))
+    return BeliefArrays(components, np.zeros(1, np.int64), 0, None, np.empty(0, np.int64))

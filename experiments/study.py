@@ -260,8 +260,18 @@ class Study:
         seed = checked_seed(seed)
         n_games = n_trials(trials, worlds, settings.get("tries", 1))
         rules_with = partial(_with_settings, rules) if isinstance(rules, Rules) else rules
+        has_cores = self.workers > 1 and not scheduler
         self.jobs = [
-            Job(source, its_rules, n_games, seed, its_options, worlds=worlds, **settings)
+            Job(
+                source,
+                its_rules,
+                n_games,
+                seed,
+                its_options,
+                worlds=worlds,
+                may_use_cores=has_cores,
+                **settings,
+            )
             for source, its_options, its_rules in grid(all_sources(agents), options, sweep or {}, rules_with)
         ]
 

@@ -38,6 +38,7 @@ class BuiltInAgent:
         learns_fp: Whether it estimates fp, and so is never told it.
         uses_language_model: Whether it asks a model for its actions. It then takes a `LanguageModel` as its
             option `model`, and its option `concurrency` says how many games may wait for replies at once.
+        uses_search: It plans with uba's searches, which take long to compile.
         keeps_belief: Says from the complete options whether the agent keeps a belief, which a world that its
             rules never produce would mislead.
         unrecorded_options: The options that do not change how it plays. Results leave them out.
@@ -49,6 +50,7 @@ class BuiltInAgent:
     is_deterministic: bool = False
     learns_fp: bool = False
     uses_language_model: bool = False
+    uses_search: bool = False
     keeps_belief: Callable[[Options], bool] = lambda options: True
     unrecorded_options: Collection[str] = ()
     read_files: Callable[[Options], dict[str, Any]] = dict
@@ -105,12 +107,14 @@ AGENTS = {
         BuiltInAgent("sra", "agents.reflex:simple_reflex_agent", keeps_belief=lambda options: False),
         BuiltInAgent("mra", "agents.model_based.agent:model_based_agent", is_deterministic=True),
         BuiltInAgent("kba", "agents.knowledge_based:KnowledgeBasedAgent", is_deterministic=True),
-        BuiltInAgent("uba", "agents.utility:utility_agent", is_deterministic=True),
+        BuiltInAgent("uba", "agents.utility:utility_agent", is_deterministic=True, uses_search=True),
         BuiltInAgent("expectimax", "agents.utility:expectimax_agent", is_deterministic=True),
         BuiltInAgent("pomcp", "agents.pomcp:pomcp_agent"),
         BuiltInAgent("despot", "agents.monte_carlo:despot_agent"),
         BuiltInAgent("qmdp", "agents.monte_carlo:qmdp_agent"),
-        BuiltInAgent("rla", "agents.learning:learning_agent", is_deterministic=True, learns_fp=True),
+        BuiltInAgent(
+            "rla", "agents.learning:learning_agent", is_deterministic=True, learns_fp=True, uses_search=True
+        ),
         BuiltInAgent(
             "lba",
             "agents.language.agent:LanguageModelAgent",

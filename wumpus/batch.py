@@ -7,6 +7,7 @@ import numpy as np
 from wumpus.board import Board
 from wumpus.dynamics import HAS_GOLD, HAS_PIT, HAS_WUMPUS, rule_tables
 from wumpus.initial_states import sample_worlds
+from wumpus.jit.compile_ahead import compile_ahead
 from wumpus.jit.kernels import Array, Record
 from wumpus.rules import Rules
 from wumpus.simulator import GAME, Games, begin, step_each
@@ -46,6 +47,12 @@ class GameBatch:
     def step(self, which: Indices, actions: ActionCodes, no_op_is_final: bool = False) -> None:
         """Play an action in each of these games. A final NO_OP is repeated until its game ends."""
         step_each(self.games, self.caves, self.tables, which, actions, no_op_is_final)
+
+
+def compile_steps_ahead() -> None:
+    """Have another process compile what `GameBatch.step` calls, which is the same under all rules."""
+    games, caves, indices = np.empty(0, GAME), np.empty((0, 0), np.uint8), np.empty(0, np.int64)
+    compile_ahead(step_each, games, caves, rule_tables(Rules()), indices, indices, False)
 
 
 def _lay_out(world: World, game: Record, cave: Array) -> None:

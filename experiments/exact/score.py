@@ -86,7 +86,10 @@ def expected_score(
     source, *others = sources_of(agent)
     if others:
         raise ValueError(f"expected_score takes one agent, and {agent} holds {1 + len(others)}")
-    job = Job(source, checked_rules(rules), paths, checked_seed(seed), options, hide_fp)
+    has_cores = worker_count(workers) > 1
+    job = Job(
+        source, checked_rules(rules), paths, checked_seed(seed), options, hide_fp, may_use_cores=has_cores
+    )
     progress = progress or LoggedProgress()
     if callable(agent) and workers in (None, 1):
         return expectation_of(job, None, progress)

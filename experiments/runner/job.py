@@ -11,7 +11,7 @@ import copy
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sized
-from dataclasses import dataclass, field
+from dataclasses import InitVar, dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -28,6 +28,7 @@ from planners import LanguageModel
 from planners.agents.policy_graph import is_made_for, read_policy
 from planners.registry import AGENTS, BuiltInAgent, make_agent
 from wumpus import Agent, Game, Rules, World
+from wumpus.batch import compile_steps_ahead
 from wumpus.rules import checked_rules
 from wumpus.support.checks import positive_number, true_or_false, whole_number
 from wumpus.support.text import command_line
@@ -62,6 +63,7 @@ class Job:
         timing: Measure the processor time of each decision.
         option_files: The files that the options named when the job was first created.
         known_worlds: Tell the agent the list of `worlds`, though not which of them it is in.
+        may_use_cores: Let other processes begin on the kernels that the job will need.
     """
 
     source: AgentSource
@@ -80,8 +82,9 @@ class Job:
     timing: bool = False
     option_files: tuple[Path, ...] = ()
     known_worlds: bool = False
+    may_use_cores: InitVar[bool] = False
 
-    def __post_init__(self) -> None:
+    def __post_init__(self, may_use_cores: bool) -> None:
         vars(self).update(self._checked_fields())
         if self.rules.fp is None:
             raise ValueError(
@@ -92,6 +95,8 @@ class Job:
         self._check_tries()
         self._check_reference_seed()
         self._check_worlds()
+        if may_use_cores:
+            self._compile_ahead()  # now, because checking the agent compiles the Bayes filter
         self._check_agent()
 
     # The agent
@@ -273,6 +278,14 @@ class Job:
             if self.built_in:
                 raise
             warnings.warn(f"an agent that trusts its rules will be misled, since {error}", stacklevel=5)
+
+    def _compile_ahead(self) -> None:
+        if self.built_in and self.built_in.uses_search and not self.known_worlds:
+            from planners.agents.utility import compile_search_ahead  # which other agents need not load
+
+            compile_steps_ahead()
+            for rules in self.told_rules:
+                compile_search_ahead(as_told(rules, self.hide_fp or self.built_in.learns_fp))
 
     def _check_agent(self) -> None:
         if self.built_in:

@@ -125,8 +125,6 @@ class _Games:
         self.records = np.concatenate([board.games for board in self._boards], dtype=GAME)
         for board, records in zip(self._boards, np.split(self.records, self._firsts[1:-1]), strict=True):
             board.games = records
-        # A step in no game compiles its kernel now, while another process may be compiling the planner's.
-        self._boards[0].step(self.rows[:0], self.rows[:0])
         self._letters = np.zeros((len(self.rows), job.rules.max_steps), np.uint8)  # [game, step]
 
     def play_step(self, step: int, games: Indices, actions: ActionCodes, no_op_is_final: bool) -> Indices:

@@ -10,6 +10,7 @@ from functools import cached_property
 
 from belief import Belief, WumpusBelief
 from belief.arrays import BeliefArrays
+from belief.estimation import checked_candidates
 from planners.agents.monte_carlo import ROLLOUT_SIMULATIONS, KnownWorlds, RolloutPlanner
 from planners.assumptions import SEARCH_COVERAGE, check_searchable
 from planners.base import BeliefAgent, Planner, default_belief
@@ -61,7 +62,7 @@ def planner_for(
     belief: WumpusBelief, workers: int, progress: Progress, effort: Effort = _DEFAULT_EFFORT
 ) -> Search:
     """The best search for the belief's rules. Any table that it needs is loaded or solved now."""
-    return _search_for(belief).build(belief, effort, workers, progress)
+    return _search_for(belief.rules, belief.fp_candidates).build(belief, effort, workers, progress)
 
 
 def evaluator_for(belief: WumpusBelief, progress: Progress, effort: Effort = _DEFAULT_EFFORT) -> Evaluator:
@@ -71,8 +72,15 @@ def evaluator_for(belief: WumpusBelief, progress: Progress, effort: Effort = _DE
     return Evaluator(SearchPolicy(planner_for(belief, worker_count(None), progress, effort), belief))
 
 
-def _search_for(belief: WumpusBelief) -> type[Search]:
-    return next(search for search in SEARCHES if search.supports(belief.rules, belief.fp_candidates))
+def compile_search_ahead(rules: Rules) -> None:
+    """Have another process compile the search, if there is one, for the rules that an agent is told."""
+    if SEARCH_COVERAGE.covers(rules):
+        fp_candidates = checked_candidates(rules, None)
+        _search_for(rules, fp_candidates).compile_ahead(rules, fp_candidates)
+
+
+def _search_for(rules: Rules, fp_candidates: tuple[float, ...]) -> type[Search]:
+    return next(search for search in SEARCHES if search.supports(rules, fp_candidates))
 
 
 class ValuesActions:
@@ -137,8 +145,6 @@ class UtilityPlanner(ValuesActions, BatchPlanner):
         return planner_for(self._prior, worker_count(None), LoggedProgress(), self._effort)
 
     def prepare(self, workers: int, progress: Progress) -> None:
-        if workers > 1:
-            _search_for(self._prior).compile_ahead(self._prior, self._effort)
         self.search = planner_for(self._prior, workers, progress, self._effort)
 
     def plan_batch(self, beliefs: BeliefArrays, memories: Memories) -> None:

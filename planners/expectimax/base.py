@@ -70,8 +70,8 @@ class Search(Protocol):
         """A search for the prior's rules, which it must support. Its tables are loaded or solved now."""
 
     @classmethod
-    def compile_ahead(cls, prior: WumpusBelief, effort: Effort) -> None:
-        """Have another process compile the main kernel, while this one builds the search."""
+    def compile_ahead(cls, rules: Rules, fp_candidates: tuple[float, ...]) -> None:
+        """Have another process compile the main kernel, while this one goes on."""
 
     def plan_batch(self, beliefs: BeliefArrays, memories: Memories) -> None:
         """Write an action into each belief's memory."""

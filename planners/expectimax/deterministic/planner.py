@@ -65,11 +65,10 @@ class DeterministicPlanner(GeneralPlanner):
         return cls(prior, depth_for(effort), progress)
 
     @classmethod
-    def compile_ahead(cls, prior: WumpusBelief, effort: Effort) -> None:
+    def compile_ahead(cls, rules: Rules, fp_candidates: tuple[float, ...]) -> None:
         """Have another process compile the general planner, if the agent can be unsure of its square."""
-        rules = prior.rules
         if rules.fp != 1 or rules.size is None or rules.random_start:
-            super().compile_ahead(prior, effort)
+            super().compile_ahead(rules, fp_candidates)
 
     def plan_batch(self, beliefs: BeliefArrays, memories: Memories) -> None:
         components, offsets, steps_left, _, scores = beliefs

@@ -12,10 +12,10 @@ from functools import partial
 import numpy as np
 
 from belief import WumpusBelief
-from belief.arrays import BeliefArrays
+from belief.arrays import BeliefArrays, no_beliefs
 from belief.bitset import count
 from belief.factored import Component, Components, Offsets
-from belief.model import BeliefModel
+from belief.model import BeliefModel, belief_model
 from belief.queries import is_on_gold
 from planners.assumptions import SEARCH_COVERAGE, check_searchable
 from planners.batch import MEMORY_FIELDS, Memories, fresh_memories
@@ -71,9 +71,10 @@ class GeneralPlanner:
         return cls(prior, depth_for(effort))
 
     @classmethod
-    def compile_ahead(cls, prior: WumpusBelief, effort: Effort) -> None:
-        components, offsets, steps_left, _, scores = prior.arrays()
-        search = new_mixture_search(prior.model)
+    def compile_ahead(cls, rules: Rules, fp_candidates: tuple[float, ...]) -> None:
+        model = belief_model(rules, fp_candidates)
+        components, offsets, steps_left, _, scores = no_beliefs(model)
+        search = new_mixture_search(model)
         compile_ahead(
             _decide, search, components, offsets, steps_left, scores, _FRESH_MEMORY, _ONLY_BELIEF, 1, 1
         )

@@ -12,10 +12,10 @@ from functools import cached_property, lru_cache, partial
 import numpy as np
 
 from belief import WumpusBelief
-from belief.arrays import BeliefArrays
+from belief.arrays import BeliefArrays, no_beliefs
 from belief.conditioning import senses_on
 from belief.factored import Components, Offsets
-from belief.model import BeliefModel
+from belief.model import BeliefModel, belief_model
 from belief.queries import has_seen_gold, is_on_gold
 from planners.batch import Memories, fresh_memories
 from planners.expectimax.base import Effort, PerThread
@@ -76,15 +76,16 @@ class TablePlanner:
     def build(cls, prior: WumpusBelief, effort: Effort, workers: int, progress: Progress) -> TablePlanner:
         table = load_table(prior.rules, prior.fp_candidates, workers, progress)
         assert table
-        return cls(_new_search(table, prior, effort), prior)
+        return cls(_new_search(table, prior.rules, prior.fp_candidates, effort), prior)
 
     @classmethod
-    def compile_ahead(cls, prior: WumpusBelief, effort: Effort) -> None:
-        table = table_without_values(prior.rules, prior.fp_candidates)
+    def compile_ahead(cls, rules: Rules, fp_candidates: tuple[float, ...]) -> None:
+        table = table_without_values(rules, fp_candidates)
         assert table
-        search = _new_search(table, prior, effort)
-        components, offsets, steps_left, *_ = prior.arrays()
-        compile_ahead(_decide, search, prior.model, components, offsets, steps_left, fresh_memories(1))
+        model = belief_model(rules, fp_candidates)
+        search = _new_search(table, rules, fp_candidates, Effort(depth=1, is_high=False))
+        components, offsets, steps_left, *_ = no_beliefs(model)
+        compile_ahead(_decide, search, model, components, offsets, steps_left, fresh_memories(0))
 
     @property
     def search(self) -> TableSearch:
@@ -185,8 +186,7 @@ def _has_left_gold(belief: WumpusBelief) -> bool:
     return has_seen_gold(belief.components) and not is_on_gold(belief.components)
 
 
-def _new_search(table: Table, prior: WumpusBelief, effort: Effort) -> TableSearch:
-    rules = prior.rules
+def _new_search(table: Table, rules: Rules, fp_candidates: tuple[float, ...], effort: Effort) -> TableSearch:
     value_network = ValueNetwork(
         network=read_network(weights_file(rules)) if network.supports(rules) else NO_NETWORK,
         maps=_maps_for(index_rules(rules)),
@@ -198,7 +198,7 @@ def _new_search(table: Table, prior: WumpusBelief, effort: Effort) -> TableSearc
     if rules.random_start:
         settings = replace(settings, merge_threshold=_RANDOM_START_MERGE_THRESHOLD)
     search = TableSearch(table, value_network, settings, new_stack(0, settings.merge_threshold))
-    return with_markdowns(search, float(np.mean(prior.fp_candidates)))
+    return with_markdowns(search, float(np.mean(fp_candidates)))
 
 
 def _with_own_stack(search: TableSearch) -> TableSearch:
