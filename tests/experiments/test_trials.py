@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numba
 import pandas as pd
 import pytest
 
@@ -11,6 +12,7 @@ from experiments import AgentError, run_sweep, run_trials, trial_game
 from planners import make_agent
 from planners.batch import BeliefAgentBatch
 from wumpus import Action, Rules, World
+from wumpus.jit.compiler import Kernel
 
 FPS = 1, 0.8, 1 / 3
 PLAY = ["trial", "score", "steps", "outcome", "actions", "fp_estimate", "estimate_step"]
@@ -193,3 +195,26 @@ def test_progress_runs_to_the_end():
 def test_bad_input_names_its_cause(attempt, cause):
     with pytest.raises((ValueError, TypeError), match=cause):
         attempt()
+
+
+@pytest.mark.parametrize(
+    ("name", "rules"),
+    [("uba", Rules(fp=0.8, size=3)), ("uba", Rules(fp=0.8, size=5)), ("rla", Rules(size=5))],
+)
+def test_the_kernels_that_are_compiled_ahead_are_those_that_then_run(name, rules, monkeypatch):
+    asked = []
+    for module in "wumpus.batch", "planners.expectimax.table.planner", "planners.expectimax.general.planner":
+        monkeypatch.setattr(f"{module}.compile_ahead", lambda *call: asked.append(call))
+    called = set()
+    call = Kernel.__call__
+
+    def record(kernel, *arguments):
+        called.add((kernel, *map(numba.typeof, arguments)))
+        return call(kernel, *arguments)
+
+    monkeypatch.setattr(Kernel, "__call__", record)
+    run_trials(name, rules.replace(max_steps=6), trials=5, seed=1, workers=1)
+    assert not asked
+    run_trials(name, rules.replace(max_steps=6), trials=5, seed=1, workers=2)
+    assert len(asked) == 2
+    assert {(kernel, *map(numba.typeof, arguments)) for kernel, *arguments in asked} <= called

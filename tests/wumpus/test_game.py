@@ -142,3 +142,17 @@ def test_a_batchs_true_states_are_its_games():
         "arrows": 1,
         "golds_held": 0,
     }
+
+
+@pytest.mark.parametrize("changes", [{}, {"least_score": -7}, {"wumpus_moves": 0.5}])
+def test_a_final_no_op_ends_a_game_as_waiting_step_by_step_does(changes):
+    rules = Rules.classic(max_steps=30, **changes)
+    worlds = [World.random(rules, seed) for seed in range(20)]
+    games = np.arange(len(worlds))
+    batch = GameBatch(rules, worlds, games)
+    batch.step(games, np.where(games == 0, Action.TURN_LEFT, Action.NO_OP), no_op_is_final=True)
+    assert batch.games["steps"][0] == 1
+    step_by_step = GameBatch(rules, worlds, games)
+    while len(running := step_by_step.running()):
+        step_by_step.step(running, np.full(len(running), Action.NO_OP))
+    assert batch.games[1:].tolist() == step_by_step.games[1:].tolist()
