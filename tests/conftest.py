@@ -12,10 +12,12 @@ os.environ["MPLBACKEND"] = "agg"
 
 
 def pytest_collection_modifyitems(items):
-    """Kernels are compiled once more for boards of over 64 squares, which takes minutes."""
+    """Mark as slow the slowest tests, and those on over 64 squares, for which kernels are compiled again."""
     for item in items:
         values = getattr(item, "callspec", None) and item.callspec.params.values()
         if any(isinstance(each, Rules) and each.size and each.board.n_squares > 64 for each in values or ()):
+            item.add_marker(pytest.mark.slow)
+        if item.get_closest_marker("slowest"):
             item.add_marker(pytest.mark.slow)
 
 

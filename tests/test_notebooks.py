@@ -222,6 +222,7 @@ def lab(tmp_path):
             server.terminate()
 
 
+@pytest.mark.slowest
 def test_the_game_can_be_played_in_jupyterlab(lab):
     with chromium_page() as page:
         page.set_default_timeout(PATIENCE / 5)

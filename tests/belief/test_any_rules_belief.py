@@ -93,7 +93,7 @@ WIDE = [
 ]
 
 
-@pytest.mark.slow
+@pytest.mark.slowest
 @pytest.mark.parametrize("settings", WIDE, ids=str)
 def test_it_is_exact_on_a_board_of_more_squares_than_a_word_has_bits(settings):
     rules = Rules(fp=0.8, size=(33, 2)).replace(**settings)

@@ -9,7 +9,7 @@ from tests.optional import needed
 from wumpus import Rules
 
 
-@pytest.mark.slow  # it trains
+@pytest.mark.slowest  # it trains
 def test_a_short_training_beats_chance_and_a_model_can_be_graded(capsys):
     needed(find_spec("stable_baselines3"), 'pip install ".[rl]"')
     from examples import ppo

@@ -64,7 +64,7 @@ def test_the_kernel_computes_the_network_in_its_file(tmp_path):
     )
 
 
-@pytest.mark.slow
+@pytest.mark.slowest
 def test_a_short_fit_already_beats_the_bare_table(monkeypatch):
     fitted = fit(Rules(), [(1 / 3,)] * 2, rounds=14, seed=0, workers=2, progress=no_progress)
     scores = []

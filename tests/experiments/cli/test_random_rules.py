@@ -68,7 +68,7 @@ def changed_preset(seed, beyond_basic=()):
         (6, (0,)),
         (7, (2,)),
         pytest.param(8, (6,), marks=pytest.mark.slow),  # a moving wumpus makes long lists of states
-        pytest.param(9, (1, 5, 7), marks=pytest.mark.slow),
+        pytest.param(9, (1, 5, 7), marks=pytest.mark.slowest),
     ],
 )
 def test_each_command_plays_the_rules_or_names_the_setting_that_it_cannot(

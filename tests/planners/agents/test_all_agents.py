@@ -19,7 +19,7 @@ from wumpus import Percept, Rules
         ("sra", 0.8, 100_000, 160),
         ("sra", 1 / 3, 100_000, 160),
         ("mra", 1, 50_000, 575),
-        ("pomcp", 1, 500, 530),
+        pytest.param("pomcp", 1, 500, 530, marks=pytest.mark.slowest),
         ("pomcp", 0.8, 500, 300),
     ],
 )
