@@ -21,11 +21,12 @@ from belief.rewards import add_rewards
 from belief.wumpus_belief import WumpusBelief
 from wumpus import Action
 from wumpus.jit.kernels import Array, allocating_kernel
-from wumpus.terms import ActionCodes, Indices, PerceptCodes
+from wumpus.terms import PERCEPTS, ActionCodes, Indices, PerceptCodes
 
 Flags = Array  # [game] of bool
 
 _N_ACTIONS = len(Action)
+_N_PERCEPTS = len(PERCEPTS)
 
 
 class BeliefBatch:
@@ -186,6 +187,8 @@ def _find_distinct_steps(
     n_beliefs = len(offsets) - 1
     seen = np.zeros((n_beliefs, _N_ACTIONS), np.int64)  # a bit for each percept that has followed
     for i, game in enumerate(games):
+        if not (0 <= actions[i] < _N_ACTIONS and 0 <= percepts[i] < _N_PERCEPTS):  # numba checks no index
+            raise ValueError("a game's action or percept is out of range")
         seen[belief_of[game], actions[i]] |= 1 << percepts[i]
 
     first_rows = np.zeros((n_beliefs, _N_ACTIONS), np.int64)

@@ -75,3 +75,11 @@ def test_beliefs_that_are_kept_survive_later_updates():
         batch.update(*np.array([[0], [action], [0]]))
         kept.append(batch.components["heading"][:1])
     assert len({heading.item() for heading in kept}) == 4
+
+
+@pytest.mark.parametrize(
+    ("action", "percept"), [(-1, 0), (len(Action), 0), (Action.NO_OP, -1), (Action.NO_OP, 32)]
+)
+def test_an_action_or_a_percept_out_of_range_is_refused(action, percept):
+    with pytest.raises(ValueError, match="out of range"):
+        BeliefBatch(WumpusBelief(RULES), 1).update(*np.array([[0], [action], [percept]]))
