@@ -6,6 +6,7 @@ transcript, and those with the same settings share one `LanguageModel`.
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -73,14 +74,32 @@ class LanguageModelExecutor:
         self._model = (job.model or model_from(job.options)).cancellable_copy()
         self._job = replace(job, model=self._model)
         self._fault: Trial | None = None
+        self._under_way: set[range] = set()
+        self._game_ended = threading.Condition()
 
     def play(self, trials: range) -> Results:
         """Return the result of the one trial in the range. Once the model has failed, no game is begun."""
-        trial = self._fault or SequentialRunner(self._job, owns_process=False).play(trials.start)
+        self._under_way.add(trials)
+        try:
+            trial = self._fault or SequentialRunner(self._job, owns_process=False).play(trials.start)
+        finally:
+            with self._game_ended:
+                self._under_way.remove(trials)
+                self._game_ended.notify()
         if trial.is_model_fault:
             self._fault = trial
         return Results.of(trials.start, [trial])
 
     def close(self) -> None:
-        """Stop the trials that are under way."""
+        """Stop the trials that are under way.
+
+        After the model's fault, the replies that are still due are awaited and recorded, since they are paid
+        for. Ctrl-C does not wait for them.
+        """
         self._model.cancel()
+        try:
+            if self._fault:
+                with self._game_ended:
+                    self._game_ended.wait_for(lambda: not self._under_way)
+        finally:
+            self._model.stop_recording()  # or a late reply could replace one that a later run has played

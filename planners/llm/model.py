@@ -166,6 +166,10 @@ class LanguageModel:
         """End the waits of all threads, and refuse further requests."""
         self._cancelled.set()
 
+    def stop_recording(self) -> None:
+        """Add nothing more to the transcript, not even the reply to a request that is under way."""
+        self._recorder = None
+
     def ask(self, request: Request, label: Label, number: int = 0) -> Reply:
         """Get the model's reply to a request.
 
@@ -195,8 +199,8 @@ class LanguageModel:
         reply = reply._replace(
             text=_plain(reply.text), model=_plain(reply.model), ending=_plain(reply.ending)
         )
-        if self._recorder:
-            self._recorder.add(self.settings, label, number, request, reply)
+        if recorder := self._recorder:
+            recorder.add(self.settings, label, number, request, reply)
         return reply
 
     def _whole_reply(self, client: Client, request: Request) -> Reply:

@@ -12,7 +12,7 @@ from experiments import load, run_trials
 from experiments.cli import run_main
 from planners import ModelUnavailable
 from tests.fake_models import KEY, VERSION, Ended, Fault, act, small_window, wanderer
-from wumpus import Rules
+from wumpus import Rules, World
 
 pytestmark = pytest.mark.usefixtures("empty_folder")
 
@@ -64,6 +64,45 @@ def test_an_outage_is_never_scored_and_resuming_asks_for_nothing_twice(server, n
     assert run(f"{LBA} {flags} --out r.csv --resume --set rpm=1000000") == 0
     pd.testing.assert_frame_equal(load("r.csv"), load("whole.csv"))
     assert len(Path("r.transcript.jsonl").read_text().splitlines()) == n_needed + bool(n_answered)
+
+
+def test_a_run_that_stops_at_a_fault_first_records_the_replies_that_are_under_way(server):
+    both_asked, run_ended = threading.Barrier(2), threading.Event()
+
+    def policy(seen):
+        both_asked.wait(60)
+        if "stench" not in seen.turns[0].partition("At the start")[2]:
+            return Fault(503)
+        run_ended.wait(0.5)
+        return act("NO_OP")
+
+    server.policy = policy
+    worlds = [World(wumpus=(4, 4), gold=(3, 3), pits=[(1, 4), (4, 1)])]
+    worlds.append(World(wumpus=(2, 1), gold=(3, 3), pits=[(1, 4), (4, 1)]))
+    with pytest.raises(ModelUnavailable):
+        run_trials("lba", worlds=worlds, concurrency=2, retries=0, transcript="t.jsonl")
+    lines = Path("t.jsonl").read_text().splitlines()
+    run_ended.set()
+    assert [json.loads(line)["game"]["trial"] for line in lines] == [1]
+    assert len(server.seen) == 2
+
+
+def test_an_interrupted_run_neither_waits_for_a_reply_nor_records_it_later(server):
+    """It would replace the reply that the next run has got and played, and spoil that run's replay."""
+    run_ended = threading.Event()
+    server.policy = lambda seen: run_ended.wait(60) and act("NO_OP")
+
+    def press_ctrl_c(*progress):
+        if server.seen:
+            raise KeyboardInterrupt
+
+    earlier_threads = set(threading.enumerate())
+    with pytest.raises(KeyboardInterrupt):
+        run_trials("lba", trials=1, transcript="t.jsonl", progress=press_ctrl_c)
+    run_ended.set()
+    for thread in set(threading.enumerate()) - earlier_threads:
+        thread.join(60)
+    assert not Path("t.jsonl").exists()
 
 
 def test_a_cap_holds_for_the_whole_sweep(server, capsys):
