@@ -226,7 +226,12 @@ def test_the_percept_tree_scores_an_agent_as_the_model_does_with_several_things(
 @pytest.mark.parametrize(
     "rules",
     rules_where(
-        lambda r: deterministic.supports(r) and is_searchable(r) and r.rewards.death < -100,
+        lambda r: (
+            deterministic.supports(r)
+            and is_searchable(r)
+            and r.rewards.death < -100
+            and r.may_leave_without_gold
+        ),
         12,
         fp=1,
         max_steps=200,
@@ -239,6 +244,12 @@ def test_the_deterministic_searches_promise_what_they_score_in_the_model(rules):
     agent = make_agent("uba", rules)
     promised = agent.action_values(WumpusBelief(rules))[Action.NO_OP] - rules.rewards.no_op
     assert score_in_model(agent, rules) == pytest.approx(promised, abs=0.05)
+
+
+@pytest.mark.parametrize(("step", "no_op"), [(-1, 0), (-1, -1), (-150, -150)])
+def test_an_agent_that_may_not_leave_without_the_gold_weighs_a_risk_against_waiting(step, no_op):
+    rules = Rules.named("toronto", size=2, max_steps=7, arrows=0, rewards={"step": step, "no_op": no_op})
+    assert expected_score("uba", rules).mean == pytest.approx(optimum(rules))
 
 
 @pytest.mark.slow

@@ -29,7 +29,7 @@ from planners.heuristics.shortest_paths import (
 )
 from planners.heuristics.value_iteration import PoseValues, for_all_headings, set_values_on
 from planners.merging import thinned_to
-from wumpus.dynamics import CLIMB, NO_OP, reward
+from wumpus.dynamics import CLIMB, NO_OP, may_leave, reward
 from wumpus.jit.kernels import allocating_kernel, inlined_kernel, kernel, widen
 from wumpus.terms import GOLD, Indices
 
@@ -78,7 +78,8 @@ def leaving_values(model: BeliefModel, steps_home: int, steps_left: int) -> tupl
     climbing = float((steps_home + 1) * rewards.step)
     has_time_to_grab_and_climb = steps_home + 2 <= steps_left
     with_gold = climbing + rewards.gold if has_time_to_grab_and_climb else waiting
-    return max(climbing, waiting), with_gold
+    without_gold = max(climbing, waiting) if model.rules.may_leave_without_gold else waiting
+    return without_gold, with_gold
 
 
 @kernel
@@ -91,7 +92,8 @@ def leaving_action(
     if steps_home == FAR or component.gold_lying or (component.golds_held and steps_home >= steps_left):
         return NO_ACTION
     beats_waiting = component.golds_held > 0 or (steps_home + 1) * rewards.step > steps_left * rewards.no_op
-    if model.rules.wins_by_climbing and beats_waiting:
+    can_climb_out = model.rules.wins_by_climbing and may_leave(model.rules, component.golds_held > 0)
+    if can_climb_out and beats_waiting:
         return action
     return NO_OP
 

@@ -22,6 +22,7 @@ from wumpus import Rules
         (Rules(size=3, random_start=True), DeterministicPlanner, False),
         (Rules.classic(3), DeterministicPlanner, True),
         (Rules.classic(3, max_steps=199), DeterministicPlanner, False),
+        (Rules.named("toronto"), DeterministicPlanner, False),
         (Rules.classic(3, 0.8), GeneralPlanner, False),
         (Rules.classic(3, wumpuses=2), GeneralPlanner, False),
     ],

@@ -47,7 +47,7 @@ COVERAGE = Coverage(
     (
         *("fp", "size", "pits", "pit_probability", "max_steps", "random_start", "start", "heading"),
         *("rewards", "gold_paid_on", "ends_on_collecting", "may_climb", "may_release", "least_score"),
-        *("sizes", "hide_size", "walls", "pit_region", "arrow_range"),
+        *("sizes", "hide_size", "walls", "pit_region", "arrow_range", "may_leave_without_gold"),
         *("stench_outlives_wumpus", "stench_on_wumpus_square", "gold_may_be_on_start"),
     ),
     limits={"arrows": lambda rules: rules.arrows == 0},
@@ -144,7 +144,7 @@ def _value(
     if effort < search.cut or level + 1 == _LEVELS:
         prospects = prospects_of(search.heuristic, component, model)
         death = rules.rewards.death - best
-        gold = float(rules.rewards.gold)
+        gold = _gain_from_gold(model, steps)
         n_reachable = expected_reach(search.heuristic, component, model)
         best += exploration_value(prospects, n_reachable, steps_to_explore - 1.0, gold, death)
     elif p_gold < 1:
@@ -209,7 +209,7 @@ def _list_options(
         if path.arrives and has(safe, square):
             keep = tries_all or n_kept == 0
         elif path.arrives and (is_exact or not has(entered, square)):
-            keep = _may_be_worth_its_risk(search, component, square, is_stuck)
+            keep = _may_be_worth_its_risk(search, component, square, steps, is_stuck)
             entered |= model.only[square]
         elif may_shoot and has(component.visited, square):
             in_line = model.line_of_fire[square, path.heading] & component.wumpus
@@ -223,18 +223,27 @@ def _list_options(
 
 @kernel
 def _may_be_worth_its_risk(
-    search: DeterministicSearch, component: Component, square: int, is_stuck: bool
+    search: DeterministicSearch, component: Component, square: int, steps: int, is_stuck: bool
 ) -> bool:
-    """Whether to try a risky square: its expected loss must be less than the gold.
+    """Whether to try a risky square: its expected loss must be less than the gain from the gold.
 
     While safe squares remain, the gold on one of them would make the risk needless. Taking it early must
     then lose less than the walk that it saves.
     """
     rewards = search.model.rules.rewards
     loss = (1 - safety(component, search.model, square)) * (rewards.gold - rewards.death)
-    if loss >= rewards.gold:
+    if loss >= _gain_from_gold(search.model, steps):
         return False
     return is_stuck or loss / count(component.gold) < _DETOUR * -rewards.step
+
+
+@kernel
+def _gain_from_gold(model: BeliefModel, steps: int) -> float:
+    """What the gold is worth over giving up. An agent that may not leave without it is spared the wait."""
+    rewards = model.rules.rewards
+    if model.rules.may_leave_without_gold:
+        return float(rewards.gold)
+    return float(rewards.gold - steps * rewards.no_op)
 
 
 @kernel

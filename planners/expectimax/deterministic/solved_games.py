@@ -37,6 +37,8 @@ def is_solvable(rules: Rules) -> bool:
     """Whether the game with these rules and no slip is one to solve. It may still have too many states."""
     if rules.size is None or rules.board.n_squares > MAX_SQUARES or rules.random_start:
         return False
+    if not rules.may_leave_without_gold:  # the price of giving up then depends on the time
+        return False
     return deterministic.supports(rules) and rules.max_steps >= 2 * AMPLE_STEPS and _has_cheap_steps(rules)
 
 
