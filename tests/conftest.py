@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import subprocess
@@ -9,6 +10,9 @@ from tests.fake_models import no_real_keys, server, service  # noqa: F401
 from wumpus import Rules
 
 os.environ["MPLBACKEND"] = "agg"
+gc.set_threshold(
+    50_000
+)  # the oracles make millions of tuples, and collecting them took 5% of the tests' time
 
 
 def pytest_collection_modifyitems(items):
