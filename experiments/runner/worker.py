@@ -46,7 +46,8 @@ from experiments.submissions.source import paths_in
 from experiments.submissions.user_agent import UserAgent
 from planners.cache import cache_folder
 from wumpus import Action, Rules
-from wumpus.jit.workers import cache_kernels_in, kernel_folders, on_compiling
+from wumpus.jit.cache import cache_kernels_in, kernel_folders
+from wumpus.jit.events import on_compiling
 from wumpus.support.displays import Report
 from wumpus.support.progress import displayed_on, show
 from wumpus.support.text import printable
@@ -464,7 +465,7 @@ def _isolate(submission: UserAgent, copy: Path) -> None:
         access = replace(access, readable=(*access.readable, *_opened_by(command_in(submission.location))))
     confine(copy, access, needed)
 
-    # numba refuses a kernel for which it can write no cache, as is now the case for any not yet imported.
+    # numba refuses a kernel for which it can write no cache, as is now the case for any not yet used.
     cache_kernels_in(copy / BUILD_FOLDER / "numba")
 
     sys.dont_write_bytecode = False  # a submission's modules are imported for each world

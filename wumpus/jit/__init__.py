@@ -6,5 +6,4 @@ passing arrays in bundles. `vectors`, `wide_integers` and `records` add types an
 The rest makes the first run short and the later ones quick: `compiler` compiles each kernel only as far as
 it must, `cache` keeps the machine code, `compile_ahead` compiles on a second core, and `events` reports the
 wait. `compiler` and `cache` override private parts of numba, and tests/wumpus/jit checks that those exist.
-`workers` has what the runner's worker processes need of numba.
 """

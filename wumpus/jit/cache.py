@@ -9,7 +9,9 @@ from __future__ import annotations
 
 import ast
 import hashlib
+import os
 import re
+import shutil
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -28,6 +30,7 @@ LAYERS = ("wumpus", "belief", "planners", "experiments")
 _ROOT = Path(__file__).parents[2]
 _IMPORT_STATEMENT = re.compile(r"^ *(?:from [\w.]+ )?import (?:\([^)]*|.*)", re.MULTILINE)
 _config_lock = threading.Lock()
+_earlier_cache_dirs: list[str] = []  # values of NUMBA_CACHE_DIR that can now only be read
 
 
 class KernelCache(FunctionCache):
@@ -39,6 +42,9 @@ class KernelCache(FunctionCache):
         with _numba_cache_dir(_writable_cache_dir(source.parent)):
             super().__init__(function)
         self._cache_file._source_stamp = stamp
+        if _earlier_cache_dirs:
+            with suppress(OSError):
+                _copy_stored_code(function, Path(self.cache_path))
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         """Return the stored machine code for these argument types, or None if there is none that loads."""
@@ -66,6 +72,33 @@ class KernelCache(FunctionCache):
 # Where the machine code is kept.
 
 
+def cache_kernels_in(folder: Path) -> None:
+    """Keep the machine code of the kernels that are first used from now on in this folder.
+
+    It is for a process that may no longer write where that code is stored. It can still read it from there.
+    """
+    _earlier_cache_dirs[:] = numba.config.CACHE_DIR, "", _users_cache_dir()  # in numba's order
+    os.environ["NUMBA_CACHE_DIR"] = str(folder)
+    numba.config.reload_config()
+    _writable_cache_dir.cache_clear()
+
+
+def kernel_folders() -> list[Path]:
+    """Return the folders that hold our kernels' source, or may hold their machine code."""
+    return [*(_ROOT / layer for layer in LAYERS), Path(numba.config.CACHE_DIR), Path(_users_cache_dir())]
+
+
+def _copy_stored_code(function: Callable[..., Any], target: Path) -> None:
+    """Copy a kernel's files to its new folder, from the first of the earlier places that has any."""
+    source = Path(function.__code__.co_filename)
+    for cache_dir in _earlier_cache_dirs:
+        place = Path(cache_dir, target.name) if cache_dir else source.parent / "__pycache__"
+        if files := list(place.glob(f"{source.stem}.{function.__qualname__}-*.nb?")):
+            for file in files:
+                shutil.copyfile(file, target / file.name)
+            return
+
+
 @cache
 def _writable_cache_dir(folder: Path) -> str:
     """Return the NUMBA_CACHE_DIR for the kernels in a folder, which is "" to keep them beside their source.
@@ -78,12 +111,15 @@ def _writable_cache_dir(folder: Path) -> str:
         return chosen
     if _can_write_in(folder / "__pycache__"):
         return ""
+    if _can_write_in(Path(_users_cache_dir())):
+        return _users_cache_dir()
+    raise OSError(f"there is no writable folder for the kernels of {folder}")
+
+
+def _users_cache_dir() -> str:
     from platformdirs import user_cache_dir
 
-    users_own = user_cache_dir("numba", appauthor=False)
-    if _can_write_in(Path(users_own)):
-        return users_own
-    raise OSError(f"there is no writable folder for the kernels of {folder}")
+    return user_cache_dir("numba", appauthor=False)
 
 
 def _can_write_in(folder: Path) -> bool:

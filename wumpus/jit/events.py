@@ -11,6 +11,7 @@ from typing import Any
 
 from numba.core import event
 
+from wumpus.jit.cache import LAYERS
 from wumpus.support.progress import Wait
 from wumpus.support.runtime import collector_paused
 
@@ -45,6 +46,30 @@ class _CompileReport(event.Listener):
 
 
 event.register("numba:compile", _CompileReport())
+
+
+def on_compiling(report: Callable[[bool], None]) -> None:
+    """From now on call `report(True)` when numba begins on a kernel of ours, and `report(False)` after it."""
+    event.register("numba:compile", _OurCompiling(report))
+
+
+class _OurCompiling(event.Listener):
+    """Reports the outermost kernel only, and none that a user has written."""
+
+    def __init__(self, report: Callable[[bool], None]) -> None:
+        self._report = report
+        self._outermost: Any = None
+
+    def on_start(self, compiling: Any) -> None:
+        package = str(compiling.data["dispatcher"].py_func.__module__).partition(".")[0]
+        if self._outermost is None and package in LAYERS:
+            self._outermost = compiling.data
+            self._report(True)
+
+    def on_end(self, compiled: Any) -> None:
+        if compiled.data is self._outermost:
+            self._outermost = None
+            self._report(False)
 
 
 class Stopwatch(event.Listener):

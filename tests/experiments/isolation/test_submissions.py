@@ -18,8 +18,9 @@ from experiments.runner.job import Job
 from experiments.runner.results import Failure
 from experiments.runner.worker import Worker
 from experiments.submissions.user_agent import UserAgent
+from planners import make_agent
 from tests.submissions import write
-from wumpus import Rules
+from wumpus import Percept, Rules
 
 pytestmark = pytest.mark.usefixtures("empty_folder")
 
@@ -65,11 +66,15 @@ class Mine:
 """
 
 
-@pytest.mark.parametrize("mechanism", [pytest.param("Landlock", marks=needs_landlock), "audit hook"])
-def test_a_submission_writes_only_in_its_copy_and_reads_no_classmates_work(mechanism, monkeypatch, tmp_path):
-    if mechanism == "audit hook":
+@pytest.fixture(params=[pytest.param("Landlock", marks=needs_landlock), "audit hook"])
+def mechanism(request, monkeypatch):
+    if request.param == "audit hook":
         code = "import sys\nif sys.platform == 'linux': import landlockpy; landlockpy.supported = bool"
         run_first_in_workers(code, monkeypatch)
+    return request.param
+
+
+def test_a_submission_writes_only_in_its_copy_and_reads_no_classmates_work(mechanism, monkeypatch, tmp_path):
     others = {"course/class/bo.py": "bo", "course/handout.txt": "", "solution.py": "", "extra/table.txt": ""}
     write(".", others | {"temp/wumpus-submission-bo/agent.py": "bo", "course/course_library.py": ""})
     monkeypatch.syspath_prepend(tmp_path / "course")  # so the class lies among the installed software
@@ -157,6 +162,20 @@ import numba, planners.bounds.search
 @numba.njit(cache=True)
 def climb(): return 'climb'
 def act(percept): return climb()
+"""
+    assert play({"agent.py": source})[0].error == ""
+
+
+def test_a_confined_submission_loads_the_kernels_that_are_compiled_already(mechanism):
+    make_agent("mra", Rules.classic()).process(Percept())
+    source = """
+from planners import make_agent
+from planners.agents.model_based.agent import _match_rules
+from wumpus import Rules
+def act(percept):
+    make_agent("mra", Rules.classic()).process(percept)
+    assert _match_rules.entry_point.stats.cache_hits
+    return 'climb'
 """
     assert play({"agent.py": source})[0].error == ""
 
