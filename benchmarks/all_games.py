@@ -68,7 +68,7 @@ GAMES = {
     "`holder`": Row(named("holder")),
     "`aima`": Row(named("aima")),
     "`hcmus`, from (5, 5)": Row(named("hcmus", start=(5, 5)), 300, 200),
-    "`toronto`": Row(named("toronto"), trials=2000),
+    "`toronto`": Row(named("toronto"), 100_000, 2000),
 }
 
 TUNING = {
