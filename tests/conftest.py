@@ -2,6 +2,7 @@ import gc
 import os
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -25,15 +26,12 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.slow)
 
 
-@pytest.fixture(scope="session", autouse=True)
-def private_cache(tmp_path_factory):
-    """Keep the tests' tables out of the user's cache, and off the disk afterwards."""
-    folder = tmp_path_factory.mktemp("cache")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("WUMPUS_CACHE_DIR", str(folder))
-        yield folder
-    for entry in folder.iterdir():
-        entry.unlink()
+def pytest_configure(config):
+    """Keep the tests' tables out of the user's cache, and off the disk afterwards. All workers share them."""
+    if not hasattr(config, "workerinput"):
+        folder = tempfile.TemporaryDirectory()
+        config.add_cleanup(folder.cleanup)
+        os.environ["WUMPUS_CACHE_DIR"] = folder.name
 
 
 @pytest.fixture

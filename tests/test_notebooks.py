@@ -128,8 +128,8 @@ def test_each_notebook_runs_alike_twice_and_its_exercises_judge_rightly(name):
     notebook = nbformat.read(FOLDER / f"{name}.ipynb", as_version=4)
     stored = outputs_of(notebook.cells)
     cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
-    for cell in cells:  # the study of noise takes minutes at its own size
-        cell.source = cell.source.replace("TRIALS = 400", "TRIALS = 4")
+    for cell in cells:  # planning by simulation takes minutes at the notebooks' own sizes
+        cell.source = cell.source.replace("TRIALS = 400", "TRIALS = 2").replace('"pomcp": 60', '"pomcp": 4')
     # Backwards, so that each runs after all the later ones. Playing the same trials again only takes time.
     cheap = [
         cell

@@ -125,7 +125,10 @@ def test_heat_maps_hold_the_known_answer():
     assert {"Pit, %", "Wumpus, %", "Gold, %", "Own square, %", "86", "100"} <= set(texts_in(belief))
 
 
-@pytest.mark.parametrize("size", [2, (32, 2), 32])
+@pytest.mark.parametrize(
+    "size",
+    [2, (32, 2), pytest.param(16, marks=pytest.mark.slow), pytest.param(32, marks=pytest.mark.slowest)],
+)
 def test_any_board_can_be_drawn(size):
     rules = Rules.classic(size)
     game = Game(World.random(rules, 0), rules)
