@@ -42,7 +42,8 @@ ALL_PITS = Rules.classic((2, 7), pit_probability=1)
         Rules.classic(max_steps=1),
         Rules(0.5, 6, pit_probability=0.05, max_steps=30),
         Rules(1, 3, 7, random_start=True),
-        Rules.classic(16, 0.9, 0.02, max_steps=40),
+        Rules.classic(11, 0.9, 0.02, max_steps=40),
+        pytest.param(Rules.classic(16, 0.9, 0.02, max_steps=40), marks=pytest.mark.slowest),
     ],
     ids=str,
 )

@@ -127,7 +127,7 @@ def test_heat_maps_hold_the_known_answer():
 
 @pytest.mark.parametrize(
     "size",
-    [2, (32, 2), pytest.param(16, marks=pytest.mark.slow), pytest.param(32, marks=pytest.mark.slowest)],
+    [2, (32, 2), pytest.param(11, marks=pytest.mark.slow), pytest.param(32, marks=pytest.mark.slowest)],
 )
 def test_any_board_can_be_drawn(size):
     rules = Rules.classic(size)

@@ -67,7 +67,7 @@ def changed_preset(seed, beyond_basic=()):
         *((seed, ()) for seed in range(6)),
         (6, (0,)),
         (7, (2,)),
-        pytest.param(8, (6,), marks=pytest.mark.slow),  # a moving wumpus makes long lists of states
+        pytest.param(8, (6,), marks=pytest.mark.slowest),  # a moving wumpus makes long lists of states
         pytest.param(9, (1, 5, 7), marks=pytest.mark.slowest),
     ],
 )
