@@ -130,7 +130,8 @@ def _best_guesses(
     """Yield the answers of a model that sees only a question's kind and a clue.
 
     It gives the answer that is right most often for those, and its confidence is how often. Being fitted to
-    this very quiz, it does as well as any such model could.
+    this very quiz, it does as well as any such model could. Of actions that are right equally often, it takes
+    the one with the least regret.
     """
     groups = defaultdict(list)
     for question in questions:
@@ -144,7 +145,8 @@ def _best_guesses(
         n_right = {
             guess: sum(n for exact, n in counts.items() if is_right(guess, exact)) for guess in guesses
         }
-        best = max(n_right, key=n_right.__getitem__)
+        merits = {guess: (n_right[guess], _total_value(group, guess)) for guess in guesses}
+        best = max(merits, key=merits.__getitem__)
         for question in group:
             yield {
                 "model": name,
@@ -152,6 +154,11 @@ def _best_guesses(
                 "answer": best,
                 "confidence": n_right[best] / len(group),
             }
+
+
+def _total_value(questions: Sequence[Question], action: str | float) -> float:
+    """Return the sum of an action's values. It is 0 for questions that are not about actions."""
+    return sum((question.get("values") or {}).get(action, 0.0) for question in questions)
 
 
 # The figures

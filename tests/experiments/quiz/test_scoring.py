@@ -77,6 +77,19 @@ def test_a_probability_is_right_within_the_tolerance(quiz, answer, status):
     assert (mark["status"], mark["brier"]) == (status, pytest.approx((answer - 0.3) ** 2))
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_of_two_actions_that_are_right_equally_often_the_constant_takes_the_less_costly(quiz, order):
+    first, second = (
+        question | {"kind": "action", "choices": ["GO_FORWARD", "TURN_LEFT"]} for question in quiz[:2]
+    )
+    questions = [
+        first | {"answer": "GO_FORWARD", "values": {"GO_FORWARD": 700, "TURN_LEFT": 698}},
+        second | {"answer": "TURN_LEFT", "values": {"GO_FORWARD": -1000, "TURN_LEFT": 700}},
+    ]
+    marks = mark_answers(questions[::order]).query("model == 'constant'")
+    assert sorted(marks["regret"]) == [0, 2]
+
+
 def test_a_model_with_a_baselines_name_is_kept_apart(quiz):
     marks = mark_answers(quiz[:1], [{"id": quiz[0]["id"], "answer": "?", "model": "perfect"}])
     statuses = dict(zip(marks["model"], marks["status"], strict=True))
