@@ -11,9 +11,9 @@ from tests.fake_models import no_real_keys, server, service  # noqa: F401
 from wumpus import Rules
 
 os.environ["MPLBACKEND"] = "agg"
-gc.set_threshold(
-    50_000
-)  # the oracles make millions of tuples, and collecting them took 5% of the tests' time
+
+# The oracles make millions of tuples. At the default threshold, collecting them takes 5% of the tests' time.
+gc.set_threshold(50_000)
 
 
 def pytest_collection_modifyitems(items):
